@@ -1,0 +1,63 @@
+// What is run, and in which simulated world: everything that a replay needs besides the choices.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "shmcheck/model/order.hpp"
+
+namespace shmcheck::model {
+
+inline constexpr std::uint32_t max_ranks = 255;
+
+/// One program of a job, and how many consecutive ranks run it.
+struct Command {
+  std::string program;
+  std::vector<std::string> arguments;
+  std::uint32_t ranks = 1;
+
+  bool operator==(const Command&) const = default;
+};
+
+enum class Fault : std::uint8_t { Crash, Restart, Errors, Eintr, Space, Timeouts };
+
+/// When a named object that outlives the job is a bug.
+enum class LeakPolicy : std::uint8_t { NoCrash, Always, Never };
+
+/// The bounds that keep one execution finite.
+struct Limits {
+  /// Turns for which a loop that counts is followed while nothing that it reads changes.
+  std::uint32_t loop_turns = 1'100;
+  std::uint32_t events = 1'000'000;
+  /// Processor time for which a thread may run without doing anything that others can see.
+  std::uint32_t silence_ms = 5'000;
+
+  bool operator==(const Limits&) const = default;
+};
+
+struct Job {
+  std::vector<Command> commands;
+  /// `NAME=value` entries that every rank starts with, besides its PMI variables.
+  std::vector<std::string> environment;
+  MemoryModel memory_model = MemoryModel::Rc11;
+  std::vector<Fault> faults;
+  std::uint32_t max_faults = 1;
+  LeakPolicy leaks = LeakPolicy::NoCrash;
+  std::uint32_t nodes = 1;
+  /// The processor count that the program is told.
+  std::uint32_t cpus = 64;
+  /// Seeds the random numbers that the program draws.
+  std::uint64_t seed = 0;
+  Limits limits;
+
+  bool operator==(const Job&) const = default;
+};
+
+inline std::uint32_t rank_count(const Job& job) {
+  std::uint32_t ranks = 0;
+  for (const Command& command : job.commands) ranks += command.ranks;
+  return ranks;
+}
+
+}  // namespace shmcheck::model
