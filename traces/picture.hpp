@@ -1,0 +1,17 @@
+// An execution as a Graphviz picture: a lane per thread, with time running down.
+#pragma once
+
+#include <string>
+
+#include "shmcheck/model/trace.hpp"
+
+namespace shmcheck::traces {
+
+/// The steps that bear on the trace's finding, in the DOT language.
+std::string to_dot(const model::Trace& trace);
+
+/// Writes the picture as `.dot`, `.svg` or `.png`, by the extension of `path`. The last two need
+/// Graphviz's `dot` on the PATH. Throws `std::runtime_error` with one line for the user.
+void render(const model::Trace& trace, const std::string& path);
+
+}  // namespace shmcheck::traces

@@ -1,0 +1,17 @@
+// Trace files: one recorded execution as versioned JSON. docs/traces.md describes the format.
+#pragma once
+
+#include <string>
+
+#include "shmcheck/model/trace.hpp"
+
+namespace shmcheck::traces {
+
+/// Throws `std::runtime_error` with one line for the user if the file cannot be written.
+void write_trace(const model::Trace& trace, const std::string& path);
+
+/// Every index in the result is in range. Throws `std::runtime_error` with one line for the user if
+/// the file is missing, damaged, no trace, or of another format.
+model::Trace read_trace(const std::string& path);
+
+}  // namespace shmcheck::traces
