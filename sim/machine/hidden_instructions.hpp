@@ -1,0 +1,25 @@
+// Finds the inline assembly that matters to a check and that the instrumentation hooks cannot see.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace shmcheck::sim {
+
+struct HiddenInstruction {
+  /// In the file.
+  std::uint64_t address = 0;
+  std::uint8_t length = 0;
+  /// A full fence and nothing else: `mfence`, or a locked addition or `or` of 0 to the stack.
+  bool is_fence = false;
+  /// Such as "lock xadd".
+  std::string text;
+};
+
+/// Atomic instructions, fences, non-temporal stores, system calls and reads of the clock, the processor's
+/// number or its random source, by address. Only code with debug information counts as the user's.
+/// Throws std::runtime_error if the file is no x86-64 ELF file.
+std::vector<HiddenInstruction> find_hidden_instructions(const std::string& program_path);
+
+}  // namespace shmcheck::sim
