@@ -1,0 +1,26 @@
+// Reads a GCC or Clang command line, as far as the wrapper must understand it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace shmcheck::sim {
+
+struct CompilerArguments {
+  /// The arguments as given, with each `@file` replaced by its content.
+  std::vector<std::string> all;
+  /// The same, less those that would make a program useless to the simulator.
+  std::vector<std::string> for_simulator;
+  /// False for a question to the compiler, such as `--version`.
+  bool has_inputs = false;
+  /// False if the compiler is to stop at an object file or earlier.
+  bool links = true;
+  bool shared = false;
+  /// Whether they settle the dialect, so that no default may be added.
+  bool sets_dialect = false;
+};
+
+/// Throws `std::runtime_error` if a response file includes itself.
+CompilerArguments read_compiler_arguments(const std::vector<std::string>& arguments);
+
+}  // namespace shmcheck::sim

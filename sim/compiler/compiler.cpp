@@ -1,0 +1,103 @@
+// Turns the user's compiler arguments into the command that builds for the simulator or natively.
+#include "shmcheck/sim/compiler/compiler.hpp"
+
+#include <cstdlib>
+#include <filesystem>
+#include <stdexcept>
+
+#include "shmcheck/sim/compiler/arguments.hpp"
+#include "shmcheck/sim/compiler/subprocess.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+using Words = std::vector<std::string>;
+
+void append(Words& command, const Words& words) { command.insert(command.end(), words.begin(), words.end()); }
+
+std::string chosen_compiler(const Compilation& compilation) {
+  if (!compilation.compiler.empty()) return compilation.compiler;
+  const bool is_c = compilation.language == Language::C;
+  const char* named = std::getenv(is_c ? "SHMCHECK_CC" : "SHMCHECK_CXX");
+  if (named != nullptr && *named != '\0') return named;
+  return is_c ? "cc" : "c++";
+}
+
+std::string chosen_home(const Compilation& compilation) {
+  std::string home = compilation.home;
+  if (home.empty()) home = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+  if (!std::filesystem::exists(home + "/lib/shmcheck_prelude.h")) {
+    throw std::runtime_error("shmcheck's libraries are not in " + home +
+                             "/lib: link to the command instead of copying it out of its build folder");
+  }
+  return home;
+}
+
+/// The name tells nothing: `cc` may be either.
+bool is_clang(const std::string& compiler) {
+  return subprocess_output({compiler, "--version"}).find("clang version") != std::string::npos;
+}
+
+Words include_flags(const std::string& home) {
+  return {"-isystem", home + "/include/impl", "-isystem", home + "/include/impl/shmcheck/impl/include"};
+}
+
+Words instrumentation_flags(const std::string& home, const std::string& compiler) {
+  return {"@" + home + (is_clang(compiler) ? "/lib/Clang.flags" : "/lib/GNU.flags")};
+}
+
+/// A shared object that exports nothing and starts at `main`, for the simulator's own loader.
+Words simulated_link_flags(const std::string& home) {
+  return {// Leaves out the start files and the sanitizer's library, so every library is named below.
+          "-shared", "-nostdlib", "-Wl,-soname," + std::string(program_mark),
+          "-Wl,--entry=main,--require-defined=main",
+          // Normally from the start files. Only its address is used, as a tag for `__cxa_atexit`.
+          "-Wl,--defsym=__dso_handle=main",
+          "-Wl,-Bsymbolic,-z,now,-z,defs,--eh-frame-hdr,--build-id,--gc-sections", "-Xlinker",
+          "--version-script=" + home + "/lib/all-local.map",
+          // The C++ library and the unwinder are linked in, so that each rank has their state to itself.
+          home + "/lib/libshmcheck_instrumented.a", "-Wl,-Bstatic", "-lstdc++", "-lgcc", "-lgcc_eh",
+          "-Wl,-Bdynamic,--as-needed", home + "/lib/libshmcheck_imports.so", "-latomic", "-lm", "-lc"};
+}
+
+Words native_link_flags(const std::string& home) {
+  return {home + "/lib/libshmcheck_impl.a", "-Wl,--as-needed", "-lstdc++", "-latomic", "-lm"};
+}
+
+}  // namespace
+
+std::vector<std::string> compiler_command(const Compilation& compilation) {
+  const std::string compiler = chosen_compiler(compilation);
+  const CompilerArguments arguments = read_compiler_arguments(compilation.arguments);
+  Words command{compiler};
+  if (!arguments.has_inputs) {
+    append(command, arguments.all);
+    return command;
+  }
+  if (arguments.shared && arguments.links && !compilation.native) {
+    throw std::runtime_error(
+        "-shared is not supported: the simulator loads one file, so link the library statically");
+  }
+
+  const std::string home = chosen_home(compilation);
+  if (compilation.language == Language::Cxx && !arguments.sets_dialect) command.emplace_back("-std=gnu++20");
+  if (compilation.native) {
+    append(command, arguments.all);
+  } else {
+    // Before the user's own forced includes.
+    append(command, {"-include", home + "/lib/shmcheck_prelude.h"});
+    append(command, arguments.for_simulator);
+    append(command, instrumentation_flags(home, compiler));
+  }
+  append(command, include_flags(home));
+  if (arguments.links) {
+    // A `-x LANGUAGE` of the user's would apply to our archives too.
+    append(command, {"-x", "none"});
+    append(command, compilation.native ? native_link_flags(home) : simulated_link_flags(home));
+  }
+  return command;
+}
+
+int compile(const Compilation& compilation) { return run_subprocess(compiler_command(compilation)); }
+
+}  // namespace shmcheck::sim

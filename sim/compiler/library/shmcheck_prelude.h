@@ -1,0 +1,159 @@
+/* Included before every file that is compiled for the simulator. It closes the gaps in the compilers'
+ * instrumentation. It must suit every dialect of C and C++, include no header (the program may yet
+ * define _GNU_SOURCE) and define only reserved names. */
+#if !defined(__ASSEMBLER__) && !defined(__SHMCHECK_PRELUDE)
+#define __SHMCHECK_PRELUDE
+#pragma GCC system_header
+
+/* -Wp,-D_FORTIFY_SOURCE outlives any -U. */
+#undef _FORTIFY_SOURCE
+
+/* Compilers expand the __builtin_ forms of string functions after they have placed the hooks. Under
+ * another name these are calls like any other. */
+#ifdef __cplusplus
+extern "C" {
+#endif
+#define __SHMCHECK_CALL(result, name, parameters) \
+  extern result __shmcheck_##name parameters __asm__(#name) __attribute__((__nothrow__))
+__SHMCHECK_CALL(void*, memcpy, (void*, const void*, __SIZE_TYPE__));
+__SHMCHECK_CALL(void*, mempcpy, (void*, const void*, __SIZE_TYPE__));
+__SHMCHECK_CALL(void*, memmove, (void*, const void*, __SIZE_TYPE__));
+__SHMCHECK_CALL(void*, memset, (void*, int, __SIZE_TYPE__));
+__SHMCHECK_CALL(void*, memchr, (const void*, int, __SIZE_TYPE__));
+__SHMCHECK_CALL(int, memcmp, (const void*, const void*, __SIZE_TYPE__));
+__SHMCHECK_CALL(void, bzero, (void*, __SIZE_TYPE__));
+__SHMCHECK_CALL(char*, strcpy, (char*, const char*));
+__SHMCHECK_CALL(char*, stpcpy, (char*, const char*));
+__SHMCHECK_CALL(char*, strncpy, (char*, const char*, __SIZE_TYPE__));
+__SHMCHECK_CALL(char*, strcat, (char*, const char*));
+__SHMCHECK_CALL(char*, strncat, (char*, const char*, __SIZE_TYPE__));
+__SHMCHECK_CALL(char*, strchr, (const char*, int));
+__SHMCHECK_CALL(int, strcmp, (const char*, const char*));
+__SHMCHECK_CALL(int, strncmp, (const char*, const char*, __SIZE_TYPE__));
+__SHMCHECK_CALL(__SIZE_TYPE__, strlen, (const char*));
+#undef __SHMCHECK_CALL
+#ifdef __cplusplus
+}
+#endif
+
+/* Constant expressions still need the built-in. */
+#ifdef __cplusplus
+#define __SHMCHECK_READER(builtin, call) (__builtin_is_constant_evaluated() ? builtin : call)
+#define __SHMCHECK_COPIER(builtin, call) (__builtin_is_constant_evaluated() ? builtin : call)
+#else
+#define __SHMCHECK_READER(builtin, call) (__builtin_constant_p(builtin) ? builtin : call)
+#define __SHMCHECK_COPIER(builtin, call) call
+#endif
+
+#define __builtin_memcpy(...) __SHMCHECK_COPIER(__builtin_memcpy(__VA_ARGS__), __shmcheck_memcpy(__VA_ARGS__))
+#define __builtin_memmove(...) \
+  __SHMCHECK_COPIER(__builtin_memmove(__VA_ARGS__), __shmcheck_memmove(__VA_ARGS__))
+#define __builtin_memchr(...) __SHMCHECK_READER(__builtin_memchr(__VA_ARGS__), __shmcheck_memchr(__VA_ARGS__))
+#define __builtin_memcmp(...) __SHMCHECK_READER(__builtin_memcmp(__VA_ARGS__), __shmcheck_memcmp(__VA_ARGS__))
+#define __builtin_strchr(...) __SHMCHECK_READER(__builtin_strchr(__VA_ARGS__), __shmcheck_strchr(__VA_ARGS__))
+#define __builtin_strcmp(...) __SHMCHECK_READER(__builtin_strcmp(__VA_ARGS__), __shmcheck_strcmp(__VA_ARGS__))
+#define __builtin_strncmp(...) \
+  __SHMCHECK_READER(__builtin_strncmp(__VA_ARGS__), __shmcheck_strncmp(__VA_ARGS__))
+#define __builtin_strlen(...) __SHMCHECK_READER(__builtin_strlen(__VA_ARGS__), __shmcheck_strlen(__VA_ARGS__))
+#define __builtin_mempcpy(...) __shmcheck_mempcpy(__VA_ARGS__)
+#define __builtin_memset(...) __shmcheck_memset(__VA_ARGS__)
+#define __builtin_bzero(...) __shmcheck_bzero(__VA_ARGS__)
+#define __builtin_strcpy(...) __shmcheck_strcpy(__VA_ARGS__)
+#define __builtin_stpcpy(...) __shmcheck_stpcpy(__VA_ARGS__)
+#define __builtin_strncpy(...) __shmcheck_strncpy(__VA_ARGS__)
+#define __builtin_strcat(...) __shmcheck_strcat(__VA_ARGS__)
+#define __builtin_strncat(...) __shmcheck_strncat(__VA_ARGS__)
+
+/* For a file that defines _FORTIFY_SOURCE itself. */
+#define __builtin___memcpy_chk(to, from, size, room) __shmcheck_memcpy(to, from, size)
+#define __builtin___mempcpy_chk(to, from, size, room) __shmcheck_mempcpy(to, from, size)
+#define __builtin___memmove_chk(to, from, size, room) __shmcheck_memmove(to, from, size)
+#define __builtin___memset_chk(to, byte, size, room) __shmcheck_memset(to, byte, size)
+#define __builtin___strcpy_chk(to, from, room) __shmcheck_strcpy(to, from)
+#define __builtin___stpcpy_chk(to, from, room) __shmcheck_stpcpy(to, from)
+#define __builtin___strncpy_chk(to, from, size, room) __shmcheck_strncpy(to, from, size)
+#define __builtin___strcat_chk(to, from, room) __shmcheck_strcat(to, from)
+#define __builtin___strncat_chk(to, from, size, room) __shmcheck_strncat(to, from, size)
+
+/* The __sync built-ins are documented as full barriers, but reach the hooks as seq_cst updates, which
+ * are weaker. The operands are evaluated before the first fence, as they are before the real barrier. */
+#define __SHMCHECK_FENCE __atomic_thread_fence(__ATOMIC_SEQ_CST)
+#ifdef __cplusplus
+/* Functions, since C++ allows no statement expression outside a function's body. */
+#define __SHMCHECK_INLINE inline __attribute__((__always_inline__, __artificial__))
+#define __SHMCHECK_DEFINE_UPDATE(name)                                                   \
+  template <class _Word, class _Operand>                                                 \
+  __SHMCHECK_INLINE _Word __shmcheck##name(volatile _Word* __word, _Operand __operand) { \
+    __SHMCHECK_FENCE;                                                                    \
+    _Word __result = name(__word, (_Word)__operand);                                     \
+    __SHMCHECK_FENCE;                                                                    \
+    return __result;                                                                     \
+  }
+#define __SHMCHECK_DEFINE_SWAP(result, name)                                                  \
+  template <class _Word, class _Old, class _New>                                              \
+  __SHMCHECK_INLINE result __shmcheck##name(volatile _Word* __word, _Old __old, _New __new) { \
+    __SHMCHECK_FENCE;                                                                         \
+    result __result = name(__word, (_Word)__old, (_Word)__new);                               \
+    __SHMCHECK_FENCE;                                                                         \
+    return __result;                                                                          \
+  }
+__SHMCHECK_DEFINE_UPDATE(__sync_fetch_and_add)
+__SHMCHECK_DEFINE_UPDATE(__sync_fetch_and_sub)
+__SHMCHECK_DEFINE_UPDATE(__sync_fetch_and_or)
+__SHMCHECK_DEFINE_UPDATE(__sync_fetch_and_and)
+__SHMCHECK_DEFINE_UPDATE(__sync_fetch_and_xor)
+__SHMCHECK_DEFINE_UPDATE(__sync_fetch_and_nand)
+__SHMCHECK_DEFINE_UPDATE(__sync_add_and_fetch)
+__SHMCHECK_DEFINE_UPDATE(__sync_sub_and_fetch)
+__SHMCHECK_DEFINE_UPDATE(__sync_or_and_fetch)
+__SHMCHECK_DEFINE_UPDATE(__sync_and_and_fetch)
+__SHMCHECK_DEFINE_UPDATE(__sync_xor_and_fetch)
+__SHMCHECK_DEFINE_UPDATE(__sync_nand_and_fetch)
+__SHMCHECK_DEFINE_SWAP(bool, __sync_bool_compare_and_swap)
+__SHMCHECK_DEFINE_SWAP(_Word, __sync_val_compare_and_swap)
+#define __SHMCHECK_UPDATE(name, ...) __shmcheck##name(__VA_ARGS__)
+#define __SHMCHECK_SWAP(name, ...) __shmcheck##name(__VA_ARGS__)
+#else
+/* The comma drops `volatile` from the word's type. */
+#define __SHMCHECK_AS_WORD(value) ((__typeof__((void)0, *__shmcheck_word))(value))
+#define __SHMCHECK_UPDATE(name, word, operand, ...)                                                \
+  __extension__({                                                                                  \
+    __auto_type __shmcheck_word = (word);                                                          \
+    __auto_type __shmcheck_operand = __SHMCHECK_AS_WORD(operand);                                  \
+    __auto_type __shmcheck_result = (__SHMCHECK_FENCE, name(__shmcheck_word, __shmcheck_operand)); \
+    __SHMCHECK_FENCE;                                                                              \
+    __shmcheck_result;                                                                             \
+  })
+#define __SHMCHECK_SWAP(name, word, old, new, ...)                                 \
+  __extension__({                                                                  \
+    __auto_type __shmcheck_word = (word);                                          \
+    __auto_type __shmcheck_old = __SHMCHECK_AS_WORD(old);                          \
+    __auto_type __shmcheck_new = __SHMCHECK_AS_WORD(new);                          \
+    __auto_type __shmcheck_result =                                                \
+        (__SHMCHECK_FENCE, name(__shmcheck_word, __shmcheck_old, __shmcheck_new)); \
+    __SHMCHECK_FENCE;                                                              \
+    __shmcheck_result;                                                             \
+  })
+#endif
+
+#define __sync_fetch_and_add(...) __SHMCHECK_UPDATE(__sync_fetch_and_add, __VA_ARGS__)
+#define __sync_fetch_and_sub(...) __SHMCHECK_UPDATE(__sync_fetch_and_sub, __VA_ARGS__)
+#define __sync_fetch_and_or(...) __SHMCHECK_UPDATE(__sync_fetch_and_or, __VA_ARGS__)
+#define __sync_fetch_and_and(...) __SHMCHECK_UPDATE(__sync_fetch_and_and, __VA_ARGS__)
+#define __sync_fetch_and_xor(...) __SHMCHECK_UPDATE(__sync_fetch_and_xor, __VA_ARGS__)
+#define __sync_fetch_and_nand(...) __SHMCHECK_UPDATE(__sync_fetch_and_nand, __VA_ARGS__)
+#define __sync_add_and_fetch(...) __SHMCHECK_UPDATE(__sync_add_and_fetch, __VA_ARGS__)
+#define __sync_sub_and_fetch(...) __SHMCHECK_UPDATE(__sync_sub_and_fetch, __VA_ARGS__)
+#define __sync_or_and_fetch(...) __SHMCHECK_UPDATE(__sync_or_and_fetch, __VA_ARGS__)
+#define __sync_and_and_fetch(...) __SHMCHECK_UPDATE(__sync_and_and_fetch, __VA_ARGS__)
+#define __sync_xor_and_fetch(...) __SHMCHECK_UPDATE(__sync_xor_and_fetch, __VA_ARGS__)
+#define __sync_nand_and_fetch(...) __SHMCHECK_UPDATE(__sync_nand_and_fetch, __VA_ARGS__)
+#define __sync_bool_compare_and_swap(...) __SHMCHECK_SWAP(__sync_bool_compare_and_swap, __VA_ARGS__)
+#define __sync_val_compare_and_swap(...) __SHMCHECK_SWAP(__sync_val_compare_and_swap, __VA_ARGS__)
+
+/* Documented as an acquire barrier only. GCC hands it over as that, Clang as seq_cst. */
+#ifdef __clang__
+#define __sync_lock_test_and_set(...) __atomic_exchange_n(__VA_ARGS__, __ATOMIC_ACQUIRE)
+#endif
+
+#endif

@@ -1,0 +1,73 @@
+# How code is compiled and linked for the simulator. `shmcheck cc` reads the flags from the response
+# files written here, and puts them after the user's, so that they win.
+
+set(simulated_flags
+  # The hooks are the thread sanitizer's, but the simulator defines them.
+  -fno-sanitize=all -fsanitize=thread
+  -fPIC -fno-semantic-interposition -ftls-model=global-dynamic -fno-lto
+  # A hook finds the user's line from its return address and the frames above it.
+  -g -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -fno-optimize-sibling-calls
+  # memcpy and its kin must arrive as calls, under their own names.
+  -fno-builtin -U_FORTIFY_SOURCE -fno-stack-protector
+  # A large frame must touch the guard page instead of jumping over it.
+  -fstack-clash-protection
+  -mcx16)
+set(simulated_flags_GNU ${simulated_flags}
+  --param=tsan-distinguish-volatile=1 --param=tsan-instrument-func-entry-exit=0
+  # GCC warns that its own sanitizer does not understand fences.
+  -Wno-tsan
+  -fno-gnu-unique -mtls-dialect=gnu)
+set(simulated_flags_Clang ${simulated_flags}
+  "-mllvm -tsan-distinguish-volatile" -fno-sanitize-thread-func-entry-exit
+  # Keeps the read of `++*p`.
+  "-mllvm -tsan-instrument-read-before-write"
+  # libdw finds the unit of an address through this table.
+  -gdwarf-aranges
+  -Qunused-arguments)
+
+set(toolchain ${PROJECT_BINARY_DIR}/lib)
+foreach(family GNU Clang)
+  list(JOIN simulated_flags_${family} "\n" lines)
+  file(CONFIGURE OUTPUT ${toolchain}/${family}.flags CONTENT "${lines}\n")
+endforeach()
+file(CONFIGURE OUTPUT ${toolchain}/all-local.map CONTENT "{ local: *; };\n")
+configure_file(${CMAKE_CURRENT_LIST_DIR}/library/shmcheck_prelude.h ${toolchain}/shmcheck_prelude.h COPYONLY)
+
+function(instrument target)
+  list(TRANSFORM simulated_flags_${CMAKE_CXX_COMPILER_ID} PREPEND "SHELL:" OUTPUT_VARIABLE flags)
+  target_compile_options(${target} PRIVATE ${flags} -include ${toolchain}/shmcheck_prelude.h)
+  set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endfunction()
+
+# A library that is linked against but never loaded. It names what the simulator provides beyond the C
+# library, so that any other undefined symbol is a link error.
+set(hooks init func_entry func_exit read_range write_range vptr_read vptr_update memcpy memmove memset
+          atomic_thread_fence atomic_signal_fence ignore_thread_begin ignore_thread_end acquire release)
+foreach(step create destroy pre_lock post_lock pre_unlock post_unlock pre_signal post_signal pre_divert post_divert)
+  list(APPEND hooks mutex_${step})
+endforeach()
+foreach(bytes 1 2 4 8 16)
+  foreach(access read write read_write volatile_read volatile_write)
+    list(APPEND hooks ${access}${bytes} unaligned_${access}${bytes})
+  endforeach()
+  math(EXPR bits "8 * ${bytes}")
+  foreach(operation load store exchange fetch_add fetch_sub fetch_and fetch_or fetch_xor fetch_nand
+                    compare_exchange_strong compare_exchange_weak compare_exchange_val)
+    list(APPEND hooks atomic${bits}_${operation})
+  endforeach()
+endforeach()
+list(TRANSFORM hooks PREPEND __tsan_ OUTPUT_VARIABLE imports)
+
+set(pmi_header ${PROJECT_SOURCE_DIR}/impl/include/pmi.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pmi_header})
+file(READ ${pmi_header} pmi_text)
+string(REGEX MATCHALL "int PMI_[A-Za-z_]+" pmi_calls "${pmi_text}")
+list(TRANSFORM pmi_calls REPLACE "^int " "")
+
+list(APPEND imports ${pmi_calls})
+list(REMOVE_DUPLICATES imports)
+list(TRANSFORM imports REPLACE "(.+)" "void \\1(void) {}")
+list(JOIN imports "\n" definitions)
+file(CONFIGURE OUTPUT generated/imports.c CONTENT "${definitions}\n")
+add_library(shmcheck_imports SHARED ${PROJECT_BINARY_DIR}/generated/imports.c)
+target_compile_options(shmcheck_imports PRIVATE -w -fno-builtin)
