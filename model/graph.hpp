@@ -1,0 +1,134 @@
+// An execution as a graph: program order, reads-from and coherence, with happens-before as vector clocks.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "shmcheck/model/event.hpp"
+
+namespace shmcheck::model {
+
+/// For each thread, a number of its first events.
+using Cut = std::vector<std::uint32_t>;
+
+class Graph {
+ public:
+  void clear() { truncate(0); }
+
+  std::uint32_t size() const { return static_cast<std::uint32_t>(events_.size()); }
+  const Event& operator[](EventId event) const { return events_[event]; }
+
+  /// No thread with this number or a higher one has events.
+  std::uint32_t thread_bound() const { return width_; }
+  std::span<const EventId> events_of(ThreadId thread) const {
+    return thread < width_ ? std::span<const EventId>(threads_[thread]) : std::span<const EventId>();
+  }
+
+  std::uint32_t location_count() const { return location_count_; }
+  Value initial_value(LocationId location) const { return locations_[location].initial; }
+  /// In coherence order: the write at position p is element p - 1.
+  std::span<const EventId> writes_to(LocationId location) const { return locations_[location].writes; }
+  Position last_position(LocationId location) const {
+    return static_cast<Position>(locations_[location].writes.size());
+  }
+  EventId write_at(LocationId location, Position position) const {
+    return position == 0 ? none : locations_[location].writes[position - 1];
+  }
+  Value value_at(LocationId location, Position position) const {
+    return position == 0 ? initial_value(location) : events_[write_at(location, position)].value;
+  }
+  EventId first_reader_at(LocationId location, Position position) const {
+    return position == 0 ? locations_[location].first_reader
+                         : events_[write_at(location, position)].first_reader;
+  }
+
+  /// The position of a write, or of the write that a read reads from.
+  Position position_of(const Event& access) const {
+    if (is_write(access)) return access.position;
+    return access.source == none ? 0 : events_[access.source].position;
+  }
+  Value value_read(const Event& read) const {
+    return read.source == none ? initial_value(read.location) : events_[read.source].value;
+  }
+
+  /// For each thread, how many of its events happen before `event` or are it.
+  std::span<const std::uint32_t> clock(EventId event) const { return {&clocks_[row(event)], width_}; }
+  /// Reflexive.
+  bool happens_before(EventId earlier, EventId later) const {
+    return clocks_[row(later) + events_[earlier].thread] > events_[earlier].index;
+  }
+
+  /// The earliest position that coherence lets `access` read from, or be placed directly after.
+  Position coherence_floor(EventId access) const;
+
+  /// Whether any event is sequentially consistent.
+  bool has_seq_cst() const { return first_seq_cst_ != none; }
+  /// Events below this one justify an expiry, and can no longer change.
+  EventId frozen_bound() const { return expiries_.empty() ? 0 : expiries_.back() + 1; }
+
+  /// The next event added must be an access to it.
+  LocationId add_location(Value initial);
+  /// A read starts out reading the latest write; a write starts out without a place.
+  EventId add(const Event& event);
+
+  /// `read` must be the last event of its thread.
+  void read_from(EventId read, Position position);
+  /// Puts `write`, placed or not, directly after what is at `position` among the other writes.
+  void place_after(EventId write, Position position);
+  void unplace(EventId write);
+  /// Of a choice or a loop event.
+  void set_value(EventId event, Value value) { events_[event].value = value; }
+
+  /// Keeps the first `size` events.
+  void truncate(std::uint32_t size);
+
+  /// Becomes the part of `other` inside `kept`, except that `read` reads from the last event of
+  /// `other`, a write that is left without a place. Returns the new number of `read`.
+  EventId assign_revisited(const Graph& other, const Cut& kept, EventId read);
+
+  /// For another process of the same executable.
+  void serialise(std::vector<std::byte>& bytes) const;
+  void deserialise(std::span<const std::byte> bytes);
+
+ private:
+  struct Location {
+    Value initial = 0;
+    EventId first_reader = none;
+    EventId first_access = none;
+    std::vector<EventId> writes;
+  };
+
+  /// Each event has two clocks: its own, then the one that reading it acquires.
+  std::size_t row(EventId event) const { return std::size_t{event} * 2 * width_; }
+  std::uint32_t* own_clock(EventId event) { return &clocks_[row(event)]; }
+  std::uint32_t* released_clock(EventId event) { return &clocks_[row(event) + width_]; }
+
+  void widen(std::uint32_t width);
+  void make_room(std::uint32_t events);
+  void join(std::uint32_t* into, const std::uint32_t* from) const;
+  void compute_clocks(EventId id);
+  void enter(EventId id);
+  EventId& readers_of(const Event& read);
+  void link_reader(EventId read);
+  void unlink_reader(EventId read);
+  void attach(EventId read, EventId source);
+  void renumber(LocationId location, std::size_t from);
+  void forget_structure();
+  void rebuild_structure();
+
+  std::vector<Event> events_;
+  std::vector<std::uint32_t> clocks_;
+  std::uint32_t width_ = 0;
+  std::vector<std::vector<EventId>> threads_;
+  /// Only the first `location_count_` are in use; the rest keep their capacity for the next execution.
+  std::vector<Location> locations_;
+  std::uint32_t location_count_ = 0;
+  std::vector<EventId> expiries_;
+  EventId first_seq_cst_ = none;
+  std::vector<EventId> new_event_ids_;
+  std::vector<LocationId> new_location_ids_;
+};
+
+}  // namespace shmcheck::model

@@ -1,0 +1,84 @@
+// The one vocabulary for shared state: reads, writes, fences and choices, each an event of the graph.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "shmcheck/model/event.hpp"
+#include "shmcheck/sim/engine/function_ref.hpp"
+
+namespace shmcheck::sim {
+
+using model::Order;
+using model::Value;
+
+/// A location of kernel state. It lives in the arena and never moves. Making one is no event, so
+/// it can be made on first use, by whoever comes first. The other fields are the engine's.
+struct Cell {
+  Value initial = 0;
+  model::LocationId location = model::none;
+  /// The coherence-latest write that has run in this execution.
+  model::EventId latest = model::none;
+};
+
+/// A cell, or an aligned word of the program's memory (then checked for races, as an atomic access).
+struct Target {
+  Target(Cell& kernel_cell) : cell(&kernel_cell) {}
+  Target(const volatile void* word, std::uint8_t bytes)
+      : address(reinterpret_cast<std::uintptr_t>(word)), size(bytes) {}
+
+  Cell* cell = nullptr;
+  std::uintptr_t address = 0;
+  std::uint8_t size = 0;
+};
+
+/// Maps the value read to the value to write, if any. It may call `choose`, but nothing else here.
+using Modification = FunctionRef<std::optional<Value>(Value)>;
+
+// These accesses are never stale. `order` says how they order the program's own memory.
+Value load(Target target, Order order = Order::Relaxed);
+void store(Target target, Value value, Order order = Order::Relaxed);
+/// One atomic step; returns the value read. Every pair of updates of one target doubles the search.
+Value update(Target target, Order order, Modification modification);
+
+void fence(Order order);
+
+/// Any number below `count`; each is explored.
+std::uint32_t choose(std::uint32_t count);
+
+/// The execution has taken a way that the model never meant to offer. Other threads go on, but
+/// the execution counts as blocked. Sampling never switches threads inside a call that does not wait.
+[[noreturn]] void discard_execution();
+
+/// What can end a wait early. The engine makes the `timeouts` and `eintr` choices itself.
+struct Patience {
+  /// On the scale of `current_time_ns`.
+  std::optional<std::uint64_t> deadline_ns;
+  bool interruptible = false;
+};
+
+enum class WaitEnd : std::uint8_t { Done, TimedOut, Interrupted };
+
+/// Repeats `attempt` until it returns true, waiting in between for a write to something it read.
+/// An attempt that fails must have written nothing.
+WaitEnd await(FunctionRef<bool()> attempt, const Patience& patience = {});
+
+/// Waits for the only write that `cell` will ever get, and reads it into `value` with acquire order.
+/// Unlike `await`, it adds no work to the search.
+WaitEnd await_once(Cell& cell, Value& value, const Patience& patience = {});
+
+inline Value await_once(Cell& cell) {
+  Value value = 0;
+  await_once(cell, value);
+  return value;
+}
+
+/// A value that stands for these bytes, whoever asks and whenever; 0 for no bytes.
+/// That is how a cell holds a string or a list.
+Value intern(std::span<const std::byte> bytes);
+/// The bytes are aligned for any integer, and last for the execution.
+std::span<const std::byte> interned(Value value);
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,19 @@
+// The C library as the program sees it: memory, strings, streams, environment, time and randomness.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "shmcheck/sim/load/imports.hpp"
+
+namespace shmcheck::sim {
+
+void add_libc_imports(Imports& imports);
+
+/// Sets up the library in a new process, before any code of the program runs. Returns `environ`.
+char** start_libc(char** argv, std::span<const std::string_view> environment);
+
+/// What `exit` does after the exit handlers.
+void flush_streams();
+
+}  // namespace shmcheck::sim

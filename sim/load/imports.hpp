@@ -1,0 +1,69 @@
+// What each name that a program imports stands for. A name not listed here is `unsupported` when used.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <unordered_map>
+
+#include "shmcheck/sim/engine/locals.hpp"
+
+namespace shmcheck::sim {
+
+struct Import {
+  enum class Kind : std::uint8_t {
+    Model,
+    /// A model that takes arguments on the stack.
+    WideModel,
+    Host,
+    ProcessDatum,
+  };
+
+  Kind kind;
+  /// An address, or for a datum an offset among the process's locals.
+  std::uintptr_t target;
+};
+
+/// Names must be string literals.
+class Imports {
+ public:
+  /// A function that we implement, under the rules in engine/calls.hpp.
+  template <class Result, class... Arguments>
+  void model(std::string_view name, Result (*function)(Arguments...)) {
+    constexpr std::size_t argument_registers = 6;
+    constexpr bool wide = sizeof...(Arguments) > argument_registers || ((sizeof(Arguments) > 8) || ...);
+    add(name, {wide ? Import::Kind::WideModel : Import::Kind::Model, address_of(function)});
+  }
+
+  template <class Result, class... Arguments>
+  void model(std::string_view name, Result (*function)(Arguments..., ...)) {
+    add(name, {Import::Kind::WideModel, address_of(function)});
+  }
+
+  /// The host's own function or constant. It keeps no state and touches no memory that could be shared.
+  template <class T>
+  void host(std::string_view name, T* function_or_constant) {
+    add(name, {Import::Kind::Host, address_of(function_or_constant)});
+  }
+
+  /// A variable of the C library, such as `environ`.
+  template <class T>
+  void datum(std::string_view name, const ProcessLocal<T>& variable) {
+    add(name, {Import::Kind::ProcessDatum, variable.offset()});
+  }
+
+  const Import* find(std::string_view name) const;
+
+ private:
+  template <class T>
+  static std::uintptr_t address_of(T* pointer) {
+    return reinterpret_cast<std::uintptr_t>(pointer);
+  }
+
+  /// Throws if the name is taken.
+  void add(std::string_view name, Import import);
+
+  std::unordered_map<std::string_view, Import> imports_;
+};
+
+}  // namespace shmcheck::sim

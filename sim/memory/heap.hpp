@@ -1,0 +1,18 @@
+// The program's heap. Blocks are never reused within an execution, so stale pointers are caught.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+namespace shmcheck::sim {
+
+/// Zero-filled; null if no machine could provide it. `alignment` is a power of two.
+void* heap_allocate(std::size_t size, std::size_t alignment = alignof(std::max_align_t));
+
+/// Counts as a write of the whole block. Anything but null or a live block is a bad access.
+void heap_free(void* block, std::string_view operation);
+
+/// The size that a live block was asked for with.
+std::size_t heap_block_size(const void* block, std::string_view operation);
+
+}  // namespace shmcheck::sim
