@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 
+#include "shmcheck/sim/engine/function_ref.hpp"
 #include "shmcheck/sim/load/imports.hpp"
 
 namespace shmcheck::sim {
@@ -27,6 +28,12 @@ off_t seek_descriptor(int descriptor, off_t offset, int whence);
 
 /// Whether writes to it only become the process's captured output.
 bool is_captured_output(int descriptor);
+
+// For named semaphores. The caller has begun the call, and `shm_name` is the model's own string.
+/// Maps the one-page object /dev/shm/`shm_name`. A new one is sized and initialised before its name appears.
+/// Null, with `errno`, on failure.
+void* open_named_page(const char* shm_name, int flags, mode_t mode, FunctionRef<void(void*)> initialise);
+int unlink_shm_name(const char* shm_name);
 
 /// In a new rank: 0 is empty, 1 and 2 are captured.
 void open_standard_descriptors();
