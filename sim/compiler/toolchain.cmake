@@ -21,9 +21,12 @@ set(simulated_flags_Clang ${simulated_flags}
   "-mllvm -tsan-distinguish-volatile" -fno-sanitize-thread-func-entry-exit
   # Keeps the read of `++*p`.
   "-mllvm -tsan-instrument-read-before-write"
+  # Clang vectorises first, and then places no hook on an access of more than 16 bytes.
+  -fno-vectorize -fno-slp-vectorize
   # libdw finds the unit of an address through this table.
   -gdwarf-aranges
-  -Qunused-arguments)
+  # Warnings about these flags and the prelude, which the user could do nothing about.
+  -Qunused-arguments -Wno-constant-evaluated)
 
 set(toolchain ${PROJECT_BINARY_DIR}/lib)
 foreach(family GNU Clang)

@@ -81,21 +81,21 @@ __SHMCHECK_CALL(__SIZE_TYPE__, strlen, (const char*));
 #ifdef __cplusplus
 /* Functions, since C++ allows no statement expression outside a function's body. */
 #define __SHMCHECK_INLINE inline __attribute__((__always_inline__, __artificial__))
-#define __SHMCHECK_DEFINE_UPDATE(name)                                                   \
-  template <class _Word, class _Operand>                                                 \
-  __SHMCHECK_INLINE _Word __shmcheck##name(volatile _Word* __word, _Operand __operand) { \
-    __SHMCHECK_FENCE;                                                                    \
-    _Word __result = name(__word, (_Word)__operand);                                     \
-    __SHMCHECK_FENCE;                                                                    \
-    return __result;                                                                     \
-  }
-#define __SHMCHECK_DEFINE_SWAP(result, name)                                                  \
-  template <class _Word, class _Old, class _New>                                              \
-  __SHMCHECK_INLINE result __shmcheck##name(volatile _Word* __word, _Old __old, _New __new) { \
+#define __SHMCHECK_DEFINE_UPDATE(name)                                                        \
+  template <class _Word, class _Operand>                                                      \
+  __SHMCHECK_INLINE _Word __shmcheck##name(volatile _Word* __word, _Operand __operand, ...) { \
     __SHMCHECK_FENCE;                                                                         \
-    result __result = name(__word, (_Word)__old, (_Word)__new);                               \
+    _Word __result = name(__word, (_Word)__operand);                                          \
     __SHMCHECK_FENCE;                                                                         \
     return __result;                                                                          \
+  }
+#define __SHMCHECK_DEFINE_SWAP(result, name)                                                       \
+  template <class _Word, class _Old, class _New>                                                   \
+  __SHMCHECK_INLINE result __shmcheck##name(volatile _Word* __word, _Old __old, _New __new, ...) { \
+    __SHMCHECK_FENCE;                                                                              \
+    result __result = name(__word, (_Word)__old, (_Word)__new);                                    \
+    __SHMCHECK_FENCE;                                                                              \
+    return __result;                                                                               \
   }
 __SHMCHECK_DEFINE_UPDATE(__sync_fetch_and_add)
 __SHMCHECK_DEFINE_UPDATE(__sync_fetch_and_sub)
@@ -136,20 +136,21 @@ __SHMCHECK_DEFINE_SWAP(_Word, __sync_val_compare_and_swap)
   })
 #endif
 
-#define __sync_fetch_and_add(...) __SHMCHECK_UPDATE(__sync_fetch_and_add, __VA_ARGS__)
-#define __sync_fetch_and_sub(...) __SHMCHECK_UPDATE(__sync_fetch_and_sub, __VA_ARGS__)
-#define __sync_fetch_and_or(...) __SHMCHECK_UPDATE(__sync_fetch_and_or, __VA_ARGS__)
-#define __sync_fetch_and_and(...) __SHMCHECK_UPDATE(__sync_fetch_and_and, __VA_ARGS__)
-#define __sync_fetch_and_xor(...) __SHMCHECK_UPDATE(__sync_fetch_and_xor, __VA_ARGS__)
-#define __sync_fetch_and_nand(...) __SHMCHECK_UPDATE(__sync_fetch_and_nand, __VA_ARGS__)
-#define __sync_add_and_fetch(...) __SHMCHECK_UPDATE(__sync_add_and_fetch, __VA_ARGS__)
-#define __sync_sub_and_fetch(...) __SHMCHECK_UPDATE(__sync_sub_and_fetch, __VA_ARGS__)
-#define __sync_or_and_fetch(...) __SHMCHECK_UPDATE(__sync_or_and_fetch, __VA_ARGS__)
-#define __sync_and_and_fetch(...) __SHMCHECK_UPDATE(__sync_and_and_fetch, __VA_ARGS__)
-#define __sync_xor_and_fetch(...) __SHMCHECK_UPDATE(__sync_xor_and_fetch, __VA_ARGS__)
-#define __sync_nand_and_fetch(...) __SHMCHECK_UPDATE(__sync_nand_and_fetch, __VA_ARGS__)
-#define __sync_bool_compare_and_swap(...) __SHMCHECK_SWAP(__sync_bool_compare_and_swap, __VA_ARGS__)
-#define __sync_val_compare_and_swap(...) __SHMCHECK_SWAP(__sync_val_compare_and_swap, __VA_ARGS__)
+/* Further arguments are allowed and ignored. The 0 is one, since ISO C wants something for each `...`. */
+#define __sync_fetch_and_add(...) __SHMCHECK_UPDATE(__sync_fetch_and_add, __VA_ARGS__, 0)
+#define __sync_fetch_and_sub(...) __SHMCHECK_UPDATE(__sync_fetch_and_sub, __VA_ARGS__, 0)
+#define __sync_fetch_and_or(...) __SHMCHECK_UPDATE(__sync_fetch_and_or, __VA_ARGS__, 0)
+#define __sync_fetch_and_and(...) __SHMCHECK_UPDATE(__sync_fetch_and_and, __VA_ARGS__, 0)
+#define __sync_fetch_and_xor(...) __SHMCHECK_UPDATE(__sync_fetch_and_xor, __VA_ARGS__, 0)
+#define __sync_fetch_and_nand(...) __SHMCHECK_UPDATE(__sync_fetch_and_nand, __VA_ARGS__, 0)
+#define __sync_add_and_fetch(...) __SHMCHECK_UPDATE(__sync_add_and_fetch, __VA_ARGS__, 0)
+#define __sync_sub_and_fetch(...) __SHMCHECK_UPDATE(__sync_sub_and_fetch, __VA_ARGS__, 0)
+#define __sync_or_and_fetch(...) __SHMCHECK_UPDATE(__sync_or_and_fetch, __VA_ARGS__, 0)
+#define __sync_and_and_fetch(...) __SHMCHECK_UPDATE(__sync_and_and_fetch, __VA_ARGS__, 0)
+#define __sync_xor_and_fetch(...) __SHMCHECK_UPDATE(__sync_xor_and_fetch, __VA_ARGS__, 0)
+#define __sync_nand_and_fetch(...) __SHMCHECK_UPDATE(__sync_nand_and_fetch, __VA_ARGS__, 0)
+#define __sync_bool_compare_and_swap(...) __SHMCHECK_SWAP(__sync_bool_compare_and_swap, __VA_ARGS__, 0)
+#define __sync_val_compare_and_swap(...) __SHMCHECK_SWAP(__sync_val_compare_and_swap, __VA_ARGS__, 0)
 
 /* Documented as an acquire barrier only. GCC hands it over as that, Clang as seq_cst. */
 #ifdef __clang__
