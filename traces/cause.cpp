@@ -1,0 +1,251 @@
+// Explains each kind of finding. Every sentence states only what the steps show.
+#include "shmcheck/traces/cause.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "shmcheck/traces/wording.hpp"
+
+namespace shmcheck::traces {
+namespace {
+
+using model::BugKind;
+using model::StepKind;
+
+constexpr std::size_t most_waits = 6;
+constexpr std::size_t most_waiters_shown_per_wait = 2;
+constexpr std::size_t most_stale_loads = 3;
+constexpr std::size_t most_bystanders = 2;
+constexpr std::size_t most_reads_before_failure = 2;
+
+bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+class Explainer {
+ public:
+  Explainer(const History& history, const model::Finding& finding)
+      : history_(history), trace_(history.trace()), finding_(finding) {}
+
+  Cause run() && {
+    cause_.headline = headline();
+    if (finding_.kind == BugKind::Hang) {
+      name_waiters();
+      name_stale_loads(std::vector<bool>(history_.size(), true));
+      name_bystanders();
+    } else if (finding_.kind == BugKind::Leak) {
+      name_offenders();
+      name_removal();
+    } else {
+      name_offenders();
+      if (contains(finding_.message, "SIGBUS")) name_size();
+      if (finding_.kind != BugKind::Unsupported) name_stale_loads(history_.past_of(finding_.steps));
+      if (finding_.kind == BugKind::Assertion && !stale_ && !finding_.steps.empty())
+        name_last_reads(finding_.steps.front());
+    }
+    return std::move(cause_);
+  }
+
+ private:
+  void say(std::string sentence, std::initializer_list<StepIndex> evidence = {}) {
+    cause_.sentences.push_back(std::move(sentence));
+    cause_.evidence.insert(cause_.evidence.end(), evidence);
+  }
+
+  [[nodiscard]] std::string who(StepIndex step) const { return lane_name(trace_, history_[step].lane); }
+
+  [[nodiscard]] std::string headline() const {
+    std::string message = printable(finding_.message);
+    const auto prefixed = [&](const std::string& kind) {
+      if (message.empty()) return kind;
+      return message.starts_with(kind) ? message : kind + ": " + message;
+    };
+    switch (finding_.kind) {
+      case BugKind::DataRace: return prefixed("data race");
+      case BugKind::Assertion: return prefixed("assertion");
+      case BugKind::Hang: return prefixed("hang");
+      case BugKind::BadAccess: return prefixed("bad access");
+      case BugKind::ExitStatus: return prefixed("exit status");
+      case BugKind::Leak: return prefixed("leak");
+      case BugKind::Unsupported: return prefixed("unsupported");
+    }
+    return message;
+  }
+
+  void name_offenders() {
+    for (const StepIndex index : finding_.steps) {
+      if (cause_.sentences.size() == most_waits) break;
+      const model::Step& step = history_[index];
+      const char* verb = finding_.kind == BugKind::Leak          ? "creates it"
+                         : finding_.kind == BugKind::Unsupported ? "is stopped"
+                                                                 : "fails";
+      say(fmt::format("{} {}{}: {}", who(index), verb, at_site(step.site), step_text(step)), {index});
+    }
+  }
+
+  /// Lanes that wait for the same thing at the same line share a sentence.
+  void name_waiters() {
+    std::vector<std::vector<StepIndex>> waits;
+    for (const StepIndex index : finding_.steps) {
+      const model::Step& step = history_[index];
+      const auto same = std::find_if(waits.begin(), waits.end(), [&](const std::vector<StepIndex>& wait) {
+        const model::Step& other = history_[wait.front()];
+        return other.lane != step.lane && other.site == step.site && other.read == step.read &&
+               other.operation == step.operation && (overlap(other, step) || !step.place);
+      });
+      (same == waits.end() ? waits.emplace_back() : *same).push_back(index);
+    }
+    for (std::size_t wait = 0; wait < std::min(waits.size(), most_waits); ++wait) name_wait(waits[wait]);
+    if (waits.size() > most_waits) say("and " + counted(waits.size() - most_waits, "more wait"));
+  }
+
+  void name_wait(const std::vector<StepIndex>& waiters) {
+    const StepIndex index = waiters.front();
+    const model::Step& step = history_[index];
+    std::string subject = who(index);
+    if (waiters.size() == 2) subject += " and " + who(waiters[1]);
+    if (waiters.size() > 2) subject += fmt::format(", {} and {} more", who(waiters[1]), waiters.size() - 2);
+    subject += waiters.size() == 1 ? " waits" : " wait";
+    for (std::size_t shown = 0; shown < std::min(waiters.size(), most_waiters_shown_per_wait); ++shown) {
+      cause_.evidence.push_back(waiters[shown]);
+    }
+
+    if (!is_atomic(step) || !step.place) {
+      say(fmt::format("{} for ever{}: {}", subject, at_site(step.site), step_text(step)));
+    } else {
+      say(fmt::format("{} for ever{} for {} to change{}", subject, at_site(step.site),
+                      place_name(*step.place), step.read.empty() ? "" : " from " + printable(step.read)));
+    }
+    if (step.place) name_last_change(index, *step.place);
+  }
+
+  void name_last_change(StepIndex wait, const model::Place& place) {
+    const model::Step& waiting = history_[wait];
+    const auto is_wait = [&](const model::Step& step) {
+      return std::any_of(finding_.steps.begin(), finding_.steps.end(),
+                         [&](StepIndex index) { return &history_[index] == &step; });
+    };
+    const auto last = history_.latest(history_.size(), [&](const model::Step& step) {
+      // A spinning exchange writes back what it read, which changes nothing.
+      const bool changes = is_write(step) && (step.read.empty() || step.read != step.written);
+      const bool calls = waiting.kind == StepKind::Call && is_waiting_call(step);
+      return (changes || calls) && overlap(step, waiting) && !is_wait(step);
+    });
+    if (!last) {
+      say(fmt::format("nothing ever wrote {}{}", place_name(place),
+                      contains(waiting.operation, "futex") ? " or woke its waiters" : ""));
+    } else {
+      say(fmt::format("the last {} it was {}", is_write(history_[*last]) ? "write to" : "call on",
+                      mention(trace_, *last)),
+          {*last});
+    }
+  }
+
+  /// The lanes that could have ended a hang, had they not ended themselves. Faults are named anyway.
+  void name_bystanders() {
+    std::set<std::uint32_t> named;
+    for (const StepIndex step : finding_.steps) named.insert(history_[step].lane);
+    std::size_t count = 0;
+    for (StepIndex step = history_.size(); step-- > 0 && count < most_bystanders;) {
+      const model::Step& last = history_[step];
+      if (last.kind == StepKind::Fault && !history_.next(step)) named.insert(last.lane);
+      if ((!is_atomic(last) && !is_waiting_call(last)) || !named.insert(last.lane).second) continue;
+      say(fmt::format("{} has ended; its last synchronising step was its {}{}", who(step),
+                      operation_name(last), at_site(last.site)),
+          {step});
+      ++count;
+    }
+  }
+
+  void name_stale_loads(const std::vector<bool>& candidates) {
+    std::vector<std::pair<StepIndex, StepIndex>> stale;
+    for (StepIndex load = history_.size(); load-- > 0 && stale.size() < most_stale_loads;) {
+      const model::Step& step = history_[load];
+      const auto next = history_.next(load);
+      const bool polled_again = next && history_[*next].site == step.site && overlap(history_[*next], step);
+      if (candidates[load] && step.missed && !polled_again) stale.emplace(stale.begin(), load, *step.missed);
+    }
+    for (const auto& [load, store] : stale) {
+      const std::string& value = history_[load].read;
+      say(fmt::format("{} read a stale {}: it missed {}", mention(trace_, load),
+                      value.empty() ? "value" : printable(value), mention(trace_, store)),
+          {load, store});
+    }
+    stale_ = !stale.empty();
+    if (stale_) say("the memory model allows that: these orders do not make a load see the latest store");
+  }
+
+  void name_last_reads(StepIndex failure) {
+    std::size_t count = 0;
+    for (auto read = history_.previous(failure); read && count < most_reads_before_failure;
+         read = history_.previous(*read), ++count) {
+      const model::Step& step = history_[*read];
+      if (step.site != history_[failure].site || step.read.empty()) return;
+      const std::string saw = fmt::format("{} saw {}", mention(trace_, *read), printable(step.read));
+      if (const auto writer = history_.writer_seen_by(*read)) {
+        say(saw + " from " + mention(trace_, *writer), {*read, *writer});
+      } else {
+        say(saw, {*read});
+      }
+    }
+  }
+
+  void name_size() {
+    const auto sized = history_.latest(history_.size(), [](const model::Step& step) {
+      return step.kind == StepKind::Call &&
+             (contains(step.operation, "truncate") || contains(step.operation, "fallocate"));
+    });
+    if (sized) {
+      say("the last call to set a size was " + mention(trace_, *sized), {*sized});
+    } else {
+      say("no process had called ftruncate yet: a new object is empty until then, though mmap succeeds");
+    }
+  }
+
+  void name_removal() {
+    const auto removal = history_.latest(history_.size(), [](const model::Step& step) {
+      return step.kind == StepKind::Call &&
+             (contains(step.operation, "unlink") || step.operation == "shmctl");
+    });
+    say(removal ? "no later call removed it, so it stays after the last process has ended"
+                : "no process unlinked it, so it stays after the last one has ended");
+  }
+
+  const History& history_;
+  const model::Trace& trace_;
+  const model::Finding& finding_;
+  Cause cause_;
+  bool stale_ = false;
+};
+
+}  // namespace
+
+Cause explain(const History& history) {
+  const auto& finding = history.trace().finding;
+  if (!finding) return {"an execution without a bug"};
+  const bool is_race = finding->kind == BugKind::DataRace && finding->steps.size() == 2;
+  Cause cause = is_race ? explain_race(history, finding->steps[0], finding->steps[1])
+                        : Explainer(history, *finding).run();
+  for (StepIndex index = 0; index < history.size(); ++index) {
+    const model::Step& step = history[index];
+    if (step.kind != StepKind::Fault) continue;
+    cause.sentences.push_back(fmt::format("fault in {}{}: {}", lane_name(history.trace(), step.lane),
+                                          at_site(step.site), step_text(step)));
+    cause.evidence.push_back(index);
+  }
+  return cause;
+}
+
+std::string offence_label(BugKind kind) {
+  switch (kind) {
+    case BugKind::DataRace: return "DATA RACE";
+    case BugKind::Hang: return "WAITS FOR EVER";
+    case BugKind::Leak: return "NEVER REMOVED";
+    case BugKind::Unsupported: return "NOT MODELLED";
+    default: return "FAILS HERE";
+  }
+}
+
+}  // namespace shmcheck::traces

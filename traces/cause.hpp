@@ -1,0 +1,31 @@
+// Why an execution went wrong, derived from its steps.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "shmcheck/traces/history.hpp"
+#include "shmcheck/traces/race_chain.hpp"
+
+namespace shmcheck::traces {
+
+struct Cause {
+  std::string headline;
+  /// What happened and why, a printable sentence each.
+  std::vector<std::string> sentences;
+  /// The steps that the sentences rest on.
+  std::vector<StepIndex> evidence;
+  /// For a race: the links that should have ordered it, and do not.
+  std::vector<Link> weak_links;
+};
+
+/// Only a headline if the trace has no finding.
+Cause explain(const History& history);
+
+/// The part of `explain` for a race between two steps.
+Cause explain_race(const History& history, StepIndex first, StepIndex second);
+
+/// What marks an offending step in a table or a picture, such as `DATA RACE`.
+std::string offence_label(model::BugKind kind);
+
+}  // namespace shmcheck::traces

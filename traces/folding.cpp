@@ -1,0 +1,133 @@
+// Walks back from the evidence for a bug until the picture is full, then folds what was not reached.
+#include "shmcheck/traces/folding.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "shmcheck/traces/wording.hpp"
+
+namespace shmcheck::traces {
+namespace {
+
+using model::BugKind;
+using model::StepKind;
+
+// Evidence is always shown. Context is added only up to these sizes.
+constexpr std::size_t most_steps = 24;
+constexpr std::size_t most_lanes = 4;
+constexpr std::size_t most_lanes_named_in_note = 4;
+
+bool has_failed(const model::Step& step) {
+  return step.kind == StepKind::Call && step.detail.find("= -1") != std::string::npos;
+}
+
+/// Whether a step can help to understand the finding, if it comes shortly before.
+bool is_context(const History& history, const model::Step& step) {
+  const bool synchronises = is_atomic(step) || step.kind == StepKind::Fence || is_waiting_call(step);
+  const auto& finding = history.trace().finding;
+  if (!finding) return synchronises || step.kind == StepKind::Fault;
+  switch (finding->kind) {
+    case BugKind::DataRace:
+    case BugKind::Unsupported: return false;
+    case BugKind::Leak: return is_object_call(step) || has_failed(step);
+    case BugKind::BadAccess: return synchronises || is_object_call(step);
+    case BugKind::Assertion: return synchronises;
+    case BugKind::ExitStatus: return synchronises || has_failed(step);
+    case BugKind::Hang:
+      // Such as the PMI_Barrier that others did enter.
+      return synchronises || std::any_of(finding->steps.begin(), finding->steps.end(), [&](StepIndex wait) {
+               return step.kind == StepKind::Call && step.operation == history[wait].operation;
+             });
+  }
+  return false;
+}
+
+class Selection {
+ public:
+  Selection(const History& history, const Cause& cause) : history_(history) {
+    for (const StepIndex step : cause.evidence) show(step);
+    const auto& finding = history.trace().finding;
+    // What any process did to an object matters, whether or not the offender heard of it.
+    if (!finding || finding->kind != BugKind::Assertion) {
+      for (std::uint32_t lane = 0; lane < history.trace().lanes.size(); ++lane) {
+        if (const auto last = history.last_of_lane(lane)) frontier_.insert(*last);
+      }
+    }
+    add_context();
+  }
+
+  [[nodiscard]] bool shows(StepIndex step) const { return steps_.contains(step); }
+  [[nodiscard]] const std::set<std::uint32_t>& lanes() const { return lanes_; }
+
+ private:
+  void show(StepIndex step) {
+    steps_.insert(step);
+    lanes_.insert(history_[step].lane);
+    frontier_.insert(step);
+  }
+
+  /// Latest first, so that what is cut off is the distant past.
+  void add_context() {
+    while (!frontier_.empty() && steps_.size() < most_steps) {
+      const StepIndex index = *frontier_.rbegin();
+      const model::Step& step = history_[index];
+      const bool has_room = lanes_.contains(step.lane) || lanes_.size() < most_lanes;
+      if (has_room && is_context(history_, step)) show(index);
+      frontier_.erase(index);
+      if (const auto previous = history_.previous(index)) frontier_.insert(*previous);
+      if (!shows(index)) continue;
+      for (const model::Source& source : step.sources) {
+        if (source.step < index) frontier_.insert(source.step);
+      }
+    }
+  }
+
+  const History& history_;
+  std::set<StepIndex> steps_;
+  std::set<std::uint32_t> lanes_;
+  std::set<StepIndex> frontier_;
+};
+
+std::string run_label(const History& history, const Selection& selection, StepIndex first) {
+  std::size_t count = 0;
+  bool is_set_up = !history.previous(first);
+  for (std::optional step = first; step && !selection.shows(*step); step = history.next(*step)) {
+    ++count;
+    is_set_up = is_set_up && !is_atomic(history[*step]) && !is_waiting_call(history[*step]);
+  }
+  return counted(count, is_set_up ? "set-up step" : "other step");
+}
+
+std::string note_on_dropped_lanes(const model::Trace& trace, const Selection& selection) {
+  std::string names;
+  std::size_t count = 0;
+  for (std::uint32_t lane = 0; lane < trace.lanes.size(); ++lane) {
+    if (selection.lanes().contains(lane) || ++count > most_lanes_named_in_note) continue;
+    names += (names.empty() ? "not shown: " : ", ") + lane_name(trace, lane);
+  }
+  if (count > most_lanes_named_in_note)
+    names += " and " + std::to_string(count - most_lanes_named_in_note) + " more";
+  return names;
+}
+
+}  // namespace
+
+Outline fold(const History& history, const Cause& cause) {
+  const Selection selection(history, cause);
+  Outline outline{.lanes = {selection.lanes().begin(), selection.lanes().end()},
+                  .note = note_on_dropped_lanes(history.trace(), selection)};
+  std::vector<Row> later_rows;
+  for (StepIndex step = 0; step < history.size(); ++step) {
+    if (!selection.lanes().contains(history[step].lane)) continue;
+    const auto previous = history.previous(step);
+    if (selection.shows(step)) {
+      later_rows.push_back({step});
+    } else if (!previous || selection.shows(*previous)) {
+      (previous ? later_rows : outline.rows).push_back({step, run_label(history, selection, step)});
+    }
+  }
+  outline.rows.insert(outline.rows.end(), later_rows.begin(), later_rows.end());
+  return outline;
+}
+
+}  // namespace shmcheck::traces

@@ -1,0 +1,134 @@
+// Writes a trace file: a line for each lane and step, without the members that have their defaults.
+#include <fmt/format.h>
+
+#include <boost/algorithm/hex.hpp>
+#include <boost/locale/utf.hpp>
+#include <nlohmann/json.hpp>
+
+#include "shmcheck/traces/files.hpp"
+#include "shmcheck/traces/spelling.hpp"
+#include "shmcheck/traces/trace_file.hpp"
+#include "shmcheck/traces/trace_format.hpp"
+
+namespace shmcheck::traces {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+bool is_utf8(const std::string& text) {
+  namespace utf = boost::locale::utf;
+  for (auto next = text.begin(); next != text.end();) {
+    if (!utf::is_valid_codepoint(utf::utf_traits<char>::decode(next, text.end()))) return false;
+  }
+  return true;
+}
+
+/// A JSON string holds only Unicode, but paths and a program's output are any bytes.
+Json encode(const std::string& bytes) {
+  if (is_utf8(bytes)) return bytes;
+  return Json::object({{"hex", boost::algorithm::hex_lower(bytes)}});
+}
+
+Json encode(model::Fault fault) { return spelling(fault); }
+Json encode(const model::Choice& choice) { return Json::array({choice.thread, choice.pick}); }
+Json encode(const model::Source& source) {
+  return {{"step", source.step}, {"synchronises", source.synchronises}};
+}
+Json encode(const model::Command& command);
+Json encode(const model::Step& step);
+Json encode(const model::Lane& lane);
+
+template <class Item>
+Json encode(const std::vector<Item>& items) {
+  Json array = Json::array();
+  for (const Item& item : items) array.push_back(encode(item));
+  return array;
+}
+
+template <class Value>
+void add_unless_empty(Json& object, const char* key, const Value& value) {
+  if (!value.empty()) object[key] = encode(value);
+}
+
+Json encode(const model::Command& command) {
+  return {{"program", encode(command.program)},
+          {"arguments", encode(command.arguments)},
+          {"ranks", command.ranks}};
+}
+
+Json encode(const model::Job& job) {
+  const model::Limits& limits = job.limits;
+  return {
+      {"commands", encode(job.commands)},
+      {"environment", encode(job.environment)},
+      {"memory_model", spelling(job.memory_model)},
+      {"faults", encode(job.faults)},
+      {"max_faults", job.max_faults},
+      {"leaks", spelling(job.leaks)},
+      {"nodes", job.nodes},
+      {"cpus", job.cpus},
+      {"seed", job.seed},
+      {"limits",
+       {{"loop_turns", limits.loop_turns}, {"events", limits.events}, {"silence_ms", limits.silence_ms}}}};
+}
+
+Json encode(const model::Lane& lane) {
+  Json object{{"name", encode(lane.name)}, {"process", lane.process}};
+  add_unless_empty(object, "output", lane.output);
+  return object;
+}
+
+Json encode(const model::Step& step) {
+  Json object{{"lane", step.lane}, {"kind", spelling(step.kind)}, {"operation", encode(step.operation)}};
+  add_unless_empty(object, "detail", step.detail);
+  if (step.site != model::Site{}) {
+    object["site"] = {
+        {"file", encode(step.site.file)}, {"line", step.site.line}, {"function", encode(step.site.function)}};
+  }
+  if (const auto& place = step.place) {
+    object["place"] = {{"object", encode(place->object)}, {"offset", place->offset}, {"size", place->size}};
+    add_unless_empty(object["place"], "name", place->name);
+  }
+  if (step.order) object["order"] = spelling(*step.order);
+  add_unless_empty(object, "read", step.read);
+  add_unless_empty(object, "written", step.written);
+  add_unless_empty(object, "sources", step.sources);
+  if (step.missed) object["missed"] = *step.missed;
+  if (step.turns != 1) object["turns"] = step.turns;
+  return object;
+}
+
+Json encode(const std::optional<model::Finding>& finding) {
+  if (!finding) return nullptr;
+  return {
+      {"kind", spelling(finding->kind)}, {"message", encode(finding->message)}, {"steps", finding->steps}};
+}
+
+template <class Item>
+std::string one_per_line(const std::vector<Item>& items) {
+  std::string text;
+  for (const Item& item : items) text += (text.empty() ? "\n    " : ",\n    ") + encode(item).dump();
+  return "[" + text + "\n  ]";
+}
+
+}  // namespace
+
+void write_trace(const model::Trace& trace, const std::string& path) {
+  write_file(
+      path, fmt::format(R"({{
+  "shmcheck": "{}",
+  "format": {},
+  "job": {},
+  "build_ids": {},
+  "finding": {},
+  "choices": {},
+  "lanes": {},
+  "steps": {}
+}}
+)",
+                        trace_marker, trace_format, encode(trace.job).dump(), encode(trace.build_ids).dump(),
+                        encode(trace.finding).dump(), encode(trace.choices).dump(), one_per_line(trace.lanes),
+                        one_per_line(trace.steps)));
+}
+
+}  // namespace shmcheck::traces
