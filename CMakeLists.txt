@@ -132,7 +132,7 @@ function(add_suite area)
   add_executable(${area}_tests ${ARGN})
   use_test_settings(${area}_tests)
   target_precompile_headers(${area}_tests REUSE_FROM test_headers)
-  add_dependencies(${area}_tests shmcheck shmcheck_native_programs)
+  add_dependencies(${area}_tests shmcheck_toolchain shmcheck_native_programs)
   gtest_discover_tests(${area}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        PROPERTIES LABELS ${area} TIMEOUT 300)
 endfunction()

@@ -1,20 +1,50 @@
-// The shmcheck command.
-#include <cstdio>
+// The shmcheck command: reads the request, carries it out, and turns any error into one line.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
 #include <exception>
-#include <string>
-#include <vector>
 
-#include "shmcheck/sim/compiler/compiler.hpp"
+#include "shmcheck/sim/cli/commands.hpp"
+#include "shmcheck/sim/cli/files.hpp"
+#include "shmcheck/traces/picture.hpp"
+#include "shmcheck/traces/trace_file.hpp"
 
-int main(int argc, char** argv) try {
-  using shmcheck::sim::Language;
-  std::vector<std::string> words(argv + 1, argv + argc);
-  if (words.empty() || (words[0] != "cc" && words[0] != "c++")) return 2;
-  const Language language = words[0] == "cc" ? Language::C : Language::Cxx;
-  words.erase(words.begin());
-  const bool native = std::erase(words, "--native") > 0;
-  return shmcheck::sim::compile({.language = language, .arguments = words, .native = native});
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "shmcheck: %s\n", error.what());
-  return 2;
+namespace shmcheck::cli {
+namespace {
+
+int execute(const sim::Compilation& compilation) { return sim::compile(compilation); }
+
+int execute(const RenderRequest& request) {
+  const model::Trace trace = traces::read_trace(request.trace_path);
+  require_writable(request.picture_path);
+  traces::render(trace, request.picture_path);
+  return 0;
 }
+
+int execute(const PrintRequest& request) {
+  fmt::print("{}", request.text);
+  return 0;
+}
+
+int execute_words(const std::vector<std::string>& words) {
+  try {
+    return std::visit([](const auto& request) { return execute(request); }, parse_request(words));
+  } catch (const std::exception& error) {
+    complain(error.what());
+    return exit_usage;
+  }
+}
+
+}  // namespace
+
+void complain(std::string message) {
+  // The message may quote a path or an argument, which can hold anything.
+  std::ranges::replace_if(
+      message, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, '?');
+  fmt::print(stderr, "shmcheck: {}\n", message);
+}
+
+}  // namespace shmcheck::cli
+
+int main(int argc, char** argv) { return shmcheck::cli::execute_words({argv + 1, argv + argc}); }

@@ -3,13 +3,11 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
-namespace shmcheck::sim {
+#include "shmcheck/sim/compiler/mark.hpp"
 
-/// The DT_SONAME of a program built for the simulator. The number changes with the way it is built.
-inline constexpr std::string_view program_mark = "shmcheck-program-1";
+namespace shmcheck::sim {
 
 enum class Language : std::uint8_t { C, Cxx };
 

@@ -1,0 +1,26 @@
+// What each command does. All return the exit code, or throw with one line for the user.
+#pragma once
+
+#include "shmcheck/sim/cli/request.hpp"
+
+namespace shmcheck::cli {
+
+inline constexpr int exit_bug = 1;
+/// Also for a program that does what the simulator does not model.
+inline constexpr int exit_usage = 2;
+inline constexpr int exit_unfinished = 3;
+
+int execute(const CheckRequest& request);
+int execute(const RunRequest& request);
+int execute(const ReplayRequest& request);
+
+inline int exit_code(const model::Report& report) {
+  if (report.verdict == model::Verdict::Bug) return exit_bug;
+  if (report.verdict == model::Verdict::Unsupported) return exit_usage;
+  return report.unfinished.empty() ? 0 : exit_unfinished;
+}
+
+/// Prints one line on standard error.
+void complain(std::string message);
+
+}  // namespace shmcheck::cli

@@ -1,0 +1,274 @@
+// The command line's grammar. docs/options.md describes it.
+#include "shmcheck/sim/cli/request.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+#include <limits>
+#include <span>
+
+#include "shmcheck/traces/spelling.hpp"
+
+namespace shmcheck::cli {
+namespace {
+
+using Words = std::span<const std::string>;
+
+/// Ends the parsing when the user asks for help.
+struct HelpWanted : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+void parse(CLI::App& app, Words words) {
+  try {
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+  } catch (const CLI::CallForHelp&) {
+    throw HelpWanted(app.help());
+  } catch (const CLI::ParseError& error) {
+    throw std::runtime_error(fmt::format("{} (see `{} --help`)", error.what(), app.get_name()));
+  }
+}
+
+/// CLI11's own conversion would take -1 as the largest number, and 010 as 8.
+template <class Number>
+Number to_number(const std::string& option, const std::string& text, Number least, Number most) {
+  Number number{};
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  if (error == std::errc{} && stop == end && number >= least && number <= most) return number;
+  throw std::runtime_error(
+      fmt::format("{} must be a number from {} to {}, not '{}'", option, least, most, text));
+}
+
+/// Adds an option whose value goes to `take`, each time that it is given.
+CLI::Option* add(CLI::App& app, const std::string& names, const std::string& value_name,
+                 const std::string& help, const std::function<void(const std::string&)>& take) {
+  return app.add_option(names, help)->type_name(value_name)->take_all()->each(take);
+}
+
+template <class Number, class Target>
+CLI::Option* add_number(CLI::App& app, const std::string& name, Target& target, const std::string& help,
+                        Number least, Number most = std::numeric_limits<Number>::max()) {
+  return add(app, name, "N", help,
+             [=, &target](const std::string& text) { target = to_number(name, text, least, most); });
+}
+
+template <class Enum>
+std::string alternatives(const traces::Spellings<Enum>& spellings) {
+  std::string names;
+  for (const auto& spelling : spellings) names += (names.empty() ? "" : "|") + spelling.first;
+  return names;
+}
+
+template <class Enum>
+Enum to_enum(const std::string& option, const std::string& text, const traces::Spellings<Enum>& spellings) {
+  for (const auto& [name, value] : spellings) {
+    if (name == text) return value;
+  }
+  throw std::runtime_error(
+      fmt::format("{} must be one of {}, not '{}'", option, alternatives(spellings), text));
+}
+
+template <class Enum>
+void add_enum(CLI::App& app, const std::string& name, Enum& target, const std::string& help,
+              const traces::Spellings<Enum>& spellings) {
+  add(app, name, alternatives(spellings), help,
+      [=, &target](const std::string& text) { target = to_enum(name, text, spellings); });
+}
+
+void add_environment(CLI::App& app, std::vector<std::string>& environment) {
+  add(app, "-e,--env", "NAME=value", "Sets a variable in every rank", [&](const std::string& entry) {
+    const std::size_t equals = entry.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      throw std::runtime_error(fmt::format("--env must be NAME=value, not '{}'", entry));
+    }
+    const std::string prefix = entry.substr(0, equals + 1);
+    std::erase_if(environment, [&](const std::string& earlier) { return earlier.starts_with(prefix); });
+    environment.push_back(entry);
+  });
+}
+
+void add_faults(CLI::App& app, std::vector<model::Fault>& faults) {
+  const auto& spellings = traces::spellings<model::Fault>();
+  add(app, "--faults", "LIST", "Faults to inject: all, or some of " + alternatives(spellings),
+      [&](const std::string& name) {
+        if (name == "all") {
+          for (const auto& spelling : spellings) faults.push_back(spelling.second);
+        } else {
+          faults.push_back(to_enum("--faults", name, spellings));
+        }
+        std::ranges::sort(faults);
+        faults.erase(std::unique(faults.begin(), faults.end()), faults.end());
+      })
+      ->delimiter(',');
+}
+
+void add_check_options(CLI::App& app, CheckRequest& request) {
+  using sim::Search;
+  model::Job& job = request.job;
+  sim::CheckOptions& options = request.options;
+  add_enum(app, "--strategy", options.search, "How to explore (auto)",
+           {{"auto", Search::Auto},
+            {"random", Search::Random},
+            {"pct", Search::Pct},
+            {"exhaustive", Search::Exhaustive}});
+  add_enum(app, "--memory-model", job.memory_model, "Which values a load may see (rc11)",
+           traces::spellings<model::MemoryModel>());
+  add_number(app, "--time", options.seconds, "Budget in seconds (10, but none for exhaustive)", 0.001, 1e9)
+      ->type_name("SECONDS");
+  add_number<std::uint64_t>(app, "--executions", options.executions, "Budget in executions", 1);
+  add_number<std::uint64_t>(app, "--seed", job.seed,
+                            "Seeds the sampling and the program's random numbers (0)", 0);
+  add_number(app, "--jobs", options.jobs, "Worker processes (one per processor)", 1U, 1024U);
+  add_faults(app, job.faults);
+  add_number(app, "--max-faults", job.max_faults, "Faults in one execution (1)", 0U);
+  add_enum(app, "--leaks", job.leaks, "When a named object that outlives the job is a bug (no-crash)",
+           traces::spellings<model::LeakPolicy>());
+  add_number(app, "--nodes", job.nodes, "Simulated hosts to spread the ranks over (1)", 1U, model::max_ranks);
+  add_number(app, "--cpus", job.cpus,
+             fmt::format("Processors that the program is told of ({})", model::Job{}.cpus), 1U, 1024U);
+  add_environment(app, job.environment);
+
+  const model::Limits defaults;
+  add_number(app, "--loop-turns", job.limits.loop_turns,
+             fmt::format("Turns for which a waiting loop that counts is followed ({})", defaults.loop_turns),
+             1U);
+  add_number(app, "--max-events", job.limits.events,
+             fmt::format("Events in one execution ({})", defaults.events), 1U);
+  add_number(app, "--silence-ms", job.limits.silence_ms,
+             fmt::format("Processor time that a thread may spend on its own ({})", defaults.silence_ms), 1U);
+  app.add_option("--report", request.report_path, "Writes the outcome as JSON")->type_name("FILE");
+  app.add_option("--trace", request.trace_path, "Where a failing execution goes (shmcheck-out/PROGRAM.json)")
+      ->type_name("FILE");
+}
+
+void add_run_options(CLI::App& app, RunRequest& request) {
+  add_environment(app, request.environment);
+  add_number(app, "--kill", request.kill_rank, "Sends SIGKILL to this rank, at a moment that the seed picks",
+             0U, model::max_ranks - 1)
+      ->type_name("RANK");
+  add_number(app, "--kill-within-ms", request.kill_within_ms,
+             fmt::format("That moment is this soon after the start ({})", RunRequest{}.kill_within_ms), 1U);
+  add_number<std::uint64_t>(app, "--seed", request.seed, "Seeds that moment (0)", 0);
+}
+
+/// Reads `[options] PROGRAM [ARGS] [-- ARGS]`.
+Program parse_program(CLI::App& app, Words words) {
+  Program program;
+  model::Command& command = program.command;
+  app.add_option("PROGRAM", command.program, "A program, or a .c or .cpp file to build first")
+      ->required()
+      ->type_name("");
+  add_number(app, "-n", command.ranks, "Ranks that run PROGRAM (1)", 1U, model::max_ranks);
+  add(app, "-D", "NAME[=value]", "Defines a macro for building PROGRAM", [&](const std::string& macro) {
+    program.build_flags.insert(program.build_flags.end(), {"-D", macro});
+  });
+  add(app, "-I", "FOLDER", "Adds a folder of headers for building PROGRAM", [&](const std::string& folder) {
+    program.build_flags.insert(program.build_flags.end(), {"-I", folder});
+  });
+  app.footer("PROGRAM's own arguments follow `--`. Several programs make one job: -n 1 server : -n 2 client");
+  app.allow_extras();
+
+  const auto dashes = std::ranges::find(words, "--");
+  parse(app, {words.begin(), dashes});
+  command.arguments = app.remaining();
+  for (const std::string& word : command.arguments) {
+    if (word.starts_with('-')) {
+      throw std::runtime_error(
+          fmt::format("unknown option {}; if it is for the program, put it after `--`", word));
+    }
+  }
+  if (dashes != words.end()) command.arguments.insert(command.arguments.end(), dashes + 1, words.end());
+  return program;
+}
+
+/// Reads `A : B`. The options of the whole job may stand in any part.
+template <class JobRequest>
+JobRequest parse_job(const std::string& name, const std::string& description, Words words,
+                     void (*add_options)(CLI::App&, JobRequest&)) {
+  JobRequest request;
+  std::uint32_t ranks = 0;
+  while (true) {
+    const auto colon = std::ranges::find(words, ":");
+    CLI::App app(description, name);
+    add_options(app, request);
+    request.programs.push_back(parse_program(app, {words.begin(), colon}));
+    ranks += request.programs.back().command.ranks;
+    if (colon == words.end()) break;
+    words = {colon + 1, words.end()};
+  }
+  if (ranks > model::max_ranks) {
+    throw std::runtime_error(
+        fmt::format("the job has {} ranks, but the limit is {}", ranks, model::max_ranks));
+  }
+  return request;
+}
+
+ReplayRequest parse_replay(Words words) {
+  ReplayRequest request;
+  CLI::App app("Runs one recorded execution again and prints it.", "shmcheck replay");
+  app.add_option("TRACE", request.trace_path, "A trace that `check` wrote")->required()->type_name("");
+  app.add_flag("--gdb", request.start_gdb, "Runs it in gdb, which stops at the failure");
+  app.add_option("--report", request.report_path, "Writes the outcome as JSON")->type_name("FILE");
+  // The empty group hides it from the help.
+  app.add_flag("--under-gdb", request.under_gdb)->group("");
+  parse(app, words);
+  return request;
+}
+
+RenderRequest parse_render(Words words) {
+  RenderRequest request;
+  CLI::App app("Draws a recorded execution.", "shmcheck render");
+  app.add_option("TRACE", request.trace_path, "A trace that `check` wrote")->required()->type_name("");
+  app.add_option("-o", request.picture_path, "A .dot, .svg or .png file")->required()->type_name("FILE");
+  parse(app, words);
+  return request;
+}
+
+/// Every word but `--native` is the compiler's, so CLI11 must not see them.
+sim::Compilation parse_compilation(sim::Language language, Words words) {
+  sim::Compilation compilation{.language = language, .arguments = {words.begin(), words.end()}};
+  compilation.native = std::erase(compilation.arguments, "--native") > 0;
+  return compilation;
+}
+
+constexpr const char* overview =
+    R"(Finds races and hangs in C and C++ programs that share memory between processes.
+Usage: shmcheck COMMAND ...
+
+  cc, c++ [--native] ARGS      Compiles and links for the simulator, or for real processes
+  check -n N PROGRAM           Explores N simulated processes of PROGRAM
+  run -n N PROGRAM             Starts N real processes and serves them PMI-1
+  replay TRACE [--gdb]         Runs one recorded execution again
+  render TRACE -o FILE         Draws it
+
+`shmcheck COMMAND --help` lists a command's options; `shmcheck --version` prints the version.
+)";
+
+}  // namespace
+
+Request parse_request(const std::vector<std::string>& words) try {
+  if (words.empty()) throw std::runtime_error("no command given (see `shmcheck --help`)");
+  const std::string& command = words.front();
+  const Words rest = Words(words).subspan(1);
+  if (command == "cc") return parse_compilation(sim::Language::C, rest);
+  if (command == "c++") return parse_compilation(sim::Language::Cxx, rest);
+  if (command == "check") {
+    return parse_job("shmcheck check", "Explores the executions of simulated processes.", rest,
+                     add_check_options);
+  }
+  if (command == "run") {
+    return parse_job("shmcheck run", "Starts real processes and serves them PMI-1.", rest, add_run_options);
+  }
+  if (command == "replay") return parse_replay(rest);
+  if (command == "render") return parse_render(rest);
+  if (command == "--help" || command == "-h" || command == "help") return PrintRequest{overview};
+  if (command == "--version") return PrintRequest{"shmcheck " SHMCHECK_VERSION "\n"};
+  throw std::runtime_error(fmt::format("unknown command '{}' (see `shmcheck --help`)", command));
+} catch (const HelpWanted& help) {
+  return PrintRequest{help.what()};
+}
+
+}  // namespace shmcheck::cli

@@ -1,0 +1,64 @@
+// What the user asked the command to do, as data.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "shmcheck/model/job.hpp"
+#include "shmcheck/sim/check.hpp"
+#include "shmcheck/sim/compiler/compiler.hpp"
+
+namespace shmcheck::cli {
+
+/// One part of `A : B`.
+struct Program {
+  /// Its `program` may be a source file.
+  model::Command command;
+  /// The `-D` and `-I` flags to build it with, if so.
+  std::vector<std::string> build_flags;
+};
+
+struct CheckRequest {
+  std::vector<Program> programs;
+  /// All but its commands.
+  model::Job job;
+  sim::CheckOptions options;
+  std::string report_path;
+  std::string trace_path;
+};
+
+struct RunRequest {
+  std::vector<Program> programs;
+  std::vector<std::string> environment;
+  std::optional<std::uint32_t> kill_rank;
+  std::uint32_t kill_within_ms = 10;
+  std::uint64_t seed = 0;
+};
+
+struct ReplayRequest {
+  std::string trace_path;
+  std::string report_path;
+  bool start_gdb = false;
+  bool under_gdb = false;
+};
+
+struct RenderRequest {
+  std::string trace_path;
+  std::string picture_path;
+};
+
+/// For help or the version.
+struct PrintRequest {
+  std::string text;
+};
+
+using Request =
+    std::variant<sim::Compilation, CheckRequest, RunRequest, ReplayRequest, RenderRequest, PrintRequest>;
+
+/// Reads the words after the command's name. Throws `std::runtime_error` with one line for the user.
+Request parse_request(const std::vector<std::string>& words);
+
+}  // namespace shmcheck::cli
