@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "shmcheck/traces/wording.hpp"
@@ -17,6 +18,7 @@ using model::StepKind;
 constexpr std::size_t most_waits = 6;
 constexpr std::size_t most_waiters_shown_per_wait = 2;
 constexpr std::size_t most_stale_loads = 3;
+constexpr std::size_t most_faults_alike = 4;
 constexpr std::size_t most_bystanders = 2;
 constexpr std::size_t most_reads_before_failure = 2;
 
@@ -81,7 +83,9 @@ class Explainer {
       const char* verb = finding_.kind == BugKind::Leak          ? "creates it"
                          : finding_.kind == BugKind::Unsupported ? "is stopped"
                                                                  : "fails";
-      say(fmt::format("{} {}{}: {}", who(index), verb, at_site(step.site), step_text(step)), {index});
+      // The headline already quotes an assertion.
+      const std::string what = finding_.kind == BugKind::Assertion ? "" : ": " + step_text(step);
+      say(fmt::format("{} {}{}{}", who(index), verb, at_site(step.site), what), {index});
     }
   }
 
@@ -152,8 +156,8 @@ class Explainer {
       const model::Step& last = history_[step];
       if (last.kind == StepKind::Fault && !history_.next(step)) named.insert(last.lane);
       if ((!is_atomic(last) && !is_waiting_call(last)) || !named.insert(last.lane).second) continue;
-      say(fmt::format("{} has ended; its last synchronising step was its {}{}", who(step),
-                      operation_name(last), at_site(last.site)),
+      say(fmt::format("{} has ended, with no atomic access, lock or wake-up after its {}{}", who(step),
+                      operation_name(last), last.site.file.empty() ? "" : " (" + short_site(last.site) + ")"),
           {step});
       ++count;
     }
@@ -169,12 +173,20 @@ class Explainer {
     }
     for (const auto& [load, store] : stale) {
       const std::string& value = history_[load].read;
-      say(fmt::format("{} read a stale {}: it missed {}", mention(trace_, load),
-                      value.empty() ? "value" : printable(value), mention(trace_, store)),
-          {load, store});
+      say(fmt::format("{} read a stale {}:", mention(trace_, load),
+                      value.empty() ? "value" : printable(value)),
+          {load});
+      say("  it missed " + mention(trace_, store), {store});
     }
     stale_ = !stale.empty();
-    if (stale_) say("the memory model allows that: these orders do not make a load see the latest store");
+    const auto is_weak_pair = [&](const std::pair<StepIndex, StepIndex>& pair) {
+      return history_[pair.first].order != model::Order::SeqCst ||
+             history_[pair.second].order != model::Order::SeqCst;
+    };
+    if (trace_.job.memory_model != model::MemoryModel::Sc &&
+        std::any_of(stale.begin(), stale.end(), is_weak_pair)) {
+      say("a store can reach others late, unless both sides use seq_cst or something orders them");
+    }
   }
 
   void name_last_reads(StepIndex failure) {
@@ -182,11 +194,14 @@ class Explainer {
     for (auto read = history_.previous(failure); read && count < most_reads_before_failure;
          read = history_.previous(*read), ++count) {
       const model::Step& step = history_[*read];
-      if (step.site != history_[failure].site || step.read.empty()) return;
-      const std::string saw = fmt::format("{} saw {}", mention(trace_, *read), printable(step.read));
+      const bool reads =
+          step.kind == StepKind::Load || step.kind == StepKind::Update || step.kind == StepKind::PlainRead;
+      if (step.site != history_[failure].site || !reads) return;
+      const std::string saw = fmt::format("{} saw {}", mention(trace_, *read),
+                                          step.read.empty() ? "a value" : printable(step.read));
       if (const auto writer = history_.writer_seen_by(*read)) {
         say(saw + " from " + mention(trace_, *writer), {*read, *writer});
-      } else {
+      } else if (!step.read.empty()) {
         say(saw, {*read});
       }
     }
@@ -220,6 +235,29 @@ class Explainer {
   bool stale_ = false;
 };
 
+/// A polling loop can time out thousands of times, so only the last few of a kind are named.
+void name_faults(const History& history, Cause& cause) {
+  std::map<std::tuple<std::string_view, std::string_view, std::uint32_t>, std::size_t> alike;
+  std::vector<StepIndex> named;
+  std::size_t unnamed = 0;
+  for (StepIndex index = history.size(); index-- > 0;) {
+    const model::Step& step = history[index];
+    if (step.kind != StepKind::Fault) continue;
+    if (++alike[{step.operation, step.site.file, step.site.line}] > most_faults_alike) {
+      ++unnamed;
+    } else {
+      named.insert(named.begin(), index);
+    }
+  }
+  for (const StepIndex index : named) {
+    const model::Step& step = history[index];
+    cause.sentences.push_back(fmt::format("fault in {}{}: {}", lane_name(history.trace(), step.lane),
+                                          at_site(step.site), step_text(step)));
+    cause.evidence.push_back(index);
+  }
+  if (unnamed > 0) cause.sentences.push_back("and " + counted(unnamed, "earlier fault") + " like these");
+}
+
 }  // namespace
 
 Cause explain(const History& history) {
@@ -228,13 +266,7 @@ Cause explain(const History& history) {
   const bool is_race = finding->kind == BugKind::DataRace && finding->steps.size() == 2;
   Cause cause = is_race ? explain_race(history, finding->steps[0], finding->steps[1])
                         : Explainer(history, *finding).run();
-  for (StepIndex index = 0; index < history.size(); ++index) {
-    const model::Step& step = history[index];
-    if (step.kind != StepKind::Fault) continue;
-    cause.sentences.push_back(fmt::format("fault in {}{}: {}", lane_name(history.trace(), step.lane),
-                                          at_site(step.site), step_text(step)));
-    cause.evidence.push_back(index);
-  }
+  name_faults(history, cause);
   return cause;
 }
 

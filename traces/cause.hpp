@@ -11,12 +11,14 @@ namespace shmcheck::traces {
 
 struct Cause {
   std::string headline;
-  /// What happened and why, a printable sentence each.
+  /// What happened and why, in printable lines. One that continues a sentence is indented.
   std::vector<std::string> sentences;
   /// The steps that the sentences rest on.
   std::vector<StepIndex> evidence;
   /// For a race: the links that should have ordered it, and do not.
   std::vector<Link> weak_links;
+  /// For a race: the ends of each stretch of the chain that is too long to show.
+  std::vector<std::pair<StepIndex, StepIndex>> skipped_links;
 };
 
 /// Only a headline if the trace has no finding.

@@ -2,6 +2,7 @@
 #include "shmcheck/traces/folding.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "shmcheck/traces/wording.hpp"
@@ -21,8 +22,22 @@ bool has_failed(const model::Step& step) {
   return step.kind == StepKind::Call && step.detail.find("= -1") != std::string::npos;
 }
 
+/// For each step, whether it is a plain access to a word that several lanes use.
+std::vector<bool> plain_communication(const History& history) {
+  std::map<std::pair<std::string_view, std::uint64_t>, std::set<std::uint32_t>> users;
+  for (const model::Step& step : history.trace().steps) {
+    if (step.place) users[{step.place->object, step.place->offset}].insert(step.lane);
+  }
+  std::vector<bool> result;
+  for (const model::Step& step : history.trace().steps) {
+    result.push_back(is_plain(step) && step.place &&
+                     users[{step.place->object, step.place->offset}].size() > 1);
+  }
+  return result;
+}
+
 /// Whether a step can help to understand the finding, if it comes shortly before.
-bool is_context(const History& history, const model::Step& step) {
+bool is_context(const History& history, const model::Step& step, bool communicates_plainly) {
   const bool synchronises = is_atomic(step) || step.kind == StepKind::Fence || is_waiting_call(step);
   const auto& finding = history.trace().finding;
   if (!finding) return synchronises || step.kind == StepKind::Fault;
@@ -30,13 +45,15 @@ bool is_context(const History& history, const model::Step& step) {
     case BugKind::DataRace:
     case BugKind::Unsupported: return false;
     case BugKind::Leak: return is_object_call(step) || has_failed(step);
-    case BugKind::BadAccess: return synchronises || is_object_call(step);
-    case BugKind::Assertion: return synchronises;
-    case BugKind::ExitStatus: return synchronises || has_failed(step);
+    case BugKind::BadAccess: return synchronises || communicates_plainly || is_object_call(step);
+    case BugKind::Assertion: return synchronises || communicates_plainly;
+    case BugKind::ExitStatus: return synchronises || communicates_plainly || has_failed(step);
     case BugKind::Hang:
-      // Such as the PMI_Barrier that others did enter.
+      // The condition of a pthread_cond_wait, or the PMI_Barrier that others did enter.
       return synchronises || std::any_of(finding->steps.begin(), finding->steps.end(), [&](StepIndex wait) {
-               return step.kind == StepKind::Call && step.operation == history[wait].operation;
+               const std::string& operation = history[wait].operation;
+               return (communicates_plainly && operation.find("cond") != std::string::npos) ||
+                      (step.kind == StepKind::Call && step.operation == operation);
              });
   }
   return false;
@@ -44,13 +61,17 @@ bool is_context(const History& history, const model::Step& step) {
 
 class Selection {
  public:
-  Selection(const History& history, const Cause& cause) : history_(history) {
+  Selection(const History& history, const Cause& cause)
+      : history_(history), communicates_plainly_(plain_communication(history)) {
     for (const StepIndex step : cause.evidence) show(step);
     const auto& finding = history.trace().finding;
     // What any process did to an object matters, whether or not the offender heard of it.
     if (!finding || finding->kind != BugKind::Assertion) {
       for (std::uint32_t lane = 0; lane < history.trace().lanes.size(); ++lane) {
-        if (const auto last = history.last_of_lane(lane)) frontier_.insert(*last);
+        const auto last = history.last_of_lane(lane);
+        // An offender that is no evidence only repeats another.
+        if (last && (!finding || std::count(finding->steps.begin(), finding->steps.end(), *last) == 0))
+          frontier_.insert(*last);
       }
     }
     add_context();
@@ -72,10 +93,14 @@ class Selection {
       const StepIndex index = *frontier_.rbegin();
       const model::Step& step = history_[index];
       const bool has_room = lanes_.contains(step.lane) || lanes_.size() < most_lanes;
-      if (has_room && is_context(history_, step)) show(index);
+      if (has_room && is_context(history_, step, communicates_plainly_[index])) show(index);
       frontier_.erase(index);
       if (const auto previous = history_.previous(index)) frontier_.insert(*previous);
       if (!shows(index)) continue;
+      if (step.kind == StepKind::PlainRead) {
+        if (const auto writer = history_.writer_seen_by(index); writer && *writer < index)
+          frontier_.insert(*writer);
+      }
       for (const model::Source& source : step.sources) {
         if (source.step < index) frontier_.insert(source.step);
       }
@@ -83,6 +108,7 @@ class Selection {
   }
 
   const History& history_;
+  std::vector<bool> communicates_plainly_;
   std::set<StepIndex> steps_;
   std::set<std::uint32_t> lanes_;
   std::set<StepIndex> frontier_;

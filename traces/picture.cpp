@@ -30,7 +30,7 @@ constexpr BoxStyle stale_box{"#f3e5f5", purple, 2};
 constexpr BoxStyle fault_box{"#fff59d", "#000000", 2};
 constexpr LineStyle lane_line{"#cfd8dc", "solid", 2, false};
 
-enum class Relation : std::uint8_t { ReadsFrom, Synchronises, Weak, Missed, Race };
+enum class Relation : std::uint8_t { ReadsFrom, Synchronises, Indirect, Weak, Missed, Race };
 
 struct RelationLook {
   LineStyle line;
@@ -39,12 +39,13 @@ struct RelationLook {
   const char* caption;
 };
 
-constexpr std::array<RelationLook, 5> relation_looks{{
+constexpr std::array<RelationLook, 6> relation_looks{{
     {{"#1565c0", "dashed", 1.2}, "is read by, without synchronising", ""},
     {{"#2e7d32", "solid", 1.6}, "is read by, and synchronises with", ""},
-    {{orange, "dashed", 2.2}, "is read by, but too weakly to order the race", "orders nothing"},
-    {{purple, "dotted", 2.2}, "is the latest store, yet is missed by", "not seen"},
-    {{red, "solid", 2.5}, "races with", "unordered"},
+    {{"#2e7d32", "dotted", 1.6}, "leads, through steps that are not shown, to", "by way of others"},
+    {{orange, "dashed", 2.2}, "is read by, but too weakly to order the race", "read, but not ordered"},
+    {{purple, "dotted", 2.2}, "is the latest store, yet is missed by", "store not seen"},
+    {{red, "solid", 2.5}, "races with", "race"},
 }};
 
 const RelationLook& look_of(Relation relation) {
@@ -59,6 +60,7 @@ constexpr double least_lane_width = 150;
 constexpr double gutter_width = 64;
 constexpr double track_gap = 8;
 constexpr double port_gap = 7;
+constexpr double caption_gap = 14;
 constexpr double legend_arrow_length = 44;
 
 constexpr std::size_t tracks_per_gutter = 5;
@@ -68,15 +70,16 @@ constexpr std::size_t most_wrapped_lines = 3;
 
 /// Breaks at spaces where it can, and cuts off what does not fit in a few lines.
 std::vector<Text> wrapped(Text style, std::size_t width) {
+  constexpr std::string_view indent = "  ";
   std::vector<Text> lines;
   std::string rest = style.text;
   while (length(rest) > width && lines.size() + 1 < most_wrapped_lines) {
-    const std::size_t space = rest.rfind(' ', width);
-    if (space == std::string::npos || space == 0) break;
+    std::size_t space = rest.rfind(' ', width);
+    if (space == std::string::npos || space <= indent.size()) break;
+    if (rest.compare(space - 2, 2, " =") == 0) space -= 2;
     style.text = rest.substr(0, space);
     lines.push_back(style);
-    rest = "  " + rest.substr(space + 1);
-    if (rest.rfind(' ', width) == 1) break;
+    rest.replace(0, space + 1, indent);
   }
   style.text = shortened(rest, width);
   lines.push_back(style);
@@ -203,6 +206,7 @@ class Painter {
     if (finding && finding->kind == model::BugKind::DataRace && finding->steps.size() == 2) {
       draw_arrow(finding->steps[0], finding->steps[1], Relation::Race);
     }
+    for (const auto& [from, to] : cause_.skipped_links) draw_arrow(from, to, Relation::Indirect);
     for (const auto& shown : box_of_step_) {
       const StepIndex reader = shown.first;
       const model::Step& step = history_[reader];
@@ -255,8 +259,7 @@ class Painter {
 
     const Text caption{look.caption, look.line.colour, true, 10};
     if (caption.text.empty()) return;
-    canvas_.text({rightwards ? end.x - gutter_width - width_of(caption) : end.x + gutter_width, end.y},
-                 caption);
+    canvas_.text({rightwards ? x - caption_gap - width_of(caption) : x + caption_gap, end.y}, caption);
   }
 
   void draw_legend() {
@@ -268,9 +271,8 @@ class Painter {
       canvas_.line(node, node, {{0, y_}, {legend_arrow_length, y_}}, look.line);
       y_ += line_height;
     }
-    const std::string note = outline_.note.empty() ? "" : "; " + outline_.note;
-    write_lines({"time runs down; #N is the step's number in the trace" + note, grey, false, 9},
-                title_characters);
+    write_lines({"time runs down; #N is the step's number in the trace", grey, false, 9}, title_characters);
+    if (!outline_.note.empty()) write_lines({outline_.note, grey, false, 9}, title_characters);
   }
 
   struct Reservation {

@@ -13,8 +13,8 @@ using model::Order;
 using model::StepKind;
 
 constexpr std::size_t most_weak_links = 3;
-/// Of a longer chain, only the weak links are shown.
-constexpr std::size_t most_links = 6;
+/// Of a longer stretch of links that are not blamed, only the ends are shown.
+constexpr std::ptrdiff_t most_links_in_a_row = 2;
 /// A fence further from an access than this was hardly meant for it.
 constexpr int fence_distance_steps = 4;
 
@@ -75,9 +75,10 @@ void blame_reader(const History& history, StepIndex reader, Cause& cause) {
 
 void blame(const History& history, const Link& link, Cause& cause) {
   const model::Trace& trace = history.trace();
-  cause.sentences.push_back(fmt::format(
-      "{} {} {} {}", cause.weak_links.empty() ? "nothing orders them:" : "also,", mention(trace, link.reader),
-      link.weak_call ? "saw the effect of" : "read from", mention(trace, link.writer)));
+  cause.sentences.push_back((cause.weak_links.empty() ? "nothing orders them: " : "also, ") +
+                            mention(trace, link.reader));
+  cause.sentences.push_back((link.weak_call ? "  saw the effect of " : "  read from ") +
+                            mention(trace, link.writer));
   if (link.weak_call) cause.sentences.emplace_back("that call orders no memory");
   if (link.weak_writer) blame_writer(history, link.writer, cause);
   if (link.weak_reader) blame_reader(history, link.reader, cause);
@@ -130,10 +131,19 @@ Cause explain_race(const History& history, StepIndex first, StepIndex second) {
     explain_silence(history, first, second, cause);
     return cause;
   }
-  for (const Link& link : chain) {
-    const bool blamed = is_weak(link) && cause.weak_links.size() < most_weak_links;
-    if (blamed) blame(history, link, cause);
-    if (blamed || chain.size() <= most_links) add_evidence(history, link, cause);
+  for (auto link = chain.begin(); link != chain.end();) {
+    const auto is_blamed = [&](const Link& other) {
+      return is_weak(other) && cause.weak_links.size() < most_weak_links;
+    };
+    const auto next_blamed = std::find_if(link, chain.end(), is_blamed);
+    if (next_blamed - link > most_links_in_a_row) {
+      const auto [from, to] = cause.skipped_links.emplace_back(link->writer, std::prev(next_blamed)->reader);
+      cause.evidence.insert(cause.evidence.end(), {from, to});
+      link = next_blamed;
+    } else {
+      if (link == next_blamed) blame(history, *link, cause);
+      add_evidence(history, *link++, cause);
+    }
   }
   const std::size_t unnamed = std::count_if(chain.begin(), chain.end(), is_weak) - cause.weak_links.size();
   if (unnamed > 0)

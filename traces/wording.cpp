@@ -83,7 +83,10 @@ std::string step_text(const model::Step& step) {
     if (by_function) text += step.kind == StepKind::PlainRead ? " reads" : " writes";
     text += " " + place_name(*step.place) + values_text(step);
   }
-  if (!step.detail.empty()) text += (step.detail.starts_with('(') ? "" : " ") + printable(step.detail);
+  if (!step.detail.empty()) {
+    const char* joint = step.kind == StepKind::Fault || step.kind == StepKind::Failure ? ": " : " ";
+    text += (step.detail.starts_with('(') ? "" : joint) + printable(step.detail);
+  }
   if (!is_access && step.place && !step.place->name.empty() &&
       step.detail.find(step.place->name) == std::string::npos) {
     text += " on " + place_name(*step.place);
