@@ -26,9 +26,9 @@ Result<Exchange> Exchange::run(const Session& session, const Result<Session::Val
   const Exchange exchange(session, exchanges++);
   const Result<void> published = session.put(exchange.key_of(session.rank()), encode(offer, session.rank()));
   const Result<void> met = job_barrier();
-  // A death makes other calls fail as well, so it comes before an error that blames nobody.
-  if (!offer && (met || offer.error().rank)) return offer.error();
+  // After a death, this rank's own error may only be that a faster survivor has given up and left.
   if (!met) return met.error();
+  if (!offer) return offer.error();
   if (!published) return published.error();
   return exchange;
 }
