@@ -114,6 +114,19 @@ TEST_F(Command, CheckTellsAFinishedSearchFromAnUnfinishedOne) {
   EXPECT_FALSE(file_exists(folder / "shmcheck-out"));
 }
 
+TEST_F(Command, CheckReportsWhatItKnowsAfterCtrlC) {
+  // The search would take years. The signal is sent once the command catches it, or has ended.
+  const std::string script = R"script(
+    "$0" check -n 16 --strategy exhaustive --report report.json "$1" &
+    while grep -qzE 'State:.Z|Name:.shmcheck.*SigCgt:.[0-9a-f]*[2367abef].Cap' /proc/$!/status; [ $? = 1 ]; do :; done
+    kill -INT $!
+    wait $!)script";
+  const Outcome outcome =
+      run({"sh", "-c", script, SHMCHECK_COMMAND, build_for_simulator(barrier, folder)}, {folder.path()});
+  EXPECT_EQ(outcome.exit_code, 3) << outcome;
+  EXPECT_TRUE(contains(read_file(folder / "report.json"), "\"no-bug-found\""));
+}
+
 TEST_F(Command, CheckRecordsItsOptionsInTheTrace) {
   const std::string program =
       build_for_simulator(folder.write("fails.c", "int main(void) { return 1; }"), folder);
