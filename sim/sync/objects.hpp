@@ -1,0 +1,111 @@
+// What the models of mutexes, semaphores and their kin have in common.
+#pragma once
+
+#include <bit>
+#include <cerrno>
+#include <cstdint>
+#include <ctime>
+#include <optional>
+#include <string_view>
+
+#include "shmcheck/sim/engine/calls.hpp"
+#include "shmcheck/sim/engine/cells.hpp"
+#include "shmcheck/sim/engine/threads.hpp"
+#include "shmcheck/sim/memory/access.hpp"
+
+namespace shmcheck::sim {
+
+bool in_shared_memory(const void* address);
+
+/// Opens a call on an object. Only one that other processes can see is a crash point.
+void begin_call_on(const void* object, std::size_t size, std::string_view operation);
+
+template <class Object>
+void begin_call_on(const Object* object, std::string_view operation) {
+  begin_call_on(object, sizeof(Object), operation);
+}
+
+/// `0`, or a name such as `EBUSY`.
+std::string_view error_name(int error);
+
+/// Describes the open call by its result, 0 or an error number, and returns that.
+int conclude(int error);
+
+/// The patience of a `try` function.
+inline constexpr Patience no_patience{.deadline_ns = 0};
+
+/// Empty if glibc rejects the clock or the time.
+std::optional<Patience> patience_until(clockid_t clock, const timespec* time, std::string_view operation);
+
+/// Repeats `attempt` on an object until it succeeds. Whatever lets one succeed must then `announce_release`:
+/// without the process-shared attribute, a sleeper only learns of releases in its own process.
+WaitEnd acquire(const void* object, bool process_shared, FunctionRef<bool()> attempt,
+                const Patience& patience = {});
+void announce_release(const void* object, bool process_shared);
+
+/// A sleep that nobody will end.
+[[noreturn]] void sleep_for_ever();
+
+/// The calling thread as the owner of a lock; never 0.
+inline std::uint32_t owner_tag() { return this_thread() + 1; }
+inline constexpr int owner_bits = 11;
+static_assert(max_threads < 1U << owner_bits);
+
+/// The atomic word at the heart of an object. `State` is four bytes without padding.
+template <class State>
+class Word {
+ public:
+  constexpr Word() = default;
+  explicit constexpr Word(State state) : bits_(std::bit_cast<std::uint32_t>(state)) {}
+
+  State load(Order order = Order::Relaxed) const { return decode(sim::load(target(), order)); }
+  void store(State state, Order order) { sim::store(target(), std::bit_cast<std::uint32_t>(state), order); }
+
+  /// One atomic step, which writes if `edit` has changed the state.
+  void update(Order order, FunctionRef<void(State&)> edit) {
+    sim::update(target(), order, [&](Value before) -> std::optional<Value> {
+      State state = decode(before);
+      edit(state);
+      const Value after = std::bit_cast<std::uint32_t>(state);
+      return after == before ? std::nullopt : std::optional(after);
+    });
+  }
+
+ private:
+  static State decode(Value value) { return std::bit_cast<State>(static_cast<std::uint32_t>(value)); }
+  Target target() const { return {&bits_, sizeof bits_}; }
+
+  std::uint32_t bits_ = 0;
+};
+
+// The functions of attribute objects, whose fields take the values from 0 to `Highest`.
+
+template <class Attributes>
+int reset_attributes(Attributes* attributes) {
+  write_object(attributes, Attributes{}, "write of attributes");
+  return 0;
+}
+
+template <class Attributes, std::uint8_t Attributes::*Field, int Highest>
+int set_attribute(Attributes* attributes, int value) {
+  if (value < 0 || value > Highest) return EINVAL;
+  write_object(&(attributes->*Field), static_cast<std::uint8_t>(value), "write of attributes");
+  return 0;
+}
+
+template <class Attributes, std::uint8_t Attributes::*Field>
+int get_attribute(const Attributes* attributes, int* value) {
+  write_object<int>(value, read_object(&(attributes->*Field), "read of attributes"), "read of attributes");
+  return 0;
+}
+
+/// glibc leaves the object as it is.
+inline int destroy_attributes(void*) { return 0; }
+
+/// Null stands for the defaults.
+template <class Attributes>
+Attributes read_attributes(const Attributes* attributes, std::string_view operation) {
+  return attributes == nullptr ? Attributes{} : read_object(attributes, operation);
+}
+
+}  // namespace shmcheck::sim

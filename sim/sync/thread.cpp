@@ -1,0 +1,176 @@
+// Creates, joins and ends threads. A thread's end is one write, which its joiner awaits.
+#include "shmcheck/sim/sync/thread.hpp"
+
+#include <map>
+#include <memory_resource>
+
+#include "shmcheck/sim/memory/heap.hpp"
+#include "shmcheck/sim/os/process.hpp"
+#include "shmcheck/sim/sync/keys.hpp"
+#include "shmcheck/sim/sync/objects.hpp"
+#include "shmcheck/sim/sync/sync.hpp"
+#include "shmcheck/sim/sync/thread_attributes.hpp"
+#include "shmcheck/sim/sync/wait_queue.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+struct Thread {
+  ThreadHandle handle = nullptr;
+  const void* routine = nullptr;
+  std::uint64_t argument = 0;
+  /// Published by `ended`.
+  std::uint64_t result = 0;
+  Cell ended;
+};
+
+struct Threads {
+  std::pmr::map<std::pair<ProcessId, ThreadHandle>, Thread> by_handle{arena()};
+};
+
+ExecutionLocal<Threads> threads;
+ProcessLocal<Claim> first_thread_claim;
+/// Null in a process's first thread.
+ThreadLocal<ThreadHandle> created_handle;
+
+Thread& thread_of(ThreadHandle handle) { return threads.get().by_handle[{this_process(), handle}]; }
+
+/// Opens a call that joins or detaches. False if the thread is detached.
+bool begin_claim(ThreadHandle handle, std::string_view operation) {
+  begin_call(operation, Visibility::Observes, {reinterpret_cast<std::uintptr_t>(handle)});
+  if (handle != &first_thread_claim.get() && !threads.get().by_handle.contains({this_process(), handle})) {
+    end_with_finding(model::BugKind::BadAccess,
+                     text("{} of something that is no thread of this process", operation));
+  }
+  const Claim claim = read_object(handle, operation);
+  if (claim == Claim::Joined) {
+    end_with_finding(model::BugKind::BadAccess,
+                     text("{} of a thread that has already been joined", operation));
+  }
+  return claim == Claim::Joinable;
+}
+
+[[noreturn]] void finish(std::uint64_t result) {
+  run_thread_destructors();
+  run_key_destructors();
+  begin_call("thread exit", Visibility::Observes);
+  abandon_thread_locks();
+  Thread& self = thread_of(own_handle());
+  self.result = result;
+  store(self.ended, 1, Order::Release);
+  exit_thread();
+}
+
+void run_thread(void* record) {
+  const Thread& self = *static_cast<const Thread*>(record);
+  created_handle.get() = self.handle;
+  finish(call_program(self.routine, self.argument));
+}
+
+int thread_create(ThreadHandle* handle, const ThreadAttributes* attributes, const void* routine,
+                  std::uint64_t argument) {
+  const bool detached = read_attributes(attributes, "pthread_create").detached != 0;
+  return create_thread(handle, detached ? Claim::Detached : Claim::Joinable, routine, argument,
+                       "pthread_create");
+}
+
+int join_into(ThreadHandle handle, std::uint64_t* destination, std::string_view operation,
+              const Patience& patience) {
+  std::uint64_t result = 0;
+  const int error = join_thread(handle, result, operation, patience);
+  if (error == 0 && destination != nullptr) write_object(destination, result, operation);
+  return error;
+}
+
+int thread_join(ThreadHandle handle, std::uint64_t* result) {
+  return join_into(handle, result, "pthread_join", {});
+}
+
+int thread_tryjoin(ThreadHandle handle, std::uint64_t* result) {
+  const int error = join_into(handle, result, "pthread_tryjoin_np", no_patience);
+  return error == ETIMEDOUT ? conclude(EBUSY) : error;
+}
+
+int join_until(ThreadHandle handle, std::uint64_t* result, clockid_t clock, const timespec* time,
+               std::string_view operation) {
+  const std::optional<Patience> patience =
+      time == nullptr ? Patience{} : patience_until(clock, time, operation);
+  return patience ? join_into(handle, result, operation, *patience) : EINVAL;
+}
+
+int thread_timedjoin(ThreadHandle handle, std::uint64_t* result, const timespec* time) {
+  return join_until(handle, result, CLOCK_REALTIME, time, "pthread_timedjoin_np");
+}
+
+int thread_clockjoin(ThreadHandle handle, std::uint64_t* result, clockid_t clock, const timespec* time) {
+  return join_until(handle, result, clock, time, "pthread_clockjoin_np");
+}
+
+int thread_detach(ThreadHandle handle) { return detach_thread(handle, "pthread_detach"); }
+
+int thread_equal(ThreadHandle first, ThreadHandle second) { return first == second ? 1 : 0; }
+
+}  // namespace
+
+ThreadHandle own_handle() {
+  return created_handle.get() != nullptr ? created_handle.get() : &first_thread_claim.get();
+}
+
+int create_thread(ThreadHandle* handle, Claim claim, const void* routine, std::uint64_t argument,
+                  std::string_view operation) {
+  begin_call(operation, Visibility::Observes);
+  if (const int error = inject_error({EAGAIN})) return conclude(error);
+  auto* created = static_cast<ThreadHandle>(heap_allocate(sizeof(Claim)));
+  *created = claim;
+  Thread& thread = thread_of(created);
+  thread.handle = created;
+  thread.routine = routine;
+  thread.argument = argument;
+  // Before the start, as in glibc: std::thread promises that.
+  write_object(handle, created, operation);
+  spawn_thread(run_thread, &thread);
+  return conclude(0);
+}
+
+int join_thread(ThreadHandle handle, std::uint64_t& result, std::string_view operation,
+                const Patience& patience) {
+  if (!begin_claim(handle, operation)) return conclude(EINVAL);
+  if (handle == own_handle()) return conclude(EDEADLK);
+  Thread& thread = thread_of(handle);
+  Value ended = 0;
+  if (has_run_out(patience)) {
+    if (load(thread.ended, Order::Acquire) == 0) return conclude(ETIMEDOUT);
+  } else if (await_once(thread.ended, ended, patience) != WaitEnd::Done) {
+    return conclude(ETIMEDOUT);
+  }
+  write_object(handle, Claim::Joined, operation);
+  result = thread.result;
+  return conclude(0);
+}
+
+int detach_thread(ThreadHandle handle, std::string_view operation) {
+  if (!begin_claim(handle, operation)) return conclude(EINVAL);
+  write_object(handle, Claim::Detached, operation);
+  return conclude(0);
+}
+
+void leave_thread(std::uint64_t result) {
+  assume("pthread_exit and thrd_exit do not unwind: the stack that they leave has no destructors to run");
+  finish(result);
+}
+
+void keep_own_handle() { thread_of(own_handle()); }
+
+void add_thread_imports(Imports& imports) {
+  imports.model("pthread_create", thread_create);
+  imports.model("pthread_join", thread_join);
+  imports.model("pthread_tryjoin_np", thread_tryjoin);
+  imports.model("pthread_timedjoin_np", thread_timedjoin);
+  imports.model("pthread_clockjoin_np", thread_clockjoin);
+  imports.model("pthread_detach", thread_detach);
+  imports.model("pthread_self", own_handle);
+  imports.model("pthread_equal", thread_equal);
+  imports.model("pthread_exit", leave_thread);
+}
+
+}  // namespace shmcheck::sim
