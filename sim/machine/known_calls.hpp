@@ -1,0 +1,28 @@
+// What the hooks and common library functions do with their arguments.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace shmcheck::sim {
+
+struct KnownCall {
+  /// A letter for each argument, all in registers:
+  ///   v  a value, which may be kept
+  ///   a  an address that is neither kept nor followed
+  ///   p  a pointer that is read through, perhaps written through, and not kept
+  ///   o  a pointer that is only written through
+  ///   r  as o, and also the result
+  std::string_view arguments;
+  bool returns = true;
+  bool may_throw = false;
+  /// How many bytes each pointer reaches; 0 for its whole object.
+  int pointee_size = 0;
+};
+
+std::optional<KnownCall> known_call(std::string_view name);
+
+/// As `setjmp` does, so that the caller goes on along a path that its code does not show.
+bool may_return_twice(std::string_view name);
+
+}  // namespace shmcheck::sim
