@@ -93,7 +93,7 @@ TEST_P(Wrapper, HandsOverTheAccessesOfTheCxxLibrary) {
 
   // Before C++20 this member is not compiled from the header.
   build({"c++", "-std=c++17", program_source("compiler/library_accesses.cpp"), "-lstdc++", "-o", "program"});
-  const std::string append = "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE9_M_appendEPKcm";
+  const std::string append = "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE6appendEPKc";
   EXPECT_TRUE(contains(output_of({"objdump", "--disassemble=" + append, "program"}), "__tsan_write8"));
   EXPECT_FALSE(contains(output_of({"readelf", "--dynamic", "program"}), "libstdc++"));
 }
