@@ -1,0 +1,61 @@
+// What the files of the C library offer to each other.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <ctime>
+#include <span>
+#include <string_view>
+
+#include "shmcheck/sim/load/imports.hpp"
+
+namespace shmcheck::sim::libc {
+
+void add_allocation_imports(Imports& imports);
+void add_calendar_imports(Imports& imports);
+void add_clock_imports(Imports& imports);
+void add_environment_imports(Imports& imports);
+void add_locale_imports(Imports& imports);
+void add_message_imports(Imports& imports);
+void add_number_imports(Imports& imports);
+void add_option_imports(Imports& imports);
+void add_print_imports(Imports& imports);
+void add_pure_imports(Imports& imports);
+void add_random_imports(Imports& imports);
+void add_scan_imports(Imports& imports);
+void add_sorting_imports(Imports& imports);
+void add_stdio_imports(Imports& imports);
+void add_stream_imports(Imports& imports);
+void add_string_imports(Imports& imports);
+void add_system_imports(Imports& imports);
+
+char** start_environment(std::span<const std::string_view> entries);
+void start_messages(char* program_name);
+void start_options();
+void start_streams();
+
+/// How most calls fail.
+inline int fail_with(int error) {
+  errno = error;
+  return -1;
+}
+
+/// As `malloc`, which may fail under the `errors` fault.
+void* allocate(std::size_t size, std::string_view operation);
+/// As `realloc`.
+void* reallocate(void* block, std::size_t size, std::string_view operation);
+/// As `strdup`.
+char* duplicate(std::string_view string, std::string_view operation);
+
+/// As `getenv`.
+char* find_variable(std::string_view name, std::string_view operation);
+
+// The system calls behind `libc_syscall`.
+int get_clock_time(clockid_t clock, timespec* time);
+int sleep_on_clock(clockid_t clock, int flags, const timespec* time, timespec* remaining);
+ssize_t get_random(void* buffer, std::size_t size, unsigned flags);
+int get_cpu(unsigned* cpu, unsigned* node);
+
+}  // namespace shmcheck::sim::libc

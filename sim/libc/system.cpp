@@ -1,0 +1,182 @@
+// What a program is told about its machine and its user: processors, host name, ids and limits.
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdint>
+
+#include "shmcheck/sim/engine/calls.hpp"
+#include "shmcheck/sim/engine/threads.hpp"
+#include "shmcheck/sim/libc/bytes.hpp"
+#include "shmcheck/sim/libc/parts.hpp"
+#include "shmcheck/sim/memory/heap.hpp"
+#include "shmcheck/sim/memory/mappings.hpp"
+#include "shmcheck/sim/os/process.hpp"
+
+namespace shmcheck::sim::libc {
+namespace {
+
+using std::size_t;
+
+constexpr uid_t user_id = 1000;
+constexpr long open_files = 1024;
+constexpr long memory_pages = (long{16} << 30) / page_bytes;
+
+/// Zero, so that the C++ library always counts references atomically.
+ProcessLocal<char> single_threaded;
+
+/// The mask that the thread has set; null for all processors.
+ThreadLocal<const unsigned char*> affinity;
+
+size_t mask_bytes() { return (job().cpus + 63) / 64 * sizeof(std::uint64_t); }
+
+bool has_bit(const unsigned char* mask, unsigned bit) {
+  return (mask[bit / CHAR_BIT] >> (bit % CHAR_BIT) & 1) != 0;
+}
+
+bool may_run_on(unsigned cpu) { return affinity.get() == nullptr || has_bit(affinity.get(), cpu); }
+
+void require_own_thread(pid_t pid, std::string_view operation) {
+  if (pid != 0 && pid != pid_of(this_thread())) unsupported(text("{} of another thread", operation));
+}
+
+int get_affinity(pid_t pid, size_t size, unsigned char* mask) {
+  require_own_thread(pid, "sched_getaffinity");
+  if (size < mask_bytes() || size % sizeof(long) != 0) return fail_with(EINVAL);
+  fill_bytes(mask, 0, size, "sched_getaffinity");
+  for (unsigned cpu = 0; cpu < job().cpus; ++cpu) {
+    if (may_run_on(cpu)) mask[cpu / CHAR_BIT] |= static_cast<unsigned char>(1U << (cpu % CHAR_BIT));
+  }
+  return 0;
+}
+
+int set_affinity(pid_t pid, size_t size, const unsigned char* mask) {
+  require_own_thread(pid, "sched_setaffinity");
+  size = std::min(size, mask_bytes());
+  check_read(mask, size, "sched_setaffinity");
+  bool has_processor = false;
+  for (unsigned cpu = 0; cpu < job().cpus && cpu < size * CHAR_BIT; ++cpu)
+    has_processor |= has_bit(mask, cpu);
+  if (!has_processor) return fail_with(EINVAL);
+  auto* kept = static_cast<unsigned char*>(arena()->allocate(mask_bytes(), 1));
+  std::fill(std::copy_n(mask, size, kept), kept + mask_bytes(), 0);
+  affinity.get() = kept;
+  return 0;
+}
+
+unsigned current_cpu() {
+  assume("a thread stays on one processor until it sets its affinity");
+  unsigned cpu = this_thread() % job().cpus;
+  while (!may_run_on(cpu)) cpu = (cpu + 1) % job().cpus;
+  return cpu;
+}
+
+int count_cpus(size_t size, const cpu_set_t* set) {
+  check_read(set, size, "CPU_COUNT");
+  return CPU_COUNT_S(size, set);
+}
+
+long configuration(int name) {
+  switch (name) {
+    case _SC_NPROCESSORS_CONF:
+    case _SC_NPROCESSORS_ONLN: return job().cpus;
+    case _SC_PAGESIZE: return page_bytes;
+    case _SC_PHYS_PAGES:
+    case _SC_AVPHYS_PAGES: return memory_pages;
+    case _SC_OPEN_MAX: return open_files;
+    case _SC_CLK_TCK: return 100;
+    case _SC_LEVEL1_ICACHE_LINESIZE:
+    case _SC_LEVEL1_DCACHE_LINESIZE:
+    case _SC_LEVEL2_CACHE_LINESIZE:
+    case _SC_LEVEL3_CACHE_LINESIZE: return 64;
+    case _SC_LEVEL1_ICACHE_SIZE:
+    case _SC_LEVEL1_DCACHE_SIZE: return 32 << 10;
+    case _SC_LEVEL2_CACHE_SIZE: return 1 << 20;
+    case _SC_LEVEL3_CACHE_SIZE: return 32 << 20;
+    case _SC_HOST_NAME_MAX: return HOST_NAME_MAX;
+    case _SC_IOV_MAX: return IOV_MAX;
+    case _SC_SEM_VALUE_MAX: return SEM_VALUE_MAX;
+    case _SC_THREAD_STACK_MIN: return 16 << 10;
+    case _SC_MINSIGSTKSZ: return 2 << 10;
+    case _SC_SIGSTKSZ: return 8 << 10;
+    case _SC_VERSION:
+    case _SC_THREADS:
+    case _SC_THREAD_PROCESS_SHARED:
+    case _SC_SHARED_MEMORY_OBJECTS:
+    case _SC_SEMAPHORES:
+    case _SC_MONOTONIC_CLOCK: return _POSIX_VERSION;
+    default:
+      if (name < 0) return fail_with(EINVAL);
+      unsupported(text("sysconf({})", name));
+  }
+}
+
+std::string_view host_name() { return text("node{}", this_node()); }
+
+int get_host_name(char* buffer, size_t room) {
+  const std::string_view name = host_name();
+  if (name.size() >= room) {
+    put_bytes(buffer, name.data(), room, "gethostname");
+    return fail_with(ENAMETOOLONG);
+  }
+  put_string(buffer, name, "gethostname");
+  return 0;
+}
+
+int get_system_name(utsname* result) {
+  utsname names{.sysname = "Linux", .release = "6.1.0", .version = "#1 SMP", .machine = "x86_64"};
+  host_name().copy(names.nodename, sizeof names.nodename - 1);
+  write_object(result, names, "uname");
+  return 0;
+}
+
+int get_limit(int resource, rlimit* result) {
+  if (resource < 0 || resource >= RLIM_NLIMITS) return fail_with(EINVAL);
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  if (resource == RLIMIT_NOFILE) limit = {open_files, open_files};
+  if (resource == RLIMIT_STACK) limit.rlim_cur = 8 << 20;
+  if (resource == RLIMIT_CORE) limit.rlim_cur = 0;
+  write_object(result, limit, "getrlimit");
+  return 0;
+}
+
+}  // namespace
+
+int get_cpu(unsigned* cpu, unsigned* node) {
+  if (cpu != nullptr) write_object(cpu, current_cpu(), "getcpu");
+  if (node != nullptr) write_object(node, 0U, "getcpu");
+  return 0;
+}
+
+void add_system_imports(Imports& imports) {
+  imports.datum("__libc_single_threaded", single_threaded);
+  for (const char* name : {"sysconf", "__sysconf"}) imports.model(name, configuration);
+  for (const char* name : {"get_nprocs", "get_nprocs_conf"})
+    imports.model(
+        name, +[] { return job().cpus; });
+  for (const char* name : {"getpagesize", "__getpagesize"})
+    imports.model(
+        name, +[] { return page_bytes; });
+  imports.model(
+      "getdtablesize", +[] { return open_files; });
+  imports.model("sched_getaffinity", get_affinity);
+  imports.model("sched_setaffinity", set_affinity);
+  imports.model("sched_getcpu", current_cpu);
+  imports.model("getcpu", get_cpu);
+  imports.model("__sched_cpucount", count_cpus);
+  imports.model(
+      "__sched_cpualloc", +[](size_t cpus) { return allocate(CPU_ALLOC_SIZE(cpus), "CPU_ALLOC"); });
+  imports.model(
+      "__sched_cpufree", +[](void* set) { heap_free(set, "CPU_FREE"); });
+  for (const char* name : {"getuid", "geteuid", "getgid", "getegid"})
+    imports.model(
+        name, +[] { return user_id; });
+  for (const char* name : {"gethostname", "__gethostname_chk"}) imports.model(name, get_host_name);
+  imports.model("uname", get_system_name);
+  for (const char* name : {"getrlimit", "getrlimit64"}) imports.model(name, get_limit);
+}
+
+}  // namespace shmcheck::sim::libc
