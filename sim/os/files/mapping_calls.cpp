@@ -1,0 +1,277 @@
+// Calls on a process's address space: mmap, munmap, mprotect, msync, madvise and mlock.
+#include "shmcheck/sim/os/files/mapping_calls.hpp"
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+
+#include "shmcheck/sim/memory/access.hpp"
+#include "shmcheck/sim/os/files/host_files.hpp"
+#include "shmcheck/sim/os/files/names.hpp"
+
+namespace shmcheck::sim::files {
+namespace {
+
+constexpr int read_write = PROT_READ | PROT_WRITE;
+/// More than a process's whole address space.
+constexpr std::uint64_t impossible_bytes = std::uint64_t{1} << 47;
+
+using Kind = Mapping::Kind;
+
+bool is_page_start(const void* address) { return operand(address) % page_bytes == 0; }
+
+void split_at(std::uintptr_t address) {
+  auto& mappings = process_files().mappings;
+  const auto after = mappings.lower_bound(address);
+  if (after == mappings.begin()) return;
+  Mapping& around = std::prev(after)->second;
+  if (around.end <= address) return;
+  const Mapping upper = mappings[address] = around;
+  around.end = address;
+  retain(upper);
+}
+
+/// Calls `visit` with the start of each recorded mapping in the range, after cutting those that stick out.
+void for_each_mapping(void* address, std::uint64_t length,
+                      FunctionRef<void(std::uintptr_t, Mapping&)> visit) {
+  const std::uintptr_t end = operand(address) + length;
+  split_at(operand(address));
+  split_at(end);
+  auto& mappings = process_files().mappings;
+  // Other threads may change the map during a visit, so no iterator is kept.
+  for (auto next = mappings.lower_bound(operand(address)); next != mappings.end() && next->first < end;) {
+    const std::uintptr_t after = next->second.end;
+    visit(next->first, next->second);
+    next = mappings.lower_bound(after);
+  }
+}
+
+void forget_mappings(void* address, std::uint64_t length) {
+  for_each_mapping(address, length, [](std::uintptr_t start, Mapping& recorded) {
+    const Mapping mapping = recorded;
+    process_files().mappings.erase(start);
+    release(mapping);
+  });
+}
+
+struct Request {
+  void* fixed = nullptr;
+  std::uint64_t length = 0;
+  int protection = 0;
+  bool shared = false;
+  std::uint64_t offset = 0;
+};
+
+Result map_anonymous(const Request& request) {
+  if (!request.shared) {
+    return record_mapping(map_private(request.length, request.protection, request.fixed), request.length,
+                          {.protection = request.protection});
+  }
+  auto& object = make<SharedObject>("anonymous shared mapping");
+  object.size.initial = object.reserved.initial = request.length;
+  note_object_size(object, request.length);
+  return record_mapping(map_shared(object, 0, request.length, request.protection, request.fixed),
+                        request.length, {.protection = request.protection, .kind = Kind::Shared});
+}
+
+void* map_copy(Inode& inode, const Request& request) {
+  void* const address = map_private(request.length, read_write, request.fixed);
+  const auto fill = [&] {
+    const std::uint64_t size = size_of(inode);
+    if (request.offset >= size) return;
+    const std::uint64_t count = std::min(request.length, size - request.offset);
+    const std::span<const std::byte> bytes =
+        inode.kind == FileKind::Host
+            ? std::as_bytes(std::span(host_contents(inode.first_name->path))).subspan(request.offset, count)
+            : object_bytes(inode.object, request.offset, count, Use::Read, "mmap");
+    check_write(address, count, "mmap");
+    std::ranges::copy(bytes, static_cast<std::byte*>(address));
+  };
+  assume("A private copy of a file is made by mmap itself, and reads as zeros past the file's end.");
+  if (inode.kind == FileKind::Host) {
+    fill();
+  } else {
+    with_bytes(inode, fill);
+  }
+  if (request.protection != read_write) protect(address, request.length, request.protection);
+  return address;
+}
+
+Result map_file(Hold& hold, const Request& request) {
+  OpenFile& file = hold.file;
+  Inode& inode = file.inode;
+  const bool writes = (request.protection & PROT_WRITE) != 0;
+  if (!file.readable() || (request.shared && writes && !file.writable())) return -EACCES;
+  if (inode.kind == FileKind::Zero) return map_anonymous(request);
+  if (!has_own_bytes(inode) && inode.kind != FileKind::Host) return -ENODEV;
+  if (request.offset > max_object_bytes - request.length) unsupported("mmap at so large an offset");
+
+  Kind kind = writes || inode.kind == FileKind::Host ? Kind::Copy : Kind::View;
+  if (request.shared) kind = file.writable() ? Kind::Shared : Kind::SharedReadOnly;
+  inode.was_mapped_shared |= request.shared;
+  void* const address =
+      kind == Kind::Copy || inode.kind == FileKind::Host
+          ? map_copy(inode, request)
+          : map_shared(inode.object, request.offset, request.length, request.protection, request.fixed);
+  return record_mapping(address, request.length,
+                        {.protection = request.protection, .kind = kind, .hold = &hold});
+}
+
+void check_protection(int protection, std::string_view operation) {
+  if ((protection & ~read_write) != 0)
+    unsupported(text("{} with a protection other than reading and writing", operation));
+}
+
+Result map(void* address, std::size_t length, int protection, int flags, int descriptor, off_t offset) {
+  // Populating and locking change when pages are found, and their failures go unreported.
+  constexpr int without_effect =
+      MAP_NORESERVE | MAP_POPULATE | MAP_LOCKED | MAP_NONBLOCK | MAP_STACK | MAP_DENYWRITE | MAP_EXECUTABLE;
+  const int unknown = flags & ~(MAP_TYPE | MAP_ANONYMOUS | MAP_FIXED | MAP_FIXED_NOREPLACE | without_effect);
+  if (unknown != 0)
+    unsupported((unknown & MAP_HUGETLB) != 0 ? "mmap with MAP_HUGETLB"
+                                             : text("mmap with flags {:#x}", unknown));
+  check_protection(protection, "mmap");
+  if (offset % page_bytes != 0) return -EINVAL;
+  const bool anonymous = (flags & MAP_ANONYMOUS) != 0;
+  Hold* const hold = anonymous ? nullptr : hold_of(descriptor);
+  if (!anonymous && hold == nullptr) return -EBADF;
+  const int type = flags & MAP_TYPE;
+  const bool fixed = (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) != 0;
+  if (length == 0 || type == 0 || type > MAP_SHARED_VALIDATE || (fixed && !is_page_start(address)))
+    return -EINVAL;
+  if (length >= impossible_bytes) return -ENOMEM;
+  if (length > max_object_bytes) unsupported(text("a mapping of more than {} GiB", max_object_bytes >> 30));
+
+  const Request request{fixed ? address : nullptr, whole_pages(length), protection, type != MAP_PRIVATE,
+                        static_cast<std::uint64_t>(offset)};
+  if (fixed && !is_mapped(address, request.length))
+    unsupported("mmap at a fixed address outside the process's own mappings");
+  if ((flags & MAP_FIXED_NOREPLACE) != 0) return -EEXIST;
+  if (!fixed && address != nullptr) assume("mmap never follows a hint for the address.");
+  if (const int error = inject_error({ENOMEM})) return -error;
+  return anonymous ? map_anonymous(request) : map_file(*hold, request);
+}
+
+std::string_view spell_protection(int protection) {
+  return spell_flags(protection, {{PROT_READ, "PROT_READ"}, {PROT_WRITE, "PROT_WRITE"}}, "PROT_NONE");
+}
+
+void* model_mmap(void* address, std::size_t length, int protection, int flags, int descriptor, off_t offset) {
+  begin("mmap", Visibility::Observes, length, protection, flags, descriptor, offset);
+  const Result result = map(address, length, protection, flags, descriptor, offset);
+  const std::string_view spelling = spell_flags(flags, {{MAP_SHARED_VALIDATE, "MAP_SHARED_VALIDATE"},
+                                                        {MAP_SHARED, "MAP_SHARED"},
+                                                        {MAP_PRIVATE, "MAP_PRIVATE"},
+                                                        {MAP_ANONYMOUS, "MAP_ANONYMOUS"},
+                                                        {MAP_FIXED, "MAP_FIXED"}});
+  return conclude_mapping(result, "{}, {}, {}, {}, {}", length, spell_protection(protection), spelling,
+                          descriptor, offset);
+}
+
+int model_munmap(void* address, std::size_t length) {
+  // No operand is the address, which differs in each turn of a loop that maps, looks and unmaps.
+  begin("munmap", Visibility::Observes, length);
+  const bool valid = is_page_start(address) && length != 0 && length < impossible_bytes;
+  if (valid) remove_mappings(address, whole_pages(length));
+  return conclude(valid ? 0 : -EINVAL, "{} bytes", length);
+}
+
+Result change_protection(void* address, std::uint64_t length, int protection) {
+  check_protection(protection, "mprotect");
+  if (!is_page_start(address)) return -EINVAL;
+  if (length == 0) return 0;
+  if (!is_mapped(address, length)) unsupported("mprotect outside the process's own mappings");
+  Result result = 0;
+  for_each_mapping(address, length, [&](std::uintptr_t start, Mapping& mapping) {
+    const bool writes = (protection & PROT_WRITE) != 0;
+    if (writes && mapping.kind == Kind::SharedReadOnly) result = -EACCES;
+    if (result != 0) return;
+    if (writes && mapping.kind == Kind::View) unsupported("making a private mapping of a file writable");
+    mapping.protection = protection;
+    protect(reinterpret_cast<void*>(start), mapping.end - start, protection);
+  });
+  return result;
+}
+
+int model_mprotect(void* address, std::size_t length, int protection) {
+  begin("mprotect", Visibility::Observes, length, protection);
+  return conclude(change_protection(address, whole_pages(length), protection), "{} bytes, {}", length,
+                  spell_protection(protection));
+}
+
+int model_msync(void* address, std::size_t length, int flags) {
+  begin("msync", Visibility::Observes, length, flags);
+  Result result = length == 0 || is_mapped(address, whole_pages(length)) ? 0 : -ENOMEM;
+  const bool both = (flags & MS_SYNC) != 0 && (flags & MS_ASYNC) != 0;
+  if (!is_page_start(address) || both || (flags & ~(MS_SYNC | MS_ASYNC | MS_INVALIDATE)) != 0)
+    result = -EINVAL;
+  return conclude(result, "{} bytes", length);
+}
+
+void discard_pages(void* address, std::uint64_t length) {
+  if (!is_mapped(address, length)) unsupported("MADV_DONTNEED outside the process's own mappings");
+  for_each_mapping(address, length, [](std::uintptr_t start, Mapping& mapping) {
+    if (mapping.kind == Kind::Copy) unsupported("MADV_DONTNEED on a private copy of a file");
+    if (mapping.kind == Kind::Anonymous)
+      map_private(mapping.end - start, mapping.protection, reinterpret_cast<void*>(start));
+  });
+}
+
+int model_madvise(void* address, std::size_t length, int advice) {
+  begin("madvise", Visibility::Observes, length, advice);
+  if (!is_page_start(address)) return conclude(-EINVAL, "{} bytes, {}", length, advice);
+  switch (advice) {
+    case MADV_NORMAL:
+    case MADV_RANDOM:
+    case MADV_SEQUENTIAL:
+    case MADV_WILLNEED:
+    case MADV_HUGEPAGE:
+    case MADV_NOHUGEPAGE:
+    case MADV_DONTDUMP:
+    case MADV_DODUMP: break;
+    case MADV_DONTNEED:
+      if (length != 0) discard_pages(address, whole_pages(length));
+      break;
+    default: unsupported(text("madvise with advice {}", advice));
+  }
+  return conclude(0, "{} bytes, {}", length, advice);
+}
+
+int model_mlock(const void* /*address*/, std::size_t length) {
+  begin("mlock", Visibility::Observes, length);
+  if (fault_enabled(model::Fault::Space)) assume("mlock reserves no space for a segment.");
+  return conclude(-inject_error({ENOMEM}), "{} bytes", length);
+}
+
+int model_munlock(const void* /*address*/, std::size_t length) {
+  begin("munlock", Visibility::Observes, length);
+  return conclude(0, "{} bytes", length);
+}
+
+}  // namespace
+
+Result record_mapping(void* address, std::uint64_t length, Mapping mapping) {
+  mapping.end = operand(address) + length;
+  retain(mapping);
+  forget_mappings(address, length);
+  process_files().mappings[operand(address)] = mapping;
+  return reinterpret_cast<Result>(address);
+}
+
+void remove_mappings(void* address, std::uint64_t length) {
+  unmap(address, length);
+  forget_mappings(address, length);
+}
+
+void add_mapping_calls(CallTable& calls) {
+  calls.add<model_mmap>({"mmap", "mmap64"}, SYS_mmap);
+  calls.add<model_munmap>({"munmap"}, SYS_munmap);
+  calls.add<model_mprotect>({"mprotect"}, SYS_mprotect);
+  calls.add<model_msync>({"msync"}, SYS_msync);
+  calls.add<model_madvise>({"madvise"}, SYS_madvise);
+  calls.add<model_mlock>({"mlock"}, SYS_mlock);
+  calls.add<model_munlock>({"munlock"}, SYS_munlock);
+}
+
+}  // namespace shmcheck::sim::files
