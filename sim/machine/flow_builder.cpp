@@ -148,6 +148,8 @@ class FlowBuilder {
     if (enter(instruction, builder)) fall_through(instruction, builder.step);
     flow_.calls[instruction.end()] = instruction.address;
     if (!builder.step.call || !builder.step.call->may_throw) return true;
+    // The unwinder finds the frame through its frame pointer.
+    if (builder.state.registers[Rbp].is_frame_base()) builder.step.uses.push_back(places_of(Rbp));
     const auto pad = landing_pad(code_.file(), instruction.address);
     if (pad && *pad != 0) builder.step.next.push_back(*pad);
     return pad.has_value();

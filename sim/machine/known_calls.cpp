@@ -92,6 +92,7 @@ std::optional<KnownCall> atomic_hook(std::string_view name) {
 /// `name` is what follows "__tsan_".
 std::optional<KnownCall> hook(std::string_view name) {
   if (skip_prefix(name, "atomic")) return atomic_hook(name);
+  if (name.starts_with("mem")) return known_call(name);
   if (name == "func_entry" || name == "func_exit") return KnownCall{""};
   if (name == "vptr_update" || name.ends_with("_range")) return KnownCall{"av"};
   for (const std::string_view kind : {"unaligned_", "volatile_", "vptr_"}) skip_prefix(name, kind);

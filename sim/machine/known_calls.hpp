@@ -12,7 +12,7 @@ struct KnownCall {
   ///   a  an address that is neither kept nor followed
   ///   p  a pointer that is read through, perhaps written through, and not kept
   ///   o  a pointer that is only written through
-  ///   r  as o, and also the result
+  ///   r  the result, and a pointer to as many bytes as the third argument says, all overwritten
   std::string_view arguments;
   bool returns = true;
   bool may_throw = false;

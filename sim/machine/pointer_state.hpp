@@ -22,6 +22,8 @@ inline constexpr std::size_t first_root_target = gpr_count + 3;
 struct Value {
   enum class Kind : std::uint8_t {
     Other,
+    /// `number` itself, which may be a length.
+    Constant,
     /// The address of the place `number`. Only rsp and the frame pointer are such with no targets.
     Frame,
     /// The address `number` in the file.

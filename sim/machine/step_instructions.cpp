@@ -58,7 +58,10 @@ void StepBuilder::execute(const Instruction& instruction) {
     case ZYDIS_MNEMONIC_NOP: return;
     case ZYDIS_MNEMONIC_PUSH: return push(instruction.operands[0]);
     case ZYDIS_MNEMONIC_POP: return pop(locate(instruction.operands[0], false));
-    case ZYDIS_MNEMONIC_LEAVE: state.registers[Rsp] = state.registers[Rbp]; return pop(places_of(Rbp));
+    case ZYDIS_MNEMONIC_LEAVE:
+      step.uses.push_back(places_of(Rbp));
+      state.registers[Rsp] = state.registers[Rbp];
+      return pop(places_of(Rbp));
     case ZYDIS_MNEMONIC_MOV:
     case ZYDIS_MNEMONIC_MOVZX: return move(instruction);
     case ZYDIS_MNEMONIC_LEA: return load_address(instruction);
@@ -80,11 +83,13 @@ bool StepBuilder::adjust_stack(const Instruction& instruction) {
     set_stack_pointer(state.stack_pointer() + *added);
     return true;
   }
-  if (mnemonic != ZYDIS_MNEMONIC_LEA && mnemonic != ZYDIS_MNEMONIC_MOV) return false;
+  const bool is_copy = mnemonic == ZYDIS_MNEMONIC_MOV && from.type == ZYDIS_OPERAND_TYPE_REGISTER;
+  if (mnemonic != ZYDIS_MNEMONIC_LEA && !is_copy) return false;
   const Value value = mnemonic == ZYDIS_MNEMONIC_LEA                    ? address_of(from.mem)
                       : instruction.has_register(1, ZYDIS_REGISTER_RBP) ? state.registers[Rbp]
                                                                         : read(from).value;
   if (value.kind != Value::Kind::Frame) return false;
+  step.uses.push_back(register_bytes(is_copy ? from.reg.value : from.mem.base));
   set_stack_pointer(value.number);
   return true;
 }
@@ -96,6 +101,9 @@ void StepBuilder::push(const ZydisDecodedOperand& operand) {
   assign(slot, source.value, {source.places}, true);
   if (register_places.contains(source.places.begin)) {
     const Gpr reg = register_at(source.places.begin);
+    // Clang makes room for 8 bytes, just below the saved registers, by pushing what rax held on entry.
+    const bool follows_saves = std::ranges::count(flow_.saved, slot.end, &Places::begin) != 0;
+    if (reg == Rax && follows_saves && source.value.targets == Targets().set(Rax)) return;
     if (state.untouched[reg] && (flow_.saved[reg].empty() || flow_.saved[reg] == slot)) {
       flow_.saved[reg] = slot;
       return;
@@ -115,7 +123,13 @@ void StepBuilder::pop(Places to) {
 
 void StepBuilder::move(const Instruction& instruction) {
   const Operand source = read(instruction.operands[1]);
-  assign(locate(instruction.operands[0], false), source.value, {source.places}, true);
+  const Places to = locate(instruction.operands[0], false);
+  assign(to, source.value, {source.places}, true);
+  const ZydisDecodedOperand& from = instruction.operands[1];
+  const bool sets_register = register_places.contains(to.begin) && to.end - to.begin >= 4;
+  if (sets_register && from.type == ZYDIS_OPERAND_TYPE_IMMEDIATE && from.imm.value.u <= INT32_MAX) {
+    state.registers[register_at(to.begin)] = {Value::Kind::Constant, from.imm.value.s};
+  }
 }
 
 void StepBuilder::load_address(const Instruction& instruction) {

@@ -156,7 +156,13 @@ void StepBuilder::call_known(const KnownCall& known) {
     if (role == 'v' || role == 'a') continue;
     effects.followed |= argument.targets;
     if (argument.targets[outgoing_target]) state.arguments_end = return_address_place;
-    if (role == 'r') result = argument;
+    if (role == 'r') {
+      result = argument;
+      const Value& length = state.registers[argument_registers[2]];
+      if (argument.kind == Value::Kind::Frame && length.kind == Value::Kind::Constant) {
+        step.overwrites.push_back({argument.number, argument.number + length.number});
+      }
+    }
     if (role != 'p') continue;
     if (known.pointee_size != 0 && argument.kind == Value::Kind::Frame) {
       step.uses.push_back({argument.number, argument.number + known.pointee_size});
