@@ -196,7 +196,7 @@ ssize_t get_delimited(char** line, size_t* room, int delimiter, Stream* pointer)
     return true;
   };
   const size_t length = with(pointer, "getline", [&](Stream& stream) {
-    return read_pieces(stream, SIZE_MAX, static_cast<char>(delimiter), take);
+    return stream.failed() ? 0 : read_pieces(stream, SIZE_MAX, static_cast<char>(delimiter), take);
   });
   return has_room && length != 0 ? static_cast<ssize_t>(length) : -1;
 }

@@ -164,6 +164,8 @@ static void files(void) {
   assert(fclose(appender) == 0 && fclose(writer) == 0 && fseek(reader, 10, SEEK_SET) == 0);
   char* grown = NULL;
   size_t room = 0;
+  assert(getline(&grown, &room, reader) == -1);
+  clearerr(reader);
   assert(getline(&grown, &room, reader) == 6000 && grown[5999] == '-' &&
          getline(&grown, &room, reader) == -1);
   rewind(reader);
