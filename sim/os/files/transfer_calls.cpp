@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <csignal>
 
+#include "shmcheck/sim/libc/libc.hpp"
 #include "shmcheck/sim/memory/access.hpp"
 #include "shmcheck/sim/os/file_system.hpp"
 #include "shmcheck/sim/os/files/host_files.hpp"
@@ -21,8 +23,6 @@ namespace {
 using Bytes = std::span<const std::byte>;
 /// None stands for the open file's own offset.
 using Position = std::optional<off_t>;
-
-ThreadLocal<std::uint64_t> random_draws;
 
 std::size_t total_size(std::span<const iovec> parts) {
   std::size_t size = 0;
@@ -51,20 +51,15 @@ Bytes gather(std::span<const iovec> parts, std::string_view operation) {
   return bytes;
 }
 
-/// SplitMix64, on a stream that belongs to the thread.
-std::byte random_byte() {
-  std::uint64_t mixed =
-      job().seed + ((std::uint64_t{this_thread()} << 40) + ++random_draws.get()) * 0x9e3779b97f4a7c15;
-  mixed = (mixed ^ (mixed >> 30)) * 0xbf58476d1ce4e5b9;
-  mixed = (mixed ^ (mixed >> 27)) * 0x94d049bb133111eb;
-  return static_cast<std::byte>(mixed ^ (mixed >> 31));
-}
-
 Result read_device(FileKind kind, std::span<const iovec> parts, std::string_view operation) {
   for (const iovec& part : parts) {
     check_write(part.iov_base, part.iov_len, operation);
-    std::generate_n(static_cast<std::byte*>(part.iov_base), part.iov_len,
-                    [&] { return kind == FileKind::Random ? random_byte() : std::byte{0}; });
+    if (kind == FileKind::Random) {
+      libc_syscall(SYS_getrandom, std::array<long, 6>{reinterpret_cast<long>(part.iov_base),
+                                                      static_cast<long>(part.iov_len)});
+    } else {
+      std::fill_n(static_cast<std::byte*>(part.iov_base), part.iov_len, std::byte{0});
+    }
   }
   return static_cast<Result>(total_size(parts));
 }
