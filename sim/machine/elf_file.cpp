@@ -1,6 +1,7 @@
 // Read-only access to a program's file, through libelf and libdw.
 #include "shmcheck/sim/machine/elf_file.hpp"
 
+#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -41,6 +42,12 @@ std::span<const std::uint8_t> ElfFile::bytes_at(std::uint64_t address) const {
   return {};
 }
 
+std::span<const std::uint8_t> ElfFile::build_id() const {
+  const void* bytes = nullptr;
+  const ssize_t size = dwelf_elf_gnu_build_id(elf_.get(), &bytes);
+  return {static_cast<const std::uint8_t*>(bytes), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
+}
+
 std::vector<ElfFile::Function> ElfFile::functions() const {
   std::vector<Function> found;
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_.get(), section)) != nullptr;) {
@@ -58,7 +65,8 @@ std::vector<ElfFile::Function> ElfFile::functions() const {
   }
   const auto start = [](const Function& function) { return function.range.begin; };
   std::ranges::stable_sort(found, {}, start);
-  found.erase(std::ranges::unique(found, {}, start).begin(), found.end());
+  const auto is_alias = [&start](const Function& a, const Function& b) { return start(a) == start(b); };
+  found.erase(std::unique(found.begin(), found.end(), is_alias), found.end());
   return found;
 }
 

@@ -28,6 +28,12 @@ class ElfFile {
   /// From `address` to the end of its segment; empty if the file has nothing there.
   [[nodiscard]] std::span<const std::uint8_t> bytes_at(std::uint64_t address) const;
 
+  [[nodiscard]] std::span<const Elf64_Phdr> segments() const { return segments_; }
+  [[nodiscard]] std::uint64_t entry() const { return elf64_getehdr(elf_.get())->e_entry; }
+
+  /// The GNU build id; empty if there is none.
+  [[nodiscard]] std::span<const std::uint8_t> build_id() const;
+
   /// Sorted, one per address.
   [[nodiscard]] std::vector<Function> functions() const;
 

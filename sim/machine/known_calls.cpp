@@ -28,6 +28,8 @@ constexpr std::pair<std::string_view, KnownCall> library_calls[] = {
     {"__cxa_rethrow", unwinds("")},
     {"_Unwind_Resume", unwinds("v")},
     {"__errno_location", {""}},
+    {"__tls_get_addr", {"v"}},
+    {"__cxa_allocate_exception", {"v"}},
     {"sched_yield", {""}},
     {"thrd_yield", {""}},
     {"getpid", {""}},
