@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <tuple>
 #include <vector>
 
 #include "shmcheck/sim/memory/access.hpp"
@@ -26,8 +27,6 @@ struct Lock {
   Id file = 0;
   std::int32_t pid = -1;
   std::int32_t type = F_UNLCK;
-
-  auto operator<=>(const Lock&) const = default;
 };
 
 using Locks = std::pmr::vector<Lock>;
@@ -75,7 +74,7 @@ Value with_lock(Value list, Lock wanted) {
     }
   }
   if (wanted.type != F_UNLCK) locks.push_back(wanted);
-  std::ranges::sort(locks);
+  std::ranges::sort(locks, {}, [](const Lock& lock) { return std::tuple(lock.first, lock.file, lock.pid); });
   return intern(std::as_bytes(std::span(locks)));
 }
 
