@@ -186,7 +186,10 @@ ssize_t write_call(std::string_view operation, int descriptor, std::span<const i
     if (has_own_bytes(file->inode)) result = write_stored(*file, bytes, position, operation);
   }
   const ssize_t returned = conclude_transfer(result, descriptor, parts, position);
-  if (broken) die_by_signal(SIGPIPE);
+  if (broken) {
+    raise_signal(SIGPIPE);
+    errno = EPIPE;
+  }
   return returned;
 }
 
