@@ -63,7 +63,7 @@ find_sources(sim_sources sim cli)
 add_folder(sim ${sim_sources})
 target_include_directories(shmcheck_sim PRIVATE impl/include)
 target_link_libraries(shmcheck_sim PUBLIC shmcheck_model Boost::fiber Boost::context fmt::fmt
-                      PRIVATE PkgConfig::libelf ${ZYDIS_LIBRARY})
+                      PRIVATE PkgConfig::libdw PkgConfig::libelf ${ZYDIS_LIBRARY})
 
 find_sources(cli_sources sim/cli)
 add_executable(shmcheck ${cli_sources})

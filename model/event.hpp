@@ -59,6 +59,8 @@ struct Event {
   bool exclusive = false;
   /// An access by the kernel, whose state is never stale.
   bool kernel = false;
+  /// A read that exists only because its write does, as a join's. It can read no other.
+  bool awaited = false;
 };
 
 constexpr bool is_read(const Event& event) { return event.kind == EventKind::Read; }

@@ -15,7 +15,7 @@ using Cut = std::vector<std::uint32_t>;
 
 class Graph {
  public:
-  void clear() { truncate(0); }
+  void clear();
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(events_.size()); }
   const Event& operator[](EventId event) const { return events_[event]; }
@@ -60,11 +60,13 @@ class Graph {
     return clocks_[row(later) + events_[earlier].thread] > events_[earlier].index;
   }
 
-  /// The earliest position that coherence lets `access` read from, or be placed directly after.
-  Position coherence_floor(EventId access) const;
+  /// The earliest position, `lowest` or later, that coherence lets a read read from, or an unplaced
+  /// write be placed directly after.
+  Position coherence_floor(EventId access, Position lowest = 0) const;
 
   /// Whether any event is sequentially consistent.
   bool has_seq_cst() const { return first_seq_cst_ != none; }
+  std::span<const EventId> expiries() const { return expiries_; }
   /// Events below this one justify an expiry, and can no longer change.
   EventId frozen_bound() const { return expiries_.empty() ? 0 : expiries_.back() + 1; }
 
@@ -75,13 +77,16 @@ class Graph {
 
   /// `read` must be the last event of its thread.
   void read_from(EventId read, Position position);
+  /// `read` must be the last event of its thread, and must not become sequentially consistent.
+  void set_order(EventId read, Order order);
   /// Puts `write`, placed or not, directly after what is at `position` among the other writes.
   void place_after(EventId write, Position position);
   void unplace(EventId write);
-  /// Of a choice or a loop event.
-  void set_value(EventId event, Value value) { events_[event].value = value; }
+  /// Makes a read read, or places a write, so that `pick` writes are coherence-later. Of a choice or a
+  /// loop event, sets the value.
+  void decide(EventId event, std::uint32_t pick);
 
-  /// Keeps the first `size` events.
+  /// Keeps the first `size` events, none of which may read from a later one.
   void truncate(std::uint32_t size);
 
   /// Becomes the part of `other` inside `kept`, except that `read` reads from the last event of

@@ -40,7 +40,8 @@ using Modification = FunctionRef<std::optional<Value>(Value)>;
 // These accesses are never stale. `order` says how they order the program's own memory.
 Value load(Target target, Order order = Order::Relaxed);
 void store(Target target, Value value, Order order = Order::Relaxed);
-/// One atomic step; returns the value read. Every pair of updates of one target doubles the search.
+/// One atomic step; returns the value read. If it writes nothing, it orders nothing. `order` is not
+/// `SeqCst`. Every pair of updates of one target doubles the search.
 Value update(Target target, Order order, Modification modification);
 
 void fence(Order order);
@@ -74,6 +75,9 @@ inline Value await_once(Cell& cell) {
   await_once(cell, value);
   return value;
 }
+
+/// The coherence-last value. Only for verdicts, once every thread has ended.
+Value final_value(const Cell& cell);
 
 /// A value that stands for these bytes, whoever asks and whenever; 0 for no bytes.
 /// That is how a cell holds a string or a list.

@@ -16,6 +16,8 @@ std::pmr::memory_resource* arena();
 
 /// Counts up with each execution.
 std::uint64_t execution_number();
+/// The engine's, before each execution.
+void forget_execution_locals();
 
 template <class T, class... Arguments>
 T& make(Arguments&&... arguments) {
@@ -42,6 +44,7 @@ class ExecutionLocal {
 enum class Scope : std::uint8_t { Process, Thread };
 
 std::size_t reserve_local(Scope scope, std::size_t size, std::size_t alignment) noexcept;
+std::size_t local_bytes(Scope scope);
 std::byte* local_base(Scope scope);
 
 /// One zero-filled `T` per process or thread, in memory that the program may be given pointers to.

@@ -19,6 +19,7 @@ bool is_hidden(const ZydisDecodedInstruction& info) {
     case ZYDIS_MNEMONIC_XCHG:
       return (info.attributes & ZYDIS_ATTRIB_HAS_MODRM) != 0 && info.raw.modrm.mod != register_operand;
     case ZYDIS_MNEMONIC_INT: return (info.raw.imm[0].value.u & 0xff) == system_call_vector;
+    case ZYDIS_MNEMONIC_PAUSE:
     case ZYDIS_MNEMONIC_MFENCE:
     case ZYDIS_MNEMONIC_LFENCE:
     case ZYDIS_MNEMONIC_SFENCE:

@@ -10,7 +10,7 @@
 
 namespace shmcheck::sim {
 
-/// exit and its handlers, abort, assert, pids, fork, wait and kill.
+/// exit and its handlers, abort, assert, pids, fork, wait, signals and `syscall`.
 void add_process_imports(Imports& imports);
 
 /// A thread's id; for the first thread of a process, its pid.
@@ -33,6 +33,18 @@ void run_thread_destructors();
 
 /// Ends the calling process by a signal with its default action, such as SIGPIPE.
 [[noreturn]] void die_by_signal(int signal);
+
+/// As `raise`: returns if the signal is ignored or has been handled.
+void raise_signal(int signal);
+
+/// As `exit`.
+[[noreturn]] void exit_process(int status);
+
+/// Ends the calling process by an injected crash.
+[[noreturn]] void crash_process();
+
+/// Ends the calling thread, whose process is exiting or has been killed.
+[[noreturn]] void stop_doomed_thread();
 
 /// What the first thread of each rank runs.
 void start_rank(void* unused);

@@ -1,0 +1,56 @@
+// Data races, byte by byte: for each 8-byte word, the accesses that a later one could still race with.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "shmcheck/model/event.hpp"
+
+namespace shmcheck::model {
+
+struct WordAccess {
+  /// The access happens before whatever has more than this many of its thread's events in its past.
+  std::uint32_t epoch = 0;
+  /// For the caller, to recognise the access by.
+  std::uint32_t note = none;
+  std::uint16_t thread = 0;
+  /// One bit for each byte of the word.
+  std::uint8_t bytes = 0;
+  /// The size of an atomic access; 0 for a plain one.
+  std::uint8_t atomic_size : 7 = 0;
+  bool writes : 1 = false;
+};
+
+/// Holds the histories of all words. A word's history is named by an integer, `none` at first.
+class AccessHistories {
+ public:
+  void clear() {
+    entries_.clear();
+    unused_ = none;
+  }
+
+  /// Adds `access`, made with vector clock `clock`, unless it conflicts with an unordered earlier
+  /// access, which is then returned. Atomic accesses conflict only if their sizes differ.
+  const WordAccess* add(std::uint32_t& history, const WordAccess& access, std::span<const std::uint32_t> clock);
+
+  /// The first access in `history` that `matches`, if any.
+  template <class Predicate>
+  const WordAccess* find(std::uint32_t history, Predicate matches) const {
+    for (std::uint32_t entry = history; entry != none; entry = entries_[entry].next) {
+      if (matches(entries_[entry].access)) return &entries_[entry].access;
+    }
+    return nullptr;
+  }
+
+ private:
+  struct Entry {
+    WordAccess access;
+    std::uint32_t next;
+  };
+
+  std::vector<Entry> entries_;
+  std::uint32_t unused_ = none;
+};
+
+}  // namespace shmcheck::model

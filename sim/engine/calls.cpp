@@ -1,0 +1,95 @@
+#include "shmcheck/sim/engine/calls.hpp"
+
+#include <algorithm>
+
+#include "shmcheck/sim/engine/deferred.hpp"
+#include "shmcheck/sim/engine/events.hpp"
+#include "shmcheck/sim/engine/hash.hpp"
+#include "shmcheck/sim/engine/recorder.hpp"
+#include "shmcheck/sim/engine/scheduler.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+/// A thread that never waits would otherwise keep its exiting process alive for ever.
+void limit_calls_after_exit(Thread& self) {
+  constexpr std::uint32_t most_calls = 64;
+  if (self.is_dying || ++self.calls_since_doom <= most_calls || recorded_next(self) != model::none) return;
+  assume("A thread is stopped at most 64 calls after its process has begun to exit.");
+  self.loops.stop_repeating();
+  suspend(Status::Dormant);
+}
+
+void open_call(std::string_view operation, std::uint64_t operands, Effect effect) {
+  settle();
+  Thread& self = running();
+  self.is_inside_call = false;
+  self.plain_accesses = 0;
+  self.sleeps = 0;
+  if (self.process->is_doomed) limit_calls_after_exit(self);
+  self.loops.arrive(operands, effect);
+  if (Recorder* recorder = engine().recorder) recorder->open_call(operation);
+}
+
+std::uint64_t fold(Value value) { return static_cast<std::uint64_t>(value) ^ (static_cast<std::uint64_t>(value >> 64) * golden_gamma); }
+
+}  // namespace
+
+void begin_call(std::string_view operation, Visibility visibility, std::initializer_list<std::uint64_t> operands) {
+  // One call of the program can be several here, as `exit` is.
+  std::uint64_t hash = 0;
+  for (const char letter : operation) hash = hash * 31 + static_cast<std::uint8_t>(letter);
+  for (const std::uint64_t operand : operands) hash = combine(hash, operand);
+  open_call(operation, hash, Effect::Possible);
+  if (visibility == Visibility::Changes) crash_point();
+}
+
+void begin_atomic(std::string_view operation, Effect effect, const Target& target, Value first, Value second) {
+  open_call(operation, combine(combine(target.address, fold(first)), fold(second)), effect);
+  describe_place(layout::pointer(target.address), target.size);
+  if (effect != Effect::None) crash_point();
+}
+
+void atomic_fence(Order order) {
+  open_call("fence", 0, Effect::Certain);
+  fence(order);
+  if (Recorder* recorder = engine().recorder) recorder->finish_atomic();
+}
+
+bool recording() { return engine().recorder != nullptr; }
+
+void set_detail(std::string_view detail) { engine().recorder->set_detail(detail); }
+
+void describe_place(const void* address, std::size_t size) {
+  if (Recorder* recorder = engine().recorder) recorder->set_place(layout::address(address), size);
+}
+
+StepMark current_step() { return recording() ? engine().recorder->current_step() : model::none; }
+
+void assume(std::string_view sentence) { engine().assumptions.insert(sentence); }
+
+void capture_output(std::string_view text) {
+  if (Recorder* recorder = engine().recorder) recorder->add_output(text);
+}
+
+std::string_view keep_text(std::string_view text) {
+  auto* copy = static_cast<char*>(arena()->allocate(text.size() + 1, 1));
+  *std::ranges::copy(text, copy).out = '\0';
+  return {copy, text.size()};
+}
+
+std::uint64_t call_program(const void* function, std::uint64_t first, std::uint64_t second, std::uint64_t third) {
+  settle();
+  Thread& self = running();
+  const model::Registers registers = self.gate.registers;
+  ++self.callbacks;
+  const std::uint64_t result = shmcheck_call_program(first, second, third, function);
+  --self.callbacks;
+  settle();
+  self.gate.registers = registers;
+  return result;
+}
+
+void note_private_change() { running().loops.note_change(); }
+
+}  // namespace shmcheck::sim

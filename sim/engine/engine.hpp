@@ -1,0 +1,97 @@
+// The state that the parts of the engine share. Hooks get no context, so there is one per process.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "shmcheck/model/report.hpp"
+#include "shmcheck/sim/engine/arena.hpp"
+#include "shmcheck/sim/engine/calls.hpp"
+#include "shmcheck/sim/engine/fibers.hpp"
+#include "shmcheck/sim/engine/outcome.hpp"
+#include "shmcheck/sim/engine/strategy.hpp"
+#include "shmcheck/sim/engine/thread.hpp"
+#include "shmcheck/sim/memory/shadow.hpp"
+#include "shmcheck/sim/memory/shared_store.hpp"
+
+namespace shmcheck::sim {
+
+class Recorder;
+
+/// What running an event adds to the graph's own record of it.
+struct EventNote {
+  std::uint64_t time_ns = 0;
+  /// A write of a turn that left its thread waiting. It is no news to other waiting threads.
+  bool is_idle = false;
+};
+
+/// What is forgotten between executions.
+struct ExecutionState {
+  Strategy* strategy = nullptr;
+  model::Graph* graph = nullptr;
+  Recorder* recorder = nullptr;
+  bool revisits_reads = false;
+  Thread* current = nullptr;
+  /// No thread has this number or a higher one.
+  ThreadId thread_bound = 0;
+  /// The graph's events that have not run yet. New ones are added only when there are none.
+  std::uint32_t unreplayed = 0;
+  std::uint32_t expiries_run = 0;
+  std::uint32_t open_updates = 0;
+  std::uint32_t faults_fired = 0;
+  /// One bit for each `model::Fault`.
+  std::uint32_t fired_kinds = 0;
+  /// What has been spent besides events, in their unit.
+  std::uint64_t effort = 0;
+  Outcome outcome = Outcome::Complete;
+};
+
+struct Engine : ExecutionState {
+  Engine(model::Job simulated_job, Programs job_programs, void (*thread_entry)())
+      : job(std::move(simulated_job)), programs(std::move(job_programs)), fibers(thread_entry) {}
+
+  Thread& thread(ThreadId id) const { return *threads[id]; }
+
+  model::Job job;
+  Programs programs;
+  /// One bit for each `model::Fault`.
+  std::uint32_t enabled_faults = 0;
+  /// A would-be hang is followed for this many times the job's limit of turns.
+  static constexpr std::uint32_t full_persistence = 1000;
+  std::uint32_t persistence = full_persistence;
+  bool trap_at_failure = false;
+  /// If no program could tell, the launcher's reaping of a rank need not be a step.
+  bool observes_reaping = false;
+
+  GateTable gates;
+  Arena arena;
+  Shadow shadow;
+  SharedStore store;
+  model::Consistency consistency{job.memory_model};
+  std::vector<std::unique_ptr<Thread>> threads;
+  Fibers fibers;
+  std::vector<EventNote> notes;
+  std::vector<Pick> picks;
+
+  /// Grows whenever the execution gets anywhere; the watchdog reads it.
+  std::uint64_t progress = 0;
+  std::uint64_t switches = 0;
+  model::Finding finding;
+
+  // These add up over executions.
+  std::set<std::string_view> assumptions;
+  /// By a hash of the fault and the place in the program. Only kept if there are `symbols`.
+  std::map<std::uint64_t, model::FaultSite> fault_sites;
+  model::Symbols* symbols = nullptr;
+};
+
+inline Engine* the_engine = nullptr;
+
+inline Engine& engine() { return *the_engine; }
+inline Thread& running() { return *the_engine->current; }
+
+}  // namespace shmcheck::sim

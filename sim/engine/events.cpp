@@ -1,0 +1,289 @@
+#include "shmcheck/sim/engine/events.hpp"
+
+#include <cstring>
+
+#include "shmcheck/sim/engine/findings.hpp"
+#include "shmcheck/sim/engine/recorder.hpp"
+#include "shmcheck/sim/engine/scheduler.hpp"
+#include "shmcheck/sim/memory/regions.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+using model::Event;
+using model::EventId;
+using model::EventKind;
+using model::Graph;
+using model::none;
+
+struct Options {
+  Pick choices = 1;
+  bool is_fault = false;
+  model::Fault fault = model::Fault::Crash;
+};
+
+EventId repeat_event(EventId id, const Event& event, Cell* cell) {
+  const Event& recorded = (*engine().graph)[id];
+  if (cell != nullptr && cell->location == none) cell->location = recorded.location;
+  const bool same = recorded.kind == event.kind && (cell == nullptr || cell->location == recorded.location) &&
+                    (!is_write(event) || event.value == recorded.value);
+  if (!same) diverged();
+  --engine().unreplayed;
+  return id;
+}
+
+EventId add_event(Event& event, Cell* cell, const Options& options) {
+  Engine& state = engine();
+  Graph& graph = *state.graph;
+  if (graph.size() >= state.job.limits.events) end_execution(Outcome::Cut);
+  event.thread = running().id;
+  if (cell != nullptr) {
+    if (cell->location == none) cell->location = graph.add_location(cell->initial);
+    event.location = cell->location;
+  }
+  const EventId id = graph.add(event);
+  if (state.notes.size() <= id) state.notes.resize(std::size_t{id} * 2 + 1);
+
+  // A restart belongs to the crash before it.
+  const bool is_spent =
+      options.is_fault && options.fault != model::Fault::Restart && state.faults_fired >= state.job.max_faults;
+  const Pick choices = is_spent ? 1 : options.choices;
+  const Pick pick = state.strategy->pick({graph, state.consistency, id, choices, options.is_fault, options.fault});
+  if (pick == none) end_execution(Outcome::Inconsistent);
+  graph.decide(id, pick);
+  return id;
+}
+
+/// The running thread has the turn.
+EventId run_event(Event event, Cell* cell = nullptr, const Options& options = {}) {
+  Engine& state = engine();
+  Thread& self = running();
+  const EventId recorded = recorded_next(self);
+  const EventId id = recorded == none ? add_event(event, cell, options) : repeat_event(recorded, event, cell);
+  ++self.executed;
+  ++state.progress;
+  self.last_event = id;
+  self.is_inside_call = true;
+  const EventId source = (*state.graph)[id].source;
+  if (source != none) self.time_ns = std::max(self.time_ns, state.notes[source].time_ns);
+  state.notes[id] = {self.time_ns, false};
+  if (state.recorder != nullptr) state.recorder->add_event(id);
+  return id;
+}
+
+/// One access to a target, which may be a read followed by a write.
+class Access {
+ public:
+  Access(const Target& target, Use use, bool kernel) : target_(target), use_(use), kernel_(kernel) {
+    if (target.cell == nullptr) word_ = locate_word(target.address, target.size, use);
+  }
+
+  /// What the same call did in the loop's previous turn, if that is being repeated.
+  const Event* repeated(EventKind kind) {
+    Loops& loops = running().loops;
+    return loops.is_repeating() ? loops.repeated(kind, cell().location) : nullptr;
+  }
+
+  Value read(Event event) {
+    get_turn();
+    event.kind = EventKind::Read;
+    event.kernel = kernel_;
+    read_ = run_event(event, cell_);
+    return engine().graph->value_read((*engine().graph)[read_]);
+  }
+
+  void write(Value value, Order order) {
+    read_ == none ? get_turn() : take_turn();
+    const Event event{.value = value, .paired_read = read_, .kind = EventKind::Write, .order = order, .kernel = kernel_};
+    const EventId id = run_event(event, cell_);
+    const Graph& graph = *engine().graph;
+    if (cell_->latest != none && graph[cell_->latest].position > graph[id].position) return;
+    cell_->latest = id;
+    if (target_.cell == nullptr) write_word(target_, value);
+  }
+
+  void set_read_order(Order order) const {
+    Graph& graph = *engine().graph;
+    if (graph[read_].order != order && graph.events_of(running().id).back() == read_) graph.set_order(read_, order);
+  }
+
+  void check_races(Use use) const {
+    if (target_.cell == nullptr) check_atomic(word_, target_.size, use);
+  }
+
+ private:
+  void get_turn() {
+    const std::uint64_t switches = engine().switches;
+    take_turn();
+    // Another thread of the process may have freed or unmapped it meanwhile.
+    if (target_.cell == nullptr && switches != engine().switches && running().process->is_threaded) {
+      word_ = relocate_word(target_.address, target_.size, use_);
+    }
+    cell_ = &cell();
+  }
+
+  // A word that no longer holds its cell's latest value has been overwritten by a plain write, or
+  // an atomic one of another size. Unless that is a race, it is ordered with all atomic accesses,
+  // so the word starts over as a new location.
+  Cell& cell() const {
+    if (target_.cell != nullptr) return *target_.cell;
+    Cell*& bound = engine().shadow.cell(word_, target_.size);
+    const Value actual = read_word(target_);
+    if (bound == nullptr || final_value(*bound) != actual) bound = &make<Cell>(actual);
+    return *bound;
+  }
+
+  const Target& target_;
+  Use use_;
+  bool kernel_;
+  std::uint64_t word_ = 0;
+  Cell* cell_ = nullptr;
+  EventId read_ = none;
+};
+
+Value run_load(const Target& target, Order order, bool kernel) {
+  Access access(target, Use::Read, kernel);
+  if (const Event* repeated = access.repeated(EventKind::Read)) return engine().graph->value_read(*repeated);
+  const Value value = access.read({.order = order});
+  access.check_races(Use::Read);
+  return value;
+}
+
+void run_store(const Target& target, Value value, Order order, bool kernel) {
+  running().loops.stop_repeating();
+  Access access(target, Use::Write, kernel);
+  access.write(value, order);
+  access.check_races(Use::Write);
+}
+
+Value run_update(const Target& target, const Event& read, Order order, Modification modification, bool kernel) {
+  Access access(target, Use::Write, kernel);
+  Thread& self = running();
+  if (const Event* repeated = access.repeated(EventKind::Read)) {
+    const Value old = engine().graph->value_read(*repeated);
+    const std::optional<Value> value = modification(old);
+    if (!value || (value == old && access.repeated(EventKind::Write) != nullptr)) return old;
+    self.loops.stop_repeating();
+  }
+
+  const Value old = access.read(read);
+  self.open_update = self.executed - 1;
+  ++engine().open_updates;
+  // A call that fails, as a `trylock` can, orders nothing. A revisit may have changed whether it does.
+  if (kernel) access.set_read_order(order);
+  const std::optional<Value> value = modification(old);
+  if (kernel && !value) access.set_read_order(Order::Relaxed);
+  if (value) access.write(*value, order);
+  self.open_update = none;
+  --engine().open_updates;
+  access.check_races(value ? Use::Write : Use::Read);
+  return old;
+}
+
+/// For events that are no accesses. Returns the event's value.
+Pick run_simple(const Event& event, const Options& options = {}) {
+  Loops& loops = running().loops;
+  // In the previous turn no fault struck, or the loop would not be repeating.
+  if (loops.is_repeating() && loops.repeated(event.kind, none) != nullptr) return 0;
+  take_turn();
+  return static_cast<Pick>((*engine().graph)[run_event(event, nullptr, options)].value);
+}
+
+void record_atomic() {
+  if (Recorder* recorder = engine().recorder) recorder->finish_atomic();
+}
+
+}  // namespace
+
+Value atomic_load(const Target& target, Order order) {
+  const Value value = run_load(target, order, false);
+  record_atomic();
+  return value;
+}
+
+void atomic_store(const Target& target, Value value, Order order) {
+  run_store(target, value, order, false);
+  record_atomic();
+}
+
+Value atomic_update(const Target& target, Order order, Modification modification) {
+  const Value old = run_update(target, {.order = order, .exclusive = true}, order, modification, false);
+  record_atomic();
+  return old;
+}
+
+Value atomic_compare_exchange(const Target& target, Value expected, Value desired, Order success, Order failure) {
+  const Event read{
+      .value = expected, .success_order = success, .failure_order = failure, .compares = true, .exclusive = true};
+  const auto if_equal = [&](Value old) { return old == expected ? std::optional(desired) : std::nullopt; };
+  const Value old = run_update(target, read, success, if_equal, false);
+  record_atomic();
+  return old;
+}
+
+Value load(Target target, Order order) { return run_load(target, order, true); }
+
+void store(Target target, Value value, Order order) { run_store(target, value, order, true); }
+
+Value update(Target target, Order order, Modification modification) {
+  return run_update(target, {.order = order, .exclusive = true}, order, modification, true);
+}
+
+Value final_value(const Cell& cell) { return cell.latest == none ? cell.initial : (*engine().graph)[cell.latest].value; }
+
+void fence(Order order) { run_simple({.kind = EventKind::Fence, .order = order}); }
+
+std::uint32_t choose(std::uint32_t count) {
+  return count < 2 ? 0 : run_simple({.kind = EventKind::Choice}, {.choices = count});
+}
+
+Pick run_fault_choice(model::Fault fault, Pick choices) {
+  return run_simple({.kind = EventKind::Choice}, {choices, true, fault});
+}
+
+Value load_once(Cell& cell) {
+  const Target target(cell);
+  Access access(target, Use::Read, true);
+  if (access.repeated(EventKind::Read) == nullptr) access.read({.order = Order::Acquire, .awaited = true});
+  return final_value(cell);
+}
+
+void run_start() {
+  Thread& self = running();
+  if (self.was_spawned) {
+    load_once(self.start);
+  } else {
+    fence(Order::Relaxed);
+  }
+}
+
+// The number is part of the graph, so a thread keeps its memory for as long as it keeps its spawn.
+ThreadId run_spawn(FunctionRef<Thread&(ThreadId)> create) {
+  const Engine& state = engine();
+  running().loops.stop_repeating();
+  take_turn();
+  const EventId recorded = recorded_next(running());
+  ThreadId id = 0;
+  if (recorded != none) {
+    if (!is_write((*state.graph)[recorded]) || (*state.graph)[recorded].value >= max_threads) diverged();
+    id = static_cast<ThreadId>((*state.graph)[recorded].value);
+  } else {
+    while (id < state.thread_bound && state.thread(id).status != Status::Absent) ++id;
+  }
+  if (id == max_threads) unsupported(text("more than {} threads and processes in one execution", max_threads));
+  Cell& start = create(id).start;
+  start.latest = run_event({.value = id, .kind = EventKind::Write, .order = Order::Release, .kernel = true}, &start);
+  return id;
+}
+
+void run_expiry(Expiry expiry) {
+  run_event({.value = static_cast<Value>(expiry), .kind = EventKind::Expiry});
+  ++engine().expiries_run;
+}
+
+EventId run_loop_plan() {
+  take_turn();
+  return run_event({.kind = EventKind::Loop});
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,220 @@
+// What `Loops` remembers of a thread's calls, and how it compares them.
+#include <algorithm>
+#include <cstring>
+
+#include "shmcheck/sim/engine/engine.hpp"
+#include "shmcheck/sim/engine/hash.hpp"
+#include "shmcheck/sim/memory/regions.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+using model::Event;
+using model::EventId;
+using model::EventKind;
+using model::Graph;
+using model::Registers;
+
+constexpr std::size_t most_calls = 1 << 14;
+constexpr std::size_t most_snapshot_bytes = 16 * layout::mib;
+
+bool has_effect(const Graph& graph, const Event& event) {
+  switch (event.kind) {
+    case EventKind::Write:
+      return event.paired_read == model::none || graph.value_read(graph[event.paired_read]) != event.value;
+    case EventKind::Choice: return event.value != 0;
+    case EventKind::Expiry: return true;
+    default: return false;
+  }
+}
+
+/// The events of one call. Plans and persistence are the engine's, not the call's.
+class CallEvents {
+ public:
+  CallEvents(const Graph& graph, std::span<const EventId> events) : graph_(graph), rest_(events) {}
+
+  const Event* next() {
+    while (!rest_.empty()) {
+      const Event& event = graph_[rest_.front()];
+      rest_ = rest_.subspan(1);
+      const bool persists = event.kind == EventKind::Expiry && event.value == static_cast<Value>(Expiry::Persist);
+      if (event.kind != EventKind::Loop && !persists) return &event;
+    }
+    return nullptr;
+  }
+
+  /// The write of the update that the last event began, if it did.
+  const Event* write_ahead() const {
+    const Event* ahead = CallEvents(*this).next();
+    return ahead != nullptr && ahead->paired_read != model::none ? ahead : nullptr;
+  }
+
+ private:
+  const Graph& graph_;
+  std::span<const EventId> rest_;
+};
+
+bool is_own(const Graph& graph, const Event& read) {
+  return read.source != model::none && graph[read.source].thread == read.thread;
+}
+
+bool repeats(const Graph& graph, CallEvents now, CallEvents before) {
+  for (;;) {
+    const Event* event = now.next();
+    const Event* earlier = before.next();
+    if (event == nullptr || earlier == nullptr) return event == earlier;
+    if (event->kind != earlier->kind || event->location != earlier->location) return false;
+    if (event->kind == EventKind::Choice && (event->value != 0 || earlier->value != 0)) return false;
+    if (!is_read(*event) || event->source == earlier->source) continue;
+    // Every update makes a new write for the next one to read, so updates are compared by value,
+    // and those that change the value are judged with the whole turn.
+    const Event* write = now.write_ahead();
+    if (write != nullptr && has_effect(graph, *write)) continue;
+    if (graph.value_read(*event) != graph.value_read(*earlier)) return false;
+    if (write == nullptr && !is_own(graph, *event)) return false;
+  }
+}
+
+}  // namespace
+
+std::uint64_t call_context() {
+  const Thread& self = running();
+  const Registers& registers = self.gate.registers;
+  std::uint64_t hash = combine(registers.rip, registers.rsp);
+  std::uint64_t lowest = registers.rsp;
+  for (std::uint64_t frame = registers.rbp; frame >= lowest && frame < self.stack_top - 16 && frame % 8 == 0;) {
+    const auto* words = layout::pointer<const std::uint64_t>(frame);
+    // The engine's own addresses differ from run to run.
+    if (layout::is_in_a_slot(words[1])) hash = combine(hash, words[1]);
+    lowest = frame + 16;
+    frame = words[0];
+  }
+  return hash;
+}
+
+void Loops::reset() {
+  forget();
+  calls_without_news_ = 0;
+  repetition_ = {};
+  racing_tick_ns_ = 0;
+}
+
+void Loops::forget() {
+  calls_.clear();
+  buckets_.fill(none);
+  snapshots_used_ = 0;
+  last_call_is_classified_ = true;
+  last_news_ = 0;
+  quiet_from_ = 0;
+}
+
+std::uint32_t Loops::latest(std::uint64_t key) const {
+  std::uint32_t call = buckets_[key % buckets_.size()];
+  while (call != none && calls_[call].key != key) call = calls_[call].previous_in_bucket;
+  return call;
+}
+
+std::uint32_t Loops::events_end(std::uint32_t call) const {
+  return call + 1 < calls_.size() ? calls_[call + 1].first_event : running().executed;
+}
+
+void Loops::remember(std::uint64_t key, std::uint32_t previous, Effect effect) {
+  const Thread& self = running();
+  const Registers& registers = self.gate.registers;
+  const std::uint64_t stack_bytes = self.stack_top - registers.rsp;
+  const bool saves_state = effect != Effect::Certain && stack_bytes <= layout::stack.bytes;
+  const std::size_t snapshot_bytes = saves_state ? sizeof registers + stack_bytes : 0;
+  if (calls_.size() == most_calls || (snapshots_used_ > most_snapshot_bytes && calls_.size() > 16)) {
+    forget();
+    previous = none;
+  }
+
+  // Only the latest call with a key stays in its bucket, so long loops keep the chains short.
+  std::uint32_t* link = &buckets_[key % buckets_.size()];
+  std::uint32_t& head = *link;
+  if (previous != none) {
+    while (*link != previous) link = &calls_[*link].previous_in_bucket;
+    *link = calls_[previous].previous_in_bucket;
+  }
+  const auto snapshot = saves_state ? static_cast<std::uint32_t>(snapshots_used_) : none;
+  calls_.push_back({key, self.executed, previous, head, snapshot, changes_, clock_readings_, observations_, reads_});
+  head = static_cast<std::uint32_t>(calls_.size() - 1);
+  last_call_is_classified_ = false;
+
+  if (!saves_state) return;
+  snapshots_used_ += snapshot_bytes;
+  if (snapshots_.size() < snapshots_used_) snapshots_.resize(snapshots_used_ * 2);
+  std::memcpy(&snapshots_[snapshot], &registers, sizeof registers);
+  std::memcpy(&snapshots_[snapshot + sizeof registers], layout::pointer(registers.rsp), stack_bytes);
+}
+
+void Loops::classify_last_call() {
+  if (std::exchange(last_call_is_classified_, true)) return;
+  const Graph& graph = *engine().graph;
+  const std::span<const EventId> events = graph.events_of(running().id);
+  const auto events_of = [&](std::uint32_t call) {
+    return CallEvents(graph, events.first(events_end(call)).subspan(calls_[call].first_event));
+  };
+
+  const auto last = static_cast<std::uint32_t>(calls_.size() - 1);
+  CallEvents walk = events_of(last);
+  while (const Event* event = walk.next()) {
+    if (has_effect(graph, *event)) quiet_from_ = last + 1;
+    if (!is_read(*event)) continue;
+    ++reads_;
+    if (walk.write_ahead() == nullptr) ++observations_;
+  }
+
+  const std::uint32_t previous = calls_[last].previous;
+  if (previous != none && repeats(graph, events_of(last), events_of(previous))) {
+    ++calls_without_news_;
+    return;
+  }
+  last_news_ = last;
+  // A first turn after forgetting is no real news.
+  if (previous == none && calls_without_news_ > calls_.size()) return;
+  calls_without_news_ = 0;
+  racing_tick_ns_ = 0;
+}
+
+bool Loops::state_is_as_at(const PastCall& call) const {
+  if (call.snapshot == none || call.changes != changes_ || call.clock_readings != clock_readings_) return false;
+  const Thread& self = running();
+  const Registers& now = self.gate.registers;
+  Image& image = *self.process->image;
+  Registers before;
+  std::memcpy(&before, &snapshots_[call.snapshot], sizeof before);
+  for (const auto saved :
+       {&Registers::rbx, &Registers::rbp, &Registers::r12, &Registers::r13, &Registers::r14, &Registers::r15}) {
+    if (now.*saved != before.*saved && image.liveness().register_matters(now, self.stack_top, context_, saved)) {
+      return false;
+    }
+  }
+
+  const std::byte* old_stack = &snapshots_[call.snapshot + sizeof before];
+  const std::byte* stack = layout::pointer(now.rsp);
+  for (std::uint64_t word = 0; word < self.stack_top - now.rsp; word += 8) {
+    if (std::memcmp(stack + word, old_stack + word, 8) == 0) continue;
+    for (std::uint64_t byte = word; byte < word + 8; ++byte) {
+      if (stack[byte] == old_stack[byte] || is_written_as_shared(now.rsp + byte)) continue;
+      if (image.liveness().stack_byte_matters(now, self.stack_top, context_, now.rsp + byte)) return false;
+    }
+  }
+  return true;
+}
+
+bool Loops::leaves_memory_as_found(std::uint32_t first_event) const {
+  const Graph& graph = *engine().graph;
+  const auto turn = graph.events_of(running().id).first(running().executed).subspan(first_event);
+  for (auto last = turn.begin(); last != turn.end(); ++last) {
+    const Event& write = graph[*last];
+    const auto writes_there = [&](EventId id) { return is_write(graph[id]) && graph[id].location == write.location; };
+    if (!is_write(write) || std::any_of(last + 1, turn.end(), writes_there)) continue;
+    // A turn that begins with a store finds what the turn before left, as the turns are alike.
+    const EventId found = graph[*std::ranges::find_if(turn, writes_there)].paired_read;
+    if (found != none && graph.value_read(graph[found]) != write.value) return false;
+  }
+  return true;
+}
+
+}  // namespace shmcheck::sim

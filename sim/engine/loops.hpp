@@ -1,0 +1,122 @@
+// Recognises a thread's waiting loops, without annotations. docs/waiting-loops.md gives the rules.
+//
+// A thread *comes round* when it makes a call that it has made before: same instruction, frames and
+// operands. The calls since then are a *turn*. A call brings *news* if it reads other writes than it
+// did the time before, and has an *effect* if it changes something shared.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "shmcheck/model/event.hpp"
+#include "shmcheck/model/symbols.hpp"
+
+namespace shmcheck::sim {
+
+enum class Effect : std::uint8_t {
+  None,
+  Possible,
+  /// A store, or else something that no loop can wait on, such as a fence.
+  Certain,
+};
+
+class Loops {
+ public:
+  /// For a new execution.
+  void reset();
+
+  /// The running thread begins a call. If it is going round a waiting loop, it waits here.
+  void arrive(std::uint64_t operands, Effect effect);
+
+  /// While a loop is repeating, its calls get the results of their previous turn and add no events.
+  bool is_repeating() const { return repetition_.mode != Mode::Off; }
+  /// The previous turn's next event, if it is such a one. If not, the repetition ends.
+  const model::Event* repeated(model::EventKind kind, model::LocationId location);
+  void stop_repeating() {
+    if (is_repeating()) leave_loop();
+  }
+
+  /// Memory outside the stack has changed.
+  void note_change() { ++changes_; }
+  bool has_changed_since_last_call() const { return calls_.empty() || calls_.back().changes != changes_; }
+
+  /// How far the clock advances for a reading or a sleep. It stands still while a loop is being
+  /// repeated, since a deadline must not pass just because we look ahead, and races while one persists.
+  std::uint64_t pass_time(std::uint64_t duration_ns);
+  void note_clock_reading() { ++clock_readings_; }
+
+ private:
+  static constexpr std::uint32_t none = model::none;
+
+  struct PastCall {
+    std::uint64_t key;
+    std::uint32_t first_event;
+    /// The latest earlier call with the same key, and with the same bucket.
+    std::uint32_t previous;
+    std::uint32_t previous_in_bucket;
+    /// Where the registers and the stack are in `snapshots_`; `none` if they were not saved.
+    std::uint32_t snapshot;
+    std::uint32_t changes;
+    std::uint32_t clock_readings;
+    /// How many reads that wrote nothing, and how many reads in all, the thread had made before it.
+    std::uint32_t observations;
+    std::uint32_t reads;
+  };
+
+  enum class Mode : std::uint8_t { Off, Probe, Skip, CatchUp, Persist };
+
+  struct Repetition {
+    Mode mode = Mode::Off;
+    model::EventId plan = none;
+    /// All in calls.
+    std::uint64_t done = 0;
+    std::uint64_t budget = 0;
+    std::uint32_t turn_length = 0;
+    /// The indices of the events that the current call repeats.
+    std::uint32_t cursor = 0;
+    std::uint32_t end = 0;
+    bool persists_afterwards = false;
+    std::uint64_t withheld_ns = 0;
+  };
+
+  std::uint32_t latest(std::uint64_t key) const;
+  std::uint32_t events_end(std::uint32_t call) const;
+  void remember(std::uint64_t key, std::uint32_t previous, Effect effect);
+  void forget();
+  void classify_last_call();
+  bool state_is_as_at(const PastCall& call) const;
+  bool leaves_memory_as_found(std::uint32_t first_event) const;
+
+  void judge_turn(std::uint32_t previous);
+  void judge_turn_with_effects(std::uint32_t previous);
+  void plan_repetition(std::uint32_t previous);
+  bool repeat_call(std::uint32_t previous);
+  void wait_after_cut();
+  void end_repetition();
+  void leave_loop();
+
+  std::vector<PastCall> calls_;
+  std::array<std::uint32_t, 64> buckets_{};
+  std::vector<std::byte> snapshots_;
+  std::size_t snapshots_used_ = 0;
+  bool last_call_is_classified_ = true;
+  /// The last call that brought news, and the first after the last that had an effect.
+  std::uint32_t last_news_ = 0;
+  std::uint32_t quiet_from_ = 0;
+  std::uint64_t calls_without_news_ = 0;
+  std::uint32_t changes_ = 0;
+  std::uint32_t clock_readings_ = 0;
+  std::uint32_t observations_ = 0;
+  std::uint32_t reads_ = 0;
+  /// The hash of the current call's instruction and frames.
+  std::uint64_t context_ = 0;
+  Repetition repetition_;
+  /// Not 0 while a loop persists.
+  std::uint64_t racing_tick_ns_ = 0;
+};
+
+/// Identifies the running thread's latest call by its instruction and frames.
+std::uint64_t call_context();
+
+}  // namespace shmcheck::sim

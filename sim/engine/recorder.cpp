@@ -1,0 +1,320 @@
+#include "shmcheck/sim/engine/recorder.hpp"
+
+#include <algorithm>
+
+#include "shmcheck/model/tidy_trace.hpp"
+#include "shmcheck/sim/engine/hash.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+using model::Event;
+using model::EventId;
+using model::EventKind;
+using model::none;
+using model::Step;
+using model::StepKind;
+
+constexpr std::uint64_t line_bytes = 64;
+constexpr std::uint64_t most_plain_steps = 20'000;
+constexpr std::size_t most_steps_without_events = 200'000;
+constexpr std::size_t most_output_bytes = 1 << 20;
+
+std::string value_text(Value value, std::uint64_t size) {
+  const auto low = static_cast<std::uint64_t>(value);
+  if (size > sizeof low) return fmt::format("{:#x}:{:016x}", static_cast<std::uint64_t>(value >> 64), low);
+  if (layout::is_in_a_slot(low)) return fmt::format("{:#x}", low);
+  // These move from run to run.
+  if (low >= layout::slot_address(max_threads) && low < (std::uint64_t{1} << 47)) return "a library address";
+  const auto unused_bits = static_cast<unsigned>(64 - 8 * size);
+  const std::int64_t with_sign = static_cast<std::int64_t>(low << unused_bits) >> unused_bits;
+  constexpr std::int64_t least_likely_signed = -4096;
+  return size > 1 && with_sign >= least_likely_signed ? std::to_string(with_sign) : std::to_string(low);
+}
+
+std::string value_at(std::uint64_t address, std::uint64_t size) {
+  if (size > sizeof(std::uint64_t) || !std::has_single_bit(size)) return {};
+  return value_text(read_word({layout::pointer(address), static_cast<std::uint8_t>(size)}), size);
+}
+
+bool heads_release_sequence(const model::Graph& graph, EventId write) {
+  for (; write != none; write = graph[graph[write].paired_read].source) {
+    if (releases(graph[write].order) || graph[write].release_fence != none) return true;
+    if (graph[write].paired_read == none) break;
+  }
+  return false;
+}
+
+}  // namespace
+
+model::StoppedThread stopped_thread() {
+  const Thread& self = running();
+  const auto read = [](std::uint64_t address, std::span<std::byte> into) {
+    if (!layout::is_in_a_slot(address) || find_region(address, into.size(), Use::Read).bytes != into.size()) return false;
+    std::copy_n(layout::pointer(address), into.size(), into.data());
+    return true;
+  };
+  return {self.process->image->program().path, self.process->image->bias(), self.gate.registers, read};
+}
+
+void Recorder::end_survey() {
+  is_surveying_ = false;
+  first_kept_access_ = accesses_ - std::min(accesses_, most_plain_steps);
+  accesses_ = 0;
+  lanes_.clear();
+  progress_.clear();
+}
+
+void Recorder::move_into(model::Trace& trace) {
+  pick_up_written_value();
+  mark_synchronisation();
+  trace.lanes = std::move(lanes_);
+  trace.steps = std::move(steps_);
+  tidy(trace);
+}
+
+void Recorder::add_lane(const Thread& thread) {
+  lanes_.resize(std::max<std::size_t>(lanes_.size(), thread.id + 1));
+  progress_.resize(lanes_.size());
+  const Process& process = *thread.process;
+  std::string name;
+  if (thread.id != process.id) {
+    name = fmt::format("{} thread {}", lanes_[process.id].name, ++progress_[process.id].threads);
+  } else if (process.parent != none) {
+    name = fmt::format("{} child {}", lanes_[process.parent].name, ++progress_[process.parent].children);
+  } else {
+    name = fmt::format("rank {}{}", process.rank, thread.id == process.rank ? "" : " restarted");
+  }
+  lanes_[thread.id] = {std::move(name), process.id};
+}
+
+void Recorder::add_output(std::string_view text) {
+  std::string& output = lanes_[running().process->id].output;
+  output += text;
+  // The end is what explains a failure.
+  if (output.size() > 2 * most_output_bytes) output.erase(0, output.size() - most_output_bytes);
+}
+
+void Recorder::open_call(std::string_view operation) {
+  if (is_surveying_) return;
+  close_call();
+  if (!running().loops.is_repeating()) progress().pending = new_step(StepKind::Call, operation);
+}
+
+void Recorder::set_detail(std::string_view detail) {
+  if (Step* step = open_step()) step->detail = detail;
+}
+
+void Recorder::set_place(std::uint64_t address, std::uint64_t size) {
+  if (Step* step = open_step()) step->place = named_place(address, size);
+}
+
+std::uint32_t Recorder::current_step() { return step_of(running().id); }
+
+void Recorder::add_event(EventId id) {
+  if (is_surveying_) return;
+  pick_up_written_value();
+  const model::Graph& graph = *engine().graph;
+  const Event& event = graph[id];
+  event_steps_.resize(id + 1, none);
+  Progress& thread = progress();
+  const std::uint32_t source = step_of_event(event.source);
+  if (thread.is_touching) {
+    if (source != none) thread.touch_sources.push_back({source});
+    return;
+  }
+  if (event.index == 0 && source != none) thread.pending = Step{running().id, StepKind::Call, "start"};
+  if (event.kind == EventKind::Expiry && event.value == static_cast<Value>(Expiry::Deadline)) {
+    const std::uint32_t call = commit(thread);
+    if (call != none) append({running().id, StepKind::Fault, "time-out", "nothing else can run, so the wait times out", steps_[call].site});
+  }
+  if ((!is_access(event) && event.kind != EventKind::Fence) || commit(thread) == none) return;
+
+  // A call that waited gets a second step where it goes on, so that every source is an earlier step.
+  if (source != none && source > thread.call) {
+    Step rest = steps_[thread.call];
+    rest.sources.clear();
+    if (steps_[thread.call].detail.empty()) steps_[thread.call].detail = "(waits)";
+    thread.call = append(std::move(rest));
+  }
+  event_steps_[id] = thread.call;
+  std::vector<model::Source>& sources = steps_[thread.call].sources;
+  if (source != none && source != thread.call && std::ranges::count(sources, source, &model::Source::step) == 0) {
+    sources.push_back({source});
+  }
+}
+
+void Recorder::repeat_event(EventId event) {
+  const std::uint32_t step = step_of_event(event);
+  if (step != none && progress().call != step) ++steps_[step].turns;
+  // Until the next call, so that a call of several events counts once.
+  progress().call = step;
+}
+
+void Recorder::finish_atomic() {
+  if (open_step() == nullptr) return;
+  const model::Graph& graph = *engine().graph;
+  const Event& last = graph[running().last_event];
+  Step& step = steps_[commit(progress())];
+  step.order = last.order;
+  step.kind = StepKind::Fence;
+  if (!is_access(last)) return;
+  const Event& first = last.paired_read == none ? last : graph[last.paired_read];
+  step.kind = is_read(last) ? StepKind::Load : is_read(first) ? StepKind::Update : StepKind::Store;
+  if (is_write(last)) step.written = value_text(last.value, step.place->size);
+  if (is_read(first)) step.read = value_text(graph.value_read(first), step.place->size);
+  const EventId latest = graph.write_at(last.location, graph.last_position(last.location));
+  if (is_read(last) && latest != last.source && step_of_event(latest) != none) step.missed = step_of_event(latest);
+}
+
+void Recorder::open_touch() {
+  progress().is_touching = true;
+  progress().touch_sources.clear();
+}
+
+void Recorder::close_touch() { progress().is_touching = false; }
+
+std::uint32_t Recorder::consider_access(std::uint64_t address, const Region& region, Use use, std::string_view operation) {
+  const bool is_kept = is_contended(region.identity) && accesses_++ >= first_kept_access_;
+  const bool races = racing_word_ && *racing_word_ + Shadow::word_bytes > region.identity && *racing_word_ < region.identity + region.bytes;
+  return is_kept || races ? add_access(address, region, use, operation) : none;
+}
+
+std::uint32_t Recorder::add_access(std::uint64_t address, const Region& region, Use use, std::string_view operation) {
+  if (is_surveying_) return none;
+  pick_up_written_value();
+  Progress& thread = progress();
+  const std::uint64_t key = combine(combine(running().gate.registers.rip, address), static_cast<std::uint64_t>(use));
+  if (thread.last_access_key == key && thread.last == steps_.size() - 1 && !thread.pending && use == Use::Read) {
+    ++steps_.back().turns;
+    return thread.last;
+  }
+  Step step = new_step(use == Use::Read ? StepKind::PlainRead : StepKind::PlainWrite, operation);
+  // A call that is still at work keeps its place; one that has returned comes before this.
+  if (thread.pending && (operation == "read" || operation == "write") && !thread.pending->operation.starts_with("volatile")) commit(thread);
+  step.place = named_place(address, region.bytes);
+  const bool has_value = operation != "free" && operation != "munmap";
+  if (use == Use::Read) step.read = value_at(address, region.bytes);
+  const std::uint32_t index = append(std::move(step));
+  thread.last_access_key = key;
+  if (use == Use::Write && has_value) {
+    unvalued_step_ = index;
+    unvalued_address_ = address;
+  }
+  return index;
+}
+
+std::uint32_t Recorder::add_object_access(const SharedObject& object, std::uint64_t offset, std::uint64_t length,
+                                          Use use, std::string_view operation) {
+  if (is_surveying_) return none;
+  Step step = new_step(use == Use::Read ? StepKind::PlainRead : StepKind::PlainWrite, operation);
+  step.place = model::Place{std::string(object.label), offset, length};
+  return append(std::move(step));
+}
+
+std::uint32_t Recorder::note_atomic(std::uint64_t identity) {
+  is_contended(identity);
+  return current_step();
+}
+
+void Recorder::add_fault(model::Fault fault, std::string_view detail) {
+  if (is_surveying_) return;
+  constexpr std::array<std::string_view, 6> names{"crash", "restart", "error", "interruption", "full device", "time-out"};
+  Step step = new_step(StepKind::Fault, names[static_cast<std::size_t>(fault)]);
+  step.detail = detail;
+  Progress& thread = progress();
+  const bool is_in_call = thread.pending && thread.pending->site == step.site && thread.pending->detail.empty();
+  if (is_in_call && fault == model::Fault::Crash) {
+    if (detail.find(" this ") == std::string_view::npos) step.detail += " before this " + thread.pending->operation;
+    step.place = thread.pending->place;
+    thread.pending.reset();
+  }
+  if (!is_in_call) commit(thread);
+  append(std::move(step));
+}
+
+std::uint32_t Recorder::add_failure(model::BugKind kind, std::string_view message) {
+  if (is_surveying_) return none;
+  Progress& thread = progress();
+  Step step = new_step(StepKind::Failure, kind == model::BugKind::Unsupported ? "unsupported" : "failure");
+  step.detail = message;
+  if (thread.is_touching) step.sources = thread.touch_sources;
+  // An access that failed did not happen.
+  if (thread.pending && thread.pending->site == step.site && thread.pending->detail.empty()) thread.pending.reset();
+  close_call();
+  return thread.call = append(std::move(step));
+}
+
+std::uint32_t Recorder::step_of(ThreadId thread) {
+  if (is_surveying_) return none;
+  const std::uint32_t call = commit(progress_[thread]);
+  return call != none ? call : progress_[thread].last;
+}
+
+std::uint32_t Recorder::step_of_event(EventId event) const { return event < event_steps_.size() ? event_steps_[event] : none; }
+
+Step Recorder::new_step(StepKind kind, std::string_view operation) {
+  return {running().id, kind, std::string(operation), {}, symbols_.site(stopped_thread())};
+}
+
+Step* Recorder::open_step() {
+  if (is_surveying_ || running().loops.is_repeating()) return nullptr;
+  Progress& thread = progress();
+  if (thread.pending) return &*thread.pending;
+  return thread.call == none ? nullptr : &steps_[thread.call];
+}
+
+std::uint32_t Recorder::append(Step step) {
+  pick_up_written_value();
+  steps_.push_back(std::move(step));
+  return progress_[steps_.back().lane].last = static_cast<std::uint32_t>(steps_.size() - 1);
+}
+
+std::uint32_t Recorder::commit(Progress& thread) {
+  if (thread.pending) thread.call = append(*std::exchange(thread.pending, std::nullopt));
+  return thread.call;
+}
+
+void Recorder::close_call() {
+  pick_up_written_value();
+  Progress& thread = progress();
+  if (steps_.size() >= most_steps_without_events) thread.pending.reset();
+  commit(thread);
+  thread.call = none;
+}
+
+bool Recorder::is_contended(std::uint64_t identity) {
+  Line& line = lines_.try_emplace(identity / line_bytes, Line{running().id}).first->second;
+  line.is_contended = line.is_contended || line.first_thread != running().id;
+  return line.is_contended;
+}
+
+model::Place Recorder::named_place(std::uint64_t address, std::uint64_t size) {
+  model::Place place = place_of(address, size);
+  place.name = symbols_.name(stopped_thread(), address, size);
+  return place;
+}
+
+void Recorder::pick_up_written_value() {
+  if (unvalued_step_ == none) return;
+  Step& step = steps_[std::exchange(unvalued_step_, none)];
+  step.written = value_at(unvalued_address_, step.place->size);
+}
+
+void Recorder::mark_synchronisation() {
+  const model::Graph& graph = *engine().graph;
+  for (ThreadId thread = 0; thread < graph.thread_bound(); ++thread) {
+    bool fence_follows = false;
+    const std::span<const EventId> events = graph.events_of(thread);
+    for (auto id = events.rbegin(); id != events.rend(); ++id) {
+      const Event& event = graph[*id];
+      fence_follows = fence_follows || (event.kind == EventKind::Fence && acquires(event.order));
+      if (!is_read(event) || step_of_event(*id) == none || !(fence_follows || acquires(event.order))) continue;
+      for (model::Source& source : steps_[step_of_event(*id)].sources) {
+        if (source.step == step_of_event(event.source) && heads_release_sequence(graph, event.source)) source.synchronises = true;
+      }
+    }
+  }
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,43 @@
+// Which thread runs. The graph's events are repeated first; then the strategy chooses, and when no
+// thread can run, the scheduler ends a wait or the execution.
+#pragma once
+
+#include "shmcheck/sim/engine/engine.hpp"
+
+namespace shmcheck::sim {
+
+/// The event of the graph that `thread` has to run next; `none` if it has run them all.
+inline model::EventId recorded_next(const Thread& thread) {
+  if (engine().unreplayed == 0) return model::none;
+  const std::span<const model::EventId> events = engine().graph->events_of(thread.id);
+  return thread.executed < events.size() ? events[thread.executed] : model::none;
+}
+
+/// Returns when the running thread may run its next event.
+void take_turn();
+
+/// Lets others run until the wait is over. `Expiry::None` means that what it waited for has come.
+Expiry suspend(Status status, const Wait& wait = {});
+
+/// The running thread never runs again.
+[[noreturn]] void retire(Status status);
+
+[[noreturn]] void end_execution(Outcome outcome);
+
+/// The program did not repeat the graph.
+[[noreturn]] void diverged();
+
+/// Whether a waiting thread's failed turn would go differently now, judged by its reads below `bound`.
+bool has_news(const Thread& thread, model::EventId bound = model::none);
+
+/// Counts a plain access. A thread that makes very many in a row may be polling, so others get to run.
+void stall();
+inline void count_plain_access(Thread& thread) {
+  constexpr std::uint32_t accesses_per_stall = 1 << 16;
+  if (++thread.plain_accesses % accesses_per_stall == 0) stall();
+}
+
+/// From outside the fibers: runs the execution, beginning with the first thread.
+void run_threads();
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,28 @@
+// The strategy that follows a script. It takes any script: choices that cannot be followed are
+// passed over, and after the last one it switches threads only when it must.
+#pragma once
+
+#include "shmcheck/model/trace.hpp"
+#include "shmcheck/sim/engine/strategy.hpp"
+
+namespace shmcheck::sim {
+
+/// For one execution.
+class Scripted final : public Strategy {
+ public:
+  explicit Scripted(std::span<const model::Choice> script) : rest_(script) {}
+
+  model::Graph& graph() override { return graph_; }
+  model::ThreadId schedule(const Threads& threads) override;
+  Pick pick(const Decision& decision) override;
+
+ private:
+  std::span<const model::Choice> rest_;
+  model::Graph graph_;
+  std::vector<Pick> allowed_;
+  /// How often in a row the next choice's thread has been resumed without taking an event.
+  std::uint32_t fruitless_turns_ = 0;
+  std::uint32_t unscripted_turns_ = 0;
+};
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,129 @@
+#include "shmcheck/sim/engine/simulator.hpp"
+
+#include <cerrno>
+
+#include "shmcheck/model/linearise.hpp"
+#include "shmcheck/sim/engine/deferred.hpp"
+#include "shmcheck/sim/engine/recorder.hpp"
+#include "shmcheck/sim/engine/scheduler.hpp"
+#include "shmcheck/sim/engine/signals.hpp"
+#include "shmcheck/sim/engine/spawn.hpp"
+#include "shmcheck/sim/engine/scripted.hpp"
+#include "shmcheck/sim/os/process.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+void forget_execution(Engine& state) {
+  for (ThreadId id = 0; id < state.thread_bound; ++id) {
+    Thread& thread = state.thread(id);
+    if (thread.status == Status::Absent) continue;
+    thread.slot.reset();
+    // What is left on a stack could make a waiting loop look changed in one run and not in the next.
+    constexpr std::uint64_t unseen_frames_bytes = 256;
+    const std::uint64_t bottom = thread.stack_top + layout::stack_slack + page_bytes - layout::stack.bytes;
+    const std::uint64_t lowest = std::clamp(thread.gate.lowest_rsp - unseen_frames_bytes, bottom, thread.stack_top);
+    zero_private(lowest, thread.stack_top - lowest);
+    static_cast<ThreadState&>(thread) = {};
+  }
+  static_cast<ExecutionState&>(state) = {};
+  deferred.work = 0;
+  state.finding.steps.clear();
+  state.shadow.clear();
+  state.store.clear();
+  forget_execution_locals();
+}
+
+}  // namespace
+
+Simulator::Simulator(const model::Job& job, Programs programs, model::Symbols* symbols)
+    : engine_(std::make_unique<Engine>(job, std::move(programs), thread_entry)), limits_(job.limits) {
+  for (const model::Fault fault : job.faults) {
+    engine_->enabled_faults |= 1U << static_cast<unsigned>(fault);
+    if (fault == model::Fault::Restart) engine_->enabled_faults |= 1U << static_cast<unsigned>(model::Fault::Crash);
+  }
+  engine_->observes_reaping = std::ranges::any_of(engine_->programs, &Program::can_observe_reaping);
+  engine_->symbols = symbols;
+  the_engine = engine_.get();
+  signals_ = std::make_unique<Signals>();
+}
+
+Simulator::~Simulator() {
+  signals_.reset();
+  the_engine = nullptr;
+}
+
+Outcome Simulator::run(Strategy& strategy) { return run(strategy, nullptr); }
+
+Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
+  Engine& state = *engine_;
+  do {
+    forget_execution(state);
+    state.strategy = &strategy;
+    state.graph = &strategy.graph();
+    state.revisits_reads = strategy.revisits_reads();
+    state.recorder = recorder;
+    state.unreplayed = state.graph->size();
+    if (state.notes.size() < state.unreplayed) state.notes.resize(state.unreplayed);
+    ++state.progress;
+    const std::uint32_t ranks = rank_count(state.job);
+    for (std::uint32_t rank = 0; rank < ranks; ++rank) create_rank(rank, start_rank);
+    run_threads();
+  } while (state.outcome == Outcome::Revised);
+  return state.outcome;
+}
+
+model::Trace Simulator::record(const model::Script& choices, std::optional<model::BugKind> expected,
+                               model::Symbols& symbols, bool trap_at_failure) {
+  Recorder recorder(symbols);
+  Scripted survey(choices);
+  set_impatient(expected == model::BugKind::Hang);
+  run(survey, &recorder);
+  set_impatient(false);
+  recorder.end_survey();
+
+  Scripted strategy(choices);
+  engine_->trap_at_failure = trap_at_failure;
+  const Outcome outcome = run(strategy, &recorder);
+  engine_->trap_at_failure = false;
+
+  model::Trace trace;
+  trace.job = engine_->job;
+  trace.job.limits = limits_;
+  for (const auto& program : engine_->programs) trace.build_ids.push_back(program->build_id);
+  trace.choices = script();
+  if (outcome == Outcome::Finding) trace.finding = engine_->finding;
+  recorder.move_into(trace);
+  return trace;
+}
+
+const model::Finding& Simulator::finding() const { return engine_->finding; }
+
+std::uint64_t Simulator::effort() const { return engine_->effort + engine_->graph->size(); }
+
+model::Script Simulator::script() const {
+  model::Cut cut(std::max(engine_->thread_bound, engine_->graph->thread_bound()));
+  for (ThreadId id = 0; id < engine_->thread_bound; ++id) {
+    cut[id] = std::min(engine_->thread(id).executed, engine_->thread(id).open_update);
+  }
+  return linearise(*engine_->graph, cut);
+}
+
+void Simulator::set_impatient(bool impatient) {
+  constexpr std::uint32_t short_silence_ms = 60;
+  engine_->persistence = impatient ? 2 : Engine::full_persistence;
+  engine_->job.limits.silence_ms = impatient ? std::min(short_silence_ms, limits_.silence_ms) : limits_.silence_ms;
+}
+
+std::vector<std::string> Simulator::assumptions() const {
+  return {engine_->assumptions.begin(), engine_->assumptions.end()};
+}
+
+std::vector<model::FaultSite> Simulator::fault_sites() const {
+  std::vector<model::FaultSite> sites;
+  sites.reserve(engine_->fault_sites.size());
+  for (const auto& [key, site] : engine_->fault_sites) sites.push_back(site);
+  return sites;
+}
+
+}  // namespace shmcheck::sim

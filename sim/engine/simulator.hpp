@@ -1,0 +1,57 @@
+// Runs executions of one job. A process can have only one simulator at a time.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "shmcheck/model/report.hpp"
+#include "shmcheck/model/symbols.hpp"
+#include "shmcheck/sim/engine/outcome.hpp"
+#include "shmcheck/sim/engine/strategy.hpp"
+#include "shmcheck/sim/load/program.hpp"
+
+namespace shmcheck::sim {
+
+struct Engine;
+class Recorder;
+class Signals;
+
+class Simulator {
+ public:
+  /// With `symbols`, the places where faults can strike are counted.
+  Simulator(const model::Job& job, Programs programs, model::Symbols* symbols = nullptr);
+  ~Simulator();
+
+  /// Runs the strategy's graph, and extends it until the execution ends.
+  Outcome run(Strategy& strategy);
+
+  /// Runs `script` and describes the execution. `expected` is the finding that it should end with.
+  model::Trace record(const model::Script& script, std::optional<model::BugKind> expected, model::Symbols& symbols,
+                      bool trap_at_failure = false);
+
+  // Of the latest run.
+  /// Without steps.
+  const model::Finding& finding() const;
+  /// A measure of its cost that does not depend on the machine.
+  std::uint64_t effort() const;
+  /// The choices that repeat it.
+  model::Script script() const;
+
+  /// Whether to take less trouble to rule out that a hang is only a long loop. Good for repeating one.
+  void set_impatient(bool impatient);
+
+  // Of all runs so far.
+  std::vector<std::string> assumptions() const;
+  std::vector<model::FaultSite> fault_sites() const;
+
+ private:
+  Outcome run(Strategy& strategy, Recorder* recorder);
+
+  std::unique_ptr<Engine> engine_;
+  std::unique_ptr<Signals> signals_;
+  model::Limits limits_;
+};
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,155 @@
+#include "shmcheck/sim/engine/spawn.hpp"
+
+#include <cstring>
+#include <numeric>
+
+#include "shmcheck/sim/engine/deferred.hpp"
+#include "shmcheck/sim/engine/events.hpp"
+#include "shmcheck/sim/engine/recorder.hpp"
+#include "shmcheck/sim/engine/scheduler.hpp"
+#include "shmcheck/sim/memory/overlay.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+std::size_t command_index(std::uint32_t rank) {
+  std::size_t index = 0;
+  for (; rank >= job().commands[index].ranks; ++index) rank -= job().commands[index].ranks;
+  return index;
+}
+
+Thread& new_thread(ThreadId id, void (*body)(void*), void* argument) {
+  Engine& state = engine();
+  while (state.threads.size() <= id) {
+    state.threads.push_back(std::make_unique<Thread>(static_cast<ThreadId>(state.threads.size())));
+  }
+  state.thread_bound = std::max(state.thread_bound, id + 1);
+  Thread& thread = state.thread(id);
+  thread.status = Status::Ready;
+  thread.body = body;
+  thread.argument = argument;
+  thread.was_spawned = state.current != nullptr;
+  thread.loops.reset();
+  thread.known_sizes.clear();
+  thread.spawned.clear();
+  state.fibers.restart(id);
+  return thread;
+}
+
+Thread& announced(Thread& thread) {
+  if (Recorder* recorder = engine().recorder) recorder->add_lane(thread);
+  return thread;
+}
+
+void give_stack_and_locals(Thread& thread) {
+  thread.stack_top = layout::stack_top(thread.id);
+  thread.gate.registers.rsp = thread.gate.lowest_rsp = thread.stack_top;
+
+  const Image& image = *thread.process->image;
+  const Elf64_Phdr& locals = image.program().thread_locals;
+  thread.model_locals = layout::address_of(thread.id, layout::thread_locals) + layout::colour(thread.id);
+  thread.program_locals =
+      layout::round_up(thread.model_locals + local_bytes(Scope::Thread), std::max<std::uint64_t>(locals.p_align, 16));
+  zero_private(thread.model_locals, thread.program_locals + locals.p_memsz - thread.model_locals);
+  std::memcpy(layout::pointer(thread.program_locals), layout::pointer(image.bias() + locals.p_vaddr), locals.p_filesz);
+}
+
+Process& new_process(Thread& thread, const ProcessState& state) {
+  Process& process = thread.own_process;
+  static_cast<ProcessState&>(process) = state;
+  process.id = thread.id;
+  process.slots.assign(1, thread.id);
+  process.mappings.clear();
+  thread.process = &process;
+  return process;
+}
+
+Thread& new_rank(ThreadId id, std::uint32_t rank, void (*body)(void*), void* argument) {
+  Engine& state = engine();
+  Thread& thread = new_thread(id, body, argument);
+  Image& image = thread.slot.load(*state.programs[command_index(rank)], state.gates);
+  new_process(thread, {.rank = rank, .image = &image, .home = id});
+  zero_private(layout::address_of(id, layout::process_locals), local_bytes(Scope::Process));
+  give_stack_and_locals(thread);
+  return announced(thread);
+}
+
+}  // namespace
+
+const model::Job& job() { return engine().job; }
+ThreadId this_thread() { return running().id; }
+ProcessId this_process() { return running().process->id; }
+std::uint32_t this_rank() { return running().process->rank; }
+std::uint32_t node_of_rank(std::uint32_t rank) { return rank * job().nodes / rank_count(job()); }
+bool process_is_threaded() { return running().process->is_threaded; }
+const model::Command& command_of_rank(std::uint32_t rank) { return job().commands[command_index(rank)]; }
+
+void create_rank(std::uint32_t rank, void (*body)(void*)) { new_rank(rank, rank, body, nullptr); }
+
+ProcessId spawn_rank_again(void (*body)(void*), void* argument) {
+  return run_spawn([&](ThreadId id) -> Thread& { return new_rank(id, this_rank(), body, argument); });
+}
+
+ThreadId spawn_thread(void (*body)(void*), void* argument) {
+  return run_spawn([&](ThreadId id) -> Thread& {
+    Thread& self = running();
+    Thread& thread = new_thread(id, body, argument);
+    thread.process = self.process;
+    thread.process->is_threaded = true;
+    thread.process->slots.push_back(id);
+    thread.known_sizes = self.known_sizes;
+    self.spawned.push_back(id);
+    give_stack_and_locals(thread);
+    return announced(thread);
+  });
+}
+
+ProcessId spawn_fork(void (*body)(void*)) {
+  return run_spawn([&](ThreadId id) -> Thread& {
+    const Thread& self = running();
+    Process& parent = *self.process;
+    Thread& thread = new_thread(id, body, nullptr);
+    Process& child = new_process(thread, {.rank = parent.rank,
+                                          .parent = parent.id,
+                                          .image = parent.image,
+                                          .home = parent.home,
+                                          .is_killable = parent.image->program().can_kill});
+    child.slots.insert(child.slots.end(), parent.slots.begin(), parent.slots.end());
+    child.mappings = parent.mappings;
+    thread.gate = self.gate;
+    thread.stack_top = self.stack_top;
+    thread.model_locals = self.model_locals;
+    thread.program_locals = self.program_locals;
+    thread.known_sizes = self.known_sizes;
+    thread.has_read_clock = self.has_read_clock;
+    thread.saved_errno = errno;
+    share_addresses(parent, child);
+    return announced(thread);
+  });
+}
+
+void end_thread() {
+  settle();
+  running().loops.stop_repeating();
+  retire(Status::Ended);
+}
+
+bool has_ended_before_now(const Thread& thread) {
+  const model::Graph& graph = *engine().graph;
+  // A join comes after all but the thread's last event, which only tells its process that it has ended.
+  const std::span<const model::EventId> events = graph.events_of(thread.id);
+  const std::uint32_t known = thread.id < graph.thread_bound() ? graph.clock(running().last_event)[thread.id] : 0;
+  return thread.status == Status::Ended && known + 1 >= events.size();
+}
+
+std::uint64_t causal_depth() {
+  const std::span<const std::uint32_t> clock = engine().graph->clock(running().last_event);
+  return std::accumulate(clock.begin(), clock.end(), std::uint64_t{0});
+}
+
+void thread_entry() {
+  run_start();
+  running().body(running().argument);
+}
+
+}  // namespace shmcheck::sim

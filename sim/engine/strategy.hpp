@@ -1,0 +1,79 @@
+// The one interface through which every nondeterministic decision is made.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "shmcheck/model/consistency.hpp"
+#include "shmcheck/model/graph.hpp"
+#include "shmcheck/model/job.hpp"
+
+namespace shmcheck::sim {
+
+/// Which way an event goes: the staleness of a read or a write, the value of a choice, a `LoopPlan`.
+using Pick = std::uint32_t;
+
+/// How a loop that has just repeated itself is continued; see loops.hpp.
+enum LoopPlan : Pick {
+  /// Repeat it with the same values until it ends or a limit is reached.
+  Probe,
+  /// Like `Probe`, already known to reach the limit.
+  Endless,
+  /// Wait for a new write; probe only if nothing else can run.
+  Park,
+  /// `Skip + n` repeats n calls with the same values, and then makes a real one.
+  Skip,
+};
+
+/// The threads, at a point where any of several could take the next event.
+class Threads {
+ public:
+  virtual model::ThreadId bound() const = 0;
+  virtual bool can_run(model::ThreadId thread) const = 0;
+  /// It has been computing for so long that it may be waiting. It can be run, but others go first.
+  virtual bool is_stalled(model::ThreadId thread) const = 0;
+  virtual model::ThreadId current() const = 0;
+  /// Whether the current thread can run and is in the middle of a call.
+  virtual bool inside_call() const = 0;
+
+ protected:
+  ~Threads() = default;
+};
+
+/// The newest event of the graph, not yet decided.
+struct Decision {
+  model::Graph& graph;
+  model::Consistency& consistency;
+  model::EventId event;
+  /// The number of picks of a choice.
+  Pick choices = 1;
+  bool is_fault = false;
+  model::Fault fault = model::Fault::Crash;
+
+  /// Replaces `picks` by those up to `limit` that keep the graph consistent, in rising order.
+  /// Only the write of a read-modify-write can have none, or one above `limit`.
+  void allowed(std::vector<Pick>& picks, Pick limit = model::none) const;
+};
+
+class Strategy {
+ public:
+  virtual ~Strategy() = default;
+
+  /// The graph to execute: its events are repeated first, and then it is extended.
+  virtual model::Graph& graph() = 0;
+
+  /// At least one thread can run.
+  virtual model::ThreadId schedule(const Threads& threads) = 0;
+
+  /// Asked for every new event. `model::none` gives the execution up as inconsistent.
+  virtual Pick pick(const Decision& decision) = 0;
+
+  /// If true, a failed turn of a wait is never extended: the strategy revisits its reads instead.
+  virtual bool revisits_reads() const { return false; }
+
+  /// Whether nothing is to be gained from an execution in which a thread waits for good after `read`.
+  virtual bool is_dead_end(model::EventId /*read*/) const { return false; }
+};
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,153 @@
+// The engine's record of a thread and of a process.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "shmcheck/sim/engine/loops.hpp"
+#include "shmcheck/sim/load/image.hpp"
+#include "shmcheck/sim/memory/mappings.hpp"
+#include "shmcheck/sim/memory/slot.hpp"
+
+namespace shmcheck::sim {
+
+struct Mapping {
+  AddressRange range;
+  /// Null for private memory.
+  SharedObject* object = nullptr;
+  std::uint64_t offset = 0;
+  int protection = 0;
+  /// Not 0 if it is a large block of the heap.
+  std::uint64_t block_bytes = 0;
+};
+
+struct Process;
+
+/// What is forgotten between executions, apart from lists, which keep their capacity.
+struct ProcessState {
+  ProcessId id = 0;
+  std::uint32_t rank = 0;
+  /// `none` for a rank.
+  ProcessId parent = model::none;
+  Image* image = nullptr;
+  /// The slot that holds its image and its locals: its own, unless it was forked.
+  ThreadId home = 0;
+  bool is_threaded = false;
+  /// It has forked or was forked, so relatives use the same private addresses; see overlay.hpp.
+  bool has_relatives = false;
+  Process* resident = nullptr;
+  bool has_ended = false;
+  /// Another process may kill it.
+  bool is_killable = false;
+  /// It is exiting or being killed, and its threads are to stop.
+  bool is_doomed = false;
+  /// Not 0 once it is doomed. Its threads read this where they could be killed.
+  Cell doom;
+};
+
+struct Process : ProcessState {
+  /// Whose memory it can reach: its threads', and what it inherited.
+  std::vector<ThreadId> slots;
+  /// Sorted by address.
+  std::vector<Mapping> mappings;
+  /// Its private memory, while a relative's is in place.
+  std::vector<AddressRange> aside_ranges;
+  std::vector<std::byte> aside_bytes;
+};
+
+enum class Status : std::uint8_t {
+  /// No thread has this number.
+  Absent,
+  Ready,
+  /// It has done nothing visible for a while, and lets the others go first.
+  Stalled,
+  /// It has done nothing but sleep for very long.
+  Dormant,
+  /// Until one of the watched reads has a newer write.
+  Waiting,
+  /// Like `Waiting`, but it goes on by itself if nothing else can run.
+  Parked,
+  /// Until a cell gets its only write.
+  Sleeping,
+  /// See `discard_execution`.
+  Discarded,
+  Ended,
+};
+
+/// Why a wait ended when nothing else could run.
+enum class Expiry : std::uint8_t { None, Deadline, Persist, Killed };
+
+struct Wait {
+  /// The thread's events from this index on are the turn that failed.
+  std::uint32_t first_watched = 0;
+  const Cell* cell = nullptr;
+  std::optional<std::uint64_t> deadline_ns;
+  /// The loop was cut, and might still end by itself.
+  bool may_persist = false;
+  /// The loop changes the thread's state, so only a limit says that it never ends.
+  bool counts = false;
+};
+
+/// How much of a shared object a thread knows that it may touch.
+struct KnownSize {
+  const SharedObject* object;
+  std::uint64_t bytes;
+  /// The object's number of truncations at the time.
+  std::uint32_t cuts;
+};
+
+struct ThreadState {
+  Gate gate;
+  Status status = Status::Absent;
+  Process* process = nullptr;
+  void (*body)(void*) = nullptr;
+  void* argument = nullptr;
+  /// Written by the spawning thread; unused for a rank.
+  Cell start;
+  bool was_spawned = false;
+
+  /// How many of its events have run in this execution.
+  std::uint32_t executed = 0;
+  model::EventId last_event = model::none;
+  /// The scheduler has just chosen it for its next event.
+  bool has_turn = false;
+  bool is_inside_call = false;
+  /// The index of the read of a read-modify-write whose write is still to come.
+  std::uint32_t open_update = model::none;
+  Wait wait;
+  Expiry expiry = Expiry::None;
+  /// It can no longer be killed, as it is ending anyway.
+  bool is_dying = false;
+  std::uint32_t calls_since_doom = 0;
+  /// Calls of `call_program` that have not returned.
+  std::uint32_t callbacks = 0;
+
+  /// Both count since its last call.
+  std::uint32_t plain_accesses = 0;
+  std::uint32_t sleeps = 0;
+
+  std::uint64_t time_ns = 0;
+  bool has_read_clock = false;
+  int saved_errno = 0;
+  std::uint64_t stack_top = 0;
+  std::uint64_t model_locals = 0;
+  std::uint64_t program_locals = 0;
+};
+
+/// There is one for each number, which also holds the memory and the process of that number.
+struct Thread : ThreadState {
+  explicit Thread(ThreadId number) : id(number), slot(number) {}
+
+  bool is_on_stack(std::uint64_t address) const { return stack_top - address - 1 < layout::stack.bytes - page_bytes * 2; }
+
+  const ThreadId id;
+  Slot slot;
+  Process own_process;
+  Loops loops;
+  std::vector<KnownSize> known_sizes;
+  /// The threads of its own process that it has spawned.
+  std::vector<ThreadId> spawned;
+};
+
+}  // namespace shmcheck::sim

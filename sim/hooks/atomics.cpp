@@ -1,0 +1,115 @@
+// The hooks that stand in for atomic operations and fences.
+#include <array>
+
+#include "shmcheck/sim/engine/events.hpp"
+#include "shmcheck/sim/hooks/hooks.hpp"
+#include "shmcheck/sim/memory/access.hpp"
+#include "shmcheck/sim/memory/regions.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+Order order_of(int order) {
+  constexpr std::array orders{Order::Relaxed, Order::Acquire,        Order::Acquire,
+                              Order::Release, Order::AcquireRelease, Order::SeqCst};
+  // GCC keeps flags, for `__sync` and lock elision, in the higher bits.
+  constexpr unsigned order_bits = 0x7fff;
+  return orders[std::min<std::size_t>(order & order_bits, orders.size() - 1)];
+}
+
+/// Memory that only the calling thread can reach needs no events.
+bool is_private(const void* address) { return !may_be_shared(layout::address(address)); }
+
+template <class T>
+T load_hook(const T* address, int order) {
+  if (is_private(address)) return read_object(address, "load");
+  const Target target(address, sizeof(T));
+  begin_atomic("load", Effect::None, target);
+  return static_cast<T>(atomic_load(target, order_of(order)));
+}
+
+template <class T>
+void store_hook(T* address, T value, int order) {
+  if (is_private(address)) return write_object(address, value, "store");
+  const Target target(address, sizeof(T));
+  begin_atomic("store", Effect::Certain, target, value);
+  atomic_store(target, value, order_of(order));
+}
+
+struct Operation {
+  const char* name;
+  Value (*apply)(Value old, Value operand);
+};
+
+constexpr Operation exchange{"exchange", [](Value, Value operand) { return operand; }};
+constexpr Operation fetch_add{"fetch_add", [](Value old, Value operand) { return old + operand; }};
+constexpr Operation fetch_sub{"fetch_sub", [](Value old, Value operand) { return old - operand; }};
+constexpr Operation fetch_and{"fetch_and", [](Value old, Value operand) { return old & operand; }};
+constexpr Operation fetch_or{"fetch_or", [](Value old, Value operand) { return old | operand; }};
+constexpr Operation fetch_xor{"fetch_xor", [](Value old, Value operand) { return old ^ operand; }};
+constexpr Operation fetch_nand{"fetch_nand", [](Value old, Value operand) { return ~(old & operand); }};
+
+template <class T, const Operation& What>
+T update_hook(T* address, T operand, int order) {
+  const auto modified = [operand](Value old) { return static_cast<T>(What.apply(old, operand)); };
+  if (is_private(address)) {
+    check_write(address, sizeof(T), What.name);
+    return std::exchange(*address, modified(*address));
+  }
+  const Target target(address, sizeof(T));
+  begin_atomic(What.name, Effect::Possible, target, operand);
+  return static_cast<T>(
+      atomic_update(target, order_of(order), [&](Value old) { return std::optional<Value>(modified(old)); }));
+}
+
+template <class T>
+T exchange_if_equal(T* address, T expected, T desired, int success, int failure) {
+  if (is_private(address)) {
+    check_write(address, sizeof(T), "compare_exchange");
+    return *address == expected ? std::exchange(*address, desired) : *address;
+  }
+  const Target target(address, sizeof(T));
+  begin_atomic("compare_exchange", Effect::Possible, target, expected, desired);
+  return static_cast<T>(atomic_compare_exchange(target, expected, desired, order_of(success), order_of(failure)));
+}
+
+template <class T, bool Weak>
+int compare_exchange_hook(T* address, T* expected, T desired, int success, int failure) {
+  const T wanted = read_object(expected, "compare_exchange");
+  const bool spurious = Weak && inject(model::Fault::Eintr, "a weak compare-exchange fails for no reason");
+  const T found = spurious ? load_hook(address, failure) : exchange_if_equal(address, wanted, desired, success, failure);
+  if (found == wanted) return spurious ? 0 : 1;
+  write_object(expected, found, "compare_exchange");
+  return 0;
+}
+
+void fence_hook(int order) {
+  if (order_of(order) != Order::Relaxed) atomic_fence(order_of(order));
+}
+
+}  // namespace
+
+#define SHMCHECK_ADD_SIZE(BITS, TYPE)                                                                    \
+  imports.model("__tsan_atomic" #BITS "_load", load_hook<TYPE>);                                         \
+  imports.model("__tsan_atomic" #BITS "_store", store_hook<TYPE>);                                       \
+  imports.model("__tsan_atomic" #BITS "_exchange", update_hook<TYPE, exchange>);                         \
+  imports.model("__tsan_atomic" #BITS "_fetch_add", update_hook<TYPE, fetch_add>);                       \
+  imports.model("__tsan_atomic" #BITS "_fetch_sub", update_hook<TYPE, fetch_sub>);                       \
+  imports.model("__tsan_atomic" #BITS "_fetch_and", update_hook<TYPE, fetch_and>);                       \
+  imports.model("__tsan_atomic" #BITS "_fetch_or", update_hook<TYPE, fetch_or>);                         \
+  imports.model("__tsan_atomic" #BITS "_fetch_xor", update_hook<TYPE, fetch_xor>);                       \
+  imports.model("__tsan_atomic" #BITS "_fetch_nand", update_hook<TYPE, fetch_nand>);                     \
+  imports.model("__tsan_atomic" #BITS "_compare_exchange_val", exchange_if_equal<TYPE>);                 \
+  imports.model("__tsan_atomic" #BITS "_compare_exchange_strong", compare_exchange_hook<TYPE, false>);   \
+  imports.model("__tsan_atomic" #BITS "_compare_exchange_weak", compare_exchange_hook<TYPE, true>)
+
+void add_atomic_hooks(Imports& imports) {
+  SHMCHECK_ADD_SIZE(8, std::uint8_t);
+  SHMCHECK_ADD_SIZE(16, std::uint16_t);
+  SHMCHECK_ADD_SIZE(32, std::uint32_t);
+  SHMCHECK_ADD_SIZE(64, std::uint64_t);
+  SHMCHECK_ADD_SIZE(128, Value);
+  imports.model("__tsan_atomic_thread_fence", fence_hook);
+}
+
+}  // namespace shmcheck::sim

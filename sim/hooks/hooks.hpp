@@ -1,0 +1,14 @@
+// What the compiler's own code calls: the thread sanitizer's hooks, and the dynamic loader's services.
+#pragma once
+
+#include "shmcheck/sim/load/imports.hpp"
+
+namespace shmcheck::sim {
+
+/// Plain and volatile accesses.
+void add_access_hooks(Imports& imports);
+void add_atomic_hooks(Imports& imports);
+/// Thread-locals, and the tables that exceptions unwind by.
+void add_loader_hooks(Imports& imports);
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,28 @@
+#include "shmcheck/sim/load/catalogue.hpp"
+
+#include "shmcheck/sim/hooks/hooks.hpp"
+#include "shmcheck/sim/libc/libc.hpp"
+#include "shmcheck/sim/os/file_system.hpp"
+#include "shmcheck/sim/os/pmi.hpp"
+#include "shmcheck/sim/os/process.hpp"
+#include "shmcheck/sim/sync/sync.hpp"
+
+namespace shmcheck::sim {
+
+const Imports& catalogue() {
+  static const Imports all = [] {
+    Imports imports;
+    add_access_hooks(imports);
+    add_atomic_hooks(imports);
+    add_loader_hooks(imports);
+    add_libc_imports(imports);
+    add_file_imports(imports);
+    add_pmi_imports(imports);
+    add_process_imports(imports);
+    add_sync_imports(imports);
+    return imports;
+  }();
+  return all;
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,57 @@
+// The crossings between the program and the engine. Each has a stack of its own, so that the
+// program's stack depends on the program alone and can be compared, copied or overflowed.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <unordered_map>
+
+#include "shmcheck/model/symbols.hpp"
+#include "shmcheck/sim/load/imports.hpp"
+#include "shmcheck/sim/memory/pages.hpp"
+
+namespace shmcheck::sim {
+
+/// One thread's side of the crossings. gate.S knows the offsets.
+struct Gate {
+  /// The program's, as of its latest call into the engine.
+  model::Registers registers;
+  std::uint64_t engine_rsp = 0;
+  std::uint64_t lowest_rsp = 0;
+  void (*on_return)(int) = nullptr;
+};
+static_assert(offsetof(Gate, engine_rsp) == 64 && offsetof(Gate, on_return) == 80);
+
+extern "C" {
+/// The running thread's.
+extern Gate* shmcheck_gate;
+
+/// Calls `function` below the program's frames.
+std::uint64_t shmcheck_call_program(std::uint64_t first, std::uint64_t second, std::uint64_t third,
+                                    const void* function);
+/// The same, but the result goes to `Gate::on_return`. No engine frame is needed afterwards.
+[[noreturn]] void shmcheck_start_program(std::uint64_t first, std::uint64_t second, std::uint64_t third,
+                                         const void* function);
+/// Returns 0 from the call that `Gate::registers` describes.
+[[noreturn]] void shmcheck_resume_program();
+/// A breakpoint that looks to a debugger as if the program had called it.
+void shmcheck_failure(const model::Registers* registers);
+}
+
+/// Makes the addresses that programs call in place of modelled functions.
+class GateTable {
+ public:
+  GateTable();
+
+  std::uint64_t entry_for(const Import& model);
+
+ private:
+  Pages pages_;
+  std::unordered_map<std::uintptr_t, std::uint64_t> entries_;
+};
+
+/// Writes a jump to anywhere, of `far_jump_bytes`.
+void write_far_jump(std::uint64_t at, std::uint64_t target);
+inline constexpr std::uint64_t far_jump_bytes = 14;
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,49 @@
+// One process's copy of a program. We load it ourselves, not by dlopen, so that its address is
+// fixed, its imports are ours to bind, and its constructors run inside the simulation.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "shmcheck/sim/engine/threads.hpp"
+#include "shmcheck/sim/load/gate.hpp"
+#include "shmcheck/sim/load/program.hpp"
+#include "shmcheck/sim/machine/liveness.hpp"
+
+namespace shmcheck::sim {
+
+class Image {
+ public:
+  /// Throws `std::runtime_error` if the program needs a relocation that we do not make.
+  Image(const Program& program, ThreadId slot, GateTable& gates);
+
+  const Program& program() const { return program_; }
+  std::uint64_t bias() const { return bias_; }
+
+  /// Puts the globals back as they were loaded.
+  void reset() const;
+
+  /// The import that is not modelled and was bound to this address; empty if none was.
+  std::string_view trapped_import(std::uint64_t address) const;
+
+  Liveness& liveness();
+
+ private:
+  std::uint64_t resolve(std::uint32_t symbol, GateTable& gates);
+  void relocate(const Elf64_Rela& relocation, GateTable& gates);
+  void redirect_functions(GateTable& gates) const;
+  void trap_hidden_instructions() const;
+
+  const Program& program_;
+  ThreadId slot_;
+  std::uint64_t bias_;
+  Pages pages_;
+  std::vector<std::byte> initial_data_;
+  std::vector<std::string_view> trapped_;
+  std::unordered_map<std::uint64_t, std::string_view> import_slots_;
+  std::optional<Liveness> liveness_;
+};
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,165 @@
+#include "shmcheck/sim/memory/access.hpp"
+
+#include <algorithm>
+
+#include "shmcheck/sim/engine/deferred.hpp"
+#include "shmcheck/sim/engine/faults.hpp"
+#include "shmcheck/sim/engine/findings.hpp"
+#include "shmcheck/sim/engine/recorder.hpp"
+#include "shmcheck/sim/engine/scheduler.hpp"
+#include "shmcheck/sim/memory/granules.hpp"
+#include "shmcheck/sim/memory/regions.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+/// An access to a block that another thread has just freed is a race, whichever of them ran first.
+void check_against_free(std::uint64_t address, Use use, std::string_view operation) {
+  if (!layout::is_in_a_slot(address) || !layout::heap.holds(layout::offset_of(address))) return;
+  if (!process_is_threaded() || layout::slot_of(address) >= engine().thread_bound || granule_at(address) != Freed) return;
+  const Region region{1, address_identity(layout::pointer(address))};
+  Recorder* recorder = engine().recorder;
+  check_plain(region.identity, 1, use, recorder == nullptr ? model::none : recorder->add_access(address, region, use, operation));
+}
+
+Region valid_region(std::uint64_t address, std::uint64_t limit, Use use, std::string_view operation) {
+  const Region region = find_region(address, limit, use);
+  if (region.bytes != 0) return region;
+  check_against_free(address, use, operation);
+  end_with_bad_access(address, std::min<std::uint64_t>(limit, layout::gib),
+                      text("{} at address {:#x}: {}", operation, address, region.problem));
+}
+
+KnownSize& known_size(const SharedObject& object) {
+  std::vector<KnownSize>& sizes = running().known_sizes;
+  const auto found = std::ranges::find(sizes, &object, &KnownSize::object);
+  KnownSize& known = found != sizes.end() ? *found : sizes.emplace_back(KnownSize{&object, 0, 0});
+  const std::uint32_t cuts = engine().store.cuts(object);
+  if (known.cuts != cuts) known = {&object, 0, cuts};
+  return known;
+}
+
+/// Reads the object's size, as the kernel does on a page fault, and raises SIGBUS as it would.
+void touch(SharedObject& object, std::uint64_t address, std::uint64_t offset, std::uint64_t bytes, std::string_view operation) {
+  settle();
+  Thread& self = running();
+  self.loops.stop_repeating();
+  const bool was_inside_call = std::exchange(self.is_inside_call, false);
+  Recorder* recorder = engine().recorder;
+  if (recorder != nullptr) recorder->open_touch();
+  const auto size = static_cast<std::uint64_t>(load(object.size));
+  std::uint64_t usable = layout::round_up(size, page_bytes);
+  if (offset + bytes > usable) {
+    end_with_bad_access(address, bytes,
+                        text("SIGBUS: {} at offset {} of {}, whose size is {}", operation, std::max(offset, usable), object.label, size));
+  }
+  if (fault_enabled(model::Fault::Space)) {
+    const std::uint64_t reserved = layout::round_up(static_cast<std::uint64_t>(load(object.reserved)), page_bytes);
+    if (offset + bytes <= reserved) {
+      usable = std::min(usable, reserved);
+    } else if (inject(model::Fault::Space, "the device is full")) {
+      end_with_bad_access(address, bytes,
+                          text("SIGBUS: {} at offset {} of {}, which has no space reserved there", operation, std::max(offset, reserved), object.label));
+    }
+  }
+  known_size(object).bytes = usable;
+  if (recorder != nullptr) recorder->close_touch();
+  self.is_inside_call = was_inside_call;
+}
+
+/// A valid region. Of shared memory, at least `needed` bytes of it are known to exist, or all of it.
+Region touched_region(std::uint64_t address, std::uint64_t limit, std::uint64_t needed, Use use, std::string_view operation) {
+  for (;;) {
+    Region region = valid_region(address, limit, use, operation);
+    if (region.shared == nullptr) return region;
+    SharedObject& object = *region.shared->object;
+    const std::uint64_t offset = region.shared->offset + address - region.shared->range.begin;
+    const std::uint64_t known = known_size(object).bytes;
+    if (offset + std::min(needed, region.bytes) <= known) {
+      region.bytes = std::min(region.bytes, known - offset);
+      return region;
+    }
+    touch(object, address, offset, std::min(needed, region.bytes), operation);
+  }
+}
+
+void note_write(Thread& self, std::uint64_t address, std::uint64_t bytes) {
+  if (self.is_on_stack(address) || self.loops.has_changed_since_last_call() || !layout::is_in_a_slot(address)) return;
+  if (bytes <= sizeof(Value)) {
+    defer_compare({layout::pointer(address), static_cast<std::uint8_t>(bytes)});
+  } else {
+    self.loops.note_change();
+  }
+}
+
+template <Use Kind>
+void check_range(std::uint64_t address, std::uint64_t size, std::string_view operation) {
+  Kind == Use::Read ? settle_for_read() : settle();
+  Thread& self = running();
+  count_plain_access(self);
+  if (!self.process->is_threaded && self.is_on_stack(address) && size <= self.stack_top - address) return;
+
+  for (std::uint64_t done = 0; done < size;) {
+    Region region = touched_region(address + done, size - done, size - done, Kind, operation);
+    if (Kind == Use::Write && region.shared != nullptr && has_crash_points()) {
+      const std::size_t written = crash_point_of_write({layout::pointer(address + done), region.bytes}, operation);
+      if (written < region.bytes) size = done + written;
+      region = valid_region(address + done, written, Kind, operation);
+    }
+    if (region.is_tracked) {
+      Recorder* recorder = engine().recorder;
+      const std::uint32_t note = recorder == nullptr ? model::none : recorder->consider_access(address + done, region, Kind, operation);
+      check_plain(region.identity, region.bytes, Kind, note);
+    }
+    done += region.bytes;
+  }
+  if (Kind == Use::Write && size != 0) note_write(self, address, size);
+}
+
+std::string_view atomic_operation(Use use) { return use == Use::Read ? "atomic read" : "atomic write"; }
+
+}  // namespace
+
+void check_read(const void* address, std::size_t size, std::string_view operation) {
+  check_range<Use::Read>(layout::address(address), size, operation);
+}
+
+void check_write(void* address, std::size_t size, std::string_view operation) {
+  check_range<Use::Write>(layout::address(address), size, operation);
+}
+
+std::size_t readable_bytes(const void* address, std::size_t limit, std::string_view operation) {
+  settle_for_read();
+  return touched_region(layout::address(address), std::max<std::size_t>(limit, 1), 1, Use::Read, operation).bytes;
+}
+
+std::string_view read_string(const char* string, std::string_view operation, std::size_t limit) {
+  std::size_t length = 0;
+  while (length < limit) {
+    const std::size_t available = readable_bytes(string + length, std::min(limit - length, page_bytes), operation);
+    const std::size_t found = strnlen(string + length, available);
+    length += found;
+    if (found < available) break;
+  }
+  check_read(string, length < limit ? length + 1 : length, operation);
+  return {string, length};
+}
+
+std::uint64_t locate_word(std::uint64_t address, std::uint8_t size, Use use) {
+  const Region region = touched_region(address, size, size, use, atomic_operation(use));
+  if (address % size != 0) unsupported("an atomic access that is not aligned");
+  if (region.bytes < size) valid_region(address + region.bytes, 1, use, atomic_operation(use));
+  return region.identity;
+}
+
+std::uint64_t relocate_word(std::uint64_t address, std::uint8_t size, Use use) {
+  return valid_region(address, size, use, atomic_operation(use)).identity;
+}
+
+void note_object_size(SharedObject& object, std::uint64_t size) {
+  if (fault_enabled(model::Fault::Space)) return;
+  engine().store.use(object, 0);
+  known_size(object).bytes = layout::round_up(size, page_bytes);
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,71 @@
+#include "shmcheck/sim/memory/overlay.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "shmcheck/sim/engine/engine.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+constexpr std::uint64_t most_copied_bytes = 256 * layout::mib;
+
+void for_each_private_range(const Process& process, FunctionRef<void(AddressRange)> visit) {
+  const Engine& state = engine();
+  const std::uint64_t bias = process.image->bias();
+  const Program& program = process.image->program();
+  visit({bias + program.writable.begin, bias + program.writable.end});
+  const std::uint64_t locals = layout::address_of(process.home, layout::process_locals);
+  visit({locals, locals + local_bytes(Scope::Process)});
+
+  // Only a process's first thread can have been copied. The return address is just below its frames.
+  const Thread& thread = state.thread(process.id);
+  visit({thread.model_locals, thread.program_locals + program.thread_locals.p_memsz});
+  visit({thread.gate.registers.rsp - sizeof(std::uint64_t), thread.stack_top});
+
+  for (const ThreadId slot : process.slots) {
+    visit(state.thread(slot).slot.used_heap());
+    visit(state.thread(slot).slot.used_granules());
+  }
+  for (const Mapping& mapping : process.mappings) {
+    if (mapping.object == nullptr) visit(mapping.range);
+  }
+}
+
+void put_aside(Process& process) {
+  process.aside_ranges.clear();
+  process.aside_bytes.clear();
+  for_each_private_range(process, [&](AddressRange range) {
+    if (process.aside_bytes.size() + (range.end - range.begin) > most_copied_bytes) {
+      unsupported("a forked process with more than 256 MiB of private memory");
+    }
+    process.aside_ranges.push_back(range);
+    process.aside_bytes.insert(process.aside_bytes.end(), layout::pointer(range.begin), layout::pointer(range.end));
+  });
+}
+
+/// The founder of the family keeps the note of who is in place.
+Process*& resident(const Process& member) { return engine().thread(member.home).own_process.resident; }
+
+}  // namespace
+
+void share_addresses(Process& parent, Process& child) {
+  parent.has_relatives = child.has_relatives = true;
+  resident(parent) = &parent;
+  put_aside(child);
+}
+
+void bring_in(Process& process) {
+  Process* previous = std::exchange(resident(process), &process);
+  if (previous == &process) return;
+  if (!previous->has_ended) put_aside(*previous);
+  const std::byte* next = process.aside_bytes.data();
+  for (const AddressRange range : process.aside_ranges) {
+    std::memcpy(layout::pointer(range.begin), next, range.end - range.begin);
+    next += range.end - range.begin;
+  }
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,86 @@
+// Applies the rules of model/races.hpp to ranges of memory.
+#include <algorithm>
+
+#include "shmcheck/sim/engine/findings.hpp"
+#include "shmcheck/sim/engine/recorder.hpp"
+#include "shmcheck/sim/memory/access.hpp"
+#include "shmcheck/sim/memory/regions.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+using model::WordAccess;
+
+constexpr std::uint64_t word_bytes = Shadow::word_bytes;
+
+/// Which bytes of the word that starts at `word` lie in [begin, end).
+std::uint8_t bytes_in(std::uint64_t word, std::uint64_t begin, std::uint64_t end) {
+  const std::uint64_t first = std::max(begin, word) - word;
+  const std::uint64_t last = std::min(end, word + word_bytes) - word;
+  return static_cast<std::uint8_t>((1U << last) - (1U << first));
+}
+
+[[noreturn]] void report(std::uint64_t word, const WordAccess& earlier, const WordAccess& later) {
+  if (Recorder* recorder = engine().recorder) recorder->note_race(word);
+  end_with_race(earlier, later);
+}
+
+void check(std::uint64_t identity, std::uint64_t bytes, WordAccess access) {
+  Engine& state = engine();
+  const std::span<const std::uint32_t> clock = state.graph->clock(running().last_event);
+  for (std::uint64_t word = identity / word_bytes * word_bytes; word < identity + bytes; word += word_bytes) {
+    access.bytes = bytes_in(word, identity, identity + bytes);
+    if (const WordAccess* earlier = state.shadow.accesses.add(state.shadow.history(word), access, clock)) {
+      report(word, *earlier, access);
+    }
+  }
+}
+
+}  // namespace
+
+void check_atomic(std::uint64_t identity, std::uint8_t size, Use use) {
+  const Thread& self = running();
+  Recorder* recorder = engine().recorder;
+  WordAccess access{self.executed - 1, recorder == nullptr ? model::none : recorder->note_atomic(identity),
+                    static_cast<std::uint16_t>(self.id)};
+  access.atomic_size = size & 0x7f;
+  access.writes = use == Use::Write;
+  check(identity, size, access);
+}
+
+void check_plain(std::uint64_t identity, std::uint64_t bytes, Use use, std::uint32_t note) {
+  const Thread& self = running();
+  check(identity, bytes,
+        {.epoch = self.executed, .note = note, .thread = static_cast<std::uint16_t>(self.id), .writes = use == Use::Write});
+}
+
+void check_removal(std::uint64_t address, const Region& region, std::string_view operation) {
+  Engine& state = engine();
+  const Thread& self = running();
+  if (!self.process->is_threaded) return;
+  const std::span<const std::uint32_t> clock = state.graph->clock(self.last_event);
+  const std::uint64_t end = region.identity + region.bytes;
+  state.shadow.for_each_history(region.identity, region.bytes, [&](std::uint64_t word, std::uint32_t history) {
+    const WordAccess* earlier = state.shadow.accesses.find(history, [&](const WordAccess& access) {
+      return (access.bytes & bytes_in(word, region.identity, end)) != 0 && access.thread != self.id &&
+             state.thread(access.thread).process == self.process && clock[access.thread] <= access.epoch;
+    });
+    if (earlier == nullptr) return;
+    Recorder* recorder = state.recorder;
+    const std::uint32_t note = recorder == nullptr ? model::none : recorder->add_access(address, region, Use::Write, operation);
+    report(word, *earlier, {.note = note, .writes = true});
+  });
+}
+
+bool is_written_as_shared(std::uint64_t address) {
+  const Thread& self = running();
+  if (!self.process->is_threaded) return false;
+  Shadow& shadow = engine().shadow;
+  const auto is_shared_write = [&](const WordAccess& access) {
+    return access.writes && (access.bytes >> (address % word_bytes) & 1) != 0 &&
+           (access.thread != self.id || access.atomic_size != 0);
+  };
+  return shadow.accesses.find(shadow.history(address_identity(layout::pointer(address))), is_shared_write) != nullptr;
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,147 @@
+#include "shmcheck/sim/memory/regions.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "shmcheck/sim/engine/recorder.hpp"
+#include "shmcheck/sim/memory/access.hpp"
+#include "shmcheck/sim/memory/granules.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+constexpr std::string_view unmapped = "nothing is mapped there";
+
+Region invalid(std::string_view problem) { return {.problem = problem}; }
+
+std::uint64_t private_identity(const Process& process, std::uint64_t address) {
+  constexpr unsigned address_bits = 47;
+  return (std::uint64_t{process.id} << address_bits) | address;
+}
+
+Region private_region(const Process& process, std::uint64_t address, std::uint64_t bytes) {
+  return {bytes, private_identity(process, address), process.is_threaded};
+}
+
+/// The host's memory: the program gets pointers to its constants, and to `errno`.
+Region foreign_region(std::uint64_t address, std::uint64_t limit, Use use) {
+  constexpr std::uint64_t lowest_host_address = layout::slot_address(max_threads);
+  constexpr std::uint64_t end_of_user_space = std::uint64_t{1} << 47;
+  if (address < page_bytes) return invalid("it is a null pointer");
+  const std::string_view import = running().process->image->trapped_import(address);
+  if (!import.empty()) unsupported(import);
+  if (address == layout::address(&errno)) return {std::min<std::uint64_t>(limit, sizeof(int)), address};
+  if (use == Use::Write || address < lowest_host_address || address >= end_of_user_space) return invalid(unmapped);
+  return {std::min(limit, end_of_user_space - address), address};
+}
+
+Region mapped_region(const Process& process, std::uint64_t address, std::uint64_t limit, Use use) {
+  const Mapping* mapping = find_mapping(process, address);
+  if (mapping == nullptr) return invalid(unmapped);
+  if (mapping->protection == PROT_NONE) return invalid("its mapping allows no access");
+  if (use == Use::Write && (mapping->protection & PROT_WRITE) == 0) return invalid("its mapping is read-only");
+  const std::uint64_t end = mapping->block_bytes == 0 ? mapping->range.end : mapping->range.begin + mapping->block_bytes;
+  if (address >= end) return invalid("it is outside every block of the heap");
+  const std::uint64_t bytes = std::min(limit, end - address);
+  if (mapping->object == nullptr) return private_region(process, address, bytes);
+  return {bytes, identity_in(*mapping->object, mapping->offset + address - mapping->range.begin), true, mapping};
+}
+
+Region heap_region(const Process& process, std::uint64_t address, std::uint64_t limit) {
+  std::uint64_t end = address / granule_bytes * granule_bytes;
+  for (const Granule* granule = &granule_at(address); *granule <= Whole; ++granule) {
+    end += *granule;
+    if (*granule != Whole || end - address >= limit) break;
+  }
+  if (end > address) return private_region(process, address, std::min(limit, end - address));
+  return invalid(granule_at(address) == Freed ? "its block has been freed" : "it is outside every block of the heap");
+}
+
+Region image_region(const Process& process, std::uint64_t address, std::uint64_t limit, Use use) {
+  const Program& program = process.image->program();
+  const std::uint64_t offset = address - process.image->bias();
+  if (program.writable.contains(offset)) return private_region(process, address, std::min(limit, program.writable.end - offset));
+  if (offset >= program.end) return invalid(unmapped);
+  if (use == Use::Write) return invalid("it is read-only");
+  return {std::min(limit, program.writable.begin - offset), private_identity(process, address)};
+}
+
+bool reaches_slot(const Process& process, ThreadId slot) {
+  if (slot >= engine().thread_bound) return false;
+  return engine().thread(slot).process == &process || std::ranges::find(process.slots, slot) != process.slots.end();
+}
+
+}  // namespace
+
+Region find_region(std::uint64_t address, std::uint64_t limit, Use use) {
+  if (!layout::is_in_a_slot(address)) return foreign_region(address, limit, use);
+  const Process& process = *running().process;
+  const ThreadId slot = layout::slot_of(address);
+  if (!reaches_slot(process, slot)) {
+    return invalid(slot < engine().thread_bound ? "it is an address of another process" : unmapped);
+  }
+  const std::uint64_t offset = layout::offset_of(address);
+  if (layout::mappings.holds(offset)) return mapped_region(process, address, limit, use);
+  if (layout::heap.holds(offset)) return heap_region(process, address, limit);
+  if (layout::image.holds(offset)) return image_region(process, address, limit, use);
+  for (const layout::Area area : {layout::stack, layout::thread_locals, layout::process_locals}) {
+    if (area.holds(offset)) return private_region(process, address, std::min(limit, area.end() - offset));
+  }
+  const bool is_below_stack = offset < layout::stack.begin && offset >= layout::thread_locals.end();
+  return invalid(is_below_stack ? "the stack has overflowed" : unmapped);
+}
+
+const Mapping* find_mapping(const Process& process, std::uint64_t address) {
+  const auto found = std::ranges::partition_point(process.mappings, [&](const Mapping& each) { return each.range.end <= address; });
+  return found != process.mappings.end() && found->range.begin <= address ? &*found : nullptr;
+}
+
+std::uint64_t identity_in(const SharedObject& object, std::uint64_t offset) {
+  constexpr std::uint64_t shared_bit = std::uint64_t{1} << 63;
+  return shared_bit | (SharedStore::file_offset(object) + offset);
+}
+
+std::uint64_t address_identity(const volatile void* address) { return private_identity(*running().process, layout::address(address)); }
+
+std::uint64_t byte_identity(const volatile void* address) {
+  const Mapping* mapping = find_mapping(*running().process, layout::address(address));
+  if (mapping == nullptr || mapping->object == nullptr) return address_identity(address);
+  return identity_in(*mapping->object, mapping->offset + layout::address(address) - mapping->range.begin);
+}
+
+bool may_be_shared(std::uint64_t address) {
+  const Process& process = *running().process;
+  if (!layout::is_in_a_slot(address)) return false;
+  if (process.is_threaded) return true;
+  if (!layout::mappings.holds(layout::offset_of(address))) return false;
+  const Mapping* mapping = find_mapping(process, address);
+  return mapping != nullptr && mapping->object != nullptr;
+}
+
+model::Place place_of(std::uint64_t address, std::uint64_t size) {
+  const Recorder& recorder = *engine().recorder;
+  const ThreadId slot = layout::slot_of(address);
+  if (!layout::is_in_a_slot(address) || slot >= engine().thread_bound) return {"memory", address, size};
+  // A stray pointer is best explained by what it means to the process that it came from.
+  const Process& own = *running().process;
+  const Process& process = reaches_slot(own, slot) ? own : *engine().thread(slot).process;
+  const Mapping* mapping = find_mapping(process, address);
+  if (mapping != nullptr && mapping->object != nullptr) {
+    return {std::string(mapping->object->label), mapping->offset + address - mapping->range.begin, size};
+  }
+  const std::uint64_t offset = layout::offset_of(address);
+  const auto in = [&](std::string_view what, ThreadId owner, std::uint64_t from) {
+    return model::Place{fmt::format("{} of {}", what, recorder.lane_name(owner)), offset - from, size};
+  };
+  if (layout::image.holds(offset)) return in("globals", process.id, 0);
+  if (layout::process_locals.holds(offset)) return in("C library", process.id, layout::process_locals.begin);
+  if (layout::thread_locals.holds(offset)) return in("thread-locals", slot, layout::thread_locals.begin);
+  if (layout::stack.holds(offset)) return in("stack", slot, layout::stack.begin);
+  if (layout::heap.holds(offset)) return in("heap", slot, layout::heap.begin + layout::colour(slot));
+  if (layout::mappings.holds(offset)) return in("mappings", slot, layout::mappings.begin);
+  return {"memory", address, size};
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,75 @@
+// What an address means to the running process.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+#include "shmcheck/model/trace.hpp"
+#include "shmcheck/sim/engine/engine.hpp"
+
+namespace shmcheck::sim {
+
+/// The start of a range of addresses, as far as it is one kind of memory.
+struct Region {
+  /// 0 if the first byte cannot be used, and then `problem` says why.
+  std::uint64_t bytes = 0;
+  /// The `byte_identity` of the first byte.
+  std::uint64_t identity = 0;
+  /// Whether another thread could touch it.
+  bool is_tracked = false;
+  /// Set if other processes could.
+  const Mapping* shared = nullptr;
+  std::string_view problem;
+};
+
+/// Looks at no more than `limit` bytes. It does not know whether a shared object is long enough.
+Region find_region(std::uint64_t address, std::uint64_t limit, Use use);
+
+const Mapping* find_mapping(const Process& process, std::uint64_t address);
+
+std::uint64_t identity_in(const SharedObject& object, std::uint64_t offset);
+
+/// False for memory that only the running thread can reach.
+bool may_be_shared(std::uint64_t address);
+
+/// The object, offset and size; the name is left empty.
+model::Place place_of(std::uint64_t address, std::uint64_t size);
+
+/// Checks that an atomic access is valid, which may take a step, and returns its `byte_identity`.
+std::uint64_t locate_word(std::uint64_t address, std::uint8_t size, Use use);
+/// The same after `locate_word`, with no step.
+std::uint64_t relocate_word(std::uint64_t address, std::uint8_t size, Use use);
+
+/// Checks the running thread's latest event, an atomic access, for races.
+void check_atomic(std::uint64_t identity, std::uint8_t size, Use use);
+
+/// Checks a plain access to a valid region for races.
+void check_plain(std::uint64_t identity, std::uint64_t bytes, Use use, std::uint32_t note);
+
+/// Checks for races with the process's other threads as memory goes away.
+void check_removal(std::uint64_t address, const Region& region, std::string_view operation);
+
+/// Whether this byte of a stack has been written by another thread, or atomically.
+bool is_written_as_shared(std::uint64_t address);
+
+inline Value read_word(const Target& target) {
+  switch (target.size) {
+    case 4: return *layout::pointer<std::uint32_t>(target.address);
+    case 8: return *layout::pointer<std::uint64_t>(target.address);
+    default: break;
+  }
+  Value value = 0;
+  std::memcpy(&value, layout::pointer(target.address), target.size);
+  return value;
+}
+
+inline void write_word(const Target& target, Value value) {
+  switch (target.size) {
+    case 4: std::memcpy(layout::pointer(target.address), &value, 4); break;
+    case 8: std::memcpy(layout::pointer(target.address), &value, 8); break;
+    default: std::memcpy(layout::pointer(target.address), &value, target.size);
+  }
+}
+
+}  // namespace shmcheck::sim

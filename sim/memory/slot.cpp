@@ -1,0 +1,83 @@
+#include "shmcheck/sim/memory/slot.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "shmcheck/sim/engine/calls.hpp"
+#include "shmcheck/sim/memory/mappings.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+using layout::address_of;
+
+constexpr int read_write = PROT_READ | PROT_WRITE;
+
+std::uint64_t take(std::uint64_t& end, std::uint64_t limit, std::uint64_t bytes, std::uint64_t alignment) {
+  if (alignment > layout::gib) return 0;
+  const std::uint64_t begin = layout::round_up(end, alignment);
+  if (begin > limit || bytes > limit - begin) return 0;
+  end = begin + bytes;
+  return begin;
+}
+
+}  // namespace
+
+Slot::Slot(ThreadId id)
+    : id_(id),
+      locals_(address_of(id, layout::process_locals), layout::thread_locals.end() - layout::process_locals.begin, read_write),
+      stack_(address_of(id, layout::stack), layout::stack.bytes, read_write),
+      granules_(address_of(id, layout::granules), layout::granules.bytes, read_write),
+      heap_(address_of(id, layout::heap), layout::heap.bytes, read_write),
+      mappings_(address_of(id, layout::mappings), layout::mappings.bytes, PROT_NONE),
+      heap_begin_(address_of(id, layout::heap) + layout::colour(id)),
+      heap_end_(heap_begin_),
+      mappings_end_(address_of(id, layout::mappings)) {}
+
+void Slot::reset() {
+  for (const AddressRange used : {used_heap(), used_granules()}) zero_private(used.begin, used.end - used.begin);
+  heap_end_ = heap_begin_;
+  mappings_end_ = address_of(id_, layout::mappings);
+}
+
+Image& Slot::load(const Program& program, GateTable& gates) {
+  if (!image_ || &image_->program() != &program) {
+    image_.reset();
+    image_ = std::make_unique<Image>(program, id_, gates);
+  }
+  image_->reset();
+  return *image_;
+}
+
+std::uint64_t Slot::take_heap(std::uint64_t bytes, std::uint64_t alignment) {
+  // Room before each block for its header.
+  heap_end_ += granule_bytes;
+  const std::uint64_t limit = layout::slot_address(id_) + layout::heap.end() - page_bytes;
+  return take(heap_end_, limit, layout::round_up(bytes, granule_bytes), std::max(alignment, granule_bytes));
+}
+
+std::uint64_t Slot::take_addresses(std::uint64_t bytes, std::uint64_t alignment) {
+  // A gap, so that running off the end of one mapping does not land in the next.
+  mappings_end_ += page_bytes;
+  const std::uint64_t limit = layout::slot_address(id_) + layout::mappings.end();
+  return take(mappings_end_, limit, bytes, std::max(alignment, page_bytes));
+}
+
+void Slot::back(AddressRange range, int file, std::uint64_t offset) {
+  const auto first = std::ranges::partition_point(backings_, [&](const Backing& each) { return each.range.end <= range.begin; });
+  const bool is_there = first != backings_.end() && first->range.begin == range.begin && first->range.end == range.end &&
+                        first->file == file && first->offset == offset;
+  if (is_there) {
+    if (file < 0) zero_private(range.begin, range.end - range.begin);
+    return;
+  }
+  const int flags = MAP_FIXED | MAP_NORESERVE | (file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED);
+  if (mmap(layout::pointer(range.begin), range.end - range.begin, read_write, flags, file, static_cast<off_t>(offset)) == MAP_FAILED) {
+    unsupported("more mappings than the host allows");
+  }
+  const auto last = std::find_if(first, backings_.end(), [&](const Backing& each) { return each.range.begin >= range.end; });
+  backings_.insert(backings_.erase(first, last), {range, file, offset});
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,63 @@
+// The host memory of one slot of the address space. It is kept between executions, so that the
+// steady state needs no system call.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "shmcheck/sim/load/image.hpp"
+#include "shmcheck/sim/memory/layout.hpp"
+#include "shmcheck/sim/memory/pages.hpp"
+
+namespace shmcheck::sim {
+
+inline constexpr std::uint64_t granule_bytes = 16;
+
+class Slot {
+ public:
+  explicit Slot(ThreadId id);
+
+  /// For the next execution.
+  void reset();
+
+  /// A copy of `program`, as it is before it starts.
+  Image& load(const Program& program, GateTable& gates);
+
+  /// Both return 0 when the area is used up.
+  std::uint64_t take_heap(std::uint64_t bytes, std::uint64_t alignment);
+  std::uint64_t take_addresses(std::uint64_t bytes, std::uint64_t alignment);
+
+  /// What has been handed out of the heap so far, and the granules that describe it.
+  AddressRange used_heap() const { return {heap_begin_, heap_end_}; }
+  AddressRange used_granules() const { return {granule_of(heap_begin_), granule_of(heap_end_)}; }
+  static std::uint64_t granule_of(std::uint64_t heap_address) {
+    return layout::address_of(layout::slot_of(heap_address), layout::granules) +
+           (layout::offset_of(heap_address) - layout::heap.begin) / granule_bytes;
+  }
+
+  /// Puts host memory behind part of the mappings area: zeros, or `file` from `offset` on.
+  void back(AddressRange range, int file = -1, std::uint64_t offset = 0);
+
+ private:
+  struct Backing {
+    AddressRange range;
+    int file;
+    std::uint64_t offset;
+  };
+
+  ThreadId id_;
+  Pages locals_;
+  Pages stack_;
+  Pages granules_;
+  Pages heap_;
+  Pages mappings_;
+  std::unique_ptr<Image> image_;
+  std::uint64_t heap_begin_;
+  std::uint64_t heap_end_;
+  std::uint64_t mappings_end_;
+  /// Sorted.
+  std::vector<Backing> backings_;
+};
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,79 @@
+#include "shmcheck/sim/search/sampler.hpp"
+
+#include <algorithm>
+
+namespace shmcheck::sim {
+
+using model::EventKind;
+
+void Sampler::begin(std::uint64_t execution) {
+  if (is_measuring_) measured_ = counts_;
+  is_measuring_ = execution == 0;
+  if (is_measuring_) measured_ = {};
+  counts_ = {};
+  graph_.clear();
+  random_ = Random(scramble(combine(seed_, execution)));
+  constexpr std::array<std::uint32_t, 4> stale_periods{0, 16, 4, 2};
+  stale_period_ = stale_periods[execution % stale_periods.size()];
+  plan_faults();
+  plan(std::max(measured_.steps, 1U));
+}
+
+// Each kind of fault gets the same share of executions, however few places it has.
+void Sampler::plan_faults() {
+  faults_.clear();
+  std::array<std::size_t, fault_kinds> kinds{};
+  std::size_t count = 0;
+  for (std::size_t kind = 0; kind < fault_kinds; ++kind) {
+    if (measured_.fault_points[kind] != 0) kinds[count++] = kind;
+  }
+  if (count == 0 || max_faults_ == 0 || random_.one_in(8)) return;
+  constexpr std::uint32_t most_planned = 64;
+  for (std::uint32_t left = 1 + random_.below(std::min(max_faults_, most_planned)); left > 0; --left) {
+    const std::size_t kind = kinds[random_.below(count)];
+    // Other executions are longer than the measured one.
+    const std::uint32_t points = measured_.fault_points[kind];
+    faults_.push_back({kind, random_.below(points + points / 4 + 1)});
+  }
+}
+
+model::ThreadId Sampler::schedule(const Threads& threads) {
+  return threads.inside_call() ? threads.current() : choose_thread(threads, counts_.steps++);
+}
+
+Pick Sampler::pick(const Decision& decision) {
+  const model::Event& event = graph_[decision.event];
+  if (is_access(event)) return pick_access(decision);
+  if (decision.is_fault) return pick_fault(decision);
+  if (event.kind == EventKind::Choice) return random_.below(decision.choices);
+  if (event.kind != EventKind::Loop) return 0;
+  // A probe costs as much as many whole executions.
+  if (random_.one_in(32)) return LoopPlan::Probe;
+  return random_.one_in(3) ? LoopPlan::Skip : LoopPlan::Park;
+}
+
+Pick Sampler::pick_access(const Decision& decision) {
+  const model::Event& event = graph_[decision.event];
+  // An update that read an older write might find no place for its own.
+  const bool must_be_latest = event.kernel || event.paired_read != model::none || (event.exclusive && !event.compares);
+  const model::Position last = graph_.last_position(event.location);
+  if (must_be_latest || last == 0 || stale_period_ == 0 || !random_.one_in(stale_period_)) return 0;
+  constexpr Pick stalest = 8;
+  decision.allowed(allowed_, stalest);
+  const Pick pick = allowed_[random_.below(allowed_.size())];
+  return event.compares && graph_.value_at(event.location, last - pick) == event.value ? 0 : pick;
+}
+
+Pick Sampler::pick_fault(const Decision& decision) {
+  const auto kind = static_cast<std::size_t>(decision.fault);
+  const std::uint32_t point = counts_.fault_points[kind]++;
+  if (decision.choices < 2 || is_measuring_) return 0;
+  // The measured execution may have had no place for this kind.
+  const bool strikes = measured_.fault_points[kind] == 0 ? random_.one_in(2)
+                                                         : std::ranges::any_of(faults_, [&](const PlannedFault& fault) {
+                                                             return fault.kind == kind && fault.point == point;
+                                                           });
+  return strikes ? 1 + random_.below(decision.choices - 1) : 0;
+}
+
+}  // namespace shmcheck::sim

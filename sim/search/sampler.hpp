@@ -1,0 +1,68 @@
+// The sampling strategies. They differ in how they schedule, and share how they pick stale values,
+// faults and plans for loops. Each execution draws its own mix of those from its number.
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "shmcheck/sim/engine/strategy.hpp"
+#include "shmcheck/sim/search/random.hpp"
+
+namespace shmcheck::sim {
+
+class Sampler : public Strategy {
+ public:
+  explicit Sampler(const model::Job& job) : seed_(job.seed), max_faults_(job.max_faults) {}
+
+  /// Execution 0 must be run first: it measures the program for the others. Given that, an execution
+  /// depends only on its number and the job's seed.
+  void begin(std::uint64_t execution);
+
+  model::Graph& graph() final { return graph_; }
+  model::ThreadId schedule(const Threads& threads) final;
+  Pick pick(const Decision& decision) final;
+
+ protected:
+  /// `steps` is about how often `choose_thread` will be called.
+  virtual void plan(std::uint32_t steps) = 0;
+  virtual model::ThreadId choose_thread(const Threads& threads, std::uint32_t step) = 0;
+
+  Random& random() { return random_; }
+
+ private:
+  static constexpr std::size_t fault_kinds = 6;
+
+  struct Counts {
+    std::uint32_t steps = 0;
+    std::array<std::uint32_t, fault_kinds> fault_points{};
+  };
+
+  struct PlannedFault {
+    std::size_t kind;
+    std::uint32_t point;
+  };
+
+  void plan_faults();
+  Pick pick_access(const Decision& decision);
+  Pick pick_fault(const Decision& decision);
+
+  std::uint64_t seed_;
+  std::uint32_t max_faults_;
+  model::Graph graph_;
+  Random random_;
+  bool is_measuring_ = false;
+  Counts measured_;
+  Counts counts_;
+  /// An access goes for an older write once in so many; never if 0.
+  std::uint32_t stale_period_ = 0;
+  std::vector<PlannedFault> faults_;
+  std::vector<Pick> allowed_;
+};
+
+/// Switches threads at random, in bursts whose length varies from execution to execution.
+std::unique_ptr<Sampler> make_random_sampler(const model::Job& job);
+
+/// PCT (Burckhardt et al., ASPLOS 2010): strict random priorities, lowered at a few random steps.
+std::unique_ptr<Sampler> make_pct_sampler(const model::Job& job);
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,29 @@
+// What a worker process does.
+#pragma once
+
+#include "shmcheck/sim/check.hpp"
+#include "shmcheck/sim/load/program.hpp"
+#include "shmcheck/sim/search/board.hpp"
+#include "shmcheck/sim/search/workers.hpp"
+
+namespace shmcheck::sim {
+
+struct Assignment {
+  const model::Job& job;
+  const Programs& programs;
+  model::Symbols& symbols;
+  /// Not `Auto`.
+  Search search;
+  std::optional<std::uint64_t> executions;
+  /// Sampling: where the numbers of its executions start.
+  std::uint64_t first_execution = 0;
+};
+
+/// Ends by sending a `Result`, which holds a `Tally`. In an exhaustive search, worker 0 starts with all
+/// the work; a worker sends `Work` when others are hungry, and `Idle` when it has none.
+void work(const Assignment& assignment, std::uint32_t worker, Board& board, const Channel& channel);
+
+/// Now and then estimates the size of the exhaustive search, until it is killed.
+void estimate(const Assignment& assignment, Board& board);
+
+}  // namespace shmcheck::sim
