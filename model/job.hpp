@@ -44,6 +44,8 @@ struct Job {
   std::vector<Fault> faults;
   std::uint32_t max_faults = 1;
   LeakPolicy leaks = LeakPolicy::NoCrash;
+  /// Globs for the names of objects that are meant to outlive the job, and so are no leaks.
+  std::vector<std::string> keep;
   std::uint32_t nodes = 1;
   /// The processor count that the program is told.
   std::uint32_t cpus = 64;

@@ -126,6 +126,7 @@ model::Job read_job(const Field& field) {
   for (const Field& fault : field["faults"].items()) job.faults.push_back(fault.one_of<model::Fault>());
   job.max_faults = field["max_faults"].number();
   job.leaks = field["leaks"].one_of<model::LeakPolicy>();
+  job.keep = field["keep"].strings();
   job.nodes = field["nodes"].number(1);
   job.cpus = field["cpus"].number(1);
   job.seed = field["seed"].number<std::uint64_t>();

@@ -65,6 +65,7 @@ Json encode(const model::Job& job) {
       {"faults", encode(job.faults)},
       {"max_faults", job.max_faults},
       {"leaks", spelling(job.leaks)},
+      {"keep", encode(job.keep)},
       {"nodes", job.nodes},
       {"cpus", job.cpus},
       {"seed", job.seed},

@@ -126,6 +126,8 @@ void add_check_options(CLI::App& app, CheckRequest& request) {
   add_number(app, "--max-faults", job.max_faults, "Faults in one execution (1)", 0U);
   add_enum(app, "--leaks", job.leaks, "When a named object that outlives the job is a bug (no-crash)",
            traces::spellings<model::LeakPolicy>());
+  add(app, "--keep", "GLOB", "Names that are meant to outlive the job, and so are no leaks",
+      [&job](const std::string& glob) { job.keep.push_back(glob); });
   add_number(app, "--nodes", job.nodes, "Simulated hosts to spread the ranks over (1)", 1U, model::max_ranks);
   add_number(app, "--cpus", job.cpus,
              fmt::format("Processors that the program is told of ({})", model::Job{}.cpus), 1U, 1024U);

@@ -36,6 +36,9 @@ std::vector<std::string> assumptions_of(const model::Job& job, const std::set<st
                   ranks == 1 ? "" : "s", job.nodes, job.nodes == 1 ? "" : "s", job.cpus, job.cpus == 1 ? "" : "s"),
       memory_model_of(job), faults_of(job)};
   if (job.leaks == model::LeakPolicy::Never) assumptions.emplace_back("Leaks are not looked for.");
+  for (const std::string& glob : job.keep) {
+    assumptions.push_back(fmt::format("An object whose name matches '{}' is meant to outlive the job.", glob));
+  }
   assumptions.insert(assumptions.end(), met.begin(), met.end());
   if (std::ranges::any_of(met, [](const std::string& sentence) { return sentence.find("loop turns") != std::string::npos; })) {
     assumptions.push_back(fmt::format("The limit of loop turns is {}.", job.limits.loop_turns));

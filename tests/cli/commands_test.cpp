@@ -147,13 +147,16 @@ TEST_F(Command, CheckRecordsItsOptionsInTheTrace) {
                   "--",          "-x",
                   ":",           "-n",
                   "2",           "./fails",
-                  "--trace",     "it's.json"});
+                  "--trace",     "it's.json",
+                  "--keep",      "/a*",
+                  "--keep",      "/b,c"});
   const model::Job expected{.commands = {{program, {"-x"}, 1}, {program, {}, 2}},
                             .environment = {"A=2"},
                             .memory_model = model::MemoryModel::Sc,
                             .faults = {model::Fault::Eintr, model::Fault::Space},
                             .max_faults = 0,
                             .leaks = model::LeakPolicy::Never,
+                            .keep = {"/a*", "/b,c"},
                             .nodes = 2,
                             .cpus = 3,
                             .seed = 10,

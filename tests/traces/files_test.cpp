@@ -31,6 +31,7 @@ model::Trace full_trace() {
                .faults = {model::Fault::Crash, model::Fault::Eintr},
                .max_faults = 2,
                .leaks = model::LeakPolicy::Always,
+               .keep = {"/queue-*"},
                .nodes = 2,
                .cpus = 4,
                .seed = UINT64_MAX,

@@ -5,6 +5,7 @@
 #include "shmcheck/sim/os/files/names.hpp"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -242,12 +243,27 @@ std::uint32_t link_count(Inode& inode) {
 
 namespace shmcheck::sim {
 
+namespace {
+
+bool is_meant_to_persist(std::string_view path) {
+  // Also as `shm_open` spells it.
+  const std::size_t name_start =
+      files::is_within(path, files::shm_directory) ? files::shm_directory.size() : 0;
+  return std::ranges::any_of(job().keep, [&](const std::string& glob) {
+    const std::string whole(path);
+    return fnmatch(glob.c_str(), whole.c_str(), 0) == 0 || fnmatch(glob.c_str(), &whole[name_start], 0) == 0;
+  });
+}
+
+}  // namespace
+
 void report_leaks() {
   if (job().leaks == model::LeakPolicy::Never) return;
   if (job().leaks == model::LeakPolicy::NoCrash && fault_fired(model::Fault::Crash)) return;
   for (const auto& [key, name] : files::names.get()) {
     const files::Inode* const inode = files::find_inode(static_cast<files::Id>(final_value(name.file)));
-    if (inode == nullptr || !files::is_shared_memory(name, *inode)) continue;
+    if (inode == nullptr || !files::is_shared_memory(name, *inode) || is_meant_to_persist(name.path))
+      continue;
     const std::string_view alias = &name == inode->first_name ? "" : text(" as {}", name.path);
     end_with_finding(model::BugKind::Leak, text("{} outlives the job{}", inode->object.label, alias),
                      inode->creation);
