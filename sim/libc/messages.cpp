@@ -78,13 +78,13 @@ int warn(const char* format, va_list arguments) {
 template <bool WithErrno>
 int warn_and_exit(int status, const char* format, va_list arguments) {
   warn<WithErrno>(format, arguments);
-  unsupported(text("an exit with status {} from err or error", status));
+  exit_process(status);
 }
 
 int report_error(int status, int error, const char* format, va_list arguments) {
   Stream::standard_output("error").flush();
   complain_as(full_name.get(), error, format, arguments, "error");
-  if (status != 0) unsupported(text("an exit with status {} from err or error", status));
+  if (status != 0) exit_process(status);
   return 0;
 }
 

@@ -37,7 +37,7 @@ std::uint64_t mix(std::uint64_t value) {
 }
 
 std::uint64_t draw_entropy() {
-  assume("random numbers are fixed by the seed; other values are not explored");
+  assume("Random numbers are fixed by the seed; other values are not explored.");
   note_private_change();
   return mix(mix(mix(job().seed) + this_thread()) + entropy_drawn.get()++);
 }
@@ -52,7 +52,7 @@ Generators& generators() {
     initstate_r(seed, reinterpret_cast<char*>(state->table.data()), sizeof state->table, &state->additive);
     if (!is_first) srand48_r(seed, &state->congruential);
   }
-  if (process_is_threaded()) assume("each thread has its own sequence of rand, random and drand48");
+  if (process_is_threaded()) assume("Each thread has its own sequence of rand, random and drand48.");
   note_private_change();
   return *state;
 }

@@ -68,7 +68,7 @@ int set_affinity(pid_t pid, size_t size, const unsigned char* mask) {
 }
 
 unsigned current_cpu() {
-  assume("a thread stays on one processor until it sets its affinity");
+  assume("A thread stays on one processor until it sets its affinity.");
   unsigned cpu = this_thread() % job().cpus;
   while (!may_run_on(cpu)) cpu = (cpu + 1) % job().cpus;
   return cpu;
