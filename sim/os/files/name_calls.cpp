@@ -58,6 +58,9 @@ Result make_directory(const Resolved& resolved, mode_t mode) {
   return bind(name, directory, parent.inode, Order::Relaxed) == nullptr ? 0 : -EEXIST;
 }
 
+/// Linux checks the right to change a directory last of all.
+bool is_missing(const Found& parent) { return parent.error != 0 && parent.error != -EACCES; }
+
 bool crosses_devices(const Name& from, const Name& to) {
   return is_within(from.path, shm_directory) != is_within(to.path, shm_directory);
 }
@@ -69,9 +72,10 @@ Result link_names(const Resolved& from, const Resolved& to) {
   if (const int error = inject_error({ENOSPC})) return -error;
   if (look_up(*to.name) != nullptr) return -EEXIST;
   const Found parent = writable_parent(*to.name);
-  if (parent.error != 0) return parent.error;
+  if (is_missing(parent)) return parent.error;
   if (to.must_be_directory) return -ENOENT;
   if (crosses_devices(*from.name, *to.name)) return -EXDEV;
+  if (parent.error != 0) return parent.error;
   if (is_directory(*source.inode)) return -EPERM;
   copy_name(*from.name, *to.name, *source.inode, *parent.inode);
   return 0;
@@ -80,9 +84,9 @@ Result link_names(const Resolved& from, const Resolved& to) {
 Result rename_names(const Resolved& from, const Resolved& to, bool may_replace) {
   if (from.error != 0 || to.error != 0) return from.error != 0 ? from.error : to.error;
   const Found old_parent = writable_parent(*from.name);
-  if (old_parent.error != 0) return old_parent.error;
+  if (is_missing(old_parent)) return old_parent.error;
   const Found parent = writable_parent(*to.name);
-  if (parent.error != 0) return parent.error;
+  if (is_missing(parent)) return parent.error;
   if (crosses_devices(*from.name, *to.name)) return -EXDEV;
   const Found source = find(from);
   if (source.error != 0) return source.error;
@@ -93,8 +97,11 @@ Result rename_names(const Resolved& from, const Resolved& to, bool may_replace) 
   // Both answers must hold at one moment, or the loser of two equal renames would seem to succeed.
   if (look_up(*from.name) != source.inode) discard_execution();
   if (replaced != nullptr && !may_replace) return -EEXIST;
-  if (replaced != nullptr && is_directory(*replaced)) return -EISDIR;
-  if (replaced != source.inode) move_name(*from.name, *to.name, *source.inode, replaced, *parent.inode);
+  if (replaced == source.inode) return 0;
+  if (old_parent.error != 0 || parent.error != 0) return -EACCES;
+  if (replaced != nullptr && is_directory(*replaced))
+    return is_within(from.name->path, to.name->path) ? -ENOTEMPTY : -EISDIR;
+  move_name(*from.name, *to.name, *source.inode, replaced, *parent.inode);
   return 0;
 }
 

@@ -1,0 +1,99 @@
+// The simulated kernel against the real one: the same calls must give the same results and errors.
+#include <gtest/gtest.h>
+#include <linux/securebits.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <set>
+#include <sstream>
+
+#include "shmcheck/sim/check.hpp"
+#include "shmcheck/tests/kernel/calls.hpp"
+#include "shmcheck/tests/support/support.hpp"
+#include "shmcheck/traces/dwarf_symbols.hpp"
+
+namespace shmcheck::tests {
+namespace {
+
+constexpr int interpreter_finished = 3;
+
+class TwoKernels {
+ public:
+  TwoKernels() {
+    // Programs that root starts from here on get no capabilities, so that permissions apply to them.
+    EXPECT_TRUE(geteuid() != 0 || prctl(PR_SET_SECUREBITS, SECBIT_NOROOT) == 0);
+    const Outcome build = run_shmcheck({"cc", "--native", program_source(source), "-o", native_});
+    EXPECT_EQ(build.exit_code, 0) << build;
+  }
+
+  std::string real(const std::vector<std::string>& calls) const {
+    std::vector<std::string> command = arguments(calls);
+    command.insert(command.begin(), native_);
+    const Outcome outcome = run(command);
+    RC_ASSERT(outcome.exit_code == interpreter_finished);
+    return outcome.out;
+  }
+
+  std::string simulated(const std::vector<std::string>& calls) {
+    const model::Job job{.commands = {{.program = simulated_, .arguments = arguments(calls)}}};
+    const model::Report report =
+        sim::check(job, {.search = sim::Search::Random, .executions = 1, .jobs = 1}, symbols_);
+    RC_ASSERT(report.trace && report.trace->finding);
+    if (report.trace->finding->kind != model::BugKind::ExitStatus) RC_FAIL(report.trace->finding->message);
+    return report.trace->lanes[0].output;
+  }
+
+ private:
+  static constexpr const char* source = "files/interpreter.c";
+
+  std::vector<std::string> arguments(std::vector<std::string> calls) const {
+    const std::string pid = std::to_string(getpid());
+    const std::string unique = folder_.path().substr(folder_.path().rfind('/') + 1);
+    calls.insert(calls.begin(),
+                 {unique + "-" + pid, folder_.path(), std::to_string(0x5c000000 + getpid() * 8)});
+    return calls;
+  }
+
+  TempFolder folder_;
+  std::string native_ = folder_ / "native";
+  std::string simulated_ = build_for_simulator(source, folder_);
+  traces::DwarfSymbols symbols_;
+};
+
+/// Adds `CALL ok` or `CALL ERROR` for each line of the interpreter's output.
+void note_outcomes(const std::string& output, std::set<std::string>& outcomes) {
+  std::istringstream lines(output);
+  for (std::string line; std::getline(lines, line);) {
+    std::string result;
+    std::istringstream(line.substr(line.find(':') + 1)) >> result;
+    outcomes.insert(line.substr(0, line.find_first_of(" :")) + " " + result);
+  }
+}
+
+TEST(Kernel, GeneratedCallsGiveTheSameResultsAsOnLinux) {
+  TwoKernels kernels;
+  std::set<std::string> outcomes;
+  const auto property = [&] {
+    const std::vector<std::string> calls = *call_sequences();
+    const std::string real = kernels.real(calls);
+    RC_ASSERT(kernels.simulated(calls) == real);
+    note_outcomes(real, outcomes);
+  };
+  const rc::detail::TestResult result =
+      rc::detail::checkTestable(property, rc::detail::TestMetadata{},
+                                rc::detail::TestParams{.seed = 1, .maxSuccess = 300, .maxSize = 300});
+  std::ostringstream message;
+  rc::detail::printResultMessage(result, message);
+  ASSERT_TRUE(result.is<rc::detail::SuccessResult>()) << message.str();
+
+  // Agreement would mean little if the calls had all failed, or had never got in each other's way.
+  for (const std::string& name : call_names()) EXPECT_TRUE(outcomes.contains(name + " ok")) << name;
+  for (const char* refusal : {"shm_open EEXIST", "shm_open EACCES", "open EISDIR", "open ENOTDIR",
+                              "rename EXDEV", "rmdir ENOTEMPTY", "flock EAGAIN", "lock EAGAIN", "mmap EACCES",
+                              "mprotect EACCES", "read EAGAIN", "write EPIPE", "shmget EEXIST"}) {
+    EXPECT_TRUE(outcomes.contains(refusal)) << refusal;
+  }
+}
+
+}  // namespace
+}  // namespace shmcheck::tests
