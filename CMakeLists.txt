@@ -11,6 +11,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers -Werror)
 
+option(SHMCHECK_UNITY "Compile each sub-folder as one unit" ON)
+
 find_package(Boost REQUIRED COMPONENTS fiber context)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
@@ -32,6 +34,23 @@ function(find_sources result folder)
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 
+# Compiles the sources of each sub-folder as one unit, which is four times as quick and lets calls between
+# them be inlined. So file-local names must be unique within a sub-folder.
+function(build_by_folder target)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "^[^/].*\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "^sim/compiler/|/fibers\\.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH group)
+    # The path from a hook to the graph is the hot one.
+    string(REGEX REPLACE "^sim/(hooks|memory)$" "sim/engine" group ${group})
+    string(MAKE_C_IDENTIFIER ${group} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${SHMCHECK_UNITY} UNITY_BUILD_MODE GROUP)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()
+
 # A folder's headers are <shmcheck/FOLDER/...>, through a link that only its dependants can see.
 # That makes the build enforce which folder may use which.
 function(add_folder name)
@@ -42,6 +61,9 @@ function(add_folder name)
   file(CONFIGURE OUTPUT generated/empty.cpp CONTENT "")
   add_library(shmcheck_${name} STATIC ${ARGN} ${PROJECT_BINARY_DIR}/generated/empty.cpp)
   target_include_directories(shmcheck_${name} PUBLIC ${root})
+  if(name MATCHES "^(model|sim|traces)$")
+    build_by_folder(shmcheck_${name})
+  endif()
 endfunction()
 
 # ---- The libraries and the command
@@ -78,6 +100,10 @@ list(FILTER properties_tests INCLUDE REGEX "_test\\.cpp$")
 list(FILTER properties_sources EXCLUDE REGEX "_test\\.cpp$")
 add_folder(properties ${properties_sources})
 target_link_libraries(shmcheck_properties PUBLIC shmcheck_sim shmcheck_traces shmcheck_impl rapidcheck GTest::gtest)
+target_compile_definitions(shmcheck_properties PRIVATE
+  SHMCHECK_SOURCE_DIR="${PROJECT_SOURCE_DIR}" SHMCHECK_BINARY_DIR="${PROJECT_BINARY_DIR}")
+# Nothing here is hot, and RapidCheck is slow to optimise.
+target_compile_options(shmcheck_properties PRIVATE -O0)
 
 # ---- What `shmcheck cc` gives to the compiler. It finds these files in ../lib from its own.
 
@@ -132,7 +158,7 @@ function(add_suite area)
   add_executable(${area}_tests ${ARGN})
   use_test_settings(${area}_tests)
   target_precompile_headers(${area}_tests REUSE_FROM test_headers)
-  add_dependencies(${area}_tests shmcheck_toolchain shmcheck_native_programs)
+  add_dependencies(${area}_tests shmcheck shmcheck_native_programs)
   gtest_discover_tests(${area}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        PROPERTIES LABELS ${area} TIMEOUT 300)
 endfunction()
