@@ -71,7 +71,7 @@ endfunction()
 find_sources(model_sources model)
 add_folder(model ${model_sources})
 
-find_sources(impl_sources impl)
+find_sources(impl_sources impl segment/windows)
 add_folder(impl ${impl_sources})
 target_include_directories(shmcheck_impl PUBLIC impl/include)
 set_target_properties(shmcheck_impl PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -110,7 +110,7 @@ target_compile_options(shmcheck_properties PRIVATE -O0)
 include(sim/compiler/toolchain.cmake)
 
 # The runtime as simulated programs link with it. The simulator stands in for the launcher and PMI.
-find_sources(instrumented_sources impl pmi launcher)
+find_sources(instrumented_sources impl segment/windows pmi launcher)
 add_library(shmcheck_instrumented STATIC ${instrumented_sources} sim/compiler/library/strings.cc)
 target_include_directories(shmcheck_instrumented PRIVATE $<TARGET_PROPERTY:shmcheck_impl,INCLUDE_DIRECTORIES>)
 instrument(shmcheck_instrumented)

@@ -1,11 +1,9 @@
 // Builds errors and their messages.
 #include "shmcheck/impl/base/error.hpp"
 
-#include <unistd.h>
-
-#include <array>
-#include <climits>
 #include <cstring>
+
+#include "shmcheck/impl/base/host_name.hpp"
 
 namespace shmcheck {
 
@@ -15,9 +13,8 @@ FixedString<639> Error::message() const {
 }
 
 Error make_error(std::string_view call, std::string_view object, int code, std::string_view detail) {
-  std::array<char, HOST_NAME_MAX + 1> host{};
   Error error;
-  error.host.append(gethostname(host.data(), host.size()) == 0 ? host.data() : "unknown host");
+  error.host = host_name();
   error.call.append(call);
   error.object.append(object);
   error.code = code;

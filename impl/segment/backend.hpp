@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 
 #include "shmcheck/impl/base/result.hpp"
@@ -11,13 +12,14 @@ namespace shmcheck {
 
 class SegmentBackend {
  public:
+  /// A whole object, which the system may have rounded up to pages.
   using Mapping = std::span<std::byte>;
 
   /// Makes a new object of zeroed, reserved bytes that only this user can open, and maps it.
   /// An existing name is `EEXIST`. A failure leaves nothing behind.
   virtual Result<Mapping> create(const SegmentName& name, std::size_t bytes) const = 0;
-  /// Maps an object, if it is this user's and has that size.
-  virtual Result<Mapping> attach(const SegmentName& name, std::size_t bytes) const = 0;
+  /// Maps an object, if it is this user's and, where the system knows sizes to the byte, has `bytes`.
+  virtual Result<Mapping> attach(const SegmentName& name, std::optional<std::size_t> bytes) const = 0;
   virtual void detach(Mapping mapping) const = 0;
   virtual Result<void> unlink(const SegmentName& name) const = 0;
 
@@ -26,6 +28,7 @@ class SegmentBackend {
   ~SegmentBackend() = default;
 };
 
-const SegmentBackend& segment_backend(SegmentKind kind);
+/// Null if this system has no such back end.
+const SegmentBackend* segment_backend(SegmentKind kind);
 
 }  // namespace shmcheck

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view format_tag = "seg1";
 /// Indexed by `SegmentKind`.
-constexpr std::array<std::string_view, 2> kind_names = {"posix", "file"};
+constexpr std::array<std::string_view, 3> kind_names = {"posix", "file", "windows"};
 
 void append_escaped(SegmentDescriptor::Text& text, std::string_view name) {
   constexpr std::string_view hex_digits = "0123456789ABCDEF";

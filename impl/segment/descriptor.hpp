@@ -14,6 +14,8 @@ enum class SegmentKind : std::uint8_t {
   Posix,
   /// An ordinary file; the name is an absolute path.
   MappedFile,
+  /// A named file mapping, the only kind on Windows; the name is any UTF-8 text.
+  Windows,
 };
 
 using SegmentName = FixedString<255>;

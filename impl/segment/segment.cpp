@@ -23,68 +23,89 @@ struct alignas(cache_line_bytes) Header {
   std::atomic<std::uint64_t> magic;
   std::uint32_t version;
   std::int32_t creator_pid;
-  pthread_mutex_t lock;
+  std::uint64_t size;
+  HeaderLock lock;
 };
 
 constexpr std::uint64_t max_size = PTRDIFF_MAX - sizeof(Header);
 
 Header& header_of(std::span<std::byte> mapping) { return *reinterpret_cast<Header*>(mapping.data()); }
 
-/// Returns an `errno` value or 0.
-int initialise_robust_lock(pthread_mutex_t& lock) {
-  pthread_mutexattr_t attributes;
-  int code = pthread_mutexattr_init(&attributes);
-  if (code != 0) return code;
-  code = pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
-  if (code == 0) code = pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
-  if (code == 0) code = pthread_mutex_init(&lock, &attributes);
-  pthread_mutexattr_destroy(&attributes);
-  return code;
+Result<SegmentName> checked_name(std::string_view call, SegmentKind kind, std::string_view name) {
+  const SegmentName checked = SegmentName::of(name);
+  if (checked.truncated()) return make_error(call, name, ENAMETOOLONG, "the limit is 255 bytes");
+  if (name.find('\0') != std::string_view::npos)
+    return make_error(call, name, EINVAL, "zero byte in the name");
+  if (segment_backend(kind) == nullptr) {
+    return make_error(call, name, ENOSYS, "this system has no such kind of segment");
+  }
+  return checked;
 }
 
-/// Why a header is not the descriptor's; empty if it is.
-std::string_view header_mismatch(const Header& header, const SegmentDescriptor& descriptor) {
+/// Why a mapping is no segment; empty if it is one.
+std::string_view header_fault(std::span<std::byte> mapping) {
+  if (mapping.size() < sizeof(Header)) return "it has no segment header";
+  const Header& header = header_of(mapping);
   if (header.magic.load(std::memory_order_acquire) != magic_number) return "it has no segment header";
   if (header.version != layout_version) return "it has another layout version";
-  if (header.creator_pid != descriptor.creator_pid) return "another process created it";
+  if (header.size > mapping.size() - sizeof(Header)) return "it is smaller than its header says";
   return {};
 }
 
 }  // namespace
 
 Result<Segment> Segment::create(SegmentKind kind, std::string_view name, std::size_t size) {
-  const SegmentDescriptor descriptor{
-      .kind = kind, .name = SegmentName::of(name), .size = size, .creator_pid = getpid(), .valid = true};
-  if (descriptor.name.truncated()) return make_error("create", name, ENAMETOOLONG, "the limit is 255 bytes");
-  if (name.find('\0') != std::string_view::npos)
-    return make_error("create", name, EINVAL, "zero byte in the name");
+  const Result<SegmentName> checked = checked_name("create", kind, name);
+  if (!checked) return checked.error();
   if (size > max_size) return make_error("create", name, EFBIG);
 
-  const auto mapping = segment_backend(kind).create(descriptor.name, sizeof(Header) + size);
+  const auto mapping = segment_backend(kind)->create(*checked, sizeof(Header) + size);
   if (!mapping) return mapping.error();
-  Segment segment(descriptor, *mapping);
+  Segment segment({.kind = kind, .name = *checked, .size = size, .creator_pid = getpid(), .valid = true},
+                  *mapping);
   Header& header = header_of(*mapping);
-  if (const int code = initialise_robust_lock(header.lock); code != 0) {
+  if (const Result<void> ready = header.lock.initialise(name); !ready) {
     static_cast<void>(segment.unlink());  // The first error is the one to report.
-    return make_error("pthread_mutex_init", name, code);
+    return ready.error();
   }
   header.version = layout_version;
-  header.creator_pid = descriptor.creator_pid;
+  header.creator_pid = segment.descriptor_.creator_pid;
+  header.size = size;
   header.magic.store(magic_number, std::memory_order_release);
   return segment;
+}
+
+Result<Segment> Segment::map_existing(SegmentKind kind, const SegmentName& name,
+                                      std::optional<std::size_t> bytes) {
+  const auto mapping = segment_backend(kind)->attach(name, bytes);
+  if (!mapping) return mapping.error();
+  Segment segment({.kind = kind, .name = name, .valid = true}, *mapping);
+  const std::string_view fault = header_fault(*mapping);
+  if (!fault.empty()) return make_error("attach", name.view(), EINVAL, fault);
+  segment.descriptor_.size = header_of(*mapping).size;
+  segment.descriptor_.creator_pid = header_of(*mapping).creator_pid;
+  return segment;
+}
+
+Result<Segment> Segment::open(SegmentKind kind, std::string_view name) {
+  const Result<SegmentName> checked = checked_name("attach", kind, name);
+  if (!checked) return checked.error();
+  return map_existing(kind, *checked, std::nullopt);
 }
 
 Result<Segment> Segment::attach(const SegmentDescriptor& descriptor) {
   const std::string_view name = descriptor.name.view();
   if (!descriptor.valid) return make_error("attach", name, EINVAL, "the descriptor is not valid");
   if (descriptor.size > max_size) return make_error("attach", name, EFBIG);
+  const Result<SegmentName> checked = checked_name("attach", descriptor.kind, name);
+  if (!checked) return checked.error();
 
-  const auto mapping =
-      segment_backend(descriptor.kind).attach(descriptor.name, sizeof(Header) + descriptor.size);
-  if (!mapping) return mapping.error();
-  Segment segment(descriptor, *mapping);
-  const std::string_view mismatch = header_mismatch(header_of(*mapping), descriptor);
-  if (!mismatch.empty()) return make_error("attach", name, EINVAL, mismatch);
+  Result<Segment> segment = map_existing(descriptor.kind, *checked, sizeof(Header) + descriptor.size);
+  if (!segment) return segment;
+  const SegmentDescriptor& found = segment->descriptor_;
+  if (found.creator_pid != descriptor.creator_pid)
+    return make_error("attach", name, EINVAL, "another process created it");
+  if (found.size != descriptor.size) return make_error("attach", name, EINVAL, "its header has another size");
   return segment;
 }
 
@@ -100,29 +121,28 @@ Segment& Segment::operator=(Segment&& other) noexcept {
 }
 
 std::span<std::byte> Segment::bytes() const {
-  return mapping_.empty() ? mapping_ : mapping_.subspan(sizeof(Header));
+  return mapping_.empty() ? mapping_ : mapping_.subspan(sizeof(Header), descriptor_.size);
 }
 
 Result<SegmentLock> Segment::lock() {
   if (mapping_.empty()) return make_error("lock", descriptor_.name.view(), EINVAL, "it is detached");
-  pthread_mutex_t* mutex = &header_of(mapping_).lock;
-  const int code = pthread_mutex_lock(mutex);
-  if (code != 0 && code != EOWNERDEAD) return make_error("pthread_mutex_lock", descriptor_.name.view(), code);
-  if (code == EOWNERDEAD) pthread_mutex_consistent(mutex);
-  return SegmentLock(mutex, code == EOWNERDEAD);
+  HeaderLock& lock = header_of(mapping_).lock;
+  const Result<bool> owner_died = lock.acquire(descriptor_.name.view());
+  if (!owner_died) return owner_died.error();
+  return SegmentLock(&lock, *owner_died);
 }
 
 Result<void> Segment::unlink() {
   // By now the name may be somebody else's.
   if (!descriptor_.valid)
     return make_error("unlink", descriptor_.name.view(), EINVAL, "the descriptor is not valid");
-  Result<void> removed = segment_backend(descriptor_.kind).unlink(descriptor_.name);
+  Result<void> removed = segment_backend(descriptor_.kind)->unlink(descriptor_.name);
   if (removed || removed.error().code == ENOENT) descriptor_.valid = false;
   return removed;
 }
 
 void Segment::detach() {
-  if (!mapping_.empty()) segment_backend(descriptor_.kind).detach(std::exchange(mapping_, {}));
+  if (!mapping_.empty()) segment_backend(descriptor_.kind)->detach(std::exchange(mapping_, {}));
 }
 
 }  // namespace shmcheck

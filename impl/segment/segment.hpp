@@ -1,15 +1,15 @@
 // A named piece of shared memory, mapped into this process.
 #pragma once
 
-#include <pthread.h>
-
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 
 #include "shmcheck/impl/base/result.hpp"
 #include "shmcheck/impl/segment/descriptor.hpp"
+#include "shmcheck/impl/segment/header_lock.hpp"
 
 namespace shmcheck {
 
@@ -22,12 +22,12 @@ class SegmentLock {
  private:
   friend class Segment;
   struct Unlock {
-    void operator()(pthread_mutex_t* mutex) const { pthread_mutex_unlock(mutex); }
+    void operator()(HeaderLock* lock) const { lock->release(); }
   };
 
-  SegmentLock(pthread_mutex_t* mutex, bool owner_died) : mutex_(mutex), previous_owner_died_(owner_died) {}
+  SegmentLock(HeaderLock* lock, bool owner_died) : lock_(lock), previous_owner_died_(owner_died) {}
 
-  std::unique_ptr<pthread_mutex_t, Unlock> mutex_;
+  std::unique_ptr<HeaderLock, Unlock> lock_;
   bool previous_owner_died_;
 };
 
@@ -37,6 +37,8 @@ class Segment {
   /// Makes `size` zeroed bytes under a new name. They are reserved, so using them raises no SIGBUS.
   static Result<Segment> create(SegmentKind kind, std::string_view name, std::size_t size);
   static Result<Segment> attach(const SegmentDescriptor& descriptor);
+  /// Attaches to whichever segment has that name, as a later job must, and takes the rest from its header.
+  static Result<Segment> open(SegmentKind kind, std::string_view name);
 
   /// Attached to nothing.
   Segment() = default;
@@ -58,6 +60,9 @@ class Segment {
  private:
   Segment(const SegmentDescriptor& descriptor, std::span<std::byte> mapping)
       : descriptor_(descriptor), mapping_(mapping) {}
+
+  static Result<Segment> map_existing(SegmentKind kind, const SegmentName& name,
+                                      std::optional<std::size_t> bytes);
 
   SegmentDescriptor descriptor_;
   std::span<std::byte> mapping_;

@@ -41,17 +41,18 @@ class UnixBackend : public SegmentBackend {
     return mapping;
   }
 
-  Result<Mapping> attach(const SegmentName& name, std::size_t bytes) const final {
+  Result<Mapping> attach(const SegmentName& name, std::optional<std::size_t> bytes) const final {
     const Result<UniqueFd> file = open_name(name, O_RDWR);
     if (!file) return file.error();
     struct stat status {};
     if (fstat(file->get(), &status) != 0) return make_error("fstat", name.view(), errno);
     if (status.st_uid != geteuid()) return make_error("attach", name.view(), EACCES, "another user owns it");
-    if (status.st_size != static_cast<off_t>(bytes)) {
-      const auto detail = FixedString<127>::of("its size is ", status.st_size, " bytes, not ", bytes);
+    if (bytes && status.st_size != static_cast<off_t>(*bytes)) {
+      const auto detail = FixedString<127>::of("its size is ", status.st_size, " bytes, not ", *bytes);
       return make_error("attach", name.view(), EINVAL, detail.view());
     }
-    return map(*file, name, bytes);
+    if (status.st_size == 0) return make_error("attach", name.view(), EINVAL, "it is empty");
+    return map(*file, name, status.st_size);
   }
 
   void detach(Mapping mapping) const final { munmap(mapping.data(), mapping.size()); }
@@ -105,9 +106,9 @@ constexpr MappedFileBackend mapped_file_backend{};
 
 }  // namespace
 
-const SegmentBackend& segment_backend(SegmentKind kind) {
-  if (kind == SegmentKind::Posix) return posix_backend;
-  return mapped_file_backend;
+const SegmentBackend* segment_backend(SegmentKind kind) {
+  if (kind == SegmentKind::Posix) return &posix_backend;
+  return kind == SegmentKind::MappedFile ? &mapped_file_backend : nullptr;
 }
 
 }  // namespace shmcheck
