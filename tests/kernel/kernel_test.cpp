@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include <optional>
 #include <set>
 #include <sstream>
 
@@ -15,7 +16,7 @@
 namespace shmcheck::tests {
 namespace {
 
-constexpr int interpreter_finished = 3;
+constexpr int output_unexpected = 3;
 
 class TwoKernels {
  public:
@@ -30,17 +31,23 @@ class TwoKernels {
     std::vector<std::string> command = arguments(calls);
     command.insert(command.begin(), native_);
     const Outcome outcome = run(command);
-    RC_ASSERT(outcome.exit_code == interpreter_finished);
+    RC_ASSERT(outcome.exit_code == output_unexpected);
     return outcome.out;
   }
 
-  std::string simulated(const std::vector<std::string>& calls) {
-    const model::Job job{.commands = {{.program = simulated_, .arguments = arguments(calls)}}};
+  /// The simulated output, unless it is `expected`. Only a failing run has a trace, and that is slow to
+  /// shrink.
+  std::optional<std::string> deviation(const std::vector<std::string>& calls, const std::string& expected) {
+    const model::Job job{.commands = {{.program = simulated_, .arguments = arguments(calls)}},
+                         .environment = {"EXPECTED=" + expected}};
     const model::Report report =
         sim::check(job, {.search = sim::Search::Random, .executions = 1, .jobs = 1}, symbols_);
-    RC_ASSERT(report.trace && report.trace->finding);
-    if (report.trace->finding->kind != model::BugKind::ExitStatus) RC_FAIL(report.trace->finding->message);
-    return report.trace->lanes[0].output;
+    if (!report.trace) {
+      if (report.executions == 1) return std::nullopt;
+      return "no execution was completed";
+    }
+    const model::Finding& finding = *report.trace->finding;
+    return finding.kind == model::BugKind::ExitStatus ? report.trace->lanes[0].output : finding.message;
   }
 
  private:
@@ -72,11 +79,13 @@ void note_outcomes(const std::string& output, std::set<std::string>& outcomes) {
 
 TEST(Kernel, GeneratedCallsGiveTheSameResultsAsOnLinux) {
   TwoKernels kernels;
+  ASSERT_EQ(kernels.deviation({"umask 0"}, "a wrong answer"), "umask 0: ok 18\n");
   std::set<std::string> outcomes;
   const auto property = [&] {
     const std::vector<std::string> calls = *call_sequences();
     const std::string real = kernels.real(calls);
-    RC_ASSERT(kernels.simulated(calls) == real);
+    if (const auto simulated = kernels.deviation(calls, real))
+      RC_FAIL("Linux:\n" + real + "\nsimulated:\n" + *simulated);
     note_outcomes(real, outcomes);
   };
   const rc::detail::TestResult result =

@@ -2,7 +2,7 @@
  *
  * Usage: interpreter SHM_PREFIX FOLDER KEY CALL..., where a call is a name and up to four numbers.
  * It touches only names under that prefix, that folder and that System V key, and removes them.
- * It always ends with status 3, so that a simulated run leaves a trace with its output. */
+ * It ends with status 3 unless its output is $EXPECTED, so a simulated run that differs leaves a trace. */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
@@ -20,7 +20,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SHM_NAMES = 2, DIRECTORY = 4, PATHS = 6, SLOTS = 2, PAGE = 4096, MOST_CALLS = 1000, FINISHED = 3 };
+enum { SHM_NAMES = 2, DIRECTORY = 4, PATHS = 6, SLOTS = 2, PAGE = 4096, MOST_CALLS = 1000, DIFFERENT = 3 };
 
 static char shm_names[SHM_NAMES][256];
 static char paths[PATHS][1024];
@@ -259,5 +259,6 @@ int main(int count, char** arguments) {
   for (int index = PATHS - 1; index >= 0; index--) remove(paths[index]);
   for (int index = 0; index < record->segment_count; index++) shmctl(record->segments[index], IPC_RMID, NULL);
   fputs(record->text, stdout);
-  return FINISHED;
+  const char* expected = getenv("EXPECTED");
+  return expected && strcmp(expected, record->text) == 0 ? 0 : DIFFERENT;
 }
