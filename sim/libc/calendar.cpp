@@ -1,6 +1,7 @@
 // Dates. Local time is UTC, whatever the host's zone.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <ctime>
 
@@ -66,6 +67,8 @@ std::size_t format_date(char* buffer, std::size_t room, const char* format, cons
   }
   fixed.push_back('\0');
 
+  // Programs pass a huge size to mean that there is room enough.
+  room = std::min<std::size_t>(room, 1 << 20);
   Scratch scratch;
   char* formatted = scratch.reserve(room);
   const std::size_t length = std::strftime(formatted, room, fixed.data(), &date);

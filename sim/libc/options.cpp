@@ -11,7 +11,7 @@
 namespace shmcheck::sim::libc {
 namespace {
 
-constexpr std::string_view operation = "getopt";
+constexpr std::string_view getopt_name = "getopt";
 
 ProcessLocal<const char*> option_argument;
 ProcessLocal<int> next_index;
@@ -32,18 +32,18 @@ ProcessLocal<Progress> progress;
 class OptionParser {
  public:
   OptionParser(int count, char** words, const char* letters, const option* long_options, bool in_order)
-      : count_(count), words_(words), letters_(read_string(letters, operation)), long_options_(long_options) {
+      : count_(count), words_(words), letters_(read_string(letters, getopt_name)), long_options_(long_options) {
     returns_operands_ = letters_.starts_with('-');
     in_order_ =
-        in_order || letters_.starts_with('+') || find_variable("POSIXLY_CORRECT", operation) != nullptr;
+        in_order || letters_.starts_with('+') || find_variable("POSIXLY_CORRECT", getopt_name) != nullptr;
     if (returns_operands_ || letters_.starts_with('+')) letters_.remove_prefix(1);
     if (letters_.find("W;") != std::string_view::npos) unsupported("getopt with \"W;\"");
   }
 
   int next(int* long_index) {
-    check_read(words_, count_ * sizeof(char*), operation);
-    check_write(&index_, sizeof index_, operation);
-    write_object<const char*>(&option_argument.get(), nullptr, operation);
+    check_read(words_, count_ * sizeof(char*), getopt_name);
+    check_write(&index_, sizeof index_, getopt_name);
+    write_object<const char*>(&option_argument.get(), nullptr, getopt_name);
     note_private_change();
     if (index_ == 0) {
       index_ = 1;
@@ -75,14 +75,14 @@ class OptionParser {
  private:
   static bool is_option(std::string_view word) { return word.size() > 1 && word.front() == '-'; }
 
-  std::string_view word() const { return read_string(words_[index_], operation); }
+  std::string_view word() const { return read_string(words_[index_], getopt_name); }
 
   /// Moves the operands passed over so that they end at `index_`.
   void gather_operands() {
     const int operands = state_.end_of_operands <= index_ ? state_.end_of_operands - state_.first_operand : 0;
     if (operands > 0) {
       char** first = words_ + state_.first_operand;
-      check_write(first, (index_ - state_.first_operand) * sizeof(char*), operation);
+      check_write(first, (index_ - state_.first_operand) * sizeof(char*), getopt_name);
       std::rotate(first, first + operands, words_ + index_);
     }
     state_.first_operand = index_ - operands;
@@ -99,7 +99,7 @@ class OptionParser {
     const bool quiet = letters_.starts_with(':');
     bad_option.get() = option;
     if (!quiet && prints_errors.get() != 0) {
-      Stream::standard_error(operation).write(text("{}: {}\n", read_string(words_[0], operation), complaint));
+      Stream::standard_error(getopt_name).write(text("{}: {}\n", read_string(words_[0], getopt_name), complaint));
     }
     return quiet && lacks_argument ? ':' : '?';
   }
@@ -124,8 +124,8 @@ class OptionParser {
   /// The option of this name, or else the one that it abbreviates.
   const option* find_long_option(std::string_view name, bool& ambiguous) const {
     const option* found = nullptr;
-    for (const option* entry = long_options_; read_object(entry, operation).name != nullptr; ++entry) {
-      const std::string_view candidate = read_string(entry->name, operation);
+    for (const option* entry = long_options_; read_object(entry, getopt_name).name != nullptr; ++entry) {
+      const std::string_view candidate = read_string(entry->name, getopt_name);
       if (candidate == name) {
         ambiguous = false;
         return entry;
@@ -154,9 +154,9 @@ class OptionParser {
         return reject(found->val, text("option '--{}' requires an argument", found->name), true);
       option_argument.get() = words_[index_++];
     }
-    if (long_index != nullptr) write_object(long_index, static_cast<int>(found - long_options_), operation);
+    if (long_index != nullptr) write_object(long_index, static_cast<int>(found - long_options_), getopt_name);
     if (found->flag == nullptr) return found->val;
-    write_object(found->flag, found->val, operation);
+    write_object(found->flag, found->val, getopt_name);
     return 0;
   }
 
