@@ -32,7 +32,10 @@ ProcessLocal<Progress> progress;
 class OptionParser {
  public:
   OptionParser(int count, char** words, const char* letters, const option* long_options, bool in_order)
-      : count_(count), words_(words), letters_(read_string(letters, getopt_name)), long_options_(long_options) {
+      : count_(count),
+        words_(words),
+        letters_(read_string(letters, getopt_name)),
+        long_options_(long_options) {
     returns_operands_ = letters_.starts_with('-');
     in_order_ =
         in_order || letters_.starts_with('+') || find_variable("POSIXLY_CORRECT", getopt_name) != nullptr;
@@ -99,7 +102,8 @@ class OptionParser {
     const bool quiet = letters_.starts_with(':');
     bad_option.get() = option;
     if (!quiet && prints_errors.get() != 0) {
-      Stream::standard_error(getopt_name).write(text("{}: {}\n", read_string(words_[0], getopt_name), complaint));
+      Stream::standard_error(getopt_name)
+          .write(text("{}: {}\n", read_string(words_[0], getopt_name), complaint));
     }
     return quiet && lacks_argument ? ':' : '?';
   }
