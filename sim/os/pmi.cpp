@@ -60,8 +60,14 @@ struct Launcher {
 
 ExecutionLocal<Launcher> launcher;
 ProcessLocal<Phase> phase;
+ProcessLocal<ProcessId> initialised_by;
 
 bool running() { return phase.get() == Phase::Running; }
+
+/// A forked child shares its parent's connection, and they would take each other's replies.
+void require_own_connection(std::string_view operation) {
+  if (initialised_by.get() != this_process()) unsupported(text("{} in a forked child", operation));
+}
 
 int answer(int* destination, std::uint32_t value, std::string_view operation) {
   if (!running()) return PMI_ERR_INIT;
@@ -82,6 +88,7 @@ int init(int* spawned) {
   if (spawned == nullptr) return PMI_ERR_INVALID_ARG;
   write_object(spawned, PMI_FALSE, "PMI_Init");
   if (phase.get() == Phase::Finalised) return PMI_FAIL;
+  if (!running()) initialised_by.get() = this_process();
   phase.get() = Phase::Running;
   return PMI_SUCCESS;
 }
@@ -94,6 +101,7 @@ int initialized(int* result) {
 
 int finalize() {
   if (!running()) return PMI_ERR_INIT;
+  if (launcher.get().size > 1) require_own_connection("PMI_Finalize");
   phase.get() = Phase::Finalised;
   begin_call("PMI_Finalize", Visibility::Observes);
   leave_job();
@@ -160,6 +168,7 @@ int barrier() {
   if (!running()) return PMI_ERR_INIT;
   Launcher& state = launcher.get();
   if (state.size == 1) return PMI_SUCCESS;
+  require_own_connection("PMI_Barrier");
   Member& self = state.members[this_rank()];
   begin_call("PMI_Barrier", Visibility::Changes, {self.round});
   if (!self.excluded && !meet(state, self)) self.excluded = true;

@@ -49,9 +49,7 @@ int barrier_wait(Barrier* address) {
     describe("() = PTHREAD_BARRIER_SERIAL_THREAD");
     return PTHREAD_BARRIER_SERIAL_THREAD;
   }
-  if (barrier.attributes.shared == 0 && in_shared_memory(address)) {
-    describe("() sleeps on an object that is not process-shared: no other process can wake it");
-  }
+  if (barrier.attributes.shared == 0 && in_shared_memory(address)) describe_private_sleep();
   queue.sleep({});
   return conclude(0);
 }

@@ -73,7 +73,7 @@ int init_condition(Condition* condition, ConditionAttributes attributes, std::st
 int destroy_condition(Condition* condition, std::string_view operation) {
   begin_call_on(condition, operation);
   WaitQueue queue = queue_of(condition, read_object(&condition->identity, operation));
-  describe("() waits until it has no waiters, dead or alive");
+  describe("(until it has no waiters, dead or alive)");
   await([&] { return queue.is_empty(); });
   check_write(condition, sizeof *condition, operation);
   return conclude(0);
@@ -95,10 +95,10 @@ int signal_condition(Condition* condition, Audience audience, std::string_view o
     return true;
   });
   if (wedged) {
-    describe("() waits for a waiter that was killed inside the condition variable");
+    describe("(wedged by a waiter that was killed)");
     sleep_for_ever();
   }
-  describe("() wakes {}", count);
+  describe("(wakes {})", count);
   return 0;
 }
 
@@ -119,11 +119,9 @@ int wait_for_condition(Condition* condition, Mutex* mutex, std::optional<clockid
     return conclude(error);
   }
   if (in_shared_memory(condition) || in_shared_memory(mutex)) crash_point();
-  if (identity.attributes.shared == 0 && in_shared_memory(condition)) {
-    describe("() sleeps on an object that is not process-shared: no other process can wake it");
-  }
+  if (identity.attributes.shared == 0 && in_shared_memory(condition)) describe_private_sleep();
   const WaitEnd end = queue.sleep(*patience);
-  describe("() waits to get its mutex back");
+  describe("(taking its mutex back)");
   if (const int error = lock_mutex(mutex, operation)) return conclude(error);
   return conclude(end == WaitEnd::TimedOut ? ETIMEDOUT : 0);
 }

@@ -24,9 +24,9 @@ struct Request {
 };
 
 /// As the kernel returns it: an error is negative.
-using Outcome = int;
+using FutexResult = int;
 
-Outcome sleep_if_unchanged(const Request& request, const Patience& patience) {
+FutexResult sleep_if_unchanged(const Request& request, const Patience& patience) {
   const Target word(request.word, sizeof *request.word);
   if (load(word) != request.value) return -EAGAIN;
   WaitQueue queue(request.word, request.shared);
@@ -42,7 +42,7 @@ Outcome sleep_if_unchanged(const Request& request, const Patience& patience) {
   return 0;
 }
 
-Outcome serve(const Request& request, bool waits) {
+FutexResult serve(const Request& request, bool waits) {
   Patience patience{.interruptible = true};
   if (waits && request.timeout != nullptr) {
     const timespec time = read_object(request.timeout, "futex");
@@ -58,9 +58,9 @@ Outcome serve(const Request& request, bool waits) {
   // The kernel wakes one waiter before it looks at the count.
   const int count = std::max(static_cast<int>(request.value), 1);
   fence(Order::SeqCst);
-  const Outcome outcome =
+  const FutexResult outcome =
       waits ? sleep_if_unchanged(request, patience)
-            : static_cast<Outcome>(WaitQueue(request.word, request.shared).wake(count, request.bits));
+            : static_cast<FutexResult>(WaitQueue(request.word, request.shared).wake(count, request.bits));
   fence(Order::SeqCst);
   return outcome;
 }
@@ -89,7 +89,7 @@ long futex_syscall(std::span<const long, 6> arguments) {
   const std::string_view what = waits ? "while" : "at most";
   const std::string_view scope = request.shared ? "" : ", private";
   describe("({} {}{})", what, static_cast<int>(request.value), scope);
-  const Outcome outcome = serve(request, waits);
+  const FutexResult outcome = serve(request, waits);
   if (outcome >= 0) {
     describe("({} {}{}) = {}", what, static_cast<int>(request.value), scope, outcome);
     return outcome;

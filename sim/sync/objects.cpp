@@ -52,7 +52,7 @@ WaitEnd acquire(const void* object, bool process_shared, FunctionRef<bool()> att
       queue.leave();
       break;
     }
-    describe("() sleeps on an object that is not process-shared: no other process can wake it");
+    describe_private_sleep();
     if (const WaitEnd end = queue.sleep(patience); end != WaitEnd::Done) return end;
   }
   return WaitEnd::Done;
@@ -61,6 +61,8 @@ WaitEnd acquire(const void* object, bool process_shared, FunctionRef<bool()> att
 void announce_release(const void* object, bool process_shared) {
   if (can_miss_releases(object, process_shared)) WaitQueue(object, false).wake(max_threads);
 }
+
+void describe_private_sleep() { describe("(not process-shared, so no other process can wake it)"); }
 
 void sleep_for_ever() {
   for (;;) await_once(make<Cell>());

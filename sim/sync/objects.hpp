@@ -43,6 +43,9 @@ WaitEnd acquire(const void* object, bool process_shared, FunctionRef<bool()> att
                 const Patience& patience = {});
 void announce_release(const void* object, bool process_shared);
 
+/// Explains a sleep on an object that is in shared memory, but lacks the attribute.
+void describe_private_sleep();
+
 /// A sleep that nobody will end.
 [[noreturn]] void sleep_for_ever();
 

@@ -21,14 +21,14 @@ bool claim(const void* object, Target progress) {
   });
   // An update that writes nothing acquires nothing.
   if (found == Finished) load(progress, Order::Acquire);
-  describe("() {}", found == NotBegun ? "begins to initialise" : "finds it initialised");
+  describe("({})", found == NotBegun ? "begins to initialise" : "finds it initialised");
   return found == NotBegun;
 }
 
 void settle(const void* object, Target progress, Progress outcome) {
   store(progress, outcome, Order::Release);
   announce_release(object, false);
-  describe("() {}", outcome == Finished ? "has initialised" : "gives up");
+  describe("({})", outcome == Finished ? "has initialised" : "gives up");
 }
 
 int once(std::uint32_t* flag, const void* routine) {

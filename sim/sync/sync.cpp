@@ -8,6 +8,7 @@
 #include "shmcheck/sim/sync/parts.hpp"
 #include "shmcheck/sim/sync/thread.hpp"
 #include "shmcheck/sim/sync/thread_attributes.hpp"
+#include "shmcheck/sim/sync/unwinding.hpp"
 #include "shmcheck/sim/sync/wait_queue.hpp"
 
 namespace shmcheck::sim {
@@ -24,6 +25,7 @@ void add_sync_imports(Imports& imports) {
   add_spinlock_imports(imports);
   add_thread_attribute_imports(imports);
   add_thread_imports(imports);
+  add_unwinding_imports(imports);
 }
 
 void abandon_thread_locks() {

@@ -10,12 +10,13 @@
 #include "shmcheck/sim/sync/objects.hpp"
 #include "shmcheck/sim/sync/sync.hpp"
 #include "shmcheck/sim/sync/thread_attributes.hpp"
+#include "shmcheck/sim/sync/unwinding.hpp"
 #include "shmcheck/sim/sync/wait_queue.hpp"
 
 namespace shmcheck::sim {
 namespace {
 
-struct Thread {
+struct ThreadRecord {
   ThreadHandle handle = nullptr;
   const void* routine = nullptr;
   std::uint64_t argument = 0;
@@ -24,16 +25,16 @@ struct Thread {
   Cell ended;
 };
 
-struct Threads {
-  std::pmr::map<std::pair<ProcessId, ThreadHandle>, Thread> by_handle{arena()};
+struct ThreadRecords {
+  std::pmr::map<std::pair<ProcessId, ThreadHandle>, ThreadRecord> by_handle{arena()};
 };
 
-ExecutionLocal<Threads> threads;
+ExecutionLocal<ThreadRecords> threads;
 ProcessLocal<Claim> first_thread_claim;
 /// Null in a process's first thread.
 ThreadLocal<ThreadHandle> created_handle;
 
-Thread& thread_of(ThreadHandle handle) { return threads.get().by_handle[{this_process(), handle}]; }
+ThreadRecord& thread_of(ThreadHandle handle) { return threads.get().by_handle[{this_process(), handle}]; }
 
 /// Opens a call that joins or detaches. False if the thread is detached.
 bool begin_claim(ThreadHandle handle, std::string_view operation) {
@@ -55,14 +56,14 @@ bool begin_claim(ThreadHandle handle, std::string_view operation) {
   run_key_destructors();
   begin_call("thread exit", Visibility::Observes);
   abandon_thread_locks();
-  Thread& self = thread_of(own_handle());
+  ThreadRecord& self = thread_of(own_handle());
   self.result = result;
   store(self.ended, 1, Order::Release);
   exit_thread();
 }
 
 void run_thread(void* record) {
-  const Thread& self = *static_cast<const Thread*>(record);
+  const ThreadRecord& self = *static_cast<const ThreadRecord*>(record);
   created_handle.get() = self.handle;
   finish(call_program(self.routine, self.argument));
 }
@@ -122,7 +123,7 @@ int create_thread(ThreadHandle* handle, Claim claim, const void* routine, std::u
   if (const int error = inject_error({EAGAIN})) return conclude(error);
   auto* created = static_cast<ThreadHandle>(heap_allocate(sizeof(Claim)));
   *created = claim;
-  Thread& thread = thread_of(created);
+  ThreadRecord& thread = thread_of(created);
   thread.handle = created;
   thread.routine = routine;
   thread.argument = argument;
@@ -136,7 +137,7 @@ int join_thread(ThreadHandle handle, std::uint64_t& result, std::string_view ope
                 const Patience& patience) {
   if (!begin_claim(handle, operation)) return conclude(EINVAL);
   if (handle == own_handle()) return conclude(EDEADLK);
-  Thread& thread = thread_of(handle);
+  ThreadRecord& thread = thread_of(handle);
   Value ended = 0;
   if (has_run_out(patience)) {
     if (load(thread.ended, Order::Acquire) == 0) return conclude(ETIMEDOUT);
@@ -155,7 +156,7 @@ int detach_thread(ThreadHandle handle, std::string_view operation) {
 }
 
 void leave_thread(std::uint64_t result) {
-  assume("pthread_exit and thrd_exit do not unwind: the stack that they leave has no destructors to run");
+  require_nothing_to_unwind();
   finish(result);
 }
 

@@ -12,7 +12,7 @@ namespace {
 int set_stack_size(ThreadAttributes* attributes, std::size_t bytes) {
   constexpr std::size_t min_stack_bytes = 16384;
   if (bytes < min_stack_bytes) return EINVAL;
-  assume("threads get the simulator's stack size, not the one that the program asks for");
+  assume("Threads have the simulator's stack size, not the one that the program asks for.");
   write_object(&attributes->stack_bytes, bytes, "pthread_attr_setstacksize");
   return 0;
 }

@@ -165,6 +165,19 @@ void thread_locals() {
   assert(total == 2);
 }
 
+void* exit_thread(void* holds_lock) {
+  static std::mutex mutex;
+  if (holds_lock == nullptr) pthread_exit(nullptr);
+  const std::scoped_lock lock(mutex);
+  pthread_exit(nullptr);
+}
+
+void exits(bool holds_lock) {
+  pthread_t thread;
+  pthread_create(&thread, nullptr, exit_thread, holds_lock ? &data : nullptr);
+  pthread_join(thread, nullptr);
+}
+
 struct Scenario {
   std::string_view name;
   void (*run)();
@@ -192,6 +205,8 @@ constexpr Scenario scenarios[] = {
     {"shared-ptr", [] { shared_pointers(false); }},
     {"shared-ptr-written", [] { shared_pointers(true); }},
     {"thread-local", thread_locals},
+    {"exit", [] { exits(false); }},
+    {"exit-past-destructor", [] { exits(true); }},
 };
 
 }  // namespace

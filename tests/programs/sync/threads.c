@@ -219,12 +219,24 @@ static void outlive_main(void) {
   pthread_exit(NULL);
 }
 
+static void unlock(void* locked) { pthread_mutex_unlock(locked); }
+
+ROUTINE(clean_up) {
+  pthread_mutex_lock(&mutex);
+  pthread_cleanup_push(unlock, &mutex);
+  if (ready) pthread_exit(NULL);
+  pthread_cleanup_pop(1);
+  pthread_exit(NULL);
+}
+
 int main(int argc, char** argv) {
   pthread_spin_init(&spinlock, PTHREAD_PROCESS_PRIVATE);
   sem_init(&semaphore, 0, 0);
   SCENARIO("idle", together(idle, idle, idle));
   SCENARIO("join-twice", join_twice());
   SCENARIO("outlive-main", outlive_main());
+  SCENARIO("clean-up", together(clean_up, clean_up, NULL));
+  SCENARIO("clean-up-at-exit", (ready = 1, together(clean_up, clean_up, NULL)));
   SCENARIO("mutex", (together(add_locked, add_locked, add_locked), assert(data == 3)));
   SCENARIO("mutex-forgotten", together(add_locked, add, NULL));
   SCENARIO("mutex-order", together(lock_both, lock_both, NULL));
