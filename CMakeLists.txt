@@ -180,3 +180,10 @@ if(benchmark_sources)
   target_link_libraries(benchmarks PRIVATE shmcheck_tests benchmark::benchmark_main)
   add_dependencies(benchmarks shmcheck shmcheck_native_programs)
 endif()
+
+# `./dev fuzz` builds these in a folder of its own, with Clang and the sanitizers.
+foreach(reader codec descriptor pmi trace)
+  add_executable(${reader}_fuzzer EXCLUDE_FROM_ALL tests/fuzz/${reader}_fuzzer.cpp tests/fuzz/entry.cpp)
+  target_link_libraries(${reader}_fuzzer PRIVATE shmcheck_impl shmcheck_traces)
+  target_link_options(${reader}_fuzzer PRIVATE -fsanitize=fuzzer)
+endforeach()
