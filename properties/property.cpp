@@ -1,0 +1,104 @@
+// Drives RapidCheck, and keeps account of the states that a property must reach.
+#include "shmcheck/properties/property.hpp"
+
+#include <rapidcheck.h>
+#include <rapidcheck/detail/TestListenerAdapter.h>
+
+#include <random>
+#include <sstream>
+
+#include "shmcheck/impl/base/parse.hpp"
+
+namespace shmcheck::properties {
+namespace {
+
+template <class Number>
+Number number_from_environment(const char* name, Number otherwise) {
+  const char* text = std::getenv(name);
+  if (text == nullptr || *text == '\0') return otherwise;
+  const std::optional<Number> number = parse_number<Number>(text);
+  if (!number) throw std::runtime_error(std::string(name) + " must be a number, not '" + text + "'");
+  return *number;
+}
+
+std::uint64_t seed_of_cases() {
+  const char* text = std::getenv("SHMCHECK_SEED");
+  if (text != nullptr && std::string_view(text) == "fresh") return std::random_device()();
+  return number_from_environment<std::uint64_t>("SHMCHECK_SEED", 0);
+}
+
+std::string current_test_name() {
+  const testing::TestInfo& test = *testing::UnitTest::GetInstance()->current_test_info();
+  std::string name = std::string(test.test_suite_name()) + "." + test.name();
+  std::ranges::replace(name, '/', '.');
+  return name;
+}
+
+/// The simulator shows only a failing execution, so the scenario is told to fail on reaching the state.
+bool reaches(const Scenario& scenario, World world, RunOptions run, const std::string& state) {
+  run.environment.push_back("SHMCHECK_SEEK=" + state);
+  return execute(scenario, world, run).output.find("reached: " + state + "\n") != std::string::npos;
+}
+
+}  // namespace
+
+RunResult Trial::run(const Scenario& scenario, World world, const RunOptions& run) {
+  RunResult result = execute(scenario, world, run);
+  if (!result.passed) {
+    failure_ = result;
+    RC_FAIL("the run failed");
+  }
+  if (!failure_) {
+    std::erase_if(unreached_, [&](const std::string& state) { return reaches(scenario, world, run, state); });
+  }
+  return result;
+}
+
+testing::AssertionResult holds(const Property& property, const std::function<void(Trial&)>& body) {
+  const rc::detail::TestParams parameters{
+      .seed = seed_of_cases(), .maxSuccess = number_from_environment("SHMCHECK_CASES", property.cases)};
+  Trial trial;
+  trial.unreached_ = property.must_reach;
+  // RapidCheck would take a scenario that does not build for a failing case, and shrink it.
+  std::exception_ptr accident;
+  const auto try_case = [&] {
+    try {
+      if (!accident) body(trial);
+    } catch (const std::runtime_error&) {
+      accident = std::current_exception();
+    }
+  };
+  rc::detail::TestListenerAdapter silent;
+  const rc::detail::TestResult result =
+      rc::detail::checkTestable(try_case, rc::detail::TestMetadata(), parameters, silent);
+  if (accident) std::rethrow_exception(accident);
+
+  std::ostringstream why;
+  if (!result.is<rc::detail::SuccessResult>()) {
+    rc::detail::FailureResult failure;
+    if (trial.failure_ && result.match(failure)) {
+      why << "case " << failure.numSuccess + 1 << " failed, and was shrunk "
+          << failure.reproduce.shrinkPath.size() << " times\n"
+          << explain_failure(*trial.failure_, current_test_name());
+    } else {
+      rc::detail::printResultMessage(result, why);
+      why << "\n";
+    }
+  } else if (trial.unreached_.empty()) {
+    return testing::AssertionSuccess();
+  } else {
+    for (const std::string& state : trial.unreached_) why << "no case reached the state: " << state << "\n";
+  }
+  return testing::AssertionFailure() << "\n"
+                                     << why.str() << "the cases came from SHMCHECK_SEED=" << parameters.seed;
+}
+
+std::uint64_t up_to(std::uint64_t most) {
+  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::uint64_t>(0, most + 1));
+}
+
+std::uint64_t any_seed() {
+  return *rc::gen::noShrink(rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint32_t>()));
+}
+
+}  // namespace shmcheck::properties
