@@ -105,8 +105,8 @@ void Consistency::follow_communication(const Graph& graph, const Event& event, E
   }
   if (edges == Edges::Kernel && !event.kernel) return;
   for (const EventId later : graph.writes_to(event.location).subspan(graph.position_of(event))) {
-    reach(later);
-    if (edges != Edges::Kernel || graph[later].kernel) return;
+    // The program's own stores are no kernel state: a futex wait can miss one, as any load can.
+    if (edges != Edges::Kernel || graph[later].kernel) return reach(later);
   }
 }
 
