@@ -1,0 +1,197 @@
+// Holds the oracle against published results, and then the simulator against the oracle.
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+#include <rapidcheck/detail/TestListenerAdapter.h>
+
+#include <charconv>
+#include <climits>
+#include <cstdlib>
+#include <iostream>
+#include <iterator>
+#include <map>
+#include <sstream>
+#include <stdexcept>
+#include <string_view>
+
+#include "shmcheck/tests/oracle/comparison.hpp"
+#include "shmcheck/tests/oracle/generate.hpp"
+#include "shmcheck/tests/support/support.hpp"
+
+namespace shmcheck::oracle {
+namespace {
+
+constexpr std::array<std::string_view, all_models.size()> model_names{"rc11", "tso", "sc"};
+/// Larger programs are drawn again: a few of them would take most of the time.
+constexpr std::size_t most_graphs = 2000;
+
+Program parse(const std::string& line) {
+  std::istringstream words(line);
+  return Program::from_arguments({std::istream_iterator<std::string>(words), {}});
+}
+
+std::uint64_t setting(const char* name, std::uint64_t otherwise) {
+  const char* found = std::getenv(name);
+  if (found == nullptr) return otherwise;
+  const std::string_view text = found;
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end()) {
+    throw std::runtime_error(std::string(name) + " must be a whole number, not '" + found + "'");
+  }
+  return number;
+}
+
+class Oracle : public testing::Test {
+ protected:
+  void compare(const Program& program, const Behaviours& behaviours, std::uint64_t seed) {
+    for (const Model model : all_models) {
+      try {
+        comparison.check(program, model, behaviours[model], seed);
+      } catch (const std::runtime_error& error) {
+        throw std::runtime_error("under " + std::string(model_names[model]) + ", " + error.what());
+      }
+    }
+  }
+
+  tests::TempFolder folder;
+  Comparison comparison{tests::build_for_simulator("oracle/interpreter.c", folder, {"-O1"})};
+};
+
+struct Known {
+  const char* name;
+  const char* program;
+  /// Under rc11, tso and sc.
+  std::array<std::size_t, all_models.size()> complete;
+  std::array<std::size_t, all_models.size()> hangs;
+  bool has_race = false;
+};
+
+// A litmus test of n communications has 2^n candidates, less one where its cycle is forbidden.
+constexpr Known known_programs[] = {
+    {"SB", "threads w00010r10000 w10010r00000", {4, 4, 3}},
+    {"SB, seq_cst", "threads w05010r15000 w15010r05000", {3, 3, 3}},
+    {"SB, seq_cst loads only", "threads w03010r15000 w13010r05000", {4, 4, 3}},
+    {"SB, seq_cst fences", "processes w00010f05000r10000 w10010f05000r00000", {3, 3, 3}},
+    {"SB, acq_rel fences", "threads w00010f04000r10000 w10010f04000r00000", {4, 4, 3}},
+    {"SB, failed compare-exchanges", "threads w00010c20011r10000 w10010c20011r00000", {4, 3, 3}},
+    {"MP", "threads w00010w10010 r10000r00000", {4, 3, 3}},
+    {"MP, release and acquire", "threads w00010w13010 r12000r00000", {3, 3, 3}},
+    {"LB", "threads r00000w10010 r10000w00010", {3, 3, 3}},
+    {"2+2W", "threads w03010w13020 w13010w03020", {4, 3, 3}},
+    {"IRIW, acquire", "threads w03010 w13010 r02000r12000 r12000r02000", {16, 15, 15}},
+    {"IRIW, seq_cst", "processes w05010 w15010 r05000r15000 r15000r05000", {15, 15, 15}},
+    {"three increments", "threads a00010 a00010 a00010", {6, 6, 6}},
+    {"an update continues a release sequence",
+     "threads q00010w03010 a00010 E02002p00000",
+     {1, 1, 1},
+     {1, 1, 1}},
+    {"a store ends a release sequence", "threads q00010w03010w00020 E02002p00000", {2, 1, 1}, {}, true},
+    {"a mutex", "processes l00000q00010u00000 l00000q00020u00000 l00000p00000u00000", {6, 6, 6}},
+    {"a spin lock that is never released", "threads X02010 X02010w03000", {1, 1, 1}, {1, 1, 1}},
+    {"a wake before the store", "threads k00010w00010 s00000", {2, 2, 2}, {1, 1, 1}},
+    {"a wake after the store", "processes w00010k00010 s00000", {2, 2, 2}},
+    {"MP into a futex wait", "threads w00010w10010 E10001s00000", {1, 1, 1}, {1, 0, 0}},
+};
+
+TEST_F(Oracle, BothGiveTheKnownResults) {
+  for (const Known& known : known_programs) {
+    SCOPED_TRACE(known.name);
+    const Program program = parse(known.program);
+    const Behaviours behaviours = enumerate(program, most_graphs).value();
+    for (const Model model : all_models) {
+      SCOPED_TRACE(model_names[model]);
+      EXPECT_EQ(behaviours[model].complete.size(), known.complete[model]);
+      EXPECT_EQ(behaviours[model].hangs.size(), known.hangs[model]);
+      EXPECT_EQ(behaviours[model].has_race, known.has_race);
+    }
+    EXPECT_NO_THROW(compare(program, behaviours, 0));
+  }
+}
+
+TEST_F(Oracle, NoticesEachKindOfDisagreement) {
+  const auto complaint = [&](const char* line, Model model, const auto& falsify) -> std::string {
+    const Program program = parse(line);
+    Behaviour behaviour = enumerate(program, most_graphs).value()[model];
+    falsify(behaviour);
+    try {
+      comparison.check(program, model, behaviour, 0);
+    } catch (const std::runtime_error& error) {
+      const std::string text = error.what();
+      return text.substr(0, text.find(':'));
+    }
+    return "none";
+  };
+  const char* hanging = "threads w00010w00000 E00001";
+  EXPECT_EQ(complaint(hanging, Rc11, [](Behaviour&) {}), "none");
+  EXPECT_EQ(complaint(hanging, Rc11, [](Behaviour& wrong) { wrong.complete.clear(); }),
+            "the search finds an impossible execution");
+  EXPECT_EQ(complaint(hanging, Tso, [](Behaviour& wrong) { wrong.complete.insert("another"); }),
+            "the search misses an execution");
+  EXPECT_EQ(complaint(hanging, Sc, [](Behaviour& wrong) { wrong.hangs.clear(); }),
+            "the search finds an impossible hang");
+  EXPECT_EQ(complaint(hanging, Rc11, [](Behaviour& wrong) { wrong.hangs.insert("another"); }),
+            "the search misses a hang");
+  EXPECT_EQ(complaint(hanging, Rc11, [](Behaviour& wrong) { wrong.has_race = true; }),
+            "the search misses a race");
+  EXPECT_EQ(complaint("threads q00010 p00000", Rc11, [](Behaviour& wrong) { wrong.has_race = false; }),
+            "the search reports a race, where there is none");
+}
+
+/// For each state that the generator is meant to reach, whether this program does.
+std::map<std::string_view, bool> states_of(const Program& program, const Behaviours& behaviours) {
+  const Behaviour& weakest = behaviours[Rc11];
+  const bool is_exact = !weakest.has_race;
+  return {
+      {"rc11 allows more than tso", is_exact && weakest != behaviours[Tso]},
+      {"tso allows more than sc", is_exact && behaviours[Tso] != behaviours[Sc]},
+      {"a race", weakest.has_race},
+      {"plain accesses without a race",
+       is_exact && program.uses(Operation::PlainWrite) && program.uses(Operation::PlainRead)},
+      {"a hang in some executions only", is_exact && !weakest.hangs.empty() && !weakest.complete.empty()},
+      {"a spin loop on an update",
+       is_exact && (program.uses(Operation::AwaitExchange) || program.uses(Operation::AwaitCompareExchange))},
+      {"a mutex", is_exact && program.uses(Operation::Lock) && program.uses(Operation::Unlock)},
+      {"a futex", is_exact && program.uses(Operation::FutexWait) && program.uses(Operation::FutexWake)},
+      {"processes", program.as_processes},
+  };
+}
+
+TEST_F(Oracle, AgreesWithTheSimulatorOnGeneratedPrograms) {
+  rc::detail::TestParams parameters;
+  parameters.seed = setting("SHMCHECK_ORACLE_SEED", 1);
+  parameters.maxSuccess =
+      static_cast<int>(std::min<std::uint64_t>(setting("SHMCHECK_ORACLE_PROGRAMS", 4000), INT_MAX));
+  std::map<std::string_view, int> reached;
+  int too_large = 0;
+  const auto property = [&] {
+    const Program program = *programs().as("program");
+    const auto seed = *rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint32_t>()).as("seed");
+    const std::optional<Behaviours> behaviours = enumerate(program, most_graphs);
+    too_large += behaviours ? 0 : 1;
+    RC_PRE(behaviours.has_value());
+    compare(program, *behaviours, seed);
+    for (const auto& [state, holds] : states_of(program, *behaviours)) reached[state] += holds ? 1 : 0;
+  };
+  rc::detail::TestListenerAdapter listener;
+  const rc::detail::TestResult result =
+      rc::detail::checkTestable(property, rc::detail::TestMetadata(), parameters, listener);
+  std::ostringstream message;
+  rc::detail::printResultMessage(result, message);
+  ASSERT_TRUE(result.is<rc::detail::SuccessResult>()) << message.str();
+
+  std::cout << parameters.maxSuccess << " programs agree; " << too_large << " more were too large\n";
+  for (const auto& [state, count] : reached) {
+    std::cout << "  " << state << ": " << count << '\n';
+    EXPECT_GE(count, parameters.maxSuccess / 200) << "too few programs with " << state;
+  }
+  for (const Model model : all_models) {
+    const Compared& compared = comparison.compared(model);
+    std::cout << model_names[model] << ": " << compared.searched << " graphs searched, " << compared.split
+              << " again in " << compared.parts << " parts, " << compared.sampled << " sampled\n";
+    EXPECT_GE(compared.parts, static_cast<std::uint64_t>(parameters.maxSuccess) / 2)
+        << "too few searches were split";
+  }
+}
+
+}  // namespace
+}  // namespace shmcheck::oracle
