@@ -15,6 +15,7 @@
 #include "shmcheck/impl/base/retry.hpp"
 #include "shmcheck/impl/base/unique_fd.hpp"
 #include "shmcheck/impl/bootstrap/segment_names.hpp"
+#include "shmcheck/impl/queue/persistent.hpp"
 
 namespace shmcheck::launcher {
 namespace {
@@ -70,6 +71,7 @@ void end_descendants() {
 
 void remove_segments(std::string_view job_name) {
   for_each_entry("/dev/shm", [job_name](int directory, const char* name) {
+    if (std::string_view(name).starts_with(persistent_queue_prefix)) return;
     if (std::string_view(name).find(job_name) != std::string_view::npos) remove_if_ours(directory, name);
   });
   const auto prefix = job_segment_prefix(job_name);

@@ -1,0 +1,67 @@
+// Cuts buffers into pieces and joins them again.
+#include "shmcheck/impl/connections/channel.hpp"
+
+#include <cstring>
+#include <utility>
+
+namespace shmcheck {
+
+bool OutgoingChannel::pump() {
+  if (waiting.empty()) return false;
+  std::size_t room = ring->available();
+  if (room == 0) return false;
+  while (room != 0 && !waiting.empty()) {
+    // Every buffer has the same header, so it need not travel.
+    const std::span<const std::byte> items = waiting.front().bytes().subspan(Buffer::header_bytes);
+    const std::uint64_t length = items.size();
+    const std::span<const std::byte> rest = bytes_written_ < sizeof length
+                                                ? std::as_bytes(std::span(&length, 1)).subspan(bytes_written_)
+                                                : items.subspan(bytes_written_ - sizeof length);
+    const std::span<std::byte> piece = ring->next(std::min(room, rest.size()));
+    std::memcpy(piece.data(), rest.data(), piece.size());
+    ring->advance(piece.size());
+    room -= piece.size();
+    bytes_written_ += piece.size();
+    if (bytes_written_ == sizeof length + length) {
+      waiting.pop_front();
+      bytes_written_ = 0;
+    }
+  }
+  ring->publish();
+  return true;
+}
+
+Result<void> IncomingChannel::pump(bool& made_room) {
+  const std::size_t at_first = ring->available();
+  std::size_t available = at_first;
+  Result<void> outcome = read(available);
+  made_room = available != at_first;
+  if (made_room) ring->publish();
+  return outcome;
+}
+
+Result<void> IncomingChannel::read(std::size_t& available) {
+  while (true) {
+    const bool has_length = length_bytes_read_ == sizeof length_;
+    const std::size_t missing =
+        has_length ? Buffer::header_bytes + length_ - partial_.size() : sizeof length_ - length_bytes_read_;
+    if (missing == 0) {
+      if (Result<void> kept = arrived.push_back(partial_); !kept) return kept;
+      length_bytes_read_ = 0;
+      continue;
+    }
+    if (available == 0) return {};
+    const std::span<const std::byte> piece = ring->next(std::min(available, missing));
+    if (has_length) {
+      if (Result<void> room = partial_.reserve(Buffer::header_bytes + length_); !room) return room;
+      if (Result<void> added = partial_.append_bytes(piece); !added) return added;
+    } else {
+      std::memcpy(reinterpret_cast<std::byte*>(&length_) + length_bytes_read_, piece.data(), piece.size());
+      length_bytes_read_ += piece.size();
+    }
+    ring->advance(piece.size());
+    available -= piece.size();
+  }
+}
+
+}  // namespace shmcheck

@@ -1,0 +1,48 @@
+// Buffers over a ring. Each goes as 8 bytes of length and then its items, in pieces as the ring has room.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "shmcheck/impl/base/result.hpp"
+#include "shmcheck/impl/codec/buffer.hpp"
+#include "shmcheck/impl/connections/buffer_list.hpp"
+#include "shmcheck/impl/connections/ring.hpp"
+
+namespace shmcheck {
+
+class OutgoingChannel {
+ public:
+  /// Empty until the first use.
+  std::optional<Ring> ring;
+  /// Not yet wholly in the ring.
+  BufferList waiting;
+
+  /// Writes what fits. True if that was anything.
+  bool pump();
+
+ private:
+  /// Of the first waiting buffer, its length included.
+  std::size_t bytes_written_ = 0;
+};
+
+class IncomingChannel {
+ public:
+  /// Empty until the writer's request has been answered.
+  std::optional<Ring> ring;
+  /// Only whole buffers.
+  BufferList arrived;
+
+  /// Reads what is there, and sets `made_room` if that was anything. After an error it can go on.
+  Result<void> pump(bool& made_room);
+
+ private:
+  Result<void> read(std::size_t& available);
+
+  std::uint64_t length_ = 0;
+  std::size_t length_bytes_read_ = 0;
+  Buffer partial_;
+};
+
+}  // namespace shmcheck
