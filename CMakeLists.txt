@@ -94,7 +94,7 @@ target_link_libraries(shmcheck PRIVATE shmcheck_sim shmcheck_traces shmcheck_imp
 # Nothing here is hot, and optimising CLI11 doubles the time to compile it.
 target_compile_options(shmcheck PRIVATE -O0)
 
-find_sources(properties_sources properties scenarios)
+find_sources(properties_sources properties codec_sanitized scenarios)
 set(properties_tests ${properties_sources})
 list(FILTER properties_tests INCLUDE REGEX "_test\\.cpp$")
 list(FILTER properties_sources EXCLUDE REGEX "_test\\.cpp$")
@@ -111,7 +111,8 @@ include(sim/compiler/toolchain.cmake)
 
 # The runtime as simulated programs link with it. The simulator stands in for the launcher and PMI.
 find_sources(instrumented_sources impl segment/windows pmi launcher)
-add_library(shmcheck_instrumented STATIC ${instrumented_sources} sim/compiler/library/strings.cc)
+add_library(shmcheck_instrumented STATIC ${instrumented_sources}
+            sim/compiler/library/odd_sizes.cc sim/compiler/library/strings.cc)
 target_include_directories(shmcheck_instrumented PRIVATE $<TARGET_PROPERTY:shmcheck_impl,INCLUDE_DIRECTORIES>)
 instrument(shmcheck_instrumented)
 target_compile_options(shmcheck_instrumented PRIVATE -O1 -UNDEBUG)
@@ -170,9 +171,25 @@ foreach(area IN LISTS areas)
   file(GLOB sources CONFIGURE_DEPENDS tests/${area}/*.cpp)
   add_suite(${area} ${sources})
 endforeach()
+# The oracle does its own work, on thousands of graphs a second.
+set_source_files_properties(tests/oracle/axioms.cpp tests/oracle/enumerate.cpp tests/oracle/projection.cpp
+                            PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 if(properties_tests)
   add_suite(properties ${properties_tests})
 endif()
+
+# The codec once more, with ASan and UBSan. Its objects come before the runtime's archive and so replace its own.
+find_sources(sanitized_sources properties/codec_sanitized)
+find_sources(codec_sources impl/codec)
+list(TRANSFORM codec_sources REPLACE "(.+)" "#include \"${PROJECT_SOURCE_DIR}/\\1\"\n")
+string(JOIN "" codec_unit ${codec_sources})
+file(CONFIGURE OUTPUT generated/codec.cpp CONTENT "${codec_unit}")
+add_executable(codec_sanitized_tests ${sanitized_sources} ${PROJECT_BINARY_DIR}/generated/codec.cpp)
+use_test_settings(codec_sanitized_tests)
+target_compile_options(codec_sanitized_tests PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all)
+target_link_options(codec_sanitized_tests PRIVATE -fsanitize=address,undefined)
+gtest_discover_tests(codec_sanitized_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                     PROPERTIES LABELS properties TIMEOUT 300)
 
 find_sources(benchmark_sources tests/benchmarks)
 if(benchmark_sources)

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <stdexcept>
 
 #include "shmcheck/sim/compiler/arguments.hpp"
@@ -33,9 +34,10 @@ std::string chosen_home(const Compilation& compilation) {
   return home;
 }
 
-/// The name tells nothing: `cc` may be either.
-bool is_clang(const std::string& compiler) {
-  return subprocess_output({compiler, "--version"}).find("clang version") != std::string::npos;
+bool fits_plugin(const std::string& home, const std::string& version) {
+  std::string wanted;
+  std::getline(std::ifstream(home + "/lib/shmcheck_gcc.version"), wanted);
+  return !wanted.empty() && version.substr(0, version.find('\n')).ends_with(wanted);
 }
 
 Words include_flags(const std::string& home) {
@@ -43,7 +45,12 @@ Words include_flags(const std::string& home) {
 }
 
 Words instrumentation_flags(const std::string& home, const std::string& compiler) {
-  return {"@" + home + (is_clang(compiler) ? "/lib/Clang.flags" : "/lib/GNU.flags")};
+  // The name tells nothing: `cc` may be either.
+  const std::string version = subprocess_output({compiler, "--version"});
+  if (version.find("clang version") != std::string::npos) return {"@" + home + "/lib/Clang.flags"};
+  Words flags{"@" + home + "/lib/GNU.flags"};
+  if (fits_plugin(home, version)) flags.push_back("-fplugin=" + home + "/lib/shmcheck_gcc.so");
+  return flags;
 }
 
 /// A shared object that exports nothing and starts at `main`, for the simulator's own loader.

@@ -16,15 +16,25 @@ set(simulated_flags_GNU ${simulated_flags}
   --param=tsan-distinguish-volatile=1 --param=tsan-instrument-func-entry-exit=0
   # GCC warns that its own sanitizer does not understand fences.
   -Wno-tsan
+  # Or `flag ? p->a : p->b` reads both.
+  -fno-hoist-adjacent-loads
+  # A verdict names the units that were compiled in another way.
+  -grecord-gcc-switches
   -fno-gnu-unique -mtls-dialect=gnu)
 set(simulated_flags_Clang ${simulated_flags}
   "-mllvm -tsan-distinguish-volatile" -fno-sanitize-thread-func-entry-exit
   # Keeps the read of `++*p`.
   "-mllvm -tsan-instrument-read-before-write"
-  # Clang vectorises first, and then places no hook on an access of more than 16 bytes.
+  # Announces the accesses that the thread sanitizer leaves out: see library/odd_sizes.cc. The driver
+  # would refuse to combine the two, and the kernel's variant needs no start-up.
+  "-Xclang -fsanitize=kernel-address" "-mllvm -asan-instrumentation-with-call-threshold=0"
+  "-mllvm -asan-stack=0" "-mllvm -asan-globals=0" "-mllvm -asan-opt=0"
+  # Clang vectorises before it places the hooks, and a wide load may cover more than the source reads.
   -fno-vectorize -fno-slp-vectorize
   # libdw finds the unit of an address through this table.
   -gdwarf-aranges
+  # As -grecord-gcc-switches.
+  -grecord-command-line
   # Warnings about these flags and the prelude, which the user could do nothing about.
   -Qunused-arguments -Wno-constant-evaluated)
 
@@ -36,7 +46,28 @@ endforeach()
 file(CONFIGURE OUTPUT ${toolchain}/all-local.map CONTENT "{ local: *; };\n")
 configure_file(${CMAKE_CURRENT_LIST_DIR}/library/shmcheck_prelude.h ${toolchain}/shmcheck_prelude.h COPYONLY)
 
+# A plugin fits one build of GCC only, so `shmcheck cc` compares the versions before it loads it.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set(plugin_host ${CMAKE_CXX_COMPILER})
+else()
+  set(plugin_host g++)
+endif()
+execute_process(COMMAND ${plugin_host} -print-file-name=plugin OUTPUT_VARIABLE plugin_folder
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+if(NOT EXISTS ${plugin_folder}/include/gcc-plugin.h)
+  message(FATAL_ERROR "${plugin_host} has no plugin headers; Debian has them in gcc-12-plugin-dev")
+endif()
+execute_process(COMMAND ${plugin_host} --version OUTPUT_VARIABLE plugin_host_version COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCH "\\([^\n]*" plugin_host_version "${plugin_host_version}")
+file(CONFIGURE OUTPUT ${toolchain}/shmcheck_gcc.version CONTENT "${plugin_host_version}\n")
+add_library(shmcheck_gcc MODULE ${CMAKE_CURRENT_LIST_DIR}/plugin/gcc_plugin.cc)
+set_target_properties(shmcheck_gcc PROPERTIES PREFIX "")
+target_include_directories(shmcheck_gcc SYSTEM PRIVATE ${plugin_folder}/include)
+target_compile_options(shmcheck_gcc PRIVATE -fno-rtti)
+
 function(instrument target)
+  add_dependencies(${target} shmcheck_gcc)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fplugin=$<TARGET_FILE:shmcheck_gcc>>)
   list(TRANSFORM simulated_flags_${CMAKE_CXX_COMPILER_ID} PREPEND "SHELL:" OUTPUT_VARIABLE flags)
   target_compile_options(${target} PRIVATE ${flags} -include ${toolchain}/shmcheck_prelude.h)
   set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

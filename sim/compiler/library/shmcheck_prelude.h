@@ -1,12 +1,23 @@
 /* Included before every file that is compiled for the simulator. It closes the gaps in the compilers'
  * instrumentation. It must suit every dialect of C and C++, include no header (the program may yet
- * define _GNU_SOURCE) and define only reserved names. */
+ * define _GNU_SOURCE) and define only names that are reserved or the compiler's. */
 #if !defined(__ASSEMBLER__) && !defined(__SHMCHECK_PRELUDE)
 #define __SHMCHECK_PRELUDE
 #pragma GCC system_header
 
 /* -Wp,-D_FORTIFY_SOURCE outlives any -U. */
 #undef _FORTIFY_SOURCE
+
+/* A function that opts out of the sanitizers would hide its accesses. It opts out of another one. */
+#ifdef __clang__
+#define no_sanitize(...) no_sanitize("memory")
+#define no_sanitize_thread no_sanitize_memory
+#else
+#define no_sanitize(...) no_sanitize("undefined")
+#define no_sanitize_thread no_sanitize_undefined
+#endif
+#define __no_sanitize__(...) no_sanitize()
+#define __no_sanitize_thread__ no_sanitize_thread
 
 /* Compilers expand the __builtin_ forms of string functions after they have placed the hooks. Under
  * another name these are calls like any other. */
@@ -31,6 +42,13 @@ __SHMCHECK_CALL(char*, strchr, (const char*, int));
 __SHMCHECK_CALL(int, strcmp, (const char*, const char*));
 __SHMCHECK_CALL(int, strncmp, (const char*, const char*, __SIZE_TYPE__));
 __SHMCHECK_CALL(__SIZE_TYPE__, strlen, (const char*));
+__SHMCHECK_CALL(int, bcmp, (const void*, const void*, __SIZE_TYPE__));
+__SHMCHECK_CALL(void, bcopy, (const void*, void*, __SIZE_TYPE__));
+__SHMCHECK_CALL(char*, stpncpy, (char*, const char*, __SIZE_TYPE__));
+__SHMCHECK_CALL(int, sprintf, (char*, const char*, ...));
+__SHMCHECK_CALL(int, snprintf, (char*, __SIZE_TYPE__, const char*, ...));
+__SHMCHECK_CALL(int, vsprintf, (char*, const char*, __builtin_va_list));
+__SHMCHECK_CALL(int, vsnprintf, (char*, __SIZE_TYPE__, const char*, __builtin_va_list));
 #undef __SHMCHECK_CALL
 #ifdef __cplusplus
 }
@@ -63,6 +81,13 @@ __SHMCHECK_CALL(__SIZE_TYPE__, strlen, (const char*));
 #define __builtin_strncpy(...) __shmcheck_strncpy(__VA_ARGS__)
 #define __builtin_strcat(...) __shmcheck_strcat(__VA_ARGS__)
 #define __builtin_strncat(...) __shmcheck_strncat(__VA_ARGS__)
+#define __builtin_bcmp(...) __shmcheck_bcmp(__VA_ARGS__)
+#define __builtin_bcopy(...) __shmcheck_bcopy(__VA_ARGS__)
+#define __builtin_stpncpy(...) __shmcheck_stpncpy(__VA_ARGS__)
+#define __builtin_sprintf(...) __shmcheck_sprintf(__VA_ARGS__)
+#define __builtin_snprintf(...) __shmcheck_snprintf(__VA_ARGS__)
+#define __builtin_vsprintf(...) __shmcheck_vsprintf(__VA_ARGS__)
+#define __builtin_vsnprintf(...) __shmcheck_vsnprintf(__VA_ARGS__)
 
 /* For a file that defines _FORTIFY_SOURCE itself. */
 #define __builtin___memcpy_chk(to, from, size, room) __shmcheck_memcpy(to, from, size)
@@ -74,6 +99,10 @@ __SHMCHECK_CALL(__SIZE_TYPE__, strlen, (const char*));
 #define __builtin___strncpy_chk(to, from, size, room) __shmcheck_strncpy(to, from, size)
 #define __builtin___strcat_chk(to, from, room) __shmcheck_strcat(to, from)
 #define __builtin___strncat_chk(to, from, size, room) __shmcheck_strncat(to, from, size)
+#define __builtin___sprintf_chk(to, flag, room, ...) __shmcheck_sprintf(to, __VA_ARGS__)
+#define __builtin___snprintf_chk(to, size, flag, room, ...) __shmcheck_snprintf(to, size, __VA_ARGS__)
+#define __builtin___vsprintf_chk(to, flag, room, ...) __shmcheck_vsprintf(to, __VA_ARGS__)
+#define __builtin___vsnprintf_chk(to, size, flag, room, ...) __shmcheck_vsnprintf(to, size, __VA_ARGS__)
 
 /* The __sync built-ins are documented as full barriers, but reach the hooks as seq_cst updates, which
  * are weaker. The operands are evaluated before the first fence, as they are before the real barrier. */
