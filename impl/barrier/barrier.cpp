@@ -1,8 +1,11 @@
-// A sense-reversing barrier with one flag per member, which only that member writes.
+// A sense-reversing barrier with flags that only their owner writes.
 //
 // A member arrives by flipping its flag and waits for the root's flag to flip. The root flips its own once
 // it has seen all the others flip. With no shared counter the order of arrival leaves no mark, and the
 // flags tell who is missing. Every sleep is timed, so a peer that dies before it wakes us only costs time.
+//
+// Odd and even rounds have separate flags. So a late wake from one round does not disturb a sleeper of the
+// next, and a member that is a round ahead still shows that it has been here.
 #include "shmcheck/impl/barrier/barrier.hpp"
 
 #include <linux/futex.h>
@@ -19,7 +22,8 @@ namespace shmcheck {
 namespace {
 
 constexpr std::size_t root = 0;
-constexpr int spins_between_checks = 100;
+/// Tens of microseconds, since a check costs two system calls and time for each member.
+constexpr int spins_between_checks = 2048;
 constexpr timespec sleep_between_checks{.tv_sec = 0, .tv_nsec = 100'000'000};
 
 bool should_sleep(WaitMode mode, std::size_t members) {
@@ -41,11 +45,13 @@ Barrier::Barrier(std::byte* memory, PeerWatch peers, WaitMode mode)
       sleeps_(peers_.size() > 1 && should_sleep(mode, peers_.size())) {}
 
 Barrier::Word& Barrier::flag(std::size_t member) const {
-  return *reinterpret_cast<Word*>(memory_ + member * cache_line_bytes);
+  return reinterpret_cast<Word*>(memory_ + member * cache_line_bytes)[parity_];
 }
 
 /// Zero, or one more than the rank because of which a member gave up.
-Barrier::Word& Barrier::abandoned() const { return flag(peers_.size()); }
+Barrier::Word& Barrier::abandoned() const {
+  return *reinterpret_cast<Word*>(memory_ + peers_.size() * cache_line_bytes);
+}
 
 bool Barrier::has_signalled(std::size_t member) const {
   return flag(member).load(std::memory_order_acquire) == sense_;
@@ -53,7 +59,8 @@ bool Barrier::has_signalled(std::size_t member) const {
 
 Result<void> Barrier::wait(const Deadline& deadline) {
   if (!status_) return status_;
-  sense_ ^= 1;
+  parity_ ^= 1;
+  if (parity_ == 0) sense_ ^= 1;
   if (peers_.self() != root) {
     signal();
     return await(root, deadline);
@@ -77,8 +84,7 @@ Result<void> Barrier::await(std::size_t member, const Deadline& deadline) {
     if (signalled && *signalled) return {};
     const Result<void> healthy = signalled ? look_for_failure(deadline) : signalled.error();
     if (!healthy) {
-      // A peer that has finished this round may since have exited, or flipped its flag back for the next
-      // one. Whoever saw that also sees the root's flag.
+      // The trouble may belong to the next round. Whoever saw it then also sees the root's flag.
       if (has_signalled(member)) return {};
       fail(healthy.error());
       return healthy;
@@ -99,12 +105,13 @@ bool Barrier::spin_for(std::size_t member) const {
 /// False if it is time to look for a failure. That includes EINTR, or frequent signals would put it off for
 /// ever.
 Result<bool> Barrier::sleep_for(std::size_t member) const {
-  while (!has_signalled(member)) {
+  // The kernel looks at the flag before it sleeps, and that call is cheap beside a round's context switches.
+  do {
     if (syscall(SYS_futex, &flag(member), FUTEX_WAIT, sense_ ^ 1, &sleep_between_checks, nullptr, 0) == 0)
       continue;
     if (errno == ETIMEDOUT || errno == EINTR) return false;
     if (errno != EAGAIN) return make_error("futex", "barrier", errno);
-  }
+  } while (!has_signalled(member));
   return true;
 }
 

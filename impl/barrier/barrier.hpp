@@ -52,6 +52,8 @@ class Barrier {
   std::byte* memory_;
   PeerWatch peers_;
   bool sleeps_;
+  /// Which of a member's two flags this round uses, and the value that means arrival.
+  std::uint32_t parity_ = 1;
   std::uint32_t sense_ = 0;
   Result<void> status_;
 };
