@@ -12,11 +12,18 @@
 
 #include "shmcheck/impl/base/parse.hpp"
 #include "shmcheck/impl/bootstrap/segment_names.hpp"
+#include "shmcheck/impl/segment/backend.hpp"
 
 namespace shmcheck {
 namespace {
 
 constexpr std::size_t root = 0;
+
+/// The rank keeps hosts apart that share a directory. The buffer is longer than any legal name.
+FixedString<511> node_segment_name(const Session& session, SegmentKind kind, int root_rank) {
+  const char* directory = kind == SegmentKind::Posix ? "" : segment_file_directory();
+  return FixedString<511>::of(directory, '/', job_segment_prefix(session.job_name()), "node-", root_rank);
+}
 
 }  // namespace
 
@@ -29,8 +36,14 @@ Result<Node> Node::start(const Session& session, const NodeOptions& options) {
     // and the peers already count on this rank; the launcher removes what is left.
     static_cast<void>(node.segment_.unlink());
   }
-  if (!started) return started.error();
-  return node;
+  if (started) return node;
+  if (started.error().code == ECONNABORTED && node.local_rank_ != root) {
+    // The rank that died may be the root, even before it could say that it had made the segment.
+    const auto name = SegmentName::of(node_segment_name(session, options.segment_kind, node.ranks_[root]));
+    const SegmentBackend* backend = segment_backend(options.segment_kind);
+    if (backend != nullptr && !name.truncated()) static_cast<void>(backend->unlink(name));
+  }
+  return started.error();
 }
 
 Result<void> Node::rendezvous(const Session& session) {
@@ -72,10 +85,7 @@ Result<void> Node::create_memory(const Session& session) {
     heap_ = std::move(*heap);
     return {};
   }
-  // The rank keeps hosts apart that share a directory. The buffer is longer than any legal name.
-  const char* directory = options_.segment_kind == SegmentKind::Posix ? "" : segment_file_directory();
-  const auto name =
-      FixedString<511>::of(directory, '/', job_segment_prefix(session.job_name()), "node-", session.rank());
+  const auto name = node_segment_name(session, options_.segment_kind, session.rank());
   Result<Segment> segment = Segment::create(options_.segment_kind, name.view(), memory_bytes());
   if (!segment) return segment.error();
   segment_ = std::move(*segment);
@@ -122,9 +132,15 @@ std::size_t Node::block_offset(std::size_t owner) const {
 std::byte* Node::memory() const { return local_size() == 1 ? heap_.data() : segment_.bytes().data(); }
 
 Result<void> Node::barrier(const Deadline& deadline) {
-  if (barrier_) return barrier_->wait(deadline);
-  if (deadline) return make_error("barrier", "node", ENOTSUP, "a deadline needs shared memory");
-  return job_barrier();
+  if (!barrier_) {
+    if (deadline) return make_error("barrier", "node", ENOTSUP, "a deadline needs shared memory");
+    return job_barrier();
+  }
+  const Result<void> met = barrier_->wait(deadline);
+  if (!met && met.error().code == ESRCH && met.error().rank == ranks_[root]) {
+    static_cast<void>(segment_.unlink());  // The root may have died just before it would have done this.
+  }
+  return met;
 }
 
 Result<std::span<std::byte>> Node::block_part(std::string_view call, std::size_t owner, std::size_t offset,
