@@ -207,7 +207,7 @@ void prepare_descriptors_for_fork() {
     child.descriptors[number].captured = descriptor.captured;
   }
   for (const auto& [start, mapping] : parent.mappings) {
-    Mapping& copy = child.mappings[start] = mapping;
+    auto& copy = child.mappings[start] = mapping;
     if (mapping.hold != nullptr) copy.hold = &inherit(*mapping.hold);
     if (mapping.segment != nullptr) count_attachment(*mapping.segment, 1);
   }

@@ -211,6 +211,40 @@ static void threads(void) {
   for (int index = 0; index < 3; index++) pthread_join(others[index], NULL);
 }
 
+/* Opening, reading and closing in a loop is waiting, although each turn makes a new open file. */
+static void poll_file(void) {
+  if (job.rank == 0) {
+    int fd = creat("/tmp/ready", 0600);
+    if (!is("never")) assert(write(fd, "y", 1) == 1);
+    return;
+  }
+  for (char answer = 0; answer != 'y';) {
+    int fd = open("/tmp/ready", O_RDONLY);
+    if (fd >= 0) assert(read(fd, &answer, 1) >= 0 && close(fd) == 0);
+  }
+}
+
+static void killed_in_rename(void) {
+  close(creat("/tmp/old", 0600));
+  pid_t child = fork();
+  if (child == 0) _exit(rename("/tmp/old", "/tmp/new"));
+  assert(kill(child, SIGKILL) == 0 && wait(NULL) == child);
+  assert((access("/tmp/old", F_OK) == 0) != (access("/tmp/new", F_OK) == 0));
+}
+
+static void* close_input(void* unused) {
+  close(0);
+  return unused;
+}
+
+/* The lowest free number depends on whether the other thread has closed its descriptor yet. */
+static void number_race(void) {
+  pthread_t other;
+  pthread_create(&other, NULL, close_input, NULL);
+  assert(dup(1) == 3);
+  pthread_join(other, NULL);
+}
+
 static void per_host(void) {
   assert(shm_open(job.segment, O_CREAT | O_EXCL | O_RDWR, 0600) >= 0);
   PMI_Barrier();
@@ -252,6 +286,9 @@ int main(int count, char** arguments) {
                    SCENARIO(watch_death),
                    SCENARIO(system_v),
                    SCENARIO(threads),
+                   SCENARIO(poll_file),
+                   SCENARIO(killed_in_rename),
+                   SCENARIO(number_race),
                    SCENARIO(per_host),
                    SCENARIO(mapped_file),
                    SCENARIO(write_read_only),
