@@ -25,6 +25,8 @@ FixedString<511> node_segment_name(const Session& session, SegmentKind kind, int
   return FixedString<511>::of(directory, '/', job_segment_prefix(session.job_name()), "node-", root_rank);
 }
 
+bool says_that_rank_ended(const Error& error, int rank) { return error.code == ESRCH && error.rank == rank; }
+
 }  // namespace
 
 Result<Node> Node::start(const Session& session, const NodeOptions& options) {
@@ -37,13 +39,15 @@ Result<Node> Node::start(const Session& session, const NodeOptions& options) {
     static_cast<void>(node.segment_.unlink());
   }
   if (started) return node;
-  if (started.error().code == ECONNABORTED && node.local_rank_ != root) {
-    // The rank that died may be the root, even before it could say that it had made the segment.
+  const Error& error = started.error();
+  if (node.local_rank_ != root &&
+      (error.code == ECONNABORTED || says_that_rank_ended(error, node.ranks_[root]))) {
+    // The root may have died even before it could say that it had made the segment.
     const auto name = SegmentName::of(node_segment_name(session, options.segment_kind, node.ranks_[root]));
     const SegmentBackend* backend = segment_backend(options.segment_kind);
     if (backend != nullptr && !name.truncated()) static_cast<void>(backend->unlink(name));
   }
-  return started.error();
+  return error;
 }
 
 Result<void> Node::rendezvous(const Session& session) {
@@ -137,7 +141,7 @@ Result<void> Node::barrier(const Deadline& deadline) {
     return job_barrier();
   }
   const Result<void> met = barrier_->wait(deadline);
-  if (!met && met.error().code == ESRCH && met.error().rank == ranks_[root]) {
+  if (!met && says_that_rank_ended(met.error(), ranks_[root])) {
     static_cast<void>(segment_.unlink());  // The root may have died just before it would have done this.
   }
   return met;

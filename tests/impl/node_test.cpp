@@ -7,6 +7,7 @@
 #include <array>
 #include <csignal>
 
+#include "shmcheck/impl/base/parse.hpp"
 #include "support.hpp"
 
 namespace shmcheck::testing {
@@ -102,19 +103,31 @@ TEST(Barrier, EveryRankNamesTheLateRank) {
   }
 }
 
+// `./dev kill-runs COUNT` makes more runs.
 TEST(Barrier, ARankKilledAtAnyMomentIsReportedByAllOthers) {
-  for (std::uint32_t seed = 0; seed < 24; ++seed) {
+  using namespace std::chrono;
+  const char* asked = std::getenv("SHMCHECK_KILL_RUNS");
+  const auto runs = parse_number<std::uint32_t>(asked != nullptr ? asked : "24");
+  ASSERT_TRUE(runs) << "SHMCHECK_KILL_RUNS must be a number";
+  std::uint32_t during_bootstrap = 0;
+  steady_clock::duration longest{};
+  for (std::uint32_t seed = 0; seed < *runs; ++seed) {
     const std::uint32_t ranks = 2 + seed % 3;
     const std::uint32_t victim = seed / 3 % ranks;
+    const auto start = steady_clock::now();
     const auto [status, output] =
-        run_job({.commands = {{barrier_rounds, {"4000000000"}, ranks}},
-                 .kill = PlannedKill{
-                     .rank = victim, .seed = seed, .window = std::chrono::microseconds(500 << seed % 7)}});
+        run_job({.commands = {{scenarios, {"endless"}, ranks}},
+                 .kill = PlannedKill{.rank = victim, .seed = seed, .window = microseconds(500 << seed % 7)}});
+    longest = std::max(longest, steady_clock::now() - start);
     EXPECT_EQ(status, 128 + SIGKILL) << output;
-    const int reports =
-        count(output, "(rank " + std::to_string(victim) + ")") + count(output, "PMI_Barrier(job)");
-    EXPECT_EQ(reports, static_cast<int>(ranks) - 1) << "seed " << seed << ": " << output;
+    const int unnamed = count(output, "PMI_Barrier(job)");
+    const int named = count(output, "(rank " + std::to_string(victim) + ")");
+    EXPECT_EQ(named + unnamed, static_cast<int>(ranks) - 1) << "seed " << seed << ": " << output;
+    EXPECT_EQ(count(output, "the segment is left"), 0) << "seed " << seed << ": " << output;
+    during_bootstrap += unnamed > 0 ? 1 : 0;
   }
+  std::printf("%u runs, %u with the kill during bootstrap; the longest whole job took %.0f ms\n", *runs,
+              during_bootstrap, duration<double, std::milli>(longest).count());
 }
 
 /// A barrier between this process, which is rank 10, and a child, which is rank 11.

@@ -73,6 +73,25 @@ Result<void> die_between_rounds(const Session& session, int victim) {
   return result;
 }
 
+Result<void> pass_barriers_for_ever(const Session& session) {
+  auto node = Node::start(session);
+  Result<void> result = node ? Result<void>() : node.error();
+  while (result) result = node->barrier();
+  return result;
+}
+
+bool shm_exists(const std::string& name) { return access(("/dev/shm" + name).c_str(), F_OK) == 0; }
+
+/// Looks for the segment itself, since the launcher would remove it afterwards.
+Result<void> outlive_a_peer(const Session& session) {
+  const Result<void> result = pass_barriers_for_ever(session);
+  const std::string name = "/shmcheck-" + std::string(session.job_name()) + "-node-0";
+  // A living root may be slower than this rank.
+  for (int tries = 5000; tries > 0 && shm_exists(name); --tries) usleep(1000);
+  if (shm_exists(name)) std::puts("the segment is left");
+  return result;
+}
+
 /// The late rank enters only after the others have given up, and then has no deadline of its own.
 Result<void> miss_deadline(const Session& session, int late) {
   auto node = Node::start(session);
@@ -154,6 +173,7 @@ Result<void> run(std::string_view scenario, const std::string& argument) {
   if (scenario == "hosts") return share_on_hosts(session, argument);
   if (scenario == "no-files") return start_without_files(session, std::stoi(argument));
   if (scenario == "die") return die_between_rounds(session, std::stoi(argument));
+  if (scenario == "endless") return outlive_a_peer(session);
   if (scenario == "late") return miss_deadline(session, std::stoi(argument));
   if (scenario == "off") return without_shared_memory(session);
   if (scenario == "store") return use_store(session);
