@@ -111,8 +111,7 @@ include(sim/compiler/toolchain.cmake)
 
 # The runtime as simulated programs link with it. The simulator stands in for the launcher and PMI.
 find_sources(instrumented_sources impl segment/windows pmi launcher)
-add_library(shmcheck_instrumented STATIC ${instrumented_sources}
-            sim/compiler/library/odd_sizes.cc sim/compiler/library/strings.cc)
+add_library(shmcheck_instrumented STATIC ${instrumented_sources} ${support_library_sources})
 target_include_directories(shmcheck_instrumented PRIVATE $<TARGET_PROPERTY:shmcheck_impl,INCLUDE_DIRECTORIES>)
 instrument(shmcheck_instrumented)
 target_compile_options(shmcheck_instrumented PRIVATE -O1 -UNDEBUG)

@@ -1,4 +1,4 @@
-// Swaps the bytes of whole arrays with the widest shuffle that the processor has.
+// Swaps the bytes of whole arrays with vector shuffles, if the processor has them.
 #include "shmcheck/impl/codec/byte_order.hpp"
 
 #include <cstdint>
@@ -8,9 +8,11 @@ namespace shmcheck::codec::detail {
 namespace {
 
 #ifdef __x86_64__
-// Memory is touched 16 bytes at a time, also for 32-byte shuffles: Clang's sanitizers do not see wider
-// accesses. The compilers' vector types spare every build the parsing of <immintrin.h>.
-using Lane = std::uint8_t __attribute__((vector_size(16), aligned(1), may_alias));
+/// Sixteen bytes at any address. Wider vectors would gain little, and Clang's thread sanitizer does not see
+/// accesses to them. The compilers' own vector types spare each build the parsing of <immintrin.h>.
+struct [[gnu::packed, gnu::may_alias]] Lane {
+  std::uint8_t bytes __attribute__((vector_size(16)));
+};
 
 /// Where byte `index` of a lane comes from, if each `Word` in it is reversed.
 template <class Word>
@@ -23,8 +25,8 @@ template <class Word, std::size_t... Index>
                                          std::index_sequence<Index...> /*unused*/) {
 #pragma GCC unroll 4
   for (std::size_t at = 0; at < lanes; ++at) {
-    const Lane lane = from[at];
-    to[at] = __builtin_shufflevector(lane, lane, mirrored<Word>(Index)...);
+    const auto bytes = from[at].bytes;
+    to[at].bytes = __builtin_shufflevector(bytes, bytes, mirrored<Word>(Index)...);
   }
 }
 
