@@ -93,6 +93,7 @@ std::vector<std::string> compiler_command(const Compilation& compilation) {
   } else {
     // Before the user's own forced includes.
     append(command, {"-include", home + "/lib/shmcheck_prelude.h"});
+    append(command, {"-isystem", home + "/lib/shims"});
     append(command, arguments.for_simulator);
     append(command, instrumentation_flags(home, compiler));
   }

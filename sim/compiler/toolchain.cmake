@@ -64,6 +64,11 @@ add_library(shmcheck_gcc MODULE ${CMAKE_CURRENT_LIST_DIR}/plugin/gcc_plugin.cc)
 set_target_properties(shmcheck_gcc PROPERTIES PREFIX "")
 target_include_directories(shmcheck_gcc SYSTEM PRIVATE ${plugin_folder}/include)
 target_compile_options(shmcheck_gcc PRIVATE -fno-rtti)
+configure_file(${CMAKE_CURRENT_LIST_DIR}/library/shims/bits/atomic_wait.h ${toolchain}/shims/bits/atomic_wait.h COPYONLY)
+
+file(GLOB support_library_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/library/*.cc)
+# Or the assembler describes it, and verdicts name it as code without hooks.
+set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/library/odd_sizes.cc PROPERTIES COMPILE_OPTIONS -g0)
 
 function(instrument target)
   add_dependencies(${target} shmcheck_gcc)

@@ -46,6 +46,7 @@ class Wrapper : public testing::TestWithParam<std::string> {
       } else if (line.find("R_X86_64_PLT32") != std::string::npos) {
         std::string callee = line.substr(line.rfind('\t') + 1);
         callee.erase(callee.rfind('-'));
+        if (callee.starts_with("__asan_")) continue;
         if (callee.starts_with("__tsan_")) callee.erase(0, std::string_view("__tsan_").size());
         calls[function] += (calls[function].empty() ? "" : " ") + callee;
       }
@@ -117,7 +118,7 @@ TEST_P(Wrapper, BuildsALoadableProgramWhateverTheFlags) {
             std::stoull(symbols.substr(symbols.find(" t main\n") - 16), nullptr, 16));
   for (const std::string name : {"U PMI_Barrier", "U shm_open", "U __tsan_atomic32_fetch_add"})
     EXPECT_TRUE(contains(symbols, name));
-  for (const std::string name : {"__asan", "__tsan_func_entry", "__stack_chk", "__libc_start_main"})
+  for (const std::string name : {"__asan_init", "__tsan_func_entry", "__stack_chk", "__libc_start_main"})
     EXPECT_FALSE(contains(symbols, name));
   EXPECT_EQ(output_of({"nm", "--dynamic", "--defined-only", "program"}), "");
 }
@@ -151,6 +152,38 @@ TEST_P(Wrapper, LeavesTheMeaningOfTheProgramAlone) {
   for (const std::string macro : {"__cplusplus 199711L", "NDEBUG", "__OPTIMIZE__"})
     EXPECT_TRUE(contains(chosen, macro));
   build({"c++", "-std=c++98", "-pedantic-errors", "-fsyntax-only", "empty.cpp"});
+}
+
+TEST_P(Wrapper, HasTheVerdictNameWhatStaysUnseen) {
+  folder.write("described.c", "int described(void) { return 0; }");
+  folder.write("bare.c", "int bare(void) { return 0; }");
+  folder.write("loaded.c", "int loaded(void) { return 0; }");
+  output_of({GetParam(), "-fPIC", "-c", "-g", "described.c"});
+  output_of({GetParam(), "-fPIC", "-c", "bare.c"});
+  output_of({GetParam(), "-fPIC", "-shared", "loaded.c", "-o", "libloaded.so"});
+  build({"c++", program_source("compiler/unseen.cpp"), "described.o", "bare.o", "-L.", "-lloaded", "-o",
+         "program"});
+  const std::string verdict = shmcheck({"check", "./program"}).out;
+  EXPECT_TRUE(contains(verdict, "from C or C++ are not seen: bare, described.c, libloaded.so.\n"));
+  EXPECT_TRUE(contains(verdict, "library are not seen: the links of lists.\n"));
+  EXPECT_TRUE(
+      contains(verdict, is_gcc() ? "intrinsics are not seen: unseen.cpp:14, unseen.cpp:15, unseen.cpp:16.\n"
+                                 : "intrinsics, if any, are not seen with Clang."));
+
+  build({"cc", folder.write("plain.c", "int word; int main(void) { return word; }"), "-o", "program"});
+  const std::string plain = shmcheck({"check", "./program"}).out;
+  EXPECT_TRUE(contains(plain, "verified"));
+  EXPECT_FALSE(contains(plain, is_gcc() ? "not seen" : "not seen:"));
+}
+
+TEST(AnotherGcc, RunsWithoutThePluginAndTheVerdictSaysSo) {
+  const TempFolder folder;
+  const std::string compiler = folder.write(
+      "gcc", "#!/bin/sh\n[ \"$1\" != --version ] || exec echo 'gcc (GCC) 99.1.0'\nexec gcc \"$@\"\n");
+  ASSERT_EQ(run({"chmod", "+x", compiler}).exit_code, 0);
+  const std::string source = folder.write("plain.c", "int main(void) { return 0; }");
+  const Outcome outcome = run_shmcheck({"check", source}, {folder.path(), {"SHMCHECK_CC=" + compiler}});
+  EXPECT_TRUE(contains(outcome.out, "without shmcheck's plugin, are not seen: plain.c.")) << outcome;
 }
 
 TEST_P(Wrapper, ReportsWhatIsMissingAtLinkTime) {

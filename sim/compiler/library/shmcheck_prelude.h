@@ -12,6 +12,7 @@
 #ifdef __clang__
 #define no_sanitize(...) no_sanitize("memory")
 #define no_sanitize_thread no_sanitize_memory
+#define disable_sanitizer_instrumentation no_sanitize_memory
 #else
 #define no_sanitize(...) no_sanitize("undefined")
 #define no_sanitize_thread no_sanitize_undefined
@@ -180,6 +181,36 @@ __SHMCHECK_DEFINE_SWAP(_Word, __sync_val_compare_and_swap)
 #define __sync_nand_and_fetch(...) __SHMCHECK_UPDATE(__sync_nand_and_fetch, __VA_ARGS__, 0)
 #define __sync_bool_compare_and_swap(...) __SHMCHECK_SWAP(__sync_bool_compare_and_swap, __VA_ARGS__, 0)
 #define __sync_val_compare_and_swap(...) __SHMCHECK_SWAP(__sync_val_compare_and_swap, __VA_ARGS__, 0)
+
+/* Clang leaves std::atomic<T> to libatomic, which has no hooks, unless T itself is aligned to its size.
+ * The simulator checks the real alignment. */
+#if defined(__clang__) && defined(__cplusplus)
+#define __SHMCHECK_WITH_WORD(call)                                           \
+  enum { __alignment = sizeof(_Tp) <= 16 ? sizeof(_Tp) & -sizeof(_Tp) : 1 }; \
+  typedef _Tp __attribute__((__aligned__(__alignment))) _Word;               \
+  return call
+template <class _Tp, class _Up>
+__SHMCHECK_INLINE void __shmcheck_load(_Tp* __word, _Up* __result, int __order) {
+  __SHMCHECK_WITH_WORD(__atomic_load((_Word*)__word, __result, __order));
+}
+template <class _Tp, class _Up>
+__SHMCHECK_INLINE void __shmcheck_store(_Tp* __word, _Up* __new, int __order) {
+  __SHMCHECK_WITH_WORD(__atomic_store((_Word*)__word, __new, __order));
+}
+template <class _Tp, class _Up, class _Vp>
+__SHMCHECK_INLINE void __shmcheck_exchange(_Tp* __word, _Up* __new, _Vp* __result, int __order) {
+  __SHMCHECK_WITH_WORD(__atomic_exchange((_Word*)__word, __new, __result, __order));
+}
+template <class _Tp, class _Up, class _Vp>
+__SHMCHECK_INLINE bool __shmcheck_compare_exchange(_Tp* __word, _Up* __old, _Vp* __new, bool __weak,
+                                                   int __success, int __failure) {
+  __SHMCHECK_WITH_WORD(__atomic_compare_exchange((_Word*)__word, __old, __new, __weak, __success, __failure));
+}
+#define __atomic_load(...) __shmcheck_load(__VA_ARGS__)
+#define __atomic_store(...) __shmcheck_store(__VA_ARGS__)
+#define __atomic_exchange(...) __shmcheck_exchange(__VA_ARGS__)
+#define __atomic_compare_exchange(...) __shmcheck_compare_exchange(__VA_ARGS__)
+#endif
 
 /* Documented as an acquire barrier only. GCC hands it over as that, Clang as seq_cst. */
 #ifdef __clang__
