@@ -26,11 +26,6 @@ constexpr std::size_t root = 0;
 constexpr int spins_between_checks = 2048;
 constexpr timespec sleep_between_checks{.tv_sec = 0, .tv_nsec = 100'000'000};
 
-bool should_sleep(WaitMode mode, std::size_t members) {
-  if (mode != WaitMode::Automatic) return mode == WaitMode::Sleep;
-  return std::cmp_greater(members, sysconf(_SC_NPROCESSORS_ONLN));
-}
-
 void pause_processor() {
 #ifdef __x86_64__
   __builtin_ia32_pause();
@@ -38,6 +33,11 @@ void pause_processor() {
 }
 
 }  // namespace
+
+bool should_sleep(WaitMode mode, std::size_t members) {
+  if (mode != WaitMode::Automatic) return mode == WaitMode::Sleep;
+  return std::cmp_greater(members, sysconf(_SC_NPROCESSORS_ONLN));
+}
 
 Barrier::Barrier(std::byte* memory, PeerWatch peers, WaitMode mode)
     : memory_(memory),

@@ -22,6 +22,8 @@ enum class WaitMode : std::uint8_t {
   Sleep,
 };
 
+bool should_sleep(WaitMode mode, std::size_t members);
+
 class Barrier {
  public:
   static constexpr std::size_t bytes_needed(std::size_t members) { return (members + 1) * cache_line_bytes; }

@@ -50,8 +50,9 @@ Result<PeerWatch> PeerWatch::open(std::span<const Member> members, std::size_t s
   return watch;
 }
 
-Result<void> PeerWatch::poll_all() {
-  if (retry_interrupted([this] { return poll(pidfds_.data(), pidfds_.size(), 0); }) < 0) {
+Result<void> PeerWatch::poll_from(std::size_t first, std::span<pollfd> batch) const {
+  std::copy_n(&pidfds_[first], batch.size(), batch.begin());
+  if (retry_interrupted([batch] { return poll(batch.data(), batch.size(), 0); }) < 0) {
     return make_error("poll", "the peers' pidfds", errno);
   }
   return {};

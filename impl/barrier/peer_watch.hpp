@@ -4,6 +4,8 @@
 #include <poll.h>
 #include <sys/types.h>
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -36,17 +38,22 @@ class PeerWatch {
 
   /// The highest index of a member that has ended and for which `matters(index)` holds. Never waits.
   Result<std::optional<std::size_t>> find_ended(auto matters) {
-    if (const Result<void> polled = poll_all(); !polled) return polled.error();
     std::optional<std::size_t> found;
-    for (std::size_t index = 0; index < size(); ++index) {
-      if (std::exchange(pidfds_[index].revents, 0) != 0 && matters(index)) found = index;
+    // The answers go to the stack, so that a waiting loop changes nothing by asking.
+    std::array<pollfd, 32> room{};
+    for (std::size_t first = 0; first < size(); first += room.size()) {
+      const std::span<pollfd> batch = std::span(room).first(std::min(room.size(), size() - first));
+      if (const Result<void> polled = poll_from(first, batch); !polled) return polled.error();
+      for (std::size_t offset = 0; offset < batch.size(); ++offset) {
+        if (batch[offset].revents != 0 && matters(first + offset)) found = first + offset;
+      }
     }
     return found;
   }
 
  private:
   PeerWatch(HeapArray<int> ranks, HeapArray<pollfd> pidfds, std::size_t self);
-  Result<void> poll_all();
+  Result<void> poll_from(std::size_t first, std::span<pollfd> batch) const;
 
   HeapArray<int> ranks_;
   HeapArray<pollfd> pidfds_;

@@ -40,11 +40,14 @@ Result<void> IncomingChannel::pump(bool& made_room) {
   return outcome;
 }
 
+std::size_t IncomingChannel::missing_bytes() const {
+  return has_length() ? Buffer::header_bytes + length_ - partial_.size()
+                      : sizeof length_ - length_bytes_read_;
+}
+
 Result<void> IncomingChannel::read(std::size_t& available) {
   while (true) {
-    const bool has_length = length_bytes_read_ == sizeof length_;
-    const std::size_t missing =
-        has_length ? Buffer::header_bytes + length_ - partial_.size() : sizeof length_ - length_bytes_read_;
+    const std::size_t missing = missing_bytes();
     if (missing == 0) {
       if (Result<void> kept = arrived.push_back(partial_); !kept) return kept;
       length_bytes_read_ = 0;
@@ -52,7 +55,7 @@ Result<void> IncomingChannel::read(std::size_t& available) {
     }
     if (available == 0) return {};
     const std::span<const std::byte> piece = ring->next(std::min(available, missing));
-    if (has_length) {
+    if (has_length()) {
       if (Result<void> room = partial_.reserve(Buffer::header_bytes + length_); !room) return room;
       if (Result<void> added = partial_.append_bytes(piece); !added) return added;
     } else {

@@ -34,10 +34,14 @@ class IncomingChannel {
   /// Only whole buffers.
   BufferList arrived;
 
+  [[nodiscard]] bool can_pump() const { return missing_bytes() == 0 || ring->available() != 0; }
   /// Reads what is there, and sets `made_room` if that was anything. After an error it can go on.
   Result<void> pump(bool& made_room);
 
  private:
+  [[nodiscard]] bool has_length() const { return length_bytes_read_ == sizeof length_; }
+  /// Of the length, or else of the buffer.
+  [[nodiscard]] std::size_t missing_bytes() const;
   Result<void> read(std::size_t& available);
 
   std::uint64_t length_ = 0;

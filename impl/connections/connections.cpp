@@ -94,6 +94,7 @@ Result<void> Connections::move_outgoing(std::size_t index) {
   Link& link = links_[index];
   if (link.outgoing.waiting.empty()) return {};
   if (!link.has_asked) {
+    if (!queue_.inboxes_.has_room(index)) return {};
     const std::string_view name = link.outgoing.ring->segment().descriptor().name.view();
     const Result<bool> asked = queue_.put(index, std::as_bytes(std::span(name)));
     if (!asked) return asked.error();
@@ -133,6 +134,16 @@ Result<void> Connections::progress() {
   return first_error;
 }
 
+bool Connections::can_progress() const {
+  for (std::size_t index = 0; index < links_.size(); ++index) {
+    const Link& link = links_[index];
+    if (link.was_asked && (!link.incoming.ring || link.incoming.can_pump())) return true;
+    if (link.outgoing.waiting.empty()) continue;
+    if (link.has_asked ? link.outgoing.ring->available() != 0 : queue_.inboxes_.has_room(index)) return true;
+  }
+  return queue_.inboxes_.has_message(queue_.neighbours_.self());
+}
+
 Result<void> Connections::post(int rank, Buffer buffer) {
   const Result<std::size_t> index = queue_.neighbour("send", rank);
   if (!index) return index.error();
@@ -168,7 +179,9 @@ Result<bool> Connections::try_flush(int rank) {
 Result<void> Connections::flush(int rank) {
   const Result<std::size_t> index = queue_.neighbour("send", rank);
   if (!index) return index.error();
-  const Result<bool> flushed = neighbours().wait_for("send", *index, [&] { return attempt_flush(*index); });
+  if (links_[*index].outgoing.waiting.empty()) return {};
+  const Result<bool> flushed = neighbours().wait_for(
+      "send", *index, [this] { return can_progress(); }, [&] { return attempt_flush(*index); });
   if (!flushed) return flushed.error();
   return {};
 }
@@ -213,7 +226,9 @@ Result<std::optional<Message>> Connections::try_receive(std::optional<int> sende
 Result<Message> Connections::receive(std::optional<int> sender) {
   const Result<std::optional<std::size_t>> index = sender_index(sender);
   if (!index) return index.error();
-  auto message = neighbours().wait_for("receive", *index, [&] { return attempt_receive(*index); });
+  if (std::optional<Message> waiting = take_arrived(*index)) return std::move(*waiting);
+  auto message = neighbours().wait_for(
+      "receive", *index, [this] { return can_progress(); }, [&] { return attempt_receive(*index); });
   if (!message) return message.error();
   return std::move(**message);
 }

@@ -84,6 +84,7 @@ class Connections {
   Result<void> take_requests();
   Result<void> move_outgoing(std::size_t index);
   Result<void> move_incoming(std::size_t index);
+  [[nodiscard]] bool can_progress() const;
   Result<bool> attempt_flush(std::size_t index);
   std::optional<Message> take_arrived(std::optional<std::size_t> index);
   Result<std::optional<Message>> attempt_receive(std::optional<std::size_t> index);

@@ -103,13 +103,20 @@ std::optional<std::uint64_t> Inboxes::free_position(std::size_t inbox) const {
   return tail;
 }
 
-Result<bool> Inboxes::put(std::size_t inbox, int sender, std::span<const std::byte> message) {
+bool Inboxes::has_message(std::size_t inbox) const {
+  return counters(inbox).tail.load(std::memory_order_acquire) !=
+         counters(inbox).head.load(std::memory_order_relaxed);
+}
+
+Result<void> Inboxes::check_size(std::span<const std::byte> message) const {
   if (message.size() > shape_.message_bytes) {
     return make_error("push", name().view(), EMSGSIZE,
                       FixedString<47>::of("the limit is ", shape_.message_bytes, " bytes").view());
   }
-  // Writers that wait for room must not fight over the lock.
-  if (!free_position(inbox)) return false;
+  return {};
+}
+
+Result<bool> Inboxes::put(std::size_t inbox, int sender, std::span<const std::byte> message) {
   const Result<SegmentLock> lock = segment_.lock();
   if (!lock) return lock.error();
   const std::optional<std::uint64_t> position = free_position(inbox);
@@ -122,8 +129,8 @@ Result<bool> Inboxes::put(std::size_t inbox, int sender, std::span<const std::by
 }
 
 Result<std::optional<Envelope>> Inboxes::take(std::size_t inbox, std::span<std::byte> room) {
+  if (!has_message(inbox)) return std::optional<Envelope>();
   const std::uint64_t position = counters(inbox).head.load(std::memory_order_relaxed);
-  if (counters(inbox).tail.load(std::memory_order_acquire) == position) return std::optional<Envelope>();
   const SlotHead& head = slot(inbox, position);
   const Envelope envelope{head.sender, head.size};
   if (envelope.size > shape_.message_bytes) {

@@ -51,7 +51,12 @@ class Inboxes {
   [[nodiscard]] const SegmentName& name() const { return segment_.descriptor().name; }
   Result<void> unlink() { return segment_.unlink(); }
 
-  /// False if the inbox is full.
+  /// Without the lock, so that writers who wait for room do not fight over it.
+  [[nodiscard]] bool has_room(std::size_t inbox) const { return free_position(inbox).has_value(); }
+  [[nodiscard]] bool has_message(std::size_t inbox) const;
+
+  Result<void> check_size(std::span<const std::byte> message) const;
+  /// False if the inbox is full. The message has passed `check_size`.
   Result<bool> put(std::size_t inbox, int sender, std::span<const std::byte> message);
   /// Empty if the inbox is. A message that does not fit `room` is an error, and stays.
   Result<std::optional<Envelope>> take(std::size_t inbox, std::span<std::byte> room);

@@ -24,7 +24,9 @@ Error rank_left(std::string_view call, int rank, Attendance how) {
 }  // namespace
 
 Neighbours::Neighbours(HeapArray<Presence*> presences, PeerWatch peers, WaitMode mode)
-    : presences_(std::move(presences)), peers_(std::move(peers)), sleeps_(mode == WaitMode::Sleep) {}
+    : presences_(std::move(presences)),
+      peers_(std::move(peers)),
+      sleeps_(should_sleep(mode, peers_.size())) {}
 
 Result<Neighbours> Neighbours::join(const Inboxes& inboxes, PeerWatch peers, WaitMode mode) {
   auto presences = HeapArray<Presence*>::allocate(peers.size(), "the neighbours");
@@ -68,6 +70,8 @@ Result<void> Neighbours::expect(std::string_view call, std::optional<std::size_t
   return {};
 }
 
+bool Neighbours::is_gone(std::optional<std::size_t> index) { return !expect("wait", index); }
+
 /// One failure is enough: the awaited message may be that rank's, and the others may wait for the answer.
 Result<void> Neighbours::expect_anyone(std::string_view call) {
   const auto dead =
@@ -99,7 +103,9 @@ void Neighbours::announce_sleep() const {
 }
 
 void Neighbours::cancel_sleep() const {
-  if (sleeps_) presences_[self()]->is_asleep.store(0, std::memory_order_relaxed);
+  std::atomic<std::uint32_t>& is_asleep = presences_[self()]->is_asleep;
+  if (sleeps_ && is_asleep.load(std::memory_order_relaxed) != 0)
+    is_asleep.store(0, std::memory_order_relaxed);
 }
 
 void Neighbours::rest() const {

@@ -51,18 +51,16 @@ class Neighbours {
     return is_there.error();
   }
 
-  /// Repeats `try_with` until it succeeds or fails.
-  auto wait_for(std::string_view call, std::optional<std::size_t> index, auto attempt)
+  /// Repeats `try_with` until it succeeds or fails. `is_worth_trying` only reads, and is true whenever an
+  /// attempt would get anywhere.
+  auto wait_for(std::string_view call, std::optional<std::size_t> index, auto is_worth_trying, auto attempt)
       -> decltype(attempt()) {
+    const bool is_on_its_own = size() == 1 || index == self();
     while (true) {
-      announce_sleep();
+      if (!is_on_its_own) await(index, is_worth_trying);
       auto outcome = try_with(call, index, attempt);
-      if (!outcome || *outcome) {
-        cancel_sleep();
-        return outcome;
-      }
-      if (size() == 1 || index == self()) return waits_for_itself(call);
-      rest();
+      if (!outcome || *outcome) return outcome;
+      if (is_on_its_own) return waits_for_itself(call);
     }
   }
 
@@ -73,6 +71,21 @@ class Neighbours {
  private:
   Neighbours(HeapArray<Presence*> presences, PeerWatch peers, WaitMode mode);
 
+  /// Returns once the condition holds, or never will. The loop keeps no state and leaves by as few paths as
+  /// it can, which keeps the number of distinct executions small.
+  [[gnu::noinline]] void await(std::optional<std::size_t> index, auto condition) {
+    while (!condition()) {
+      announce_sleep();
+      if (is_gone(index)) {
+        if (!condition()) break;
+      } else if (!sleeps_ || !condition()) {
+        rest();
+      }
+    }
+    cancel_sleep();
+  }
+
+  bool is_gone(std::optional<std::size_t> index);
   [[nodiscard]] Attendance attendance(std::size_t index) const;
   Result<void> expect_anyone(std::string_view call);
   [[nodiscard]] Error waits_for_itself(std::string_view call) const;

@@ -46,13 +46,17 @@ Result<std::optional<Envelope>> Queue::take(std::span<std::byte> room) {
 Result<bool> Queue::try_push(int rank, std::span<const std::byte> message) {
   const Result<std::size_t> index = neighbour("push", rank);
   if (!index) return index.error();
-  return neighbours_.try_with("push", *index, [&] { return put(*index, message); });
+  if (const Result<void> fits = inboxes_.check_size(message); !fits) return fits.error();
+  return neighbours_.try_with("push", *index,
+                              [&] { return inboxes_.has_room(*index) ? put(*index, message) : false; });
 }
 
 Result<void> Queue::push(int rank, std::span<const std::byte> message) {
   const Result<std::size_t> index = neighbour("push", rank);
   if (!index) return index.error();
-  const Result<bool> pushed = neighbours_.wait_for("push", *index, [&] { return put(*index, message); });
+  if (const Result<void> fits = inboxes_.check_size(message); !fits) return fits.error();
+  const Result<bool> pushed = neighbours_.wait_for(
+      "push", *index, [&] { return inboxes_.has_room(*index); }, [&] { return put(*index, message); });
   if (!pushed) return pushed.error();
   return {};
 }
@@ -64,7 +68,9 @@ Result<std::optional<Envelope>> Queue::try_pop(std::span<std::byte> room) {
 
 Result<Envelope> Queue::pop(std::span<std::byte> room) {
   if (const Result<void> present = neighbours_.check_present("pop"); !present) return present.error();
-  const auto popped = neighbours_.wait_for("pop", std::nullopt, [&] { return take(room); });
+  const auto popped = neighbours_.wait_for(
+      "pop", std::nullopt, [&] { return inboxes_.has_message(neighbours_.self()); },
+      [&] { return take(room); });
   if (!popped) return popped.error();
   return **popped;
 }
