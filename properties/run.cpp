@@ -55,6 +55,7 @@ std::string check_command(const std::string& program, const RunOptions& run) {
   if (run.max_faults != usual.max_faults) command += fmt::format(" --max-faults {}", run.max_faults);
   if (run.leaks != usual.leaks)
     command += fmt::format(" --leaks {}", name_of(run.leaks, {"no-crash", "always", "never"}));
+  for (const std::string& glob : run.keep) command += " --keep " + shell_word(glob);
   if (run.nodes != usual.nodes) command += fmt::format(" --nodes {}", run.nodes);
   if (run.cpus != usual.cpus) command += fmt::format(" --cpus {}", run.cpus);
   for (const std::string& entry : run.environment) command += " --env " + shell_word(entry);
@@ -67,6 +68,7 @@ RunResult simulate(const std::string& program, const RunOptions& run) {
                        .faults = run.faults,
                        .max_faults = run.max_faults,
                        .leaks = run.leaks,
+                       .keep = run.keep,
                        .nodes = run.nodes,
                        .cpus = run.cpus,
                        .seed = run.seed};

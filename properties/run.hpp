@@ -29,6 +29,7 @@ struct RunOptions {
   std::vector<model::Fault> faults;
   std::uint32_t max_faults = 1;
   model::LeakPolicy leaks = model::LeakPolicy::NoCrash;
+  std::vector<std::string> keep;
   std::uint32_t nodes = 1;
   std::uint32_t cpus = model::Job().cpus;
 };
