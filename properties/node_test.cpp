@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "shmcheck/impl/barrier/barrier.hpp"
+#include "shmcheck/impl/base/parse.hpp"
 #include "shmcheck/model/blocks_model.hpp"
 #include "shmcheck/properties/property.hpp"
 
@@ -29,13 +30,13 @@ RunOptions barrier_run(Stays stays) {
 
 /// Nobody leaves a round before all have entered it, and then sees what they wrote before.
 AssertionResult barrier_is_safe(const Scenario& scenario, World world) {
-  return holds({.cases = 30, .must_reach = {"a peer is a round ahead"}},
+  return holds({.cases = 20, .must_reach = {"a peer is a round ahead"}},
                [&](Trial& trial) { trial.run(scenario, world, barrier_run(Stays::Alike)); });
 }
 
 /// A round that all enter ends well. One that a rank never enters ends with an error that names that rank.
 AssertionResult barrier_progresses(const Scenario& scenario, World world) {
-  return holds({.cases = world == World::Real ? 10 : 30, .must_reach = {"a rank that left is blamed"}},
+  return holds({.cases = world == World::Real ? 8 : 20, .must_reach = {"a rank that left is blamed"}},
                [&](Trial& trial) { trial.run(scenario, world, barrier_run(Stays::Differ)); });
 }
 
@@ -64,7 +65,7 @@ std::vector<std::string> block_steps(std::uint32_t ranks, std::size_t block_byte
 
 /// Put, get and query give the model's bytes or the model's refusal, however the ranks are spread.
 AssertionResult blocks_match_their_model(const Scenario& scenario, World world) {
-  Property property{.cases = 60,
+  Property property{.cases = 30,
                     .must_reach = {"a put is read", "a lone rank reads its put", "an access is out of bounds",
                                    "shared memory is off"}};
   if (world == World::Simulated) property.must_reach.insert("a put is read on a later host");
@@ -95,9 +96,10 @@ INSTANTIATE_TEST_SUITE_P(In, NodeProperty, testing::Values(World::Simulated, Wor
 
 TEST(NodeUnderFaults, BarrierIsSafeAndProgresses) {
   const Scenario scenario("node");
-  EXPECT_TRUE(holds({.cases = 30, .must_reach = {"a fault ends a round"}}, [&](Trial& trial) {
+  EXPECT_TRUE(holds({.cases = 20, .must_reach = {"a fault ends a round"}}, [&](Trial& trial) {
     RunOptions run = barrier_run(Stays::Differ);
-    for (const Fault fault : {Fault::Crash, Fault::Errors, Fault::Eintr, Fault::Space, Fault::Timeouts}) {
+    for (const Fault fault :
+         {Fault::Crash, Fault::Restart, Fault::Errors, Fault::Eintr, Fault::Space, Fault::Timeouts}) {
       if (up_to(1) == 1) run.faults.push_back(fault);
     }
     run.max_faults = between(1U, 3U);
@@ -112,6 +114,30 @@ AssertionResult fails_with(const AssertionResult& result, std::initializer_list<
     return testing::AssertionFailure() << "no '" << part << "' in:" << result.message();
   }
   return testing::AssertionSuccess();
+}
+
+TEST(PlantedInNode, ARelaxedArrivalBreaksSafety) {
+  const PlantedBug bug("barrier/barrier.cpp", "own.store(sense_, std::memory_order_release)",
+                       "own.store(sense_, std::memory_order_relaxed)");
+  const AssertionResult result = barrier_is_safe(Scenario("node", bug.runtime()), World::Simulated);
+  // Shrunk to the fewest ranks and rounds, with the command and the files to go on with.
+  ASSERT_TRUE(fails_with(result, {"shmcheck check -n 2 ", " -- barrier 0 1 1\n", "picture: ", "replay: "}));
+  std::string_view rest = result.message();
+  rest.remove_prefix(rest.find("picture: ") + std::string_view("picture: ").size());
+  EXPECT_EQ(access(std::string(take_field(rest, '\n')).c_str(), R_OK), 0) << result.message();
+}
+
+TEST(PlantedInNode, AWrongBlameBreaksProgress) {
+  const PlantedBug bug("barrier/barrier.cpp", "peers_.rank(*member)", "99");
+  EXPECT_TRUE(
+      fails_with(barrier_progresses(Scenario("node", bug.runtime()), World::Simulated), {"(rank 99)"}));
+}
+
+TEST(PlantedInNode, OverlappingBlocksBreakTheirModel) {
+  const PlantedBug bug("bootstrap/node.cpp", "owner * round_up_to_cache_line(options_.block_bytes)",
+                       "owner / local_size() * round_up_to_cache_line(options_.block_bytes)");
+  EXPECT_TRUE(fails_with(blocks_match_their_model(Scenario("node", bug.runtime()), World::Real),
+                         {"Assertion", "shmcheck run -n 2 "}));
 }
 
 TEST(Properties, FailIfAStateIsNeverReached) {

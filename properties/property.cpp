@@ -69,8 +69,9 @@ testing::AssertionResult holds(const Property& property, const std::function<voi
     }
   };
   rc::detail::TestListenerAdapter silent;
+  const std::unordered_map<std::string, rc::detail::Reproduce> no_reproductions;
   const rc::detail::TestResult result =
-      rc::detail::checkTestable(try_case, rc::detail::TestMetadata(), parameters, silent);
+      rc::detail::checkTestable(try_case, rc::detail::TestMetadata(), parameters, silent, no_reproductions);
   if (accident) std::rethrow_exception(accident);
 
   std::ostringstream why;

@@ -115,9 +115,9 @@ TEST(Barrier, ARankKilledAtAnyMomentIsReportedByAllOthers) {
     const std::uint32_t ranks = 2 + seed % 3;
     const std::uint32_t victim = seed / 3 % ranks;
     const auto start = steady_clock::now();
-    const auto [status, output] =
-        run_job({.commands = {{scenarios, {"endless"}, ranks}},
-                 .kill = PlannedKill{.rank = victim, .seed = seed, .window = microseconds(500 << seed % 7)}});
+    const auto [status, output] = run_job(
+        {.commands = {{scenarios, {"endless"}, ranks}},
+         .kill = PlannedKill{.rank = victim, .seed = seed, .window = microseconds(500 << seed % 10)}});
     longest = std::max(longest, steady_clock::now() - start);
     EXPECT_EQ(status, 128 + SIGKILL) << output;
     const int unnamed = count(output, "PMI_Barrier(job)");
