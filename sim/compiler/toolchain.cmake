@@ -29,8 +29,12 @@ set(simulated_flags_Clang ${simulated_flags}
   # would refuse to combine the two, and the kernel's variant needs no start-up.
   "-Xclang -fsanitize=kernel-address" "-mllvm -asan-instrumentation-with-call-threshold=0"
   "-mllvm -asan-stack=0" "-mllvm -asan-globals=0" "-mllvm -asan-opt=0"
+  # Under such a name the analysis of waiting loops knows that a callback keeps no address.
+  "-mllvm -asan-memory-access-callback-prefix=__tsan_read_or_write_"
   # Clang vectorises before it places the hooks, and a wide load may cover more than the source reads.
   -fno-vectorize -fno-slp-vectorize
+  # A rotated loop has a copy of its first load, which makes the first turn of a wait a case of its own.
+  "-mllvm -rotation-max-header-size=0"
   # libdw finds the unit of an address through this table.
   -gdwarf-aranges
   # As -grecord-gcc-switches.

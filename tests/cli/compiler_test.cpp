@@ -46,7 +46,7 @@ class Wrapper : public testing::TestWithParam<std::string> {
       } else if (line.find("R_X86_64_PLT32") != std::string::npos) {
         std::string callee = line.substr(line.rfind('\t') + 1);
         callee.erase(callee.rfind('-'));
-        if (callee.starts_with("__asan_")) continue;
+        if (callee.starts_with("__tsan_read_or_write_")) continue;
         if (callee.starts_with("__tsan_")) callee.erase(0, std::string_view("__tsan_").size());
         calls[function] += (calls[function].empty() ? "" : " ") + callee;
       }
