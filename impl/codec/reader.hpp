@@ -66,7 +66,7 @@ class Reader {
     if constexpr (Plain<T>) {
       // A vector zeroes what it grows by. In small steps those bytes are overwritten while still in the
       // cache.
-      constexpr std::size_t step = 8192 / sizeof(T);
+      constexpr std::size_t step = 2048 / sizeof(T);
       for (std::size_t done = 0; done < count; done += step) {
         values.resize(std::min(done + step, count));
         plain_array(&values[done], values.size() - done);
