@@ -15,9 +15,10 @@ Position Graph::coherence_floor(EventId access, Position lowest) const {
   const Event& event = events_[access];
   if (event.index == 0) return lowest;
   const EventId before = threads_[event.thread][event.index - 1];
+  const EventId settled = frozen_bound();
   for (Position position = last_position(event.location); position > lowest; --position) {
     const EventId write = write_at(event.location, position);
-    if (happens_before(write, before)) return position;
+    if (write < settled || happens_before(write, before)) return position;
     for (EventId reader = events_[write].first_reader; reader != none; reader = events_[reader].next_reader) {
       if (happens_before(reader, before)) return position;
     }

@@ -67,7 +67,8 @@ class Graph {
   /// Whether any event is sequentially consistent.
   bool has_seq_cst() const { return first_seq_cst_ != none; }
   std::span<const EventId> expiries() const { return expiries_; }
-  /// Events below this one justify an expiry, and can no longer change.
+  /// Events below this one justify an expiry, and can no longer change. So much time has passed since
+  /// that their writes have reached every thread.
   EventId frozen_bound() const { return expiries_.empty() ? 0 : expiries_.back() + 1; }
 
   /// The next event added must be an access to it.

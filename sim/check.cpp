@@ -6,6 +6,7 @@
 
 #include <chrono>
 
+#include "shmcheck/sim/load/blind_spots.hpp"
 #include "shmcheck/sim/search/assumptions.hpp"
 #include "shmcheck/sim/search/phase.hpp"
 #include "shmcheck/sim/search/shrink.hpp"
@@ -80,7 +81,8 @@ class Check {
     const std::uint64_t earlier = tally_.complete;
     tally_.add(result.tally);
     accident_ = result.accident;
-    is_exhausted_ = is_search && result.is_finished && !result.tally.failure && result.tally.cut == 0;
+    is_exhausted_ = is_search && result.is_finished && !result.tally.failure && result.tally.cut == 0 &&
+                    result.tally.complete != 0;
     if (is_exhausted_) {
       // The count of a proof is that of its distinct executions.
       tally_.complete = result.tally.complete;
@@ -110,8 +112,8 @@ class Check {
     if (tally_.cut != 0 && (is_search || tally_.complete == 0)) {
       return fmt::format("an execution did not end within the limit of {} events", job_.limits.events);
     }
-    if (is_search) return "the search did not end within its budget";
-    return tally_.complete == 0 ? "no execution ended within the budget" : "";
+    if (tally_.complete == 0) return "no execution ran to its end";
+    return is_search ? "the search did not end within its budget" : "";
   }
 
   model::Trace explain(const Failure& failure) const {
@@ -133,6 +135,7 @@ class Check {
   model::Report conclude() const {
     model::Report report{is_exhausted_ ? Verdict::Verified : Verdict::NoBugFound, tally_.complete, tally_.blocked};
     report.assumptions = assumptions_of(job_, tally_.assumptions);
+    add_blind_spots(programs_, report.assumptions);
     report.fault_sites = tally_.fault_sites;
     if (tally_.failure) {
       report.trace = explain(*tally_.failure);

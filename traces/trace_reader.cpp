@@ -15,7 +15,7 @@
 namespace shmcheck::traces {
 namespace {
 
-using Json = nlohmann::json;
+using Json = nlohmann::ordered_json;
 
 /// A value in the file that knows where it is, such as `steps[3].lane`, so that errors can say it.
 class Field {

@@ -74,7 +74,7 @@ std::string operation_name(const model::Step& step) {
 }
 
 std::string step_text(const model::Step& step) {
-  std::string text = operation_name(step);
+  std::string text = step.kind == StepKind::Failure && !step.detail.empty() ? "" : operation_name(step);
   const bool is_access =
       step.kind != StepKind::Call && step.kind != StepKind::Fault && step.kind != StepKind::Failure;
   if (is_access && step.place) {
@@ -84,7 +84,7 @@ std::string step_text(const model::Step& step) {
     text += " " + place_name(*step.place) + values_text(step);
   }
   if (!step.detail.empty()) {
-    const char* joint = step.kind == StepKind::Fault || step.kind == StepKind::Failure ? ": " : " ";
+    const char* joint = step.kind == StepKind::Fault ? ": " : step.kind == StepKind::Failure ? "" : " ";
     text += (step.detail.starts_with('(') ? "" : joint) + printable(step.detail);
   }
   if (!is_access && step.place && !step.place->name.empty() &&

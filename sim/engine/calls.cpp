@@ -4,6 +4,7 @@
 
 #include "shmcheck/sim/engine/deferred.hpp"
 #include "shmcheck/sim/engine/events.hpp"
+#include "shmcheck/sim/engine/faults.hpp"
 #include "shmcheck/sim/engine/hash.hpp"
 #include "shmcheck/sim/engine/recorder.hpp"
 #include "shmcheck/sim/engine/scheduler.hpp"
@@ -23,6 +24,7 @@ void limit_calls_after_exit(Thread& self) {
 void open_call(std::string_view operation, std::uint64_t operands, Effect effect) {
   settle();
   Thread& self = running();
+  check_own_code(self);
   self.is_inside_call = false;
   self.plain_accesses = 0;
   self.sleeps = 0;
@@ -40,14 +42,14 @@ void begin_call(std::string_view operation, Visibility visibility, std::initiali
   std::uint64_t hash = 0;
   for (const char letter : operation) hash = hash * 31 + static_cast<std::uint8_t>(letter);
   for (const std::uint64_t operand : operands) hash = combine(hash, operand);
-  open_call(operation, hash, Effect::Possible);
+  open_call(operation, scramble(hash), Effect::Possible);
   if (visibility == Visibility::Changes) crash_point();
 }
 
 void begin_atomic(std::string_view operation, Effect effect, const Target& target, Value first, Value second) {
-  open_call(operation, combine(combine(target.address, fold(first)), fold(second)), effect);
+  open_call(operation, scramble((target.address * golden_gamma ^ fold(first)) * golden_gamma ^ fold(second)), effect);
   describe_place(layout::pointer(target.address), target.size);
-  if (effect != Effect::None) crash_point();
+  if (effect != Effect::None && has_crash_points() && is_in_shared_mapping(target.address)) crash_point();
 }
 
 void atomic_fence(Order order) {

@@ -33,6 +33,7 @@ void sleep_ns(std::uint64_t duration_ns) {
   constexpr std::uint32_t sleeps_per_stall = 100;
   Thread& self = running();
   advance(self, self.loops.pass_time(duration_ns));
+  ++engine().effort;
   if (++self.sleeps % sleeps_per_stall == 0) stall();
 }
 

@@ -1,7 +1,7 @@
 // The state that the parts of the engine share. Hooks get no context, so there is one per process.
 #pragma once
 
-#include <functional>
+#include <bitset>
 #include <map>
 #include <memory>
 #include <set>
@@ -35,6 +35,7 @@ struct ExecutionState {
   model::Graph* graph = nullptr;
   Recorder* recorder = nullptr;
   bool revisits_reads = false;
+  bool watches_all_calls = false;
   Thread* current = nullptr;
   /// No thread has this number or a higher one.
   ThreadId thread_bound = 0;
@@ -45,7 +46,7 @@ struct ExecutionState {
   std::uint32_t faults_fired = 0;
   /// One bit for each `model::Fault`.
   std::uint32_t fired_kinds = 0;
-  /// What has been spent besides events, in their unit.
+  /// Plain accesses, repeated calls and the like.
   std::uint64_t effort = 0;
   Outcome outcome = Outcome::Complete;
 };
@@ -64,6 +65,7 @@ struct Engine : ExecutionState {
   static constexpr std::uint32_t full_persistence = 1000;
   std::uint32_t persistence = full_persistence;
   bool trap_at_failure = false;
+  bool has_several_ranks = rank_count(job) > 1;
   /// If no program could tell, the launcher's reaping of a rank need not be a step.
   bool observes_reaping = false;
 
@@ -75,7 +77,6 @@ struct Engine : ExecutionState {
   std::vector<std::unique_ptr<Thread>> threads;
   Fibers fibers;
   std::vector<EventNote> notes;
-  std::vector<Pick> picks;
 
   /// Grows whenever the execution gets anywhere; the watchdog reads it.
   std::uint64_t progress = 0;
@@ -83,6 +84,8 @@ struct Engine : ExecutionState {
   model::Finding finding;
 
   // These add up over executions.
+  /// By hash, the calls that have been seen to come round.
+  std::bitset<1 << 12> loop_contexts;
   std::set<std::string_view> assumptions;
   /// By a hash of the fault and the place in the program. Only kept if there are `symbols`.
   std::map<std::uint64_t, model::FaultSite> fault_sites;

@@ -49,11 +49,15 @@ void record_fault(Fault fault, std::string_view detail) {
   if (Recorder* recorder = engine().recorder) recorder->add_fault(fault, detail);
 }
 
+/// Whether something else can end the process between two of the running thread's steps, and others see it.
+bool can_be_stopped() {
+  const Process& process = *running().process;
+  const bool has_witness = process.has_relatives || engine().has_several_ranks || fault_enabled(Fault::Crash);
+  return process.is_killable || (process.is_threaded && has_witness);
+}
+
 void stop_if_doomed() {
-  Thread& self = running();
-  Process& process = *self.process;
-  const bool reads_doom = process.is_killable || (process.is_threaded && fault_enabled(Fault::Crash));
-  if (reads_doom && load(process.doom) != 0) stop_doomed_thread();
+  if (can_be_stopped() && load(running().process->doom) != 0) stop_doomed_thread();
 }
 
 }  // namespace
@@ -76,7 +80,7 @@ int inject_error(std::initializer_list<int> errors) {
   return error;
 }
 
-bool has_crash_points() { return fault_enabled(Fault::Crash) || running().process->is_killable; }
+bool has_crash_points() { return fault_enabled(Fault::Crash) || can_be_stopped(); }
 
 void crash_point() {
   if (!has_crash_points() || running().is_dying) return;

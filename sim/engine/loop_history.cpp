@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "shmcheck/sim/engine/engine.hpp"
 #include "shmcheck/sim/engine/hash.hpp"
+#include "shmcheck/sim/engine/scheduler.hpp"
 #include "shmcheck/sim/memory/regions.hpp"
 
 namespace shmcheck::sim {
@@ -17,6 +17,8 @@ using model::Registers;
 
 constexpr std::size_t most_calls = 1 << 14;
 constexpr std::size_t most_snapshot_bytes = 16 * layout::mib;
+
+std::uint64_t used_stack_bytes() { return running().stack_top - running().gate.registers.rsp; }
 
 bool has_effect(const Graph& graph, const Event& event) {
   switch (event.kind) {
@@ -80,16 +82,16 @@ bool repeats(const Graph& graph, CallEvents now, CallEvents before) {
 std::uint64_t call_context() {
   const Thread& self = running();
   const Registers& registers = self.gate.registers;
-  std::uint64_t hash = combine(registers.rip, registers.rsp);
+  std::uint64_t hash = (registers.rip * golden_gamma ^ registers.rsp) * golden_gamma;
   std::uint64_t lowest = registers.rsp;
   for (std::uint64_t frame = registers.rbp; frame >= lowest && frame < self.stack_top - 16 && frame % 8 == 0;) {
     const auto* words = layout::pointer<const std::uint64_t>(frame);
     // The engine's own addresses differ from run to run.
-    if (layout::is_in_a_slot(words[1])) hash = combine(hash, words[1]);
+    if (layout::is_in_a_slot(words[1])) hash = (hash ^ words[1]) * golden_gamma;
     lowest = frame + 16;
     frame = words[0];
   }
-  return hash;
+  return scramble(hash);
 }
 
 void Loops::reset() {
@@ -106,6 +108,7 @@ void Loops::forget() {
   last_call_is_classified_ = true;
   last_news_ = 0;
   quiet_from_ = 0;
+  cut_at_ = none;
 }
 
 std::uint32_t Loops::latest(std::uint64_t key) const {
@@ -119,11 +122,7 @@ std::uint32_t Loops::events_end(std::uint32_t call) const {
 }
 
 void Loops::remember(std::uint64_t key, std::uint32_t previous, Effect effect) {
-  const Thread& self = running();
-  const Registers& registers = self.gate.registers;
-  const std::uint64_t stack_bytes = self.stack_top - registers.rsp;
-  const bool saves_state = effect != Effect::Certain && stack_bytes <= layout::stack.bytes;
-  const std::size_t snapshot_bytes = saves_state ? sizeof registers + stack_bytes : 0;
+  const bool saves_state = effect != Effect::Certain && (previous != none || is_first_turn_watched());
   if (calls_.size() == most_calls || (snapshots_used_ > most_snapshot_bytes && calls_.size() > 16)) {
     forget();
     previous = none;
@@ -136,16 +135,37 @@ void Loops::remember(std::uint64_t key, std::uint32_t previous, Effect effect) {
     while (*link != previous) link = &calls_[*link].previous_in_bucket;
     *link = calls_[previous].previous_in_bucket;
   }
-  const auto snapshot = saves_state ? static_cast<std::uint32_t>(snapshots_used_) : none;
-  calls_.push_back({key, self.executed, previous, head, snapshot, changes_, clock_readings_, observations_, reads_});
+  const std::uint32_t snapshot = saves_state ? save_state() : none;
+  if (saves_state) snapshots_used_ += sizeof(Registers) + used_stack_bytes();
+  calls_.push_back({key, running().executed, previous, head, snapshot, changes_, clock_readings_, observations_, inputs_});
   head = static_cast<std::uint32_t>(calls_.size() - 1);
   last_call_is_classified_ = false;
+}
 
-  if (!saves_state) return;
-  snapshots_used_ += snapshot_bytes;
-  if (snapshots_.size() < snapshots_used_) snapshots_.resize(snapshots_used_ * 2);
-  std::memcpy(&snapshots_[snapshot], &registers, sizeof registers);
-  std::memcpy(&snapshots_[snapshot + sizeof registers], layout::pointer(registers.rsp), stack_bytes);
+std::uint32_t Loops::save_state() {
+  const Registers& registers = running().gate.registers;
+  const std::uint64_t stack_bytes = used_stack_bytes();
+  // The program has switched to a stack of its own making.
+  if (stack_bytes > layout::stack.bytes) unsupported("running on a stack other than the thread's own");
+  const std::size_t end = snapshots_used_ + sizeof registers + stack_bytes;
+  if (snapshots_.size() < end) snapshots_.resize(end * 2);
+  std::memcpy(&snapshots_[snapshots_used_], &registers, sizeof registers);
+  std::memcpy(&snapshots_[snapshots_used_ + sizeof registers], layout::pointer(registers.rsp), stack_bytes);
+  return static_cast<std::uint32_t>(snapshots_used_);
+}
+
+// Most calls never come round, and copying the stack is most of their cost. A search must not keep a first
+// failed turn, so it runs the graph again when it meets a new loop. For sampling one more turn is no loss.
+bool Loops::is_first_turn_watched() const {
+  const Engine& state = engine();
+  return state.watches_all_calls || (state.revisits_reads && state.loop_contexts[context_ % state.loop_contexts.size()]);
+}
+
+void Loops::watch_first_turn() const {
+  Engine& state = engine();
+  if (!state.revisits_reads || is_first_turn_watched()) return;
+  state.loop_contexts[context_ % state.loop_contexts.size()] = true;
+  end_execution(Outcome::Revised);
 }
 
 void Loops::classify_last_call() {
@@ -160,9 +180,8 @@ void Loops::classify_last_call() {
   CallEvents walk = events_of(last);
   while (const Event* event = walk.next()) {
     if (has_effect(graph, *event)) quiet_from_ = last + 1;
-    if (!is_read(*event)) continue;
-    ++reads_;
-    if (walk.write_ahead() == nullptr) ++observations_;
+    if (is_read(*event) || event->kind == EventKind::Choice) ++inputs_;
+    if (is_read(*event) && walk.write_ahead() == nullptr) ++observations_;
   }
 
   const std::uint32_t previous = calls_[last].previous;
@@ -171,6 +190,7 @@ void Loops::classify_last_call() {
     return;
   }
   last_news_ = last;
+  cut_at_ = none;
   // A first turn after forgetting is no real news.
   if (previous == none && calls_without_news_ > calls_.size()) return;
   calls_without_news_ = 0;
@@ -193,7 +213,10 @@ bool Loops::state_is_as_at(const PastCall& call) const {
 
   const std::byte* old_stack = &snapshots_[call.snapshot + sizeof before];
   const std::byte* stack = layout::pointer(now.rsp);
-  for (std::uint64_t word = 0; word < self.stack_top - now.rsp; word += 8) {
+  const std::uint64_t stack_bytes = self.stack_top - now.rsp;
+  for (std::uint64_t word = 0; word < stack_bytes; word += 8) {
+    // What differs is nearly always in the innermost frames.
+    if (word % 256 == 0 && std::memcmp(stack + word, old_stack + word, stack_bytes - word) == 0) break;
     if (std::memcmp(stack + word, old_stack + word, 8) == 0) continue;
     for (std::uint64_t byte = word; byte < word + 8; ++byte) {
       if (stack[byte] == old_stack[byte] || is_written_as_shared(now.rsp + byte)) continue;

@@ -1,8 +1,10 @@
 // What `Loops` does about a thread that has come round.
 #include "shmcheck/sim/engine/loops.hpp"
 
+#include <bit>
+#include <utility>
+
 #include "shmcheck/sim/engine/events.hpp"
-#include "shmcheck/sim/engine/hash.hpp"
 #include "shmcheck/sim/engine/recorder.hpp"
 #include "shmcheck/sim/engine/scheduler.hpp"
 
@@ -11,9 +13,6 @@ namespace {
 
 using model::EventId;
 using model::EventKind;
-
-/// A loop that ends within this many more turns is ordinary code, and each turn is explored.
-constexpr std::uint64_t exact_turns = 8;
 
 Expiry wait_for_news(Status status, const Wait& wait) {
   Engine& state = engine();
@@ -34,16 +33,17 @@ void assume_cut() {
 
 void Loops::arrive(std::uint64_t operands, Effect effect) {
   context_ = call_context();
-  const std::uint64_t key = scramble(combine(context_, operands));
+  const std::uint64_t key = context_ ^ operands;
   const std::uint32_t previous = latest(key);
   if (!is_repeating()) {
     classify_last_call();
-    if (previous != none && calls_[previous].reads != reads_) judge_turn(previous);
+    if (previous != none && calls_[previous].inputs != inputs_ && effect != Effect::Certain) judge_turn(previous);
   }
   if (!is_repeating() || !repeat_call(previous)) remember(key, previous, effect);
 }
 
 void Loops::judge_turn(std::uint32_t previous) {
+  if (calls_[previous].snapshot == none) return watch_first_turn();
   // An outer loop can lead back to the state of an earlier turn of an inner one.
   constexpr int most_turns_compared = 16;
   std::uint32_t call = previous;
@@ -54,7 +54,7 @@ void Loops::judge_turn(std::uint32_t previous) {
     }
     call = calls_[call].previous;
   }
-  if (previous <= last_news_ || calls_[previous].snapshot == none) return;
+  if (previous <= last_news_) return;
   previous >= quiet_from_ ? plan_repetition(previous) : judge_turn_with_effects(previous);
 }
 
@@ -79,38 +79,44 @@ void Loops::judge_turn_with_effects(std::uint32_t previous) {
 }
 
 void Loops::plan_repetition(std::uint32_t previous) {
-  const EventId plan = run_loop_plan();
-  const auto pick = static_cast<Pick>((*engine().graph)[plan].value);
   const auto turn_length = static_cast<std::uint32_t>(calls_.size() - previous);
   Repetition repetition{.mode = Mode::Probe,
-                        .plan = plan,
                         .budget = std::uint64_t{engine().job.limits.loop_turns} * turn_length,
                         .turn_length = turn_length};
   Wait wait{.first_watched = calls_[std::max(last_news_, quiet_from_)].first_event};
-  if (pick >= LoopPlan::Skip) {
-    repetition.mode = Mode::Skip;
-    repetition.budget = pick - LoopPlan::Skip;
-    if (repetition.budget != 0 && engine().revisits_reads) assume_cut();
-  } else if (pick == LoopPlan::Park) {
-    wait_for_news(Status::Parked, wait);
-    if (has_news(running())) return;
-    running().has_turn = false;
-  } else if (pick == LoopPlan::Endless && recorded_next(running()) == none) {
-    // Most such threads are never woken, so the turns are run only if this one is.
-    wait.may_persist = wait.counts = true;
-    repetition.persists_afterwards = wait_for_news(Status::Waiting, wait) == Expiry::Persist;
-    repetition.mode = Mode::CatchUp;
-    running().has_turn = false;
+  if (cut_at_ != none) {
+    // One real turn follows the cut, since what the loop waits for may have changed on the way.
+    if (previous < cut_at_) return;
+    wait.counts = true;
+    wait.may_persist = !has_persisted_;
+    if (wait_for_news(Status::Waiting, wait) != Expiry::Persist) return;
+    repetition.mode = Mode::Persist;
+    repetition.budget *= engine().persistence;
+    racing_tick_ns_ = 1;
+  } else {
+    repetition.plan = run_loop_plan();
+    const auto pick = static_cast<Pick>((*engine().graph)[repetition.plan].value);
+    if (pick >= LoopPlan::Skip) {
+      repetition.mode = Mode::Skip;
+      repetition.budget = pick - LoopPlan::Skip;
+      if (repetition.budget != 0 && engine().revisits_reads) assume_cut();
+    } else if (pick == LoopPlan::Park) {
+      wait_for_news(Status::Parked, wait);
+      if (has_news(running())) return;
+      running().has_turn = false;
+    }
   }
   repetition_ = repetition;
 }
 
 bool Loops::repeat_call(std::uint32_t previous) {
   if (previous == none || previous < std::max(last_news_, quiet_from_)) {
-    leave_loop();
-    return false;
+    leave_loop(exact_turns);
+  } else if (repetition_.done == repetition_.budget) {
+    reach_budget();
+  } else if (repetition_.mode != Mode::Skip && has_settled(previous)) {
+    leave_loop(exact_turns_before_settling);
   }
-  if (repetition_.done == repetition_.budget) wait_after_cut();
   if (!is_repeating()) return false;
   ++repetition_.done;
   ++engine().progress;
@@ -120,24 +126,27 @@ bool Loops::repeat_call(std::uint32_t previous) {
   return true;
 }
 
-void Loops::wait_after_cut() {
-  const Mode mode = repetition_.mode;
-  bool persists = repetition_.persists_afterwards;
-  if (mode == Mode::Probe || mode == Mode::Persist) {
-    assume_cut();
-    if (engine().revisits_reads) engine().graph->decide(repetition_.plan, LoopPlan::Endless);
-    const Wait wait{.first_watched = calls_[std::max(last_news_, quiet_from_)].first_event,
-                    .may_persist = mode == Mode::Probe,
-                    .counts = true};
-    // A thread that is killed while it waits must find its calls real again.
-    repetition_.mode = Mode::Off;
-    persists = wait_for_news(Status::Waiting, wait) == Expiry::Persist;
+// Whether the loop has stopped counting, as a back-off does at its ceiling. From there on it is a plain wait.
+bool Loops::has_settled(std::uint32_t previous) {
+  if (repetition_.done % repetition_.turn_length != 0) return false;
+  const PastCall before = std::exchange(repetition_.compared, {.snapshot = none});
+  if (before.key == calls_[previous].key && state_is_as_at(before)) return true;
+  const std::uint64_t turn = repetition_.done / repetition_.turn_length;
+  if (turn < exact_turns || std::has_single_bit(turn)) {
+    repetition_.compared = {.key = calls_[previous].key, .snapshot = save_state(), .changes = changes_, .clock_readings = clock_readings_};
   }
-  if (!persists) return end_repetition();
-  repetition_.mode = Mode::Persist;
-  repetition_.persists_afterwards = false;
-  repetition_.budget = repetition_.budget * engine().persistence + repetition_.turn_length;
-  racing_tick_ns_ = 1;
+  return false;
+}
+
+void Loops::reach_budget() {
+  if (repetition_.mode != Mode::Skip) {
+    assume_cut();
+    cut_at_ = static_cast<std::uint32_t>(calls_.size());
+    has_persisted_ = repetition_.mode == Mode::Persist;
+    // Those turns only looked ahead, so their time does not count.
+    repetition_.withheld_ns = 0;
+  }
+  end_repetition();
 }
 
 const model::Event* Loops::repeated(EventKind kind, model::LocationId location) {
@@ -150,16 +159,16 @@ const model::Event* Loops::repeated(EventKind kind, model::LocationId location) 
     if (Recorder* recorder = engine().recorder) recorder->repeat_event(id);
     return &graph[id];
   }
-  leave_loop();
+  leave_loop(exact_turns);
   return nullptr;
 }
 
 // Now we know how long the loop is. The search must also see a new write arrive in its last turn,
 // or in any turn if it is short, so those are made real.
-void Loops::leave_loop() {
+void Loops::leave_loop(std::uint64_t short_turns) {
   if (repetition_.mode == Mode::Probe && engine().revisits_reads) {
     const std::uint64_t done = repetition_.done;
-    const std::uint64_t skipped = done <= exact_turns * repetition_.turn_length ? 0 : done - repetition_.turn_length;
+    const std::uint64_t skipped = done <= short_turns * repetition_.turn_length ? 0 : done - repetition_.turn_length;
     engine().graph->decide(repetition_.plan, static_cast<Pick>(LoopPlan::Skip + skipped));
     end_execution(Outcome::Revised);
   }

@@ -34,7 +34,7 @@ class Loops {
   /// The previous turn's next event, if it is such a one. If not, the repetition ends.
   const model::Event* repeated(model::EventKind kind, model::LocationId location);
   void stop_repeating() {
-    if (is_repeating()) leave_loop();
+    if (is_repeating()) leave_loop(exact_turns);
   }
 
   /// Memory outside the stack has changed.
@@ -48,6 +48,10 @@ class Loops {
 
  private:
   static constexpr std::uint32_t none = model::none;
+  /// A loop that ends within this many more turns is ordinary code, and each turn is explored.
+  static constexpr std::uint64_t exact_turns = 8;
+  /// The same for one that becomes a plain wait. It is fewer, as back-off loops are everywhere.
+  static constexpr std::uint64_t exact_turns_before_settling = 3;
 
   struct PastCall {
     std::uint64_t key;
@@ -59,12 +63,12 @@ class Loops {
     std::uint32_t snapshot;
     std::uint32_t changes;
     std::uint32_t clock_readings;
-    /// How many reads that wrote nothing, and how many reads in all, the thread had made before it.
+    /// How many reads that wrote nothing, and how many reads and choices in all, the thread had made before it.
     std::uint32_t observations;
-    std::uint32_t reads;
+    std::uint32_t inputs;
   };
 
-  enum class Mode : std::uint8_t { Off, Probe, Skip, CatchUp, Persist };
+  enum class Mode : std::uint8_t { Off, Probe, Skip, Persist };
 
   struct Repetition {
     Mode mode = Mode::Off;
@@ -76,14 +80,19 @@ class Loops {
     /// The indices of the events that the current call repeats.
     std::uint32_t cursor = 0;
     std::uint32_t end = 0;
-    bool persists_afterwards = false;
+    /// The start of the previous turn, if the state was saved there.
+    PastCall compared{.snapshot = none};
     std::uint64_t withheld_ns = 0;
   };
 
   std::uint32_t latest(std::uint64_t key) const;
   std::uint32_t events_end(std::uint32_t call) const;
   void remember(std::uint64_t key, std::uint32_t previous, Effect effect);
+  /// Returns the snapshot, which lasts until the next one unless `snapshots_used_` is moved past it.
+  std::uint32_t save_state();
   void forget();
+  bool is_first_turn_watched() const;
+  void watch_first_turn() const;
   void classify_last_call();
   bool state_is_as_at(const PastCall& call) const;
   bool leaves_memory_as_found(std::uint32_t first_event) const;
@@ -92,9 +101,10 @@ class Loops {
   void judge_turn_with_effects(std::uint32_t previous);
   void plan_repetition(std::uint32_t previous);
   bool repeat_call(std::uint32_t previous);
-  void wait_after_cut();
+  bool has_settled(std::uint32_t previous);
+  void reach_budget();
   void end_repetition();
-  void leave_loop();
+  void leave_loop(std::uint64_t short_turns);
 
   std::vector<PastCall> calls_;
   std::array<std::uint32_t, 64> buckets_{};
@@ -105,10 +115,13 @@ class Loops {
   std::uint32_t last_news_ = 0;
   std::uint32_t quiet_from_ = 0;
   std::uint64_t calls_without_news_ = 0;
+  /// The first call after the current loop reached the limit of turns.
+  std::uint32_t cut_at_ = none;
+  bool has_persisted_ = false;
   std::uint32_t changes_ = 0;
   std::uint32_t clock_readings_ = 0;
   std::uint32_t observations_ = 0;
-  std::uint32_t reads_ = 0;
+  std::uint32_t inputs_ = 0;
   /// The hash of the current call's instruction and frames.
   std::uint64_t context_ = 0;
   Repetition repetition_;

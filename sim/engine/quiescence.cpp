@@ -73,7 +73,7 @@ Thread& resolve_quiescence() {
     return expired(*thread, Expiry::Killed);
   }
   if (Thread* thread = earliest_deadline()) {
-    if (!fault_enabled(model::Fault::Timeouts)) assume("A timed wait expires only when no other thread can run.");
+    if (!fault_enabled(model::Fault::Timeouts)) assume("A timed wait expires only when no other thread can run, and every write has reached every thread.");
     return expired(*thread, Expiry::Deadline);
   }
   if (Thread* thread = first_thread([](const Thread& each) { return is_live(each) && each.wait.may_persist; })) {

@@ -54,7 +54,10 @@ model::StoppedThread stopped_thread() {
     std::copy_n(layout::pointer(address), into.size(), into.data());
     return true;
   };
-  return {self.process->image->program().path, self.process->image->bias(), self.gate.registers, read};
+  const std::uint64_t code = self.gate.registers.rip;
+  const bool is_loaded = layout::is_in_a_slot(code) && layout::slot_of(code) < engine().thread_bound;
+  const Image& image = *(is_loaded ? engine().thread(layout::slot_of(code)) : self).process->image;
+  return {image.program().path, image.bias(), self.gate.registers, read};
 }
 
 void Recorder::end_survey() {
@@ -175,7 +178,9 @@ void Recorder::open_touch() {
 void Recorder::close_touch() { progress().is_touching = false; }
 
 std::uint32_t Recorder::consider_access(std::uint64_t address, const Region& region, Use use, std::string_view operation) {
-  const bool is_kept = is_contended(region.identity) && accesses_++ >= first_kept_access_;
+  // The call's own step says more than its look at the object's attributes.
+  const bool is_internal = use == Use::Read && (operation.starts_with("pthread_") || operation.starts_with("sem_"));
+  const bool is_kept = !is_internal && is_contended(region.identity) && accesses_++ >= first_kept_access_;
   const bool races = racing_word_ && *racing_word_ + Shadow::word_bytes > region.identity && *racing_word_ < region.identity + region.bytes;
   return is_kept || races ? add_access(address, region, use, operation) : none;
 }

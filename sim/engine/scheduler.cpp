@@ -192,8 +192,6 @@ bool has_news(const Thread& thread, EventId bound) {
 
 void stall() {
   settle();
-  constexpr std::uint64_t effort_of_a_stall = 5'000;
-  engine().effort += effort_of_a_stall;
   end_if_silent_too_long();
   if (recorded_next(running()) != none && recorded_expiry() != Expiry::Killed) return;
   constexpr std::uint32_t sleeps_until_dormant = 10'000;

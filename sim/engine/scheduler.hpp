@@ -34,6 +34,7 @@ bool has_news(const Thread& thread, model::EventId bound = model::none);
 void stall();
 inline void count_plain_access(Thread& thread) {
   constexpr std::uint32_t accesses_per_stall = 1 << 16;
+  ++engine().effort;
   if (++thread.plain_accesses % accesses_per_stall == 0) stall();
 }
 

@@ -15,6 +15,7 @@ class Scripted final : public Strategy {
   model::Graph& graph() override { return graph_; }
   model::ThreadId schedule(const Threads& threads) override;
   Pick pick(const Decision& decision) override;
+  bool repeats_others() const override { return true; }
 
  private:
   std::span<const model::Choice> rest_;

@@ -62,6 +62,7 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
     state.strategy = &strategy;
     state.graph = &strategy.graph();
     state.revisits_reads = strategy.revisits_reads();
+    state.watches_all_calls = strategy.repeats_others();
     state.recorder = recorder;
     state.unreplayed = state.graph->size();
     if (state.notes.size() < state.unreplayed) state.notes.resize(state.unreplayed);

@@ -1,5 +1,6 @@
 #include "shmcheck/sim/engine/spawn.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <numeric>
 
@@ -74,6 +75,14 @@ Thread& new_rank(ThreadId id, std::uint32_t rank, void (*body)(void*), void* arg
   return announced(thread);
 }
 
+bool have_all_ended(const std::vector<ThreadId>& threads) {
+  return std::ranges::all_of(threads, [](ThreadId id) {
+    const Thread& thread = engine().thread(id);
+    return thread.status == Status::Ended && engine().graph->happens_before(thread.last_event, running().last_event) &&
+           have_all_ended(thread.spawned);
+  });
+}
+
 }  // namespace
 
 const model::Job& job() { return engine().job; }
@@ -134,13 +143,7 @@ void end_thread() {
   retire(Status::Ended);
 }
 
-bool has_ended_before_now(const Thread& thread) {
-  const model::Graph& graph = *engine().graph;
-  // A join comes after all but the thread's last event, which only tells its process that it has ended.
-  const std::span<const model::EventId> events = graph.events_of(thread.id);
-  const std::uint32_t known = thread.id < graph.thread_bound() ? graph.clock(running().last_event)[thread.id] : 0;
-  return thread.status == Status::Ended && known + 1 >= events.size();
-}
+bool is_last_thread() { return running().id == running().process->id && have_all_ended(running().spawned); }
 
 std::uint64_t causal_depth() {
   const std::span<const std::uint32_t> clock = engine().graph->clock(running().last_event);

@@ -16,8 +16,8 @@ ProcessId spawn_fork(void (*body)(void*));
 
 const model::Command& command_of_rank(std::uint32_t rank);
 
-/// Whether everything that `thread` has done happens before the calling thread's next step.
-bool has_ended_before_now(const Thread& thread);
+/// Whether the caller is its process's first thread, and the ends of all the others happen before now.
+bool is_last_thread();
 
 /// A number that grows along happens-before, and does not depend on the order of replay.
 std::uint64_t causal_depth();

@@ -18,8 +18,6 @@ using Pick = std::uint32_t;
 enum LoopPlan : Pick {
   /// Repeat it with the same values until it ends or a limit is reached.
   Probe,
-  /// Like `Probe`, already known to reach the limit.
-  Endless,
   /// Wait for a new write; probe only if nothing else can run.
   Park,
   /// `Skip + n` repeats n calls with the same values, and then makes a real one.
@@ -71,6 +69,9 @@ class Strategy {
 
   /// If true, a failed turn of a wait is never extended: the strategy revisits its reads instead.
   virtual bool revisits_reads() const { return false; }
+
+  /// Whether it follows choices that another strategy made, so that a thread must wait wherever it did then.
+  virtual bool repeats_others() const { return false; }
 
   /// Whether nothing is to be gained from an execution in which a thread waits for good after `read`.
   virtual bool is_dead_end(model::EventId /*read*/) const { return false; }

@@ -53,7 +53,7 @@ void ignore() {}
 
 }  // namespace
 
-#define SHMCHECK_ADD_SIZE(SIZE)                                          \
+#define SHMCHECK_ADD_ACCESSES(SIZE)                                          \
   imports.model("__tsan_read" #SIZE, plain_read<SIZE>);                  \
   imports.model("__tsan_write" #SIZE, plain_write<SIZE>);                \
   imports.model("__tsan_read_write" #SIZE, plain_write<SIZE>);           \
@@ -66,11 +66,11 @@ void ignore() {}
   imports.model("__tsan_unaligned_volatile_write" #SIZE, volatile_write<SIZE>)
 
 void add_access_hooks(Imports& imports) {
-  SHMCHECK_ADD_SIZE(1);
-  SHMCHECK_ADD_SIZE(2);
-  SHMCHECK_ADD_SIZE(4);
-  SHMCHECK_ADD_SIZE(8);
-  SHMCHECK_ADD_SIZE(16);
+  SHMCHECK_ADD_ACCESSES(1);
+  SHMCHECK_ADD_ACCESSES(2);
+  SHMCHECK_ADD_ACCESSES(4);
+  SHMCHECK_ADD_ACCESSES(8);
+  SHMCHECK_ADD_ACCESSES(16);
   imports.model("__tsan_read_range", read_range);
   imports.model("__tsan_write_range", write_range);
   imports.model("__tsan_vptr_read", vptr_read);

@@ -1,5 +1,7 @@
 // The hooks that stand in for atomic operations and fences.
 #include <array>
+#include <bit>
+#include <cstring>
 
 #include "shmcheck/sim/engine/events.hpp"
 #include "shmcheck/sim/hooks/hooks.hpp"
@@ -87,9 +89,62 @@ void fence_hook(int order) {
   if (order_of(order) != Order::Relaxed) atomic_fence(order_of(order));
 }
 
+// Clang hands atomic structs to libatomic. For other sizes than a word's, that takes a lock which is
+// private to the process.
+template <class Action>
+auto with_word_type(std::size_t size, Action action) {
+  if (size == 1) return action(std::uint8_t());
+  if (size == 2) return action(std::uint16_t());
+  if (size == 4) return action(std::uint32_t());
+  if (size == 8) return action(std::uint64_t());
+  if (size != sizeof(Value)) unsupported(text("an atomic object of {} bytes", size));
+  return action(Value());
+}
+
+template <class T>
+T take_operand(const void* address) {
+  check_read(address, sizeof(T), "read");
+  T value = 0;
+  std::memcpy(&value, address, sizeof value);
+  return value;
+}
+
+template <class T>
+void give_result(void* address, T value) {
+  check_write(address, sizeof value, "write");
+  std::memcpy(address, &value, sizeof value);
+}
+
+void generic_load(std::size_t size, void* address, void* result, int order) {
+  with_word_type(size, [&]<class T>(T) { give_result(result, load_hook(static_cast<T*>(address), order)); });
+}
+
+void generic_store(std::size_t size, void* address, void* value, int order) {
+  with_word_type(size, [&]<class T>(T) { store_hook(static_cast<T*>(address), take_operand<T>(value), order); });
+}
+
+void generic_exchange(std::size_t size, void* address, void* value, void* result, int order) {
+  with_word_type(size, [&]<class T>(T) {
+    give_result(result, update_hook<T, exchange>(static_cast<T*>(address), take_operand<T>(value), order));
+  });
+}
+
+bool generic_compare_exchange(std::size_t size, void* address, void* expected, void* desired, int success, int failure) {
+  return with_word_type(size, [&]<class T>(T) {
+    const T wanted = take_operand<T>(expected);
+    const T found = exchange_if_equal(static_cast<T*>(address), wanted, take_operand<T>(desired), success, failure);
+    if (found != wanted) give_result(expected, found);
+    return found == wanted;
+  });
+}
+
+bool is_lock_free(std::size_t size, const void* /*address*/) { return size <= sizeof(std::uint64_t) && std::has_single_bit(size); }
+
+void raise_no_exception(int /*floating_point_flags*/) {}
+
 }  // namespace
 
-#define SHMCHECK_ADD_SIZE(BITS, TYPE)                                                                    \
+#define SHMCHECK_ADD_ATOMICS(BITS, TYPE)                                                                    \
   imports.model("__tsan_atomic" #BITS "_load", load_hook<TYPE>);                                         \
   imports.model("__tsan_atomic" #BITS "_store", store_hook<TYPE>);                                       \
   imports.model("__tsan_atomic" #BITS "_exchange", update_hook<TYPE, exchange>);                         \
@@ -104,12 +159,18 @@ void fence_hook(int order) {
   imports.model("__tsan_atomic" #BITS "_compare_exchange_weak", compare_exchange_hook<TYPE, true>)
 
 void add_atomic_hooks(Imports& imports) {
-  SHMCHECK_ADD_SIZE(8, std::uint8_t);
-  SHMCHECK_ADD_SIZE(16, std::uint16_t);
-  SHMCHECK_ADD_SIZE(32, std::uint32_t);
-  SHMCHECK_ADD_SIZE(64, std::uint64_t);
-  SHMCHECK_ADD_SIZE(128, Value);
+  SHMCHECK_ADD_ATOMICS(8, std::uint8_t);
+  SHMCHECK_ADD_ATOMICS(16, std::uint16_t);
+  SHMCHECK_ADD_ATOMICS(32, std::uint32_t);
+  SHMCHECK_ADD_ATOMICS(64, std::uint64_t);
+  SHMCHECK_ADD_ATOMICS(128, Value);
   imports.model("__tsan_atomic_thread_fence", fence_hook);
+  imports.model("__atomic_load", generic_load);
+  imports.model("__atomic_store", generic_store);
+  imports.model("__atomic_exchange", generic_exchange);
+  imports.model("__atomic_compare_exchange", generic_compare_exchange);
+  imports.host("__atomic_is_lock_free", is_lock_free);
+  imports.host("__atomic_feraiseexcept", raise_no_exception);
 }
 
 }  // namespace shmcheck::sim

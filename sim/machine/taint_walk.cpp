@@ -7,7 +7,7 @@
 namespace shmcheck::sim {
 namespace {
 
-constexpr std::size_t max_visits = 200'000;
+constexpr std::size_t max_places_visited = 200'000;
 
 class Walk {
  public:
@@ -32,7 +32,7 @@ class Walk {
       const auto [address, place] = pending_.back();
       pending_.pop_back();
       execute(flow_.steps.at(address), place);
-      fate_.matters |= seen_.size() > max_visits;
+      fate_.matters |= seen_.size() > max_places_visited;
     }
     return std::move(fate_);
   }

@@ -96,6 +96,7 @@ template <Use Kind>
 void check_range(std::uint64_t address, std::uint64_t size, std::string_view operation) {
   Kind == Use::Read ? settle_for_read() : settle();
   Thread& self = running();
+  check_own_code(self);
   count_plain_access(self);
   if (!self.process->is_threaded && self.is_on_stack(address) && size <= self.stack_top - address) return;
 

@@ -1,5 +1,6 @@
 #include "shmcheck/sim/memory/regions.hpp"
 
+#include <link.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -25,16 +26,35 @@ Region private_region(const Process& process, std::uint64_t address, std::uint64
   return {bytes, private_identity(process, address), process.is_threaded};
 }
 
-/// The host's memory: the program gets pointers to its constants, and to `errno`.
+/// The host's libraries, to whose constants the program gets pointers, and the C library's thread-locals.
+const std::vector<AddressRange>& host_ranges() {
+  static const std::vector<AddressRange> ranges = [] {
+    std::vector<AddressRange> found;
+    const auto add_object = [](dl_phdr_info* object, std::size_t /*size*/, void* list) {
+      for (const Elf64_Phdr& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+        if (segment.p_type != PT_LOAD && segment.p_type != PT_TLS) continue;
+        const std::uint64_t begin =
+            segment.p_type == PT_TLS ? layout::address(object->dlpi_tls_data) : object->dlpi_addr + segment.p_vaddr;
+        if (begin != 0) static_cast<std::vector<AddressRange>*>(list)->push_back({begin, begin + segment.p_memsz});
+      }
+      return 0;
+    };
+    dl_iterate_phdr(add_object, &found);
+    return found;
+  }();
+  return ranges;
+}
+
 Region foreign_region(std::uint64_t address, std::uint64_t limit, Use use) {
-  constexpr std::uint64_t lowest_host_address = layout::slot_address(max_threads);
-  constexpr std::uint64_t end_of_user_space = std::uint64_t{1} << 47;
+  if (address == layout::address(&errno)) return {std::min<std::uint64_t>(limit, sizeof(int)), address};
   if (address < page_bytes) return invalid("it is a null pointer");
   const std::string_view import = running().process->image->trapped_import(address);
   if (!import.empty()) unsupported(import);
-  if (address == layout::address(&errno)) return {std::min<std::uint64_t>(limit, sizeof(int)), address};
-  if (use == Use::Write || address < lowest_host_address || address >= end_of_user_space) return invalid(unmapped);
-  return {std::min(limit, end_of_user_space - address), address};
+  for (const AddressRange range : host_ranges()) {
+    if (!range.contains(address)) continue;
+    return use == Use::Read ? Region{std::min(limit, range.end - address), address} : invalid("it is read-only");
+  }
+  return invalid(unmapped);
 }
 
 Region mapped_region(const Process& process, std::uint64_t address, std::uint64_t limit, Use use) {
@@ -86,6 +106,10 @@ Region find_region(std::uint64_t address, std::uint64_t limit, Use use) {
   if (layout::mappings.holds(offset)) return mapped_region(process, address, limit, use);
   if (layout::heap.holds(offset)) return heap_region(process, address, limit);
   if (layout::image.holds(offset)) return image_region(process, address, limit, use);
+  const Thread& owner = engine().thread(slot);
+  if (owner.status == Status::Ended && owner.process == &process && slot != process.id) {
+    return invalid("it belongs to a thread that has ended");
+  }
   for (const layout::Area area : {layout::stack, layout::thread_locals, layout::process_locals}) {
     if (area.holds(offset)) return private_region(process, address, std::min(limit, area.end() - offset));
   }
@@ -111,13 +135,14 @@ std::uint64_t byte_identity(const volatile void* address) {
   return identity_in(*mapping->object, mapping->offset + layout::address(address) - mapping->range.begin);
 }
 
-bool may_be_shared(std::uint64_t address) {
-  const Process& process = *running().process;
-  if (!layout::is_in_a_slot(address)) return false;
-  if (process.is_threaded) return true;
+bool is_in_shared_mapping(std::uint64_t address) {
   if (!layout::mappings.holds(layout::offset_of(address))) return false;
-  const Mapping* mapping = find_mapping(process, address);
+  const Mapping* mapping = find_mapping(*running().process, address);
   return mapping != nullptr && mapping->object != nullptr;
+}
+
+bool may_be_shared(std::uint64_t address) {
+  return layout::is_in_a_slot(address) && (running().process->is_threaded || is_in_shared_mapping(address));
 }
 
 model::Place place_of(std::uint64_t address, std::uint64_t size) {

@@ -30,6 +30,8 @@ const Mapping* find_mapping(const Process& process, std::uint64_t address);
 
 std::uint64_t identity_in(const SharedObject& object, std::uint64_t offset);
 
+bool is_in_shared_mapping(std::uint64_t address);
+
 /// False for memory that only the running thread can reach.
 bool may_be_shared(std::uint64_t address);
 
@@ -52,6 +54,14 @@ void check_removal(std::uint64_t address, const Region& region, std::string_view
 
 /// Whether this byte of a stack has been written by another thread, or atomically.
 bool is_written_as_shared(std::uint64_t address);
+
+/// Every process's code is really there, so following a peer's function pointer does not fault by itself.
+inline void check_own_code(const Thread& thread) {
+  const std::uint64_t code = thread.gate.registers.rip;
+  if (layout::slot_of(code) != thread.process->home && layout::is_in_a_slot(code)) {
+    end_with_finding(model::BugKind::BadAccess, "a call through a function pointer of another process");
+  }
+}
 
 inline Value read_word(const Target& target) {
   switch (target.size) {

@@ -154,8 +154,11 @@ bool meet(Launcher& state, Member& self) {
   if (this_rank() != 0) {
     ++self.round;
     store(state.mark(round, this_rank()), Entered, Order::Release);
+    // The barrier succeeds for the others, who may have seen this rank dead before they entered.
+    crash_point();
     return await_once(state.mark(round, 0)) == Entered;
   }
+  if (fault_enabled(model::Fault::Crash)) assume("Rank 0 is not killed while it waits in PMI_Barrier.");
   Value outcome = Entered;
   for (std::uint32_t rank = 1; rank < state.size && outcome == Entered; ++rank)
     outcome = await_once(state.mark(round, rank));

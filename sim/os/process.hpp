@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "shmcheck/sim/engine/cells.hpp"
 #include "shmcheck/sim/engine/threads.hpp"
 #include "shmcheck/sim/load/imports.hpp"
 
@@ -26,6 +27,9 @@ Life observe_life(ProcessId process);
 
 /// Runs the destructors of the calling thread's `thread_local` objects.
 void run_thread_destructors();
+
+/// Written once, by `exit_thread`, unless the thread is its process's first.
+Cell& end_of_thread(ThreadId thread);
 
 /// Ends the calling thread, once the thread library is done with it. If it is the process's first
 /// thread, the process exits with status 0 after its last thread has ended.

@@ -45,6 +45,7 @@ class Phase {
       hand_out_work();
     }
     const bool all_reported = results_ == board_->workers;
+    result_.tally.complete = board_->sum(&Board::Counts::complete);
     if (!all_reported && result_.accident.empty()) result_.accident = "a worker process ended without a result";
     result_.is_finished = all_reported && (assignment_.search == Search::Exhaustive ? is_exhausted_ : !board_->stop);
     return std::move(result_);

@@ -60,7 +60,7 @@ class Shrinker {
   }
 
  private:
-  static constexpr std::uint64_t most_work = 3'000'000;
+  static constexpr std::uint64_t most_work = 1'500'000;
 
   bool can_go_on() const { return work_ < most_work && (stop_ == nullptr || !*stop_); }
 
@@ -148,7 +148,8 @@ class Shrinker {
 
 Script shrink(Simulator& simulator, const model::Job& job, const Script& failing, const model::Finding& finding,
               const std::atomic<bool>* stop) {
-  if (finding.kind == model::BugKind::Unsupported) return failing;
+  const bool is_plain = std::ranges::all_of(failing, [](const Choice& choice) { return choice == Choice(); });
+  if (is_plain || finding.kind == model::BugKind::Unsupported) return failing;
   Shrinker shrinker(simulator, failing, finding, stop);
   simulator.set_impatient(finding.kind == model::BugKind::Hang);
   shrinker.sample_rivals(job);

@@ -34,9 +34,9 @@ bool transfer_all(std::span<Byte> bytes, Transfer transfer) {
 [[noreturn]] void run_worker(const Channel& channel, pid_t parent, const std::function<void(const Channel&)>& work) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
-  // Ctrl-C reaches the whole process group; the parent decides what it means.
+  // These reach the whole process group; the parent decides what they mean.
   std::signal(SIGINT, SIG_IGN);
-  std::signal(SIGTERM, SIG_DFL);
+  std::signal(SIGTERM, SIG_IGN);
   try {
     work(channel);
   } catch (const std::exception& error) {

@@ -22,7 +22,9 @@ struct ThreadRecord {
   std::uint64_t argument = 0;
   /// Published by `ended`.
   std::uint64_t result = 0;
-  Cell ended;
+  Cell* ended = &end_of_first;
+  /// A process's first thread lingers until the others have ended, so its join needs a cell of its own.
+  Cell end_of_first;
 };
 
 struct ThreadRecords {
@@ -58,7 +60,7 @@ bool begin_claim(ThreadHandle handle, std::string_view operation) {
   abandon_thread_locks();
   ThreadRecord& self = thread_of(own_handle());
   self.result = result;
-  store(self.ended, 1, Order::Release);
+  if (this_thread() == this_process()) store(self.end_of_first, 1, Order::Release);
   exit_thread();
 }
 
@@ -129,7 +131,7 @@ int create_thread(ThreadHandle* handle, Claim claim, const void* routine, std::u
   thread.argument = argument;
   // Before the start, as in glibc: std::thread promises that.
   write_object(handle, created, operation);
-  spawn_thread(run_thread, &thread);
+  thread.ended = &end_of_thread(spawn_thread(run_thread, &thread));
   return conclude(0);
 }
 
@@ -140,8 +142,8 @@ int join_thread(ThreadHandle handle, std::uint64_t& result, std::string_view ope
   ThreadRecord& thread = thread_of(handle);
   Value ended = 0;
   if (has_run_out(patience)) {
-    if (load(thread.ended, Order::Acquire) == 0) return conclude(ETIMEDOUT);
-  } else if (await_once(thread.ended, ended, patience) != WaitEnd::Done) {
+    if (load(*thread.ended, Order::Acquire) == 0) return conclude(ETIMEDOUT);
+  } else if (await_once(*thread.ended, ended, patience) != WaitEnd::Done) {
     return conclude(ETIMEDOUT);
   }
   write_object(handle, Claim::Joined, operation);

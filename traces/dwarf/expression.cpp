@@ -6,24 +6,24 @@
 namespace shmcheck::traces::dwarf {
 namespace {
 
-using Word = std::optional<std::uint64_t>;
+using MaybeWord = std::optional<std::uint64_t>;
 
-Word plus(Word base, std::uint64_t offset) { return base ? Word(*base + offset) : std::nullopt; }
+MaybeWord plus(MaybeWord base, std::uint64_t offset) { return base ? MaybeWord(*base + offset) : std::nullopt; }
 
-Word register_value(const Frame& frame, std::uint64_t number) {
+MaybeWord register_value(const Frame& frame, std::uint64_t number) {
   return number < register_count ? frame.registers[number] : std::nullopt;
 }
 
-Word pop(std::vector<std::uint64_t>& stack) {
+MaybeWord pop(std::vector<std::uint64_t>& stack) {
   if (stack.empty()) return std::nullopt;
   const std::uint64_t top = stack.back();
   stack.pop_back();
   return top;
 }
 
-Word combine(std::uint8_t code, std::vector<std::uint64_t>& stack) {
-  const Word right = pop(stack);
-  const Word left = pop(stack);
+MaybeWord combine(std::uint8_t code, std::vector<std::uint64_t>& stack) {
+  const MaybeWord right = pop(stack);
+  const MaybeWord left = pop(stack);
   if (!left || !right) return std::nullopt;
   switch (code) {
     case DW_OP_plus: return *left + *right;
@@ -38,7 +38,7 @@ Word combine(std::uint8_t code, std::vector<std::uint64_t>& stack) {
 }
 
 /// Pops an operation's operands and returns what it pushes.
-Word apply(const Operation& operation, const Frame& frame, std::vector<std::uint64_t>& stack) {
+MaybeWord apply(const Operation& operation, const Frame& frame, std::vector<std::uint64_t>& stack) {
   const std::uint8_t code = operation.code;
   if (code >= DW_OP_lit0 && code <= DW_OP_lit31) return code - DW_OP_lit0;
   if (code >= DW_OP_const1u && code <= DW_OP_consts) return operation.first;
@@ -50,9 +50,9 @@ Word apply(const Operation& operation, const Frame& frame, std::vector<std::uint
     case DW_OP_fbreg: return plus(frame.base, operation.first);
     case DW_OP_call_frame_cfa: return frame.cfa;
     case DW_OP_plus_uconst: return plus(pop(stack), operation.first);
-    case DW_OP_dup: return stack.empty() ? std::nullopt : Word(stack.back());
+    case DW_OP_dup: return stack.empty() ? std::nullopt : MaybeWord(stack.back());
     case DW_OP_deref: {
-      const Word address = pop(stack);
+      const MaybeWord address = pop(stack);
       return address ? read_word(*frame.thread, *address) : std::nullopt;
     }
     default: return combine(code, stack);
@@ -73,7 +73,7 @@ std::optional<Location> locate(const Expression& expression, const Frame& frame)
   for (const Operation& operation : expression) {
     // What follows a value describes an object in pieces.
     if (is_value) return std::nullopt;
-    Word result;
+    MaybeWord result;
     if (operation.code >= DW_OP_reg0 && operation.code <= DW_OP_reg31) {
       result = register_value(frame, operation.code - DW_OP_reg0);
       is_value = true;

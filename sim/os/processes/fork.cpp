@@ -15,16 +15,10 @@
 namespace shmcheck::sim {
 namespace {
 
-int fail_with(int error) {
+int fail_call(int error) {
   errno = error;
   describe("() = -1 {}", strerrorname_np(error));
   return -1;
-}
-
-bool have_all_been_joined(const Thread& spawner) {
-  return std::ranges::all_of(spawner.spawned, [](ThreadId id) {
-    return has_ended_before_now(engine().thread(id)) && have_all_been_joined(engine().thread(id));
-  });
 }
 
 void start_child(void* /*unused*/) {
@@ -35,10 +29,10 @@ void start_child(void* /*unused*/) {
 
 pid_t fork_process() {
   begin_call("fork", Visibility::Changes, {task(this_process()).children.size()});
-  if (this_thread() != this_process() || !have_all_been_joined(running())) unsupported("fork in a process that has other threads");
+  if (!is_last_thread()) unsupported("fork in a process that has other threads");
   if (running().callbacks != 0) unsupported("fork in a constructor, an exit handler or a callback");
   if (!has_default_action(SIGCHLD)) unsupported("fork with an action for SIGCHLD");
-  if (const int error = inject_error({EAGAIN, ENOMEM})) return fail_with(error);
+  if (const int error = inject_error({EAGAIN, ENOMEM})) return fail_call(error);
   prepare_descriptors_for_fork();
   const ProcessId child = spawn_fork(start_child);
   task(this_process()).children.push_back(child);
@@ -53,7 +47,7 @@ pid_t wait_for_child(pid_t pid, int* status, int options) {
   std::pmr::vector<ProcessId>& children = task(this_process()).children;
   if (this_thread() != this_process() && !children.empty()) unsupported("waitpid by any but a process's first thread");
   const auto is_wanted = [&](ProcessId child) { return pid <= 0 || pid_of(child) == pid; };
-  if (std::ranges::none_of(children, is_wanted)) return fail_with(ECHILD);
+  if (std::ranges::none_of(children, is_wanted)) return fail_call(ECHILD);
 
   Value life = 0;
   auto reaped = children.end();
@@ -66,7 +60,7 @@ pid_t wait_for_child(pid_t pid, int* status, int options) {
     });
     return reaped != children.end() || (options & WNOHANG) != 0;
   };
-  if (await(attempt, {.interruptible = true}) == WaitEnd::Interrupted) return fail_with(EINTR);
+  if (await(attempt, {.interruptible = true}) == WaitEnd::Interrupted) return fail_call(EINTR);
   const pid_t result = reaped == children.end() ? 0 : pid_of(*reaped);
   describe("({}) = {}", pid, result);
   if (result == 0) return 0;

@@ -89,7 +89,8 @@ void announce_death(Value doom) {
   self.is_dying = true;
   begin_call(WIFEXITED(static_cast<int>(doom & status_mask)) ? "exit" : "killed", Visibility::Observes);
   Value earlier = 0;
-  if (process.is_threaded || process.is_killable) {
+  const bool has_siblings = !is_last_thread();
+  if (has_siblings || process.is_killable) {
     earlier = update(process.doom, Order::Relaxed, [&](Value old) {
       return (old & claimed) != 0 ? std::nullopt : std::optional((old != 0 ? old : doom) | claimed);
     });
@@ -103,7 +104,7 @@ void announce_death(Value doom) {
   }
   abandon_thread_locks();
   if ((earlier & claimed) != 0) end_sibling();
-  if (process.is_threaded) await_threads(process.id);
+  if (has_siblings) await_threads(process.id);
   announce_death(doom);
   end_thread();
 }
@@ -132,6 +133,8 @@ void start_rank(void* /*unused*/) {
   running().gate.on_return = exit_process;
   shmcheck_start_program(argc, layout::address(argv), environment, layout::pointer(image.bias() + program.entry));
 }
+
+Cell& end_of_thread(ThreadId thread) { return task(thread).ended; }
 
 void exit_thread() {
   settle();
