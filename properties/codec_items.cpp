@@ -15,7 +15,6 @@ using model::WireType;
 using model::WireValue;
 
 constexpr model::WireTag string_tag = 14;
-constexpr model::WireTag key_value_tag = 29;
 
 class ItemMaker {
  public:

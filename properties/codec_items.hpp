@@ -8,6 +8,9 @@
 
 namespace shmcheck::properties {
 
+/// The first of the built-in records.
+inline constexpr model::WireTag key_value_tag = 29;
+
 /// A user's record: an int32, some bools, an item of any type, and more records like itself.
 inline constexpr model::WireTag tree_tag = 0x8001;
 

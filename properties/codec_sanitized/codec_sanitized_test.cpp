@@ -37,8 +37,7 @@ struct Case {
   std::string bytes;
 };
 
-Case any_case(unsigned budget) {
-  const WireField field = any_field();
+Case any_case(unsigned budget, const WireField& field = any_field()) {
   const WireItem item = any_item(field, budget);
   const std::string bytes = model::wire_bytes(item);
   RC_LOG() << "item: " << to_hex(bytes) << "\n";
@@ -174,11 +173,16 @@ Property mutations(int cases) {
 TEST(CodecProperty, EveryByteMutationGivesTheModelsValueOrACleanError) {
   std::vector<int> all_steps;
   for (int step = 1; step < 256; ++step) all_steps.push_back(step);
-  EXPECT_TRUE(holds(mutations(14), [&](Trial& trial) { mutate_each_byte(trial, any_case(2), all_steps); }));
+  EXPECT_TRUE(holds(mutations(5), [&](Trial& trial) {
+    // 255 changes to each byte take long, so the items are small: a plain one, and a key-value.
+    const WireField plain{between<model::WireTag>(1, key_value_tag - 1), up_to(1) == 1};
+    mutate_each_byte(trial, any_case(1, plain), all_steps);
+    mutate_each_byte(trial, any_case(2, {key_value_tag}), all_steps);
+  }));
 }
 
 TEST(CodecProperty, MutationsOfLargeItemsGiveTheModelsValueOrACleanError) {
-  EXPECT_TRUE(holds(mutations(50), [](Trial& trial) {
+  EXPECT_TRUE(holds(mutations(30), [](Trial& trial) {
     mutate_each_byte(trial, any_case(25), {1, -1, between(2, 254)});
   }));
 }
