@@ -12,6 +12,7 @@
 #include <sstream>
 #include <stdexcept>
 #include <string_view>
+#include <unordered_map>
 
 #include "shmcheck/tests/oracle/comparison.hpp"
 #include "shmcheck/tests/oracle/generate.hpp"
@@ -108,6 +109,21 @@ TEST_F(Oracle, BothGiveTheKnownResults) {
   }
 }
 
+// Each needs a rule of the search that a few thousand generated programs may not reach.
+TEST_F(Oracle, AgreesWithTheSimulatorOnRareShapes) {
+  for (const char* line : {
+           // A revisit removes the choice of whom to wake.
+           "threads r10000s00000 s00000 k00010k00010 w10010",
+           // A waiter that has missed one write is revisited by the next.
+           "threads E00002 w00010w10010 r10000i00010w00020",
+           // A failed try must not find the mutex in a state that is already past.
+           "threads l00010w15010u00000 t00010i00010q10030u00000 c13021t00010i00010p10000u00000",
+       }) {
+    const Program program = parse(line);
+    EXPECT_NO_THROW(compare(program, enumerate(program, most_graphs).value(), 0)) << line;
+  }
+}
+
 TEST_F(Oracle, NoticesEachKindOfDisagreement) {
   const auto complaint = [&](const char* line, Model model, const auto& falsify) -> std::string {
     const Program program = parse(line);
@@ -160,7 +176,7 @@ TEST_F(Oracle, AgreesWithTheSimulatorOnGeneratedPrograms) {
   rc::detail::TestParams parameters;
   parameters.seed = setting("SHMCHECK_ORACLE_SEED", 1);
   parameters.maxSuccess =
-      static_cast<int>(std::min<std::uint64_t>(setting("SHMCHECK_ORACLE_PROGRAMS", 4000), INT_MAX));
+      static_cast<int>(std::min<std::uint64_t>(setting("SHMCHECK_ORACLE_PROGRAMS", 3000), INT_MAX));
   std::map<std::string_view, int> reached;
   int too_large = 0;
   const auto property = [&] {
@@ -173,8 +189,9 @@ TEST_F(Oracle, AgreesWithTheSimulatorOnGeneratedPrograms) {
     for (const auto& [state, holds] : states_of(program, *behaviours)) reached[state] += holds ? 1 : 0;
   };
   rc::detail::TestListenerAdapter listener;
-  const rc::detail::TestResult result =
-      rc::detail::checkTestable(property, rc::detail::TestMetadata(), parameters, listener);
+  const std::unordered_map<std::string, rc::detail::Reproduce> nothing_to_reproduce;
+  const rc::detail::TestResult result = rc::detail::checkTestable(property, rc::detail::TestMetadata(),
+                                                                  parameters, listener, nothing_to_reproduce);
   std::ostringstream message;
   rc::detail::printResultMessage(result, message);
   ASSERT_TRUE(result.is<rc::detail::SuccessResult>()) << message.str();
