@@ -1,0 +1,32 @@
+// Generators that the properties of segments, the queue and connections share.
+#pragma once
+
+#include <initializer_list>
+#include <string>
+
+#include "shmcheck/properties/property.hpp"
+
+namespace shmcheck::properties {
+
+/// Such as `3,0,16`.
+inline std::string number_list(std::initializer_list<std::uint64_t> numbers) {
+  std::string text;
+  for (const std::uint64_t number : numbers) text += (text.empty() ? "" : ",") + std::to_string(number);
+  return text;
+}
+
+/// Adds some of the faults that leave the job's ranks the same.
+inline RunOptions with_any_faults(RunOptions run) {
+  using enum model::Fault;
+  for (const model::Fault fault : {Crash, Errors, Eintr, Space, Timeouts}) {
+    if (up_to(1) == 1) run.faults.push_back(fault);
+  }
+  run.max_faults = between(1U, 2U);
+  return run;
+}
+
+inline std::string world_name(const testing::TestParamInfo<World>& world) {
+  return world.param == World::Real ? "Real" : "Simulated";
+}
+
+}  // namespace shmcheck::properties
