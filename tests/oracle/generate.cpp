@@ -126,22 +126,19 @@ class Builder {
   void cycle() {
     const int lone_writers = thread_count() == 4 ? one_of({2, 2, 1}) : below(thread_count() - 1);
     locations_ = thread_count() - lone_writers;
-    int id = 0;
-    std::vector<Code*> pairs;
-    for (int location = 0; location < locations_; ++location) pairs.push_back(&program_.threads[id++]);
     std::vector<Instruction> seconds(locations_);
     for (int location = 0; location < locations_; ++location) {
       // Two reads communicate only through a third thread's write.
       const bool has_lone_writer = location < lone_writers;
-      if (has_lone_writer) program_.threads[id++].push_back(writer(location));
+      if (has_lone_writer) program_.threads[locations_ + location].push_back(writer(location));
       const bool first_writes = one_in(has_lone_writer ? 5 : 3) == has_lone_writer;
       const bool second_writes = has_lone_writer ? one_in(4) : !first_writes || one_in(3);
-      pairs[location]->push_back(first_writes ? writer(location) : reader(location));
+      program_.threads[location].push_back(first_writes ? writer(location) : reader(location));
       seconds[(location + locations_ - 1) % locations_] = second_writes ? writer(location) : reader(location);
     }
     for (int location = 0; location < locations_; ++location) {
-      maybe_fence(*pairs[location]);
-      pairs[location]->push_back(seconds[location]);
+      maybe_fence(program_.threads[location]);
+      program_.threads[location].push_back(seconds[location]);
     }
   }
 
