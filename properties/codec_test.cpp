@@ -10,7 +10,7 @@ namespace {
 TEST(CodecUnderFaults, FailedAllocationLeavesTheBufferAsItWas) {
   const Scenario scenario("codec");
   const Property property{
-      .cases = 25,
+      .cases = 24,
       .must_reach = {"receiving fails", "a first pack fails", "a buffer with items cannot grow",
                      "unpacking fails after the first item", "making a value fails", "a dump fails"}};
   EXPECT_TRUE(holds(property, [&](Trial& trial) {
@@ -28,6 +28,11 @@ TEST(CodecUnderFaults, FailedAllocationLeavesTheBufferAsItWas) {
       if (bytes < 12'000) run.arguments.push_back(to_hex(packed));
     }
     run.max_faults = bytes < 100 ? 2 : 1;
+    if (up_to(2) == 2) {
+      // A byte object that is sure to need another page.
+      run.arguments.push_back(to_hex(model::wire_bytes({15, {{.bytes = std::string(4096, 'x')}}})));
+      run.max_faults = 1;
+    }
     trial.run(scenario, World::Simulated, run);
   }));
 }

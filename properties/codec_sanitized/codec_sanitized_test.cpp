@@ -131,8 +131,10 @@ int compare_with_model(const std::string& bytes, const WireField& field) {
 TEST(CodecProperty, EveryTruncationIsACleanError) {
   EXPECT_TRUE(
       holds({.cases = 80, .must_reach = {"a nested record is cut", "a long count is cut"}}, [](Trial& trial) {
-        Case whole = any_case(25);
-        if (whole.field.array && whole.item.values.size() == 1 && whole.bytes.size() < 6) {
+        const bool is_long = up_to(7) == 7;
+        Case whole = is_long ? any_case(0, {between<model::WireTag>(1, 4)}) : any_case(25);
+        if (is_long) {
+          whole.field.array = true;
           whole.item.values.resize(255, model::WireValue(whole.item.values[0]));
           whole.bytes = model::wire_bytes(whole.item);
           trial.reach("a long count is cut");
