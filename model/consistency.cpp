@@ -20,7 +20,8 @@ bool drains_stores(const Event& event) {
 
 }  // namespace
 
-void Consistency::allowed_reads(Graph& graph, EventId read, Staleness limit, std::vector<Staleness>& allowed) {
+void Consistency::allowed_reads(Graph& graph, EventId read, Staleness limit,
+                                std::vector<Staleness>& allowed) {
   allowed.push_back(0);
   if (graph[read].awaited) return;
   const Position last = graph.last_position(graph[read].location);

@@ -214,7 +214,8 @@ void Graph::make_room(std::uint32_t events) {
 
 void Graph::join(std::uint32_t* __restrict into, const std::uint32_t* __restrict from) const {
   const std::uint32_t width = width_;
-  for (std::uint32_t thread = 0; thread < width; ++thread) into[thread] = std::max(into[thread], from[thread]);
+  for (std::uint32_t thread = 0; thread < width; ++thread)
+    into[thread] = std::max(into[thread], from[thread]);
 }
 
 // Synchronises-with as in RC11 (Lahav et al., PLDI 2017), with the release sequences of C++20:
@@ -282,7 +283,8 @@ void Graph::attach(EventId read, EventId source) {
   Event& event = events_[read];
   event.source = source;
   link_reader(read);
-  if (event.compares) event.order = value_read(event) == event.value ? event.success_order : event.failure_order;
+  if (event.compares)
+    event.order = value_read(event) == event.value ? event.success_order : event.failure_order;
   compute_clocks(read);
 }
 

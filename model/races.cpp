@@ -9,7 +9,8 @@ bool conflict(const WordAccess& one, const WordAccess& other) {
 
 /// Whether everything that conflicts with `earlier` conflicts with `later` too.
 bool covers(const WordAccess& later, const WordAccess& earlier) {
-  return (later.writes || !earlier.writes) && (later.atomic_size == 0 || later.atomic_size == earlier.atomic_size);
+  return (later.writes || !earlier.writes) &&
+         (later.atomic_size == 0 || later.atomic_size == earlier.atomic_size);
 }
 
 }  // namespace

@@ -32,7 +32,8 @@ class AccessHistories {
 
   /// Adds `access`, made with vector clock `clock`, unless it conflicts with an unordered earlier
   /// access, which is then returned. Atomic accesses conflict only if their sizes differ.
-  const WordAccess* add(std::uint32_t& history, const WordAccess& access, std::span<const std::uint32_t> clock);
+  const WordAccess* add(std::uint32_t& history, const WordAccess& access,
+                        std::span<const std::uint32_t> clock);
 
   /// The first access in `history` that `matches`, if any.
   template <class Predicate>

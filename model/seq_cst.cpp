@@ -38,7 +38,8 @@ bool SeqCstOrder::finds_cycle(std::size_t node) {
   const std::size_t first = successors_.size();
   add_successors(nodes_[node]);
   const auto is_open = [&](std::size_t next) { return visits_[next] == Visit::Open; };
-  if (std::any_of(successors_.begin() + static_cast<std::ptrdiff_t>(first), successors_.end(), is_open)) return true;
+  if (std::any_of(successors_.begin() + static_cast<std::ptrdiff_t>(first), successors_.end(), is_open))
+    return true;
   for (std::size_t index = first; index < successors_.size(); ++index) {
     const std::size_t next = successors_[index];
     if (visits_[next] == Visit::Unseen && finds_cycle(next)) return true;
@@ -53,7 +54,8 @@ void SeqCstOrder::add_successors(EventId from) {
   for (std::size_t node = 0; node < nodes_.size(); ++node) {
     const EventId to = nodes_[node];
     if (to == from || visits_[node] == Visit::Closed) continue;
-    if (is_fence((*graph_)[to]) ? precedes_fence(from, to) : precedes_access(from, to)) successors_.push_back(node);
+    if (is_fence((*graph_)[to]) ? precedes_fence(from, to) : precedes_access(from, to))
+      successors_.push_back(node);
   }
 }
 
@@ -92,8 +94,8 @@ bool SeqCstOrder::precedes_access(EventId from, EventId to) const {
     const EventId before = neighbour(to, -1, false);
     if (before != none && graph.happens_before(from, before)) return true;
     return std::any_of(accesses_.begin(), accesses_.end(), [&](EventId between) {
-      return between != to && graph[between].location == target.location && graph.happens_before(from, between) &&
-             graph.happens_before(between, to);
+      return between != to && graph[between].location == target.location &&
+             graph.happens_before(from, between) && graph.happens_before(between, to);
     });
   }
   if (source.location == target.location) return true;
@@ -120,7 +122,8 @@ EventId SeqCstOrder::neighbour(EventId event, int direction, bool other_location
   for (std::uint32_t index = graph[event].index + direction; index < thread.size(); index += direction) {
     const Event& candidate = graph[thread[index]];
     if (is_fence(candidate)) return thread[index];
-    if (is_access(candidate) && !(other_location && candidate.location == graph[event].location)) return thread[index];
+    if (is_access(candidate) && !(other_location && candidate.location == graph[event].location))
+      return thread[index];
   }
   return none;
 }

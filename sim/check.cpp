@@ -26,10 +26,16 @@ std::uint32_t processor_count() {
 class Check {
  public:
   Check(const model::Job& job, const CheckOptions& options, model::Symbols& symbols)
-      : job_(job), options_(options), symbols_(symbols), programs_(read_programs(job)), seconds_(options.seconds) {
+      : job_(job),
+        options_(options),
+        symbols_(symbols),
+        programs_(read_programs(job)),
+        seconds_(options.seconds) {
     constexpr double default_seconds = 10;
-    if (!options.seconds && !options.executions && options.search != Search::Exhaustive) seconds_ = default_seconds;
-    if (options.jobs > max_workers) throw std::runtime_error(fmt::format("a check has at most {} jobs", max_workers));
+    if (!options.seconds && !options.executions && options.search != Search::Exhaustive)
+      seconds_ = default_seconds;
+    if (options.jobs > max_workers)
+      throw std::runtime_error(fmt::format("a check has at most {} jobs", max_workers));
   }
 
   model::Report run() {
@@ -45,7 +51,9 @@ class Check {
   double elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
   bool has_spent(double share) const { return seconds_ && elapsed() >= *seconds_ * share; }
   bool is_interrupted() const { return options_.stop != nullptr && *options_.stop; }
-  bool is_decided() const { return tally_.failure || is_exhausted_ || !accident_.empty() || is_interrupted() || has_spent(1); }
+  bool is_decided() const {
+    return tally_.failure || is_exhausted_ || !accident_.empty() || is_interrupted() || has_spent(1);
+  }
 
   std::optional<std::uint64_t> executions_left() const {
     if (!options_.executions) return std::nullopt;
@@ -65,14 +73,17 @@ class Check {
       return has_spent(0.7) ? progress.seconds_left.value_or(*seconds_) > available
                             : progress.seconds_left.value_or(0) > 4 * available;
     });
-    if (!is_decided() && executions_left() != 0) run_phase_of(Search::Pct, executions_left(), [](const Progress&) { return false; });
+    if (!is_decided() && executions_left() != 0)
+      run_phase_of(Search::Pct, executions_left(), [](const Progress&) { return false; });
   }
 
-  void run_phase_of(Search search, std::optional<std::uint64_t> executions, const std::function<bool(const Progress&)>& gives_up) {
+  void run_phase_of(Search search, std::optional<std::uint64_t> executions,
+                    const std::function<bool(const Progress&)>& gives_up) {
     const Assignment assignment{job_, programs_, symbols_, search, executions, sampled_};
     const bool is_search = search == Search::Exhaustive;
     const bool wants_estimate = is_search && (options_.on_progress || options_.search == Search::Auto);
-    const std::uint32_t workers = options_.jobs != 0 ? options_.jobs : std::min(processor_count(), max_workers);
+    const std::uint32_t workers =
+        options_.jobs != 0 ? options_.jobs : std::min(processor_count(), max_workers);
     const PhaseResult result = run_phase(assignment, workers, wants_estimate, [&](const Progress& progress) {
       show(progress, is_search);
       return is_interrupted() || has_spent(1) || gives_up(progress);
@@ -91,7 +102,8 @@ class Check {
     }
     if (is_search) return;
     // Other workers have gone further, by how much depends on timing.
-    if (tally_.failure) tally_.complete = earlier + tally_.failure->execution - std::min(sampled_, tally_.failure->execution);
+    if (tally_.failure)
+      tally_.complete = earlier + tally_.failure->execution - std::min(sampled_, tally_.failure->execution);
     sampled_ += result.tally.complete + result.tally.blocked + result.tally.cut;
   }
 
@@ -100,7 +112,8 @@ class Check {
     if (!options_.on_progress || elapsed() < shown_at_ + period_seconds) return;
     shown_at_ = elapsed();
     Progress progress{tally_.complete + phase.executions, shown_at_, phase.seconds_left};
-    if (seconds_ && !is_search) progress.seconds_left = std::min(*seconds_ - shown_at_, phase.seconds_left.value_or(*seconds_));
+    if (seconds_ && !is_search)
+      progress.seconds_left = std::min(*seconds_ - shown_at_, phase.seconds_left.value_or(*seconds_));
     options_.on_progress(progress);
   }
 
@@ -124,28 +137,33 @@ class Check {
     // Shrinking takes less trouble to rule out a long loop.
     if (!trace.finding && shrunk != failure.script) trace = simulator.record(failure.script, kind, symbols_);
     if (!trace.finding) {
-      trace.finding = {model::BugKind::Unsupported,
-                       kind == model::BugKind::Unsupported
-                           ? failure.finding.message
-                           : "an execution failed (" + failure.finding.message + ") but did not fail when it was run again"};
+      trace.finding = {model::BugKind::Unsupported, kind == model::BugKind::Unsupported
+                                                        ? failure.finding.message
+                                                        : "an execution failed (" + failure.finding.message +
+                                                              ") but did not fail when it was run again"};
     }
     return trace;
   }
 
   model::Report conclude() const {
-    model::Report report{is_exhausted_ ? Verdict::Verified : Verdict::NoBugFound, tally_.complete, tally_.blocked};
+    model::Report report{is_exhausted_ ? Verdict::Verified : Verdict::NoBugFound, tally_.complete,
+                         tally_.blocked};
     report.assumptions = assumptions_of(job_, tally_.assumptions);
     add_blind_spots(programs_, report.assumptions);
     report.fault_sites = tally_.fault_sites;
     if (tally_.failure) {
       report.trace = explain(*tally_.failure);
-      report.verdict = report.trace->finding->kind == model::BugKind::Unsupported ? Verdict::Unsupported : Verdict::Bug;
+      report.verdict =
+          report.trace->finding->kind == model::BugKind::Unsupported ? Verdict::Unsupported : Verdict::Bug;
       ++report.executions;
     } else {
       report.unfinished = why_unfinished();
-      if (!is_exhausted_) report.assumptions.push_back(fmt::format("Only {} executions were explored, with seed {}.", tally_.complete, job_.seed));
+      if (!is_exhausted_)
+        report.assumptions.push_back(
+            fmt::format("Only {} executions were explored, with seed {}.", tally_.complete, job_.seed));
       if (tally_.cut != 0) {
-        report.assumptions.push_back(fmt::format("{} more were cut short at the limit of {} events.", tally_.cut, job_.limits.events));
+        report.assumptions.push_back(
+            fmt::format("{} more were cut short at the limit of {} events.", tally_.cut, job_.limits.events));
       }
     }
     report.seconds = elapsed();

@@ -14,7 +14,9 @@ namespace shmcheck::sim {
 namespace {
 
 /// Leaves out what depends on the source files at hand, and how long a loop was followed.
-auto substance(const model::Step& step) { return std::tie(step.lane, step.kind, step.operation, step.read, step.written); }
+auto substance(const model::Step& step) {
+  return std::tie(step.lane, step.kind, step.operation, step.read, step.written);
+}
 
 void require_same(const model::Trace& recorded, const model::Trace& repeated) {
   // Where a thread that never ends was stopped, and so how far it got, depends on the machine's speed.
@@ -28,12 +30,17 @@ void require_same(const model::Trace& recorded, const model::Trace& repeated) {
     old_step = std::find_if(old_step, recorded.steps.end(), is_comparable);
     new_step = std::find_if(new_step, repeated.steps.end(), is_comparable);
     if (old_step == recorded.steps.end() && new_step == repeated.steps.end()) break;
-    if (old_step == recorded.steps.end() || new_step == repeated.steps.end() || substance(*old_step) != substance(*new_step)) {
-      throw std::runtime_error(fmt::format("the execution diverges from the trace at step {}", old_step - recorded.steps.begin() + 1));
+    if (old_step == recorded.steps.end() || new_step == repeated.steps.end() ||
+        substance(*old_step) != substance(*new_step)) {
+      throw std::runtime_error(fmt::format("the execution diverges from the trace at step {}",
+                                           old_step - recorded.steps.begin() + 1));
     }
   }
-  const auto kind = [](const model::Trace& trace) { return trace.finding ? std::optional(trace.finding->kind) : std::nullopt; };
-  if (kind(recorded) != kind(repeated)) throw std::runtime_error("the execution does not end as the trace does");
+  const auto kind = [](const model::Trace& trace) {
+    return trace.finding ? std::optional(trace.finding->kind) : std::nullopt;
+  };
+  if (kind(recorded) != kind(repeated))
+    throw std::runtime_error("the execution does not end as the trace does");
 }
 
 }  // namespace
@@ -43,15 +50,19 @@ model::Report replay(const model::Trace& trace, const ReplayOptions& options, mo
   const Programs programs = read_programs(trace.job);
   for (std::size_t index = 0; index < programs.size(); ++index) {
     if (index >= trace.build_ids.size() || programs[index]->build_id != trace.build_ids[index]) {
-      throw std::runtime_error(programs[index]->path + " has been rebuilt since the trace was made; check it again");
+      throw std::runtime_error(programs[index]->path +
+                               " has been rebuilt since the trace was made; check it again");
     }
   }
 
   Simulator simulator(trace.job, programs);
   const auto expected = trace.finding ? std::optional(trace.finding->kind) : std::nullopt;
-  model::Report report{.executions = 1, .trace = simulator.record(trace.choices, expected, symbols, options.trap_at_failure)};
+  model::Report report{.executions = 1,
+                       .trace = simulator.record(trace.choices, expected, symbols, options.trap_at_failure)};
   require_same(trace, *report.trace);
-  if (expected) report.verdict = expected == model::BugKind::Unsupported ? model::Verdict::Unsupported : model::Verdict::Bug;
+  if (expected)
+    report.verdict =
+        expected == model::BugKind::Unsupported ? model::Verdict::Unsupported : model::Verdict::Bug;
   const std::vector<std::string> met = simulator.assumptions();
   report.assumptions = assumptions_of(trace.job, {met.begin(), met.end()});
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

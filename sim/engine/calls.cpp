@@ -33,11 +33,14 @@ void open_call(std::string_view operation, std::uint64_t operands, Effect effect
   if (Recorder* recorder = engine().recorder) recorder->open_call(operation);
 }
 
-std::uint64_t fold(Value value) { return static_cast<std::uint64_t>(value) ^ (static_cast<std::uint64_t>(value >> 64) * golden_gamma); }
+std::uint64_t fold(Value value) {
+  return static_cast<std::uint64_t>(value) ^ (static_cast<std::uint64_t>(value >> 64) * golden_gamma);
+}
 
 }  // namespace
 
-void begin_call(std::string_view operation, Visibility visibility, std::initializer_list<std::uint64_t> operands) {
+void begin_call(std::string_view operation, Visibility visibility,
+                std::initializer_list<std::uint64_t> operands) {
   // One call of the program can be several here, as `exit` is.
   std::uint64_t hash = 0;
   for (const char letter : operation) hash = hash * 31 + static_cast<std::uint8_t>(letter);
@@ -46,8 +49,10 @@ void begin_call(std::string_view operation, Visibility visibility, std::initiali
   if (visibility == Visibility::Changes) crash_point();
 }
 
-void begin_atomic(std::string_view operation, Effect effect, const Target& target, Value first, Value second) {
-  open_call(operation, scramble((target.address * golden_gamma ^ fold(first)) * golden_gamma ^ fold(second)), effect);
+void begin_atomic(std::string_view operation, Effect effect, const Target& target, Value first,
+                  Value second) {
+  open_call(operation, scramble((target.address * golden_gamma ^ fold(first)) * golden_gamma ^ fold(second)),
+            effect);
   describe_place(layout::pointer(target.address), target.size);
   if (effect != Effect::None && has_crash_points() && is_in_shared_mapping(target.address)) crash_point();
 }
@@ -80,7 +85,8 @@ std::string_view keep_text(std::string_view text) {
   return {copy, text.size()};
 }
 
-std::uint64_t call_program(const void* function, std::uint64_t first, std::uint64_t second, std::uint64_t third) {
+std::uint64_t call_program(const void* function, std::uint64_t first, std::uint64_t second,
+                           std::uint64_t third) {
   settle();
   Thread& self = running();
   const model::Registers registers = self.gate.registers;

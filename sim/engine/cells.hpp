@@ -37,7 +37,7 @@ struct Target {
 /// Maps the value read to the value to write, if any. It may call `choose`, but nothing else here.
 using Modification = FunctionRef<std::optional<Value>(Value)>;
 
-// These accesses are never stale. `order` says how they order the program's own memory.
+// These accesses are never stale against each other. `order` says how they order the program's own memory.
 Value load(Target target, Order order = Order::Relaxed);
 void store(Target target, Value value, Order order = Order::Relaxed);
 /// One atomic step; returns the value read. If it writes nothing, it orders nothing. `order` is not

@@ -19,7 +19,9 @@ std::uint64_t read_clock_ns() {
   // Only a second reading can tell that time has passed.
   if (std::exchange(self.has_read_clock, true)) {
     if (inject(model::Fault::Timeouts, "a day passes while its peers are only slow")) advance(self, day_ns);
-    assume("Clocks advance by sleeps, time-outs and a microsecond for each reading; other timings are not explored.");
+    assume(
+        "Clocks advance by sleeps, time-outs and a microsecond for each reading; other timings are not "
+        "explored.");
   }
   self.loops.note_clock_reading();
   advance(self, self.loops.pass_time(reading_ns));

@@ -57,7 +57,8 @@ void do_deferred_work() {
   // Other threads may run, and defer work of their own, before we are through.
   const std::uint8_t work = std::exchange(deferred.work, 0);
   const Order fence = deferred.fence;
-  if ((work & Deferred::Compare) != 0 && read_word(target_of(deferred.compared)) != deferred.compared.before) {
+  if ((work & Deferred::Compare) != 0 &&
+      read_word(target_of(deferred.compared)) != deferred.compared.before) {
     running().loops.note_change();
   }
   if ((work & Deferred::Tear) != 0) {

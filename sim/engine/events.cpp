@@ -45,10 +45,11 @@ EventId add_event(Event& event, Cell* cell, const Options& options) {
   if (state.notes.size() <= id) state.notes.resize(std::size_t{id} * 2 + 1);
 
   // A restart belongs to the crash before it.
-  const bool is_spent =
-      options.is_fault && options.fault != model::Fault::Restart && state.faults_fired >= state.job.max_faults;
+  const bool is_spent = options.is_fault && options.fault != model::Fault::Restart &&
+                        state.faults_fired >= state.job.max_faults;
   const Pick choices = is_spent ? 1 : options.choices;
-  const Pick pick = state.strategy->pick({graph, state.consistency, id, choices, options.is_fault, options.fault});
+  const Pick pick =
+      state.strategy->pick({graph, state.consistency, id, choices, options.is_fault, options.fault});
   if (pick == none) end_execution(Outcome::Inconsistent);
   graph.decide(id, pick);
   return id;
@@ -94,7 +95,8 @@ class Access {
 
   void write(Value value, Order order) {
     read_ == none ? get_turn() : take_turn();
-    const Event event{.value = value, .paired_read = read_, .kind = EventKind::Write, .order = order, .kernel = kernel_};
+    const Event event{
+        .value = value, .paired_read = read_, .kind = EventKind::Write, .order = order, .kernel = kernel_};
     const EventId id = run_event(event, cell_);
     const Graph& graph = *engine().graph;
     if (cell_->latest != none && graph[cell_->latest].position > graph[id].position) return;
@@ -104,7 +106,8 @@ class Access {
 
   void set_read_order(Order order) const {
     Graph& graph = *engine().graph;
-    if (graph[read_].order != order && graph.events_of(running().id).back() == read_) graph.set_order(read_, order);
+    if (graph[read_].order != order && graph.events_of(running().id).back() == read_)
+      graph.set_order(read_, order);
   }
 
   void check_races(Use use) const {
@@ -156,7 +159,8 @@ void run_store(const Target& target, Value value, Order order, bool kernel) {
   access.check_races(Use::Write);
 }
 
-Value run_update(const Target& target, const Event& read, Order order, Modification modification, bool kernel) {
+Value run_update(const Target& target, const Event& read, Order order, Modification modification,
+                 bool kernel) {
   Access access(target, Use::Write, kernel);
   Thread& self = running();
   if (const Event* repeated = access.repeated(EventKind::Read)) {
@@ -212,9 +216,13 @@ Value atomic_update(const Target& target, Order order, Modification modification
   return old;
 }
 
-Value atomic_compare_exchange(const Target& target, Value expected, Value desired, Order success, Order failure) {
-  const Event read{
-      .value = expected, .success_order = success, .failure_order = failure, .compares = true, .exclusive = true};
+Value atomic_compare_exchange(const Target& target, Value expected, Value desired, Order success,
+                              Order failure) {
+  const Event read{.value = expected,
+                   .success_order = success,
+                   .failure_order = failure,
+                   .compares = true,
+                   .exclusive = true};
   const auto if_equal = [&](Value old) { return old == expected ? std::optional(desired) : std::nullopt; };
   const Value old = run_update(target, read, success, if_equal, false);
   record_atomic();
@@ -229,7 +237,9 @@ Value update(Target target, Order order, Modification modification) {
   return run_update(target, {.order = order, .exclusive = true}, order, modification, true);
 }
 
-Value final_value(const Cell& cell) { return cell.latest == none ? cell.initial : (*engine().graph)[cell.latest].value; }
+Value final_value(const Cell& cell) {
+  return cell.latest == none ? cell.initial : (*engine().graph)[cell.latest].value;
+}
 
 void fence(Order order) { run_simple({.kind = EventKind::Fence, .order = order}); }
 
@@ -270,9 +280,11 @@ ThreadId run_spawn(FunctionRef<Thread&(ThreadId)> create) {
   } else {
     while (id < state.thread_bound && state.thread(id).status != Status::Absent) ++id;
   }
-  if (id == max_threads) unsupported(text("more than {} threads and processes in one execution", max_threads));
+  if (id == max_threads)
+    unsupported(text("more than {} threads and processes in one execution", max_threads));
   Cell& start = create(id).start;
-  start.latest = run_event({.value = id, .kind = EventKind::Write, .order = Order::Release, .kernel = true}, &start);
+  start.latest =
+      run_event({.value = id, .kind = EventKind::Write, .order = Order::Release, .kernel = true}, &start);
   return id;
 }
 

@@ -13,7 +13,8 @@ void begin_atomic(std::string_view operation, Effect effect, const Target& targe
 Value atomic_load(const Target& target, Order order);
 void atomic_store(const Target& target, Value value, Order order);
 Value atomic_update(const Target& target, Order order, Modification modification);
-Value atomic_compare_exchange(const Target& target, Value expected, Value desired, Order success, Order failure);
+Value atomic_compare_exchange(const Target& target, Value expected, Value desired, Order success,
+                              Order failure);
 
 /// A whole call.
 void atomic_fence(Order order);

@@ -24,7 +24,10 @@ void count_site(Fault fault, std::string_view operation, bool fired) {
   const std::uint64_t key = combine(call_context(), bit(fault));
   auto site = state.fault_sites.find(key);
   if (site == state.fault_sites.end()) {
-    site = state.fault_sites.emplace(key, model::FaultSite{fault, std::string(operation), state.symbols->site(stopped_thread())}).first;
+    site = state.fault_sites
+               .emplace(key, model::FaultSite{fault, std::string(operation),
+                                              state.symbols->site(stopped_thread())})
+               .first;
   }
   ++site->second.reached;
   site->second.fired += fired ? 1 : 0;
@@ -103,7 +106,8 @@ std::size_t crash_point_of_write(std::span<std::byte> bytes, std::string_view op
     crash_process();
   }
   const std::size_t written = bytes.size() / 2;
-  record_fault(Fault::Crash, text("the process is killed after {} of the {} bytes of this {}", written, bytes.size(), operation));
+  record_fault(Fault::Crash, text("the process is killed after {} of the {} bytes of this {}", written,
+                                  bytes.size(), operation));
   defer_tear(bytes.subspan(written));
   return written;
 }

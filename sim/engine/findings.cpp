@@ -45,7 +45,9 @@ void end_with_finding(BugKind kind, std::string_view message, StepMark culprit) 
   end_with(kind, message, running());
 }
 
-void unsupported(std::string_view what) { end_with_finding(BugKind::Unsupported, text("{} is not modelled", what)); }
+void unsupported(std::string_view what) {
+  end_with_finding(BugKind::Unsupported, text("{} is not modelled", what));
+}
 
 void end_with_race(const model::WordAccess& earlier, const model::WordAccess& later) {
   if (later.atomic_size != 0 && recording()) engine().recorder->finish_atomic();
@@ -55,7 +57,8 @@ void end_with_race(const model::WordAccess& earlier, const model::WordAccess& la
   const unsigned first_size = earlier.atomic_size;
   const unsigned second_size = later.atomic_size;
   end_with(BugKind::Unsupported,
-           text("a race between atomic accesses of {} and {} bytes to one word is not modelled", first_size, second_size),
+           text("a race between atomic accesses of {} and {} bytes to one word is not modelled", first_size,
+                second_size),
            running());
 }
 

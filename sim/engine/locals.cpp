@@ -40,8 +40,9 @@ std::size_t local_bytes(Scope scope) { return reserved_bytes[static_cast<std::si
 
 std::byte* local_base(Scope scope) {
   const Thread& self = running();
-  return layout::pointer(scope == Scope::Thread ? self.model_locals
-                                                : layout::address_of(self.process->home, layout::process_locals));
+  return layout::pointer(scope == Scope::Thread
+                             ? self.model_locals
+                             : layout::address_of(self.process->home, layout::process_locals));
 }
 
 Value intern(std::span<const std::byte> bytes) {

@@ -39,7 +39,8 @@ class CallEvents {
     while (!rest_.empty()) {
       const Event& event = graph_[rest_.front()];
       rest_ = rest_.subspan(1);
-      const bool persists = event.kind == EventKind::Expiry && event.value == static_cast<Value>(Expiry::Persist);
+      const bool persists =
+          event.kind == EventKind::Expiry && event.value == static_cast<Value>(Expiry::Persist);
       if (event.kind != EventKind::Loop && !persists) return &event;
     }
     return nullptr;
@@ -84,7 +85,8 @@ std::uint64_t call_context() {
   const Registers& registers = self.gate.registers;
   std::uint64_t hash = (registers.rip * golden_gamma ^ registers.rsp) * golden_gamma;
   std::uint64_t lowest = registers.rsp;
-  for (std::uint64_t frame = registers.rbp; frame >= lowest && frame < self.stack_top - 16 && frame % 8 == 0;) {
+  for (std::uint64_t frame = registers.rbp;
+       frame >= lowest && frame < self.stack_top - 16 && frame % 8 == 0;) {
     const auto* words = layout::pointer<const std::uint64_t>(frame);
     // The engine's own addresses differ from run to run.
     if (layout::is_in_a_slot(words[1])) hash = (hash ^ words[1]) * golden_gamma;
@@ -137,7 +139,8 @@ void Loops::remember(std::uint64_t key, std::uint32_t previous, Effect effect) {
   }
   const std::uint32_t snapshot = saves_state ? save_state() : none;
   if (saves_state) snapshots_used_ += sizeof(Registers) + used_stack_bytes();
-  calls_.push_back({key, running().executed, previous, head, snapshot, changes_, clock_readings_, observations_, inputs_});
+  calls_.push_back(
+      {key, running().executed, previous, head, snapshot, changes_, clock_readings_, observations_, inputs_});
   head = static_cast<std::uint32_t>(calls_.size() - 1);
   last_call_is_classified_ = false;
 }
@@ -158,7 +161,8 @@ std::uint32_t Loops::save_state() {
 // failed turn, so it runs the graph again when it meets a new loop. For sampling one more turn is no loss.
 bool Loops::is_first_turn_watched() const {
   const Engine& state = engine();
-  return state.watches_all_calls || (state.revisits_reads && state.loop_contexts[context_ % state.loop_contexts.size()]);
+  return state.watches_all_calls ||
+         (state.revisits_reads && state.loop_contexts[context_ % state.loop_contexts.size()]);
 }
 
 void Loops::watch_first_turn() const {
@@ -198,15 +202,17 @@ void Loops::classify_last_call() {
 }
 
 bool Loops::state_is_as_at(const PastCall& call) const {
-  if (call.snapshot == none || call.changes != changes_ || call.clock_readings != clock_readings_) return false;
+  if (call.snapshot == none || call.changes != changes_ || call.clock_readings != clock_readings_)
+    return false;
   const Thread& self = running();
   const Registers& now = self.gate.registers;
   Image& image = *self.process->image;
   Registers before;
   std::memcpy(&before, &snapshots_[call.snapshot], sizeof before);
-  for (const auto saved :
-       {&Registers::rbx, &Registers::rbp, &Registers::r12, &Registers::r13, &Registers::r14, &Registers::r15}) {
-    if (now.*saved != before.*saved && image.liveness().register_matters(now, self.stack_top, context_, saved)) {
+  for (const auto saved : {&Registers::rbx, &Registers::rbp, &Registers::r12, &Registers::r13,
+                           &Registers::r14, &Registers::r15}) {
+    if (now.*saved != before.*saved &&
+        image.liveness().register_matters(now, self.stack_top, context_, saved)) {
       return false;
     }
   }
@@ -231,7 +237,9 @@ bool Loops::leaves_memory_as_found(std::uint32_t first_event) const {
   const auto turn = graph.events_of(running().id).first(running().executed).subspan(first_event);
   for (auto last = turn.begin(); last != turn.end(); ++last) {
     const Event& write = graph[*last];
-    const auto writes_there = [&](EventId id) { return is_write(graph[id]) && graph[id].location == write.location; };
+    const auto writes_there = [&](EventId id) {
+      return is_write(graph[id]) && graph[id].location == write.location;
+    };
     if (!is_write(write) || std::any_of(last + 1, turn.end(), writes_there)) continue;
     // A turn that begins with a store finds what the turn before left, as the turns are alike.
     const EventId found = graph[*std::ranges::find_if(turn, writes_there)].paired_read;

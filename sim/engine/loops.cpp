@@ -37,7 +37,8 @@ void Loops::arrive(std::uint64_t operands, Effect effect) {
   const std::uint32_t previous = latest(key);
   if (!is_repeating()) {
     classify_last_call();
-    if (previous != none && calls_[previous].inputs != inputs_ && effect != Effect::Certain) judge_turn(previous);
+    if (previous != none && calls_[previous].inputs != inputs_ && effect != Effect::Certain)
+      judge_turn(previous);
   }
   if (!is_repeating() || !repeat_call(previous)) remember(key, previous, effect);
 }
@@ -65,7 +66,9 @@ void Loops::judge_turn_with_effects(std::uint32_t previous) {
   const bool same_state = state_is_as_at(call);
   const bool restores = leaves_memory_as_found(call.first_event);
   if (same_state && restores) {
-    assume("A waiting loop that writes and restores shared memory, as by taking a lock, fails at most twice in a row.");
+    assume(
+        "A waiting loop that writes and restores shared memory, as by taking a lock, fails at most twice in "
+        "a row.");
     wait_for_news(Status::Waiting, {.first_watched = call.first_event});
     return;
   }
@@ -133,7 +136,10 @@ bool Loops::has_settled(std::uint32_t previous) {
   if (before.key == calls_[previous].key && state_is_as_at(before)) return true;
   const std::uint64_t turn = repetition_.done / repetition_.turn_length;
   if (turn < exact_turns || std::has_single_bit(turn)) {
-    repetition_.compared = {.key = calls_[previous].key, .snapshot = save_state(), .changes = changes_, .clock_readings = clock_readings_};
+    repetition_.compared = {.key = calls_[previous].key,
+                            .snapshot = save_state(),
+                            .changes = changes_,
+                            .clock_readings = clock_readings_};
   }
   return false;
 }
@@ -168,7 +174,8 @@ const model::Event* Loops::repeated(EventKind kind, model::LocationId location) 
 void Loops::leave_loop(std::uint64_t short_turns) {
   if (repetition_.mode == Mode::Probe && engine().revisits_reads) {
     const std::uint64_t done = repetition_.done;
-    const std::uint64_t skipped = done <= short_turns * repetition_.turn_length ? 0 : done - repetition_.turn_length;
+    const std::uint64_t skipped =
+        done <= short_turns * repetition_.turn_length ? 0 : done - repetition_.turn_length;
     engine().graph->decide(repetition_.plan, static_cast<Pick>(LoopPlan::Skip + skipped));
     end_execution(Outcome::Revised);
   }

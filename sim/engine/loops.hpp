@@ -63,7 +63,8 @@ class Loops {
     std::uint32_t snapshot;
     std::uint32_t changes;
     std::uint32_t clock_readings;
-    /// How many reads that wrote nothing, and how many reads and choices in all, the thread had made before it.
+    /// How many reads that wrote nothing, and how many reads and choices in all, the thread had made before
+    /// it.
     std::uint32_t observations;
     std::uint32_t inputs;
   };

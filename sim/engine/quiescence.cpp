@@ -31,7 +31,9 @@ auto has_status(Status status) {
   return [status](const Thread& thread) { return thread.status == status; };
 }
 
-bool is_live(const Thread& thread) { return thread.status != Status::Absent && thread.status != Status::Ended; }
+bool is_live(const Thread& thread) {
+  return thread.status != Status::Absent && thread.status != Status::Ended;
+}
 
 bool waits_in_vain(const Thread& thread) {
   return thread.status == Status::Discarded || (thread.status == Status::Waiting && has_news(thread));
@@ -62,7 +64,8 @@ Thread& resolve_quiescence() {
   if (Thread* thread = next_thread(has_status(Status::Stalled))) return *thread;
   if (Thread* thread = first_thread(has_status(Status::Parked))) return *thread;
   Thread* dormant = next_thread(has_status(Status::Dormant));
-  if (dormant != nullptr) assume("A thread that has done nothing but sleep for very long runs only when no other can.");
+  if (dormant != nullptr)
+    assume("A thread that has done nothing but sleep for very long runs only when no other can.");
   if (first_thread(waits_in_vain) != nullptr) end_execution(Outcome::Blocked);
 
   const auto must_stop = [](const Thread& thread) {
@@ -73,10 +76,14 @@ Thread& resolve_quiescence() {
     return expired(*thread, Expiry::Killed);
   }
   if (Thread* thread = earliest_deadline()) {
-    if (!fault_enabled(model::Fault::Timeouts)) assume("A timed wait expires only when no other thread can run, and every write has reached every thread.");
+    if (!fault_enabled(model::Fault::Timeouts))
+      assume(
+          "A timed wait expires only when no other thread can run, and every write has reached every "
+          "thread.");
     return expired(*thread, Expiry::Deadline);
   }
-  if (Thread* thread = first_thread([](const Thread& each) { return is_live(each) && each.wait.may_persist; })) {
+  if (Thread* thread =
+          first_thread([](const Thread& each) { return is_live(each) && each.wait.may_persist; })) {
     return expired(*thread, Expiry::Persist);
   }
   if (dormant != nullptr) return *dormant;

@@ -50,7 +50,8 @@ bool heads_release_sequence(const model::Graph& graph, EventId write) {
 model::StoppedThread stopped_thread() {
   const Thread& self = running();
   const auto read = [](std::uint64_t address, std::span<std::byte> into) {
-    if (!layout::is_in_a_slot(address) || find_region(address, into.size(), Use::Read).bytes != into.size()) return false;
+    if (!layout::is_in_a_slot(address) || find_region(address, into.size(), Use::Read).bytes != into.size())
+      return false;
     std::copy_n(layout::pointer(address), into.size(), into.data());
     return true;
   };
@@ -129,7 +130,9 @@ void Recorder::add_event(EventId id) {
   if (event.index == 0 && source != none) thread.pending = Step{running().id, StepKind::Call, "start"};
   if (event.kind == EventKind::Expiry && event.value == static_cast<Value>(Expiry::Deadline)) {
     const std::uint32_t call = commit(thread);
-    if (call != none) append({running().id, StepKind::Fault, "time-out", "nothing else can run, so the wait times out", steps_[call].site});
+    if (call != none)
+      append({running().id, StepKind::Fault, "time-out", "nothing else can run, so the wait times out",
+              steps_[call].site});
   }
   if ((!is_access(event) && event.kind != EventKind::Fence) || commit(thread) == none) return;
 
@@ -142,7 +145,8 @@ void Recorder::add_event(EventId id) {
   }
   event_steps_[id] = thread.call;
   std::vector<model::Source>& sources = steps_[thread.call].sources;
-  if (source != none && source != thread.call && std::ranges::count(sources, source, &model::Source::step) == 0) {
+  if (source != none && source != thread.call &&
+      std::ranges::count(sources, source, &model::Source::step) == 0) {
     sources.push_back({source});
   }
 }
@@ -167,7 +171,8 @@ void Recorder::finish_atomic() {
   if (is_write(last)) step.written = value_text(last.value, step.place->size);
   if (is_read(first)) step.read = value_text(graph.value_read(first), step.place->size);
   const EventId latest = graph.write_at(last.location, graph.last_position(last.location));
-  if (is_read(last) && latest != last.source && step_of_event(latest) != none) step.missed = step_of_event(latest);
+  if (is_read(last) && latest != last.source && step_of_event(latest) != none)
+    step.missed = step_of_event(latest);
 }
 
 void Recorder::open_touch() {
@@ -177,26 +182,34 @@ void Recorder::open_touch() {
 
 void Recorder::close_touch() { progress().is_touching = false; }
 
-std::uint32_t Recorder::consider_access(std::uint64_t address, const Region& region, Use use, std::string_view operation) {
+std::uint32_t Recorder::consider_access(std::uint64_t address, const Region& region, Use use,
+                                        std::string_view operation) {
   // The call's own step says more than its look at the object's attributes.
-  const bool is_internal = use == Use::Read && (operation.starts_with("pthread_") || operation.starts_with("sem_"));
+  const bool is_internal =
+      use == Use::Read && (operation.starts_with("pthread_") || operation.starts_with("sem_"));
   const bool is_kept = !is_internal && is_contended(region.identity) && accesses_++ >= first_kept_access_;
-  const bool races = racing_word_ && *racing_word_ + Shadow::word_bytes > region.identity && *racing_word_ < region.identity + region.bytes;
+  const bool races = racing_word_ && *racing_word_ + Shadow::word_bytes > region.identity &&
+                     *racing_word_ < region.identity + region.bytes;
   return is_kept || races ? add_access(address, region, use, operation) : none;
 }
 
-std::uint32_t Recorder::add_access(std::uint64_t address, const Region& region, Use use, std::string_view operation) {
+std::uint32_t Recorder::add_access(std::uint64_t address, const Region& region, Use use,
+                                   std::string_view operation) {
   if (is_surveying_) return none;
   pick_up_written_value();
   Progress& thread = progress();
-  const std::uint64_t key = combine(combine(running().gate.registers.rip, address), static_cast<std::uint64_t>(use));
-  if (thread.last_access_key == key && thread.last == steps_.size() - 1 && !thread.pending && use == Use::Read) {
+  const std::uint64_t key =
+      combine(combine(running().gate.registers.rip, address), static_cast<std::uint64_t>(use));
+  if (thread.last_access_key == key && thread.last == steps_.size() - 1 && !thread.pending &&
+      use == Use::Read) {
     ++steps_.back().turns;
     return thread.last;
   }
   Step step = new_step(use == Use::Read ? StepKind::PlainRead : StepKind::PlainWrite, operation);
   // A call that is still at work keeps its place; one that has returned comes before this.
-  if (thread.pending && (operation == "read" || operation == "write") && !thread.pending->operation.starts_with("volatile")) commit(thread);
+  if (thread.pending && (operation == "read" || operation == "write") &&
+      !thread.pending->operation.starts_with("volatile"))
+    commit(thread);
   step.place = named_place(address, region.bytes);
   const bool has_value = operation != "free" && operation != "munmap";
   if (use == Use::Read) step.read = value_at(address, region.bytes);
@@ -209,8 +222,8 @@ std::uint32_t Recorder::add_access(std::uint64_t address, const Region& region, 
   return index;
 }
 
-std::uint32_t Recorder::add_object_access(const SharedObject& object, std::uint64_t offset, std::uint64_t length,
-                                          Use use, std::string_view operation) {
+std::uint32_t Recorder::add_object_access(const SharedObject& object, std::uint64_t offset,
+                                          std::uint64_t length, Use use, std::string_view operation) {
   if (is_surveying_) return none;
   Step step = new_step(use == Use::Read ? StepKind::PlainRead : StepKind::PlainWrite, operation);
   step.place = model::Place{std::string(object.label), offset, length};
@@ -224,13 +237,16 @@ std::uint32_t Recorder::note_atomic(std::uint64_t identity) {
 
 void Recorder::add_fault(model::Fault fault, std::string_view detail) {
   if (is_surveying_) return;
-  constexpr std::array<std::string_view, 6> names{"crash", "restart", "error", "interruption", "full device", "time-out"};
+  constexpr std::array<std::string_view, 6> names{"crash",        "restart",     "error",
+                                                  "interruption", "full device", "time-out"};
   Step step = new_step(StepKind::Fault, names[static_cast<std::size_t>(fault)]);
   step.detail = detail;
   Progress& thread = progress();
-  const bool is_in_call = thread.pending && thread.pending->site == step.site && thread.pending->detail.empty();
+  const bool is_in_call =
+      thread.pending && thread.pending->site == step.site && thread.pending->detail.empty();
   if (is_in_call && fault == model::Fault::Crash) {
-    if (detail.find(" this ") == std::string_view::npos) step.detail += " before this " + thread.pending->operation;
+    if (detail.find(" this ") == std::string_view::npos)
+      step.detail += " before this " + thread.pending->operation;
     step.place = thread.pending->place;
     thread.pending.reset();
   }
@@ -245,7 +261,8 @@ std::uint32_t Recorder::add_failure(model::BugKind kind, std::string_view messag
   step.detail = message;
   if (thread.is_touching) step.sources = thread.touch_sources;
   // An access that failed did not happen.
-  if (thread.pending && thread.pending->site == step.site && thread.pending->detail.empty()) thread.pending.reset();
+  if (thread.pending && thread.pending->site == step.site && thread.pending->detail.empty())
+    thread.pending.reset();
   close_call();
   return thread.call = append(std::move(step));
 }
@@ -256,7 +273,9 @@ std::uint32_t Recorder::step_of(ThreadId thread) {
   return call != none ? call : progress_[thread].last;
 }
 
-std::uint32_t Recorder::step_of_event(EventId event) const { return event < event_steps_.size() ? event_steps_[event] : none; }
+std::uint32_t Recorder::step_of_event(EventId event) const {
+  return event < event_steps_.size() ? event_steps_[event] : none;
+}
 
 Step Recorder::new_step(StepKind kind, std::string_view operation) {
   return {running().id, kind, std::string(operation), {}, symbols_.site(stopped_thread())};
@@ -314,9 +333,11 @@ void Recorder::mark_synchronisation() {
     for (auto id = events.rbegin(); id != events.rend(); ++id) {
       const Event& event = graph[*id];
       fence_follows = fence_follows || (event.kind == EventKind::Fence && acquires(event.order));
-      if (!is_read(event) || step_of_event(*id) == none || !(fence_follows || acquires(event.order))) continue;
+      if (!is_read(event) || step_of_event(*id) == none || !(fence_follows || acquires(event.order)))
+        continue;
       for (model::Source& source : steps_[step_of_event(*id)].sources) {
-        if (source.step == step_of_event(event.source) && heads_release_sequence(graph, event.source)) source.synchronises = true;
+        if (source.step == step_of_event(event.source) && heads_release_sequence(graph, event.source))
+          source.synchronises = true;
       }
     }
   }

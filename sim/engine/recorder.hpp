@@ -44,10 +44,11 @@ class Recorder {
   void close_touch();
 
   /// These return the step, or `none` if the access is not worth one.
-  std::uint32_t consider_access(std::uint64_t address, const Region& region, Use use, std::string_view operation);
+  std::uint32_t consider_access(std::uint64_t address, const Region& region, Use use,
+                                std::string_view operation);
   std::uint32_t add_access(std::uint64_t address, const Region& region, Use use, std::string_view operation);
-  std::uint32_t add_object_access(const SharedObject& object, std::uint64_t offset, std::uint64_t length, Use use,
-                                  std::string_view operation);
+  std::uint32_t add_object_access(const SharedObject& object, std::uint64_t offset, std::uint64_t length,
+                                  Use use, std::string_view operation);
   std::uint32_t note_atomic(std::uint64_t identity);
   void note_race(std::uint64_t word) { racing_word_ = word; }
 

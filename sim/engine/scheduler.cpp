@@ -56,8 +56,8 @@ bool can_replay(const Thread& thread) {
     return next == graph.size() - state.unreplayed;
   }
   const EventId source = graph[next].source;
-  return source == none ||
-         (graph[source].thread < state.thread_bound && state.thread(graph[source].thread).executed > graph[source].index);
+  return source == none || (graph[source].thread < state.thread_bound &&
+                            state.thread(graph[source].thread).executed > graph[source].index);
 }
 
 Thread& next_to_replay() {
@@ -120,7 +120,8 @@ void give_up_at_dead_end(const Thread& thread, std::uint32_t first_watched) {
   if (!state.revisits_reads || recorded_next(thread) != none) return;
   const auto turn = state.graph->events_of(thread.id).subspan(first_watched);
   if (turn.empty() || turn.front() < state.graph->frozen_bound()) return;
-  const auto last_read = std::find_if(turn.rbegin(), turn.rend(), [&](EventId id) { return is_read((*state.graph)[id]); });
+  const auto last_read =
+      std::find_if(turn.rbegin(), turn.rend(), [&](EventId id) { return is_read((*state.graph)[id]); });
   if (last_read != turn.rend() && state.strategy->is_dead_end(*last_read)) end_execution(Outcome::Blocked);
 }
 

@@ -27,31 +27,39 @@ volatile std::uint32_t silent_ms = 0;
 
 bool is_silent_too_long() {
   const Engine& state = engine();
-  return progress_seen == state.progress && silent_ms >= state.job.limits.silence_ms && !state.trap_at_failure;
+  return progress_seen == state.progress && silent_ms >= state.job.limits.silence_ms &&
+         !state.trap_at_failure;
 }
 
 [[noreturn]] void end_with_silence() {
   constexpr std::uint64_t effort_per_ms = 10'000;
   engine().effort += engine().job.limits.silence_ms * effort_per_ms;
-  end_with_finding(BugKind::Hang, "a thread keeps running without doing anything that others can see, past the limit of silence");
+  end_with_finding(
+      BugKind::Hang,
+      "a thread keeps running without doing anything that others can see, past the limit of silence");
 }
 
 /// Runs on the thread's engine stack, once the handler has returned.
 [[noreturn]] void report_caught() {
   deferred.work = 0;
   const Thread& self = running();
-  if (caught.instruction != nullptr) unsupported(text("the instruction `{}` in inline assembly", caught.instruction->text));
+  if (caught.instruction != nullptr)
+    unsupported(text("the instruction `{}` in inline assembly", caught.instruction->text));
   if (caught.signal == SIGVTALRM) end_with_silence();
-  if (caught.signal == SIGFPE) end_with_finding(BugKind::BadAccess, "SIGFPE: an integer division by zero, or one that overflows");
+  if (caught.signal == SIGFPE)
+    end_with_finding(BugKind::BadAccess, "SIGFPE: an integer division by zero, or one that overflows");
   if (caught.signal == SIGILL || caught.signal == SIGTRAP) {
-    end_with_finding(BugKind::Assertion, text("SIG{}: the program reached a trap", sigabbrev_np(caught.signal)));
+    end_with_finding(BugKind::Assertion,
+                     text("SIG{}: the program reached a trap", sigabbrev_np(caught.signal)));
   }
   const std::string_view import = self.process->image->trapped_import(caught.address);
   if (!import.empty()) unsupported(import);
   if (self.stack_top - caught.address - layout::stack.bytes / 2 < layout::stack.bytes * 64) {
-    end_with_finding(BugKind::BadAccess, text("stack overflow: a thread has {} MiB", layout::stack.bytes / layout::mib));
+    end_with_finding(BugKind::BadAccess,
+                     text("stack overflow: a thread has {} MiB", layout::stack.bytes / layout::mib));
   }
-  end_with_bad_access(caught.address, 1, text("SIG{} at address {:#x}", sigabbrev_np(caught.signal), caught.address));
+  end_with_bad_access(caught.address, 1,
+                      text("SIG{} at address {:#x}", sigabbrev_np(caught.signal), caught.address));
 }
 
 std::optional<Order> fence_order(const HiddenInstruction& instruction) {
@@ -97,7 +105,8 @@ void handle(int signal, siginfo_t* info, void* context) {
 
   Thread& self = running();
   const Image& image = *self.process->image;
-  caught = {signal, layout::address(info->si_addr), signal == SIGILL ? image.program().hidden_at(rip - image.bias()) : nullptr};
+  caught = {signal, layout::address(info->si_addr),
+            signal == SIGILL ? image.program().hidden_at(rip - image.bias()) : nullptr};
   if (caught.instruction != nullptr) {
     if (const std::optional<Order> order = fence_order(*caught.instruction)) {
       defer_fence(*order);
@@ -119,7 +128,8 @@ Signals::Signals() : stack_(256 * layout::kib) {
   action.sa_sigaction = handle;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
   sigaddset(&action.sa_mask, SIGVTALRM);
-  for (std::size_t index = 0; index < handled.size(); ++index) sigaction(handled[index], &action, &old_actions_[index]);
+  for (std::size_t index = 0; index < handled.size(); ++index)
+    sigaction(handled[index], &action, &old_actions_[index]);
   // Processor time, so that a busy machine makes no hangs.
   const timeval tick{0, tick_ms * 1000};
   const itimerval timer{tick, tick};
@@ -128,7 +138,8 @@ Signals::Signals() : stack_(256 * layout::kib) {
 
 Signals::~Signals() {
   setitimer(ITIMER_VIRTUAL, &old_timer_, nullptr);
-  for (std::size_t index = 0; index < handled.size(); ++index) sigaction(handled[index], &old_actions_[index], nullptr);
+  for (std::size_t index = 0; index < handled.size(); ++index)
+    sigaction(handled[index], &old_actions_[index], nullptr);
   sigaltstack(&old_stack_, nullptr);
 }
 

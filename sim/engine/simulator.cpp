@@ -6,9 +6,9 @@
 #include "shmcheck/sim/engine/deferred.hpp"
 #include "shmcheck/sim/engine/recorder.hpp"
 #include "shmcheck/sim/engine/scheduler.hpp"
+#include "shmcheck/sim/engine/scripted.hpp"
 #include "shmcheck/sim/engine/signals.hpp"
 #include "shmcheck/sim/engine/spawn.hpp"
-#include "shmcheck/sim/engine/scripted.hpp"
 #include "shmcheck/sim/os/process.hpp"
 
 namespace shmcheck::sim {
@@ -22,7 +22,8 @@ void forget_execution(Engine& state) {
     // What is left on a stack could make a waiting loop look changed in one run and not in the next.
     constexpr std::uint64_t unseen_frames_bytes = 256;
     const std::uint64_t bottom = thread.stack_top + layout::stack_slack + page_bytes - layout::stack.bytes;
-    const std::uint64_t lowest = std::clamp(thread.gate.lowest_rsp - unseen_frames_bytes, bottom, thread.stack_top);
+    const std::uint64_t lowest =
+        std::clamp(thread.gate.lowest_rsp - unseen_frames_bytes, bottom, thread.stack_top);
     zero_private(lowest, thread.stack_top - lowest);
     static_cast<ThreadState&>(thread) = {};
   }
@@ -40,7 +41,8 @@ Simulator::Simulator(const model::Job& job, Programs programs, model::Symbols* s
     : engine_(std::make_unique<Engine>(job, std::move(programs), thread_entry)), limits_(job.limits) {
   for (const model::Fault fault : job.faults) {
     engine_->enabled_faults |= 1U << static_cast<unsigned>(fault);
-    if (fault == model::Fault::Restart) engine_->enabled_faults |= 1U << static_cast<unsigned>(model::Fault::Crash);
+    if (fault == model::Fault::Restart)
+      engine_->enabled_faults |= 1U << static_cast<unsigned>(model::Fault::Crash);
   }
   engine_->observes_reaping = std::ranges::any_of(engine_->programs, &Program::can_observe_reaping);
   engine_->symbols = symbols;
@@ -113,7 +115,8 @@ model::Script Simulator::script() const {
 void Simulator::set_impatient(bool impatient) {
   constexpr std::uint32_t short_silence_ms = 60;
   engine_->persistence = impatient ? 2 : Engine::full_persistence;
-  engine_->job.limits.silence_ms = impatient ? std::min(short_silence_ms, limits_.silence_ms) : limits_.silence_ms;
+  engine_->job.limits.silence_ms =
+      impatient ? std::min(short_silence_ms, limits_.silence_ms) : limits_.silence_ms;
 }
 
 std::vector<std::string> Simulator::assumptions() const {

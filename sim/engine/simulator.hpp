@@ -28,8 +28,8 @@ class Simulator {
   Outcome run(Strategy& strategy);
 
   /// Runs `script` and describes the execution. `expected` is the finding that it should end with.
-  model::Trace record(const model::Script& script, std::optional<model::BugKind> expected, model::Symbols& symbols,
-                      bool trap_at_failure = false);
+  model::Trace record(const model::Script& script, std::optional<model::BugKind> expected,
+                      model::Symbols& symbols, bool trap_at_failure = false);
 
   // Of the latest run.
   /// Without steps.

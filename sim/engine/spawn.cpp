@@ -49,10 +49,11 @@ void give_stack_and_locals(Thread& thread) {
   const Image& image = *thread.process->image;
   const Elf64_Phdr& locals = image.program().thread_locals;
   thread.model_locals = layout::address_of(thread.id, layout::thread_locals) + layout::colour(thread.id);
-  thread.program_locals =
-      layout::round_up(thread.model_locals + local_bytes(Scope::Thread), std::max<std::uint64_t>(locals.p_align, 16));
+  thread.program_locals = layout::round_up(thread.model_locals + local_bytes(Scope::Thread),
+                                           std::max<std::uint64_t>(locals.p_align, 16));
   zero_private(thread.model_locals, thread.program_locals + locals.p_memsz - thread.model_locals);
-  std::memcpy(layout::pointer(thread.program_locals), layout::pointer(image.bias() + locals.p_vaddr), locals.p_filesz);
+  std::memcpy(layout::pointer(thread.program_locals), layout::pointer(image.bias() + locals.p_vaddr),
+              locals.p_filesz);
 }
 
 Process& new_process(Thread& thread, const ProcessState& state) {
@@ -72,13 +73,16 @@ Thread& new_rank(ThreadId id, std::uint32_t rank, void (*body)(void*), void* arg
   new_process(thread, {.rank = rank, .image = &image, .home = id});
   zero_private(layout::address_of(id, layout::process_locals), local_bytes(Scope::Process));
   give_stack_and_locals(thread);
+  thread.gate.private_begin = layout::address_of(id, layout::stack);
+  thread.gate.private_bytes = thread.stack_top - thread.gate.private_begin;
   return announced(thread);
 }
 
 bool have_all_ended(const std::vector<ThreadId>& threads) {
   return std::ranges::all_of(threads, [](ThreadId id) {
     const Thread& thread = engine().thread(id);
-    return thread.status == Status::Ended && engine().graph->happens_before(thread.last_event, running().last_event) &&
+    return thread.status == Status::Ended &&
+           engine().graph->happens_before(thread.last_event, running().last_event) &&
            have_all_ended(thread.spawned);
   });
 }
@@ -105,6 +109,7 @@ ThreadId spawn_thread(void (*body)(void*), void* argument) {
     Thread& thread = new_thread(id, body, argument);
     thread.process = self.process;
     thread.process->is_threaded = true;
+    self.gate.private_bytes = 0;
     thread.process->slots.push_back(id);
     thread.known_sizes = self.known_sizes;
     self.spawned.push_back(id);

@@ -139,7 +139,9 @@ struct ThreadState {
 struct Thread : ThreadState {
   explicit Thread(ThreadId number) : id(number), slot(number) {}
 
-  bool is_on_stack(std::uint64_t address) const { return stack_top - address - 1 < layout::stack.bytes - page_bytes * 2; }
+  bool is_on_stack(std::uint64_t address) const {
+    return stack_top - address - 1 < layout::stack.bytes - page_bytes * 2;
+  }
 
   const ThreadId id;
   Slot slot;

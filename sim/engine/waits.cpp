@@ -13,10 +13,12 @@ WaitEnd time_out(const Patience& patience) {
 /// `Done` if the thread really has to wait.
 WaitEnd end_early(const Patience& patience) {
   if (patience.deadline_ns && *patience.deadline_ns <= running().time_ns) return WaitEnd::TimedOut;
-  if (patience.deadline_ns && inject(model::Fault::Timeouts, "the wait times out while its peer is only slow")) {
+  if (patience.deadline_ns &&
+      inject(model::Fault::Timeouts, "the wait times out while its peer is only slow")) {
     return time_out(patience);
   }
-  if (patience.interruptible && inject(model::Fault::Eintr, "the wait ends early")) return WaitEnd::Interrupted;
+  if (patience.interruptible && inject(model::Fault::Eintr, "the wait ends early"))
+    return WaitEnd::Interrupted;
   return WaitEnd::Done;
 }
 

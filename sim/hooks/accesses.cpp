@@ -53,17 +53,17 @@ void ignore() {}
 
 }  // namespace
 
-#define SHMCHECK_ADD_ACCESSES(SIZE)                                          \
-  imports.model("__tsan_read" #SIZE, plain_read<SIZE>);                  \
-  imports.model("__tsan_write" #SIZE, plain_write<SIZE>);                \
-  imports.model("__tsan_read_write" #SIZE, plain_write<SIZE>);           \
-  imports.model("__tsan_volatile_read" #SIZE, volatile_read<SIZE>);      \
-  imports.model("__tsan_volatile_write" #SIZE, volatile_write<SIZE>);    \
-  imports.model("__tsan_unaligned_read" #SIZE, plain_read<SIZE>);        \
-  imports.model("__tsan_unaligned_write" #SIZE, plain_write<SIZE>);      \
-  imports.model("__tsan_unaligned_read_write" #SIZE, plain_write<SIZE>); \
-  imports.model("__tsan_unaligned_volatile_read" #SIZE, volatile_read<SIZE>); \
-  imports.model("__tsan_unaligned_volatile_write" #SIZE, volatile_write<SIZE>)
+#define SHMCHECK_ADD_ACCESSES(SIZE)                                                 \
+  imports.access_hook("__tsan_read" #SIZE, plain_read<SIZE>);                       \
+  imports.access_hook("__tsan_write" #SIZE, plain_write<SIZE>);                     \
+  imports.access_hook("__tsan_read_write" #SIZE, plain_write<SIZE>);                \
+  imports.access_hook("__tsan_volatile_read" #SIZE, volatile_read<SIZE>);           \
+  imports.access_hook("__tsan_volatile_write" #SIZE, volatile_write<SIZE>);         \
+  imports.access_hook("__tsan_unaligned_read" #SIZE, plain_read<SIZE>);             \
+  imports.access_hook("__tsan_unaligned_write" #SIZE, plain_write<SIZE>);           \
+  imports.access_hook("__tsan_unaligned_read_write" #SIZE, plain_write<SIZE>);      \
+  imports.access_hook("__tsan_unaligned_volatile_read" #SIZE, volatile_read<SIZE>); \
+  imports.access_hook("__tsan_unaligned_volatile_write" #SIZE, volatile_write<SIZE>)
 
 void add_access_hooks(Imports& imports) {
   SHMCHECK_ADD_ACCESSES(1);

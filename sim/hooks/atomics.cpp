@@ -72,14 +72,16 @@ T exchange_if_equal(T* address, T expected, T desired, int success, int failure)
   }
   const Target target(address, sizeof(T));
   begin_atomic("compare_exchange", Effect::Possible, target, expected, desired);
-  return static_cast<T>(atomic_compare_exchange(target, expected, desired, order_of(success), order_of(failure)));
+  return static_cast<T>(
+      atomic_compare_exchange(target, expected, desired, order_of(success), order_of(failure)));
 }
 
 template <class T, bool Weak>
 int compare_exchange_hook(T* address, T* expected, T desired, int success, int failure) {
   const T wanted = read_object(expected, "compare_exchange");
   const bool spurious = Weak && inject(model::Fault::Eintr, "a weak compare-exchange fails for no reason");
-  const T found = spurious ? load_hook(address, failure) : exchange_if_equal(address, wanted, desired, success, failure);
+  const T found =
+      spurious ? load_hook(address, failure) : exchange_if_equal(address, wanted, desired, success, failure);
   if (found == wanted) return spurious ? 0 : 1;
   write_object(expected, found, "compare_exchange");
   return 0;
@@ -120,7 +122,8 @@ void generic_load(std::size_t size, void* address, void* result, int order) {
 }
 
 void generic_store(std::size_t size, void* address, void* value, int order) {
-  with_word_type(size, [&]<class T>(T) { store_hook(static_cast<T*>(address), take_operand<T>(value), order); });
+  with_word_type(size,
+                 [&]<class T>(T) { store_hook(static_cast<T*>(address), take_operand<T>(value), order); });
 }
 
 void generic_exchange(std::size_t size, void* address, void* value, void* result, int order) {
@@ -129,33 +132,37 @@ void generic_exchange(std::size_t size, void* address, void* value, void* result
   });
 }
 
-bool generic_compare_exchange(std::size_t size, void* address, void* expected, void* desired, int success, int failure) {
+bool generic_compare_exchange(std::size_t size, void* address, void* expected, void* desired, int success,
+                              int failure) {
   return with_word_type(size, [&]<class T>(T) {
     const T wanted = take_operand<T>(expected);
-    const T found = exchange_if_equal(static_cast<T*>(address), wanted, take_operand<T>(desired), success, failure);
+    const T found =
+        exchange_if_equal(static_cast<T*>(address), wanted, take_operand<T>(desired), success, failure);
     if (found != wanted) give_result(expected, found);
     return found == wanted;
   });
 }
 
-bool is_lock_free(std::size_t size, const void* /*address*/) { return size <= sizeof(std::uint64_t) && std::has_single_bit(size); }
+bool is_lock_free(std::size_t size, const void* /*address*/) {
+  return size <= sizeof(std::uint64_t) && std::has_single_bit(size);
+}
 
 void raise_no_exception(int /*floating_point_flags*/) {}
 
 }  // namespace
 
-#define SHMCHECK_ADD_ATOMICS(BITS, TYPE)                                                                    \
-  imports.model("__tsan_atomic" #BITS "_load", load_hook<TYPE>);                                         \
-  imports.model("__tsan_atomic" #BITS "_store", store_hook<TYPE>);                                       \
-  imports.model("__tsan_atomic" #BITS "_exchange", update_hook<TYPE, exchange>);                         \
-  imports.model("__tsan_atomic" #BITS "_fetch_add", update_hook<TYPE, fetch_add>);                       \
-  imports.model("__tsan_atomic" #BITS "_fetch_sub", update_hook<TYPE, fetch_sub>);                       \
-  imports.model("__tsan_atomic" #BITS "_fetch_and", update_hook<TYPE, fetch_and>);                       \
-  imports.model("__tsan_atomic" #BITS "_fetch_or", update_hook<TYPE, fetch_or>);                         \
-  imports.model("__tsan_atomic" #BITS "_fetch_xor", update_hook<TYPE, fetch_xor>);                       \
-  imports.model("__tsan_atomic" #BITS "_fetch_nand", update_hook<TYPE, fetch_nand>);                     \
-  imports.model("__tsan_atomic" #BITS "_compare_exchange_val", exchange_if_equal<TYPE>);                 \
-  imports.model("__tsan_atomic" #BITS "_compare_exchange_strong", compare_exchange_hook<TYPE, false>);   \
+#define SHMCHECK_ADD_ATOMICS(BITS, TYPE)                                                               \
+  imports.model("__tsan_atomic" #BITS "_load", load_hook<TYPE>);                                       \
+  imports.model("__tsan_atomic" #BITS "_store", store_hook<TYPE>);                                     \
+  imports.model("__tsan_atomic" #BITS "_exchange", update_hook<TYPE, exchange>);                       \
+  imports.model("__tsan_atomic" #BITS "_fetch_add", update_hook<TYPE, fetch_add>);                     \
+  imports.model("__tsan_atomic" #BITS "_fetch_sub", update_hook<TYPE, fetch_sub>);                     \
+  imports.model("__tsan_atomic" #BITS "_fetch_and", update_hook<TYPE, fetch_and>);                     \
+  imports.model("__tsan_atomic" #BITS "_fetch_or", update_hook<TYPE, fetch_or>);                       \
+  imports.model("__tsan_atomic" #BITS "_fetch_xor", update_hook<TYPE, fetch_xor>);                     \
+  imports.model("__tsan_atomic" #BITS "_fetch_nand", update_hook<TYPE, fetch_nand>);                   \
+  imports.model("__tsan_atomic" #BITS "_compare_exchange_val", exchange_if_equal<TYPE>);               \
+  imports.model("__tsan_atomic" #BITS "_compare_exchange_strong", compare_exchange_hook<TYPE, false>); \
   imports.model("__tsan_atomic" #BITS "_compare_exchange_weak", compare_exchange_hook<TYPE, true>)
 
 void add_atomic_hooks(Imports& imports) {

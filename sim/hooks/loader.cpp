@@ -20,7 +20,8 @@ std::uint64_t thread_local_address(const ThreadLocalIndex* index) {
 int find_object(void* address, dl_find_object* result) {
   const Thread& self = running();
   // The unwinder cannot cross the engine. A thread's start routine is meant to end there.
-  if (!layout::is_in_a_slot(layout::address(address)) && self.callbacks > (self.id == self.process->id ? 0 : 1)) {
+  if (!layout::is_in_a_slot(layout::address(address)) &&
+      self.callbacks > (self.id == self.process->id ? 0 : 1)) {
     unsupported("an exception that leaves a function called back by the C library, as by `std::call_once`,");
   }
   const Image& image = *self.process->image;

@@ -10,6 +10,8 @@
 #define ENGINE_RSP 64
 #define LOWEST_RSP 72
 #define ON_RETURN 80
+#define PRIVATE_BEGIN 88
+#define PRIVATE_BYTES 96
 #define RED_ZONE 128
 #define WIDE_WORDS 128
 
@@ -103,6 +105,15 @@
         .endm
 
         .text
+
+function shmcheck_enter_access
+        movq shmcheck_gate(%rip), %r10
+        movq %rdi, %rax
+        subq PRIVATE_BEGIN(%r10), %rax
+        cmpq PRIVATE_BYTES(%r10), %rax
+        jae shmcheck_enter
+        ret
+end shmcheck_enter_access
 
 function shmcheck_enter
         leave_program

@@ -19,8 +19,11 @@ struct Gate {
   std::uint64_t engine_rsp = 0;
   std::uint64_t lowest_rsp = 0;
   void (*on_return)(int) = nullptr;
+  /// Accesses here need no check: it is the stack of a process's only thread.
+  std::uint64_t private_begin = 0;
+  std::uint64_t private_bytes = 0;
 };
-static_assert(offsetof(Gate, engine_rsp) == 64 && offsetof(Gate, on_return) == 80);
+static_assert(offsetof(Gate, engine_rsp) == 64 && offsetof(Gate, private_bytes) == 96);
 
 extern "C" {
 /// The running thread's.

@@ -30,7 +30,8 @@ Image::Image(const Program& program, ThreadId slot, GateTable& gates)
       pages_(bias_, veneers_of(program) + page_bytes, PROT_READ | PROT_WRITE) {
   for (const Elf64_Phdr& segment : program.file.segments()) {
     if (segment.p_type != PT_LOAD || segment.p_filesz == 0) continue;
-    std::memcpy(pointer(bias_ + segment.p_vaddr), program.file.bytes_at(segment.p_vaddr).data(), segment.p_filesz);
+    std::memcpy(pointer(bias_ + segment.p_vaddr), program.file.bytes_at(segment.p_vaddr).data(),
+                segment.p_filesz);
   }
   for (const Elf64_Rela& relocation : program.relocations) relocate(relocation, gates);
   redirect_functions(gates);
@@ -52,7 +53,9 @@ std::string_view Image::trapped_import(std::uint64_t address) const {
 
 Liveness& Image::liveness() {
   if (!liveness_) {
-    const auto loaded = [&](AddressRange range) { return AddressRange{bias_ + range.begin, bias_ + range.end}; };
+    const auto loaded = [&](AddressRange range) {
+      return AddressRange{bias_ + range.begin, bias_ + range.end};
+    };
     std::vector<AddressRange> functions;
     functions.reserve(program_.functions.size());
     for (const ElfFile::Function& function : program_.functions) functions.push_back(loaded(function.range));
@@ -94,15 +97,19 @@ void Image::relocate(const Elf64_Rela& relocation, GateTable& gates) {
     case R_X86_64_GLOB_DAT:
     case R_X86_64_JUMP_SLOT: import_slots_[address] = program_.symbol_name(symbol); [[fallthrough]];
     case R_X86_64_64: value += resolve(symbol, gates); break;
-    case R_X86_64_DTPMOD64: value = symbol == 0 || program_.symbol(symbol).st_shndx != SHN_UNDEF ? 1 : 0; break;
+    case R_X86_64_DTPMOD64:
+      value = symbol == 0 || program_.symbol(symbol).st_shndx != SHN_UNDEF ? 1 : 0;
+      break;
     case R_X86_64_DTPOFF64: value += program_.symbol(symbol).st_value; break;
     default:
       throw std::runtime_error(fmt::format("cannot check {}: it uses {}", program_.path,
                                            type == R_X86_64_IRELATIVE ? "an indirect function (ifunc)"
-                                           : type == R_X86_64_TPOFF64 ? "the initial-exec model of thread-locals"
-                                                                      : fmt::format("relocation type {}", type)));
+                                           : type == R_X86_64_TPOFF64
+                                               ? "the initial-exec model of thread-locals"
+                                               : fmt::format("relocation type {}", type)));
   }
-  if (relocation.r_offset + sizeof value > program_.end) throw std::runtime_error(program_.path + " is damaged");
+  if (relocation.r_offset + sizeof value > program_.end)
+    throw std::runtime_error(program_.path + " is damaged");
   std::memcpy(pointer(address), &value, sizeof value);
 }
 

@@ -15,6 +15,8 @@ struct Import {
     Model,
     /// A model that takes arguments on the stack.
     WideModel,
+    /// A model of a small access to its first argument, skipped where no other thread can look.
+    AccessHook,
     Host,
     ProcessDatum,
   };
@@ -38,6 +40,11 @@ class Imports {
   template <class Result, class... Arguments>
   void model(std::string_view name, Result (*function)(Arguments..., ...)) {
     add(name, {Import::Kind::WideModel, address_of(function)});
+  }
+
+  template <class Pointer>
+  void access_hook(std::string_view name, void (*function)(Pointer)) {
+    add(name, {Import::Kind::AccessHook, address_of(function)});
   }
 
   /// The host's own function or constant. It keeps no state and touches no memory that could be shared.

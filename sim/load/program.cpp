@@ -16,7 +16,8 @@ Program::Program(const std::string& file_path) : path(file_path), file(file_path
   build_id = fmt::format("{:02x}", fmt::join(file.build_id(), ""));
   read_segments();
   functions = file.functions();
-  if (functions.empty() || file.compile_units().empty()) refuse("it has been stripped of its debug information");
+  if (functions.empty() || file.compile_units().empty())
+    refuse("it has been stripped of its debug information");
   hidden = find_hidden_instructions(path);
   can_kill = imports("kill");
   can_observe_reaping = can_kill || imports("pidfd_open") || imports("syscall");
@@ -57,7 +58,8 @@ void Program::read_segments() {
     initialised = {writable.begin, segment.p_vaddr + segment.p_filesz};
   }
   if (end > layout::image.bytes - layout::mib) refuse("its code and static data pass the limit of 2 GiB");
-  if (thread_locals.p_memsz > layout::thread_locals.bytes / 2) refuse("its thread-locals pass the limit of 128 MiB");
+  if (thread_locals.p_memsz > layout::thread_locals.bytes / 2)
+    refuse("its thread-locals pass the limit of 128 MiB");
 }
 
 void Program::read_dynamic(const Elf64_Phdr& dynamic) {
@@ -97,9 +99,11 @@ Programs read_programs(const model::Job& job) {
   if (job.nodes == 0 || job.nodes > ranks) {
     throw std::runtime_error(fmt::format("{} ranks cannot be spread over {} nodes", ranks, job.nodes));
   }
-  if (job.cpus == 0 || job.limits.loop_turns == 0) throw std::runtime_error("cpus and loop turns must be at least 1");
+  if (job.cpus == 0 || job.limits.loop_turns == 0)
+    throw std::runtime_error("cpus and loop turns must be at least 1");
   Programs programs;
-  for (const model::Command& command : job.commands) programs.push_back(std::make_shared<Program>(command.program));
+  for (const model::Command& command : job.commands)
+    programs.push_back(std::make_shared<Program>(command.program));
   return programs;
 }
 

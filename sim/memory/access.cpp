@@ -16,10 +16,13 @@ namespace {
 /// An access to a block that another thread has just freed is a race, whichever of them ran first.
 void check_against_free(std::uint64_t address, Use use, std::string_view operation) {
   if (!layout::is_in_a_slot(address) || !layout::heap.holds(layout::offset_of(address))) return;
-  if (!process_is_threaded() || layout::slot_of(address) >= engine().thread_bound || granule_at(address) != Freed) return;
+  if (!process_is_threaded() || layout::slot_of(address) >= engine().thread_bound ||
+      granule_at(address) != Freed)
+    return;
   const Region region{1, address_identity(layout::pointer(address))};
   Recorder* recorder = engine().recorder;
-  check_plain(region.identity, 1, use, recorder == nullptr ? model::none : recorder->add_access(address, region, use, operation));
+  check_plain(region.identity, 1, use,
+              recorder == nullptr ? model::none : recorder->add_access(address, region, use, operation));
 }
 
 Region valid_region(std::uint64_t address, std::uint64_t limit, Use use, std::string_view operation) {
@@ -40,7 +43,8 @@ KnownSize& known_size(const SharedObject& object) {
 }
 
 /// Reads the object's size, as the kernel does on a page fault, and raises SIGBUS as it would.
-void touch(SharedObject& object, std::uint64_t address, std::uint64_t offset, std::uint64_t bytes, std::string_view operation) {
+void touch(SharedObject& object, std::uint64_t address, std::uint64_t offset, std::uint64_t bytes,
+           std::string_view operation) {
   settle();
   Thread& self = running();
   self.loops.stop_repeating();
@@ -51,15 +55,18 @@ void touch(SharedObject& object, std::uint64_t address, std::uint64_t offset, st
   std::uint64_t usable = layout::round_up(size, page_bytes);
   if (offset + bytes > usable) {
     end_with_bad_access(address, bytes,
-                        text("SIGBUS: {} at offset {} of {}, whose size is {}", operation, std::max(offset, usable), object.label, size));
+                        text("SIGBUS: {} at offset {} of {}, whose size is {}", operation,
+                             std::max(offset, usable), object.label, size));
   }
   if (fault_enabled(model::Fault::Space)) {
-    const std::uint64_t reserved = layout::round_up(static_cast<std::uint64_t>(load(object.reserved)), page_bytes);
+    const std::uint64_t reserved =
+        layout::round_up(static_cast<std::uint64_t>(load(object.reserved)), page_bytes);
     if (offset + bytes <= reserved) {
       usable = std::min(usable, reserved);
     } else if (inject(model::Fault::Space, "the device is full")) {
       end_with_bad_access(address, bytes,
-                          text("SIGBUS: {} at offset {} of {}, which has no space reserved there", operation, std::max(offset, reserved), object.label));
+                          text("SIGBUS: {} at offset {} of {}, which has no space reserved there", operation,
+                               std::max(offset, reserved), object.label));
     }
   }
   known_size(object).bytes = usable;
@@ -68,7 +75,8 @@ void touch(SharedObject& object, std::uint64_t address, std::uint64_t offset, st
 }
 
 /// A valid region. Of shared memory, at least `needed` bytes of it are known to exist, or all of it.
-Region touched_region(std::uint64_t address, std::uint64_t limit, std::uint64_t needed, Use use, std::string_view operation) {
+Region touched_region(std::uint64_t address, std::uint64_t limit, std::uint64_t needed, Use use,
+                      std::string_view operation) {
   for (;;) {
     Region region = valid_region(address, limit, use, operation);
     if (region.shared == nullptr) return region;
@@ -84,7 +92,8 @@ Region touched_region(std::uint64_t address, std::uint64_t limit, std::uint64_t 
 }
 
 void note_write(Thread& self, std::uint64_t address, std::uint64_t bytes) {
-  if (self.is_on_stack(address) || self.loops.has_changed_since_last_call() || !layout::is_in_a_slot(address)) return;
+  if (self.is_on_stack(address) || self.loops.has_changed_since_last_call() || !layout::is_in_a_slot(address))
+    return;
   if (bytes <= sizeof(Value)) {
     defer_compare({layout::pointer(address), static_cast<std::uint8_t>(bytes)});
   } else {
@@ -103,13 +112,16 @@ void check_range(std::uint64_t address, std::uint64_t size, std::string_view ope
   for (std::uint64_t done = 0; done < size;) {
     Region region = touched_region(address + done, size - done, size - done, Kind, operation);
     if (Kind == Use::Write && region.shared != nullptr && has_crash_points()) {
-      const std::size_t written = crash_point_of_write({layout::pointer(address + done), region.bytes}, operation);
+      const std::size_t written =
+          crash_point_of_write({layout::pointer(address + done), region.bytes}, operation);
       if (written < region.bytes) size = done + written;
       region = valid_region(address + done, written, Kind, operation);
     }
     if (region.is_tracked) {
       Recorder* recorder = engine().recorder;
-      const std::uint32_t note = recorder == nullptr ? model::none : recorder->consider_access(address + done, region, Kind, operation);
+      const std::uint32_t note = recorder == nullptr
+                                     ? model::none
+                                     : recorder->consider_access(address + done, region, Kind, operation);
       check_plain(region.identity, region.bytes, Kind, note);
     }
     done += region.bytes;
@@ -131,13 +143,15 @@ void check_write(void* address, std::size_t size, std::string_view operation) {
 
 std::size_t readable_bytes(const void* address, std::size_t limit, std::string_view operation) {
   settle_for_read();
-  return touched_region(layout::address(address), std::max<std::size_t>(limit, 1), 1, Use::Read, operation).bytes;
+  return touched_region(layout::address(address), std::max<std::size_t>(limit, 1), 1, Use::Read, operation)
+      .bytes;
 }
 
 std::string_view read_string(const char* string, std::string_view operation, std::size_t limit) {
   std::size_t length = 0;
   while (length < limit) {
-    const std::size_t available = readable_bytes(string + length, std::min(limit - length, page_bytes), operation);
+    const std::size_t available =
+        readable_bytes(string + length, std::min(limit - length, page_bytes), operation);
     const std::size_t found = strnlen(string + length, available);
     length += found;
     if (found < available) break;

@@ -10,6 +10,8 @@ namespace shmcheck::sim {
 /// From 1 to `Whole`: that many of its bytes are in a live block.
 enum Granule : std::uint8_t { Outside = 0, Whole = granule_bytes, LiveHeader, FreedHeader, Freed };
 
-inline Granule& granule_at(std::uint64_t heap_address) { return *layout::pointer<Granule>(Slot::granule_of(heap_address)); }
+inline Granule& granule_at(std::uint64_t heap_address) {
+  return *layout::pointer<Granule>(Slot::granule_of(heap_address));
+}
 
 }  // namespace shmcheck::sim

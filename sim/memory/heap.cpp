@@ -17,7 +17,9 @@ namespace {
 constexpr std::uint64_t largest_small_block = 128 * layout::kib;
 constexpr std::uint64_t largest_block = 32 * layout::gib;
 
-std::uint64_t& size_in_header(std::uint64_t block) { return *layout::pointer<std::uint64_t>(block - granule_bytes); }
+std::uint64_t& size_in_header(std::uint64_t block) {
+  return *layout::pointer<std::uint64_t>(block - granule_bytes);
+}
 
 /// Looks only at memory of the running process.
 Granule header_of(std::uint64_t block) {
@@ -46,10 +48,12 @@ std::size_t heap_block_size(const void* block, std::string_view operation) {
   const Granule header = header_of(address);
   if (header == LiveHeader) return size_in_header(address);
   const Mapping* mapping = find_mapping(*running().process, address);
-  if (mapping != nullptr && mapping->block_bytes != 0 && mapping->range.begin == address) return mapping->block_bytes;
+  if (mapping != nullptr && mapping->block_bytes != 0 && mapping->range.begin == address)
+    return mapping->block_bytes;
   end_with_bad_access(address, 1,
                       text("{} of address {:#x}: {}", operation, address,
-                           header == FreedHeader ? "its block has already been freed" : "it is no block of this process's heap"));
+                           header == FreedHeader ? "its block has already been freed"
+                                                 : "it is no block of this process's heap"));
 }
 
 void heap_free(void* block, std::string_view operation) {

@@ -45,22 +45,30 @@ inline constexpr Area mappings{24 * gib, 40 * gib};
 constexpr std::uint64_t slot_address(ThreadId slot) { return first_slot + slot * slot_bytes; }
 constexpr std::uint64_t address_of(ThreadId slot, Area area) { return slot_address(slot) + area.begin; }
 constexpr bool is_in_a_slot(std::uint64_t address) { return address - first_slot < max_threads * slot_bytes; }
-constexpr ThreadId slot_of(std::uint64_t address) { return static_cast<ThreadId>((address - first_slot) / slot_bytes); }
+constexpr ThreadId slot_of(std::uint64_t address) {
+  return static_cast<ThreadId>((address - first_slot) / slot_bytes);
+}
 constexpr std::uint64_t offset_of(std::uint64_t address) { return address % slot_bytes; }
 
-constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) { return (value + unit - 1) & ~(unit - 1); }
+constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) {
+  return (value + unit - 1) & ~(unit - 1);
+}
 
 /// Slots are a power of two apart, so without this all stacks and heaps would share cache sets.
 constexpr std::uint64_t colour(ThreadId slot) { return std::uint64_t{slot % 8} * 448; }
 /// Room for a call to read arguments that it was not given.
 inline constexpr std::uint64_t stack_slack = 2 * kib;
-constexpr std::uint64_t stack_top(ThreadId slot) { return slot_address(slot) + stack.end() - stack_slack - colour(slot); }
+constexpr std::uint64_t stack_top(ThreadId slot) {
+  return slot_address(slot) + stack.end() - stack_slack - colour(slot);
+}
 
 template <class T = std::byte>
 T* pointer(std::uint64_t address) {
   return reinterpret_cast<T*>(address);
 }
 
-inline std::uint64_t address(const volatile void* pointer) { return reinterpret_cast<std::uint64_t>(pointer); }
+inline std::uint64_t address(const volatile void* pointer) {
+  return reinterpret_cast<std::uint64_t>(pointer);
+}
 
 }  // namespace shmcheck::sim::layout

@@ -16,7 +16,8 @@ namespace {
 using Mappings = std::vector<Mapping>;
 
 Mappings::iterator first_ending_after(Mappings& mappings, std::uint64_t address) {
-  return std::ranges::partition_point(mappings, [&](const Mapping& each) { return each.range.end <= address; });
+  return std::ranges::partition_point(mappings,
+                                      [&](const Mapping& each) { return each.range.end <= address; });
 }
 
 void split_at(Mappings& mappings, std::uint64_t address) {
@@ -63,7 +64,8 @@ void* add_mapping(Mapping mapping, std::uint64_t length, std::uint64_t alignment
   if (mapping.object == nullptr) {
     slot.back(mapping.range);
   } else {
-    slot.back(mapping.range, engine().store.file(), SharedStore::file_offset(*mapping.object) + mapping.offset);
+    slot.back(mapping.range, engine().store.file(),
+              SharedStore::file_offset(*mapping.object) + mapping.offset);
   }
   Mappings& mappings = self.process->mappings;
   mappings.insert(first_ending_after(mappings, address), mapping);
@@ -72,9 +74,11 @@ void* add_mapping(Mapping mapping, std::uint64_t length, std::uint64_t alignment
 
 }  // namespace
 
-void* map_shared(SharedObject& object, std::uint64_t offset, std::uint64_t length, int protection, void* fixed) {
+void* map_shared(SharedObject& object, std::uint64_t offset, std::uint64_t length, int protection,
+                 void* fixed) {
   engine().store.use(object, std::min(offset, max_object_bytes) + length);
-  return add_mapping({.object = &object, .offset = offset, .protection = protection}, length, page_bytes, fixed);
+  return add_mapping({.object = &object, .offset = offset, .protection = protection}, length, page_bytes,
+                     fixed);
 }
 
 void* map_private(std::uint64_t length, int protection, void* fixed) {
@@ -94,7 +98,8 @@ void unmap(void* address, std::uint64_t length) {
   for (const Mapping& mapping : doomed) {
     // Addresses are not reused, so without this a loop of large allocations would fill the host.
     const std::uint64_t bytes = mapping.range.end - mapping.range.begin;
-    if (mapping.object == nullptr && !process.has_relatives && bytes >= layout::mib) zero_private(mapping.range.begin, bytes);
+    if (mapping.object == nullptr && !process.has_relatives && bytes >= layout::mib)
+      zero_private(mapping.range.begin, bytes);
   }
   const auto first = process.mappings.begin() + (doomed.data() - process.mappings.data());
   process.mappings.erase(first, first + std::ssize(doomed));
@@ -126,7 +131,8 @@ std::span<std::byte> object_bytes(SharedObject& object, std::uint64_t offset, st
   const Region region{length, identity_in(object, offset)};
   Recorder* recorder = engine().recorder;
   check_plain(region.identity, length, use,
-              recorder == nullptr ? model::none : recorder->add_object_access(object, offset, length, use, operation));
+              recorder == nullptr ? model::none
+                                  : recorder->add_object_access(object, offset, length, use, operation));
   return {store.bytes(object) + offset, length};
 }
 
@@ -136,7 +142,8 @@ void cut_object(SharedObject& object, std::uint64_t new_size, std::uint64_t old_
   // Only the words that have been touched can race, and the object may be huge.
   std::pmr::vector<std::uint64_t>& touched = make<std::pmr::vector<std::uint64_t>>(arena());
   const std::uint64_t begin = identity_in(object, new_size);
-  state.shadow.for_each_history(begin, old_size - new_size, [&](std::uint64_t word, std::uint32_t) { touched.push_back(word); });
+  state.shadow.for_each_history(begin, old_size - new_size,
+                                [&](std::uint64_t word, std::uint32_t) { touched.push_back(word); });
   const std::uint32_t note = current_step();
   for (const std::uint64_t word : touched) {
     const std::uint64_t first = std::max(word, begin);

@@ -42,7 +42,8 @@ void put_aside(Process& process) {
       unsupported("a forked process with more than 256 MiB of private memory");
     }
     process.aside_ranges.push_back(range);
-    process.aside_bytes.insert(process.aside_bytes.end(), layout::pointer(range.begin), layout::pointer(range.end));
+    process.aside_bytes.insert(process.aside_bytes.end(), layout::pointer(range.begin),
+                               layout::pointer(range.end));
   });
 }
 

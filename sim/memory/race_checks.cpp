@@ -51,7 +51,10 @@ void check_atomic(std::uint64_t identity, std::uint8_t size, Use use) {
 void check_plain(std::uint64_t identity, std::uint64_t bytes, Use use, std::uint32_t note) {
   const Thread& self = running();
   check(identity, bytes,
-        {.epoch = self.executed, .note = note, .thread = static_cast<std::uint16_t>(self.id), .writes = use == Use::Write});
+        {.epoch = self.executed,
+         .note = note,
+         .thread = static_cast<std::uint16_t>(self.id),
+         .writes = use == Use::Write});
 }
 
 void check_removal(std::uint64_t address, const Region& region, std::string_view operation) {
@@ -60,16 +63,18 @@ void check_removal(std::uint64_t address, const Region& region, std::string_view
   if (!self.process->is_threaded) return;
   const std::span<const std::uint32_t> clock = state.graph->clock(self.last_event);
   const std::uint64_t end = region.identity + region.bytes;
-  state.shadow.for_each_history(region.identity, region.bytes, [&](std::uint64_t word, std::uint32_t history) {
-    const WordAccess* earlier = state.shadow.accesses.find(history, [&](const WordAccess& access) {
-      return (access.bytes & bytes_in(word, region.identity, end)) != 0 && access.thread != self.id &&
-             state.thread(access.thread).process == self.process && clock[access.thread] <= access.epoch;
-    });
-    if (earlier == nullptr) return;
-    Recorder* recorder = state.recorder;
-    const std::uint32_t note = recorder == nullptr ? model::none : recorder->add_access(address, region, Use::Write, operation);
-    report(word, *earlier, {.note = note, .writes = true});
-  });
+  state.shadow.for_each_history(
+      region.identity, region.bytes, [&](std::uint64_t word, std::uint32_t history) {
+        const WordAccess* earlier = state.shadow.accesses.find(history, [&](const WordAccess& access) {
+          return (access.bytes & bytes_in(word, region.identity, end)) != 0 && access.thread != self.id &&
+                 state.thread(access.thread).process == self.process && clock[access.thread] <= access.epoch;
+        });
+        if (earlier == nullptr) return;
+        Recorder* recorder = state.recorder;
+        const std::uint32_t note =
+            recorder == nullptr ? model::none : recorder->add_access(address, region, Use::Write, operation);
+        report(word, *earlier, {.note = note, .writes = true});
+      });
 }
 
 bool is_written_as_shared(std::uint64_t address) {
@@ -80,7 +85,8 @@ bool is_written_as_shared(std::uint64_t address) {
     return access.writes && (access.bytes >> (address % word_bytes) & 1) != 0 &&
            (access.thread != self.id || access.atomic_size != 0);
   };
-  return shadow.accesses.find(shadow.history(address_identity(layout::pointer(address))), is_shared_write) != nullptr;
+  return shadow.accesses.find(shadow.history(address_identity(layout::pointer(address))), is_shared_write) !=
+         nullptr;
 }
 
 }  // namespace shmcheck::sim

@@ -33,9 +33,10 @@ const std::vector<AddressRange>& host_ranges() {
     const auto add_object = [](dl_phdr_info* object, std::size_t /*size*/, void* list) {
       for (const Elf64_Phdr& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
         if (segment.p_type != PT_LOAD && segment.p_type != PT_TLS) continue;
-        const std::uint64_t begin =
-            segment.p_type == PT_TLS ? layout::address(object->dlpi_tls_data) : object->dlpi_addr + segment.p_vaddr;
-        if (begin != 0) static_cast<std::vector<AddressRange>*>(list)->push_back({begin, begin + segment.p_memsz});
+        const std::uint64_t begin = segment.p_type == PT_TLS ? layout::address(object->dlpi_tls_data)
+                                                             : object->dlpi_addr + segment.p_vaddr;
+        if (begin != 0)
+          static_cast<std::vector<AddressRange>*>(list)->push_back({begin, begin + segment.p_memsz});
       }
       return 0;
     };
@@ -52,7 +53,8 @@ Region foreign_region(std::uint64_t address, std::uint64_t limit, Use use) {
   if (!import.empty()) unsupported(import);
   for (const AddressRange range : host_ranges()) {
     if (!range.contains(address)) continue;
-    return use == Use::Read ? Region{std::min(limit, range.end - address), address} : invalid("it is read-only");
+    return use == Use::Read ? Region{std::min(limit, range.end - address), address}
+                            : invalid("it is read-only");
   }
   return invalid(unmapped);
 }
@@ -61,12 +63,15 @@ Region mapped_region(const Process& process, std::uint64_t address, std::uint64_
   const Mapping* mapping = find_mapping(process, address);
   if (mapping == nullptr) return invalid(unmapped);
   if (mapping->protection == PROT_NONE) return invalid("its mapping allows no access");
-  if (use == Use::Write && (mapping->protection & PROT_WRITE) == 0) return invalid("its mapping is read-only");
-  const std::uint64_t end = mapping->block_bytes == 0 ? mapping->range.end : mapping->range.begin + mapping->block_bytes;
+  if (use == Use::Write && (mapping->protection & PROT_WRITE) == 0)
+    return invalid("its mapping is read-only");
+  const std::uint64_t end =
+      mapping->block_bytes == 0 ? mapping->range.end : mapping->range.begin + mapping->block_bytes;
   if (address >= end) return invalid("it is outside every block of the heap");
   const std::uint64_t bytes = std::min(limit, end - address);
   if (mapping->object == nullptr) return private_region(process, address, bytes);
-  return {bytes, identity_in(*mapping->object, mapping->offset + address - mapping->range.begin), true, mapping};
+  return {bytes, identity_in(*mapping->object, mapping->offset + address - mapping->range.begin), true,
+          mapping};
 }
 
 Region heap_region(const Process& process, std::uint64_t address, std::uint64_t limit) {
@@ -76,13 +81,15 @@ Region heap_region(const Process& process, std::uint64_t address, std::uint64_t 
     if (*granule != Whole || end - address >= limit) break;
   }
   if (end > address) return private_region(process, address, std::min(limit, end - address));
-  return invalid(granule_at(address) == Freed ? "its block has been freed" : "it is outside every block of the heap");
+  return invalid(granule_at(address) == Freed ? "its block has been freed"
+                                              : "it is outside every block of the heap");
 }
 
 Region image_region(const Process& process, std::uint64_t address, std::uint64_t limit, Use use) {
   const Program& program = process.image->program();
   const std::uint64_t offset = address - process.image->bias();
-  if (program.writable.contains(offset)) return private_region(process, address, std::min(limit, program.writable.end - offset));
+  if (program.writable.contains(offset))
+    return private_region(process, address, std::min(limit, program.writable.end - offset));
   if (offset >= program.end) return invalid(unmapped);
   if (use == Use::Write) return invalid("it is read-only");
   return {std::min(limit, program.writable.begin - offset), private_identity(process, address)};
@@ -90,7 +97,8 @@ Region image_region(const Process& process, std::uint64_t address, std::uint64_t
 
 bool reaches_slot(const Process& process, ThreadId slot) {
   if (slot >= engine().thread_bound) return false;
-  return engine().thread(slot).process == &process || std::ranges::find(process.slots, slot) != process.slots.end();
+  return engine().thread(slot).process == &process ||
+         std::ranges::find(process.slots, slot) != process.slots.end();
 }
 
 }  // namespace
@@ -118,7 +126,8 @@ Region find_region(std::uint64_t address, std::uint64_t limit, Use use) {
 }
 
 const Mapping* find_mapping(const Process& process, std::uint64_t address) {
-  const auto found = std::ranges::partition_point(process.mappings, [&](const Mapping& each) { return each.range.end <= address; });
+  const auto found = std::ranges::partition_point(
+      process.mappings, [&](const Mapping& each) { return each.range.end <= address; });
   return found != process.mappings.end() && found->range.begin <= address ? &*found : nullptr;
 }
 
@@ -127,7 +136,9 @@ std::uint64_t identity_in(const SharedObject& object, std::uint64_t offset) {
   return shared_bit | (SharedStore::file_offset(object) + offset);
 }
 
-std::uint64_t address_identity(const volatile void* address) { return private_identity(*running().process, layout::address(address)); }
+std::uint64_t address_identity(const volatile void* address) {
+  return private_identity(*running().process, layout::address(address));
+}
 
 std::uint64_t byte_identity(const volatile void* address) {
   const Mapping* mapping = find_mapping(*running().process, layout::address(address));

@@ -26,7 +26,8 @@ void Shadow::for_each_history(std::uint64_t identity, std::uint64_t bytes,
     for (std::size_t index = 0; index < chunk.words.size(); ++index) {
       const std::uint64_t first_byte = chunk.number * chunk_bytes + index * word_bytes;
       const bool overlaps = first_byte + word_bytes > identity && first_byte < identity + bytes;
-      if (overlaps && chunk.words[index].history != model::none) visit(first_byte, chunk.words[index].history);
+      if (overlaps && chunk.words[index].history != model::none)
+        visit(first_byte, chunk.words[index].history);
     }
   };
   if (bytes / chunk_bytes > chunks_.size()) {

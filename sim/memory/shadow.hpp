@@ -63,7 +63,8 @@ class Shadow {
 
   Word& word(std::uint64_t identity) {
     Chunk* chunk = find(identity / chunk_bytes);
-    return (chunk != nullptr ? *chunk : add(identity / chunk_bytes)).words[identity % chunk_bytes / word_bytes];
+    return (chunk != nullptr ? *chunk : add(identity / chunk_bytes))
+        .words[identity % chunk_bytes / word_bytes];
   }
 
   Chunk& add(std::uint64_t number);

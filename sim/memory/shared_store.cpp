@@ -40,7 +40,8 @@ void SharedStore::clear() {
 void SharedStore::use(SharedObject& object, std::uint64_t end) {
   if (end > max_object_bytes) unsupported("a file or segment of more than 32 GiB");
   if (object.extent == model::none) {
-    if (extents_in_use_ == most_extents) unsupported(text("more than {} files and segments in one execution", most_extents));
+    if (extents_in_use_ == most_extents)
+      unsupported(text("more than {} files and segments in one execution", most_extents));
     object.extent = extents_in_use_;
     if (object.extent == extents_.size()) {
       void* view = mmap(nullptr, max_object_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, file_,
@@ -65,8 +66,8 @@ void SharedStore::zero(std::size_t extent, std::uint64_t from) {
   if (bytes <= 256 * layout::kib) {
     std::memset(extents_[extent].bytes + from, 0, bytes);
   } else {
-    fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(extent * max_object_bytes + from),
-              static_cast<off_t>(bytes));
+    fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+              static_cast<off_t>(extent * max_object_bytes + from), static_cast<off_t>(bytes));
   }
 }
 

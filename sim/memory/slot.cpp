@@ -26,7 +26,8 @@ std::uint64_t take(std::uint64_t& end, std::uint64_t limit, std::uint64_t bytes,
 
 Slot::Slot(ThreadId id)
     : id_(id),
-      locals_(address_of(id, layout::process_locals), layout::thread_locals.end() - layout::process_locals.begin, read_write),
+      locals_(address_of(id, layout::process_locals),
+              layout::thread_locals.end() - layout::process_locals.begin, read_write),
       stack_(address_of(id, layout::stack), layout::stack.bytes, read_write),
       granules_(address_of(id, layout::granules), layout::granules.bytes, read_write),
       heap_(address_of(id, layout::heap), layout::heap.bytes, read_write),
@@ -36,7 +37,8 @@ Slot::Slot(ThreadId id)
       mappings_end_(address_of(id, layout::mappings)) {}
 
 void Slot::reset() {
-  for (const AddressRange used : {used_heap(), used_granules()}) zero_private(used.begin, used.end - used.begin);
+  for (const AddressRange used : {used_heap(), used_granules()})
+    zero_private(used.begin, used.end - used.begin);
   heap_end_ = heap_begin_;
   mappings_end_ = address_of(id_, layout::mappings);
 }
@@ -65,18 +67,21 @@ std::uint64_t Slot::take_addresses(std::uint64_t bytes, std::uint64_t alignment)
 }
 
 void Slot::back(AddressRange range, int file, std::uint64_t offset) {
-  const auto first = std::ranges::partition_point(backings_, [&](const Backing& each) { return each.range.end <= range.begin; });
-  const bool is_there = first != backings_.end() && first->range.begin == range.begin && first->range.end == range.end &&
-                        first->file == file && first->offset == offset;
+  const auto first = std::ranges::partition_point(
+      backings_, [&](const Backing& each) { return each.range.end <= range.begin; });
+  const bool is_there = first != backings_.end() && first->range.begin == range.begin &&
+                        first->range.end == range.end && first->file == file && first->offset == offset;
   if (is_there) {
     if (file < 0) zero_private(range.begin, range.end - range.begin);
     return;
   }
   const int flags = MAP_FIXED | MAP_NORESERVE | (file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED);
-  if (mmap(layout::pointer(range.begin), range.end - range.begin, read_write, flags, file, static_cast<off_t>(offset)) == MAP_FAILED) {
+  if (mmap(layout::pointer(range.begin), range.end - range.begin, read_write, flags, file,
+           static_cast<off_t>(offset)) == MAP_FAILED) {
     unsupported("more mappings than the host allows");
   }
-  const auto last = std::find_if(first, backings_.end(), [&](const Backing& each) { return each.range.begin >= range.end; });
+  const auto last = std::find_if(first, backings_.end(),
+                                 [&](const Backing& each) { return each.range.begin >= range.end; });
   backings_.insert(backings_.erase(first, last), {range, file, offset});
 }
 

@@ -23,8 +23,8 @@ std::string faults_of(const model::Job& job) {
   std::vector<std::string_view> chosen;
   chosen.reserve(job.faults.size());
   for (const model::Fault fault : job.faults) chosen.emplace_back(names[static_cast<std::size_t>(fault)]);
-  return fmt::format("An execution has at most {} fault{}, of: {}.", job.max_faults, job.max_faults == 1 ? "" : "s",
-                     fmt::join(chosen, ", "));
+  return fmt::format("An execution has at most {} fault{}, of: {}.", job.max_faults,
+                     job.max_faults == 1 ? "" : "s", fmt::join(chosen, ", "));
 }
 
 }  // namespace
@@ -32,15 +32,19 @@ std::string faults_of(const model::Job& job) {
 std::vector<std::string> assumptions_of(const model::Job& job, const std::set<std::string>& met) {
   const std::uint32_t ranks = rank_count(job);
   std::vector<std::string> assumptions{
-      fmt::format("The job is this build with these arguments: {} rank{} on {} host{} of {} processor{}.", ranks,
-                  ranks == 1 ? "" : "s", job.nodes, job.nodes == 1 ? "" : "s", job.cpus, job.cpus == 1 ? "" : "s"),
+      fmt::format("The job is this build with these arguments: {} rank{} on {} host{} of {} processor{}.",
+                  ranks, ranks == 1 ? "" : "s", job.nodes, job.nodes == 1 ? "" : "s", job.cpus,
+                  job.cpus == 1 ? "" : "s"),
       memory_model_of(job), faults_of(job)};
   if (job.leaks == model::LeakPolicy::Never) assumptions.emplace_back("Leaks are not looked for.");
   for (const std::string& glob : job.keep) {
-    assumptions.push_back(fmt::format("An object whose name matches '{}' is meant to outlive the job.", glob));
+    assumptions.push_back(
+        fmt::format("An object whose name matches '{}' is meant to outlive the job.", glob));
   }
   assumptions.insert(assumptions.end(), met.begin(), met.end());
-  if (std::ranges::any_of(met, [](const std::string& sentence) { return sentence.find("loop turns") != std::string::npos; })) {
+  if (std::ranges::any_of(met, [](const std::string& sentence) {
+        return sentence.find("loop turns") != std::string::npos;
+      })) {
     assumptions.push_back(fmt::format("The limit of loop turns is {}.", job.limits.loop_turns));
   }
   return assumptions;

@@ -19,7 +19,8 @@ struct Board {
 
   std::uint64_t sum(std::atomic<std::uint64_t> Counts::*count) const {
     std::uint64_t total = 0;
-    for (std::uint32_t worker = 0; worker < workers; ++worker) total += (counts[worker].*count).load(std::memory_order_relaxed);
+    for (std::uint32_t worker = 0; worker < workers; ++worker)
+      total += (counts[worker].*count).load(std::memory_order_relaxed);
     return total;
   }
 

@@ -29,7 +29,8 @@ model::ThreadId Exhaustive::schedule(const Threads& threads) {
 Pick Exhaustive::pick(const Decision& decision) {
   Frame& frame = top();
   if (is_write(frame.graph[decision.event])) {
-    for (const EventId reader : revisits_.readers(frame.graph)) frame.ways.push_back({decision.event, reader});
+    for (const EventId reader : revisits_.readers(frame.graph))
+      frame.ways.push_back({decision.event, reader});
   }
   decision.allowed(allowed_);
   if (allowed_.empty()) return none;
@@ -78,7 +79,9 @@ std::vector<std::byte> Exhaustive::give_work() {
   const auto frames = std::span(frames_).first(depth_ + 1);
   const auto has_ways = [](const std::unique_ptr<Frame>& frame) { return !frame->ways.empty(); };
   const auto oldest = std::ranges::find_if(frames, has_ways);
-  if (oldest == frames.end() || ((*oldest)->ways.size() == 1 && std::none_of(oldest + 1, frames.end(), has_ways))) return {};
+  if (oldest == frames.end() ||
+      ((*oldest)->ways.size() == 1 && std::none_of(oldest + 1, frames.end(), has_ways)))
+    return {};
   std::vector<Way>& ways = (*oldest)->ways;
   const Way way = ways.front();
   ways.erase(ways.begin());

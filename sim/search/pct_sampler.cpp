@@ -21,7 +21,8 @@ class PctSampler final : public Sampler {
   }
 
   model::ThreadId choose_thread(const Threads& threads, std::uint32_t step) override {
-    for (auto thread = static_cast<model::ThreadId>(by_priority_.size()); thread < threads.bound(); ++thread) {
+    for (auto thread = static_cast<model::ThreadId>(by_priority_.size()); thread < threads.bound();
+         ++thread) {
       by_priority_.insert(by_priority_.begin() + random().below(thread + 1), thread);
     }
     // A thread that spins without being recognised would otherwise starve the one it waits for.
@@ -30,7 +31,8 @@ class PctSampler final : public Sampler {
       const auto current = std::ranges::find(by_priority_, threads.current());
       std::rotate(current, current + 1, by_priority_.end());
     }
-    return *std::ranges::find_if(by_priority_, [&](model::ThreadId thread) { return threads.can_run(thread); });
+    return *std::ranges::find_if(by_priority_,
+                                 [&](model::ThreadId thread) { return threads.can_run(thread); });
   }
 
   static constexpr std::uint32_t steps_per_fair_change = 64;

@@ -24,10 +24,12 @@ std::unique_ptr<Board, Unmap> make_shared_board() {
 
 class Phase {
  public:
-  Phase(const Assignment& assignment, std::uint32_t count, bool wants_estimate) : assignment_(assignment), running_(count) {
+  Phase(const Assignment& assignment, std::uint32_t count, bool wants_estimate)
+      : assignment_(assignment), running_(count) {
     board_->workers = count;
     board_->next_execution = std::max<std::uint64_t>(assignment.first_execution, 1);
-    board_->end_execution = assignment.executions ? assignment.first_execution + *assignment.executions : UINT64_MAX;
+    board_->end_execution =
+        assignment.executions ? assignment.first_execution + *assignment.executions : UINT64_MAX;
     for (std::uint32_t worker = 0; worker < count; ++worker) {
       workers_.start([&](const Channel& channel) { work(assignment, worker, *board_, channel); });
     }
@@ -46,8 +48,10 @@ class Phase {
     }
     const bool all_reported = results_ == board_->workers;
     result_.tally.complete = board_->sum(&Board::Counts::complete);
-    if (!all_reported && result_.accident.empty()) result_.accident = "a worker process ended without a result";
-    result_.is_finished = all_reported && (assignment_.search == Search::Exhaustive ? is_exhausted_ : !board_->stop);
+    if (!all_reported && result_.accident.empty())
+      result_.accident = "a worker process ended without a result";
+    result_.is_finished =
+        all_reported && (assignment_.search == Search::Exhaustive ? is_exhausted_ : !board_->stop);
     return std::move(result_);
   }
 
@@ -64,7 +68,8 @@ class Phase {
         ++results_;
         break;
       case Message::Kind::Error:
-        throw std::runtime_error(std::string(reinterpret_cast<const char*>(message.bytes.data()), message.bytes.size()));
+        throw std::runtime_error(
+            std::string(reinterpret_cast<const char*>(message.bytes.data()), message.bytes.size()));
     }
   }
 
@@ -76,7 +81,8 @@ class Phase {
   }
 
   void hand_out_work() {
-    for (; !idle_.empty() && !spare_work_.empty() && !board_->stop; idle_.pop_front(), spare_work_.pop_front()) {
+    for (; !idle_.empty() && !spare_work_.empty() && !board_->stop;
+         idle_.pop_front(), spare_work_.pop_front()) {
       workers_.channel(idle_.front()).send(Message::Kind::Work, spare_work_.front());
     }
     // A worker sends its spare work before it says that it is idle, so none can be on its way.
@@ -87,10 +93,12 @@ class Phase {
   }
 
   Progress progress() const {
-    Progress progress{board_->sum(&Board::Counts::complete), std::chrono::duration<double>(Clock::now() - start_).count()};
+    Progress progress{board_->sum(&Board::Counts::complete),
+                      std::chrono::duration<double>(Clock::now() - start_).count()};
     const auto runs = static_cast<double>(board_->sum(&Board::Counts::runs));
-    const double total = assignment_.search == Search::Exhaustive ? board_->estimated_runs.load()
-                                                                  : static_cast<double>(assignment_.executions.value_or(0));
+    const double total = assignment_.search == Search::Exhaustive
+                             ? board_->estimated_runs.load()
+                             : static_cast<double>(assignment_.executions.value_or(0));
     if (runs > 0 && total > runs) progress.seconds_left = progress.seconds * (total - runs) / runs;
     return progress;
   }

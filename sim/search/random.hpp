@@ -13,7 +13,9 @@ class Random {
 
   std::uint64_t next() { return scramble(state_ += golden_gamma); }
   /// `bound` is not 0.
-  std::uint32_t below(std::uint64_t bound) { return static_cast<std::uint32_t>(((next() >> 32) * bound) >> 32); }
+  std::uint32_t below(std::uint64_t bound) {
+    return static_cast<std::uint32_t>(((next() >> 32) * bound) >> 32);
+  }
   bool one_in(std::uint32_t count) { return below(count) == 0; }
 
  private:

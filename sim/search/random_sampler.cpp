@@ -24,6 +24,8 @@ class RandomSampler final : public Sampler {
 
 }  // namespace
 
-std::unique_ptr<Sampler> make_random_sampler(const model::Job& job) { return std::make_unique<RandomSampler>(job); }
+std::unique_ptr<Sampler> make_random_sampler(const model::Job& job) {
+  return std::make_unique<RandomSampler>(job);
+}
 
 }  // namespace shmcheck::sim

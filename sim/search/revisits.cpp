@@ -16,8 +16,10 @@ namespace {
 EventId earliest_candidate(const Graph& graph, EventId write) {
   const model::LocationId location = graph[write].location;
   EventId earliest = none;
-  for (model::Position position = graph.coherence_floor(write); position <= graph.last_position(location); ++position) {
-    for (EventId read = graph.first_reader_at(location, position); read != none; read = graph[read].next_reader) {
+  for (model::Position position = graph.coherence_floor(write); position <= graph.last_position(location);
+       ++position) {
+    for (EventId read = graph.first_reader_at(location, position); read != none;
+         read = graph[read].next_reader) {
       if (!graph.happens_before(read, write)) earliest = std::min(earliest, read);
     }
   }

@@ -55,7 +55,8 @@ Pick Sampler::pick(const Decision& decision) {
 Pick Sampler::pick_access(const Decision& decision) {
   const model::Event& event = graph_[decision.event];
   // An update that read an older write might find no place for its own.
-  const bool must_be_latest = event.kernel || event.paired_read != model::none || (event.exclusive && !event.compares);
+  const bool must_be_latest =
+      event.kernel || event.paired_read != model::none || (event.exclusive && !event.compares);
   const model::Position last = graph_.last_position(event.location);
   if (must_be_latest || last == 0 || stale_period_ == 0 || !random_.one_in(stale_period_)) return 0;
   constexpr Pick stalest = 8;
@@ -69,10 +70,11 @@ Pick Sampler::pick_fault(const Decision& decision) {
   const std::uint32_t point = counts_.fault_points[kind]++;
   if (decision.choices < 2 || is_measuring_) return 0;
   // The measured execution may have had no place for this kind.
-  const bool strikes = measured_.fault_points[kind] == 0 ? random_.one_in(2)
-                                                         : std::ranges::any_of(faults_, [&](const PlannedFault& fault) {
-                                                             return fault.kind == kind && fault.point == point;
-                                                           });
+  const bool strikes = measured_.fault_points[kind] == 0
+                           ? random_.one_in(2)
+                           : std::ranges::any_of(faults_, [&](const PlannedFault& fault) {
+                               return fault.kind == kind && fault.point == point;
+                             });
   return strikes ? 1 + random_.below(decision.choices - 1) : 0;
 }
 

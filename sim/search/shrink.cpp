@@ -21,7 +21,8 @@ struct Run {
 std::vector<Run> runs_of(const Script& script) {
   std::vector<Run> runs;
   for (std::ptrdiff_t index = 0; index < std::ssize(script); ++index) {
-    if (runs.empty() || runs.back().thread != script[index].thread) runs.push_back({index, index, script[index].thread});
+    if (runs.empty() || runs.back().thread != script[index].thread)
+      runs.push_back({index, index, script[index].thread});
     ++runs.back().end;
   }
   return runs;
@@ -34,7 +35,8 @@ std::size_t cost_of(const Script& script) {
 
 class Shrinker {
  public:
-  Shrinker(Simulator& simulator, const Script& failing, const model::Finding& finding, const std::atomic<bool>* stop)
+  Shrinker(Simulator& simulator, const Script& failing, const model::Finding& finding,
+           const std::atomic<bool>* stop)
       : simulator_(simulator), finding_(finding), stop_(stop), best_(failing), cost_(cost_of(failing)) {}
 
   const Script& best() const { return best_; }
@@ -43,7 +45,8 @@ class Shrinker {
   void sample_rivals(const model::Job& job) {
     constexpr std::uint64_t rivals = 300;
     const std::unique_ptr<Sampler> sampler = make_pct_sampler(job);
-    for (std::uint64_t execution = 0; execution < rivals && work_ < most_work / 4 && can_go_on(); ++execution) {
+    for (std::uint64_t execution = 0; execution < rivals && work_ < most_work / 4 && can_go_on();
+         ++execution) {
       sampler->begin(execution);
       improves(*sampler);
     }
@@ -70,7 +73,9 @@ class Shrinker {
     const model::Finding& found = simulator_.finding();
     // Addresses and sizes in other messages vary.
     const bool is_exact = finding_.kind == model::BugKind::Assertion || finding_.kind == model::BugKind::Hang;
-    if (outcome != Outcome::Finding || found.kind != finding_.kind || (is_exact && found.message != finding_.message)) return false;
+    if (outcome != Outcome::Finding || found.kind != finding_.kind ||
+        (is_exact && found.message != finding_.message))
+      return false;
     Script script = simulator_.script();
     const std::size_t cost = cost_of(script);
     if (cost >= cost_) return false;
@@ -146,8 +151,8 @@ class Shrinker {
 
 }  // namespace
 
-Script shrink(Simulator& simulator, const model::Job& job, const Script& failing, const model::Finding& finding,
-              const std::atomic<bool>* stop) {
+Script shrink(Simulator& simulator, const model::Job& job, const Script& failing,
+              const model::Finding& finding, const std::atomic<bool>* stop) {
   const bool is_plain = std::ranges::all_of(failing, [](const Choice& choice) { return choice == Choice(); });
   if (is_plain || finding.kind == model::BugKind::Unsupported) return failing;
   Shrinker shrinker(simulator, failing, finding, stop);

@@ -7,7 +7,9 @@
 namespace shmcheck::sim {
 namespace {
 
-auto key_of(const model::FaultSite& site) { return std::tie(site.site.file, site.site.line, site.fault, site.operation); }
+auto key_of(const model::FaultSite& site) {
+  return std::tie(site.site.file, site.site.line, site.fault, site.operation);
+}
 
 // Both ends are the same executable, so values travel as their bytes.
 class Writer {

@@ -24,11 +24,13 @@ class Worker {
 
   // Whichever worker runs an execution, it is the same one, and the first that fails is reported.
   void sample() {
-    const std::unique_ptr<Sampler> sampler =
-        assignment_.search == Search::Pct ? make_pct_sampler(assignment_.job) : make_random_sampler(assignment_.job);
+    const std::unique_ptr<Sampler> sampler = assignment_.search == Search::Pct
+                                                 ? make_pct_sampler(assignment_.job)
+                                                 : make_random_sampler(assignment_.job);
     sampler->begin(0);
     const Outcome measured = simulator_.run(*sampler);
-    if (measured == Outcome::Finding || (number_ == 0 && assignment_.first_execution == 0)) count(measured, 0);
+    if (measured == Outcome::Finding || (number_ == 0 && assignment_.first_execution == 0))
+      count(measured, 0);
     constexpr std::uint64_t batch = 16;
     while (!tally_.failure) {
       const std::uint64_t first = board_.next_execution.fetch_add(batch, relaxed);
@@ -39,7 +41,8 @@ class Worker {
       }
     }
     std::uint64_t end = board_.end_execution;
-    while (end > tally_.failure->execution && !board_.end_execution.compare_exchange_weak(end, tally_.failure->execution)) {
+    while (end > tally_.failure->execution &&
+           !board_.end_execution.compare_exchange_weak(end, tally_.failure->execution)) {
     }
   }
 
@@ -79,7 +82,8 @@ class Worker {
   }
 
   void share(Exhaustive& search) {
-    const std::vector<std::byte> work = board_.hungry.fetch_sub(1) > 0 ? search.give_work() : std::vector<std::byte>();
+    const std::vector<std::byte> work =
+        board_.hungry.fetch_sub(1) > 0 ? search.give_work() : std::vector<std::byte>();
     if (work.empty()) {
       ++board_.hungry;
     } else {
@@ -92,7 +96,8 @@ class Worker {
     if (outcome == Outcome::Complete) board_.counts[number_].complete.store(++tally_.complete, relaxed);
     if (outcome == Outcome::Blocked) ++tally_.blocked;
     if (outcome == Outcome::Cut) ++tally_.cut;
-    if (outcome == Outcome::Finding) tally_.failure = Failure{execution, simulator_.finding(), simulator_.script()};
+    if (outcome == Outcome::Finding)
+      tally_.failure = Failure{execution, simulator_.finding(), simulator_.script()};
   }
 
   const Assignment& assignment_;
@@ -135,7 +140,8 @@ void estimate(const Assignment& assignment, Board& board) {
   double total = 0;
   double probes = 0;
   for (auto pause = 1s;; pause *= 2) {
-    for (const auto end = Clock::now() + 100ms; Clock::now() < end; ++probes) total += probe_size(simulator, search, random);
+    for (const auto end = Clock::now() + 100ms; Clock::now() < end; ++probes)
+      total += probe_size(simulator, search, random);
     board.estimated_runs = total / probes;
     std::this_thread::sleep_for(pause);
   }

@@ -31,7 +31,8 @@ bool transfer_all(std::span<Byte> bytes, Transfer transfer) {
   return true;
 }
 
-[[noreturn]] void run_worker(const Channel& channel, pid_t parent, const std::function<void(const Channel&)>& work) {
+[[noreturn]] void run_worker(const Channel& channel, pid_t parent,
+                             const std::function<void(const Channel&)>& work) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
   // These reach the whole process group; the parent decides what they mean.
@@ -48,7 +49,9 @@ bool transfer_all(std::span<Byte> bytes, Transfer transfer) {
 }  // namespace
 
 void Channel::send(Message::Kind kind, std::span<const std::byte> bytes) const {
-  const auto put = [&](const std::byte* data, std::size_t size) { return ::send(socket_, data, size, MSG_NOSIGNAL); };
+  const auto put = [&](const std::byte* data, std::size_t size) {
+    return ::send(socket_, data, size, MSG_NOSIGNAL);
+  };
   const Header header{static_cast<std::uint64_t>(kind), bytes.size()};
   if (transfer_all(std::as_bytes(std::span(&header, 1)), put)) transfer_all(bytes, put);
 }
@@ -105,7 +108,9 @@ std::string Workers::reap(Worker& worker) {
   }
   close(worker.channel.socket());
   worker = {0, Channel(-1)};
-  if (WIFSIGNALED(status)) return fmt::format("a worker process died of signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
+  if (WIFSIGNALED(status))
+    return fmt::format("a worker process died of signal {} ({})", WTERMSIG(status),
+                       strsignal(WTERMSIG(status)));
   return status == 0 ? "" : fmt::format("a worker process exited with status {}", WEXITSTATUS(status));
 }
 

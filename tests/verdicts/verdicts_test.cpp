@@ -69,7 +69,8 @@ class TableTest : public testing::Test {
 
   Outcome run_with_program(Words command, const std::string& flags) const {
     Words words = words_of(flags);
-    if (std::ranges::count(words, "./program") == 0) words.insert(std::ranges::find(words, "--"), "./program");
+    if (std::ranges::count(words, "./program") == 0)
+      words.insert(std::ranges::find(words, "--"), "./program");
     command.insert(command.end(), words.begin(), words.end());
     return run_shmcheck(command, {folder_.path()});
   }
@@ -86,7 +87,8 @@ class TableTest : public testing::Test {
   }
 
   void check(const Row& row) const {
-    const Outcome outcome = run_with_program({"check", "--seed", "1", "--report", "report.json"}, row.check_flags);
+    const Outcome outcome =
+        run_with_program({"check", "--seed", "1", "--report", "report.json"}, row.check_flags);
     ASSERT_TRUE(file_exists(folder_ / "report.json")) << outcome;
     const nlohmann::json report = take_report();
     const std::string verdict = report["verdict"];
@@ -102,7 +104,8 @@ class TableTest : public testing::Test {
     const auto is_own = [](const std::string& place) { return place.starts_with(SHMCHECK_SOURCE_DIR); };
     const bool needs_line = answer != "leak" && answer != "exit-status";
     EXPECT_TRUE(!needs_line || std::ranges::any_of(report["locations"].get<Words>(), is_own)) << outcome;
-    const Outcome replayed = run_shmcheck({"replay", "--report", "report.json", report["trace"]}, {folder_.path()});
+    const Outcome replayed =
+        run_shmcheck({"replay", "--report", "report.json", report["trace"]}, {folder_.path()});
     ASSERT_EQ(replayed.exit_code, 1) << replayed;
     EXPECT_EQ(take_report()["kind"], answer);
   }
@@ -136,7 +139,8 @@ std::map<Build, std::vector<Row>> read_table(const std::string& path) {
 std::string test_name(const Build& build) {
   std::string name = std::filesystem::path(build.source).stem().string() + build.flags +
                      (build.uses_clang ? "_clang" : "") + (build.is_native ? "_native" : "");
-  std::ranges::replace_if(name, [](char letter) { return std::isalnum(letter) == 0; }, '_');
+  std::ranges::replace_if(
+      name, [](char letter) { return std::isalnum(letter) == 0; }, '_');
   return name;
 }
 
@@ -147,8 +151,9 @@ std::string test_name(const Build& build) {
   }
   for (const std::filesystem::path& table : tables) {
     for (const auto& entry : read_table(table)) {
-      testing::RegisterTest(("Verdicts_" + table.stem().string()).c_str(), test_name(entry.first).c_str(), nullptr, nullptr,
-                            __FILE__, __LINE__, [entry] { return new TableTest(entry.first, entry.second); });
+      testing::RegisterTest(("Verdicts_" + table.stem().string()).c_str(), test_name(entry.first).c_str(),
+                            nullptr, nullptr, __FILE__, __LINE__,
+                            [entry] { return new TableTest(entry.first, entry.second); });
     }
   }
   return true;

@@ -8,7 +8,9 @@ namespace {
 
 using MaybeWord = std::optional<std::uint64_t>;
 
-MaybeWord plus(MaybeWord base, std::uint64_t offset) { return base ? MaybeWord(*base + offset) : std::nullopt; }
+MaybeWord plus(MaybeWord base, std::uint64_t offset) {
+  return base ? MaybeWord(*base + offset) : std::nullopt;
+}
 
 MaybeWord register_value(const Frame& frame, std::uint64_t number) {
   return number < register_count ? frame.registers[number] : std::nullopt;

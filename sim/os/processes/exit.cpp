@@ -36,7 +36,8 @@ ThreadLocal<Handlers> thread_handlers;
 void add_handler(Handlers& handlers, const void* function, void* argument) {
   const Handler added{function, argument, causal_depth(), this_thread()};
   Handler** link = &handlers.first;
-  while (*link != nullptr && std::tie((*link)->depth, (*link)->thread) > std::tie(added.depth, added.thread)) {
+  while (*link != nullptr &&
+         std::tie((*link)->depth, (*link)->thread) > std::tie(added.depth, added.thread)) {
     link = &(*link)->next;
   }
   auto* handler = new (heap_allocate(sizeof(Handler))) Handler(added);
@@ -69,7 +70,8 @@ void finalize_module(void* /*module*/) { run_handlers(exit_handlers.get()); }
   end_with_finding(model::BugKind::Assertion, "abort was called");
 }
 
-[[noreturn]] void fail_assertion(const char* condition, const char* /*file*/, unsigned /*line*/, const char* /*function*/) {
+[[noreturn]] void fail_assertion(const char* condition, const char* /*file*/, unsigned /*line*/,
+                                 const char* /*function*/) {
   settle();
   end_with_finding(model::BugKind::Assertion, text("assertion failed: {}", read_string(condition, "assert")));
 }

@@ -41,22 +41,26 @@ pid_t fork_process() {
 }
 
 pid_t wait_for_child(pid_t pid, int* status, int options) {
-  begin_call("waitpid", Visibility::Changes, {static_cast<std::uint64_t>(pid), static_cast<std::uint64_t>(options)});
+  begin_call("waitpid", Visibility::Changes,
+             {static_cast<std::uint64_t>(pid), static_cast<std::uint64_t>(options)});
   // Children are never stopped, and never leave the process group.
   if ((options & ~(WNOHANG | WUNTRACED | WCONTINUED)) != 0 || pid < -1) unsupported("this form of waitpid");
   std::pmr::vector<ProcessId>& children = task(this_process()).children;
-  if (this_thread() != this_process() && !children.empty()) unsupported("waitpid by any but a process's first thread");
+  if (this_thread() != this_process() && !children.empty())
+    unsupported("waitpid by any but a process's first thread");
   const auto is_wanted = [&](ProcessId child) { return pid <= 0 || pid_of(child) == pid; };
   if (std::ranges::none_of(children, is_wanted)) return fail_call(ECHILD);
 
   Value life = 0;
   auto reaped = children.end();
   const auto reap = [](Value old) {
-    return life_of(old) == Life::Zombie ? std::optional(life_value(Life::Reaped, status_of(old))) : std::nullopt;
+    return life_of(old) == Life::Zombie ? std::optional(life_value(Life::Reaped, status_of(old)))
+                                        : std::nullopt;
   };
   const auto attempt = [&] {
     reaped = std::ranges::find_if(children, [&](ProcessId child) {
-      return is_wanted(child) && life_of(life = update(task(child).life, Order::Acquire, reap)) == Life::Zombie;
+      return is_wanted(child) &&
+             life_of(life = update(task(child).life, Order::Acquire, reap)) == Life::Zombie;
     });
     return reaped != children.end() || (options & WNOHANG) != 0;
   };

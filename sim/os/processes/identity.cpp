@@ -50,7 +50,8 @@ std::optional<ProcessId> process_with_pid(pid_t pid) {
   const auto id = static_cast<ProcessId>(pid - first_pid);
   if (id >= engine().thread_bound) return std::nullopt;
   const Process* process = engine().thread(id).process;
-  if (process == nullptr || process->id != id || node_of_rank(process->rank) != this_node()) return std::nullopt;
+  if (process == nullptr || process->id != id || node_of_rank(process->rank) != this_node())
+    return std::nullopt;
   return id;
 }
 

@@ -98,7 +98,8 @@ void announce_death(Value doom) {
     if (earlier != 0) doom = earlier;
   }
   const auto status = static_cast<int>(doom & status_mask);
-  WIFEXITED(status) ? describe("({})", WEXITSTATUS(status)) : describe("by SIG{}", sigabbrev_np(WTERMSIG(status)));
+  WIFEXITED(status) ? describe("({})", WEXITSTATUS(status))
+                    : describe("by SIG{}", sigabbrev_np(WTERMSIG(status)));
   if ((doom & by_other_process) != 0 && !has_default_action(WTERMSIG(status))) {
     unsupported("a signal from another process that is caught, ignored or blocked");
   }
@@ -126,12 +127,14 @@ void start_rank(void* /*unused*/) {
   open_standard_descriptors();
   const std::uint64_t environment = layout::address(make_environment(argv));
   const std::uint64_t argc = command.arguments.size() + 1;
-  for (std::uint64_t entry = program.constructors.begin; entry < program.constructors.end; entry += sizeof(void*)) {
+  for (std::uint64_t entry = program.constructors.begin; entry < program.constructors.end;
+       entry += sizeof(void*)) {
     call_program(*layout::pointer<void*>(image.bias() + entry), argc, layout::address(argv), environment);
   }
   enable_allocation_faults();
   running().gate.on_return = exit_process;
-  shmcheck_start_program(argc, layout::address(argv), environment, layout::pointer(image.bias() + program.entry));
+  shmcheck_start_program(argc, layout::address(argv), environment,
+                         layout::pointer(image.bias() + program.entry));
 }
 
 Cell& end_of_thread(ThreadId thread) { return task(thread).ended; }
@@ -147,8 +150,9 @@ void end_process(int status) {
   settle();
   if (status != 0 && running().process->parent == model::none && !fault_fired()) {
     end_with_finding(model::BugKind::ExitStatus,
-                     WIFEXITED(status) ? text("rank {} exits with status {}", this_rank(), WEXITSTATUS(status))
-                                       : text("rank {} ends by SIG{}", this_rank(), sigabbrev_np(WTERMSIG(status))));
+                     WIFEXITED(status)
+                         ? text("rank {} exits with status {}", this_rank(), WEXITSTATUS(status))
+                         : text("rank {} ends by SIG{}", this_rank(), sigabbrev_np(WTERMSIG(status))));
   }
   meet_doom(doomed | static_cast<Value>(status));
 }
@@ -163,7 +167,8 @@ void send_fatal_signal(ProcessId id, int signal) {
   Process& process = engine().thread(id).own_process;
   if (!process.is_killable) unsupported("a signal to another rank");
   const Value doom = doomed | by_other_process | static_cast<Value>(W_EXITCODE(0, signal));
-  update(process.doom, Order::Relaxed, [&](Value old) { return old == 0 ? std::optional(doom) : std::nullopt; });
+  update(process.doom, Order::Relaxed,
+         [&](Value old) { return old == 0 ? std::optional(doom) : std::nullopt; });
   process.is_doomed = true;
 }
 

@@ -22,8 +22,12 @@ ThreadLocal<std::uint64_t> blocked;
 bool is_signal(int signal) { return signal > 0 && signal < NSIG; }
 bool is_fixed(int signal) { return signal == SIGKILL || signal == SIGSTOP; }
 bool is_blocked(int signal) { return !is_fixed(signal) && (blocked.get() >> (signal - 1) & 1) != 0; }
-bool is_ignored_by_default(int signal) { return signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH || signal == SIGCONT; }
-bool stops(int signal) { return signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU; }
+bool is_ignored_by_default(int signal) {
+  return signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH || signal == SIGCONT;
+}
+bool stops(int signal) {
+  return signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
 
 int fail_with(int error) {
   errno = error;
@@ -42,7 +46,8 @@ int set_action(int signal, const struct sigaction* action, struct sigaction* old
   struct sigaction*& table = actions.get().table;
   if (table == nullptr) table = static_cast<struct sigaction*>(heap_allocate(NSIG * sizeof *table));
   table[signal] = read_object(action, "sigaction");
-  if (action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN) assume("Signal handlers run only when a process signals itself.");
+  if (action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN)
+    assume("Signal handlers run only when a process signals itself.");
   return 0;
 }
 
@@ -81,7 +86,8 @@ int kill_process(pid_t pid, int signal) {
   if (pid == pid_of(this_process())) return raise_in_self(signal);
   if (signal != 0 && !is_signal(signal)) return fail_with(EINVAL);
   if (pid <= 0) unsupported("a signal to a process group");
-  if (is_ignored_by_default(signal) || stops(signal)) unsupported(text("SIG{} to another process", sigabbrev_np(signal)));
+  if (is_ignored_by_default(signal) || stops(signal))
+    unsupported(text("SIG{} to another process", sigabbrev_np(signal)));
   begin_call("kill", signal == 0 ? Visibility::Observes : Visibility::Changes,
              {static_cast<std::uint64_t>(pid), static_cast<std::uint64_t>(signal)});
   if (pid == launcher_pid && signal != 0) unsupported("a signal to the launcher");

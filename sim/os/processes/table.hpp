@@ -24,7 +24,9 @@ inline constexpr pid_t launcher_pid = 999;
 
 constexpr Life life_of(Value life) { return static_cast<Life>(life & 0xff); }
 constexpr int status_of(Value life) { return static_cast<int>(life >> 8); }
-constexpr Value life_value(Life life, int status) { return static_cast<Value>(life) | static_cast<Value>(status) << 8; }
+constexpr Value life_value(Life life, int status) {
+  return static_cast<Value>(life) | static_cast<Value>(status) << 8;
+}
 
 /// Asks another process to end by `signal`.
 void send_fatal_signal(ProcessId process, int signal);

@@ -96,5 +96,6 @@ SCENARIOS(ENTRY(null_write), ENTRY(null_call), ENTRY(null_string), ENTRY(wild_wr
           ENTRY(constant_write), ENTRY(division), ENTRY(deep_stack), ENTRY(huge_frame), ENTRY(past_mapping),
           ENTRY(after_unmap), ENTRY(after_free), ENTRY(double_free), ENTRY(past_block), ENTRY(peers_global),
           ENTRY(peers_function), ENTRY(aborts), ENTRY(traps), ENTRY(exits_badly), ENTRY(exits_well),
-          ENTRY(signals_itself), ENTRY(loops_silently), ENTRY(loops_on_private_memory), ENTRY(sleeps_for_ever),
-          ENTRY(pauses), ENTRY(loads_library), ENTRY(raw_call), ENTRY(large_and_untouched))
+          ENTRY(signals_itself), ENTRY(loops_silently), ENTRY(loops_on_private_memory),
+          ENTRY(sleeps_for_ever), ENTRY(pauses), ENTRY(loads_library), ENTRY(raw_call),
+          ENTRY(large_and_untouched))

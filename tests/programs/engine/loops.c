@@ -243,9 +243,11 @@ SCENARIO(long_but_no_wait) {
 
 SCENARIOS(ENTRY(passing_values), ENTRY(two_words), ENTRY(missed_pulse), ENTRY(remembers_failure),
           ENTRY(remembers_values), ENTRY(remembers_in_global), ENTRY(exchange), ENTRY(exchange_forgotten),
-          ENTRY(backoff), ENTRY(backoff_forgotten), ENTRY(test_and_test_and_set), ENTRY(compare_exchange_retry),
-          ENTRY(gives_up_alone), ENTRY(gives_up_late), ENTRY(giving_up_is_a_bug), ENTRY(succeeds_on_last_try),
-          ENTRY(short_loop_is_exact), ENTRY(third_wait_differs), ENTRY(late_wait_differs), ENTRY(late_counting_wait_differs), ENTRY(counts_and_checks_peer), ENTRY(bounded_spin_in_wait),
-          ENTRY(bounded_spin_in_vain), ENTRY(deadline_with_peer), ENTRY(deadline_alone), ENTRY(waits_for_time),
-          ENTRY(shared_statistics), ENTRY(shared_statistics_in_vain), ENTRY(add_and_take_back),
-          ENTRY(raise_and_lower), ENTRY(peterson), ENTRY(sequence_lock), ENTRY(plain_flag), ENTRY(long_but_no_wait))
+          ENTRY(backoff), ENTRY(backoff_forgotten), ENTRY(test_and_test_and_set),
+          ENTRY(compare_exchange_retry), ENTRY(gives_up_alone), ENTRY(gives_up_late),
+          ENTRY(giving_up_is_a_bug), ENTRY(succeeds_on_last_try), ENTRY(short_loop_is_exact),
+          ENTRY(third_wait_differs), ENTRY(late_wait_differs), ENTRY(late_counting_wait_differs),
+          ENTRY(counts_and_checks_peer), ENTRY(bounded_spin_in_wait), ENTRY(bounded_spin_in_vain),
+          ENTRY(deadline_with_peer), ENTRY(deadline_alone), ENTRY(waits_for_time), ENTRY(shared_statistics),
+          ENTRY(shared_statistics_in_vain), ENTRY(add_and_take_back), ENTRY(raise_and_lower), ENTRY(peterson),
+          ENTRY(sequence_lock), ENTRY(plain_flag), ENTRY(long_but_no_wait))

@@ -55,7 +55,8 @@ SCENARIO(halves_at_once) { rank == 0 ? (void)(s->whole = 1) : (void)s->half[1]; 
 SCENARIO(double_word) {
   const unsigned __int128 step = (unsigned __int128)1 << 64 | 1;
   unsigned __int128 old = 0;
-  while (!__atomic_compare_exchange_n(&s->pair, &old, old + step, 0, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) continue;
+  while (!__atomic_compare_exchange_n(&s->pair, &old, old + step, 0, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+    continue;
   join();
   assert(s->pair == 2 * step);
 }
@@ -112,8 +113,9 @@ SCENARIO(torn_copy) {
   assert(s->bytes[0] == s->bytes[31]);
 }
 
-SCENARIOS(ENTRY(neighbouring_bytes), ENTRY(adjacent_copies), ENTRY(overlapping_copies), ENTRY(beyond_the_string),
-          ENTRY(end_of_the_string), ENTRY(cleared_then_atomic), ENTRY(cleared_too_early), ENTRY(halves_in_order),
-          ENTRY(halves_at_once), ENTRY(double_word), ENTRY(volatile_unfenced), ENTRY(volatile_fenced),
-          ENTRY(volatile_mfence), ENTRY(volatile_sync_update), ENTRY(volatile_lost_update), ENTRY(sync_lock),
-          ENTRY(locked_assembly), ENTRY(sequence_by_update), ENTRY(sequence_by_store), ENTRY(torn_copy))
+SCENARIOS(ENTRY(neighbouring_bytes), ENTRY(adjacent_copies), ENTRY(overlapping_copies),
+          ENTRY(beyond_the_string), ENTRY(end_of_the_string), ENTRY(cleared_then_atomic),
+          ENTRY(cleared_too_early), ENTRY(halves_in_order), ENTRY(halves_at_once), ENTRY(double_word),
+          ENTRY(volatile_unfenced), ENTRY(volatile_fenced), ENTRY(volatile_mfence),
+          ENTRY(volatile_sync_update), ENTRY(volatile_lost_update), ENTRY(sync_lock), ENTRY(locked_assembly),
+          ENTRY(sequence_by_update), ENTRY(sequence_by_store), ENTRY(torn_copy))

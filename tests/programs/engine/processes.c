@@ -169,6 +169,7 @@ SCENARIO(exit_stops_writer) {
 }
 
 SCENARIOS(ENTRY(private_copies), ENTRY(grandchild), ENTRY(child_returns_from_main), ENTRY(pipe_orders),
-          ENTRY(killed_while_waiting), ENTRY(killed_between_stores), ENTRY(zombie_answers), ENTRY(rank_is_reaped),
-          ENTRY(exit_stops_threads), ENTRY(thread_exits_process), ENTRY(fork_after_join), ENTRY(fork_beside_thread),
-          ENTRY(crash_stops_all_threads), ENTRY(exit_stops_writer))
+          ENTRY(killed_while_waiting), ENTRY(killed_between_stores), ENTRY(zombie_answers),
+          ENTRY(rank_is_reaped), ENTRY(exit_stops_threads), ENTRY(thread_exits_process),
+          ENTRY(fork_after_join), ENTRY(fork_beside_thread), ENTRY(crash_stops_all_threads),
+          ENTRY(exit_stops_writer))

@@ -37,16 +37,16 @@ static inline struct shared* attach(int rank, size_t bytes) {
   return s;
 }
 
-#define SCENARIOS(...)                                                       \
-  int main(int argc, char** argv) {                                          \
-    static const struct scenario all[] = {__VA_ARGS__};                      \
-    int spawned, rank;                                                       \
-    PMI_Init(&spawned);                                                      \
-    PMI_Get_rank(&rank);                                                     \
-    for (size_t i = 0; argc > 1 && i < sizeof all / sizeof *all; i++) {      \
-      if (strcmp(argv[1], all[i].name) != 0) continue;                       \
-      all[i].run(attach(rank, sizeof(struct shared)), rank);                 \
-      return PMI_Finalize();                                                 \
-    }                                                                        \
-    return 2;                                                                \
+#define SCENARIOS(...)                                                  \
+  int main(int argc, char** argv) {                                     \
+    static const struct scenario all[] = {__VA_ARGS__};                 \
+    int spawned, rank;                                                  \
+    PMI_Init(&spawned);                                                 \
+    PMI_Get_rank(&rank);                                                \
+    for (size_t i = 0; argc > 1 && i < sizeof all / sizeof *all; i++) { \
+      if (strcmp(argv[1], all[i].name) != 0) continue;                  \
+      all[i].run(attach(rank, sizeof(struct shared)), rank);            \
+      return PMI_Finalize();                                            \
+    }                                                                   \
+    return 2;                                                           \
   }

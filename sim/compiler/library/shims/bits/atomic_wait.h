@@ -14,7 +14,7 @@
 #include <bits/std_mutex.h>
 #include <ext/numeric_traits.h>
 
-#define __atomic_load(address, result, order)                                             \
+#define __atomic_load(address, result, order)                                      \
   ((order) == __ATOMIC_SEQ_CST ? __atomic_thread_fence(__ATOMIC_SEQ_CST) : void(), \
    __atomic_load(address, result, order))
 #include_next <bits/atomic_wait.h>
