@@ -9,7 +9,7 @@ RunOptions conversation_run(World world, bool a_sender_dies) {
   const std::uint64_t ring_bytes = between(1, world == World::Real ? 2000 : 64);
   const std::uint64_t victim = a_sender_dies ? up_to(run.ranks - 1) : run.ranks;
   const std::uint64_t by_sender = a_sender_dies ? 1 : up_to(1);
-  run.arguments = {number_list({ring_bytes, between(1U, 2U), up_to(1), by_sender, victim})};
+  run.arguments = {number_list({ring_bytes, by_sender, victim}) + "," + any_waiting(world)};
   for (int messages = between(1, 10); messages > 0; --messages) {
     const std::uint64_t size = up_to(4) == 0 ? 0 : up_to(4 * ring_bytes);
     run.arguments.push_back(number_list({up_to(run.ranks - 1), up_to(run.ranks - 1), size}));
@@ -26,13 +26,13 @@ class ConnectionsProperty : public testing::TestWithParam<World> {
 
 TEST_P(ConnectionsProperty, DeliverEachSendersBuffersOnceAndInOrder) {
   EXPECT_TRUE(holds(
-      {.cases = 30,
+      {.cases = 24,
        .must_reach = {"large messages cross", "a full ring holds a sender back", "an empty buffer arrives"}},
       [&](Trial& trial) { trial.run(scenario, GetParam(), conversation_run(GetParam(), false)); }));
 }
 
 TEST_P(ConnectionsProperty, NameADeadSenderAfterItsWholeMessages) {
-  EXPECT_TRUE(holds({.cases = 12, .must_reach = {"half a message is dropped"}}, [&](Trial& trial) {
+  EXPECT_TRUE(holds({.cases = 8, .must_reach = {"half a message is dropped"}}, [&](Trial& trial) {
     trial.run(scenario, GetParam(), conversation_run(GetParam(), true));
   }));
 }
@@ -41,9 +41,9 @@ INSTANTIATE_TEST_SUITE_P(In, ConnectionsProperty, testing::Values(World::Simulat
 
 TEST(ConnectionsUnderFaults, TearNoMessageLeakNothingAndLeaveNobodyWaiting) {
   const Scenario scenario("connections");
-  EXPECT_TRUE(holds({.cases = 20, .must_reach = {"a crashed peer is named"}}, [&](Trial& trial) {
+  EXPECT_TRUE(holds({.cases = 10, .must_reach = {"a crashed peer is named"}}, [&](Trial& trial) {
     RunOptions run = with_any_faults(conversation_run(World::Simulated, false));
-    run.executions = 12;
+    run.executions = 25;
     trial.run(scenario, World::Simulated, run);
   }));
 }

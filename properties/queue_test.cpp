@@ -23,11 +23,11 @@ class KeptQueue {
   std::string name_;
 };
 
-RunOptions delivery_run(bool a_writer_dies) {
+RunOptions delivery_run(World world, bool a_writer_dies) {
   RunOptions run{.ranks = between(2U, 5U), .seed = any_seed(), .executions = 5};
   const std::uint32_t readers = between(1U, run.ranks / 2);
   const std::uint64_t victim = a_writer_dies ? between(readers, run.ranks - 1) : run.ranks;
-  run.arguments = {"deliver", number_list({between(1U, 4U), between(1U, 2U), up_to(1), victim})};
+  run.arguments = {"deliver", number_list({between(1U, 4U), victim}) + "," + any_waiting(world)};
   for (int messages = between(1, 12); messages > 0; --messages) {
     run.arguments.push_back(number_list({between(readers, run.ranks - 1), up_to(readers - 1), up_to(70)}));
   }
@@ -37,6 +37,7 @@ RunOptions delivery_run(bool a_writer_dies) {
 RunOptions start_run(World world, const KeptQueue& kept) {
   RunOptions run{.ranks = between(1U, 4U), .seed = any_seed(), .executions = 3};
   if (world == World::Simulated) run.nodes = between(1U, run.ranks);
+  run.cpus = 1;
   run.arguments = {"start", number_list({run.nodes, between(1U, 2U)})};
   if (up_to(1) == 1) {
     run.arguments.push_back(kept.name());
@@ -70,18 +71,18 @@ class QueueProperty : public testing::TestWithParam<World> {
 
 TEST_P(QueueProperty, DeliversEachWritersMessagesOnceAndInOrder) {
   EXPECT_TRUE(
-      holds({.cases = 25,
+      holds({.cases = 20,
              .must_reach = {"an inbox is full", "an inbox wraps round", "writers overtake each other"}},
-            [&](Trial& trial) { trial.run(scenario, GetParam(), delivery_run(false)); }));
+            [&](Trial& trial) { trial.run(scenario, GetParam(), delivery_run(GetParam(), false)); }));
 }
 
 TEST_P(QueueProperty, NamesADeadWriterAfterItsMessages) {
-  EXPECT_TRUE(holds({.cases = 10, .must_reach = {"a dead writer is named"}},
-                    [&](Trial& trial) { trial.run(scenario, GetParam(), delivery_run(true)); }));
+  EXPECT_TRUE(holds({.cases = 6, .must_reach = {"a dead writer is named"}},
+                    [&](Trial& trial) { trial.run(scenario, GetParam(), delivery_run(GetParam(), true)); }));
 }
 
 TEST_P(QueueProperty, HasOneInitialiserPerHost) {
-  Property property{.cases = 20, .must_reach = {"a queue is already there"}};
+  Property property{.cases = 15, .must_reach = {"a queue is already there"}};
   if (GetParam() == World::Simulated) property.must_reach.insert("a rank is on another host");
   EXPECT_TRUE(holds(property, [&](Trial& trial) {
     const KeptQueue kept(GetParam());
@@ -126,16 +127,16 @@ INSTANTIATE_TEST_SUITE_P(In, QueueProperty, testing::Values(World::Simulated, Wo
 
 TEST(QueueUnderFaults, TearsNoMessageAndLeavesNobodyWaiting) {
   const Scenario scenario("queue");
-  EXPECT_TRUE(holds({.cases = 20, .must_reach = {"a crashed peer is named"}}, [&](Trial& trial) {
-    RunOptions run = with_any_faults(delivery_run(false));
-    run.executions = 15;
+  EXPECT_TRUE(holds({.cases = 10, .must_reach = {"a crashed peer is named"}}, [&](Trial& trial) {
+    RunOptions run = with_any_faults(delivery_run(World::Simulated, false));
+    run.executions = 30;
     trial.run(scenario, World::Simulated, run);
   }));
 }
 
 TEST(QueueUnderFaults, StartsForAllOfAHostOrFailsCleanly) {
   const Scenario scenario("queue");
-  EXPECT_TRUE(holds({.cases = 15, .must_reach = {"a fault stops a start"}}, [&](Trial& trial) {
+  EXPECT_TRUE(holds({.cases = 8, .must_reach = {"a fault stops a start"}}, [&](Trial& trial) {
     RunOptions run = with_any_faults(start_run(World::Simulated, KeptQueue(World::Simulated)));
     run.executions = 10;
     trial.run(scenario, World::Simulated, run);

@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <string>
 
+#include "shmcheck/impl/barrier/barrier.hpp"
 #include "shmcheck/properties/property.hpp"
 
 namespace shmcheck::properties {
@@ -13,6 +14,13 @@ inline std::string number_list(std::initializer_list<std::uint64_t> numbers) {
   std::string text;
   for (const std::uint64_t number : numbers) text += (text.empty() ? "" : ",") + std::to_string(number);
   return text;
+}
+
+/// How a scenario waits: a `WaitMode`, and whether it polls with the calls that never wait. A check that
+/// meets a loop which does not sleep must first analyse its machine code, so there they are rarer.
+inline std::string any_waiting(World world) {
+  const std::uint64_t pick = up_to(world == World::Real ? 2 : 9);
+  return number_list({static_cast<std::uint64_t>(pick == 1 ? WaitMode::Spin : WaitMode::Sleep), pick == 2});
 }
 
 /// Adds some of the faults that leave the job's ranks the same.

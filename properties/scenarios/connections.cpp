@@ -1,6 +1,6 @@
 // Every rank sends all its messages, and only then receives. Usage:
 //
-//   connections RING_BYTES,MODE,POLLS,BY_SENDER,VICTIM MESSAGE...   MODE: a `WaitMode`; see message_plan.hpp
+//   connections RING_BYTES,BY_SENDER,VICTIM,MODE,POLLS MESSAGE...   MODE: a `WaitMode`; see message_plan.hpp
 //
 // A victim needs BY_SENDER, since its death ends every wait for anyone.
 #include "shmcheck/impl/connections/connections.hpp"
@@ -98,12 +98,13 @@ class Conversation {
     }
     // What a victim has only posted would be lost with it.
     const bool is_victim = plan_.fatal() && plan_.messages()[*plan_.fatal()].sender == rank_;
-    if (!habits_.polls || is_victim) return connections_.send(message.receiver, std::move(buffer));
+    const bool waits = !habits_.polls || is_victim;
+    if (waits && message.size % 2 == 0) return connections_.send(message.receiver, std::move(buffer));
     if (Result<void> posted = connections_.post(message.receiver, std::move(buffer)); !posted) return posted;
     const Result<bool> flushed = connections_.try_flush(message.receiver);
     if (!flushed) return flushed.error();
     if (!*flushed) reach("a full ring holds a sender back");
-    return {};
+    return waits ? connections_.flush(message.receiver) : Result<void>();
   }
 
   Result<Message> receive(std::optional<int> sender) {
@@ -127,10 +128,12 @@ class Conversation {
 };
 
 Result<void> run(std::string_view settings, std::span<char*> words) {
-  const ConnectionOptions options{.ring_bytes = static_cast<std::uint32_t>(take_number(settings)),
-                                  .wait_mode = static_cast<WaitMode>(take_number(settings))};
-  const Habits habits{options.ring_bytes, take_number(settings) != 0, take_number(settings) != 0};
+  const auto ring_bytes = static_cast<std::uint32_t>(take_number(settings));
+  const bool by_sender = take_number(settings) != 0;
   const scenario::MessagePlan plan(words, take_number(settings));
+  const ConnectionOptions options{.ring_bytes = ring_bytes,
+                                  .wait_mode = static_cast<WaitMode>(take_number(settings))};
+  const Habits habits{ring_bytes, take_number(settings) != 0, by_sender};
   const Result<Session> session = Session::join();
   if (!session) return session.error();
   Result<Connections> connections = Connections::start(*session, options);

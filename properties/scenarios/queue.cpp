@@ -1,6 +1,6 @@
 // Workloads for the bootstrap queue. Usage:
 //
-//   queue deliver SLOTS,MODE,POLLS,VICTIM MESSAGE...   see message_plan.hpp; no rank both sends and receives
+//   queue deliver SLOTS,VICTIM,MODE,POLLS MESSAGE...   see message_plan.hpp; no rank both sends and receives
 //   queue start HOSTS,STARTS [NAME]                    with a name, the queue is persistent
 //   queue rivals 0 NAME                                every rank tries to make that persistent queue
 //   queue persist SLOTS,FIRST,LAST,DIES NAME STEP...   STEP: push,RANK,RECEIVER,SIZE or pop,RANK or job;
@@ -29,14 +29,16 @@ using Arguments = std::span<char*>;
 constexpr std::uint32_t message_bytes = 70;
 using Room = std::array<std::byte, message_bytes>;
 
-Result<void> push_by_polling(Queue& queue, int rank, std::span<const std::byte> message) {
-  while (true) {
+/// Without `polls`, every other size still gets one try before it waits.
+Result<void> push(Queue& queue, int rank, std::span<const std::byte> message, bool polls) {
+  for (bool tries = polls || message.size() % 2 == 1; tries; tries = polls) {
     const Result<bool> pushed = queue.try_push(rank, message);
     if (!pushed) return pushed.error();
     if (*pushed) return {};
     reach("an inbox is full");
     sched_yield();
   }
+  return queue.push(rank, message);
 }
 
 Result<Envelope> pop_by_polling(Queue& queue, Room& room) {
@@ -49,11 +51,12 @@ Result<Envelope> pop_by_polling(Queue& queue, Room& room) {
 }
 
 Result<void> deliver(const Session& session, std::string_view settings, Arguments words) {
-  const QueueOptions options{.slots = static_cast<std::uint32_t>(take_number(settings)),
+  const auto slots = static_cast<std::uint32_t>(take_number(settings));
+  const scenario::MessagePlan plan(words, take_number(settings));
+  const QueueOptions options{.slots = slots,
                              .message_bytes = message_bytes,
                              .wait_mode = static_cast<WaitMode>(take_number(settings))};
   const bool polls = take_number(settings) != 0;
-  const scenario::MessagePlan plan(words, take_number(settings));
   Result<Queue> queue = Queue::start(session, options);
   if (!queue) return queue.error();
 
@@ -62,9 +65,7 @@ Result<void> deliver(const Session& session, std::string_view settings, Argument
     const model::PlannedMessage& message = plan.messages()[index];
     if (message.sender != session.rank()) continue;
     if (index == plan.fatal()) _exit(0);
-    const std::span<const std::byte> bytes = plan.write(index, room);
-    const Result<void> pushed =
-        polls ? push_by_polling(*queue, message.receiver, bytes) : queue->push(message.receiver, bytes);
+    const Result<void> pushed = push(*queue, message.receiver, plan.write(index, room), polls);
     if (!pushed) return scenario::unexpected(pushed.error(), session.rank());
   }
 
