@@ -173,9 +173,9 @@ endforeach()
 # The oracle does its own work, on thousands of graphs a second.
 set_source_files_properties(tests/oracle/axioms.cpp tests/oracle/enumerate.cpp tests/oracle/projection.cpp
                             PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
-if(properties_tests)
-  add_suite(properties ${properties_tests})
-endif()
+add_suite(properties ${properties_tests})
+target_compile_definitions(planted_tests PRIVATE SHMCHECK_PROPERTIES="$<TARGET_FILE:properties_tests>")
+add_dependencies(planted_tests properties_tests)
 
 # The codec once more, with ASan and UBSan. Its objects come before the runtime's archive and so replace its own.
 find_sources(sanitized_sources properties/codec_sanitized)

@@ -1,10 +1,7 @@
-// A node's barrier and blocks against their models, in both worlds, and the same with bugs planted.
-#include <unistd.h>
-
+// A node's barrier and blocks against their models, in both worlds.
 #include <vector>
 
 #include "shmcheck/impl/barrier/barrier.hpp"
-#include "shmcheck/impl/base/parse.hpp"
 #include "shmcheck/model/blocks_model.hpp"
 #include "shmcheck/properties/property.hpp"
 
@@ -107,46 +104,15 @@ TEST(NodeUnderFaults, BarrierIsSafeAndProgresses) {
   }));
 }
 
-AssertionResult fails_with(const AssertionResult& result, std::initializer_list<const char*> parts) {
-  if (result) return testing::AssertionFailure() << "the property holds";
-  for (const char* part : parts) {
-    if (std::string_view(result.message()).find(part) != std::string_view::npos) continue;
-    return testing::AssertionFailure() << "no '" << part << "' in:" << result.message();
-  }
-  return testing::AssertionSuccess();
-}
-
-TEST(PlantedInNode, ARelaxedArrivalBreaksSafety) {
-  const PlantedBug bug("barrier/barrier.cpp", "own.store(sense_, std::memory_order_release)",
-                       "own.store(sense_, std::memory_order_relaxed)");
-  const AssertionResult result = barrier_is_safe(Scenario("node", bug.runtime()), World::Simulated);
-  // Shrunk to the fewest ranks and rounds, with the command and the files to go on with.
-  ASSERT_TRUE(fails_with(result, {"shmcheck check -n 2 ", " -- barrier 0 1 1\n", "picture: ", "replay: "}));
-  std::string_view rest = result.message();
-  rest.remove_prefix(rest.find("picture: ") + std::string_view("picture: ").size());
-  EXPECT_EQ(access(std::string(take_field(rest, '\n')).c_str(), R_OK), 0) << result.message();
-}
-
-TEST(PlantedInNode, AWrongBlameBreaksProgress) {
-  const PlantedBug bug("barrier/barrier.cpp", "peers_.rank(*member)", "99");
-  EXPECT_TRUE(
-      fails_with(barrier_progresses(Scenario("node", bug.runtime()), World::Simulated), {"(rank 99)"}));
-}
-
-TEST(PlantedInNode, OverlappingBlocksBreakTheirModel) {
-  const PlantedBug bug("bootstrap/node.cpp", "owner * round_up_to_cache_line(options_.block_bytes)",
-                       "owner / local_size() * round_up_to_cache_line(options_.block_bytes)");
-  EXPECT_TRUE(fails_with(blocks_match_their_model(Scenario("node", bug.runtime()), World::Real),
-                         {"Assertion", "shmcheck run -n 2 "}));
-}
-
 TEST(Properties, FailIfAStateIsNeverReached) {
   const Scenario scenario("node");
   const auto all_stay = [&](Trial& trial) {
     trial.run(scenario, World::Simulated, barrier_run(Stays::Alike));
   };
-  EXPECT_TRUE(fails_with(holds({.cases = 2, .must_reach = {"a rank that left is blamed"}}, all_stay),
-                         {"no case reached the state: a rank that left is blamed"}));
+  const AssertionResult result = holds({.cases = 2, .must_reach = {"a rank that left is blamed"}}, all_stay);
+  EXPECT_FALSE(result);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "no case reached the state: a rank that left is blamed",
+                      result.message());
 }
 
 }  // namespace

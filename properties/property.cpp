@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "shmcheck/impl/base/parse.hpp"
+#include "shmcheck/traces/spelling.hpp"
 
 namespace shmcheck::properties {
 namespace {
@@ -40,6 +41,11 @@ bool reaches(const Scenario& scenario, World world, RunOptions run, const std::s
   return execute(scenario, world, run).output.find("reached: " + state + "\n") != std::string::npos;
 }
 
+std::string finding_of(const RunResult& run) {
+  if (!run.report || !run.report->trace || !run.report->trace->finding) return "";
+  return " (" + traces::spelling(run.report->trace->finding->kind) + ")";
+}
+
 }  // namespace
 
 RunResult Trial::run(const Scenario& scenario, World world, const RunOptions& run) {
@@ -55,10 +61,13 @@ RunResult Trial::run(const Scenario& scenario, World world, const RunOptions& ru
 }
 
 testing::AssertionResult holds(const Property& property, const std::function<void(Trial&)>& body) {
+  const bool is_brief = number_from_environment("SHMCHECK_BRIEF", 0) != 0;
   const rc::detail::TestParams parameters{
-      .seed = seed_of_cases(), .maxSuccess = number_from_environment("SHMCHECK_CASES", property.cases)};
+      .seed = seed_of_cases(),
+      .maxSuccess = number_from_environment("SHMCHECK_CASES", property.cases),
+      .disableShrinking = is_brief};
   Trial trial;
-  trial.unreached_ = property.must_reach;
+  if (!is_brief) trial.unreached_ = property.must_reach;
   // RapidCheck would take a scenario that does not build for a failing case, and shrink it.
   std::exception_ptr accident;
   const auto try_case = [&] {
@@ -78,9 +87,9 @@ testing::AssertionResult holds(const Property& property, const std::function<voi
   if (!result.is<rc::detail::SuccessResult>()) {
     rc::detail::FailureResult failure;
     if (trial.failure_ && result.match(failure)) {
-      why << "case " << failure.numSuccess + 1 << " failed, and was shrunk "
-          << failure.reproduce.shrinkPath.size() << " times\n"
-          << explain_failure(*trial.failure_, current_test_name());
+      why << "case " << failure.numSuccess + 1 << " failed" << finding_of(*trial.failure_)
+          << ", and was shrunk " << failure.reproduce.shrinkPath.size() << " times\n"
+          << explain_failure(*trial.failure_, is_brief ? std::nullopt : std::optional(current_test_name()));
     } else {
       rc::detail::printResultMessage(result, why);
       why << "\n";

@@ -160,10 +160,11 @@ RunResult execute(const Scenario& scenario, World world, const RunOptions& run) 
   return world == World::Simulated ? simulate(program, run) : run_on_processes(program, run);
 }
 
-std::string explain_failure(const RunResult& result, const std::string& name) {
+std::string explain_failure(const RunResult& result, const std::optional<std::string>& name) {
   std::string text = result.output;
   if (const std::optional<model::Report>& report = result.report) {
-    text = traces::report_text(*report, report->trace ? save(*report->trace, name) : traces::SavedFiles{});
+    text = traces::report_text(*report,
+                               report->trace && name ? save(*report->trace, *name) : traces::SavedFiles{});
   }
   return text + "repeat:  " + result.command + "\n";
 }

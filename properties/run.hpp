@@ -48,7 +48,8 @@ struct RunResult {
 /// A real job that has not ended after a minute is stopped, and fails.
 RunResult execute(const Scenario& scenario, World world, const RunOptions& run);
 
-/// The cause and the command. Saves the trace and its picture as `shmcheck-out/NAME.json` and `.svg`.
-std::string explain_failure(const RunResult& result, const std::string& name);
+/// The cause and the command. Given a name, saves the trace and its picture as `shmcheck-out/NAME.json` and
+/// `.svg`.
+std::string explain_failure(const RunResult& result, const std::optional<std::string>& name);
 
 }  // namespace shmcheck::properties

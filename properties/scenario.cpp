@@ -1,31 +1,40 @@
-// Builds scenarios. Of a changed copy of impl/, only the sub-folders that a change reaches are compiled;
+// Builds scenarios. Of a changed copy of impl/, only the sources that a change reaches are compiled;
 // their objects come before the runtime's archive, and so replace its members.
 #include "shmcheck/properties/scenario.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <array>
 #include <filesystem>
 #include <fstream>
-#include <map>
+#include <functional>
 #include <set>
 #include <sstream>
 #include <vector>
 
+#include "shmcheck/impl/base/unique_fd.hpp"
 #include "shmcheck/sim/compiler/compiler.hpp"
+#include "shmcheck/sim/compiler/subprocess.hpp"
 
 namespace shmcheck::properties {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Contents by relative path.
-using Files = std::map<fs::path, std::string>;
+using Words = std::vector<std::string>;
 
 constexpr const char* own_runtime = SHMCHECK_SOURCE_DIR "/impl";
 constexpr const char* scenario_folder = SHMCHECK_SOURCE_DIR "/properties/scenarios";
 constexpr const char* cache_folder = SHMCHECK_BINARY_DIR "/scenarios";
+constexpr const char* toolchain_folder = SHMCHECK_BINARY_DIR "/lib";
+
+/// Parsing these is most of what a small source costs, so they are precompiled.
+constexpr std::array standard_headers{"algorithm", "array",   "atomic",   "charconv", "chrono",
+                                      "cstring",   "memory",  "optional", "span",     "string",
+                                      "tuple",     "utility", "variant",  "vector"};
 
 std::string content_of(const fs::path& path) {
   const std::ifstream file(path, std::ios::binary);
@@ -33,162 +42,148 @@ std::string content_of(const fs::path& path) {
   return (std::ostringstream() << file.rdbuf()).str();
 }
 
-void write_content(const fs::path& path, const std::string& content) {
-  if (!(std::ofstream(path, std::ios::binary) << content << std::flush)) {
-    throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
-  }
-}
-
-Files files_under(const fs::path& folder) {
-  Files files;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    if (entry.is_regular_file()) files[entry.path().lexically_relative(folder)] = content_of(entry.path());
-  }
-  return files;
-}
-
-bool is_source(const fs::path& path) { return path.extension() == ".cpp"; }
-
 std::string fingerprint(const std::string& text) {
   return fmt::format("{:016x}", std::hash<std::string>{}(text));
 }
 
-/// The sub-folders with a source that differs from the project's, or that includes a file that does.
-std::set<fs::path> changed_folders(const Files& runtime) {
-  Files original = files_under(own_runtime);
-  std::vector<fs::path> changed;
-  for (const auto& [path, content] : runtime) {
-    if (content != original[path]) changed.push_back(path);
-  }
-  std::set<fs::path> folders;
-  for (std::size_t next = 0; next < changed.size(); ++next) {
-    const fs::path file = changed[next];
-    if (is_source(file)) folders.insert(file.parent_path());
-    for (const auto& [path, content] : runtime) {
-      const bool mentions = content.find(file.filename().string()) != std::string::npos;
-      if (mentions && std::ranges::find(changed, path) == changed.end()) changed.push_back(path);
+/// The text of `source` and of the project's headers that it leads to, with impl/ taken from `runtime`.
+std::string with_headers(const fs::path& source, const fs::path& runtime) {
+  constexpr std::string_view directive = "#include \"";
+  std::string text;
+  std::set<fs::path> seen;
+  for (std::vector<fs::path> unread{source}; !unread.empty();) {
+    const fs::path file = unread.back();
+    unread.pop_back();
+    if (!seen.insert(file).second) continue;
+    const std::string content = content_of(file);
+    text += content;
+    for (std::size_t at = 0; (at = content.find(directive, at)) != std::string::npos;) {
+      at += directive.size();
+      const std::string name = content.substr(at, content.find('"', at) - at);
+      if (name.starts_with("shmcheck/impl/")) {
+        unread.push_back(runtime / fs::path(name).lexically_relative("shmcheck/impl"));
+      } else if (name.starts_with("shmcheck/")) {
+        unread.push_back(SHMCHECK_SOURCE_DIR / fs::path(name).lexically_relative("shmcheck"));
+      } else {
+        unread.push_back(file.parent_path() / name);
+      }
     }
   }
-  return folders;
+  return text;
 }
 
 class Builder {
  public:
   Builder(const fs::path& runtime, World world)
-      : runtime_(fs::canonical(runtime)), files_(files_under(runtime_)), native_(world == World::Real) {
-    std::string headers = content_of(SHMCHECK_BINARY_DIR "/lib/shmcheck_prelude.h") +
-                          content_of(SHMCHECK_BINARY_DIR "/lib/GNU.flags") +
-                          content_of(SHMCHECK_BINARY_DIR "/lib/Clang.flags");
-    for (const Files& files :
-         {files_, files_under(SHMCHECK_SOURCE_DIR "/model"), files_under(scenario_folder)}) {
-      for (const auto& [path, content] : files) headers += is_source(path) ? "" : content;
+      : runtime_(fs::canonical(runtime)), native_(world == World::Real) {
+    setting_ = fmt::format("{}", fmt::join(compile_command({"-c", "any.cpp"}), " "));
+    for (const char* part :
+         {"shmcheck_prelude.h", "GNU.flags", "Clang.flags", "shmcheck_gcc.so", "shims/bits/atomic_wait.h"}) {
+      setting_ += fingerprint(content_of(fs::path(toolchain_folder) / part));
     }
-    // With no input files, the command is the compiler's name alone.
-    setting_ =
-        fingerprint(fmt::format("{} {} {}", native_, sim::compiler_command(compilation({}))[0], headers));
-
-    fs::create_directories(scratch_ / "shmcheck");
-    fs::create_directory_symlink(runtime_, scratch_ / "shmcheck/impl");
-  }
-  Builder(const Builder&) = delete;
-  ~Builder() {
-    std::error_code ignored;
-    fs::remove_all(scratch_, ignored);
   }
 
-  std::string build(const std::string& name) const {
+  [[nodiscard]] std::string build(const std::string& name) const {
     const fs::path source = fs::path(scenario_folder) / (name + ".cpp");
-    std::vector<std::string> objects{object(source, content_of(source))};
-    for (const fs::path& folder : changed_folders(files_)) {
-      // The simulator stands in for PMI, and no scenario holds the launcher.
-      if (folder != "launcher" && (native_ || folder != "pmi")) objects.push_back(folder_object(folder));
-    }
+    const bool is_changed = with_headers(source, runtime_) != with_headers(source, own_runtime);
+    Words objects{object(source, is_changed ? runtime_ : own_runtime)};
+    for (const fs::path& changed : changed_sources()) objects.push_back(object(changed, runtime_));
     const char* archive = native_ ? "libshmcheck_impl.a" : "libshmcheck_instrumented.a";
-    const std::string inputs = content_of(fs::path(SHMCHECK_BINARY_DIR) / "lib" / archive);
-    return cached(name, fmt::format("{}{}", fmt::join(objects, " "), inputs), objects);
+    const std::string library = fingerprint(content_of(fs::path(toolchain_folder) / archive));
+    return cached(name, fmt::format("{}{}", fmt::join(objects, " "), library),
+                  [&](const fs::path&) { return command(objects); });
   }
 
  private:
-  sim::Compilation compilation(std::vector<std::string> arguments) const {
-    return {.language = sim::Language::Cxx,
-            .arguments = std::move(arguments),
-            .native = native_,
-            .home = SHMCHECK_BINARY_DIR};
-  }
-
-  std::string cached(const std::string& name, const std::string& inputs,
-                     std::vector<std::string> arguments) const {
-    const fs::path result = fs::path(cache_folder) / fingerprint(setting_ + inputs) / name;
-    if (fs::exists(result)) return result;
-    // Another test may be building the same file.
-    const fs::path draft = scratch_ / name;
-    arguments.insert(arguments.end(), {"-o", draft});
-    if (sim::compile(compilation(arguments)) != 0) throw std::runtime_error("cannot build " + name);
-    fs::create_directories(result.parent_path());
-    fs::rename(draft, result);
-    return result;
-  }
-
-  std::string object(const fs::path& source, const std::string& inputs) const {
-    // The project's own headers keep their lasting paths in the debug information.
-    const fs::path headers =
-        runtime_ == fs::canonical(own_runtime) ? SHMCHECK_BINARY_DIR "/include/impl" : scratch_;
-    return cached(source.stem().concat(".o"), inputs,
-                  {"-c", "-O1", "-isystem", headers, "-isystem", runtime_ / "include", "-isystem",
-                   fs::path(SHMCHECK_BINARY_DIR) / "include/model", source});
-  }
-
-  std::string folder_object(const fs::path& folder) const {
-    std::string unit;
-    std::string inputs;
-    for (const auto& [path, content] : files_) {
-      if (!is_source(path) || path.parent_path() != folder) continue;
-      unit += fmt::format("#include \"{}\"\n", (runtime_ / path).string());
-      inputs += content;
+  [[nodiscard]] std::set<fs::path> changed_sources() const {
+    std::set<fs::path> changed;
+    if (runtime_ == fs::canonical(own_runtime)) return changed;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(runtime_)) {
+      const fs::path& source = entry.path();
+      const fs::path folder = source.parent_path().filename();
+      // The simulator stands in for PMI, and no scenario holds the launcher.
+      const bool is_used = folder != "launcher" && folder != "windows" && (native_ || folder != "pmi");
+      if (source.extension() != ".cpp" || !is_used) continue;
+      const fs::path original = own_runtime / source.lexically_relative(runtime_);
+      if (!fs::exists(original) || with_headers(source, runtime_) != with_headers(original, own_runtime))
+        changed.insert(source);
     }
-    const fs::path source = scratch_ / folder.filename().concat(".cpp");
-    write_content(source, unit);
-    return object(source, inputs);
+    return changed;
+  }
+
+  [[nodiscard]] Words command(Words arguments) const {
+    return sim::compiler_command({.language = sim::Language::Cxx,
+                                  .arguments = std::move(arguments),
+                                  .native = native_,
+                                  .home = SHMCHECK_BINARY_DIR});
+  }
+
+  /// Optimised like the archive, so that a changed source differs from it by the change alone.
+  [[nodiscard]] Words compile_command(Words arguments) const {
+    arguments.emplace_back("-O1");
+    return command(std::move(arguments));
+  }
+
+  /// Makes the file unless it is there. `recipe` gets the file's folder, and gives the command less its
+  /// output.
+  std::string cached(const std::string& name, const std::string& inputs,
+                     const std::function<Words(const fs::path&)>& recipe) const {
+    const fs::path folder = fs::path(cache_folder) / fingerprint(setting_ + inputs);
+    fs::create_directories(folder);
+    // Another test may be building the same file.
+    const UniqueFd lock(open(folder.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!lock || flock(lock.get(), LOCK_EX) != 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot lock " + folder.string());
+    }
+    if (fs::exists(folder / name)) return folder / name;
+    Words words = recipe(folder);
+    words.insert(words.end(), {"-o", folder / "draft"});
+    if (sim::run_subprocess(words) != 0) throw std::runtime_error("cannot build " + name);
+    fs::rename(folder / "draft", folder / name);
+    return folder / name;
+  }
+
+  /// Both compilers take `NAME.gch` in place of a header that is the first to be included.
+  [[nodiscard]] fs::path precompiled_header() const {
+    const std::string text = fmt::format("#include <{}>\n", fmt::join(standard_headers, ">\n#include <"));
+    fs::path compiled = cached("standard.hpp.gch", text, [&](const fs::path& folder) {
+      std::ofstream(folder / "standard.hpp") << text;
+      return compile_command({"-c", "-x", "c++-header", folder / "standard.hpp"});
+    });
+    return compiled.replace_extension();
+  }
+
+  [[nodiscard]] std::string object(const fs::path& source, const fs::path& runtime) const {
+    return cached(source.stem().concat(".o"), with_headers(source, runtime), [&](const fs::path& folder) {
+      fs::path headers = SHMCHECK_BINARY_DIR "/include/impl";
+      if (!fs::equivalent(runtime, own_runtime)) {
+        headers = folder;
+        fs::create_directories(folder / "shmcheck");
+        fs::remove(folder / "shmcheck/impl");
+        fs::create_directory_symlink(runtime, folder / "shmcheck/impl");
+      }
+      Words words = compile_command({"-c", "-isystem", headers, "-isystem", runtime / "include", "-isystem",
+                                     fs::path(SHMCHECK_BINARY_DIR) / "include/model", source});
+      words.insert(words.begin() + 1, {"-include", precompiled_header()});
+      return words;
+    });
   }
 
   fs::path runtime_;
-  Files files_;
   bool native_;
   /// Stands for all that every compilation depends on.
   std::string setting_;
-  fs::path scratch_ = fs::path(cache_folder) / fmt::format("draft-{}", getpid());
 };
 
 }  // namespace
 
-std::string runtime_under_test() {
-  const char* named = std::getenv("SHMCHECK_IMPL");
-  return named != nullptr && *named != '\0' ? named : own_runtime;
-}
-
 const std::string& Scenario::program(World world) const {
   std::string& program = programs_.at(static_cast<std::size_t>(world));
-  if (program.empty()) program = Builder(runtime_, world).build(name_);
+  if (program.empty()) {
+    const char* copy = std::getenv("SHMCHECK_IMPL");
+    program = Builder(copy != nullptr && *copy != '\0' ? copy : own_runtime, world).build(name_);
+  }
   return program;
-}
-
-PlantedBug::PlantedBug(const std::string& file, const std::string& old_text, const std::string& new_text)
-    : runtime_(fs::temp_directory_path() / "shmcheck-planted-XXXXXX") {
-  std::string content = content_of(fs::path(runtime_under_test()) / file);
-  const std::size_t at = content.find(old_text);
-  if (at == std::string::npos || at != content.rfind(old_text)) {
-    throw std::runtime_error(fmt::format("{} must hold exactly one `{}`", file, old_text));
-  }
-  if (mkdtemp(runtime_.data()) == nullptr) {
-    throw std::system_error(errno, std::generic_category(), "cannot create " + runtime_);
-  }
-  fs::copy(runtime_under_test(), runtime_, fs::copy_options::recursive);
-  write_content(fs::path(runtime_) / file, content.replace(at, old_text.size(), new_text));
-}
-
-PlantedBug::~PlantedBug() {
-  std::error_code ignored;
-  fs::remove_all(runtime_, ignored);
 }
 
 }  // namespace shmcheck::properties

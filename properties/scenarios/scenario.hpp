@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <optional>
 #include <string_view>
 
@@ -21,6 +22,31 @@ inline void reach(const char* state) {
   std::fprintf(stderr, "reached: %s\n", state);
   std::abort();
 }
+
+/// Every sleep of the runtime is timed, so a lost wake only costs time. With `SHMCHECK_PROMPT` set, a rank
+/// fails if it has lived as long as one such sleep. That is for the simulator, where only waiting takes time.
+class Promptness {
+ public:
+  Promptness() noexcept {
+    if (std::getenv("SHMCHECK_PROMPT") != nullptr) start_ms_ = now_ms();
+  }
+  Promptness(const Promptness&) = delete;
+  ~Promptness() {
+    constexpr long half_a_sleep_ms = 50;
+    assert(!start_ms_ || now_ms() - *start_ms_ < half_a_sleep_ms);
+  }
+
+ private:
+  static long now_ms() {
+    timespec now{};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
+  }
+
+  std::optional<long> start_ms_;
+};
+
+inline const Promptness promptness;
 
 /// Removes the first of the numbers in `text`, such as `3,0,16`, and returns it.
 inline std::size_t take_number(std::string_view& text) {
