@@ -57,7 +57,7 @@ TEST(Node, WithoutSharedMemoryOnlyTheBarrierIsLegal) {
 }
 
 TEST(Node, BlocksHaveBounds) {
-  const auto session = Session::join();
+  const auto& session = lone_session();
   auto node = Node::start(*session, {.block_bytes = 8});
   std::array<std::byte, 4> bytes{};
   EXPECT_TRUE(node->put(bytes, 4));

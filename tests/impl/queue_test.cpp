@@ -41,7 +41,7 @@ class QueueTest : public ::testing::Test {
   Result<Queue> start(std::uint32_t slots = 2) { return Queue::start(*session, {slots, 8, name}); }
   void install(const std::string& bytes) const { std::ofstream(path, std::ios::binary) << bytes; }
 
-  const Result<Session> session = Session::join();
+  const Result<Session>& session = lone_session();
   const std::string name = "test-" + std::to_string(getpid());
   const std::string path = "/dev/shm/shmcheck-queue." + name;
 };

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "shmcheck/impl/bootstrap/session.hpp"
 #include "shmcheck/impl/launcher/launcher.hpp"
 
 namespace shmcheck::testing {
@@ -51,6 +52,12 @@ class Scratch {
  private:
   std::string path_ = "/tmp/runtime tést-XXXXXX";
 };
+
+/// A process can join only once.
+inline const Result<Session>& lone_session() {
+  static const Result<Session> session = Session::join();
+  return session;
+}
 
 /// Runs `body` in a new process, which exits with what it returns.
 pid_t in_child(auto body) {
