@@ -58,6 +58,7 @@ std::string check_command(const std::string& program, const RunOptions& run) {
   for (const std::string& glob : run.keep) command += " --keep " + shell_word(glob);
   if (run.nodes != usual.nodes) command += fmt::format(" --nodes {}", run.nodes);
   if (run.cpus != usual.cpus) command += fmt::format(" --cpus {}", run.cpus);
+  if (run.loop_turns != usual.loop_turns) command += fmt::format(" --loop-turns {}", run.loop_turns);
   for (const std::string& entry : run.environment) command += " --env " + shell_word(entry);
   return command + " " + program_and_arguments(program, run);
 }
@@ -71,7 +72,8 @@ RunResult simulate(const std::string& program, const RunOptions& run) {
                        .keep = run.keep,
                        .nodes = run.nodes,
                        .cpus = run.cpus,
-                       .seed = run.seed};
+                       .seed = run.seed,
+                       .limits = {.loop_turns = run.loop_turns}};
   static traces::DwarfSymbols symbols;
   const model::Report report =
       sim::check(job, {.search = run.search, .executions = run.executions, .jobs = 1}, symbols);

@@ -32,6 +32,7 @@ struct RunOptions {
   std::vector<std::string> keep;
   std::uint32_t nodes = 1;
   std::uint32_t cpus = model::Job().cpus;
+  std::uint32_t loop_turns = model::Limits().loop_turns;
 };
 
 struct RunResult {

@@ -5,6 +5,8 @@
 namespace shmcheck::properties {
 namespace {
 
+/// No such rank.
+constexpr std::uint64_t no_victim = 2;
 constexpr auto sleeps = static_cast<std::uint64_t>(WaitMode::Sleep);
 
 /// While all ranks live, no sleep has to run out.
@@ -29,7 +31,7 @@ TEST(NoWakeIsLost, InTheBarrier) {
 
 TEST(NoWakeIsLost, InTheQueue) {
   EXPECT_TRUE(loses_no_wake("queue", [] {
-    std::vector<std::string> words{"deliver", number_list({between(1U, 2U), sleeps, 0, 2})};
+    std::vector<std::string> words{"deliver", number_list({between(1U, 2U), no_victim, sleeps, 0})};
     words.insert(words.end(), between(2, 5), "1,0,1");
     return words;
   }));
@@ -37,21 +39,20 @@ TEST(NoWakeIsLost, InTheQueue) {
 
 TEST(NoWakeIsLost, InConnections) {
   EXPECT_TRUE(loses_no_wake("connections", []() -> std::vector<std::string> {
-    return {number_list({between(4U, 16U), sleeps, 0, up_to(1), 2}), number_list({1, 0, up_to(20)})};
+    return {number_list({between(4U, 16U), up_to(1), no_victim, sleeps, 0}), number_list({1, 0, up_to(20)})};
   }));
 }
 
 /// Explores every execution of a workload of scenarios/early.cpp.
-testing::AssertionResult always_holds(const char* workload, std::set<std::string> states,
-                                      std::vector<model::Fault> faults = {}) {
+testing::AssertionResult always_holds(const char* workload, std::set<std::string> states) {
+  constexpr std::uint32_t more_than_a_barrier_spins = 2100;
   const Scenario scenario("early");
   return holds({.cases = 1, .must_reach = std::move(states)}, [&](Trial& trial) {
     trial.run(scenario, World::Simulated,
               {.arguments = {workload},
                .search = sim::Search::Exhaustive,
                .executions = 100'000,
-               .faults = faults,
-               .max_faults = 2});
+               .loop_turns = more_than_a_barrier_spins});
   });
 }
 
@@ -59,8 +60,10 @@ TEST(AnEarlyRank, OpensAWholeSegmentOrNone) {
   EXPECT_TRUE(always_holds("open", {"a whole segment is opened", "half a segment is refused"}));
 }
 
-TEST(AnEarlyRank, SpoilsNoRoundThatHasEnded) {
-  EXPECT_TRUE(always_holds("deadline", {"a deadline passes"}, {model::Fault::Timeouts}));
+TEST(AnEarlyRank, SpoilsNoRoundThatHasEnded) { EXPECT_TRUE(always_holds("deadline", {"a deadline passes"})); }
+
+TEST(AnEarlyRank, IsNotGoneBeforeItsLastMessage) {
+  EXPECT_TRUE(always_holds("last", {"the message is there", "the message is not yet there"}));
 }
 
 TEST(AnEarlyRank, LeavesNoRingBehind) { EXPECT_TRUE(always_holds("finish", {"a ring is offered"})); }

@@ -3,6 +3,7 @@
 //   early open       rank 1 opens a segment while rank 0 creates it
 //   early deadline   rank 0 gives up on a round while rank 1 is still leaving the one before
 //   early finish     rank 1 finishes while rank 0 connects to it
+//   early last       rank 0 pushes a message and finishes while rank 1 looks for it
 #include <cerrno>
 
 #include "scenario.hpp"
@@ -30,7 +31,8 @@ void open_early(const Session& session) {
 }
 
 void give_up_early(const Session& session) {
-  Result<Node> node = Node::start(session, {.wait_mode = WaitMode::Sleep});
+  // A futex call is a fence, and would hide a weak order.
+  Result<Node> node = Node::start(session, {.wait_mode = WaitMode::Spin});
   assert(node && node->barrier());
   if (session.rank() == 0) {
     assert(node->barrier(std::chrono::steady_clock::time_point()).error().code == ETIMEDOUT);
@@ -49,6 +51,19 @@ void finish_early(const Session& session) {
   assert(connections->finish());
 }
 
+void push_and_finish(const Session& session) {
+  Result<Queue> queue = Queue::start(session, {.wait_mode = WaitMode::Spin});
+  assert(queue);
+  if (session.rank() == 0) {
+    assert(queue->push(1, {}));
+  } else {
+    const Result<std::optional<Envelope>> popped = queue->try_pop({});
+    assert(popped);
+    reach(*popped ? "the message is there" : "the message is not yet there");
+  }
+  queue->finish();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -59,6 +74,8 @@ int main(int argc, char** argv) {
     open_early(*session);
   } else if (workload == "deadline") {
     give_up_early(*session);
+  } else if (workload == "last") {
+    push_and_finish(*session);
   } else {
     finish_early(*session);
   }

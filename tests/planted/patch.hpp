@@ -40,6 +40,7 @@ constexpr const char* queue_delivery = "In/QueueProperty.DeliversEachWritersMess
 constexpr const char* queue_death = "In/QueueProperty.NamesADeadWriterAfterItsMessages/Simulated";
 constexpr const char* queue_rivals = "In/QueueProperty.HasOneInitialiserAmongRivalJobs/Simulated";
 constexpr const char* queue_persistence = "In/QueueProperty.ALaterJobFindsItIntact/Simulated";
+constexpr const char* early_last = "AnEarlyRank.IsNotGoneBeforeItsLastMessage";
 constexpr const char* queue_wakes = "NoWakeIsLost.InTheQueue";
 constexpr const char* connection_delivery =
     "In/ConnectionsProperty.DeliverEachSendersBuffersOnceAndInOrder/Simulated";
