@@ -50,7 +50,7 @@ EventId Graph::add(const Event& event) {
   }
   enter(id);
   if (is_read(event)) {
-    attach(id, write_at(event.location, last_position(event.location)));
+    attach(id, event.awaited ? event.source : write_at(event.location, last_position(event.location)));
   } else {
     compute_clocks(id);
   }
@@ -91,7 +91,7 @@ void Graph::decide(EventId id, std::uint32_t pick) {
     place_after(id, last_position(event.location) - pick);
   } else if (is_read(event)) {
     const Position position = last_position(event.location) - pick;
-    if (position != position_of(event)) read_from(id, position);
+    if (position != position_of(event) && !event.awaited) read_from(id, position);
   } else if (event.kind == EventKind::Choice || event.kind == EventKind::Loop) {
     event.value = pick;
   }

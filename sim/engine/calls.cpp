@@ -46,7 +46,7 @@ void begin_call(std::string_view operation, Visibility visibility,
   for (const char letter : operation) hash = hash * 31 + static_cast<std::uint8_t>(letter);
   for (const std::uint64_t operand : operands) hash = combine(hash, operand);
   open_call(operation, scramble(hash), Effect::Possible);
-  if (visibility == Visibility::Changes) crash_point();
+  visibility == Visibility::Changes ? crash_point() : crash_point_of_read();
 }
 
 void begin_atomic(std::string_view operation, Effect effect, const Target& target, Value first,
@@ -54,7 +54,8 @@ void begin_atomic(std::string_view operation, Effect effect, const Target& targe
   open_call(operation, scramble((target.address * golden_gamma ^ fold(first)) * golden_gamma ^ fold(second)),
             effect);
   describe_place(layout::pointer(target.address), target.size);
-  if (effect != Effect::None && has_crash_points() && is_in_shared_mapping(target.address)) crash_point();
+  if (!has_crash_points() || !is_in_shared_mapping(target.address)) return;
+  effect == Effect::None ? crash_point_of_read() : crash_point();
 }
 
 void atomic_fence(Order order) {

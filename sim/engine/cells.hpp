@@ -44,6 +44,9 @@ void store(Target target, Value value, Order order = Order::Relaxed);
 /// `SeqCst`. Every pair of updates of one target doubles the search.
 Value update(Target target, Order order, Modification modification);
 
+/// Identifies, within this execution, the write that the calling thread's latest `load` read.
+model::EventId write_just_read();
+
 void fence(Order order);
 
 /// Any number below `count`; each is explored.

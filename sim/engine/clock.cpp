@@ -23,8 +23,7 @@ std::uint64_t read_clock_ns() {
         "Clocks advance by sleeps, time-outs and a microsecond for each reading; other timings are not "
         "explored.");
   }
-  self.loops.note_clock_reading();
-  advance(self, self.loops.pass_time(reading_ns));
+  advance(self, self.loops.pass_clock_reading(reading_ns));
   count_plain_access(self);
   return self.time_ns;
 }
@@ -34,7 +33,7 @@ std::uint64_t current_time_ns() { return running().time_ns; }
 void sleep_ns(std::uint64_t duration_ns) {
   constexpr std::uint32_t sleeps_per_stall = 100;
   Thread& self = running();
-  advance(self, self.loops.pass_time(duration_ns));
+  advance(self, duration_ns);
   ++engine().effort;
   if (++self.sleeps % sleeps_per_stall == 0) stall();
 }

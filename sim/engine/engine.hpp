@@ -65,7 +65,7 @@ struct Engine : ExecutionState {
   static constexpr std::uint32_t full_persistence = 1000;
   std::uint32_t persistence = full_persistence;
   bool trap_at_failure = false;
-  bool has_several_ranks = rank_count(job) > 1;
+
   /// If no program could tell, the launcher's reaping of a rank need not be a step.
   bool observes_reaping = false;
 

@@ -241,6 +241,8 @@ Value final_value(const Cell& cell) {
   return cell.latest == none ? cell.initial : (*engine().graph)[cell.latest].value;
 }
 
+EventId write_just_read() { return (*engine().graph)[running().last_event].source; }
+
 void fence(Order order) { run_simple({.kind = EventKind::Fence, .order = order}); }
 
 std::uint32_t choose(std::uint32_t count) {
@@ -254,7 +256,8 @@ Pick run_fault_choice(model::Fault fault, Pick choices) {
 Value load_once(Cell& cell) {
   const Target target(cell);
   Access access(target, Use::Read, true);
-  if (access.repeated(EventKind::Read) == nullptr) access.read({.order = Order::Acquire, .awaited = true});
+  if (access.repeated(EventKind::Read) == nullptr)
+    access.read({.source = cell.latest, .order = Order::Acquire, .awaited = true});
   return final_value(cell);
 }
 
@@ -286,6 +289,12 @@ ThreadId run_spawn(FunctionRef<Thread&(ThreadId)> create) {
   start.latest =
       run_event({.value = id, .kind = EventKind::Write, .order = Order::Release, .kernel = true}, &start);
   return id;
+}
+
+void run_notice(EventId write) {
+  Cell cell{.location = (*engine().graph)[write].location};
+  take_turn();
+  run_event({.source = write, .kind = EventKind::Read, .awaited = true}, &cell);
 }
 
 void run_expiry(Expiry expiry) {

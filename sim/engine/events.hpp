@@ -27,6 +27,8 @@ void run_start();
 /// A write to `Thread::start` of a thread number that is free, which it returns.
 ThreadId run_spawn(FunctionRef<Thread&(ThreadId)> create);
 void run_expiry(Expiry expiry);
+/// Reads a write, only to depend on it.
+void run_notice(model::EventId write);
 model::EventId run_loop_plan();
 /// A choice whose picks from 1 on are faults.
 Pick run_fault_choice(model::Fault fault, Pick choices);

@@ -52,12 +52,8 @@ void record_fault(Fault fault, std::string_view detail) {
   if (Recorder* recorder = engine().recorder) recorder->add_fault(fault, detail);
 }
 
-/// Whether something else can end the process between two of the running thread's steps, and others see it.
-bool can_be_stopped() {
-  const Process& process = *running().process;
-  const bool has_witness = process.has_relatives || engine().has_several_ranks || fault_enabled(Fault::Crash);
-  return process.is_killable || (process.is_threaded && has_witness);
-}
+/// Whether something else can end the process between two of the running thread's steps.
+bool can_be_stopped() { return running().process->is_killable || running().process->is_threaded; }
 
 void stop_if_doomed() {
   if (can_be_stopped() && load(running().process->doom) != 0) stop_doomed_thread();
@@ -89,11 +85,20 @@ void crash_point() {
   if (!has_crash_points() || running().is_dying) return;
   stop_if_doomed();
   if (inject(Fault::Crash, "the process is killed")) crash_process();
+  running().has_shown_itself = true;
+}
+
+// Otherwise a process could not die in a wait, as its next crash point lies behind it.
+void crash_point_of_read() {
+  if (!fault_enabled(Fault::Crash) || !running().has_shown_itself) return;
+  crash_point();
+  running().has_shown_itself = false;
 }
 
 std::size_t crash_point_of_write(std::span<std::byte> bytes, std::string_view operation) {
   if (running().is_dying) return bytes.size();
   running().is_inside_call = false;
+  running().has_shown_itself = true;
   stop_if_doomed();
   const bool can_tear = bytes.size() > sizeof(std::uint64_t);
   if (can_tear && fault_enabled(Fault::Crash)) {

@@ -100,6 +100,7 @@ void Loops::reset() {
   forget();
   calls_without_news_ = 0;
   repetition_ = {};
+  has_persisted_ = false;
   racing_tick_ns_ = 0;
 }
 
@@ -139,8 +140,8 @@ void Loops::remember(std::uint64_t key, std::uint32_t previous, Effect effect) {
   }
   const std::uint32_t snapshot = saves_state ? save_state() : none;
   if (saves_state) snapshots_used_ += sizeof(Registers) + used_stack_bytes();
-  calls_.push_back(
-      {key, running().executed, previous, head, snapshot, changes_, clock_readings_, observations_, inputs_});
+  calls_.push_back({key, running().executed, previous, head, snapshot, changes_, clock_readings_,
+                    observations_, reads_, inputs_});
   head = static_cast<std::uint32_t>(calls_.size() - 1);
   last_call_is_classified_ = false;
 }
@@ -185,6 +186,7 @@ void Loops::classify_last_call() {
   while (const Event* event = walk.next()) {
     if (has_effect(graph, *event)) quiet_from_ = last + 1;
     if (is_read(*event) || event->kind == EventKind::Choice) ++inputs_;
+    if (is_read(*event)) ++reads_;
     if (is_read(*event) && walk.write_ahead() == nullptr) ++observations_;
   }
 
@@ -198,12 +200,13 @@ void Loops::classify_last_call() {
   // A first turn after forgetting is no real news.
   if (previous == none && calls_without_news_ > calls_.size()) return;
   calls_without_news_ = 0;
+  has_persisted_ = false;
   racing_tick_ns_ = 0;
 }
 
-bool Loops::state_is_as_at(const PastCall& call) const {
-  if (call.snapshot == none || call.changes != changes_ || call.clock_readings != clock_readings_)
-    return false;
+bool Loops::state_is_as_at(const PastCall& call, Clocks clocks) const {
+  if (call.snapshot == none || call.changes != changes_) return false;
+  if (clocks == Clocks::Counted && call.clock_readings != clock_readings_) return false;
   const Thread& self = running();
   const Registers& now = self.gate.registers;
   Image& image = *self.process->image;
@@ -225,7 +228,7 @@ bool Loops::state_is_as_at(const PastCall& call) const {
     if (word % 256 == 0 && std::memcmp(stack + word, old_stack + word, stack_bytes - word) == 0) break;
     if (std::memcmp(stack + word, old_stack + word, 8) == 0) continue;
     for (std::uint64_t byte = word; byte < word + 8; ++byte) {
-      if (stack[byte] == old_stack[byte] || is_written_as_shared(now.rsp + byte)) continue;
+      if (stack[byte] == old_stack[byte] || is_written_as_shared(now.rsp + byte, call.first_event)) continue;
       if (image.liveness().stack_byte_matters(now, self.stack_top, context_, now.rsp + byte)) return false;
     }
   }

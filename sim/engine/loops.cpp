@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "shmcheck/sim/engine/events.hpp"
+#include "shmcheck/sim/engine/news.hpp"
 #include "shmcheck/sim/engine/recorder.hpp"
 #include "shmcheck/sim/engine/scheduler.hpp"
 
@@ -13,6 +14,10 @@ namespace {
 
 using model::EventId;
 using model::EventKind;
+
+constexpr std::uint64_t shortest_slice_ns = 500'000;
+/// Over a year.
+constexpr std::uint64_t longest_slice_ns = std::uint64_t{1} << 55;
 
 Expiry wait_for_news(Status status, const Wait& wait) {
   Engine& state = engine();
@@ -26,7 +31,8 @@ Expiry wait_for_news(Status status, const Wait& wait) {
 void assume_cut() {
   assume(
       "A loop that counts its turns and keeps reading the same writes is followed to its end or to the "
-      "limit of loop turns, but only its first two turns and its last one can see a new write.");
+      "limit of loop turns, but only its first two turns and its last one can see a new write or meet a "
+      "fault.");
 }
 
 }  // namespace
@@ -55,7 +61,7 @@ void Loops::judge_turn(std::uint32_t previous) {
     }
     call = calls_[call].previous;
   }
-  if (previous <= last_news_) return;
+  if (previous <= last_news_ || calls_[previous].reads == reads_) return;
   previous >= quiet_from_ ? plan_repetition(previous) : judge_turn_with_effects(previous);
 }
 
@@ -69,16 +75,45 @@ void Loops::judge_turn_with_effects(std::uint32_t previous) {
     assume(
         "A waiting loop that writes and restores shared memory, as by taking a lock, fails at most twice in "
         "a row.");
-    wait_for_news(Status::Waiting, {.first_watched = call.first_event});
+    wait_for_news(Status::Waiting, {.first_watched = call.first_event, .stores = true});
     return;
   }
   if (!restores && !(same_state && call.observations != observations_)) return;
-  const std::uint64_t limit = std::uint64_t{engine().job.limits.loop_turns} * (calls_.size() - previous);
-  const bool persists = racing_tick_ns_ != 0;
-  if (calls_without_news_ < (persists ? 2 * limit : limit)) return;
-  assume("A loop that writes shared memory but learns nothing new is followed to the limit of loop turns.");
-  const Wait wait{.first_watched = call.first_event, .may_persist = !persists, .counts = true};
-  if (wait_for_news(Status::Waiting, wait) == Expiry::Persist) racing_tick_ns_ = 1;
+  // These turns cost events and each multiplies the search, so the cut comes early and the loop is not
+  // followed as far as one that is repeated. With a clock, real time-outs must be given their chance.
+  constexpr std::uint64_t turns_before_cut = 32;
+  const bool reads_clock = call.clock_readings != clock_readings_;
+  const std::uint64_t limit = engine().job.limits.loop_turns;
+  const std::uint64_t patience =
+      state_is_as_at(call, Clocks::Ignored) ? 2 : std::min(engine().persistence, 20U);
+  const std::uint64_t turns = has_persisted_ ? patience * limit
+                              : reads_clock  ? limit
+                                             : std::min(limit, turns_before_cut);
+  if (calls_without_news_ < turns * (calls_.size() - previous)) return;
+  assume(
+      "A loop that writes shared memory but learns nothing new waits for news after 32 turns, or with a "
+      "clock after the limit of loop turns; it goes on by itself only when no other thread can run.");
+  Wait wait{.first_watched = call.first_event, .stores = true, .counts = true};
+  if (!has_persisted_) wait.persists_until_ns = reads_clock ? UINT64_MAX : 0;
+  if (wait_for_news(Status::Waiting, wait) != Expiry::Persist) return;
+  has_persisted_ = true;
+  racing_tick_ns_ = longest_slice_ns / limit;
+}
+
+// Time is raced in slices that double, so that of two limits the shorter one is reached first.
+bool Loops::wait_after_cut(Repetition& repetition, Wait wait) {
+  const std::uint64_t most_calls = repetition.budget * engine().persistence;
+  wait.counts = true;
+  slice_ns_ = std::min(2 * slice_ns_, longest_slice_ns);
+  repetition.horizon_ns = running().time_ns + slice_ns_;
+  if (persisted_calls_ < most_calls && slice_ns_ < longest_slice_ns) {
+    wait.persists_until_ns = takes_time_ ? repetition.horizon_ns : 0;
+  }
+  if (wait_for_news(Status::Waiting, wait) != Expiry::Persist) return false;
+  repetition.mode = Mode::Persist;
+  repetition.budget = most_calls - persisted_calls_;
+  racing_tick_ns_ = slice_ns_ / 8;
+  return true;
 }
 
 void Loops::plan_repetition(std::uint32_t previous) {
@@ -86,16 +121,10 @@ void Loops::plan_repetition(std::uint32_t previous) {
   Repetition repetition{.mode = Mode::Probe,
                         .budget = std::uint64_t{engine().job.limits.loop_turns} * turn_length,
                         .turn_length = turn_length};
-  Wait wait{.first_watched = calls_[std::max(last_news_, quiet_from_)].first_event};
+  const Wait wait{.first_watched = calls_[std::max(last_news_, quiet_from_)].first_event};
   if (cut_at_ != none) {
     // One real turn follows the cut, since what the loop waits for may have changed on the way.
-    if (previous < cut_at_) return;
-    wait.counts = true;
-    wait.may_persist = !has_persisted_;
-    if (wait_for_news(Status::Waiting, wait) != Expiry::Persist) return;
-    repetition.mode = Mode::Persist;
-    repetition.budget *= engine().persistence;
-    racing_tick_ns_ = 1;
+    if (previous < cut_at_ || !wait_after_cut(repetition, wait)) return;
   } else {
     repetition.plan = run_loop_plan();
     const auto pick = static_cast<Pick>((*engine().graph)[repetition.plan].value);
@@ -109,13 +138,14 @@ void Loops::plan_repetition(std::uint32_t previous) {
       running().has_turn = false;
     }
   }
+  repetition.start_ns = running().time_ns;
   repetition_ = repetition;
 }
 
 bool Loops::repeat_call(std::uint32_t previous) {
   if (previous == none || previous < std::max(last_news_, quiet_from_)) {
     leave_loop(exact_turns);
-  } else if (repetition_.done == repetition_.budget) {
+  } else if (repetition_.done == repetition_.budget || running().time_ns >= repetition_.horizon_ns) {
     reach_budget();
   } else if (repetition_.mode != Mode::Skip && has_settled(previous)) {
     leave_loop(exact_turns_before_settling);
@@ -137,6 +167,7 @@ bool Loops::has_settled(std::uint32_t previous) {
   const std::uint64_t turn = repetition_.done / repetition_.turn_length;
   if (turn < exact_turns || std::has_single_bit(turn)) {
     repetition_.compared = {.key = calls_[previous].key,
+                            .first_event = running().executed,
                             .snapshot = save_state(),
                             .changes = changes_,
                             .clock_readings = clock_readings_};
@@ -148,9 +179,15 @@ void Loops::reach_budget() {
   if (repetition_.mode != Mode::Skip) {
     assume_cut();
     cut_at_ = static_cast<std::uint32_t>(calls_.size());
-    has_persisted_ = repetition_.mode == Mode::Persist;
-    // Those turns only looked ahead, so their time does not count.
-    repetition_.withheld_ns = 0;
+    if (repetition_.mode == Mode::Probe) {
+      assume(
+          "A loop that does not give up within the limit of loop turns, or 50 ms by its clock, does so only "
+          "when no other thread can "
+          "run, so what follows, such as a sleep after a spin, is not explored against them.");
+      takes_time_ = running().time_ns != repetition_.start_ns;
+      slice_ns_ = shortest_slice_ns;
+    }
+    persisted_calls_ = repetition_.mode == Mode::Probe ? 0 : persisted_calls_ + repetition_.done;
   }
   end_repetition();
 }
@@ -163,6 +200,7 @@ const model::Event* Loops::repeated(EventKind kind, model::LocationId location) 
     if (graph[id].kind == EventKind::Loop || graph[id].kind == EventKind::Expiry) continue;
     if (graph[id].kind != kind || graph[id].location != location) break;
     if (Recorder* recorder = engine().recorder) recorder->repeat_event(id);
+    if (kind == EventKind::Choice) repetition_.passes_choices = true;
     return &graph[id];
   }
   leave_loop(exact_turns);
@@ -174,6 +212,7 @@ const model::Event* Loops::repeated(EventKind kind, model::LocationId location) 
 void Loops::leave_loop(std::uint64_t short_turns) {
   if (repetition_.mode == Mode::Probe && engine().revisits_reads) {
     const std::uint64_t done = repetition_.done;
+    if (repetition_.passes_choices && short_turns == exact_turns) short_turns = exact_turns_with_faults;
     const std::uint64_t skipped =
         done <= short_turns * repetition_.turn_length ? 0 : done - repetition_.turn_length;
     engine().graph->decide(repetition_.plan, static_cast<Pick>(LoopPlan::Skip + skipped));
@@ -183,20 +222,16 @@ void Loops::leave_loop(std::uint64_t short_turns) {
 }
 
 void Loops::end_repetition() {
-  running().time_ns += repetition_.withheld_ns;
   repetition_ = {};
   racing_tick_ns_ = 0;
 }
 
-std::uint64_t Loops::pass_time(std::uint64_t duration_ns) {
-  constexpr std::uint64_t hour_ns = 3'600'000'000'000;
-  if (racing_tick_ns_ != 0) {
-    racing_tick_ns_ = std::min(racing_tick_ns_ * 2, hour_ns);
-    return std::max(duration_ns, racing_tick_ns_);
-  }
-  if (!is_repeating()) return duration_ns;
-  repetition_.withheld_ns += std::min(duration_ns, hour_ns);
-  return 0;
+std::uint64_t Loops::pass_clock_reading(std::uint64_t duration_ns) {
+  ++clock_readings_;
+  // A deadline of a usual length must not pass just because we look ahead.
+  constexpr std::uint64_t longest_look_ahead_ns = 50'000'000;
+  if (repetition_.mode == Mode::Probe) repetition_.horizon_ns = repetition_.start_ns + longest_look_ahead_ns;
+  return std::max(duration_ns, racing_tick_ns_);
 }
 
 }  // namespace shmcheck::sim

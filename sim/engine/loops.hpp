@@ -21,6 +21,8 @@ enum class Effect : std::uint8_t {
   Certain,
 };
 
+struct Wait;
+
 class Loops {
  public:
   /// For a new execution.
@@ -41,15 +43,14 @@ class Loops {
   void note_change() { ++changes_; }
   bool has_changed_since_last_call() const { return calls_.empty() || calls_.back().changes != changes_; }
 
-  /// How far the clock advances for a reading or a sleep. It stands still while a loop is being
-  /// repeated, since a deadline must not pass just because we look ahead, and races while one persists.
-  std::uint64_t pass_time(std::uint64_t duration_ns);
-  void note_clock_reading() { ++clock_readings_; }
+  /// How far the clock advances for a reading: it races while a loop persists.
+  std::uint64_t pass_clock_reading(std::uint64_t duration_ns);
 
  private:
   static constexpr std::uint32_t none = model::none;
   /// A loop that ends within this many more turns is ordinary code, and each turn is explored.
   static constexpr std::uint64_t exact_turns = 8;
+  static constexpr std::uint64_t exact_turns_with_faults = 64;
   /// The same for one that becomes a plain wait. It is fewer, as back-off loops are everywhere.
   static constexpr std::uint64_t exact_turns_before_settling = 3;
 
@@ -63,9 +64,9 @@ class Loops {
     std::uint32_t snapshot;
     std::uint32_t changes;
     std::uint32_t clock_readings;
-    /// How many reads that wrote nothing, and how many reads and choices in all, the thread had made before
-    /// it.
+    /// What the thread had made before it: reads that wrote nothing, all reads, and reads and choices.
     std::uint32_t observations;
+    std::uint32_t reads;
     std::uint32_t inputs;
   };
 
@@ -83,7 +84,9 @@ class Loops {
     std::uint32_t end = 0;
     /// The start of the previous turn, if the state was saved there.
     PastCall compared{.snapshot = none};
-    std::uint64_t withheld_ns = 0;
+    std::uint64_t start_ns = 0;
+    std::uint64_t horizon_ns = UINT64_MAX;
+    bool passes_choices = false;
   };
 
   std::uint32_t latest(std::uint64_t key) const;
@@ -95,12 +98,15 @@ class Loops {
   bool is_first_turn_watched() const;
   void watch_first_turn() const;
   void classify_last_call();
-  bool state_is_as_at(const PastCall& call) const;
+  enum class Clocks : std::uint8_t { Counted, Ignored };
+  bool state_is_as_at(const PastCall& call, Clocks clocks = Clocks::Counted) const;
   bool leaves_memory_as_found(std::uint32_t first_event) const;
 
   void judge_turn(std::uint32_t previous);
   void judge_turn_with_effects(std::uint32_t previous);
   void plan_repetition(std::uint32_t previous);
+  /// True if the loop is to persist, as `repetition` then says.
+  bool wait_after_cut(Repetition& repetition, Wait wait);
   bool repeat_call(std::uint32_t previous);
   bool has_settled(std::uint32_t previous);
   void reach_budget();
@@ -118,15 +124,21 @@ class Loops {
   std::uint64_t calls_without_news_ = 0;
   /// The first call after the current loop reached the limit of turns.
   std::uint32_t cut_at_ = none;
+  /// Of that loop: whether it sleeps or reads a clock, and how far it has been followed since.
+  bool takes_time_ = false;
+  std::uint64_t slice_ns_ = 0;
+  std::uint64_t persisted_calls_ = 0;
+  /// The same for a loop with effects.
   bool has_persisted_ = false;
   std::uint32_t changes_ = 0;
   std::uint32_t clock_readings_ = 0;
   std::uint32_t observations_ = 0;
+  std::uint32_t reads_ = 0;
   std::uint32_t inputs_ = 0;
   /// The hash of the current call's instruction and frames.
   std::uint64_t context_ = 0;
   Repetition repetition_;
-  /// Not 0 while a loop persists.
+  /// What a reading of the clock takes while a loop persists; otherwise 0.
   std::uint64_t racing_tick_ns_ = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "shmcheck/sim/engine/quiescence.hpp"
 
 #include "shmcheck/sim/engine/findings.hpp"
+#include "shmcheck/sim/engine/news.hpp"
 #include "shmcheck/sim/engine/scheduler.hpp"
 #include "shmcheck/sim/os/file_system.hpp"
 
@@ -40,11 +41,14 @@ bool waits_in_vain(const Thread& thread) {
 }
 
 Thread* earliest_deadline() {
+  const auto due = [](const Thread& thread) {
+    return thread.wait.deadline_ns ? thread.wait.deadline_ns : thread.wait.persists_until_ns;
+  };
   Thread* earliest = nullptr;
   for (ThreadId id = 0; id < engine().thread_bound; ++id) {
     Thread& thread = engine().thread(id);
-    if (!is_live(thread) || !thread.wait.deadline_ns) continue;
-    if (earliest == nullptr || thread.wait.deadline_ns < earliest->wait.deadline_ns) earliest = &thread;
+    if (is_live(thread) && due(thread) && (earliest == nullptr || due(thread) < due(*earliest)))
+      earliest = &thread;
   }
   return earliest;
 }
@@ -75,17 +79,8 @@ Thread& resolve_quiescence() {
     assume("A thread that is waiting when its process ends is stopped only when no other thread can run.");
     return expired(*thread, Expiry::Killed);
   }
-  if (Thread* thread = earliest_deadline()) {
-    if (!fault_enabled(model::Fault::Timeouts))
-      assume(
-          "A timed wait expires only when no other thread can run, and every write has reached every "
-          "thread.");
-    return expired(*thread, Expiry::Deadline);
-  }
-  if (Thread* thread =
-          first_thread([](const Thread& each) { return is_live(each) && each.wait.may_persist; })) {
-    return expired(*thread, Expiry::Persist);
-  }
+  if (Thread* thread = earliest_deadline())
+    return expired(*thread, thread->wait.deadline_ns ? Expiry::Deadline : Expiry::Persist);
   if (dormant != nullptr) return *dormant;
   end_with_hang();
 }

@@ -5,6 +5,7 @@
 
 #include "shmcheck/sim/engine/deferred.hpp"
 #include "shmcheck/sim/engine/events.hpp"
+#include "shmcheck/sim/engine/news.hpp"
 #include "shmcheck/sim/engine/quiescence.hpp"
 #include "shmcheck/sim/engine/signals.hpp"
 #include "shmcheck/sim/memory/overlay.hpp"
@@ -33,7 +34,9 @@ class RunnableThreads final : public Threads {
       case Status::Sleeping: return thread.wait.cell->latest != none;
       case Status::Waiting:
       // Reads that justify an expiry cannot be revisited, so their turn is extended instead.
-      case Status::Parked: return has_news(thread, state.revisits_reads ? state.graph->frozen_bound() : none);
+      case Status::Parked:
+        return has_news(thread, state.revisits_reads ? state.graph->frozen_bound() : none) ||
+               overwriting_write(thread) != none;
       default: return false;
     }
   }
@@ -115,6 +118,16 @@ void expire(Expiry expiry) {
   if (expiry == Expiry::Killed) stop_doomed_thread();
 }
 
+/// Makes the next turn depend on the write that calls for it, so that no revisit keeps one without the other.
+void notice_overwritten_store(const Thread& thread) {
+  const EventId next = recorded_next(thread);
+  const model::Graph& graph = *engine().graph;
+  const EventId write = next == none          ? overwriting_write(thread)
+                        : graph[next].awaited ? graph[next].source
+                                              : none;
+  if (write != none) run_notice(write);
+}
+
 void give_up_at_dead_end(const Thread& thread, std::uint32_t first_watched) {
   const Engine& state = engine();
   if (!state.revisits_reads || recorded_next(thread) != none) return;
@@ -136,7 +149,7 @@ void take_turn() {
 
 Expiry suspend(Status status, const Wait& wait) {
   Thread& self = running();
-  if (status == Status::Waiting) give_up_at_dead_end(self, wait.first_watched);
+  if (status == Status::Waiting && !wait.stores) give_up_at_dead_end(self, wait.first_watched);
   self.status = status;
   self.wait = wait;
   self.expiry = Expiry::None;
@@ -145,7 +158,11 @@ Expiry suspend(Status status, const Wait& wait) {
   // It may compute for long before its next event, so it must ask for that turn.
   if (status == Status::Stalled || status == Status::Dormant) self.has_turn = false;
   const Expiry expiry = engine().unreplayed != 0 ? recorded_expiry() : self.expiry;
-  if (expiry != Expiry::None) expire(expiry);
+  if (expiry != Expiry::None) {
+    expire(expiry);
+  } else if (wait.stores) {
+    notice_overwritten_store(self);
+  }
   return expiry;
 }
 
@@ -166,29 +183,6 @@ void diverged() {
   unsupported(
       "behaviour that changes between two runs with the same choices, as from reading uninitialised "
       "memory or from code that is not instrumented,");
-}
-
-bool has_news(const Thread& thread, EventId bound) {
-  if (bound == 0) return false;
-  const Engine& state = engine();
-  const model::Graph& graph = *state.graph;
-  for (const EventId id : graph.events_of(thread.id).subspan(thread.wait.first_watched)) {
-    const Event& read = graph[id];
-    if (id >= bound) break;
-    if (!is_read(read)) continue;
-    const std::span<const EventId> later = graph.writes_to(read.location).subspan(graph.position_of(read));
-    if (later.empty()) continue;
-    Value left_there = graph.value_read(read);
-    for (const EventId write : later) {
-      if (graph[write].thread == thread.id) {
-        left_there = graph[write].value;
-      } else if (!state.notes[write].is_idle) {
-        return true;
-      }
-    }
-    if (graph[later.back()].value != left_there) return true;
-  }
-  return false;
 }
 
 void stall() {

@@ -27,9 +27,6 @@ Expiry suspend(Status status, const Wait& wait = {});
 /// The program did not repeat the graph.
 [[noreturn]] void diverged();
 
-/// Whether a waiting thread's failed turn would go differently now, judged by its reads below `bound`.
-bool has_news(const Thread& thread, model::EventId bound = model::none);
-
 /// Counts a plain access. A thread that makes very many in a row may be polling, so others get to run.
 void stall();
 inline void count_plain_access(Thread& thread) {

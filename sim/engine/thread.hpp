@@ -83,8 +83,11 @@ struct Wait {
   std::uint32_t first_watched = 0;
   const Cell* cell = nullptr;
   std::optional<std::uint64_t> deadline_ns;
-  /// The loop was cut, and might still end by itself.
-  bool may_persist = false;
+  /// Set if the loop was cut and might still end by itself: how far its clock will get when it is next
+  /// followed further. That is its place among the deadlines.
+  std::optional<std::uint64_t> persists_until_ns;
+  /// The turn writes shared memory.
+  bool stores = false;
   /// The loop changes the thread's state, so only a limit says that it never ends.
   bool counts = false;
 };
@@ -120,6 +123,8 @@ struct ThreadState {
   /// It can no longer be killed, as it is ending anyway.
   bool is_dying = false;
   std::uint32_t calls_since_doom = 0;
+  /// Others may have seen something of it since it could last be killed.
+  bool has_shown_itself = true;
   /// Calls of `call_program` that have not returned.
   std::uint32_t callbacks = 0;
 

@@ -13,6 +13,10 @@ WaitEnd time_out(const Patience& patience) {
 /// `Done` if the thread really has to wait.
 WaitEnd end_early(const Patience& patience) {
   if (patience.deadline_ns && *patience.deadline_ns <= running().time_ns) return WaitEnd::TimedOut;
+  if (patience.deadline_ns && !fault_enabled(model::Fault::Timeouts)) {
+    assume(
+        "A timed wait expires only when no other thread can run, and every write has reached every thread.");
+  }
   if (patience.deadline_ns &&
       inject(model::Fault::Timeouts, "the wait times out while its peer is only slow")) {
     return time_out(patience);

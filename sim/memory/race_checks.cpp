@@ -77,13 +77,15 @@ void check_removal(std::uint64_t address, const Region& region, std::string_view
       });
 }
 
-bool is_written_as_shared(std::uint64_t address) {
+bool is_written_as_shared(std::uint64_t address, std::uint32_t events) {
   const Thread& self = running();
   if (!self.process->is_threaded) return false;
   Shadow& shadow = engine().shadow;
+  const model::Graph& graph = *engine().graph;
+  const std::span<const std::uint32_t> known = graph.clock(graph.events_of(self.id)[events - 1]);
   const auto is_shared_write = [&](const WordAccess& access) {
     return access.writes && (access.bytes >> (address % word_bytes) & 1) != 0 &&
-           (access.thread != self.id || access.atomic_size != 0);
+           (access.thread != self.id || access.atomic_size != 0) && known[access.thread] <= access.epoch;
   };
   return shadow.accesses.find(shadow.history(address_identity(layout::pointer(address))), is_shared_write) !=
          nullptr;

@@ -52,8 +52,9 @@ void check_plain(std::uint64_t identity, std::uint64_t bytes, Use use, std::uint
 /// Checks for races with the process's other threads as memory goes away.
 void check_removal(std::uint64_t address, const Region& region, std::string_view operation);
 
-/// Whether this byte of a stack has been written by another thread, or atomically.
-bool is_written_as_shared(std::uint64_t address);
+/// Whether this byte of the running thread's stack has been written by another thread, or atomically, since
+/// the thread had run only `events` events.
+bool is_written_as_shared(std::uint64_t address, std::uint32_t events);
 
 /// Every process's code is really there, so following a peer's function pointer does not fault by itself.
 inline void check_own_code(const Thread& thread) {

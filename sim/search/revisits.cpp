@@ -42,7 +42,7 @@ std::span<const EventId> Revisits::readers(const Graph& graph) {
     const Event& event = graph[id];
     if (is_in_prefix(event)) continue;
     if (!was_added_maximally(graph, id)) break;
-    if (is_read(event) && event.location == graph[write].location) readers_.push_back(id);
+    if (is_read(event) && !event.awaited && event.location == graph[write].location) readers_.push_back(id);
   }
   return readers_;
 }
@@ -78,7 +78,7 @@ void Revisits::find_prefix(const Graph& graph) {
 bool Revisits::was_added_maximally(const Graph& graph, EventId id) const {
   const Event& event = graph[id];
   if (event.kind == model::EventKind::Choice) return event.value == 0;
-  if (!is_access(event)) return true;
+  if (!is_access(event) || event.awaited) return true;
   const auto is_previous = [&](EventId other) { return other <= id || is_in_prefix(graph[other]); };
   if (is_read(event)) {
     if (event.source != none && !is_previous(event.source)) return false;

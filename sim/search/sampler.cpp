@@ -15,6 +15,9 @@ void Sampler::begin(std::uint64_t execution) {
   random_ = Random(scramble(combine(seed_, execution)));
   constexpr std::array<std::uint32_t, 4> stale_periods{0, 16, 4, 2};
   stale_period_ = stale_periods[execution % stale_periods.size()];
+  // Only a real turn can meet a fault, so loops are measured, and now and then run, turn by turn.
+  constexpr std::uint32_t most_unrolled_turns = 64;
+  unrolled_turns_ = max_faults_ != 0 && (is_measuring_ || random_.one_in(8)) ? most_unrolled_turns : 0;
   plan_faults();
   plan(std::max(measured_.steps, 1U));
 }
@@ -47,6 +50,10 @@ Pick Sampler::pick(const Decision& decision) {
   if (decision.is_fault) return pick_fault(decision);
   if (event.kind == EventKind::Choice) return random_.below(decision.choices);
   if (event.kind != EventKind::Loop) return 0;
+  if (unrolled_turns_ > 0) {
+    --unrolled_turns_;
+    return LoopPlan::Skip;
+  }
   // A probe costs as much as many whole executions.
   if (random_.one_in(32)) return LoopPlan::Probe;
   return random_.one_in(3) ? LoopPlan::Skip : LoopPlan::Park;

@@ -12,7 +12,8 @@ namespace shmcheck::sim {
 
 class Sampler : public Strategy {
  public:
-  explicit Sampler(const model::Job& job) : seed_(job.seed), max_faults_(job.max_faults) {}
+  explicit Sampler(const model::Job& job)
+      : seed_(job.seed), max_faults_(job.faults.empty() ? 0 : job.max_faults) {}
 
   /// Execution 0 must be run first: it measures the program for the others. Given that, an execution
   /// depends only on its number and the job's seed.
@@ -55,6 +56,7 @@ class Sampler : public Strategy {
   Counts counts_;
   /// An access goes for an older write once in so many; never if 0.
   std::uint32_t stale_period_ = 0;
+  std::uint32_t unrolled_turns_ = 0;
   std::vector<PlannedFault> faults_;
   std::vector<Pick> allowed_;
 };

@@ -29,11 +29,12 @@ using FutexResult = int;
 FutexResult sleep_if_unchanged(const Request& request, const Patience& patience) {
   const Target word(request.word, sizeof *request.word);
   if (load(word) != request.value) return -EAGAIN;
+  const model::EventId compared = write_just_read();
   WaitQueue queue(request.word, request.shared);
   queue.join(OnDeath::Leaves, request.bits);
   fence(Order::SeqCst);
   // The kernel compares and joins in one step. Another execution has the first load see this change.
-  if (load(word) != request.value) discard_execution();
+  if (load(word) != request.value || write_just_read() != compared) discard_execution();
   switch (queue.sleep(patience)) {
     case WaitEnd::TimedOut: return -ETIMEDOUT;
     case WaitEnd::Interrupted: return choose(2) == 0 ? -EINTR : 0;

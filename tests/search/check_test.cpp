@@ -46,7 +46,7 @@ std::size_t switches_of(const model::Script& script) {
 }
 
 TEST_F(Check, TheSameSeedGivesTheSameTraceWhateverTheNumberOfWorkers) {
-  model::Job job = job_of("cases/barrier.c", 4, {"-DRESET_LATE"});
+  model::Job job = job_of("cases/lost_wake.c", 2, {"-DORDER=memory_order_relaxed"});
   for (const Search search : {Search::Random, Search::Pct}) {
     std::set<std::uint64_t> first_failures;
     for (job.seed = 1; job.seed <= 4; ++job.seed) {
@@ -114,7 +114,7 @@ TEST_F(Check, AWorkerThatDiesSpoilsTheVerdict) {
 }
 
 TEST_F(Check, MemoryDoesNotGrowWithTheNumberOfExecutions) {
-  const model::Job job = job_of("cases/barrier.c", 6);
+  const model::Job job = job_of("cases/counter.c", 8);
   for (const Search search : {Search::Pct, Search::Exhaustive}) {
     std::vector<long> sizes_kib;
     std::atomic<bool> stop = false;

@@ -231,6 +231,46 @@ SCENARIO(sequence_lock) {
   assert(x == y);
 }
 
+SCENARIO(heartbeat) {
+  int beats = 0;
+  for (int look = 0; rank == 0 && look < 4; look++) beats += atomic_exchange(&s->x, 0);
+  if (rank == 0) s->y = 1;
+  while (!s->y) s->x = 1;
+  assert(beats < 4);
+}
+
+SCENARIO(reads_under_lock_for_long) {
+  int sum = 0;
+  for (int turn = 0; turn < 5000; turn++) {
+    while (atomic_exchange(&s->lock, 1)) continue;
+    sum += s->plain + 1;
+    s->lock = 0;
+  }
+  assert(sum == 5000);
+}
+
+/* Rank 0 gives up soon and then reports, for which rank 1 allows far longer. */
+SCENARIO(shorter_limit_comes_first) {
+  const double end = now() + (rank == 0 ? 0.1 : 60);
+  if (rank == 0) {
+    while (!RELAXED(&s->y) && now() < end) continue;
+    return count_to(s, 1);
+  }
+  while (!s->x) assert(now() < end);
+}
+
+SCENARIO(sleeps_take_time) {
+  for (int turn = 0; turn < 100 && !RELAXED(&s->y); turn++) {
+    const double start = now();
+    usleep(1000);
+    assert(now() - start >= 0.001);
+  }
+}
+
+SCENARIO(fault_in_a_middle_turn) {
+  for (int turn = 0; turn < 20 && !RELAXED(&s->y); turn++) assert(malloc(1) != NULL || turn != 10);
+}
+
 SCENARIO(plain_flag) {
   if (rank == 1) s->plain = 1;
   while (!s->plain) __asm__ volatile("" ::: "memory");
@@ -250,4 +290,6 @@ SCENARIOS(ENTRY(passing_values), ENTRY(two_words), ENTRY(missed_pulse), ENTRY(re
           ENTRY(counts_and_checks_peer), ENTRY(bounded_spin_in_wait), ENTRY(bounded_spin_in_vain),
           ENTRY(deadline_with_peer), ENTRY(deadline_alone), ENTRY(waits_for_time), ENTRY(shared_statistics),
           ENTRY(shared_statistics_in_vain), ENTRY(add_and_take_back), ENTRY(raise_and_lower), ENTRY(peterson),
-          ENTRY(sequence_lock), ENTRY(plain_flag), ENTRY(long_but_no_wait))
+          ENTRY(sequence_lock), ENTRY(heartbeat), ENTRY(reads_under_lock_for_long),
+          ENTRY(shorter_limit_comes_first), ENTRY(sleeps_take_time), ENTRY(fault_in_a_middle_turn),
+          ENTRY(plain_flag), ENTRY(long_but_no_wait))

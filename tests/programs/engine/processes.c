@@ -106,6 +106,50 @@ SCENARIO(rank_is_reaped) {
   assert(s->data == 1);
 }
 
+SCENARIO(crash_while_spinning) {
+  const pid_t child = fork();
+  if (child == 0) {
+    s->data = 1;
+    s->pid = 1;
+    while (!s->step && getppid() != 1) continue;
+    _exit(0);
+  }
+  assert(waitpid(child, NULL, WNOHANG) != child || !s->pid);
+  s->step = 1;
+}
+
+static void* fill(void* array) { return memset(array, 1, 64); }
+
+static void let_a_thread_write_the_stack(void) {
+  char array[64];
+  pthread_t thread;
+  pthread_create(&thread, NULL, fill, array);
+  pthread_join(thread, NULL);
+}
+
+static void look_a_few_times(struct shared* s) {
+  for (int look = 0; look < 5 && !s->step; look++) continue;
+}
+
+SCENARIO(counter_in_a_dead_frame) {
+  let_a_thread_write_the_stack();
+  look_a_few_times(s);
+}
+
+static void* leak_own_stack(void* unused) {
+  int own = 0;
+  void* volatile address = &own;
+  return address;
+}
+
+SCENARIO(stack_of_ended_thread) {
+  pthread_t thread;
+  void* address = NULL;
+  pthread_create(&thread, NULL, leak_own_stack, NULL);
+  pthread_join(thread, &address);
+  *(int*)address = 1;
+}
+
 static void* count_for_ever(void* argument) {
   for (struct shared* s = argument;;) s->step++;
 }
@@ -170,6 +214,7 @@ SCENARIO(exit_stops_writer) {
 
 SCENARIOS(ENTRY(private_copies), ENTRY(grandchild), ENTRY(child_returns_from_main), ENTRY(pipe_orders),
           ENTRY(killed_while_waiting), ENTRY(killed_between_stores), ENTRY(zombie_answers),
-          ENTRY(rank_is_reaped), ENTRY(exit_stops_threads), ENTRY(thread_exits_process),
+          ENTRY(rank_is_reaped), ENTRY(crash_while_spinning), ENTRY(counter_in_a_dead_frame),
+          ENTRY(stack_of_ended_thread), ENTRY(exit_stops_threads), ENTRY(thread_exits_process),
           ENTRY(fork_after_join), ENTRY(fork_beside_thread), ENTRY(crash_stops_all_threads),
           ENTRY(exit_stops_writer))
