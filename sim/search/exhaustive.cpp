@@ -48,12 +48,32 @@ bool Exhaustive::advance() {
     top().ways.pop_back();
     Graph& graph = top().graph;
     graph.truncate(way.event + 1);
-    if (way.reader == none) {
-      graph.decide(way.event, way.pick);
-      return true;
+    if (way.reader != none) {
+      revisit(way.reader);
+      continue;
     }
-    revisit(way.reader);
+    graph.decide(way.event, way.pick);
+    if (!is_futile(way.event)) return true;
   }
+}
+
+// An update that reads the same write as another is inconsistent, unless its own write drops the other by a
+// revisit. Most cannot, and that can be told without running the program.
+bool Exhaustive::is_futile(EventId event) {
+  Graph& graph = top().graph;
+  const model::Event& read = graph[event];
+  if (!read.exclusive || read.kernel || (read.compares && graph.value_read(read) != read.value)) return false;
+  const std::span<const EventId> later = graph.writes_to(read.location).subspan(graph.position_of(read));
+  if (later.empty() || graph[later.front()].paired_read == none) return false;
+  const EventId rival = later.front();
+  graph.add({.thread = read.thread,
+             .location = read.location,
+             .paired_read = event,
+             .kind = model::EventKind::Write});
+  const bool can_drop_rival =
+      std::ranges::any_of(revisits_.readers(graph), [&](EventId reader) { return reader < rival; });
+  graph.truncate(event + 1);
+  return !can_drop_rival;
 }
 
 void Exhaustive::revisit(EventId reader) {

@@ -58,6 +58,7 @@ class Exhaustive final : public Strategy {
 
   Frame& top() const { return *frames_[depth_]; }
   void revisit(model::EventId reader);
+  bool is_futile(model::EventId event);
 
   model::Consistency consistency_;
   Revisits revisits_;

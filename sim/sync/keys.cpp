@@ -61,11 +61,12 @@ int set_specific(unsigned key, void* value) {
 }
 
 void run_key_destructors() {
+  std::array<void*, max_keys>& own = values.get();
   bool ran_one = true;
   for (int round = 0; ran_one && round < PTHREAD_DESTRUCTOR_ITERATIONS; ++round) {
     ran_one = false;
     for (unsigned index = 0; index < max_keys; ++index) {
-      void* value = std::exchange(values.get()[index], nullptr);
+      void* value = std::exchange(own[index], nullptr);
       if (value == nullptr) continue;
       const Key& key = process_keys.get().keys[index];
       begin_call("key destructor", Visibility::Observes, {index});

@@ -45,13 +45,13 @@ static inline __attribute__((always_inline)) void inlined(struct shared* s, int 
 SEPARATE void members(struct shared* s, int rank) {
   inlined(s, rank);
   atomic_store_explicit(&s->phase, 1, memory_order_relaxed);  //= s->phase
-  s->grid[rank][1] = 1;  //= s->grid[2][1]
-  touch(&s->mutex, 4);  //= s->mutex
-  touch(s->slot, 12);  //= s->slot
-  touch(s, sizeof *s);  //= *s
-  s->either.whole = 1;  //= s->either
-  s->anonymous = 1;  //= s->anonymous
-  s->head->next->value = 1;  //= s->head->next->value
+  s->grid[rank][1] = 1;                                       //= s->grid[2][1]
+  touch(&s->mutex, 4);                                        //= s->mutex
+  touch(s->slot, 12);                                         //= s->slot
+  touch(s, sizeof *s);                                        //= *s
+  s->either.whole = 1;                                        //= s->either
+  s->anonymous = 1;                                           //= s->anonymous
+  s->head->next->value = 1;                                   //= s->head->next->value
   KEEP(s);
 }
 
@@ -66,8 +66,8 @@ SEPARATE void word_of_struct(atomic_int* counter) {
 }
 
 SEPARATE void arrays(struct cell* cells, struct message* message, int index) {
-  cells[index].next = NULL;  //= cells[5].next
-  cells[0].value = 1;  //= cells[0].value
+  cells[index].next = NULL;   //= cells[5].next
+  cells[0].value = 1;         //= cells[0].value
   message->words[index] = 1;  //= message->words[5]
   KEEP(cells);
   KEEP(message);
@@ -81,10 +81,10 @@ SEPARATE void behind(struct cell* header) {
 SEPARATE void variables(int index) {
   static int calls[4];
   struct cell local = {0, NULL};
-  table.slot[index] = 1;  //= table.slot[3]
-  touch(&calls[index], sizeof(int));  //= calls[3]
+  table.slot[index] = 1;                  //= table.slot[3]
+  touch(&calls[index], sizeof(int));      //= calls[3]
   touch(&local.next, sizeof local.next);  //= local.next
-  attached_world->slot[index] = 1;  //= attached_world->slot[3]
+  attached_world->slot[index] = 1;        //= attached_world->slot[3]
   KEEP(&local);
 }
 

@@ -17,10 +17,10 @@ struct Base {
 struct Queue : Base {
   [[gnu::noinline]] void push(int index) {
     head.store(1, std::memory_order_release);  //= this->head
-    inherited = index;  //= this->inherited
-    cells[index] = 1;  //= this->cells[2]
-    grown[index] = 1;  //= this->grown[2]
-    owned->inherited = 1;  //= this->owned->inherited
+    inherited = index;                         //= this->inherited
+    cells[index] = 1;                          //= this->cells[2]
+    grown[index] = 1;                          //= this->grown[2]
+    owned->inherited = 1;                      //= this->owned->inherited
     touch(this, 1);
   }
 
@@ -36,7 +36,7 @@ std::atomic<int> in_namespace;
 
 [[gnu::noinline]] void by_reference(library::Queue& queue, const std::span<long>& view) {
   queue.head.fetch_add(1);  //= queue.head
-  view[1] = 1;  //= view[1]
+  view[1] = 1;              //= view[1]
   touch(&queue, 1);
   touch(&view, 1);
 }
@@ -57,7 +57,7 @@ extern "C" void probe(int zero) {
   library::in_namespace.store(1);  //= in_namespace
 
   auto* far = new library::Base;
-  const auto in_lambda = [](library::Base* base) __attribute__((noinline)) {
+  const auto in_lambda = [](library::Base * base) __attribute__((noinline)) {
     touch(&base->inherited, sizeof(int));  //= base->inherited
     touch(base, 1);
   };
