@@ -74,8 +74,12 @@ file(GLOB support_library_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/li
 # Or the assembler describes it, and verdicts name it as code without hooks.
 set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/library/odd_sizes.cc PROPERTIES COMPILE_OPTIONS -g0)
 
+# Ninja compiles a target's sources before the libraries that it depends on, but not before a custom target.
+add_custom_target(shmcheck_plugin_ready)
+add_dependencies(shmcheck_plugin_ready shmcheck_gcc)
+
 function(instrument target)
-  add_dependencies(${target} shmcheck_gcc)
+  add_dependencies(${target} shmcheck_plugin_ready)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fplugin=$<TARGET_FILE:shmcheck_gcc>>)
   list(TRANSFORM simulated_flags_${CMAKE_CXX_COMPILER_ID} PREPEND "SHELL:" OUTPUT_VARIABLE flags)
   target_compile_options(${target} PRIVATE ${flags} -include ${toolchain}/shmcheck_prelude.h)
