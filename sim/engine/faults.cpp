@@ -84,11 +84,12 @@ bool has_crash_points() { return fault_enabled(Fault::Crash) || can_be_stopped()
 void crash_point() {
   if (!has_crash_points() || running().is_dying) return;
   stop_if_doomed();
-  if (inject(Fault::Crash, "the process is killed")) crash_process();
-  running().has_shown_itself = true;
+  if (std::exchange(running().has_shown_itself, true) && inject(Fault::Crash, "the process is killed"))
+    crash_process();
 }
 
-// Otherwise a process could not die in a wait, as its next crash point lies behind it.
+// The crash point that follows a visible step comes before the next read, if there is one, or a process
+// could not die in a wait. Dying later, before its next visible step, would show others nothing new.
 void crash_point_of_read() {
   if (!fault_enabled(Fault::Crash) || !running().has_shown_itself) return;
   crash_point();
@@ -98,9 +99,10 @@ void crash_point_of_read() {
 std::size_t crash_point_of_write(std::span<std::byte> bytes, std::string_view operation) {
   if (running().is_dying) return bytes.size();
   running().is_inside_call = false;
-  running().has_shown_itself = true;
+  const bool is_due = std::exchange(running().has_shown_itself, true);
   stop_if_doomed();
   const bool can_tear = bytes.size() > sizeof(std::uint64_t);
+  if (!is_due && !can_tear) return bytes.size();
   if (can_tear && fault_enabled(Fault::Crash)) {
     assume("A crash inside one call of memcpy or the like falls in the middle of the bytes that it writes.");
   }

@@ -17,9 +17,9 @@ struct HiddenInstruction {
   std::string text;
 };
 
-/// Atomic instructions, fences, non-temporal stores, system calls and reads of the clock, the processor's
-/// number or its random source, by address. Only code with debug information counts as the user's.
-/// Throws std::runtime_error if the file is no x86-64 ELF file.
+/// `pause`, atomic instructions, fences, non-temporal stores, system calls and reads of the clock, the
+/// processor's number or its random source, by address. Only code with debug information counts as the
+/// user's. Throws std::runtime_error if the file is no x86-64 ELF file.
 std::vector<HiddenInstruction> find_hidden_instructions(const std::string& program_path);
 
 }  // namespace shmcheck::sim

@@ -48,6 +48,10 @@ const std::vector<AddressRange>& host_ranges() {
 
 Region foreign_region(std::uint64_t address, std::uint64_t limit, Use use) {
   if (address == layout::address(&errno)) return {std::min<std::uint64_t>(limit, sizeof(int)), address};
+  // One model may hand its own locals to another, as `signal` does to `sigaction`.
+  const std::uint64_t engine_frames = running().gate.engine_rsp;
+  if (address >= layout::address(__builtin_frame_address(0)) && address < engine_frames)
+    return {limit, address};
   if (address < page_bytes) return invalid("it is a null pointer");
   const std::string_view import = running().process->image->trapped_import(address);
   if (!import.empty()) unsupported(import);

@@ -30,7 +30,7 @@ TEST(HiddenInstructions, ListsWhatTheHooksMissAndNothingElse) {
     for (const HiddenInstruction& each : found) list += each.text + (each.is_fence ? " (fence), " : ", ");
     ASSERT_EQ(list,
               "lock xadd, xchg, mfence (fence), lfence, sfence, lock add (fence), lock or (fence), lock add, "
-              "lock add, movnti, movntdq, syscall, int, rdtsc, rdtscp, rdrand, rdseed, rdpid, ")
+              "lock add, movnti, movntdq, syscall, int, rdtsc, rdtscp, rdrand, rdseed, rdpid, pause, ")
         << compiler;
     for (std::size_t index = 1; index < found.size(); ++index) {
       EXPECT_EQ(found[index].address, found[index - 1].address + found[index - 1].length);

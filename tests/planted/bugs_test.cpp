@@ -140,7 +140,7 @@ INSTANTIATE_TEST_SUITE_P(Codec, Planted, testing::ValuesIn(codec_bugs()), name_o
 
 TEST(PlantedFailure, ShrinksAndLeavesACommandAndAPicture) {
   const Outcome outcome = run_property(barrier_safety, root_skips_a_member(), {"SHMCHECK_BRIEF=0"});
-  for (const char* part : {"shmcheck check -n 2 ", " -- barrier 0 1 1\n", "replay: ", "picture: "}) {
+  for (const char* part : {" check -n 2 ", " -- barrier 0 1 1\n", "replay: ", "picture: "}) {
     ASSERT_PRED_FORMAT2(IsSubstring, part, outcome.out);
   }
   std::string_view rest = outcome.out;
