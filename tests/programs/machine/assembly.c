@@ -6,14 +6,14 @@ void hidden(void) {
       "lock xaddl %%eax, (%0); xchgl %%eax, (%0); mfence; lfence; sfence\n"
       "lock addl $0, (%%rsp); lock orq $0, -8(%%rsp); lock addl $1, (%%rsp); lock addl $0, (%0)\n"
       "movnti %%eax, (%0); movntdq %%xmm0, (%0); syscall; int $0x80\n"
-      "rdtsc; rdtscp; rdrand %%eax; rdseed %%eax; rdpid %%rax"
+      "rdtsc; rdtscp; rdrand %%eax; rdseed %%eax; rdpid %%rax; pause"
       :
       : "D"(&word)
       : "rax", "rcx", "rdx", "r11", "memory");
 }
 
 void harmless(void) {
-  __asm__ volatile("pause; cpuid; prefetchw (%0); xchg %%ax, %%ax; xchg %%ecx, %%edx; mov $0xf0aef00f, %%eax"
+  __asm__ volatile("cpuid; prefetchw (%0); xchg %%ax, %%ax; xchg %%ecx, %%edx; mov $0xf0aef00f, %%eax"
                    :
                    : "D"(&word)
                    : "rax", "rbx", "rcx", "rdx");
