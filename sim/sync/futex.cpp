@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "shmcheck/sim/engine/clock.hpp"
+#include "shmcheck/sim/engine/threads.hpp"
 #include "shmcheck/sim/libc/time.hpp"
 #include "shmcheck/sim/sync/objects.hpp"
 #include "shmcheck/sim/sync/sync.hpp"
@@ -30,6 +31,9 @@ FutexResult sleep_if_unchanged(const Request& request, const Patience& patience)
   const Target word(request.word, sizeof *request.word);
   if (load(word) != request.value) return -EAGAIN;
   const model::EventId compared = write_just_read();
+  if (job().memory_model == model::MemoryModel::Rc11) {
+    assume("A futex wait that sleeps acquires the write that it compared, which can hide a rare hang.");
+  }
   WaitQueue queue(request.word, request.shared);
   queue.join(OnDeath::Leaves, request.bits);
   fence(Order::SeqCst);
