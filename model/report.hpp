@@ -10,6 +10,8 @@
 
 namespace shmcheck::model {
 
+enum class Search : std::uint8_t { Auto, Random, Pct, Exhaustive };
+
 enum class Verdict : std::uint8_t { Verified, NoBugFound, Bug, Unsupported };
 
 /// A place where a fault could be injected.

@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "shmcheck/impl/base/parse.hpp"
-#include "shmcheck/traces/spelling.hpp"
+#include "shmcheck/model/spelling.hpp"
 
 namespace shmcheck::properties {
 namespace {
@@ -43,7 +43,7 @@ bool reaches(const Scenario& scenario, World world, RunOptions run, const std::s
 
 std::string finding_of(const RunResult& run) {
   if (!run.report || !run.report->trace || !run.report->trace->finding) return "";
-  return " (" + traces::spelling(run.report->trace->finding->kind) + ")";
+  return " (" + spelling(run.report->trace->finding->kind) + ")";
 }
 
 }  // namespace

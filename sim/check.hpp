@@ -11,7 +11,7 @@
 
 namespace shmcheck::sim {
 
-enum class Search : std::uint8_t { Auto, Random, Pct, Exhaustive };
+using model::Search;
 
 struct Progress {
   std::uint64_t executions = 0;

@@ -3,8 +3,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "shmcheck/model/spelling.hpp"
 #include "shmcheck/traces/files.hpp"
-#include "shmcheck/traces/spelling.hpp"
 
 namespace shmcheck::traces {
 namespace {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "shmcheck/traces/spelling.hpp"
+#include "shmcheck/model/spelling.hpp"
 #include "shmcheck/traces/step_table.hpp"
 #include "shmcheck/traces/wording.hpp"
 

@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "shmcheck/model/spelling.hpp"
 #include "shmcheck/traces/files.hpp"
-#include "shmcheck/traces/spelling.hpp"
 #include "shmcheck/traces/trace_file.hpp"
 #include "shmcheck/traces/trace_format.hpp"
 #include "shmcheck/traces/wording.hpp"
@@ -91,13 +91,8 @@ class Field {
 
   template <class Enum>
   [[nodiscard]] Enum one_of() const {
-    const std::string given = bytes();
-    std::string names;
-    for (const auto& [name, value] : spellings<Enum>()) {
-      if (name == given) return value;
-      names += (names.empty() ? "" : ", ") + name;
-    }
-    reject("must be one of " + names);
+    if (const auto value = model::from_spelling<Enum>(bytes())) return *value;
+    reject("must be one of " + model::all_spellings<Enum>(", "));
   }
 
  private:

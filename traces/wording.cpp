@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "shmcheck/traces/spelling.hpp"
+#include "shmcheck/model/spelling.hpp"
 
 namespace shmcheck::traces {
 namespace {

@@ -9,7 +9,7 @@
 #include <limits>
 #include <span>
 
-#include "shmcheck/traces/spelling.hpp"
+#include "shmcheck/model/spelling.hpp"
 
 namespace shmcheck::cli {
 namespace {
@@ -56,26 +56,16 @@ CLI::Option* add_number(CLI::App& app, const std::string& name, Target& target, 
 }
 
 template <class Enum>
-std::string alternatives(const traces::Spellings<Enum>& spellings) {
-  std::string names;
-  for (const auto& spelling : spellings) names += (names.empty() ? "" : "|") + spelling.first;
-  return names;
-}
-
-template <class Enum>
-Enum to_enum(const std::string& option, const std::string& text, const traces::Spellings<Enum>& spellings) {
-  for (const auto& [name, value] : spellings) {
-    if (name == text) return value;
-  }
+Enum to_enum(const std::string& option, const std::string& text) {
+  if (const auto value = model::from_spelling<Enum>(text)) return *value;
   throw std::runtime_error(
-      fmt::format("{} must be one of {}, not '{}'", option, alternatives(spellings), text));
+      fmt::format("{} must be one of {}, not '{}'", option, model::all_spellings<Enum>("|"), text));
 }
 
 template <class Enum>
-void add_enum(CLI::App& app, const std::string& name, Enum& target, const std::string& help,
-              const traces::Spellings<Enum>& spellings) {
-  add(app, name, alternatives(spellings), help,
-      [=, &target](const std::string& text) { target = to_enum(name, text, spellings); });
+void add_enum(CLI::App& app, const std::string& name, Enum& target, const std::string& help) {
+  add(app, name, model::all_spellings<Enum>("|"), help,
+      [=, &target](const std::string& text) { target = to_enum<Enum>(name, text); });
 }
 
 void add_environment(CLI::App& app, std::vector<std::string>& environment) {
@@ -91,13 +81,13 @@ void add_environment(CLI::App& app, std::vector<std::string>& environment) {
 }
 
 void add_faults(CLI::App& app, std::vector<model::Fault>& faults) {
-  const auto& spellings = traces::spellings<model::Fault>();
-  add(app, "--faults", "LIST", "Faults to inject: all, or some of " + alternatives(spellings),
+  add(app, "--faults", "LIST", "Faults to inject: all, or some of " + model::all_spellings<model::Fault>("|"),
       [&](const std::string& name) {
         if (name == "all") {
-          for (const auto& spelling : spellings) faults.push_back(spelling.second);
+          for (const char* each : names_of(model::Fault{}))
+            faults.push_back(to_enum<model::Fault>("--faults", each));
         } else {
-          faults.push_back(to_enum("--faults", name, spellings));
+          faults.push_back(to_enum<model::Fault>("--faults", name));
         }
         std::ranges::sort(faults);
         faults.erase(std::unique(faults.begin(), faults.end()), faults.end());
@@ -106,16 +96,10 @@ void add_faults(CLI::App& app, std::vector<model::Fault>& faults) {
 }
 
 void add_check_options(CLI::App& app, CheckRequest& request) {
-  using sim::Search;
   model::Job& job = request.job;
   sim::CheckOptions& options = request.options;
-  add_enum(app, "--strategy", options.search, "How to explore (auto)",
-           {{"auto", Search::Auto},
-            {"random", Search::Random},
-            {"pct", Search::Pct},
-            {"exhaustive", Search::Exhaustive}});
-  add_enum(app, "--memory-model", job.memory_model, "Which values a load may see (rc11)",
-           traces::spellings<model::MemoryModel>());
+  add_enum(app, "--strategy", options.search, "How to explore (auto)");
+  add_enum(app, "--memory-model", job.memory_model, "Which values a load may see (rc11)");
   add_number(app, "--time", options.seconds, "Budget in seconds (10, but none for exhaustive)", 0.001, 1e9)
       ->type_name("SECONDS");
   add_number<std::uint64_t>(app, "--executions", options.executions, "Budget in executions", 1);
@@ -124,8 +108,7 @@ void add_check_options(CLI::App& app, CheckRequest& request) {
   add_number(app, "--jobs", options.jobs, "Worker processes (one per processor)", 1U, 1024U);
   add_faults(app, job.faults);
   add_number(app, "--max-faults", job.max_faults, "Faults in one execution (1)", 0U);
-  add_enum(app, "--leaks", job.leaks, "When a named object that outlives the job is a bug (no-crash)",
-           traces::spellings<model::LeakPolicy>());
+  add_enum(app, "--leaks", job.leaks, "When a named object that outlives the job is a bug (no-crash)");
   add(app, "--keep", "GLOB", "Names that are meant to outlive the job, and so are no leaks",
       [&job](const std::string& glob) { job.keep.push_back(glob); });
   add_number(app, "--nodes", job.nodes, "Simulated hosts to spread the ranks over (1)", 1U, model::max_ranks);

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+
+#include "shmcheck/model/spelling.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -19,10 +20,9 @@ std::string memory_model_of(const model::Job& job) {
 
 std::string faults_of(const model::Job& job) {
   if (job.faults.empty() || job.max_faults == 0) return "No process is killed and no call fails.";
-  constexpr std::array names{"crash", "restart", "errors", "eintr", "space", "timeouts"};
-  std::vector<std::string_view> chosen;
+  std::vector<std::string> chosen;
   chosen.reserve(job.faults.size());
-  for (const model::Fault fault : job.faults) chosen.emplace_back(names[static_cast<std::size_t>(fault)]);
+  for (const model::Fault fault : job.faults) chosen.push_back(spelling(fault));
   return fmt::format("An execution has at most {} fault{}, of: {}.", job.max_faults,
                      job.max_faults == 1 ? "" : "s", fmt::join(chosen, ", "));
 }

@@ -2,9 +2,9 @@
 #include <gtest/gtest.h>
 
 #include "examples.hpp"
+#include "shmcheck/model/spelling.hpp"
 #include "shmcheck/tests/support/support.hpp"
 #include "shmcheck/traces/report_file.hpp"
-#include "shmcheck/traces/spelling.hpp"
 #include "shmcheck/traces/trace_file.hpp"
 
 namespace shmcheck::traces {
@@ -164,8 +164,8 @@ TEST(ReportFile, HasNoKindWithoutABug) {
 
 template <class Enum>
 void expect_all_spelt(Enum last) {
-  ASSERT_EQ(spellings<Enum>().size(), static_cast<std::size_t>(last) + 1);
-  for (const auto& [name, value] : spellings<Enum>()) EXPECT_EQ(spelling(value), name);
+  ASSERT_EQ(names_of(last).size(), static_cast<std::size_t>(last) + 1);
+  for (const char* name : names_of(last)) EXPECT_EQ(spelling(model::from_spelling<Enum>(name).value()), name);
 }
 
 TEST(Spelling, ListsEveryValueInOrder) {
