@@ -1,0 +1,56 @@
+// For each range of bytes, the accesses that a later one could still race with under MPI's rules.
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "shmcheck/model/rma/access.hpp"
+
+namespace shmcheck::model::rma {
+
+struct Bytes {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+
+  [[nodiscard]] bool overlaps(Bytes other) const { return begin < other.end && other.begin < end; }
+  [[nodiscard]] bool holds(Bytes other) const { return begin <= other.begin && other.end <= end; }
+  bool operator==(const Bytes&) const = default;
+};
+
+struct Race {
+  /// Valid until the history changes.
+  const Access* earlier = nullptr;
+  Hazard hazard = Hazard::Unordered;
+  /// Both accesses touch these.
+  Bytes bytes;
+};
+
+class History {
+ public:
+  explicit History(std::pmr::memory_resource* memory) : runs_(memory) {}
+
+  [[nodiscard]] std::optional<Race> find_race(Bytes bytes, const Access& access, const Past& past) const;
+
+  /// `access` races with nothing here.
+  void add(Bytes bytes, const Access& access, const Past& past);
+
+  /// How many accesses are kept, counted once for each run of bytes.
+  [[nodiscard]] std::size_t size() const;
+
+ private:
+  /// Neighbouring bytes with the same accesses.
+  struct Run {
+    std::uint64_t begin;
+    std::pmr::vector<Access> accesses;
+  };
+  /// By their ends.
+  using Runs = std::pmr::map<std::uint64_t, Run>;
+
+  /// Returns a new run for the part of `run` before `end`.
+  Runs::iterator split(Runs::iterator run, std::uint64_t end);
+  void merge_with_previous(Runs::iterator run);
+
+  Runs runs_;
+};
+
+}  // namespace shmcheck::model::rma
