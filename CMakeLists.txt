@@ -116,6 +116,11 @@ target_include_directories(shmcheck_instrumented PRIVATE $<TARGET_PROPERTY:shmch
 instrument(shmcheck_instrumented)
 target_compile_options(shmcheck_instrumented PRIVATE -O1 -UNDEBUG)
 
+# A program that calls MPI needs all of it. The rest is compiled file by file, so that tests can replace one.
+find_sources(mpi_sources impl/mpi)
+set_source_files_properties(${mpi_sources} PROPERTIES UNITY_GROUP impl_mpi)
+set_target_properties(shmcheck_impl shmcheck_instrumented PROPERTIES UNITY_BUILD ${SHMCHECK_UNITY} UNITY_BUILD_MODE GROUP)
+
 add_custom_target(shmcheck_toolchain DEPENDS shmcheck_imports shmcheck_instrumented shmcheck_impl)
 add_dependencies(shmcheck shmcheck_toolchain)
 

@@ -65,6 +65,8 @@ class Connections {
   Result<void> finish();
 
  private:
+  friend class Endpoint;
+
   struct Link {
     OutgoingChannel outgoing;
     IncomingChannel incoming;

@@ -70,6 +70,20 @@ Result<void> Neighbours::expect(std::string_view call, std::optional<std::size_t
   return {};
 }
 
+Result<void> Neighbours::expect_all(std::string_view call, std::span<const int> indices) {
+  const auto dead = peers_.find_ended([&](std::size_t index) {
+    return std::ranges::count(indices, static_cast<int>(index)) != 0 &&
+           attendance(index) == Attendance::Present;
+  });
+  if (!dead) return dead.error();
+  if (const std::optional<std::size_t> index = *dead) return rank_ended(call, rank(*index));
+  for (const std::size_t index : indices) {
+    if (const Attendance how = attendance(index); how != Attendance::Present)
+      return rank_left(call, rank(index), how);
+  }
+  return {};
+}
+
 bool Neighbours::is_gone(std::optional<std::size_t> index) { return !expect("wait", index); }
 
 /// One failure is enough: the awaited message may be that rank's, and the others may wait for the answer.

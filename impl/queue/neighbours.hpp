@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "shmcheck/impl/barrier/barrier.hpp"
@@ -36,6 +37,8 @@ class Neighbours {
   /// Fails, naming a rank, if it is pointless to wait for `index`, or without one for whoever comes.
   /// All that the rank did is then visible.
   Result<void> expect(std::string_view call, std::optional<std::size_t> index);
+  /// Fails if one of these is gone. One that died is named before one that left, perhaps because of it.
+  Result<void> expect_all(std::string_view call, std::span<const int> indices);
 
   /// One try at something that needs a peer. `attempt` returns a `Result` whose value is false or empty
   /// for "not yet", and so does this; but if the peer is gone and will never help, that is an error.
@@ -68,6 +71,13 @@ class Neighbours {
   void wake(std::size_t index) const;
   void wake_all() const;
 
+  // The steps of a wait. After `announce_sleep`, look once more for what is awaited before `rest`.
+
+  [[nodiscard]] bool sleeps() const { return sleeps_; }
+  void announce_sleep() const;
+  void cancel_sleep() const;
+  void rest() const;
+
  private:
   Neighbours(HeapArray<Presence*> presences, PeerWatch peers, WaitMode mode);
 
@@ -89,9 +99,6 @@ class Neighbours {
   [[nodiscard]] Attendance attendance(std::size_t index) const;
   Result<void> expect_anyone(std::string_view call);
   [[nodiscard]] Error waits_for_itself(std::string_view call) const;
-  void announce_sleep() const;
-  void cancel_sleep() const;
-  void rest() const;
   void wake_if_asleep(std::size_t index) const;
 
   /// Empty once moved from.

@@ -1,0 +1,256 @@
+// Making and freeing windows, and what is attached to them: memory, hints, a name and attributes.
+#include <algorithm>
+#include <climits>
+
+#include "shmcheck/impl/mpi/objects.hpp"
+
+namespace shmcheck::mpi {
+
+constinit Table<WindowObject> windows(8, 0, MPI_ERR_WIN, "the handle is that of no window");
+
+namespace {
+
+struct Keyval {
+  MPI_Win_delete_attr_function* on_delete;
+  void* state;
+  /// Windows may still have its attribute.
+  bool is_freed = false;
+};
+
+constinit Table<Keyval> keyvals(9, 0, MPI_ERR_KEYVAL, "there is no such attribute key");
+
+/// The hints of the standard, with their defaults. None changes what the library does.
+Info default_hints() {
+  return {{"no_locks", "false"},
+          {"accumulate_ordering", "rar,raw,war,waw"},
+          {"accumulate_ops", "same_op_no_op"},
+          {"mpi_accumulate_granularity", "0"},
+          {"same_size", "false"},
+          {"same_disp_unit", "false"},
+          {"alloc_shared_noncontig", "false"}};
+}
+
+void update_hints(WindowObject& object, MPI_Info info) {
+  const Info given = hints_of(info);
+  if (!given.empty() && object.hints.empty()) object.hints = default_hints();
+  for (auto& [key, value] : object.hints) {
+    for (const auto& entry : given) {
+      if (entry.first == key) value = entry.second;
+    }
+  }
+}
+
+int as_int(MPI_Aint unit) { return unit > INT_MAX ? MPI_UNDEFINED : static_cast<int>(unit); }
+
+/// `base` is the memory of a created window, and otherwise where its address goes.
+int create_window(const char* name, WindowKind kind, void* base, MPI_Aint size, MPI_Aint unit, MPI_Info info,
+                  MPI_Comm comm, MPI_Win* win) {
+  return call(name, comm, [&] {
+    Team& team = communicators[comm].team;
+    MPI_Win& result = pointee(win);
+    const bool allocates = kind == WindowKind::Allocated || kind == WindowKind::Shared;
+    if (allocates) pointee(static_cast<void**>(base));
+    require(size >= 0, MPI_ERR_SIZE, "the size is negative");
+    require(unit > 0, MPI_ERR_DISP, "the displacement unit is not positive");
+    static_assert(MPI_WIN_FLAVOR_SHARED - MPI_WIN_FLAVOR_CREATE == static_cast<int>(WindowKind::Shared));
+    WindowObject object{
+        .bytes = size, .unit_bytes = as_int(unit), .flavour = MPI_WIN_FLAVOR_CREATE + static_cast<int>(kind)};
+    update_hints(object, info);
+    MPI_Win handle = windows.add(std::move(object));
+    Result<std::unique_ptr<Window>> window =
+        Window::create(team, {kind, allocates ? nullptr : base, size, unit});
+    if (!window) {
+      windows.remove(handle);
+      fail_in_window(window.error());
+    }
+    if (allocates) *static_cast<void**>(base) = (*window)->memory(team.self()).data();
+    windows[handle].window = std::move(*window);
+    result = handle;
+  });
+}
+
+void query_shared(MPI_Win win, int rank, MPI_Aint& size, MPI_Aint& unit, void* base) {
+  const Window& window = *windows[win].window;
+  void*& address = pointee(static_cast<void**>(base));
+  require(window.kind() != WindowKind::Dynamic, MPI_ERR_RMA_FLAVOR, "the window is dynamic");
+  if (rank == MPI_PROC_NULL) {
+    rank = 0;
+    while (rank + 1 < window.team().size() && window.memory(rank).empty()) ++rank;
+  }
+  require(rank >= 0 && rank < window.team().size(), MPI_ERR_RANK, "the window has no such rank");
+  address = window.memory(rank).data();
+  size = std::ssize(window.memory(rank));
+  unit = window.unit_bytes(rank);
+}
+
+std::vector<Attribute>::iterator find_attribute(WindowObject& object, int keyval) {
+  return std::find_if(object.attributes.begin(), object.attributes.end(),
+                      [keyval](const Attribute& each) { return each.keyval == keyval; });
+}
+
+void delete_attribute(MPI_Win win, int keyval) {
+  WindowObject& object = windows[win];
+  const Keyval key = keyvals[keyval];
+  const auto attribute = find_attribute(object, keyval);
+  if (attribute == object.attributes.end()) return;
+  const int code =
+      key.on_delete != nullptr ? key.on_delete(win, keyval, attribute->value, key.state) : MPI_SUCCESS;
+  require(code == MPI_SUCCESS, code, "an attribute's delete function has failed");
+  // The function may have changed the attributes.
+  std::erase_if(object.attributes, [keyval](const Attribute& each) { return each.keyval == keyval; });
+}
+
+std::optional<void*> attribute_of(WindowObject& object, int keyval) {
+  switch (keyval) {
+    case MPI_WIN_BASE: return object.window->memory(object.window->team().self()).data();
+    case MPI_WIN_SIZE: return &object.bytes;
+    case MPI_WIN_DISP_UNIT: return &object.unit_bytes;
+    case MPI_WIN_CREATE_FLAVOR: return &object.flavour;
+    case MPI_WIN_MODEL: return &object.model;
+    default: keyvals[keyval];
+  }
+  const auto attribute = find_attribute(object, keyval);
+  return attribute == object.attributes.end() ? std::nullopt : std::optional(attribute->value);
+}
+
+}  // namespace
+
+SHMCHECK_DEFINE(Win_create)
+(void* base, MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, MPI_Win* win)->int {
+  return create_window(__func__, WindowKind::Created, base, size, unit, info, comm, win);
+}
+
+SHMCHECK_DEFINE(Win_create_c)
+(void* base, MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm, MPI_Win* win)->int {
+  return create_window(__func__, WindowKind::Created, base, size, unit, info, comm, win);
+}
+
+SHMCHECK_DEFINE(Win_allocate)
+(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void* base, MPI_Win* win)->int {
+  return create_window(__func__, WindowKind::Allocated, base, size, unit, info, comm, win);
+}
+
+SHMCHECK_DEFINE(Win_allocate_c)
+(MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm, void* base, MPI_Win* win)->int {
+  return create_window(__func__, WindowKind::Allocated, base, size, unit, info, comm, win);
+}
+
+SHMCHECK_DEFINE(Win_allocate_shared)
+(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void* base, MPI_Win* win)->int {
+  return create_window(__func__, WindowKind::Shared, base, size, unit, info, comm, win);
+}
+
+SHMCHECK_DEFINE(Win_allocate_shared_c)
+(MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm, void* base, MPI_Win* win)->int {
+  return create_window(__func__, WindowKind::Shared, base, size, unit, info, comm, win);
+}
+
+SHMCHECK_DEFINE(Win_create_dynamic)(MPI_Info info, MPI_Comm comm, MPI_Win* win)->int {
+  return create_window(__func__, WindowKind::Dynamic, nullptr, 0, 1, info, comm, win);
+}
+
+SHMCHECK_DEFINE(Win_shared_query)(MPI_Win win, int rank, MPI_Aint* size, int* unit, void* base)->int {
+  return call(__func__, win, [&] {
+    int& narrow = pointee(unit);
+    MPI_Aint wide = 0;
+    query_shared(win, rank, pointee(size), wide, base);
+    narrow = as_int(wide);
+  });
+}
+
+SHMCHECK_DEFINE(Win_shared_query_c)(MPI_Win win, int rank, MPI_Aint* size, MPI_Aint* unit, void* base)->int {
+  return call(__func__, win, [&] { query_shared(win, rank, pointee(size), pointee(unit), base); });
+}
+
+SHMCHECK_DEFINE(Win_attach)(MPI_Win win, void* base, MPI_Aint size)->int {
+  return call(__func__, win, [&] {
+    require(size >= 0, MPI_ERR_SIZE, "the size is negative");
+    check_window(
+        windows[win].window->attach({static_cast<std::byte*>(base), static_cast<std::size_t>(size)}));
+  });
+}
+
+SHMCHECK_DEFINE(Win_detach)(MPI_Win win, const void* base)->int {
+  return call(__func__, win, [&] { check_window(windows[win].window->detach(base)); });
+}
+
+SHMCHECK_DEFINE(Win_free)(MPI_Win* win)->int {
+  return call(__func__, win != nullptr ? *win : MPI_WIN_NULL, [&] {
+    WindowObject& object = windows[pointee(win)];
+    // A wrong call deletes nothing, and the delete functions may still use the window.
+    while (!object.attributes.empty() && !object.window->has_open_epoch())
+      delete_attribute(*win, object.attributes.back().keyval);
+    check_window(Window::free(object.window));
+    windows.remove(*win);
+  });
+}
+
+SHMCHECK_DEFINE(Win_get_group)(MPI_Win win, MPI_Group* group)->int {
+  return call(__func__, win, [&] {
+    MPI_Group& handle = pointee(group);
+    handle = make_group(windows[win].window->team().ranks());
+  });
+}
+
+SHMCHECK_DEFINE(Win_set_info)(MPI_Win win, MPI_Info info)->int {
+  return call(__func__, win, [&] { update_hints(windows[win], info); });
+}
+
+SHMCHECK_DEFINE(Win_get_info)(MPI_Win win, MPI_Info* info)->int {
+  return call(__func__, win, [&] {
+    MPI_Info& handle = pointee(info);
+    const Info& hints = windows[win].hints;
+    handle = make_info(hints.empty() ? default_hints() : hints);
+  });
+}
+
+SHMCHECK_DEFINE(Win_set_name)(MPI_Win win, const char* name)->int {
+  return call(__func__, win, [&] { windows[win].name = &pointee(name); });
+}
+
+SHMCHECK_DEFINE(Win_get_name)(MPI_Win win, char* name, int* length)->int {
+  return call(__func__, win, [&] {
+    int& copied = pointee(length);
+    copied = copy_text(windows[win].name, name, MPI_MAX_OBJECT_NAME);
+  });
+}
+
+SHMCHECK_DEFINE(Win_create_keyval)
+(MPI_Win_copy_attr_function* /*on_copy*/, MPI_Win_delete_attr_function* on_delete, int* keyval, void* state)
+    ->int {
+  return call(__func__, [&] {
+    int& handle = pointee(keyval);
+    handle = keyvals.add({on_delete, state});
+  });
+}
+
+SHMCHECK_DEFINE(Win_free_keyval)(int* keyval)->int {
+  return call(__func__, [&] {
+    require(!std::exchange(keyvals[pointee(keyval)].is_freed, true), MPI_ERR_KEYVAL,
+            "the key has been freed");
+    *keyval = MPI_KEYVAL_INVALID;
+  });
+}
+
+SHMCHECK_DEFINE(Win_set_attr)(MPI_Win win, int keyval, void* value)->int {
+  return call(__func__, win, [&] {
+    require(!keyvals[keyval].is_freed, MPI_ERR_KEYVAL, "the key has been freed");
+    delete_attribute(win, keyval);
+    windows[win].attributes.push_back({keyval, value});
+  });
+}
+
+SHMCHECK_DEFINE(Win_get_attr)(MPI_Win win, int keyval, void* value, int* flag)->int {
+  return call(__func__, win, [&] {
+    void*& result = pointee(static_cast<void**>(value));
+    const std::optional<void*> found = attribute_of(windows[win], keyval);
+    pointee(flag) = found.has_value();
+    if (found) result = *found;
+  });
+}
+
+SHMCHECK_DEFINE(Win_delete_attr)(MPI_Win win, int keyval)->int {
+  return call(__func__, win, [&] { delete_attribute(win, keyval); });
+}
+
+}  // namespace shmcheck::mpi

@@ -1,0 +1,68 @@
+// Writers draw tickets. A reader draws none: it notes in a word of its own how many writers came before it,
+// and waits for those. Later writers wait until that word is 0 again. So readers write to no common line,
+// and their order leaves no mark.
+#include "shmcheck/impl/window/locks.hpp"
+
+namespace shmcheck {
+
+Locks::Turns& Locks::turns(int target) const {
+  return *reinterpret_cast<Turns*>(memory_ + target * row_bytes(team_.size()));
+}
+
+/// 0, or one more than the first ticket that must wait for the reader.
+Signal& Locks::place(int reader, int target) const {
+  return reinterpret_cast<Signal*>(&turns(reader) + 1)[target];
+}
+
+void Locks::wake() const { team_.endpoint().wake(team_.ranks()); }
+
+Result<void> Locks::acquire(std::string_view call, LockKind kind, int target) const {
+  Turns& writers = turns(target);
+  if (kind == LockKind::Exclusive) {
+    const std::uint64_t ticket = writers.requested.increment();
+    full_fence();
+    return team_.endpoint().wait(call, team_.ranks(), [&] {
+      for (int reader = 0; reader < team_.size(); ++reader) {
+        const std::uint64_t held = reader == team_.self() ? 0 : place(reader, target).observe();
+        if (held != 0 && held - 1 <= ticket) return false;
+      }
+      return writers.released.observe() == ticket;
+    });
+  }
+  // Until it has counted the writers, it holds back all of them.
+  Signal& own = place(team_.self(), target);
+  own.publish(1);
+  full_fence();
+  const std::uint64_t earlier = writers.requested.observe();
+  if (earlier == 0) return {};
+  own.publish(earlier + 1);
+  wake();
+  return team_.endpoint().wait(call, team_.ranks(), [&] { return writers.released.observe() == earlier; });
+}
+
+void Locks::release(LockKind kind, int target) const {
+  if (kind == LockKind::Exclusive) {
+    Signal& released = turns(target).released;
+    released.publish(released.observe() + 1);
+  } else {
+    place(team_.self(), target).publish(0);
+  }
+  wake();
+}
+
+Result<void> Locks::guard(std::string_view call, int target) const {
+  Signal& guard = turns(target).guard;
+  while (!guard.claim()) {
+    if (Result<void> free = team_.endpoint().wait(call, team_.ranks(), [&] { return guard.observe() == 0; });
+        !free)
+      return free;
+  }
+  return {};
+}
+
+void Locks::unguard(int target) const {
+  turns(target).guard.publish(0);
+  wake();
+}
+
+}  // namespace shmcheck

@@ -1,0 +1,211 @@
+// Each member has a slot for odd rounds and one for even rounds. It fills one, publishes the round's number
+// in it, and waits for the same number in all the others. Nobody can be two rounds ahead, so a slot is never
+// overwritten while it is read. Unlike the node's barrier, this one serves messages as it waits, and the
+// last arrival is seen after one hop.
+#include "shmcheck/impl/window/team.hpp"
+
+#include <array>
+#include <cerrno>
+#include <functional>
+
+#include "shmcheck/impl/bootstrap/segment_names.hpp"
+#include "shmcheck/impl/window/signal.hpp"
+
+namespace shmcheck {
+
+struct Team::Slot {
+  Signal round;
+  /// Stands for the name of the call.
+  std::uint64_t call;
+  std::uint64_t total_bytes;
+  std::array<std::byte, Endpoint::job_bytes_per_rank / 2 - 32> bytes;
+  /// Used in the slot of even rounds only.
+  Signal has_disbanded;
+};
+
+namespace {
+
+/// Led teams have their leader's rank, plus one, in the upper half of their context.
+constexpr std::uint64_t job_context = 1;
+
+std::uint64_t fingerprint(std::string_view call) {
+  std::uint64_t sum = 0;
+  for (const char letter : call) sum = sum * 131 + letter;
+  return sum;
+}
+
+}  // namespace
+
+Result<void> Team::enrol(std::size_t size, Callback<int(int member)> rank_of) {
+  Result<HeapArray<int>> ranks = HeapArray<int>::allocate(size, "a team's ranks");
+  if (!ranks) return ranks.error();
+  ranks_ = std::move(*ranks);
+  for (int member = 0; member < this->size(); ++member) {
+    ranks_[member] = rank_of(member);
+    if (ranks_[member] == endpoint_->session().rank()) self_ = member;
+  }
+  return {};
+}
+
+void Team::lead() { context_ = (ranks_[0] + std::uint64_t{1}) << 32 | endpoint_->teams_led_++; }
+
+Result<Team> Team::of_job(Endpoint& endpoint) {
+  if (endpoint.has_job_team_) return make_error("of_job", "team", EBUSY, "the endpoint already has one");
+  Team team(endpoint);
+  if (Result<void> made = team.enrol(endpoint.session().size(), std::identity()); !made) return made.error();
+  endpoint.has_job_team_ = true;
+  team.context_ = job_context;
+  team.memory_ = endpoint.job_memory();
+  return team;
+}
+
+Result<Team> Team::of_self(Endpoint& endpoint) {
+  Team team(endpoint);
+  if (Result<void> made = team.enrol(1, [&](int) { return endpoint.session().rank(); }); !made)
+    return made.error();
+  team.lead();
+  return team;
+}
+
+SegmentName Team::segment_name() const {
+  return SegmentName::of('/', job_segment_prefix(endpoint_->session().job_name()), "team-", context_);
+}
+
+Result<void> Team::take_memory(Result<Segment> segment) {
+  if (!segment) return segment.error();
+  segment_ = std::move(*segment);
+  memory_ = segment_.bytes().data();
+  return {};
+}
+
+Result<Team> Team::form(std::string_view call, std::span<const int> members, std::size_t shared_bytes) {
+  for (const int member : members) {
+    if (member < 0 || member >= size()) return make_error(call, "team", ENXIO, "it has no such member");
+    if (std::count(members.begin(), members.end(), member) > 1)
+      return make_error(call, "team", EINVAL, "a member is given twice");
+  }
+  if (!members.empty() && std::count(members.begin(), members.end(), self_) == 0)
+    return make_error(call, "team", EINVAL, "the caller is not among the members that it gives");
+  return form_of(
+      call, members.size(), [&](int index) { return members[index]; }, shared_bytes);
+}
+
+Result<Team> Team::duplicate(std::string_view call, std::size_t shared_bytes) {
+  return form_of(call, size(), std::identity(), shared_bytes);
+}
+
+// The first member creates the segment, the others attach, and it is unlinked once all have.
+Result<Team> Team::form_of(std::string_view call, std::size_t size, Callback<int(int)> parent_member,
+                           std::size_t shared_bytes) {
+  Team team(*endpoint_);
+  Result<void> own =
+      size == 0 ? Result<void>() : team.enrol(size, [&](int index) { return ranks_[parent_member(index)]; });
+  const int leader = size == 0 ? -1 : parent_member(0);
+  if (own && leader == self_) {
+    team.lead();
+    const std::size_t bytes =
+        size * Endpoint::job_bytes_per_rank + std::min<std::size_t>(shared_bytes, PTRDIFF_MAX);
+    own = team.take_memory(Segment::create(SegmentKind::Posix, team.segment_name().view(), bytes));
+  }
+  Result<void> all =
+      exchange_values<std::uint64_t>(call, own ? team.context_ : 0, [&](int member, std::uint64_t context) {
+        if (member == leader) team.context_ = context;
+      });
+  if (all && own && leader != self_ && team.context_ != 0)
+    own = team.take_memory(Segment::open(SegmentKind::Posix, team.segment_name().view()));
+  if (all) all = agree(call, own);
+  // A failure may be the leader's death. The launcher removes what is left.
+  if (team.segment_.descriptor().valid && (leader == self_ || !all))
+    static_cast<void>(team.segment_.unlink());
+  if (!all) return all.error();
+  if (size != 0 && team.context_ == 0)
+    return make_error(call, "team", EINVAL, "its first member has not joined it");
+  return team;
+}
+
+std::byte* Team::shared_memory() const { return memory_ + size() * Endpoint::job_bytes_per_rank; }
+
+Team::Slot& Team::slot(int member, std::uint64_t round) const {
+  static_assert(2 * sizeof(Slot) == Endpoint::job_bytes_per_rank);
+  return reinterpret_cast<Slot*>(memory_)[2 * member + round % 2];
+}
+
+Result<void> Team::meet(std::string_view call, Callback<bool(int member)> has_arrived) {
+  const auto all_have_arrived = [&] {
+    for (int member = 0; member < size(); ++member) {
+      if (member != self_ && !has_arrived(member)) return false;
+    }
+    return true;
+  };
+  endpoint_->count_traffic();
+  if (endpoint_->sleeps()) {
+    // Only the last to arrive wakes anybody.
+    full_fence();
+    if (all_have_arrived()) endpoint_->wake(ranks());
+  }
+  Result<void> met = endpoint_->wait(call, ranks(), all_have_arrived);
+  if (!met) status_ = met;
+  return met;
+}
+
+Result<void> Team::exchange(std::string_view call, const Source& own, Callback<void(const Piece&)> take) {
+  if (!status_) return status_;
+  if (size() == 0) return make_error(call, "team", EINVAL, "it is empty");
+  const std::optional<Layout::Reach> reach = own.layout.reach();
+  if (!reach) return make_error(call, "team", EOVERFLOW);
+  static constexpr std::size_t room = sizeof(Slot::bytes);
+  const auto piece_bytes = [](std::size_t total, std::size_t offset) {
+    return std::min(room, total - std::min(total, offset));
+  };
+  const std::uint64_t name = fingerprint(call);
+  Cursor cursor(own);
+  // The team of one rank may have no memory.
+  Slot lone;
+  const auto slot_of = [&](int member) -> Slot& { return size() == 1 ? lone : slot(member, round_); };
+  for (std::size_t offset = 0, longest = 1; offset < longest; offset += room) {
+    ++round_;
+    Slot& mine = slot_of(self_);
+    mine.call = name;
+    mine.total_bytes = reach->bytes;
+    cursor.read(std::span(mine.bytes).first(piece_bytes(reach->bytes, offset)));
+    mine.round.publish(round_);
+    if (Result<void> met =
+            meet(call, [&](int member) { return slot(member, round_).round.observe() == round_; });
+        !met)
+      return met;
+    for (int member = 0; member < size(); ++member) {
+      if (slot_of(member).call != name)
+        return make_rank_error(call, ranks_[member], EBADE, "it is in another collective call");
+    }
+    for (int member = 0; member < size(); ++member) {
+      const Slot& theirs = slot_of(member);
+      const std::size_t total = theirs.total_bytes;
+      longest = std::max(longest, total);
+      if (offset == 0 || offset < total)
+        take({member, offset, total, std::span(theirs.bytes).first(piece_bytes(total, offset))});
+    }
+  }
+  return {};
+}
+
+Result<void> Team::barrier(std::string_view call) {
+  return exchange(call, {}, [](const Piece&) {});
+}
+
+Result<void> Team::agree(std::string_view call, const Result<void>& own) {
+  Result<void> first = own;
+  Result<void> met = exchange_values<int>(call, own ? 0 : own.error().code, [&](int member, int code) {
+    if (code != 0 && first) first = make_rank_error(call, ranks_[member], code, "its part failed");
+  });
+  return met ? first : met;
+}
+
+Result<void> Team::disband(std::string_view call) {
+  if (!status_ || size() <= 1) return status_;
+  slot(self_, 0).has_disbanded.publish(1);
+  Result<void> met = meet(call, [&](int member) { return slot(member, 0).has_disbanded.observe() != 0; });
+  if (met) status_ = make_error(call, "team", ESHUTDOWN, "it has been disbanded");
+  return met;
+}
+
+}  // namespace shmcheck

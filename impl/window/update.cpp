@@ -1,0 +1,97 @@
+// Whether an element is updated atomically depends only on its type and address, so all ranks agree on it.
+// A fetch that sees an update also sees what came before it, as locks that programs build from them need.
+#include "shmcheck/impl/window/update.hpp"
+
+#include <array>
+#include <atomic>
+#include <bit>
+
+namespace shmcheck {
+namespace {
+
+bool fits_a_word(std::size_t element_bytes, std::uintptr_t address) {
+  return element_bytes <= sizeof(std::uint64_t) && std::has_single_bit(element_bytes) &&
+         address % element_bytes == 0;
+}
+
+/// Returns the value before.
+template <class Word>
+Word update_atomically(const Update& update, std::atomic_ref<Word> word, Word operand) {
+  Word before = 0;
+  const auto swap_for = [&](Word after) {
+    return word.compare_exchange_strong(before, after, std::memory_order_acq_rel);
+  };
+  if (update.compares) {
+    std::memcpy(&before, &update.expected, sizeof before);
+    swap_for(operand);
+    return before;
+  }
+  if (update.op == Operator::Replace) return word.exchange(operand, std::memory_order_acq_rel);
+  if (update.op == Operator::Sum && is_integer(update.element))
+    return word.fetch_add(operand, std::memory_order_acq_rel);
+  before = word.load(std::memory_order_acquire);
+  while (update.op != Operator::None) {
+    Word after = before;
+    combine(update.op, update.element, reinterpret_cast<const std::byte*>(&operand),
+            std::as_writable_bytes(std::span(&after, 1)));
+    if (swap_for(after)) break;
+  }
+  return before;
+}
+
+template <class Word>
+void update_word(const Update& update, const Operands& operands, std::byte* address) {
+  Word operand = 0;
+  if (update.op != Operator::None) operands.origin.read(std::as_writable_bytes(std::span(&operand, 1)));
+  const Word before = update_atomically(update, std::atomic_ref(*reinterpret_cast<Word*>(address)), operand);
+  if (operands.result != nullptr) operands.result->write(std::as_bytes(std::span(&before, 1)));
+}
+
+}  // namespace
+
+void update_alone(const Update& update, const Operands& operands, std::size_t bytes) {
+  constexpr std::size_t batch_bytes = 16 * largest_element_bytes;
+  std::array<std::byte, batch_bytes> origin;
+  std::array<std::byte, batch_bytes> target;
+  const std::size_t most = batch_bytes - batch_bytes % bytes_of(update.element);
+  while (bytes != 0) {
+    const std::span<std::byte> values = std::span(target).first(std::min(bytes, most));
+    bytes -= values.size();
+    if (update.op != Operator::None) operands.origin.read(std::span(origin).first(values.size()));
+    Cursor writer = operands.target;
+    operands.target.read(values);
+    if (operands.result != nullptr) operands.result->write(values);
+    if (update.op == Operator::None) continue;
+    if (update.compares && std::memcmp(values.data(), &update.expected, values.size()) != 0) continue;
+    combine(update.op, update.element, origin.data(), values);
+    writer.write(values);
+  }
+}
+
+bool is_lock_free(Element element, std::uintptr_t base, const Layout& layout) {
+  std::uintptr_t low_bits = layout.count > 1 ? layout.stride : 0;
+  for (const Block& block : layout.blocks) low_bits |= (base + block.offset) | block.bytes;
+  return fits_a_word(bytes_of(element), low_bits);
+}
+
+void update_shared(const Update& update, const Operands& operands, std::size_t bytes) {
+  const std::size_t element_bytes = bytes_of(update.element);
+  for (; bytes != 0; bytes -= element_bytes) {
+    Cursor after = operands.target;
+    const std::span<std::byte> value = after.next(element_bytes);
+    if (value.size() < element_bytes ||
+        !fits_a_word(element_bytes, reinterpret_cast<std::uintptr_t>(value.data()))) {
+      update_alone(update, operands, element_bytes);
+      continue;
+    }
+    operands.target = after;
+    switch (element_bytes) {
+      case 1: update_word<std::uint8_t>(update, operands, value.data()); break;
+      case 2: update_word<std::uint16_t>(update, operands, value.data()); break;
+      case 4: update_word<std::uint32_t>(update, operands, value.data()); break;
+      default: update_word<std::uint64_t>(update, operands, value.data());
+    }
+  }
+}
+
+}  // namespace shmcheck

@@ -1,0 +1,192 @@
+// Memory of each member of a team, which the others read and write without its taking part: MPI's window.
+// A wrong call returns an error and changes nothing. docs/windows.md has the rules and the codes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "shmcheck/impl/window/courier.hpp"
+#include "shmcheck/impl/window/locks.hpp"
+
+namespace shmcheck {
+
+enum class WindowKind : std::uint8_t {
+  /// Over the caller's own memory, which is reached by messages.
+  Created,
+  /// In a segment, which is reached by loads and stores.
+  Allocated,
+  /// As `Created`, over what each member attaches. A displacement is an address.
+  Dynamic,
+  /// As `Allocated`, and each member's memory starts where that of the one before ends.
+  Shared,
+};
+
+struct WindowOptions {
+  /// The same in every member.
+  WindowKind kind = WindowKind::Allocated;
+  /// Only for `Created`.
+  void* base = nullptr;
+  std::int64_t bytes = 0;
+  /// What displacements into this member's memory are multiplied by.
+  std::int64_t unit_bytes = 1;
+};
+
+/// Part of a member's memory.
+struct Target {
+  int member = 0;
+  std::int64_t displacement = 0;
+  Layout layout;
+};
+
+struct FenceOptions {
+  /// The caller has made no operation since the last fence.
+  bool ends_nothing = false;
+  /// It will make none before the next.
+  bool starts_nothing = false;
+};
+
+/// Stands for the operations on one target up to some moment.
+struct WindowRequest {
+  int member = 0;
+  std::uint64_t answers = 0;
+};
+
+/// For one thread at a time, like its endpoint.
+class Window {
+ public:
+  /// Collective. No operation reaches a member before it is ready, and if one member fails, all do.
+  static Result<std::unique_ptr<Window>> create(Team& team, const WindowOptions& options);
+  /// Collective, and needs the caller's epochs closed. Resets `window` unless it fails.
+  static Result<void> free(std::unique_ptr<Window>& window);
+  /// Without `free` the endpoint gives up, so that no peer waits for ever.
+  ~Window();
+
+  [[nodiscard]] const Team& team() const { return *team_; }
+  [[nodiscard]] WindowKind kind() const { return kind_; }
+  [[nodiscard]] std::int64_t unit_bytes(int member) const { return peers_[member].part.unit_bytes; }
+  /// A member's memory, if this process can address it; otherwise nothing.
+  [[nodiscard]] std::span<std::byte> memory(int member) const;
+  [[nodiscard]] bool has_open_epoch() const { return is_accessing() || is_exposed_; }
+
+  /// Only for a dynamic window.
+  Result<void> attach(std::span<std::byte> memory);
+  Result<void> detach(const void* base);
+
+  // Operations. Each needs an access epoch on its target, and the receiving side may be the longer one.
+
+  Result<void> put(const Source& origin, const Target& target);
+  Result<void> get(const Sink& result, const Target& target);
+  Result<void> accumulate(const Source& origin, const Target& target, Element element, Operator op);
+  /// With `Operator::None`, `origin` is ignored.
+  Result<void> get_accumulate(const Source& origin, const Sink& result, const Target& target, Element element,
+                              Operator op);
+  /// On one integer, `Bool` or `Byte`.
+  Result<void> compare_and_swap(const void* desired, const void* expected, void* result, int member,
+                                std::int64_t displacement, Element element);
+
+  /// Makes one of these operations, which must be in a passive epoch on `member`.
+  Result<WindowRequest> request(int member, Callback<Result<void>()> operation);
+  /// Whether it is complete at the origin. Makes no progress.
+  [[nodiscard]] bool is_complete(const WindowRequest& request) const;
+  Result<void> wait(const WindowRequest& request);
+
+  // Active targets.
+
+  Result<void> fence(const FenceOptions& options = {});
+  Result<void> post(std::span<const int> origins);
+  /// Waits for the post of each target.
+  Result<void> start(std::span<const int> targets);
+  Result<void> complete();
+  Result<void> wait();
+  Result<bool> test();
+
+  // Passive targets. With `is_uncontended` the caller promises that no lock conflicts, and none is taken.
+
+  Result<void> lock(LockKind kind, int member, bool is_uncontended = false);
+  Result<void> unlock(int member);
+  Result<void> lock_all(bool is_uncontended = false);
+  Result<void> unlock_all();
+  /// Without a member, on all that are locked.
+  Result<void> flush(std::optional<int> member = std::nullopt);
+  Result<void> flush_local(std::optional<int> member = std::nullopt);
+  /// Orders the caller's own loads and stores with operations.
+  Result<void> sync();
+
+ private:
+  struct Part {
+    /// In this process if the window is in a segment, otherwise in the member's.
+    std::uintptr_t base = 0;
+    std::int64_t bytes = 0;
+    std::int64_t unit_bytes = 1;
+    WindowKind kind = WindowKind::Created;
+  };
+  struct Peer {
+    Part part;
+    std::optional<LockKind> lock;
+    bool is_lock_taken = false;
+    bool is_started = false;
+    bool is_posted = false;
+    /// Epochs, ever.
+    std::uint64_t starts = 0;
+    std::uint64_t posts = 0;
+  };
+  /// What one member tells another.
+  struct Notices {
+    Signal posts;
+    Signal completions;
+    /// `Courier::sent` at the last completion.
+    std::uint64_t sent;
+  };
+  enum class Access : std::uint8_t { None, AfterFence, Fenced, Started, Locked, LockedAll };
+  enum class Completion : std::uint8_t { AtOrigin, AtTarget };
+
+  explicit Window(WindowKind kind) : kind_(kind) {}
+  Result<void> reserve(int members);
+  Result<void> join(Team& parent, const WindowOptions& options);
+  [[nodiscard]] bool is_in_segment() const {
+    return kind_ == WindowKind::Allocated || kind_ == WindowKind::Shared;
+  }
+  [[nodiscard]] static std::size_t control_bytes(std::size_t members);
+  [[nodiscard]] Locks locks() const { return {*team_, team_->shared_memory()}; }
+  [[nodiscard]] Notices& notices(int from, int to) const;
+
+  Result<void> check_member(std::string_view call, int member) const;
+  Result<void> check_passive(std::string_view call, std::optional<int> member) const;
+  [[nodiscard]] bool is_accessing() const { return access_ != Access::None && access_ != Access::AfterFence; }
+  static Error out_of_turn(std::string_view call, std::string_view why);
+  Result<void> keep_failure(const Result<void>& outcome);
+  Result<void> await(std::string_view call, Endpoint::Condition condition);
+
+  Result<void> issue(std::string_view call, const Source* origin, const Sink* result, const Target& target,
+                     const std::optional<Update>& update);
+  Result<std::uintptr_t> locate(std::string_view call, const Target& target,
+                                const Layout::Reach& reach) const;
+  Result<void> carry_out(std::string_view call, const Operation& operation);
+
+  Result<void> finish_operations(std::string_view call, std::optional<int> member, Completion completion);
+  Result<void> report_refusals(std::string_view call, std::optional<int> member);
+  [[nodiscard]] bool have_origins_completed() const;
+  void end_exposure();
+  Result<void> take_lock(std::string_view call, LockKind kind, int member, bool is_uncontended);
+  void drop_lock(int member);
+  Result<void> flush_as(std::string_view call, std::optional<int> member, Completion completion);
+
+  WindowKind kind_;
+  std::optional<Team> team_;
+  HeapArray<Peer> peers_;
+  Regions regions_;
+  Courier courier_;
+  /// `AfterFence` becomes `Fenced` with the first operation; until then any epoch may begin.
+  Access access_ = Access::None;
+  int locks_held_ = 0;
+  bool is_exposed_ = false;
+  bool is_freed_ = false;
+  /// A failure that is not the caller's fault is final.
+  Result<void> status_;
+};
+
+}  // namespace shmcheck
