@@ -52,6 +52,8 @@ struct Job {
   /// Seeds the random numbers that the program draws.
   std::uint64_t seed = 0;
   Limits limits;
+  /// Loads and stores in an MPI window need `MPI_Win_sync` or its like, as the standard says.
+  bool strict_rma = false;
 
   bool operator==(const Job&) const = default;
 };

@@ -62,7 +62,7 @@ enum class StepKind : std::uint8_t {
   Fence,       ///<
   PlainRead,   ///< Also by a library function, which `Step::operation` then names.
   PlainWrite,  ///< Also `free` and `munmap`.
-  Call,        ///< A call to the simulated system, such as `shm_open` or `pthread_mutex_lock`.
+  Call,        ///< A call to the simulated system, such as `shm_open`, or to MPI.
   Fault,       ///< An injected fault, or a time-out.
   Failure,     ///< Where the program went wrong, if no other step is that: an assertion, a signal.
 };
@@ -74,6 +74,16 @@ struct Source {
   bool synchronises = false;
 
   bool operator==(const Source&) const = default;
+};
+
+/// An epoch of an MPI window, kept with the call that opens it.
+struct Epoch {
+  /// Such as `exclusive lock on rank 1`.
+  std::string name;
+  /// The call that closes it; none if it is still open.
+  std::optional<std::uint32_t> end;
+
+  bool operator==(const Epoch&) const = default;
 };
 
 struct Step {
@@ -96,6 +106,7 @@ struct Step {
   std::optional<std::uint32_t> missed;
   /// How often a waiting loop took this step in a row with the same result.
   std::uint32_t turns = 1;
+  std::optional<Epoch> epoch;
 
   bool operator==(const Step&) const = default;
 };
@@ -108,6 +119,17 @@ enum class BugKind : std::uint8_t {
   ExitStatus,
   Leak,
   Unsupported,  ///< No bug of the program: it did something that the simulator does not model.
+  RmaRace,
+  MpiUsage,
+};
+
+/// A sentence of an explanation that the steps alone would not give.
+struct Note {
+  std::string text;
+  /// The step that it is about, whose line ends the sentence.
+  std::optional<std::uint32_t> step;
+
+  bool operator==(const Note&) const = default;
 };
 
 struct Finding {
@@ -117,6 +139,7 @@ struct Finding {
   /// The offending steps. A race: the earlier access, then the later one. A hang: the loads or the
   /// call that each waiting thread repeats or sleeps in. A leak: the call that made the object.
   std::vector<std::uint32_t> steps;
+  std::vector<Note> notes;
 
   bool operator==(const Finding&) const = default;
 };

@@ -33,7 +33,9 @@ class Explainer {
 
   Cause run() && {
     cause_.headline = headline();
-    if (finding_.kind == BugKind::Hang) {
+    if (!finding_.notes.empty()) {
+      repeat_notes();
+    } else if (finding_.kind == BugKind::Hang) {
       name_waiters();
       name_stale_loads(std::vector<bool>(history_.size(), true));
       name_bystanders();
@@ -72,8 +74,26 @@ class Explainer {
       case BugKind::ExitStatus: return prefixed("exit status");
       case BugKind::Leak: return prefixed("leak");
       case BugKind::Unsupported: return prefixed("unsupported");
+      case BugKind::RmaRace: return "RMA race on " + with_variable_name(message);
+      case BugKind::MpiUsage: return prefixed("wrong use of MPI");
     }
     return message;
+  }
+
+  [[nodiscard]] std::string with_variable_name(const std::string& place) const {
+    for (const StepIndex index : finding_.steps) {
+      const std::optional<model::Place>& named = history_[index].place;
+      if (named && !named->name.empty()) return fmt::format("{} ({})", place_name(*named), place);
+    }
+    return place;
+  }
+
+  void repeat_notes() {
+    cause_.evidence = finding_.steps;
+    for (const model::Note& note : finding_.notes) {
+      say(printable(note.text) + (note.step ? at_site(history_[*note.step].site) : ""));
+      if (note.step) cause_.evidence.push_back(*note.step);
+    }
   }
 
   void name_offenders() {
@@ -116,7 +136,9 @@ class Explainer {
       cause_.evidence.push_back(waiters[shown]);
     }
 
-    if (!is_atomic(step) || !step.place) {
+    if (is_mpi_call(step)) {
+      say(fmt::format("{} for ever in {}{}", subject, printable(step.operation), at_site(step.site)));
+    } else if (!is_atomic(step) || !step.place) {
       say(fmt::format("{} for ever{}: {}", subject, at_site(step.site), step_text(step)));
     } else {
       say(fmt::format("{} for ever{} for {} to change{}", subject, at_site(step.site),
@@ -273,6 +295,8 @@ Cause explain(const History& history) {
 std::string offence_label(BugKind kind) {
   switch (kind) {
     case BugKind::DataRace: return "DATA RACE";
+    case BugKind::RmaRace: return "RMA RACE";
+    case BugKind::MpiUsage: return "WRONG USE";
     case BugKind::Hang: return "WAITS FOR EVER";
     case BugKind::Leak: return "NEVER REMOVED";
     case BugKind::Unsupported: return "NOT MODELLED";

@@ -38,12 +38,16 @@ std::vector<bool> plain_communication(const History& history) {
 
 /// Whether a step can help to understand the finding, if it comes shortly before.
 bool is_context(const History& history, const model::Step& step, bool communicates_plainly) {
+  // Only the calls that communicate or synchronise have details.
+  if (is_mpi_call(step)) return !step.detail.empty();
   const bool synchronises = is_atomic(step) || step.kind == StepKind::Fence || is_waiting_call(step);
   const auto& finding = history.trace().finding;
   if (!finding) return synchronises || step.kind == StepKind::Fault;
   switch (finding->kind) {
     case BugKind::DataRace:
     case BugKind::Unsupported: return false;
+    case BugKind::RmaRace:
+    case BugKind::MpiUsage: return synchronises;
     case BugKind::Leak: return is_object_call(step) || has_failed(step);
     case BugKind::BadAccess: return synchronises || communicates_plainly || is_object_call(step);
     case BugKind::Assertion: return synchronises || communicates_plainly;

@@ -36,6 +36,10 @@ bool is_waiting_call(const model::Step& step) {
          !calls_one_like(step, {"clock_gettime", "sleep", "attr", "_init", "_destroy"});
 }
 
+bool is_mpi_call(const model::Step& step) {
+  return step.kind == StepKind::Call && step.operation.starts_with("MPI_");
+}
+
 bool is_object_call(const model::Step& step) {
   return calls_one_like(step, {"open", "memfd_create", "truncate", "fallocate", "fstat", "map", "mprotect",
                                "link", "rename", "shmget", "shmat", "shmdt", "shmctl"});

@@ -203,7 +203,8 @@ class Painter {
 
   void draw_arrows() {
     const auto& finding = trace_.finding;
-    if (finding && finding->kind == model::BugKind::DataRace && finding->steps.size() == 2) {
+    if (finding && finding->steps.size() == 2 &&
+        (finding->kind == model::BugKind::DataRace || finding->kind == model::BugKind::RmaRace)) {
       draw_arrow(finding->steps[0], finding->steps[1], Relation::Race);
     }
     for (const auto& [from, to] : cause_.skipped_links) draw_arrow(from, to, Relation::Indirect);

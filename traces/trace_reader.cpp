@@ -127,6 +127,7 @@ model::Job read_job(const Field& field) {
   job.seed = field["seed"].number<std::uint64_t>();
   const Field limits = field["limits"];
   job.limits = {limits["loop_turns"].number(), limits["events"].number(), limits["silence_ms"].number()};
+  if (const auto strict = field.find("strict_rma")) job.strict_rma = strict->boolean();
   return job;
 }
 
@@ -152,12 +153,22 @@ model::Step read_step(const Field& field, std::size_t lanes, std::size_t steps) 
   }
   if (const auto missed = field.find("missed")) step.missed = missed->index(steps, "step");
   if (const auto turns = field.find("turns")) step.turns = turns->number(1);
+  if (const auto epoch = field.find("epoch")) {
+    step.epoch = model::Epoch{(*epoch)["name"].bytes()};
+    if (const auto end = epoch->find("end")) step.epoch->end = end->index(steps, "step");
+  }
   return step;
 }
 
 model::Finding read_finding(const Field& field, std::size_t steps) {
   model::Finding finding{field["kind"].one_of<model::BugKind>(), field["message"].bytes()};
   for (const Field& step : field["steps"].items()) finding.steps.push_back(step.index(steps, "step"));
+  if (const auto notes = field.find("notes")) {
+    for (const Field& note : notes->items()) {
+      finding.notes.push_back({note["text"].bytes()});
+      if (const auto step = note.find("step")) finding.notes.back().step = step->index(steps, "step");
+    }
+  }
   return finding;
 }
 

@@ -34,6 +34,11 @@ Json encode(const model::Choice& choice) { return Json::array({choice.thread, ch
 Json encode(const model::Source& source) {
   return {{"step", source.step}, {"synchronises", source.synchronises}};
 }
+Json encode(const model::Note& note) {
+  Json object{{"text", encode(note.text)}};
+  if (note.step) object["step"] = *note.step;
+  return object;
+}
 Json encode(const model::Command& command);
 Json encode(const model::Step& step);
 Json encode(const model::Lane& lane);
@@ -58,7 +63,7 @@ Json encode(const model::Command& command) {
 
 Json encode(const model::Job& job) {
   const model::Limits& limits = job.limits;
-  return {
+  Json object{
       {"commands", encode(job.commands)},
       {"environment", encode(job.environment)},
       {"memory_model", spelling(job.memory_model)},
@@ -71,6 +76,8 @@ Json encode(const model::Job& job) {
       {"seed", job.seed},
       {"limits",
        {{"loop_turns", limits.loop_turns}, {"events", limits.events}, {"silence_ms", limits.silence_ms}}}};
+  if (job.strict_rma) object["strict_rma"] = true;
+  return object;
 }
 
 Json encode(const model::Lane& lane) {
@@ -96,13 +103,17 @@ Json encode(const model::Step& step) {
   add_unless_empty(object, "sources", step.sources);
   if (step.missed) object["missed"] = *step.missed;
   if (step.turns != 1) object["turns"] = step.turns;
+  if (step.epoch) object["epoch"] = {{"name", encode(step.epoch->name)}};
+  if (step.epoch && step.epoch->end) object["epoch"]["end"] = *step.epoch->end;
   return object;
 }
 
 Json encode(const std::optional<model::Finding>& finding) {
   if (!finding) return nullptr;
-  return {
+  Json object{
       {"kind", spelling(finding->kind)}, {"message", encode(finding->message)}, {"steps", finding->steps}};
+  add_unless_empty(object, "notes", finding->notes);
+  return object;
 }
 
 template <class Item>

@@ -32,6 +32,13 @@ class Clock {
   /// Whether a store made then has since been copied to the public window, in the standard's terms.
   [[nodiscard]] bool knows_public(Stamp stamp) const { return stamp.tick <= entry(stamp.thread).public_tick; }
 
+  [[nodiscard]] bool includes(const Clock& other) const {
+    for (ThreadId thread = 0; thread < other.entries_.size(); ++thread) {
+      if (!knows(other.now(thread))) return false;
+    }
+    return true;
+  }
+
   void tick(ThreadId thread) { ++grown(thread).tick; }
   /// The thread's stores that this clock knows are now public.
   void make_public(ThreadId thread) { grown(thread).public_tick = entry(thread).tick; }

@@ -62,6 +62,8 @@ Words simulated_link_flags(const std::string& home) {
           "-Wl,--defsym=__dso_handle=main",
           "-Wl,-Bsymbolic,-z,now,-z,defs,--eh-frame-hdr,--build-id,--gc-sections", "-Xlinker",
           "--version-script=" + home + "/lib/all-local.map",
+          // MPI calls pass through library/mpi_layer.cc.
+          "-Wl,@" + home + "/lib/mpi_layer.flags",
           // The C++ library and the unwinder are linked in, so that each rank has their state to itself.
           home + "/lib/libshmcheck_instrumented.a", "-Wl,-Bstatic", "-lstdc++", "-lgcc", "-lgcc_eh",
           "-Wl,-Bdynamic,--as-needed", home + "/lib/libshmcheck_imports.so", "-latomic", "-lm", "-lc"};

@@ -73,6 +73,7 @@ configure_file(${CMAKE_CURRENT_LIST_DIR}/library/shims/bits/atomic_wait.h ${tool
 file(GLOB support_library_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/library/*.cc)
 # Or the assembler describes it, and verdicts name it as code without hooks.
 set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/library/odd_sizes.cc PROPERTIES COMPILE_OPTIONS -g0)
+include(${CMAKE_CURRENT_LIST_DIR}/mpi_layer.cmake)
 
 # Ninja compiles a target's sources before the libraries that it depends on, but not before a custom target.
 add_custom_target(shmcheck_plugin_ready)
@@ -111,7 +112,7 @@ file(READ ${pmi_header} pmi_text)
 string(REGEX MATCHALL "int PMI_[A-Za-z_]+" pmi_calls "${pmi_text}")
 list(TRANSFORM pmi_calls REPLACE "^int " "")
 
-list(APPEND imports ${pmi_calls})
+list(APPEND imports ${pmi_calls} __shmcheck_mpi_enter __shmcheck_mpi_leave)
 list(REMOVE_DUPLICATES imports)
 list(TRANSFORM imports REPLACE "(.+)" "void \\1(void) {}")
 list(JOIN imports "\n" definitions)

@@ -45,6 +45,17 @@ void end_with_finding(BugKind kind, std::string_view message, StepMark culprit) 
   end_with(kind, message, running());
 }
 
+void end_with_explained_finding(BugKind kind, std::string_view message,
+                                std::initializer_list<std::uint32_t> steps) {
+  for (const std::uint32_t step : steps) cite(step);
+  end_with(kind, message, running());
+}
+
+void add_note(std::string_view sentence, std::uint32_t step) {
+  engine().finding.notes.push_back(
+      {std::string(sentence), step == model::none ? std::nullopt : std::optional(step)});
+}
+
 void unsupported(std::string_view what) {
   end_with_finding(BugKind::Unsupported, text("{} is not modelled", what));
 }

@@ -74,7 +74,13 @@ void Recorder::move_into(model::Trace& trace) {
   mark_synchronisation();
   trace.lanes = std::move(lanes_);
   trace.steps = std::move(steps_);
-  tidy(trace);
+  tidy(trace, callers_);
+}
+
+Step* Recorder::step(std::uint32_t index) {
+  if (index == none) return nullptr;
+  while (callers_[index] != none) index = callers_[index];
+  return &steps_[index];
 }
 
 void Recorder::add_lane(const Thread& thread) {
@@ -131,8 +137,8 @@ void Recorder::add_event(EventId id) {
   if (event.kind == EventKind::Expiry && event.value == static_cast<Value>(Expiry::Deadline)) {
     const std::uint32_t call = commit(thread);
     if (call != none)
-      append({running().id, StepKind::Fault, "time-out", "nothing else can run, so the wait times out",
-              steps_[call].site});
+      append(
+          {running().id, StepKind::Fault, "time-out", std::string(model::quiet_time_out), steps_[call].site});
   }
   if ((!is_access(event) && event.kind != EventKind::Fence) || commit(thread) == none) return;
 
@@ -188,9 +194,20 @@ std::uint32_t Recorder::consider_access(std::uint64_t address, const Region& reg
   const bool is_internal =
       use == Use::Read && (operation.starts_with("pthread_") || operation.starts_with("sem_"));
   const bool is_kept = !is_internal && is_contended(region.identity) && accesses_++ >= first_kept_access_;
-  const bool races = racing_word_ && *racing_word_ + Shadow::word_bytes > region.identity &&
-                     *racing_word_ < region.identity + region.bytes;
-  return is_kept || races ? add_access(address, region, use, operation) : none;
+  if (progress().judged_access != none) return std::exchange(progress().judged_access, none);
+  return is_kept || will_race(region) ? add_access(address, region, use, operation) : none;
+}
+
+std::uint32_t Recorder::consider_judged_access(std::uint64_t address, const Region& region, Use use,
+                                               std::string_view operation) {
+  const std::uint32_t step = will_race(region) ? add_access(address, region, use, operation) : none;
+  progress().judged_access = region.is_tracked ? step : none;
+  return step;
+}
+
+bool Recorder::will_race(const Region& region) const {
+  return racing_word_ && *racing_word_ + Shadow::word_bytes > region.identity &&
+         *racing_word_ < region.identity + region.bytes;
 }
 
 std::uint32_t Recorder::add_access(std::uint64_t address, const Region& region, Use use,
@@ -233,6 +250,30 @@ std::uint32_t Recorder::add_object_access(const SharedObject& object, std::uint6
 std::uint32_t Recorder::note_atomic(std::uint64_t identity) {
   is_contended(identity);
   return current_step();
+}
+
+std::uint32_t Recorder::open_mpi_call(std::string_view name) {
+  if (is_surveying_) return none;
+  close_call();
+  Progress& thread = progress();
+  std::uint32_t& step = thread.mpi_calls.try_emplace(call_context(), none).first->second;
+  if (step != none && (running().loops.is_repeating() || steps_.size() >= most_steps_without_events)) {
+    ++steps_[step].turns;
+  } else {
+    step = append(new_step(StepKind::Call, name));
+  }
+  return thread.mpi_call = step;
+}
+
+// A call that has waited for a later step moves to where it returns, so that every source is earlier.
+void Recorder::close_mpi_call() {
+  if (is_surveying_) return;
+  close_call();
+  const std::uint32_t call = std::exchange(progress().mpi_call, none);
+  const auto is_later = [&](const model::Source& source) { return source.step > call; };
+  if (callers_[call] != none || std::ranges::none_of(steps_[call].sources, is_later)) return;
+  const std::uint32_t moved = append(steps_[call]);
+  callers_[call] = moved;
 }
 
 void Recorder::add_fault(model::Fault fault, std::string_view detail) {
@@ -290,6 +331,7 @@ Step* Recorder::open_step() {
 
 std::uint32_t Recorder::append(Step step) {
   pick_up_written_value();
+  callers_.push_back(progress_[step.lane].mpi_call);
   steps_.push_back(std::move(step));
   return progress_[steps_.back().lane].last = static_cast<std::uint32_t>(steps_.size() - 1);
 }

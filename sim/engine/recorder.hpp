@@ -52,6 +52,15 @@ class Recorder {
   std::uint32_t note_atomic(std::uint64_t identity);
   void note_race(std::uint64_t word) { racing_word_ = word; }
 
+  /// The steps until `close_mpi_call` are the library's, and the trace shows the call in their place.
+  std::uint32_t open_mpi_call(std::string_view name);
+  void close_mpi_call();
+  /// The step that the trace shows for `index`; null for `none`.
+  model::Step* step(std::uint32_t index);
+  /// For the MPI monitor, which sees an access first: a step if it touches the word that will race.
+  std::uint32_t consider_judged_access(std::uint64_t address, const Region& region, Use use,
+                                       std::string_view operation);
+
   void add_fault(model::Fault fault, std::string_view detail);
   std::uint32_t add_failure(model::BugKind kind, std::string_view message);
 
@@ -69,6 +78,11 @@ class Recorder {
     /// What the thread's latest look at an object's size saw.
     std::vector<model::Source> touch_sources;
     std::uint64_t last_access_key = 0;
+    /// The step of the access that is being checked, if the MPI monitor has asked for one.
+    std::uint32_t judged_access = model::none;
+    std::uint32_t mpi_call = model::none;
+    /// By their places in the program, the latest MPI calls.
+    std::unordered_map<std::uint64_t, std::uint32_t> mpi_calls;
     std::uint32_t threads = 0;
     std::uint32_t children = 0;
   };
@@ -85,6 +99,7 @@ class Recorder {
   std::uint32_t commit(Progress& thread);
   void close_call();
   bool is_contended(std::uint64_t identity);
+  bool will_race(const Region& region) const;
   model::Place named_place(std::uint64_t address, std::uint64_t size);
   void pick_up_written_value();
   void mark_synchronisation();
@@ -99,6 +114,8 @@ class Recorder {
   std::vector<model::Lane> lanes_;
   std::vector<Progress> progress_;
   std::vector<model::Step> steps_;
+  /// For each step, the MPI call that it is part of, or `none`.
+  std::vector<std::uint32_t> callers_;
   std::vector<std::uint32_t> event_steps_;
   /// The plain write whose value is not yet in memory.
   std::uint32_t unvalued_step_ = model::none;

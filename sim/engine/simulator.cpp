@@ -30,6 +30,7 @@ void forget_execution(Engine& state) {
   static_cast<ExecutionState&>(state) = {};
   deferred.work = 0;
   state.finding.steps.clear();
+  state.finding.notes.clear();
   state.shadow.clear();
   state.store.clear();
   forget_execution_locals();

@@ -44,6 +44,8 @@ struct ProcessState {
   bool is_doomed = false;
   /// Not 0 once it is doomed. Its threads read this where they could be killed.
   Cell doom;
+  /// It has an MPI window, or has given MPI a buffer.
+  bool has_mpi_memory = false;
 };
 
 struct Process : ProcessState {
@@ -127,6 +129,7 @@ struct ThreadState {
   bool has_shown_itself = true;
   /// Calls of `call_program` that have not returned.
   std::uint32_t callbacks = 0;
+  bool is_in_mpi_call = false;
 
   /// Both count since its last call.
   std::uint32_t plain_accesses = 0;
@@ -147,6 +150,9 @@ struct Thread : ThreadState {
   bool is_on_stack(std::uint64_t address) const {
     return stack_top - address - 1 < layout::stack.bytes - page_bytes * 2;
   }
+
+  /// Whether its accesses go to mpi/monitor.hpp.
+  bool is_monitored() const { return process->has_mpi_memory && !is_in_mpi_call; }
 
   const ThreadId id;
   Slot slot;

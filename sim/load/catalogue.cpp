@@ -2,6 +2,7 @@
 
 #include "shmcheck/sim/hooks/hooks.hpp"
 #include "shmcheck/sim/libc/libc.hpp"
+#include "shmcheck/sim/mpi/monitor.hpp"
 #include "shmcheck/sim/os/file_system.hpp"
 #include "shmcheck/sim/os/pmi.hpp"
 #include "shmcheck/sim/os/process.hpp"
@@ -17,6 +18,7 @@ const Imports& catalogue() {
     add_loader_hooks(imports);
     add_libc_imports(imports);
     add_file_imports(imports);
+    mpi::add_imports(imports);
     add_pmi_imports(imports);
     add_process_imports(imports);
     add_sync_imports(imports);

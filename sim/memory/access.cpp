@@ -9,6 +9,7 @@
 #include "shmcheck/sim/engine/scheduler.hpp"
 #include "shmcheck/sim/memory/granules.hpp"
 #include "shmcheck/sim/memory/regions.hpp"
+#include "shmcheck/sim/mpi/monitor.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -107,6 +108,7 @@ void check_range(std::uint64_t address, std::uint64_t size, std::string_view ope
   Thread& self = running();
   check_own_code(self);
   count_plain_access(self);
+  if (self.is_monitored()) mpi::judge_plain_access(address, size, Kind, operation);
   if (!self.process->is_threaded && self.is_on_stack(address) && size <= self.stack_top - address) return;
 
   for (std::uint64_t done = 0; done < size;) {

@@ -9,6 +9,7 @@
 #include "shmcheck/sim/memory/access.hpp"
 #include "shmcheck/sim/memory/granules.hpp"
 #include "shmcheck/sim/memory/regions.hpp"
+#include "shmcheck/sim/mpi/monitor.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -61,6 +62,7 @@ void heap_free(void* block, std::string_view operation) {
   settle();
   const std::uint64_t address = layout::address(block);
   const std::size_t size = heap_block_size(block, operation);
+  if (running().process->has_mpi_memory) mpi::judge_free(address, size, operation);
   if (size > largest_small_block) return unmap(block, layout::round_up(size, page_bytes));
   if (process_is_threaded()) {
     check_write(block, size, operation);

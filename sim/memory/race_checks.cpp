@@ -5,6 +5,7 @@
 #include "shmcheck/sim/engine/recorder.hpp"
 #include "shmcheck/sim/memory/access.hpp"
 #include "shmcheck/sim/memory/regions.hpp"
+#include "shmcheck/sim/mpi/monitor.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -40,6 +41,7 @@ void check(std::uint64_t identity, std::uint64_t bytes, WordAccess access) {
 
 void check_atomic(std::uint64_t identity, std::uint8_t size, Use use) {
   const Thread& self = running();
+  if (self.is_monitored()) mpi::judge_atomic_access(identity, size, use);
   Recorder* recorder = engine().recorder;
   WordAccess access{self.executed - 1, recorder == nullptr ? model::none : recorder->note_atomic(identity),
                     static_cast<std::uint16_t>(self.id)};

@@ -15,6 +15,7 @@
 #include "shmcheck/sim/engine/calls.hpp"
 #include "shmcheck/sim/engine/cells.hpp"
 #include "shmcheck/sim/memory/access.hpp"
+#include "shmcheck/sim/mpi/monitor.hpp"
 #include "shmcheck/sim/os/process.hpp"
 
 namespace shmcheck::sim {
@@ -115,6 +116,7 @@ int abort_job(int exit_code, const char* message_pointer) {
   describe("({}, \"{}\")", exit_code, message);
   capture_output(text("{}\n", message));
   if (fault_fired()) die_by_signal(SIGKILL);
+  mpi::judge_abort(exit_code, message);
   end_with_finding(model::BugKind::ExitStatus, text("PMI_Abort with code {}: {}", exit_code, message));
 }
 

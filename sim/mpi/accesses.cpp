@@ -1,0 +1,160 @@
+#include "shmcheck/sim/mpi/accesses.hpp"
+
+#include "shmcheck/sim/engine/recorder.hpp"
+#include "shmcheck/sim/memory/access.hpp"
+#include "shmcheck/sim/mpi/call.hpp"
+#include "shmcheck/sim/mpi/monitor.hpp"
+#include "shmcheck/sim/mpi/signals.hpp"
+
+namespace shmcheck::sim::mpi {
+namespace {
+
+using model::rma::Access;
+using model::rma::Side;
+
+void judge(Bytes bytes, const Access& access, const Clock& clock, bool is_kept) {
+  model::rma::History& history = world().history;
+  const model::rma::Past past{clock, last_import()};
+  if (const auto race = history.find_race(bytes, access, past)) end_with_rma_race(*race, access);
+  if (is_kept) history.add(bytes, access, past);
+}
+
+/// Whether any of the bytes lie in a window. A store to the process's own is noted for `MPI_MODE_NOSTORE`.
+bool visit_windows(Bytes bytes, const Access& access) {
+  bool is_in_window = false;
+  for (const Rank::Reach& reach : own_rank().reaches) {
+    if (!reach.bytes.overlaps(bytes)) continue;
+    is_in_window = true;
+    if (access.writes && reach.part != nullptr)
+      reach.part->store = {std::max(bytes.begin, reach.bytes.begin), access.note};
+  }
+  return is_in_window;
+}
+
+// Outside windows, only a call that begins later could race with it. Within a thread that is in order, and
+// between threads the library's own access makes it a data race.
+void judge_program_access(Bytes bytes, Access access) {
+  if (world().has_failed) return;
+  access.process = this_process();
+  access.stamp = now();
+  judge(bytes, access, own_clock(), visit_windows(bytes, access));
+}
+
+}  // namespace
+
+void judge_plain_access(std::uint64_t address, std::uint64_t size, Use use, std::string_view operation) {
+  if (size == 0 || !layout::is_in_a_slot(address)) return;
+  catch_up(running().executed);
+  const std::uint64_t identity = byte_identity(layout::pointer(address));
+  Access access{.writes = use == Use::Write};
+  if (Recorder* recorder = engine().recorder) {
+    Region region = find_region(address, size, use);
+    region.is_tracked = region.is_tracked && !running().is_in_mpi_call;
+    access.note = recorder->consider_judged_access(address, region, use, operation);
+  }
+  judge_program_access({identity, identity + std::min(size, layout::slot_bytes)}, access);
+}
+
+void judge_atomic_access(std::uint64_t identity, std::uint64_t size, Use use) {
+  // Whoever reads a write must find the access itself in its past.
+  catch_up(running().executed - (use == Use::Write ? 1 : 0));
+  judge_program_access({identity, identity + size},
+                       {.writes = use == Use::Write, .is_atomic = true, .note = current_step()});
+}
+
+void judge_free(std::uint64_t address, std::uint64_t size, std::string_view operation) {
+  if (!running().is_in_mpi_call) {
+    judge_plain_access(address, size, Use::Write, operation);
+  } else if (call().name == "MPI_Free_mem") {
+    const std::uint64_t identity = byte_identity(layout::pointer(address));
+    give_up_memory({identity, identity + size});
+  }
+}
+
+void give_up_memory(Bytes bytes) { judge_program_access(bytes, {.writes = true, .note = call().step}); }
+
+void watch_memory(std::uint64_t address) {
+  Thread& self = running();
+  self.process->has_mpi_memory = true;
+  // An access is known by its first byte.
+  constexpr std::uint64_t widest_access = 16;
+  self.gate.private_bytes =
+      std::min(self.gate.private_bytes, address - widest_access - self.gate.private_begin);
+}
+
+Transfer& own_transfer() {
+  Call& open = call();
+  if (!open.transfer) {
+    open.transfer = share<Transfer>();
+    open.transfer->name = open.name;
+    open.transfer->step = open.step;
+  }
+  return *open.transfer;
+}
+
+void use_buffer(const void* buffer, const Items& items, std::int64_t bytes, Use use) {
+  Transfer& transfer = own_transfer();
+  const Access access{.side = Side::Origin,
+                      .writes = use == Use::Write,
+                      .process = this_process(),
+                      .operation = call().transfer,
+                      .note = transfer.step};
+  for_each_block(items, bytes, [&](const Datatype::Block& block) {
+    const std::uint64_t address = layout::address(buffer) + block.displacement;
+    // Anything else is a constant, or else the library will find it invalid.
+    if (!layout::is_in_a_slot(address)) return;
+    watch_memory(address);
+    if (running().is_on_stack(address) && (transfer.on_stack == 0 || address < transfer.on_stack))
+      transfer.on_stack = address;
+    const std::uint64_t identity = byte_identity(layout::pointer(address));
+    const Bytes range{identity, identity + std::min<std::uint64_t>(block.bytes, layout::slot_bytes)};
+    visit_windows(range, access);
+    judge(range, access, own_clock(), true);
+  });
+}
+
+bool use_buffer(const void* buffer, MPI_Count count, MPI_Datatype type, Use use) {
+  const std::optional<Items> items = items_of(count, type);
+  if (items) use_buffer(buffer, *items, items->bytes(), use);
+  return items.has_value();
+}
+
+void use_target(Bytes bytes, Access access, const Clock& past) {
+  access.side = Side::Target;
+  access.process = this_process();
+  access.operation = call().transfer;
+  access.note = call().step;
+  judge(bytes, access, past, true);
+}
+
+void complete_at_origin(Transfer& transfer) {
+  if (std::exchange(transfer.has_delivered, true)) return;
+  if (running().is_on_stack(transfer.on_stack) && transfer.on_stack < call().frame) {
+    end_with_misuse("completes a call whose buffer is a local variable of a function that has returned",
+                    text("that call is the {}", transfer.name), transfer.step);
+  }
+  if (transfer.at_origin.is_pending()) transfer.at_origin.add(now(), call().step);
+  if (!transfer.reads_target) return;
+  // The values have arrived, so the target has let the operation in.
+  own_clock().join(*transfer.gate);
+  if (!transfer.writes_target) complete_at_target(transfer);
+  receive_signals(transfer);
+}
+
+void complete_at_target(Transfer& transfer) {
+  if (transfer.at_target.is_known_to(own_clock())) return;
+  own_clock().join(*transfer.gate);
+  transfer.at_target.add(now(), call().step);
+}
+
+void cancel(Transfer& transfer) {
+  transfer.at_origin.add({.tick = 0}, none);
+  transfer.at_target.add({.tick = 0}, none);
+}
+
+void record_accesses_to(std::uint64_t identity) {
+  if (Recorder* recorder = engine().recorder)
+    recorder->note_race(identity / Shadow::word_bytes * Shadow::word_bytes);
+}
+
+}  // namespace shmcheck::sim::mpi

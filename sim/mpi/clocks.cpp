@@ -1,0 +1,99 @@
+#include "shmcheck/sim/mpi/clocks.hpp"
+
+#include "shmcheck/sim/engine/engine.hpp"
+
+namespace shmcheck::sim::mpi {
+namespace {
+
+struct Pool {
+  std::pmr::unsynchronized_pool_resource memory{arena()};
+};
+ExecutionLocal<Pool> the_pool;
+
+struct Observer {
+  Clock clock{pool()};
+  /// What the kernel has shown the thread, which orders nothing until a fence.
+  Clock unfenced{pool()};
+  std::uint32_t events_seen = 0;
+  /// By the index of each write event.
+  Map<std::uint32_t, Moment> writes;
+  /// Of the process that this thread began.
+  Clock last_import{pool()};
+};
+ExecutionLocal<Vector<Observer*>> observers;
+
+Observer& observer_of(ThreadId thread) {
+  Vector<Observer*>& all = observers.get();
+  if (all.size() <= thread) all.resize(thread + 1);
+  if (all[thread] == nullptr) {
+    all[thread] = &make<Observer>();
+    all[thread]->clock.tick(thread);
+  }
+  return *all[thread];
+}
+
+Moment publish_of(ThreadId thread) {
+  Clock& clock = observer_of(thread).clock;
+  Moment moment = share<Clock>(clock);
+  clock.tick(thread);
+  return moment;
+}
+
+// A relaxed atomic orders as well: between loads and stores, the check for data races knows better.
+void see_read(Observer& reader, const model::Event& read, const model::Event& write) {
+  if (const Moment* moment = lookup(observer_of(write.thread).writes, write.index))
+    (read.kernel && !acquires(read.order) ? reader.unfenced : reader.clock).join(**moment);
+}
+
+}  // namespace
+
+std::pmr::memory_resource* pool() { return &the_pool.get().memory; }
+
+Clock& own_clock() { return observer_of(running().id).clock; }
+Stamp now() { return own_clock().now(running().id); }
+Moment publish() { return publish_of(running().id); }
+
+// A writer that has made no access since is brought up to its write first. Chains of them can be long.
+void catch_up(std::uint32_t events) {
+  if (observer_of(running().id).events_seen >= events) return;
+  const model::Graph& graph = *engine().graph;
+  Vector<std::pair<ThreadId, std::uint32_t>> goals{{running().id, events}};
+  while (!goals.empty()) {
+    const auto [thread, goal] = goals.back();
+    Observer& observer = observer_of(thread);
+    if (observer.events_seen >= goal) {
+      goals.pop_back();
+      continue;
+    }
+    const model::Event& event = graph[graph.events_of(thread)[observer.events_seen]];
+    if (is_read(event) && event.source != none) {
+      const model::Event& write = graph[event.source];
+      if (observer_of(write.thread).events_seen <= write.index &&
+          !engine().thread(write.thread).is_in_mpi_call) {
+        goals.emplace_back(write.thread, write.index + 1);
+        continue;
+      }
+      see_read(observer, event, write);
+    }
+    if (is_write(event)) observer.writes.emplace(event.index, publish_of(thread));
+    if (event.kind == model::EventKind::Fence && acquires(event.order))
+      observer.clock.join(observer.unfenced);
+    ++observer.events_seen;
+  }
+}
+
+void skip_library_events() { observer_of(running().id).events_seen = running().executed; }
+
+void export_stores() {
+  if (!job().strict_rma) return;
+  for (const ThreadId thread : running().process->slots) own_clock().make_public(thread);
+  own_clock().tick(running().id);
+}
+
+void import_updates() {
+  if (job().strict_rma) observer_of(this_process()).last_import = own_clock();
+}
+
+const Clock* last_import() { return job().strict_rma ? &observer_of(this_process()).last_import : nullptr; }
+
+}  // namespace shmcheck::sim::mpi

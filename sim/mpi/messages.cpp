@@ -1,0 +1,223 @@
+// Point-to-point communication and requests. A send precedes the completion of the receive that gets it.
+#include "shmcheck/sim/mpi/accesses.hpp"
+#include "shmcheck/sim/mpi/rounds.hpp"
+
+namespace shmcheck::sim::mpi {
+namespace {
+
+bool accepts(const Receive& receive, int source, int tag) {
+  return (receive.source == source || receive.source == MPI_ANY_SOURCE) &&
+         (receive.tag == tag || receive.tag == MPI_ANY_TAG);
+}
+
+bool has_wildcard(const Receive& receive) {
+  return receive.source == MPI_ANY_SOURCE || receive.tag == MPI_ANY_TAG;
+}
+
+bool check_peer(const Team& team, int rank) {
+  if (!team.has(rank)) refuse(text("names rank {}, but there are {} ranks", rank, team.size()));
+  return team.has(rank);
+}
+
+void begin_send(const void* buffer, int count, MPI_Datatype type, int receiver, int tag,
+                MPI_Comm communicator) {
+  describe_call("(to rank {}, tag {})", receiver, tag);
+  Team* team = find_team(communicator);
+  if (team == nullptr || receiver == MPI_PROC_NULL || !check_peer(*team, receiver) ||
+      !use_buffer(buffer, count, type, Use::Read)) {
+    return;
+  }
+  call().team = team;
+  call().message = share<Message>(Message{notice(), tag});
+  team->messages[{team->self(), receiver}].push_back(call().message);
+}
+
+void begin_probe(int source, int tag, MPI_Comm communicator) {
+  source == MPI_ANY_SOURCE ? describe_call("(from any rank)") : describe_call("(from rank {})", source);
+  Team* team = find_team(communicator);
+  if (team == nullptr || source == MPI_PROC_NULL || (source != MPI_ANY_SOURCE && !check_peer(*team, source)))
+    return;
+  call().receive = share<Receive>(Receive{notice(), team, source, tag});
+}
+
+void begin_receive(void* buffer, int count, MPI_Datatype type, int source, int tag, MPI_Comm communicator) {
+  begin_probe(source, tag, communicator);
+  const std::shared_ptr<Receive>& receive = call().receive;
+  if (receive && use_buffer(buffer, count, type, Use::Write))
+    receive->team->receives[receive->team->self()].push_back(receive);
+}
+
+/// Only a status tells what a wildcard has matched, so the library is given room for `count` of them.
+void require_statuses(std::size_t position, std::size_t count) {
+  std::uint64_t& statuses = call().arguments[position];
+  if (reinterpret_cast<MPI_Status*>(statuses) == MPI_STATUS_IGNORE)
+    statuses = reinterpret_cast<std::uint64_t>(scratch(count * sizeof(MPI_Status)));
+}
+
+const MPI_Status* statuses_at(std::size_t position) {
+  return reinterpret_cast<const MPI_Status*>(call().arguments[position]);
+}
+
+// Messages do not overtake, and earlier receives choose first. Of an earlier one from any source that is
+// still pending we cannot know what it has taken, so this one may be given too early a message until then.
+std::shared_ptr<Message> find_message(const Receive& receive, int source, int tag) {
+  Team& team = *receive.team;
+  Vector<const Receive*> earlier;
+  for (const std::shared_ptr<Receive>& other : team.receives[team.self()]) {
+    if (other.get() == &receive) break;
+    if (other->source == source) earlier.push_back(other.get());
+  }
+  for (const std::shared_ptr<Message>& message : team.messages[{source, team.self()}]) {
+    const auto taker = std::ranges::find_if(
+        earlier, [&](const Receive* other) { return accepts(*other, source, message->tag); });
+    if (taker != earlier.end()) {
+      earlier.erase(taker);
+    } else if (message->tag == tag) {
+      return message;
+    }
+  }
+  return nullptr;
+}
+
+/// `status` is looked at only for a wildcard.
+void finish_receive(const std::shared_ptr<Receive>& receive, const MPI_Status* status, bool takes_message) {
+  Team& team = *receive->team;
+  const int source = has_wildcard(*receive) ? status->MPI_SOURCE : receive->source;
+  const int tag = has_wildcard(*receive) ? status->MPI_TAG : receive->tag;
+  const std::shared_ptr<Message> message = find_message(*receive, source, tag);
+  if (!message) end_with_early_return(team.ranks[source]);
+  learn(*message);
+  if (!takes_message) return;
+  message->receive = *receive;
+  std::erase(team.messages[{source, team.self()}], message);
+  std::erase(team.receives[team.self()], receive);
+}
+
+void finish_send() { complete_at_origin(own_transfer()); }
+
+// The first receive that could match began no later than the one that has.
+void after_ssend(const void*, int, MPI_Datatype, int receiver, int tag) {
+  finish_send();
+  const Call& open = call();
+  if (!open.message) return;
+  if (open.message->receive.moment) return learn(open.message->receive);
+  for (const std::shared_ptr<Receive>& receive : open.team->receives[receiver]) {
+    if (accepts(*receive, static_cast<int>(open.team->self()), tag)) return learn(*receive);
+  }
+}
+
+template <std::size_t Status>
+void keep_status() {
+  if (call().receive && has_wildcard(*call().receive)) require_statuses(Status, 1);
+}
+
+void before_recv(void* buffer, int count, MPI_Datatype type, int source, int tag, MPI_Comm communicator) {
+  begin_receive(buffer, count, type, source, tag, communicator);
+  keep_status<6>();
+}
+
+void before_sendrecv(const void* send, int send_count, MPI_Datatype send_type, int receiver, int send_tag,
+                     void* receive, int count, MPI_Datatype type, int source, int tag,
+                     MPI_Comm communicator) {
+  begin_send(send, send_count, send_type, receiver, send_tag, communicator);
+  begin_receive(receive, count, type, source, tag, communicator);
+  describe_call("(to rank {}, from rank {})", receiver, source);
+  keep_status<11>();
+}
+
+template <std::size_t Status>
+void after_recv() {
+  if (call().receive) finish_receive(call().receive, statuses_at(Status), true);
+  complete_at_origin(own_transfer());
+}
+
+template <std::size_t Status>
+void before_probe(int source, int tag, MPI_Comm communicator) {
+  begin_probe(source, tag, communicator);
+  keep_status<Status>();
+}
+
+void after_probe() {
+  if (call().receive) finish_receive(call().receive, statuses_at(3), false);
+}
+
+void after_iprobe(int, int, MPI_Comm, const int* flag) {
+  if (call().receive && *flag != 0) finish_receive(call().receive, statuses_at(4), false);
+}
+
+void after_nonblocking(const void*, int, MPI_Datatype, int, int, MPI_Comm, const MPI_Request* request) {
+  own_rank().requests[*request] = {call().transfer, call().receive};
+}
+
+/// The argument at `Statuses` has room for one status, or with `Each` for one for each request.
+template <std::size_t Statuses, bool Each>
+void before_completing_some(int count, const MPI_Request* requests) {
+  describe_call("({} request{})", count, count == 1 ? "" : "s");
+  Vector<MPI_Request>& handles = call().handles;
+  for (int index = 0; index < count && requests != nullptr; ++index) {
+    handles.push_back(peek(requests + index));
+    const Request* request = lookup(own_rank().requests, handles.back());
+    if (request != nullptr && request->receive && has_wildcard(*request->receive))
+      require_statuses(Statuses, Each ? count : 1);
+  }
+}
+
+// There are no persistent requests, so those that are complete have become null.
+template <std::size_t Statuses, bool Each>
+void after_completing_some(int, const MPI_Request* requests) {
+  for (std::size_t index = 0; index < call().handles.size(); ++index) {
+    if (requests[index] != MPI_REQUEST_NULL) continue;
+    const auto done = own_rank().requests.extract(call().handles[index]);
+    if (done.empty()) continue;
+    const Request& request = done.mapped();
+    if (request.receive) finish_receive(request.receive, statuses_at(Statuses) + (Each ? index : 0), true);
+    if (request.transfer) complete_at_origin(*request.transfer);
+  }
+}
+
+template <std::size_t Status>
+void before_completing_one(const MPI_Request* request) {
+  before_completing_some<Status, false>(1, request);
+}
+
+template <std::size_t Status>
+void after_completing_one(const MPI_Request* request) {
+  after_completing_some<Status, false>(1, request);
+}
+
+// The program may learn in any way that a message has gone, so its buffer can no longer be judged.
+void after_request_free() {
+  const auto freed = own_rank().requests.extract(call().handles[0]);
+  if (freed.empty() || !freed.mapped().transfer || freed.mapped().transfer->epoch) return;
+  assume("The buffer of a message whose request has been freed is not checked for races with it.");
+  cancel(*freed.mapped().transfer);
+}
+
+}  // namespace
+
+void take_back_messages() {
+  const Call& open = call();
+  if (open.receive) std::erase(open.receive->team->receives[open.receive->team->self()], open.receive);
+  if (!open.message) return;
+  for (auto& [pair, messages] : open.team->messages) std::erase(messages, open.message);
+}
+
+void add_message_calls(Handlers& handlers) {
+  handlers.add<begin_send, finish_send>({"MPI_Send"});
+  handlers.add<begin_send, after_ssend>({"MPI_Ssend"});
+  handlers.add<begin_send, after_nonblocking>({"MPI_Isend"});
+  handlers.add<before_recv, after_recv<6>>({"MPI_Recv"});
+  handlers.add<begin_receive, after_nonblocking>({"MPI_Irecv"});
+  handlers.add<before_sendrecv, after_recv<11>>({"MPI_Sendrecv"});
+  handlers.add<before_probe<3>, after_probe>({"MPI_Probe"});
+  handlers.add<before_probe<4>, after_iprobe>({"MPI_Iprobe"});
+  handlers.add<before_completing_one<1>, after_completing_one<1>>({"MPI_Wait"});
+  handlers.add<before_completing_one<2>, after_completing_one<2>>({"MPI_Test"});
+  handlers.add<before_completing_some<2, true>, after_completing_some<2, true>>({"MPI_Waitall"});
+  handlers.add<before_completing_some<3, true>, after_completing_some<3, true>>({"MPI_Testall"});
+  handlers.add<before_completing_some<3, false>, after_completing_some<3, false>>({"MPI_Waitany"});
+  handlers.add<before_completing_some<4, false>, after_completing_some<4, false>>({"MPI_Testany"});
+  handlers.add<keep_handle, after_request_free>({"MPI_Request_free"});
+}
+
+}  // namespace shmcheck::sim::mpi

@@ -1,0 +1,31 @@
+// The monitor of MPI programs, as the rest of the simulator sees it. docs/checking-mpi.md gives its rules.
+//
+// It hears of each MPI call from the layer that `shmcheck cc` links in, and of the program's own accesses
+// from the engine, before they are checked for data races. It adds no events to the graph.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "shmcheck/sim/memory/mappings.hpp"
+
+namespace shmcheck::sim {
+class Imports;
+}
+
+namespace shmcheck::sim::mpi {
+
+void add_imports(Imports& imports);
+
+// Only for a thread that `is_monitored`.
+void judge_plain_access(std::uint64_t address, std::uint64_t size, Use use, std::string_view operation);
+/// The running thread's latest event.
+void judge_atomic_access(std::uint64_t identity, std::uint64_t size, Use use);
+
+/// Only for a process that `has_mpi_memory`.
+void judge_free(std::uint64_t address, std::uint64_t size, std::string_view operation);
+
+/// The job is being aborted. Ends the execution if that is MPI's answer to a wrong call.
+void judge_abort(int code, std::string_view message);
+
+}  // namespace shmcheck::sim::mpi
