@@ -40,7 +40,7 @@ std::optional<EpochKind> Epochs::access_to(std::uint32_t target) const {
 std::optional<Misuse> Epochs::misuse_of_operation(const EpochCall& call) const {
   if (access_to(call.target)) {
     return unless(
-        call.kind == CallKind::Operation || is_passive(),
+        call.kind == CallKind::Operation || !started_,
         "needs an epoch of MPI_Win_lock or MPI_Win_lock_all, as every operation with a request does");
   }
   if (started_) return Misuse{"has a target outside the group of MPI_Win_start", EpochKind::Start};
@@ -85,10 +85,10 @@ std::optional<Misuse> Epochs::misuse(const EpochCall& call) const {
 void Epochs::apply(const EpochCall& call) {
   switch (call.kind) {
     case CallKind::Operation:
+    case CallKind::RequestOperation:
       if (fence_ == Fence::Offered) fence_ = Fence::Used;
       return;
     case CallKind::Fence: fence_ = call.no_succeed ? Fence::None : Fence::Offered; return;
-    case CallKind::RequestOperation:
     case CallKind::Flush:
     case CallKind::FlushAll:
     case CallKind::Sync: return;

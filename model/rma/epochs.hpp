@@ -17,7 +17,7 @@ using Group = std::bitset<max_ranks>;
 enum class CallKind : std::uint8_t {
   /// A put, get or accumulate of any kind.
   Operation,
-  /// The same with a request.
+  /// The same with a request. The standard wants a passive epoch, but programs rely on a fence epoch too.
   RequestOperation,
   Fence,
   Post,

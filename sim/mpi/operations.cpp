@@ -141,6 +141,12 @@ void add_pending(Vector<TransferPointer>& pending, const TransferPointer& transf
   pending.push_back(transfer);
 }
 
+void tolerate_request() {
+  if (job().strict_rma)
+    end_with_misuse("is in a fence epoch, but the standard allows requests only under a lock");
+  assume("An operation with a request is accepted in a fence epoch, although the standard wants a lock.");
+}
+
 void issue(const Arguments& given) {
   describe_call("(rank {}, at {}, count {})", given.rank, given.displacement, given.count);
   Window* window = find_window(given.window);
@@ -161,6 +167,7 @@ void issue(const Arguments& given) {
   Part& part = window->own_part();
   Transfer& transfer = own_transfer();
   transfer.epoch = part.epochs.access_to(target);
+  if (has_request && transfer.epoch == EpochKind::Fence) tolerate_request();
   transfer.window = layout::address(window);
   transfer.target = target;
   transfer.has_request = has_request;

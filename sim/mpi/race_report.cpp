@@ -42,7 +42,7 @@ std::string_view what_completes(const Access& access) {
   const model::rma::Operation& operation = *access.operation;
   const bool is_local = access.side == Side::Origin || !access.writes;
   if (!operation.epoch) return "MPI_Wait, or an MPI_Test that succeeds";
-  if (operation.has_request && is_local) return "MPI_Wait, a flush or the unlock";
+  if (operation.has_request && is_local) return "MPI_Wait, or the end of its epoch";
   switch (*operation.epoch) {
     case EpochKind::Fence: return is_local ? "the next MPI_Win_fence" : "the target's next MPI_Win_fence";
     case EpochKind::Start:

@@ -1,6 +1,5 @@
 #include "shmcheck/sim/mpi/rounds.hpp"
 
-
 namespace shmcheck::sim::mpi {
 
 Team* find_team(MPI_Comm communicator) {
