@@ -25,6 +25,21 @@ enum class Fault : std::uint8_t { Crash, Restart, Errors, Eintr, Space, Timeouts
 /// When a named object that outlives the job is a bug.
 enum class LeakPolicy : std::uint8_t { NoCrash, Always, Never };
 
+/// Defined with the findings, in trace.hpp.
+enum class BugKind : std::uint8_t;
+
+enum class MatchBy : std::uint8_t { Function, File, Line, Message };
+
+/// Known findings, which do not fail a check.
+struct Suppression {
+  BugKind kind{};
+  MatchBy by = MatchBy::Function;
+  /// A glob.
+  std::string pattern;
+
+  bool operator==(const Suppression&) const = default;
+};
+
 /// The bounds that keep one execution finite.
 struct Limits {
   /// Turns for which a loop that counts is followed while nothing that it reads changes.
@@ -54,6 +69,7 @@ struct Job {
   Limits limits;
   /// Loads and stores in an MPI window need `MPI_Win_sync` or its like, as the standard says.
   bool strict_rma = false;
+  std::vector<Suppression> suppressions;
 
   bool operator==(const Job&) const = default;
 };

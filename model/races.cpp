@@ -10,10 +10,17 @@ bool conflict(const WordAccess& one, const WordAccess& other) {
 /// Whether everything that conflicts with `earlier` conflicts with `later` too.
 bool covers(const WordAccess& later, const WordAccess& earlier) {
   return (later.writes || !earlier.writes) &&
+         (!later.excused || (earlier.excused && earlier.note == later.note)) &&
          (later.atomic_size == 0 || later.atomic_size == earlier.atomic_size);
 }
 
 }  // namespace
+
+bool AccessHistories::excuses(const WordAccess& earlier, const WordAccess& later) {
+  if (earlier.excused) excused_notes.insert(earlier.note);
+  if (later.excused) excused_notes.insert(later.note);
+  return earlier.excused || later.excused;
+}
 
 const WordAccess* AccessHistories::add(std::uint32_t& history, const WordAccess& access,
                                        std::span<const std::uint32_t> clock) {
@@ -23,7 +30,7 @@ const WordAccess* AccessHistories::add(std::uint32_t& history, const WordAccess&
     WordAccess& earlier = entry.access;
     if ((earlier.bytes & access.bytes) != 0) {
       const bool ordered = earlier.thread == access.thread || clock[earlier.thread] > earlier.epoch;
-      if (!ordered && conflict(earlier, access)) return &earlier;
+      if (!ordered && conflict(earlier, access) && !excuses(earlier, access)) return &earlier;
       if (ordered && covers(access, earlier)) earlier.bytes &= static_cast<std::uint8_t>(~access.bytes);
     }
     if (earlier.bytes != 0) {

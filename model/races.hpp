@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -18,8 +19,10 @@ struct WordAccess {
   /// One bit for each byte of the word.
   std::uint8_t bytes = 0;
   /// The size of an atomic access; 0 for a plain one.
-  std::uint8_t atomic_size : 7 = 0;
+  std::uint8_t atomic_size : 6 = 0;
   bool writes : 1 = false;
+  /// Its races are not reported.
+  bool excused : 1 = false;
 };
 
 /// Holds the histories of all words. A word's history is named by an integer, `none` at first.
@@ -34,6 +37,11 @@ class AccessHistories {
   /// access, which is then returned. Atomic accesses conflict only if their sizes differ.
   const WordAccess* add(std::uint32_t& history, const WordAccess& access,
                         std::span<const std::uint32_t> clock);
+
+  /// Whether the race of the two is passed over, which is then noted.
+  bool excuses(const WordAccess& earlier, const WordAccess& later);
+  /// The `note` of each excused access whose race has been passed over. `clear` keeps them.
+  std::set<std::uint32_t> excused_notes;
 
   /// The first access in `history` that `matches`, if any.
   template <class Predicate>

@@ -23,6 +23,33 @@ struct FaultSite {
   std::uint64_t fired = 0;
 };
 
+/// A name that the program gave to `shmcheck_reached` or `SHMCHECK_MUST_REACH`.
+struct Mark {
+  std::string name;
+  bool required = false;
+  bool reached = false;
+};
+
+struct SuppressionUse {
+  /// As in a suppression file.
+  std::string rule;
+  bool used = false;
+};
+
+/// One part of a check that is spread over machines.
+struct Shard {
+  /// Below `count`.
+  std::uint32_t index = 0;
+  std::uint32_t count = 1;
+};
+
+struct ShardOutcome : Shard {
+  /// It has searched all of its part.
+  bool exhausted = false;
+  /// If so, this is the same in all shards that divided the search in the same way.
+  std::string partition;
+};
+
 struct Report {
   Verdict verdict = Verdict::NoBugFound;
   /// Complete executions; for a bug, the failing one too.
@@ -37,6 +64,11 @@ struct Report {
   std::vector<FaultSite> fault_sites;
   /// The failing execution, for `Bug` and `Unsupported`.
   std::optional<Trace> trace;
+  std::vector<Mark> marks;
+  std::vector<SuppressionUse> suppressions;
+  std::optional<ShardOutcome> shard;
+  /// If the check kept going: for each later finding, the search that found it.
+  std::vector<Report> further;
 };
 
 }  // namespace shmcheck::model

@@ -21,6 +21,7 @@ constexpr auto names_of(Fault) {
   return std::array{"crash", "restart", "errors", "eintr", "space", "timeouts"};
 }
 constexpr auto names_of(LeakPolicy) { return std::array{"no-crash", "always", "never"}; }
+constexpr auto names_of(MatchBy) { return std::array{"function", "file", "line", "message"}; }
 constexpr auto names_of(MemoryModel) { return std::array{"rc11", "tso", "sc"}; }
 constexpr auto names_of(Order) { return std::array{"relaxed", "acquire", "release", "acq_rel", "seq_cst"}; }
 constexpr auto names_of(Search) { return std::array{"auto", "random", "pct", "exhaustive"}; }

@@ -16,10 +16,8 @@ TEST(CodecUnderFaults, FailedAllocationLeavesTheBufferAsItWas) {
   EXPECT_TRUE(holds(property, [&](Trial& trial) {
     // Those that the scenario knows: uint32, string, byte object, application context and notify data.
     constexpr std::array<model::WireTag, 5> tags = {10, 14, 15, 31, 34};
-    RunOptions run{.ranks = 1,
-                   .search = sim::Search::Exhaustive,
-                   .executions = 100'000,
-                   .faults = {model::Fault::Errors}};
+    RunOptions run{
+        .ranks = 1, .search = Search::Exhaustive, .executions = 100'000, .faults = {model::Fault::Errors}};
     std::size_t bytes = 0;
     for (int items = between(1, 3); items > 0; --items) {
       const model::WireItem item = any_item({tags[up_to(tags.size() - 1)], true}, up_to(1) == 0 ? 12 : 100);

@@ -8,7 +8,6 @@
 #include <sstream>
 
 #include "shmcheck/impl/base/parse.hpp"
-#include "shmcheck/model/spelling.hpp"
 
 namespace shmcheck::properties {
 namespace {
@@ -35,28 +34,17 @@ std::string current_test_name() {
   return name;
 }
 
-/// The simulator shows only a failing execution, so the scenario is told to fail on reaching the state.
-bool reaches(const Scenario& scenario, World world, RunOptions run, const std::string& state) {
-  run.environment.push_back("SHMCHECK_SEEK=" + state);
-  return execute(scenario, world, run).output.find("reached: " + state + "\n") != std::string::npos;
-}
-
-std::string finding_of(const RunResult& run) {
-  if (!run.report || !run.report->trace || !run.report->trace->finding) return "";
-  return " (" + spelling(run.report->trace->finding->kind) + ")";
-}
-
 }  // namespace
 
-RunResult Trial::run(const Scenario& scenario, World world, const RunOptions& run) {
-  RunResult result = execute(scenario, world, run);
+ScenarioResult Trial::run(const Scenario& scenario, World world, const RunOptions& run) {
+  RunOptions options = run;
+  if (is_brief_ && world == World::Simulated) options.flags.emplace_back("--no-picture");
+  ScenarioResult result = execute(scenario, world, options, current_test_name());
   if (!result.passed) {
     failure_ = result;
     RC_FAIL("the run failed");
   }
-  if (!failure_) {
-    std::erase_if(unreached_, [&](const std::string& state) { return reaches(scenario, world, run, state); });
-  }
+  for (const std::string& state : result.reached) reach(state);
   return result;
 }
 
@@ -67,6 +55,7 @@ testing::AssertionResult holds(const Property& property, const std::function<voi
       .maxSuccess = number_from_environment("SHMCHECK_CASES", property.cases),
       .disableShrinking = is_brief};
   Trial trial;
+  trial.is_brief_ = is_brief;
   if (!is_brief) trial.unreached_ = property.must_reach;
   // RapidCheck would take a scenario that does not build for a failing case, and shrink it.
   std::exception_ptr accident;
@@ -87,9 +76,10 @@ testing::AssertionResult holds(const Property& property, const std::function<voi
   if (!result.is<rc::detail::SuccessResult>()) {
     rc::detail::FailureResult failure;
     if (trial.failure_ && result.match(failure)) {
-      why << "case " << failure.numSuccess + 1 << " failed" << finding_of(*trial.failure_)
-          << ", and was shrunk " << failure.reproduce.shrinkPath.size() << " times\n"
-          << explain_failure(*trial.failure_, is_brief ? std::nullopt : std::optional(current_test_name()));
+      why << "case " << failure.numSuccess + 1 << " failed"
+          << (trial.failure_->kind ? " (" + spelling(*trial.failure_->kind) + ")" : "") << ", and was shrunk "
+          << failure.reproduce.shrinkPath.size() << " times\n"
+          << *trial.failure_;
     } else {
       rc::detail::printResultMessage(result, why);
       why << "\n";

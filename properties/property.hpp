@@ -30,7 +30,7 @@ struct Property {
 class Trial {
  public:
   /// Fails the case unless the run passes.
-  RunResult run(const Scenario& scenario, World world, const RunOptions& run);
+  ScenarioResult run(const Scenario& scenario, World world, const RunOptions& run);
   void reach(const std::string& state) { unreached_.erase(state); }
 
  private:
@@ -38,7 +38,8 @@ class Trial {
 
   std::set<std::string> unreached_;
   /// The latest, and so the smallest.
-  std::optional<RunResult> failure_;
+  std::optional<ScenarioResult> failure_;
+  bool is_brief_ = false;
 };
 
 /// Calls `body` for each case. It may use RapidCheck's generators and assertions, or those below.

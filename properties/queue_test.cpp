@@ -103,11 +103,7 @@ TEST_P(QueueProperty, HasOneInitialiserAmongRivalJobs) {
 
 // The simulator runs one job, so there the same processes start the queue again.
 TEST_P(QueueProperty, ALaterJobFindsItIntact) {
-  Property property{.cases = 15};
-  // To seek a state is to repeat a run, which would change a real queue. So real jobs say what they reach.
-  if (GetParam() == World::Simulated)
-    property.must_reach = {"a later job reads a message", "an inbox is full"};
-  std::string output;
+  const Property property{.cases = 15, .must_reach = {"a later job reads a message", "an inbox is full"}};
   EXPECT_TRUE(holds(property, [&](Trial& trial) {
     const KeptQueue kept(GetParam());
     const std::uint64_t slots = between(1, 3);
@@ -116,11 +112,10 @@ TEST_P(QueueProperty, ALaterJobFindsItIntact) {
     for (std::uint64_t job = 0; job <= last_job; ++job) {
       const std::uint64_t last_played = GetParam() == World::Real ? job : last_job;
       run.arguments[1] = number_list({slots, job, last_played, up_to(1)});
-      output += trial.run(scenario, GetParam(), run).output;
+      trial.run(scenario, GetParam(), run);
       job = last_played;
     }
   }));
-  EXPECT_TRUE(GetParam() == World::Simulated || output.find("inherited a message") != std::string::npos);
 }
 
 INSTANTIATE_TEST_SUITE_P(In, QueueProperty, testing::Values(World::Simulated, World::Real), world_name);

@@ -29,7 +29,7 @@ using Words = std::vector<std::string>;
 constexpr const char* own_runtime = SHMCHECK_SOURCE_DIR "/impl";
 constexpr const char* scenario_folder = SHMCHECK_SOURCE_DIR "/properties/scenarios";
 constexpr const char* cache_folder = SHMCHECK_BINARY_DIR "/scenarios";
-constexpr const char* toolchain_folder = SHMCHECK_BINARY_DIR "/lib";
+constexpr const char* toolchain_folder = SHMCHECK_BINARY_DIR "/lib/shmcheck";
 
 /// Parsing these is most of what a small source costs, so they are precompiled.
 constexpr std::array standard_headers{"algorithm", "array",   "atomic",   "charconv", "chrono",
@@ -88,7 +88,7 @@ class Builder {
     const bool is_changed = with_headers(source, runtime_) != with_headers(source, own_runtime);
     Words objects{object(source, is_changed ? runtime_ : own_runtime)};
     for (const fs::path& changed : changed_sources()) objects.push_back(object(changed, runtime_));
-    const char* archive = native_ ? "libshmcheck_impl.a" : "libshmcheck_instrumented.a";
+    const char* archive = native_ ? "../libshmcheck_runtime.a" : "libshmcheck_instrumented.a";
     const std::string library = fingerprint(content_of(fs::path(toolchain_folder) / archive));
     return cached(name, fmt::format("{}{}", fmt::join(objects, " "), library),
                   [&](const fs::path&) { return command(objects); });
@@ -162,8 +162,7 @@ class Builder {
         fs::remove(folder / "shmcheck/impl");
         fs::create_directory_symlink(runtime, folder / "shmcheck/impl");
       }
-      Words words = compile_command({"-c", "-isystem", headers, "-isystem", runtime / "include", "-isystem",
-                                     fs::path(SHMCHECK_BINARY_DIR) / "include/model", source});
+      Words words = compile_command({"-c", "-isystem", headers, "-isystem", runtime / "include", source});
       words.insert(words.begin() + 1, {"-include", precompiled_header()});
       return words;
     });

@@ -15,7 +15,8 @@ testing::AssertionResult loses_no_wake(const char* name,
   const Scenario scenario(name);
   return holds({.cases = 10}, [&](Trial& trial) {
     trial.run(scenario, World::Simulated,
-              {.arguments = workload(),
+              {.ranks = 2,
+               .arguments = workload(),
                .environment = {"SHMCHECK_PROMPT=1"},
                .seed = any_seed(),
                .executions = 30});
@@ -49,8 +50,9 @@ testing::AssertionResult always_holds(const char* workload, std::set<std::string
   const Scenario scenario("early");
   return holds({.cases = 1, .must_reach = std::move(states)}, [&](Trial& trial) {
     trial.run(scenario, World::Simulated,
-              {.arguments = {workload},
-               .search = sim::Search::Exhaustive,
+              {.ranks = 2,
+               .arguments = {workload},
+               .search = Search::Exhaustive,
                .executions = 100'000,
                .loop_turns = more_than_a_barrier_spins});
   });

@@ -1,21 +1,21 @@
-// A whole check: its phases, its budget and its verdict.
+// A whole check: its searches, their phases and the budget.
 #include "shmcheck/sim/check.hpp"
 
 #include <fmt/core.h>
 #include <sched.h>
 
+#include <algorithm>
 #include <chrono>
 
-#include "shmcheck/sim/load/blind_spots.hpp"
-#include "shmcheck/sim/search/assumptions.hpp"
+#include "shmcheck/model/suppression.hpp"
+#include "shmcheck/model/verdict.hpp"
+#include "shmcheck/sim/search/conclusion.hpp"
 #include "shmcheck/sim/search/phase.hpp"
-#include "shmcheck/sim/search/shrink.hpp"
 
 namespace shmcheck::sim {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using model::Verdict;
 
 std::uint32_t processor_count() {
   cpu_set_t allowed{};
@@ -26,17 +26,7 @@ std::uint32_t processor_count() {
 class Check {
  public:
   Check(const model::Job& job, const CheckOptions& options, model::Symbols& symbols)
-      : job_(job),
-        options_(options),
-        symbols_(symbols),
-        programs_(read_programs(job)),
-        seconds_(options.seconds) {
-    constexpr double default_seconds = 10;
-    if (!options.seconds && !options.executions && options.search != Search::Exhaustive)
-      seconds_ = default_seconds;
-    if (options.jobs > max_workers)
-      throw std::runtime_error(fmt::format("a check has at most {} jobs", max_workers));
-  }
+      : job_(job), options_(options), symbols_(symbols), programs_(read_programs(job)) {}
 
   model::Report run() {
     if (options_.search == Search::Auto) {
@@ -44,7 +34,10 @@ class Check {
     } else {
       run_phase_of(options_.search, options_.executions, [](const Progress&) { return false; });
     }
-    return conclude();
+    if (accident_.empty() && !is_exhausted_ && is_interrupted()) accident_ = "the check was interrupted";
+    model::Report report = conclude(job_, programs_, options_, {tally_, is_exhausted_, accident_}, symbols_);
+    report.seconds = elapsed();
+    return report;
   }
 
  private:
@@ -79,7 +72,8 @@ class Check {
 
   void run_phase_of(Search search, std::optional<std::uint64_t> executions,
                     const std::function<bool(const Progress&)>& gives_up) {
-    const Assignment assignment{job_, programs_, symbols_, search, executions, sampled_};
+    const Assignment assignment{
+        job_, programs_, symbols_, search, executions, sampled_, options_.shard.value_or(model::Shard())};
     const bool is_search = search == Search::Exhaustive;
     const bool wants_estimate = is_search && (options_.on_progress || options_.search == Search::Auto);
     const std::uint32_t workers =
@@ -93,10 +87,11 @@ class Check {
     tally_.add(result.tally);
     accident_ = result.accident;
     is_exhausted_ = is_search && result.is_finished && !result.tally.failure && result.tally.cut == 0 &&
-                    result.tally.complete != 0;
+                    (result.tally.complete != 0 || options_.shard);
     if (is_exhausted_) {
       // The count of a proof is that of its distinct executions.
       tally_.complete = result.tally.complete;
+      tally_.suppressed = result.tally.suppressed;
       tally_.blocked = result.tally.blocked;
       tally_.cut = 0;
     }
@@ -117,65 +112,12 @@ class Check {
     options_.on_progress(progress);
   }
 
-  std::string why_unfinished() const {
-    if (!accident_.empty()) return accident_;
-    if (is_exhausted_) return {};
-    if (is_interrupted()) return "the check was interrupted";
-    const bool is_search = options_.search == Search::Exhaustive;
-    if (tally_.cut != 0 && (is_search || tally_.complete == 0)) {
-      return fmt::format("an execution did not end within the limit of {} events", job_.limits.events);
-    }
-    if (tally_.complete == 0) return "no execution ran to its end";
-    return is_search ? "the search did not end within its budget" : "";
-  }
-
-  model::Trace explain(const Failure& failure) const {
-    Simulator simulator(job_, programs_);
-    const model::BugKind kind = failure.finding.kind;
-    const model::Script shrunk = shrink(simulator, job_, failure.script, failure.finding, options_.stop);
-    model::Trace trace = simulator.record(shrunk, kind, symbols_);
-    // Shrinking takes less trouble to rule out a long loop.
-    if (!trace.finding && shrunk != failure.script) trace = simulator.record(failure.script, kind, symbols_);
-    if (!trace.finding) {
-      trace.finding = {model::BugKind::Unsupported, kind == model::BugKind::Unsupported
-                                                        ? failure.finding.message
-                                                        : "an execution failed (" + failure.finding.message +
-                                                              ") but did not fail when it was run again"};
-    }
-    return trace;
-  }
-
-  model::Report conclude() const {
-    model::Report report{is_exhausted_ ? Verdict::Verified : Verdict::NoBugFound, tally_.complete,
-                         tally_.blocked};
-    report.assumptions = assumptions_of(job_, tally_.assumptions);
-    add_blind_spots(programs_, report.assumptions);
-    report.fault_sites = tally_.fault_sites;
-    if (tally_.failure) {
-      report.trace = explain(*tally_.failure);
-      report.verdict =
-          report.trace->finding->kind == model::BugKind::Unsupported ? Verdict::Unsupported : Verdict::Bug;
-      ++report.executions;
-    } else {
-      report.unfinished = why_unfinished();
-      if (!is_exhausted_)
-        report.assumptions.push_back(
-            fmt::format("Only {} executions were explored, with seed {}.", tally_.complete, job_.seed));
-      if (tally_.cut != 0) {
-        report.assumptions.push_back(
-            fmt::format("{} more were cut short at the limit of {} events.", tally_.cut, job_.limits.events));
-      }
-    }
-    report.seconds = elapsed();
-    return report;
-  }
-
   Clock::time_point start_ = Clock::now();
   const model::Job& job_;
   const CheckOptions& options_;
   model::Symbols& symbols_;
   Programs programs_;
-  std::optional<double> seconds_;
+  const std::optional<double>& seconds_ = options_.seconds;
   Tally tally_;
   std::uint64_t sampled_ = 0;
   bool is_exhausted_ = false;
@@ -183,10 +125,61 @@ class Check {
   double shown_at_ = 0;
 };
 
+/// With the default budget, and with a shard's share of the executions to sample.
+CheckOptions with_budget(CheckOptions options) {
+  constexpr double default_seconds = 10;
+  if (options.search == Search::Exhaustive) return options;
+  if (!options.seconds && !options.executions) options.seconds = default_seconds;
+  if (options.shard && options.executions) {
+    const auto [index, count] = *options.shard;
+    options.executions = *options.executions / count + (index < *options.executions % count ? 1 : 0);
+  }
+  return options;
+}
+
+/// An execution ends at its finding, and may hide another behind it. So each search starts afresh, and
+/// passes over all that the earlier ones found.
+void keep_going(model::Report& report, model::Job job, CheckOptions options, model::Symbols& symbols) {
+  constexpr std::size_t most_findings = 100;
+  const std::optional<double> budget = options.seconds;
+  for (const model::Report* latest = &report;; latest = &report.further.back()) {
+    const model::Suppression rule = suppression_for(*latest->trace);
+    if (budget) options.seconds = *budget - report.seconds;
+    if (std::ranges::count(job.suppressions, rule) != 0) {
+      report.unfinished = "the check cannot get past '" + rule_text(rule) + "'";
+    } else if (report.further.size() + 1 == most_findings) {
+      report.unfinished = fmt::format("the check stops at {} findings", most_findings);
+    } else if (budget && *options.seconds <= 0) {
+      report.unfinished = "no time was left to look for more findings";
+    }
+    if (!report.unfinished.empty()) return;
+
+    job.suppressions.push_back(rule);
+    // What the earlier findings hide may include marks.
+    options.optional_marks = {"*"};
+    model::Report next = Check(job, options, symbols).run();
+    report.seconds += next.seconds;
+    report.assumptions = next.assumptions;
+    for (std::size_t index = 0; index < report.suppressions.size(); ++index)
+      report.suppressions[index].used |= next.suppressions[index].used;
+    add_marks(report.marks, next.marks);
+    if (!next.trace) {
+      report.unfinished = next.unfinished;
+      return;
+    }
+    report.further.push_back(std::move(next));
+  }
+}
+
 }  // namespace
 
 model::Report check(const model::Job& job, const CheckOptions& options, model::Symbols& symbols) {
-  return Check(job, options, symbols).run();
+  if (options.jobs > max_workers)
+    throw std::runtime_error(fmt::format("a check has at most {} jobs", max_workers));
+  const CheckOptions budgeted = with_budget(options);
+  model::Report report = Check(job, budgeted, symbols).run();
+  if (options.keep_going && report.trace) keep_going(report, job, budgeted, symbols);
+  return report;
 }
 
 }  // namespace shmcheck::sim

@@ -5,7 +5,9 @@
 #include <chrono>
 #include <tuple>
 
+#include "shmcheck/model/verdict.hpp"
 #include "shmcheck/sim/check.hpp"
+#include "shmcheck/sim/engine/scripted.hpp"
 #include "shmcheck/sim/engine/simulator.hpp"
 #include "shmcheck/sim/memory/layout.hpp"
 #include "shmcheck/sim/search/assumptions.hpp"
@@ -43,30 +45,72 @@ void require_same(const model::Trace& recorded, const model::Trace& repeated) {
     throw std::runtime_error("the execution does not end as the trace does");
 }
 
-}  // namespace
+void describe_bounds(model::Report& report, const Simulator& simulator) {
+  const std::vector<std::string> met = simulator.assumptions();
+  report.assumptions = assumptions_of(report.trace->job, {met.begin(), met.end()});
+}
 
-model::Report replay(const model::Trace& trace, const ReplayOptions& options, model::Symbols& symbols) {
-  const auto start = std::chrono::steady_clock::now();
+/// A regression test: the trace only guides the schedule.
+model::Report follow(const model::Trace& trace, const ReplayOptions& options, model::Symbols& symbols) {
+  model::Job job = trace.job;
+  if (options.programs.size() != job.commands.size()) {
+    throw std::runtime_error(fmt::format("the trace has {} programs, but --program names {}",
+                                         job.commands.size(), options.programs.size()));
+  }
+  for (std::size_t index = 0; index < job.commands.size(); ++index)
+    job.commands[index].program = options.programs[index];
+  Simulator simulator(job, read_programs(job), &symbols);
+  Scripted strategy(trace.choices);
+  const Outcome outcome = simulator.run(strategy);
+  const model::Script taken = simulator.script();
+  std::optional<model::BugKind> kind;
+  if (outcome == Outcome::Finding) kind = simulator.finding().kind;
+
+  model::Report report{.executions = 1,
+                       .trace = simulator.record(taken, kind, symbols, options.trap_at_failure)};
+  if (outcome != Outcome::Complete && !report.trace->finding)
+    report.unfinished = "the execution did not run to its end";
+  describe_bounds(report, simulator);
+  report.assumptions.push_back(fmt::format(
+      "Only one execution was explored; it took the first {} of the trace's {} choices.",
+      std::ranges::mismatch(trace.choices, taken).in1 - trace.choices.begin(), trace.choices.size()));
+  return report;
+}
+
+model::Report repeat(const model::Trace& trace, const ReplayOptions& options, model::Symbols& symbols) {
   const Programs programs = read_programs(trace.job);
   for (std::size_t index = 0; index < programs.size(); ++index) {
     if (index >= trace.build_ids.size() || programs[index]->build_id != trace.build_ids[index]) {
-      throw std::runtime_error(programs[index]->path +
-                               " has been rebuilt since the trace was made; check it again");
+      throw std::runtime_error(
+          programs[index]->path +
+          " has been rebuilt since the trace was made; check it again, or name it with --program");
     }
   }
 
-  Simulator simulator(trace.job, programs);
+  Simulator simulator(trace.job, programs, &symbols);
   const auto expected = trace.finding ? std::optional(trace.finding->kind) : std::nullopt;
   model::Report report{.executions = 1,
                        .trace = simulator.record(trace.choices, expected, symbols, options.trap_at_failure)};
   require_same(trace, *report.trace);
-  if (expected)
-    report.verdict =
-        expected == model::BugKind::Unsupported ? model::Verdict::Unsupported : model::Verdict::Bug;
-  const std::vector<std::string> met = simulator.assumptions();
-  report.assumptions = assumptions_of(trace.job, {met.begin(), met.end()});
+  describe_bounds(report, simulator);
+  return report;
+}
+
+}  // namespace
+
+model::Report replay(const model::Trace& trace, const ReplayOptions& options, model::Symbols& symbols) {
+  const auto start = std::chrono::steady_clock::now();
+  model::Report report =
+      options.programs.empty() ? repeat(trace, options, symbols) : follow(trace, options, symbols);
+  if (report.trace->finding) report.verdict = verdict_of(report.trace->finding->kind);
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return report;
+}
+
+std::vector<std::string> build_ids(const model::Job& job) {
+  std::vector<std::string> ids;
+  for (const auto& program : read_programs(job)) ids.push_back(program->build_id);
+  return ids;
 }
 
 std::uint64_t load_bias(std::uint32_t rank) { return layout::address_of(rank, layout::image); }

@@ -57,13 +57,13 @@ double width_of(const Text& line) {
 }
 
 std::string Canvas::box(Point centre, double width, double height, const std::vector<Text>& lines,
-                        const BoxStyle& style) {
+                        const BoxStyle& style, const std::string& id) {
   std::string name = fmt::format("n{}", nodes_++);
   statements_ += fmt::format(
-      R"(  {} [pos="{}", width={:.3f}, height={:.3f}, fillcolor="{}", color="{}", penwidth={}, label={}];)"
+      R"(  {} [pos="{}", width={:.3f}, height={:.3f}, fillcolor="{}", color="{}", penwidth={}, label={}{}];)"
       "\n",
       name, position(centre), width / points_per_inch, height / points_per_inch, style.fill, style.border,
-      style.pen, label(lines, 0, "CENTER"));
+      style.pen, label(lines, 0, "CENTER"), id.empty() ? "" : ", id=\"" + id + "\"");
   return name;
 }
 

@@ -38,9 +38,9 @@ struct LineStyle {
 
 class Canvas {
  public:
-  /// Returns the node's name, for `line`.
+  /// Returns the node's name, for `line`. An `id` becomes that of its element in SVG.
   std::string box(Point centre, double width, double height, const std::vector<Text>& lines,
-                  const BoxStyle& style);
+                  const BoxStyle& style, const std::string& id = {});
   /// `start` is the middle of the text's left edge.
   std::string text(Point start, const Text& line);
   /// A line between two nodes that passes through `corners`, of which there are at least two.

@@ -193,7 +193,8 @@ class Painter {
         y_ += height_of(box) + row_gap;
       }
       const double width = is_folded ? width_of(box.lines.front()) + 4 * box_padding : lane_width_;
-      box.node = canvas_.box({x_of(box.column), box.y}, width, height_of(box), box.lines, box.style);
+      box.node = canvas_.box({x_of(box.column), box.y}, width, height_of(box), box.lines, box.style,
+                             is_folded ? "" : fmt::format("step-{}", box.row.step));
       above = &box;
     }
     for (std::size_t column = 0; column < headings.size(); ++column) {

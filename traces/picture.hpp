@@ -10,8 +10,8 @@ namespace shmcheck::traces {
 /// The steps that bear on the trace's finding, in the DOT language.
 std::string to_dot(const model::Trace& trace);
 
-/// Writes the picture as `.dot`, `.svg` or `.png`, by the extension of `path`. The last two need
-/// Graphviz's `dot` on the PATH. Throws `std::runtime_error` with one line for the user.
+/// Writes the picture as `.dot`, `.svg`, `.png` or `.html`, by the extension of `path`. All but the first
+/// need Graphviz's `dot` on the PATH. Throws `std::runtime_error` with one line for the user.
 void render(const model::Trace& trace, const std::string& path);
 
 }  // namespace shmcheck::traces

@@ -12,6 +12,7 @@
 
 #include "shmcheck/traces/files.hpp"
 #include "shmcheck/traces/picture.hpp"
+#include "shmcheck/traces/viewer/page.hpp"
 #include "shmcheck/traces/wording.hpp"
 
 namespace shmcheck::traces {
@@ -78,8 +79,11 @@ void render(const model::Trace& trace, const std::string& path) {
     write_file(path, to_dot(trace));
   } else if (path.ends_with(".svg") || path.ends_with(".png")) {
     write_file(path, run_graphviz(to_dot(trace), path.substr(path.rfind('.') + 1)));
+  } else if (path.ends_with(".html")) {
+    write_file(path, to_html(trace, run_graphviz(to_dot(trace), "svg")));
   } else {
-    throw std::runtime_error("cannot draw " + printable(path) + ": the name must end in .dot, .svg or .png");
+    throw std::runtime_error("cannot draw " + printable(path) +
+                             ": the name must end in .dot, .svg, .png or .html");
   }
 }
 

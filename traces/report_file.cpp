@@ -11,47 +11,83 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int report_format = 1;
-
 Json null_if_empty(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 std::string location(const model::Site& site) {
   return site.file.empty() ? "" : site.file + ":" + std::to_string(site.line);
 }
 
+Json shard_json(const model::Summary& summary) {
+  if (!summary.shard) return nullptr;
+  return {{"index", summary.shard->index},
+          {"count", summary.shard->count},
+          {"exhausted", summary.shard->exhausted},
+          {"partition", null_if_empty(summary.shard->partition)},
+          {"settings", summary.settings}};
+}
+
 }  // namespace
 
-void write_report(const model::Report& report, const SavedFiles& saved, const std::string& path) {
+model::Summary summarise(const model::Report& report, const SavedFiles& saved) {
+  model::Summary summary{.verdict = report.verdict,
+                         .executions = report.executions,
+                         .blocked = report.blocked,
+                         .seconds = report.seconds,
+                         .assumptions = report.assumptions,
+                         .unfinished = report.unfinished,
+                         .fault_sites = report.fault_sites,
+                         .marks = report.marks,
+                         .suppressions = report.suppressions,
+                         .shard = report.shard};
+  if (!report.trace || !report.trace->finding) return summary;
+  const model::Finding& finding = *report.trace->finding;
+  summary.findings.push_back({finding.kind, finding.message, {}, saved.trace, saved.picture});
+  for (const std::uint32_t step : finding.steps) {
+    const std::string where = location(report.trace->steps[step].site);
+    if (!where.empty()) summary.findings.back().locations.push_back(where);
+  }
+  return summary;
+}
+
+void write_report(const model::Summary& summary, const std::string& path) {
+  const model::FindingSummary first =
+      summary.findings.empty() ? model::FindingSummary() : summary.findings.front();
   Json json{{"shmcheck", "report"},
             {"format", report_format},
-            {"verdict", spelling(report.verdict)},
-            {"kind", nullptr},
-            {"message", nullptr},
-            {"locations", Json::array()},
-            {"executions", report.executions},
-            {"blocked", report.blocked},
-            {"seconds", report.seconds},
-            {"assumptions", report.assumptions},
-            {"unfinished", null_if_empty(report.unfinished)},
+            {"verdict", spelling(summary.verdict)},
+            {"kind", summary.verdict == model::Verdict::Bug ? Json(spelling(first.kind)) : Json()},
+            {"message", summary.findings.empty() ? Json() : Json(first.message)},
+            {"locations", first.locations},
+            {"executions", summary.executions},
+            {"blocked", summary.blocked},
+            {"seconds", summary.seconds},
+            {"assumptions", summary.assumptions},
+            {"unfinished", null_if_empty(summary.unfinished)},
             {"fault_sites", Json::array()},
-            {"trace", null_if_empty(saved.trace)},
-            {"picture", null_if_empty(saved.picture)}};
-  if (report.trace && report.trace->finding) {
-    const model::Finding& finding = *report.trace->finding;
-    if (report.verdict == model::Verdict::Bug) json["kind"] = spelling(finding.kind);
-    json["message"] = finding.message;
-    for (const std::uint32_t step : finding.steps) {
-      const std::string where = location(report.trace->steps[step].site);
-      if (!where.empty()) json["locations"].push_back(where);
-    }
-  }
-  for (const model::FaultSite& site : report.fault_sites) {
+            {"trace", null_if_empty(first.trace)},
+            {"picture", null_if_empty(first.picture)},
+            {"findings", Json::array()},
+            {"marks", Json::array()},
+            {"suppressions", Json::array()},
+            {"shard", shard_json(summary)}};
+  for (const model::FaultSite& site : summary.fault_sites) {
     json["fault_sites"].push_back({{"fault", spelling(site.fault)},
                                    {"operation", site.operation},
                                    {"location", null_if_empty(location(site.site))},
                                    {"reached", site.reached},
                                    {"fired", site.fired}});
   }
+  for (const model::FindingSummary& finding : summary.findings) {
+    json["findings"].push_back({{"kind", spelling(finding.kind)},
+                                {"message", finding.message},
+                                {"locations", finding.locations},
+                                {"trace", null_if_empty(finding.trace)},
+                                {"picture", null_if_empty(finding.picture)}});
+  }
+  for (const model::Mark& mark : summary.marks)
+    json["marks"].push_back({{"name", mark.name}, {"required", mark.required}, {"reached", mark.reached}});
+  for (const model::SuppressionUse& use : summary.suppressions)
+    json["suppressions"].push_back({{"rule", use.rule}, {"used", use.used}});
   // Scripts expect plain strings here. The trace keeps the exact bytes.
   write_file(path, json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
 }

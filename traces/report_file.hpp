@@ -1,11 +1,14 @@
-// Report files: the outcome of a check as versioned JSON. docs/traces.md describes the format.
+// Report files: the outcome of a check as versioned JSON. docs/ci.md describes the format.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
-#include "shmcheck/model/report.hpp"
+#include "shmcheck/model/summary.hpp"
 
 namespace shmcheck::traces {
+
+inline constexpr std::uint32_t report_format = 1;
 
 /// Where the failing execution was saved. A path is empty if that file was not written.
 struct SavedFiles {
@@ -13,7 +16,13 @@ struct SavedFiles {
   std::string picture;
 };
 
+/// Leaves out `report.further`.
+model::Summary summarise(const model::Report& report, const SavedFiles& saved);
+
 /// Throws `std::runtime_error` with one line for the user if the file cannot be written.
-void write_report(const model::Report& report, const SavedFiles& saved, const std::string& path);
+void write_report(const model::Summary& summary, const std::string& path);
+
+/// Reads the content of a report file. Throws `std::runtime_error` with one line, which calls it `name`.
+model::Summary parse_report(const std::string& text, const std::string& name);
 
 }  // namespace shmcheck::traces

@@ -128,6 +128,11 @@ model::Job read_job(const Field& field) {
   const Field limits = field["limits"];
   job.limits = {limits["loop_turns"].number(), limits["events"].number(), limits["silence_ms"].number()};
   if (const auto strict = field.find("strict_rma")) job.strict_rma = strict->boolean();
+  if (const auto rules = field.find("suppressions")) {
+    for (const Field& rule : rules->items())
+      job.suppressions.push_back({rule["kind"].one_of<model::BugKind>(), rule["by"].one_of<model::MatchBy>(),
+                                  rule["pattern"].bytes()});
+  }
   return job;
 }
 

@@ -39,6 +39,9 @@ Json encode(const model::Note& note) {
   if (note.step) object["step"] = *note.step;
   return object;
 }
+Json encode(const model::Suppression& rule) {
+  return {{"kind", spelling(rule.kind)}, {"by", spelling(rule.by)}, {"pattern", encode(rule.pattern)}};
+}
 Json encode(const model::Command& command);
 Json encode(const model::Step& step);
 Json encode(const model::Lane& lane);
@@ -77,6 +80,7 @@ Json encode(const model::Job& job) {
       {"limits",
        {{"loop_turns", limits.loop_turns}, {"events", limits.events}, {"silence_ms", limits.silence_ms}}}};
   if (job.strict_rma) object["strict_rma"] = true;
+  add_unless_empty(object, "suppressions", job.suppressions);
   return object;
 }
 
@@ -124,6 +128,14 @@ std::string one_per_line(const std::vector<Item>& items) {
 }
 
 }  // namespace
+
+std::map<std::string, std::string> job_members(const model::Job& job) {
+  const Json object = encode(job);
+  std::map<std::string, std::string> members;
+  for (const auto& [name, value] : object.items())
+    members[name] = value.is_string() ? value.get<std::string>() : value.dump();
+  return members;
+}
 
 void write_trace(const model::Trace& trace, const std::string& path) {
   write_file(

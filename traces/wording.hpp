@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "shmcheck/model/trace.hpp"
 
@@ -11,6 +12,9 @@ namespace shmcheck::traces {
 
 /// Any bytes, with control characters and invalid UTF-8 as C escapes.
 std::string printable(std::string_view bytes);
+
+/// Without their ends, LF or CRLF.
+std::vector<std::string_view> lines_of(std::string_view text);
 
 /// The number of characters in valid UTF-8.
 std::size_t length(std::string_view text);

@@ -210,7 +210,6 @@ class History {
     assert(model::has_planned_bytes(std::span(room).first(envelope->size), *expected));
     if (sent.job == job) return;
     reach("a later job reads a message");
-    std::fputs("inherited a message\n", stderr);
   }
 
  private:

@@ -3,6 +3,8 @@
 #pragma once
 
 #undef NDEBUG
+#include <shmcheck.h>
+
 #include <cassert>
 #include <cstddef>
 #include <cstdio>
@@ -17,10 +19,11 @@ namespace scenario {
 
 /// Marks an interesting state, for `Property::must_reach`.
 inline void reach(const char* state) {
-  const char* sought = std::getenv("SHMCHECK_SEEK");
-  if (sought == nullptr || std::string_view(sought) != state) return;
+  shmcheck_reached(state);
+#ifndef SHMCHECK_SIMULATED
+  // Real processes have no report.
   std::fprintf(stderr, "reached: %s\n", state);
-  std::abort();
+#endif
 }
 
 /// Every sleep of the runtime is timed, so a lost wake only costs time. With `SHMCHECK_PROMPT` set, a rank

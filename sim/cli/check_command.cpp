@@ -2,14 +2,21 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
+#include "shmcheck/model/verdict.hpp"
 #include "shmcheck/sim/cli/commands.hpp"
 #include "shmcheck/sim/cli/files.hpp"
+#include "shmcheck/sim/cli/results.hpp"
+#include "shmcheck/sim/cli/shards.hpp"
 #include "shmcheck/traces/dwarf_symbols.hpp"
 #include "shmcheck/traces/picture.hpp"
+#include "shmcheck/traces/summary_text.hpp"
+#include "shmcheck/traces/suppression_file.hpp"
 #include "shmcheck/traces/text.hpp"
 #include "shmcheck/traces/trace_file.hpp"
+#include "shmcheck/traces/wording.hpp"
 
 namespace shmcheck::cli {
 namespace {
@@ -55,13 +62,33 @@ model::Report search(const model::Job& job, sim::CheckOptions options) {
   return report;
 }
 
+/// With the names that keep this shard's files apart from the others'.
+ResultPaths result_paths(const CheckRequest& request, const model::Job& job) {
+  ResultPaths paths = request.results;
+  const std::optional<model::Shard>& shard = request.options.shard;
+  if (request.is_launched) {
+    for (std::string* path : {&paths.report, &paths.junit, &paths.trace})
+      *path = path_of_shard(*path, *shard);
+  }
+  // Without its report, a shard is of no use.
+  if (shard && paths.report.empty())
+    paths.report = default_path(job.commands.front().program, fmt::format(".report.{}.json", shard->index));
+  return paths;
+}
+
 /// A full disk or a missing Graphviz must not cost the user the verdict, so errors are only printed.
-traces::SavedFiles save(const model::Trace& trace, std::string path) {
+traces::SavedFiles save(const model::Trace& trace, std::string path, std::size_t earlier,
+                        const CheckRequest& request) {
   traces::SavedFiles saved;
   try {
-    if (path.empty()) path = default_trace_path(trace.job.commands.front().program);
+    const std::optional<model::Shard>& shard = request.options.shard;
+    if (path.empty())
+      path = default_path(trace.job.commands.front().program,
+                          shard ? fmt::format(".{}.json", shard->index) : ".json");
+    if (earlier != 0) path = with_suffix(path, fmt::format(".finding-{}", earlier + 1));
     traces::write_trace(trace, path);
     saved.trace = path;
+    if (!request.draws || is_device(path)) return saved;
     traces::render(trace, picture_path(path));
     saved.picture = picture_path(path);
   } catch (const std::runtime_error& error) {
@@ -70,35 +97,53 @@ traces::SavedFiles save(const model::Trace& trace, std::string path) {
   return saved;
 }
 
-/// Better now than after an hour's search.
-void check_outputs(const CheckRequest& request) {
-  for (const std::string& path : {request.report_path, request.trace_path}) {
-    if (path.empty()) continue;
-    require_writable(path);
-    for (const Program& program : request.programs) require_distinct(path, program.command.program);
-  }
-  if (!request.report_path.empty() && !request.trace_path.empty()) {
-    require_distinct(request.report_path, request.trace_path);
-  }
-}
-
-}  // namespace
-
-int execute(const CheckRequest& request) {
-  check_outputs(request);
+model::Job prepare_job(const CheckRequest& request) {
   model::Job job = request.job;
+  for (const std::string& path : request.suppression_paths) {
+    for (const model::Suppression& rule : traces::read_suppressions(path)) {
+      if (std::ranges::count(job.suppressions, rule) == 0) job.suppressions.push_back(rule);
+    }
+  }
   job.commands = prepare_commands(request.programs, World::Simulated);
   if (job.nodes > model::rank_count(job)) {
     throw std::runtime_error(fmt::format("--nodes {} is more than the job's number of ranks, {}", job.nodes,
                                          model::rank_count(job)));
   }
+  return job;
+}
+
+}  // namespace
+
+int execute(const CheckRequest& request) {
+  const model::Job job = prepare_job(request);
+  const ResultPaths paths = result_paths(request, job);
+  std::vector<std::string> inputs = request.suppression_paths;
+  for (const Program& program : request.programs) inputs.push_back(program.command.program);
+  check_outputs(paths, inputs);
+  // Before the search, during which the program may be rebuilt.
+  const auto settings =
+      request.options.shard ? shard_settings(job, request.options) : decltype(model::Summary::settings)();
 
   const model::Report report = search(job, request.options);
-  const traces::SavedFiles saved =
-      report.trace ? save(*report.trace, request.trace_path) : traces::SavedFiles{};
-  fmt::print("{}", traces::report_text(report, saved));
-  if (!request.report_path.empty()) traces::write_report(report, saved, request.report_path);
-  return exit_code(report);
+  model::Summary summary = traces::summarise(report, {});
+  summary.settings = settings;
+  summary.findings.clear();
+  traces::Explanations explanations;
+  const auto add_finding = [&](const model::Report& found) {
+    const traces::SavedFiles saved = save(*found.trace, paths.trace, summary.findings.size(), request);
+    summary.findings.push_back(traces::summarise(found, saved).findings.front());
+    const std::string text = traces::report_text(found, saved);
+    explanations[traces::finding_line(summary.findings.back())] = text;
+    fmt::print("{}{}", text, request.options.keep_going ? "\n" : "");
+  };
+  if (report.trace) {
+    add_finding(report);
+    std::ranges::for_each(report.further, add_finding);
+    rank_findings(summary);
+  }
+  if (!report.trace || request.options.keep_going) fmt::print("{}", traces::summary_text(summary));
+  if (summary.shard) fmt::print("report:  {}\n", traces::printable(paths.report));
+  return deliver(summary, name_of(job), explanations, paths);
 }
 
 }  // namespace shmcheck::cli

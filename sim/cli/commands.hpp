@@ -13,12 +13,7 @@ inline constexpr int exit_unfinished = 3;
 int execute(const CheckRequest& request);
 int execute(const RunRequest& request);
 int execute(const ReplayRequest& request);
-
-inline int exit_code(const model::Report& report) {
-  if (report.verdict == model::Verdict::Bug) return exit_bug;
-  if (report.verdict == model::Verdict::Unsupported) return exit_usage;
-  return report.unfinished.empty() ? 0 : exit_unfinished;
-}
+int execute(const MergeRequest& request);
 
 /// Prints one line on standard error.
 void complain(std::string message);

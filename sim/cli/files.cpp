@@ -1,12 +1,16 @@
 // The files that the command reads and writes on the user's behalf.
 #include "shmcheck/sim/cli/files.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <filesystem>
 #include <system_error>
+
+#include "shmcheck/impl/base/unique_fd.hpp"
 
 namespace shmcheck::cli {
 namespace {
@@ -50,9 +54,12 @@ std::string build(const Program& program, sim::Language language, World world) {
       fs::absolute(output_folder) / "programs" / fmt::format("{:016x}", std::hash<std::string>{}(recipe));
   create_folder(folder);
 
-  // Another shmcheck may be running the previous build.
+  // Another shmcheck may be running the previous build, or building too. The draft's name is always the
+  // same, since Clang records it, and shards must have equal builds.
+  const UniqueFd lock(open((folder / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (!lock || flock(lock.get(), LOCK_EX) != 0) fail(errno, "cannot lock " + folder.string());
   const fs::path result = folder / source.stem();
-  const std::string draft = fmt::format("{}.{}", result.string(), getpid());
+  const std::string draft = result.string() + ".draft";
   compilation.arguments.insert(compilation.arguments.end(), {"-o", draft});
   if (sim::compile(compilation) != 0) throw std::runtime_error("cannot build " + program.command.program);
   fs::rename(draft, result);
@@ -92,8 +99,12 @@ void require_writable(const std::string& path) {
 
 void require_distinct(const std::string& output, const std::string& other) {
   // A terminal or /dev/null loses nothing by being written twice.
-  if (fs::exists(output) && !fs::is_regular_file(output)) return;
-  if (fs::weakly_canonical(fs::absolute(output)) == fs::weakly_canonical(fs::absolute(other))) {
+  if (is_device(output)) return;
+  const bool is_same =
+      fs::exists(output) || fs::exists(other)
+          ? fs::exists(output) && fs::exists(other) && fs::equivalent(output, other)
+          : fs::weakly_canonical(fs::absolute(output)) == fs::weakly_canonical(fs::absolute(other));
+  if (is_same) {
     throw std::runtime_error(
         fmt::format("writing {} would overwrite {}, which is also in use", output, other));
   }
@@ -108,9 +119,19 @@ std::vector<model::Command> prepare_commands(const std::vector<Program>& program
   return commands;
 }
 
-std::string default_trace_path(const std::string& program) {
+std::string default_path(const std::string& program, const std::string& ending) {
   create_folder(output_folder);
-  return fs::path(output_folder) / fs::path(program).filename().concat(".json");
+  return fs::path(output_folder) / fs::path(program).filename().concat(ending);
+}
+
+std::string without_extension(const std::string& path) { return fs::path(path).replace_extension(); }
+
+std::string with_suffix(const std::string& path, const std::string& suffix) {
+  return without_extension(path) + suffix + fs::path(path).extension().string();
+}
+
+bool is_device(const std::string& path) {
+  return fs::exists(path) && !fs::is_regular_file(path) && !fs::is_directory(path);
 }
 
 std::string picture_path(const std::string& trace_path) {

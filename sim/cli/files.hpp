@@ -20,8 +20,16 @@ enum class World : std::uint8_t { Simulated, Real };
 /// a trace replays from any folder.
 std::vector<model::Command> prepare_commands(const std::vector<Program>& programs, World world);
 
-/// `shmcheck-out/NAME.json` for a program called NAME. Creates the folder.
-std::string default_trace_path(const std::string& program);
+/// `shmcheck-out/NAME` and `ending`, for a program called NAME. Creates the folder.
+std::string default_path(const std::string& program, const std::string& ending);
+
+std::string without_extension(const std::string& path);
+
+/// With `suffix` before the extension.
+std::string with_suffix(const std::string& path, const std::string& suffix);
+
+/// Such as a terminal, a pipe or /dev/null.
+bool is_device(const std::string& path);
 
 /// The picture that goes with a trace.
 std::string picture_path(const std::string& trace_path);

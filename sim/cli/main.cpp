@@ -18,6 +18,7 @@ int execute(const sim::Compilation& compilation) { return sim::compile(compilati
 int execute(const RenderRequest& request) {
   const model::Trace trace = traces::read_trace(request.trace_path);
   require_writable(request.picture_path);
+  require_distinct(request.picture_path, request.trace_path);
   traces::render(trace, request.picture_path);
   return 0;
 }
@@ -47,4 +48,12 @@ void complain(std::string message) {
 
 }  // namespace shmcheck::cli
 
-int main(int argc, char** argv) { return shmcheck::cli::execute_words({argv + 1, argv + argc}); }
+int main(int argc, char** argv) {
+  std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+  // Build tools want a compiler of one word.
+  for (const std::string command : {"cc", "c++"}) {
+    if (argc > 0 && std::string_view(argv[0]).ends_with("shmcheck-" + command))
+      words.insert(words.begin(), command);
+  }
+  return shmcheck::cli::execute_words(words);
+}

@@ -6,8 +6,10 @@
 
 #include "shmcheck/sim/cli/commands.hpp"
 #include "shmcheck/sim/cli/files.hpp"
+#include "shmcheck/sim/cli/results.hpp"
 #include "shmcheck/sim/compiler/subprocess.hpp"
 #include "shmcheck/traces/dwarf_symbols.hpp"
+#include "shmcheck/traces/summary_text.hpp"
 #include "shmcheck/traces/text.hpp"
 #include "shmcheck/traces/trace_file.hpp"
 
@@ -31,16 +33,20 @@ std::string gdb_quoted(const std::string& text) {
   run_at_start("handle SIGVTALRM nostop noprint pass");
   // The simulator loads the programs itself, so gdb does not hear of them.
   std::uint32_t rank = 0;
-  for (const model::Command& command : job.commands) {
+  for (std::size_t index = 0; index < job.commands.size(); ++index) {
+    const model::Command& command = job.commands[index];
+    const std::string& program = index < request.programs.size() ? request.programs[index] : command.program;
     for (std::uint32_t copy = 0; copy < command.ranks; ++copy) {
-      run_at_start(fmt::format("with confirm off -- add-symbol-file {} -o {:#x}", gdb_quoted(command.program),
+      run_at_start(fmt::format("with confirm off -- add-symbol-file {} -o {:#x}", gdb_quoted(program),
                                sim::load_bias(rank++)));
     }
   }
   run_at_start("run");
 
   gdb.insert(gdb.end(), {"--args", own_executable(), "replay", "--under-gdb"});
-  if (!request.report_path.empty()) gdb.insert(gdb.end(), {"--report", request.report_path});
+  if (!request.results.report.empty()) gdb.insert(gdb.end(), {"--report", request.results.report});
+  if (!request.results.junit.empty()) gdb.insert(gdb.end(), {"--junit", request.results.junit});
+  for (const std::string& program : request.programs) gdb.insert(gdb.end(), {"--program", program});
   gdb.insert(gdb.end(), {"--", request.trace_path});
   execvp("gdb", sim::argument_vector(gdb).data());
   throw std::system_error(errno, std::generic_category(), "cannot run gdb");
@@ -50,18 +56,20 @@ std::string gdb_quoted(const std::string& text) {
 
 int execute(const ReplayRequest& request) {
   const model::Trace trace = traces::read_trace(request.trace_path);
-  if (!request.report_path.empty()) {
-    require_writable(request.report_path);
-    require_distinct(request.report_path, request.trace_path);
-  }
+  std::vector<std::string> inputs = request.programs;
+  inputs.push_back(request.trace_path);
+  check_outputs(request.results, inputs);
   if (request.start_gdb) become_gdb(request, trace.job);
 
   traces::DwarfSymbols symbols;
-  const model::Report report = sim::replay(trace, {.trap_at_failure = request.under_gdb}, symbols);
-  fmt::print("{}", traces::execution_text(report.trace ? *report.trace : trace));
-  if (!request.report_path.empty())
-    traces::write_report(report, {.trace = request.trace_path}, request.report_path);
-  return exit_code(report);
+  const model::Report report = sim::replay(trace, {request.under_gdb, request.programs}, symbols);
+  const model::Summary summary = traces::summarise(report, {.trace = request.trace_path});
+  const std::string text = traces::execution_text(*report.trace);
+  traces::Explanations explanations;
+  for (const model::FindingSummary& finding : summary.findings)
+    explanations[traces::finding_line(finding)] = text;
+  fmt::print("{}{}", text, summary.findings.empty() ? "\n" + traces::summary_text(summary) : "");
+  return deliver(summary, "replay of " + name_of(trace.job), explanations, request.results);
 }
 
 }  // namespace shmcheck::cli

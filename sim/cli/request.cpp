@@ -10,6 +10,7 @@
 #include <span>
 
 #include "shmcheck/model/spelling.hpp"
+#include "shmcheck/sim/cli/shards.hpp"
 
 namespace shmcheck::cli {
 namespace {
@@ -95,6 +96,19 @@ void add_faults(CLI::App& app, std::vector<model::Fault>& faults) {
       ->delimiter(',');
 }
 
+void add_result_files(CLI::App& app, ResultPaths& paths) {
+  add(app, "--report", "FILE", "Writes the outcome as JSON",
+      [&](const std::string& path) { paths.report = path; });
+  add(app, "--junit", "FILE", "Writes the outcome as JUnit XML",
+      [&](const std::string& path) { paths.junit = path; });
+}
+
+/// Unlike CLI11's own flags, it keeps a value from an earlier part of `A : B`.
+void add_switch(CLI::App& app, const std::string& name, bool& target, bool value, const std::string& help) {
+  app.add_flag_callback(
+      name, [&target, value] { target = value; }, help);
+}
+
 void add_check_options(CLI::App& app, CheckRequest& request) {
   model::Job& job = request.job;
   sim::CheckOptions& options = request.options;
@@ -125,9 +139,22 @@ void add_check_options(CLI::App& app, CheckRequest& request) {
              fmt::format("Events in one execution ({})", defaults.events), 1U);
   add_number(app, "--silence-ms", job.limits.silence_ms,
              fmt::format("Processor time that a thread may spend on its own ({})", defaults.silence_ms), 1U);
-  app.add_option("--report", request.report_path, "Writes the outcome as JSON")->type_name("FILE");
-  app.add_option("--trace", request.trace_path, "Where a failing execution goes (shmcheck-out/PROGRAM.json)")
-      ->type_name("FILE");
+
+  add(app, "--shard", "I/N|auto", "Explores one part of a check that is spread over machines",
+      [&](const std::string& text) {
+        options.shard = parse_shard(text);
+        request.is_launched = text == "auto";
+      });
+  add(app, "--suppressions", "FILE", "Known findings, which do not fail the check",
+      [&](const std::string& path) { request.suppression_paths.push_back(path); });
+  add_switch(app, "--keep-going", options.keep_going, true,
+             "Goes on after a finding, and lists the distinct ones");
+  add(app, "--allow-unreached", "GLOB", "Names of SHMCHECK_MUST_REACH marks that this job need not reach",
+      [&](const std::string& glob) { options.optional_marks.push_back(glob); });
+  add_result_files(app, request.results);
+  add(app, "--trace", "FILE", "Where a failing execution goes (shmcheck-out/PROGRAM.json)",
+      [&](const std::string& path) { request.results.trace = path; });
+  add_switch(app, "--no-picture", request.draws, false, "Leaves only the trace of a failing execution");
 }
 
 void add_run_options(CLI::App& app, RunRequest& request) {
@@ -197,7 +224,10 @@ ReplayRequest parse_replay(Words words) {
   CLI::App app("Runs one recorded execution again and prints it.", "shmcheck replay");
   app.add_option("TRACE", request.trace_path, "A trace that `check` wrote")->required()->type_name("");
   app.add_flag("--gdb", request.start_gdb, "Runs it in gdb, which stops at the failure");
-  app.add_option("--report", request.report_path, "Writes the outcome as JSON")->type_name("FILE");
+  add(app, "--program", "FILE",
+      "Tries the trace's schedule on another build; once for each program of the job",
+      [&](const std::string& path) { request.programs.push_back(path); });
+  add_result_files(app, request.results);
   // The empty group hides it from the help.
   app.add_flag("--under-gdb", request.under_gdb)->group("");
   parse(app, words);
@@ -208,14 +238,30 @@ RenderRequest parse_render(Words words) {
   RenderRequest request;
   CLI::App app("Draws a recorded execution.", "shmcheck render");
   app.add_option("TRACE", request.trace_path, "A trace that `check` wrote")->required()->type_name("");
-  app.add_option("-o", request.picture_path, "A .dot, .svg or .png file")->required()->type_name("FILE");
+  app.add_option("-o", request.picture_path, "A .dot, .svg, .png or .html file")
+      ->required()
+      ->type_name("FILE");
   parse(app, words);
   return request;
 }
 
-/// Every word but `--native` is the compiler's, so CLI11 must not see them.
+MergeRequest parse_merge(Words words) {
+  MergeRequest request;
+  CLI::App app("Gives one verdict from the reports of shards.", "shmcheck merge");
+  app.add_option("REPORT", request.report_paths, "The report of each shard")->required()->type_name("");
+  add_result_files(app, request.results);
+  parse(app, words);
+  return request;
+}
+
+/// Every word but `--native` and a leading `--compiler PATH` is the compiler's, so CLI11 must not see them.
 sim::Compilation parse_compilation(sim::Language language, Words words) {
-  sim::Compilation compilation{.language = language, .arguments = {words.begin(), words.end()}};
+  sim::Compilation compilation{.language = language};
+  if (words.size() >= 2 && words[0] == "--compiler") {
+    compilation.compiler = words[1];
+    words = words.subspan(2);
+  }
+  compilation.arguments.assign(words.begin(), words.end());
   compilation.native = std::erase(compilation.arguments, "--native") > 0;
   return compilation;
 }
@@ -228,7 +274,8 @@ Usage: shmcheck COMMAND ...
   check -n N PROGRAM           Explores N simulated processes of PROGRAM
   run -n N PROGRAM             Starts N real processes and serves them PMI-1
   replay TRACE [--gdb]         Runs one recorded execution again
-  render TRACE -o FILE         Draws it
+  render TRACE -o FILE         Draws it, or makes a page to step through it
+  merge REPORT...              Gives one verdict from the reports of shards
 
 `shmcheck COMMAND --help` lists a command's options; `shmcheck --version` prints the version.
 )";
@@ -250,6 +297,7 @@ Request parse_request(const std::vector<std::string>& words) try {
   }
   if (command == "replay") return parse_replay(rest);
   if (command == "render") return parse_render(rest);
+  if (command == "merge") return parse_merge(rest);
   if (command == "--help" || command == "-h" || command == "help") return PrintRequest{overview};
   if (command == "--version") return PrintRequest{"shmcheck " SHMCHECK_VERSION "\n"};
   throw std::runtime_error(fmt::format("unknown command '{}' (see `shmcheck --help`)", command));

@@ -21,13 +21,23 @@ struct Program {
   std::vector<std::string> build_flags;
 };
 
+/// A path is empty if that file is not wanted, or for the trace, if it goes to its usual place.
+struct ResultPaths {
+  std::string report;
+  std::string junit;
+  std::string trace;
+};
+
 struct CheckRequest {
   std::vector<Program> programs;
   /// All but its commands.
   model::Job job;
   sim::CheckOptions options;
-  std::string report_path;
-  std::string trace_path;
+  ResultPaths results;
+  std::vector<std::string> suppression_paths;
+  bool draws = true;
+  /// The shard is the launcher's rank, so other shards have the same command line.
+  bool is_launched = false;
 };
 
 struct RunRequest {
@@ -40,7 +50,8 @@ struct RunRequest {
 
 struct ReplayRequest {
   std::string trace_path;
-  std::string report_path;
+  std::vector<std::string> programs;
+  ResultPaths results;
   bool start_gdb = false;
   bool under_gdb = false;
 };
@@ -50,13 +61,18 @@ struct RenderRequest {
   std::string picture_path;
 };
 
+struct MergeRequest {
+  std::vector<std::string> report_paths;
+  ResultPaths results;
+};
+
 /// For help or the version.
 struct PrintRequest {
   std::string text;
 };
 
-using Request =
-    std::variant<sim::Compilation, CheckRequest, RunRequest, ReplayRequest, RenderRequest, PrintRequest>;
+using Request = std::variant<sim::Compilation, CheckRequest, RunRequest, ReplayRequest, RenderRequest,
+                             MergeRequest, PrintRequest>;
 
 /// Reads the words after the command's name. Throws `std::runtime_error` with one line for the user.
 Request parse_request(const std::vector<std::string>& words);

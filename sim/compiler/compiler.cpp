@@ -27,29 +27,32 @@ std::string chosen_compiler(const Compilation& compilation) {
 std::string chosen_home(const Compilation& compilation) {
   std::string home = compilation.home;
   if (home.empty()) home = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
-  if (!std::filesystem::exists(home + "/lib/shmcheck_prelude.h")) {
+  if (!std::filesystem::exists(home + "/lib/shmcheck/shmcheck_prelude.h")) {
     throw std::runtime_error("shmcheck's libraries are not in " + home +
-                             "/lib: link to the command instead of copying it out of its build folder");
+                             "/lib: link to the command instead of copying it");
   }
   return home;
 }
 
 bool fits_plugin(const std::string& home, const std::string& version) {
   std::string wanted;
-  std::getline(std::ifstream(home + "/lib/shmcheck_gcc.version"), wanted);
+  std::getline(std::ifstream(home + "/lib/shmcheck/shmcheck_gcc.version"), wanted);
   return !wanted.empty() && version.substr(0, version.find('\n')).ends_with(wanted);
 }
 
 Words include_flags(const std::string& home) {
-  return {"-isystem", home + "/include/impl", "-isystem", home + "/include/impl/shmcheck/impl/include"};
+  Words flags{"-isystem", home + "/include/shmcheck/impl/include"};
+  // The compiler looks there anyway, and `#include_next` in the C++ library fails if it is named.
+  if (home != "/usr") append(flags, {"-isystem", home + "/include"});
+  return flags;
 }
 
 Words instrumentation_flags(const std::string& home, const std::string& compiler) {
   // The name tells nothing: `cc` may be either.
   const std::string version = subprocess_output({compiler, "--version"});
-  if (version.find("clang version") != std::string::npos) return {"@" + home + "/lib/Clang.flags"};
-  Words flags{"@" + home + "/lib/GNU.flags"};
-  if (fits_plugin(home, version)) flags.push_back("-fplugin=" + home + "/lib/shmcheck_gcc.so");
+  if (version.find("clang version") != std::string::npos) return {"@" + home + "/lib/shmcheck/Clang.flags"};
+  Words flags{"@" + home + "/lib/shmcheck/GNU.flags"};
+  if (fits_plugin(home, version)) flags.push_back("-fplugin=" + home + "/lib/shmcheck/shmcheck_gcc.so");
   return flags;
 }
 
@@ -61,16 +64,17 @@ Words simulated_link_flags(const std::string& home) {
           // Normally from the start files. Only its address is used, as a tag for `__cxa_atexit`.
           "-Wl,--defsym=__dso_handle=main",
           "-Wl,-Bsymbolic,-z,now,-z,defs,--eh-frame-hdr,--build-id,--gc-sections", "-Xlinker",
-          "--version-script=" + home + "/lib/all-local.map",
+          "--version-script=" + home + "/lib/shmcheck/all-local.map",
           // MPI calls pass through library/mpi_layer.cc.
-          "-Wl,@" + home + "/lib/mpi_layer.flags",
+          "-Wl,@" + home + "/lib/shmcheck/mpi_layer.flags",
           // The C++ library and the unwinder are linked in, so that each rank has their state to itself.
-          home + "/lib/libshmcheck_instrumented.a", "-Wl,-Bstatic", "-lstdc++", "-lgcc", "-lgcc_eh",
-          "-Wl,-Bdynamic,--as-needed", home + "/lib/libshmcheck_imports.so", "-latomic", "-lm", "-lc"};
+          home + "/lib/shmcheck/libshmcheck_instrumented.a", "-Wl,-Bstatic", "-lstdc++", "-lgcc", "-lgcc_eh",
+          "-Wl,-Bdynamic,--as-needed", home + "/lib/shmcheck/libshmcheck_imports.so", "-latomic", "-lm",
+          "-lc"};
 }
 
 Words native_link_flags(const std::string& home) {
-  return {home + "/lib/libshmcheck_impl.a", "-Wl,--as-needed", "-lstdc++", "-latomic", "-lm"};
+  return {home + "/lib/libshmcheck_runtime.a", "-Wl,--as-needed", "-lstdc++", "-latomic", "-lm"};
 }
 
 }  // namespace
@@ -94,8 +98,8 @@ std::vector<std::string> compiler_command(const Compilation& compilation) {
     append(command, arguments.all);
   } else {
     // Before the user's own forced includes.
-    append(command, {"-include", home + "/lib/shmcheck_prelude.h"});
-    append(command, {"-isystem", home + "/lib/shims"});
+    append(command, {"-include", home + "/lib/shmcheck/shmcheck_prelude.h"});
+    append(command, {"-isystem", home + "/lib/shmcheck/shims"});
     append(command, arguments.for_simulator);
     append(command, instrumentation_flags(home, compiler));
   }

@@ -11,7 +11,9 @@ set(simulated_flags
   -fno-builtin -U_FORTIFY_SOURCE -fno-stack-protector
   # A large frame must touch the guard page instead of jumping over it.
   -fstack-clash-protection
-  -mcx16)
+  -mcx16
+  # For shmcheck.h.
+  -DSHMCHECK_SIMULATED)
 set(simulated_flags_GNU ${simulated_flags}
   --param=tsan-distinguish-volatile=1 --param=tsan-instrument-func-entry-exit=0
   # GCC warns that its own sanitizer does not understand fences.
@@ -42,7 +44,9 @@ set(simulated_flags_Clang ${simulated_flags}
   # Warnings about these flags and the prelude, which the user could do nothing about.
   -Qunused-arguments -Wno-constant-evaluated)
 
-set(toolchain ${PROJECT_BINARY_DIR}/lib)
+# All that is in this folder is installed.
+set(toolchain ${PROJECT_BINARY_DIR}/lib/shmcheck)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY $<1:${toolchain}>)
 foreach(family GNU Clang)
   list(JOIN simulated_flags_${family} "\n" lines)
   file(CONFIGURE OUTPUT ${toolchain}/${family}.flags CONTENT "${lines}\n")
@@ -79,7 +83,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/mpi_layer.cmake)
 add_custom_target(shmcheck_plugin_ready)
 add_dependencies(shmcheck_plugin_ready shmcheck_gcc)
 
-function(instrument target)
+function(shmcheck_instrument target)
   add_dependencies(${target} shmcheck_plugin_ready)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fplugin=$<TARGET_FILE:shmcheck_gcc>>)
   list(TRANSFORM simulated_flags_${CMAKE_CXX_COMPILER_ID} PREPEND "SHELL:" OUTPUT_VARIABLE flags)
@@ -113,6 +117,7 @@ string(REGEX MATCHALL "int PMI_[A-Za-z_]+" pmi_calls "${pmi_text}")
 list(TRANSFORM pmi_calls REPLACE "^int " "")
 
 list(APPEND imports ${pmi_calls} __shmcheck_mpi_enter __shmcheck_mpi_leave)
+list(APPEND imports shmcheck_choose shmcheck_assume shmcheck_step shmcheck_reached)
 list(REMOVE_DUPLICATES imports)
 list(TRANSFORM imports REPLACE "(.+)" "void \\1(void) {}")
 list(JOIN imports "\n" definitions)

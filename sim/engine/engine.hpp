@@ -11,6 +11,7 @@
 #include "shmcheck/model/report.hpp"
 #include "shmcheck/sim/engine/arena.hpp"
 #include "shmcheck/sim/engine/calls.hpp"
+#include "shmcheck/sim/engine/excuses.hpp"
 #include "shmcheck/sim/engine/fibers.hpp"
 #include "shmcheck/sim/engine/outcome.hpp"
 #include "shmcheck/sim/engine/strategy.hpp"
@@ -90,6 +91,7 @@ struct Engine : ExecutionState {
   /// By a hash of the fault and the place in the program. Only kept if there are `symbols`.
   std::map<std::uint64_t, model::FaultSite> fault_sites;
   model::Symbols* symbols = nullptr;
+  RaceExcuses excuses;
 };
 
 inline Engine* the_engine = nullptr;

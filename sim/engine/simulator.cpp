@@ -47,6 +47,9 @@ Simulator::Simulator(const model::Job& job, Programs programs, model::Symbols* s
   }
   engine_->observes_reaping = std::ranges::any_of(engine_->programs, &Program::can_observe_reaping);
   engine_->symbols = symbols;
+  engine_->excuses.are_possible =
+      symbols != nullptr &&
+      std::ranges::count(job.suppressions, model::BugKind::DataRace, &model::Suppression::kind) != 0;
   the_engine = engine_.get();
   signals_ = std::make_unique<Signals>();
 }
@@ -122,6 +125,10 @@ void Simulator::set_impatient(bool impatient) {
 
 std::vector<std::string> Simulator::assumptions() const {
   return {engine_->assumptions.begin(), engine_->assumptions.end()};
+}
+
+const std::set<std::uint32_t>& Simulator::excusing_rules() const {
+  return engine_->shadow.accesses.excused_notes;
 }
 
 std::vector<model::FaultSite> Simulator::fault_sites() const {

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,7 +21,7 @@ class Signals;
 
 class Simulator {
  public:
-  /// With `symbols`, the places where faults can strike are counted.
+  /// With `symbols`, the places where faults can strike are counted, and suppressed races are passed over.
   Simulator(const model::Job& job, Programs programs, model::Symbols* symbols = nullptr);
   ~Simulator();
 
@@ -45,6 +46,8 @@ class Simulator {
   // Of all runs so far.
   std::vector<std::string> assumptions() const;
   std::vector<model::FaultSite> fault_sites() const;
+  /// The indices of the job's suppressions that have excused a race.
+  const std::set<std::uint32_t>& excusing_rules() const;
 
  private:
   Outcome run(Strategy& strategy, Recorder* recorder);

@@ -1,5 +1,6 @@
 #include "shmcheck/sim/load/catalogue.hpp"
 
+#include "shmcheck/sim/annotations/annotations.hpp"
 #include "shmcheck/sim/hooks/hooks.hpp"
 #include "shmcheck/sim/libc/libc.hpp"
 #include "shmcheck/sim/mpi/monitor.hpp"
@@ -14,6 +15,7 @@ const Imports& catalogue() {
   static const Imports all = [] {
     Imports imports;
     add_access_hooks(imports);
+    add_annotation_imports(imports);
     add_atomic_hooks(imports);
     add_loader_hooks(imports);
     add_libc_imports(imports);

@@ -28,6 +28,7 @@ std::uint8_t bytes_in(std::uint64_t word, std::uint64_t begin, std::uint64_t end
 
 void check(std::uint64_t identity, std::uint64_t bytes, WordAccess access) {
   Engine& state = engine();
+  if (state.excuses.are_possible) state.excuses.consider(access);
   const std::span<const std::uint32_t> clock = state.graph->clock(running().last_event);
   for (std::uint64_t word = identity / word_bytes * word_bytes; word < identity + bytes; word += word_bytes) {
     access.bytes = bytes_in(word, identity, identity + bytes);
@@ -45,7 +46,7 @@ void check_atomic(std::uint64_t identity, std::uint8_t size, Use use) {
   Recorder* recorder = engine().recorder;
   WordAccess access{self.executed - 1, recorder == nullptr ? model::none : recorder->note_atomic(identity),
                     static_cast<std::uint16_t>(self.id)};
-  access.atomic_size = size & 0x7f;
+  access.atomic_size = size & 0x3f;
   access.writes = use == Use::Write;
   check(identity, size, access);
 }
@@ -65,11 +66,14 @@ void check_removal(std::uint64_t address, const Region& region, std::string_view
   if (!self.process->is_threaded) return;
   const std::span<const std::uint32_t> clock = state.graph->clock(self.last_event);
   const std::uint64_t end = region.identity + region.bytes;
+  WordAccess removal;
+  if (state.excuses.are_possible) state.excuses.consider(removal);
   state.shadow.for_each_history(
       region.identity, region.bytes, [&](std::uint64_t word, std::uint32_t history) {
         const WordAccess* earlier = state.shadow.accesses.find(history, [&](const WordAccess& access) {
           return (access.bytes & bytes_in(word, region.identity, end)) != 0 && access.thread != self.id &&
-                 state.thread(access.thread).process == self.process && clock[access.thread] <= access.epoch;
+                 state.thread(access.thread).process == self.process &&
+                 clock[access.thread] <= access.epoch && !state.shadow.accesses.excuses(access, removal);
         });
         if (earlier == nullptr) return;
         Recorder* recorder = state.recorder;

@@ -27,7 +27,7 @@ class Phase {
   Phase(const Assignment& assignment, std::uint32_t count, bool wants_estimate)
       : assignment_(assignment), running_(count) {
     board_->workers = count;
-    board_->next_execution = std::max<std::uint64_t>(assignment.first_execution, 1);
+    board_->next_execution = assignment.first_execution;
     board_->end_execution =
         assignment.executions ? assignment.first_execution + *assignment.executions : UINT64_MAX;
     for (std::uint32_t worker = 0; worker < count; ++worker) {

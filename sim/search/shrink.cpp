@@ -4,6 +4,7 @@
 
 #include "shmcheck/sim/engine/scripted.hpp"
 #include "shmcheck/sim/search/sampler.hpp"
+#include "shmcheck/sim/search/suppressed.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -35,16 +36,22 @@ std::size_t cost_of(const Script& script) {
 
 class Shrinker {
  public:
-  Shrinker(Simulator& simulator, const Script& failing, const model::Finding& finding,
-           const std::atomic<bool>* stop)
-      : simulator_(simulator), finding_(finding), stop_(stop), best_(failing), cost_(cost_of(failing)) {}
+  Shrinker(Simulator& simulator, const model::Job& job, const Script& failing, const model::Finding& finding,
+           const std::atomic<bool>* stop, model::Symbols& symbols)
+      : simulator_(simulator),
+        job_(job),
+        finding_(finding),
+        stop_(stop),
+        symbols_(symbols),
+        best_(failing),
+        cost_(cost_of(failing)) {}
 
   const Script& best() const { return best_; }
 
   /// Editing a script cannot find a failure of another shape, such as one in an earlier round.
-  void sample_rivals(const model::Job& job) {
+  void sample_rivals() {
     constexpr std::uint64_t rivals = 300;
-    const std::unique_ptr<Sampler> sampler = make_pct_sampler(job);
+    const std::unique_ptr<Sampler> sampler = make_pct_sampler(job_);
     for (std::uint64_t execution = 0; execution < rivals && work_ < most_work / 4 && can_go_on();
          ++execution) {
       sampler->begin(execution);
@@ -78,7 +85,7 @@ class Shrinker {
       return false;
     Script script = simulator_.script();
     const std::size_t cost = cost_of(script);
-    if (cost >= cost_) return false;
+    if (cost >= cost_ || suppression_of_finding(simulator_, job_, symbols_)) return false;
     best_ = std::move(script);
     cost_ = cost;
     return true;
@@ -142,8 +149,10 @@ class Shrinker {
   }
 
   Simulator& simulator_;
+  const model::Job& job_;
   const model::Finding& finding_;
   const std::atomic<bool>* stop_;
+  model::Symbols& symbols_;
   Script best_;
   std::size_t cost_;
   std::uint64_t work_ = 0;
@@ -152,12 +161,12 @@ class Shrinker {
 }  // namespace
 
 Script shrink(Simulator& simulator, const model::Job& job, const Script& failing,
-              const model::Finding& finding, const std::atomic<bool>* stop) {
+              const model::Finding& finding, const std::atomic<bool>* stop, model::Symbols& symbols) {
   const bool is_plain = std::ranges::all_of(failing, [](const Choice& choice) { return choice == Choice(); });
   if (is_plain || finding.kind == model::BugKind::Unsupported) return failing;
-  Shrinker shrinker(simulator, failing, finding, stop);
+  Shrinker shrinker(simulator, job, failing, finding, stop, symbols);
   simulator.set_impatient(finding.kind == model::BugKind::Hang);
-  shrinker.sample_rivals(job);
+  shrinker.sample_rivals();
   shrinker.edit();
   simulator.set_impatient(false);
   return shrinker.best();

@@ -1,15 +1,11 @@
 #include "shmcheck/sim/search/tally.hpp"
 
-#include <algorithm>
 #include <cstring>
-#include <tuple>
+
+#include "shmcheck/model/verdict.hpp"
 
 namespace shmcheck::sim {
 namespace {
-
-auto key_of(const model::FaultSite& site) {
-  return std::tie(site.site.file, site.site.line, site.fault, site.operation);
-}
 
 // Both ends are the same executable, so values travel as their bytes.
 class Writer {
@@ -48,25 +44,35 @@ class Reader {
   }
 };
 
-struct Flat {
-  Tally tally;
-  std::vector<Failure> failures;
-  std::vector<std::string> assumptions;
-};
+/// The items of a set cannot be filled in place.
+template <class Stream, class Set, class Each>
+void transfer_set(Stream& stream, Set& set, Each each) {
+  std::vector<typename Set::value_type> items(set.begin(), set.end());
+  stream.list(items, each);
+  set.insert(items.begin(), items.end());
+}
 
 template <class Stream>
-void transfer(Stream& stream, Flat& flat) {
+void transfer(Stream& stream, Tally& tally) {
   const auto value = [&](auto& item) { stream.value(item); };
   const auto text = [&](std::string& item) { stream.list(item, value); };
-  for (std::uint64_t* count : {&flat.tally.complete, &flat.tally.blocked, &flat.tally.cut}) value(*count);
-  stream.list(flat.assumptions, text);
-  stream.list(flat.failures, [&](Failure& failure) {
+  for (std::uint64_t* count :
+       {&tally.complete, &tally.suppressed, &tally.blocked, &tally.cut, &tally.partition})
+    value(*count);
+  transfer_set(stream, tally.assumptions, text);
+  transfer_set(stream, tally.marks, text);
+  transfer_set(stream, tally.excusing_rules, value);
+  transfer_set(stream, tally.ending_rules, value);
+  bool has_failure = tally.failure.has_value();
+  value(has_failure);
+  if (has_failure) {
+    Failure& failure = tally.failure ? *tally.failure : tally.failure.emplace();
     value(failure.execution);
     value(failure.finding.kind);
     text(failure.finding.message);
     stream.list(failure.script, value);
-  });
-  stream.list(flat.tally.fault_sites, [&](model::FaultSite& site) {
+  }
+  stream.list(tally.fault_sites, [&](model::FaultSite& site) {
     value(site.fault);
     for (std::string* part : {&site.operation, &site.site.file, &site.site.function}) text(*part);
     value(site.site.line);
@@ -79,36 +85,30 @@ void transfer(Stream& stream, Flat& flat) {
 
 void Tally::add(const Tally& other) {
   complete += other.complete;
+  suppressed += other.suppressed;
   blocked += other.blocked;
   cut += other.cut;
   if (other.failure && (!failure || other.failure->execution < failure->execution)) failure = other.failure;
   assumptions.insert(other.assumptions.begin(), other.assumptions.end());
-  for (const model::FaultSite& site : other.fault_sites) {
-    const auto place = std::ranges::lower_bound(fault_sites, key_of(site), {}, key_of);
-    if (place == fault_sites.end() || key_of(*place) != key_of(site)) {
-      fault_sites.insert(place, site);
-    } else {
-      place->reached += site.reached;
-      place->fired += site.fired;
-    }
-  }
+  add_fault_sites(fault_sites, other.fault_sites);
+  marks.insert(other.marks.begin(), other.marks.end());
+  excusing_rules.insert(other.excusing_rules.begin(), other.excusing_rules.end());
+  ending_rules.insert(other.ending_rules.begin(), other.ending_rules.end());
+  partition |= other.partition;
 }
 
 std::vector<std::byte> Tally::serialise() const {
-  Flat flat{*this, {}, {assumptions.begin(), assumptions.end()}};
-  if (failure) flat.failures.push_back(*failure);
+  Tally copy = *this;
   Writer writer;
-  transfer(writer, flat);
+  transfer(writer, copy);
   return writer.bytes;
 }
 
 Tally Tally::deserialise(std::span<const std::byte> bytes) {
-  Flat flat;
+  Tally tally;
   Reader reader{bytes};
-  transfer(reader, flat);
-  flat.tally.assumptions.insert(flat.assumptions.begin(), flat.assumptions.end());
-  if (!flat.failures.empty()) flat.tally.failure = flat.failures.front();
-  return flat.tally;
+  transfer(reader, tally);
+  return tally;
 }
 
 }  // namespace shmcheck::sim

@@ -22,11 +22,19 @@ struct Failure {
 
 struct Tally {
   std::uint64_t complete = 0;
+  /// Those of `complete` that ended at a suppressed finding.
+  std::uint64_t suppressed = 0;
   std::uint64_t blocked = 0;
   std::uint64_t cut = 0;
   std::optional<Failure> failure;
   std::set<std::string> assumptions;
   std::vector<model::FaultSite> fault_sites;
+  std::set<std::string, std::less<>> marks;
+  /// The indices of the suppressions that excused a race, and of those that matched an execution's end.
+  std::set<std::uint32_t> excusing_rules;
+  std::set<std::uint32_t> ending_rules;
+  /// The digest of a shard's `Partition`, from the worker that made it; otherwise 0.
+  std::uint64_t partition = 0;
 
   void add(const Tally& other);
 

@@ -1,11 +1,15 @@
 #include "shmcheck/sim/search/work.hpp"
 
 #include <chrono>
+#include <map>
 #include <thread>
 
+#include "shmcheck/sim/annotations/annotations.hpp"
 #include "shmcheck/sim/engine/simulator.hpp"
 #include "shmcheck/sim/search/exhaustive.hpp"
+#include "shmcheck/sim/search/partition.hpp"
 #include "shmcheck/sim/search/sampler.hpp"
+#include "shmcheck/sim/search/suppressed.hpp"
 #include "shmcheck/sim/search/tally.hpp"
 
 namespace shmcheck::sim {
@@ -28,15 +32,16 @@ class Worker {
                                                  ? make_pct_sampler(assignment_.job)
                                                  : make_random_sampler(assignment_.job);
     sampler->begin(0);
-    const Outcome measured = simulator_.run(*sampler);
-    if (measured == Outcome::Finding || (number_ == 0 && assignment_.first_execution == 0))
-      count(measured, 0);
+    count(simulator_.run(*sampler), 0,
+          number_ == 0 && assignment_.first_execution == 0 && assignment_.shard.index == 0);
     constexpr std::uint64_t batch = 16;
     while (!tally_.failure) {
       const std::uint64_t first = board_.next_execution.fetch_add(batch, relaxed);
       for (std::uint64_t execution = first; execution < first + batch && !tally_.failure; ++execution) {
         if (execution >= board_.end_execution.load(relaxed) || board_.stop.load(relaxed)) return;
-        sampler->begin(execution);
+        const std::uint64_t among_all = execution * assignment_.shard.count + assignment_.shard.index;
+        if (among_all == 0) continue;
+        sampler->begin(among_all);
         count(simulator_.run(*sampler), execution);
       }
     }
@@ -48,9 +53,13 @@ class Worker {
 
   void search() {
     Exhaustive search(assignment_.job.memory_model);
-    for (bool has_work = number_ == 0; !board_.stop; has_work = search.advance()) {
+    const bool starts = number_ == 0 && (assignment_.shard.count == 1 || take_own_part(search));
+    for (bool has_work = starts; !board_.stop; has_work = search.advance()) {
       if (has_work) {
-        explore(search);
+        judge(simulator_.run(search));
+        // A small search stays with one worker, so that it finds the same bug every time.
+        constexpr std::uint64_t runs_before_sharing = 1000;
+        if (board_.hungry.load(relaxed) > 0 && (number_ != 0 || runs_ > runs_before_sharing)) share(search);
         continue;
       }
       channel_.send(Message::Kind::Idle);
@@ -64,21 +73,37 @@ class Worker {
     const std::vector<std::string> assumptions = simulator_.assumptions();
     tally_.assumptions.insert(assumptions.begin(), assumptions.end());
     tally_.fault_sites = simulator_.fault_sites();
+    tally_.excusing_rules = simulator_.excusing_rules();
     channel_.send(Message::Kind::Result, tally_.serialise());
   }
 
  private:
-  void explore(Exhaustive& search) {
-    const Outcome outcome = simulator_.run(search);
+  /// Hands this shard's pieces to the parent, to give out. True if `search` is left with work.
+  bool take_own_part(Exhaustive& search) {
+    // Every shard runs the top of the tree, and they take turns to count each outcome.
+    std::map<Outcome, std::uint64_t> seen;
+    const Partition partition = divide(search, assignment_.shard, [&] {
+      const Outcome outcome = simulator_.run(search);
+      judge(outcome, seen[outcome]++ % assignment_.shard.count == assignment_.shard.index);
+      return !board_.stop;
+    });
+    tally_.partition = partition.digest;
+    for (const std::vector<std::byte>& piece : partition.pieces) {
+      --board_.hungry;
+      channel_.send(Message::Kind::Work, piece);
+    }
+    return partition.keeps_rest;
+  }
+
+  /// Counts a run of an exhaustive search, and stops the search if it must end.
+  void judge(Outcome outcome, bool is_own = true) {
     // One more than the budget shows that the budget was too small.
-    const bool is_over = outcome == Outcome::Complete && assignment_.executions &&
+    const bool is_over = (outcome == Outcome::Complete || outcome == Outcome::Finding) && is_own &&
+                         assignment_.executions &&
                          board_.sum(&Board::Counts::complete) >= *assignment_.executions;
-    if (!is_over) count(outcome, 0);
+    count(outcome, 0, is_own && !is_over);
     // Below an execution without end lies a search without end.
-    if (is_over || outcome == Outcome::Finding || outcome == Outcome::Cut) board_.stop = true;
-    // A small search stays with one worker, so that it finds the same bug every time.
-    constexpr std::uint64_t runs_before_sharing = 1000;
-    if (board_.hungry.load(relaxed) > 0 && (number_ != 0 || runs_ > runs_before_sharing)) share(search);
+    if (is_over || tally_.failure || outcome == Outcome::Cut) board_.stop = true;
   }
 
   void share(Exhaustive& search) {
@@ -91,13 +116,33 @@ class Worker {
     }
   }
 
-  void count(Outcome outcome, std::uint64_t execution) {
+  /// What an execution shows is kept even if it `is_counted` elsewhere.
+  void count(Outcome outcome, std::uint64_t execution, bool is_counted = true) {
+    if (outcome != Outcome::Inconsistent) {
+      for (const std::string_view mark : reached_marks()) {
+        if (!tally_.marks.contains(mark)) tally_.marks.emplace(mark);
+      }
+    }
+    if (outcome == Outcome::Finding && !is_suppressed(execution)) return;
+    if (!is_counted) return;
     board_.counts[number_].runs.store(++runs_, relaxed);
-    if (outcome == Outcome::Complete) board_.counts[number_].complete.store(++tally_.complete, relaxed);
+    if (outcome == Outcome::Complete || outcome == Outcome::Finding)
+      board_.counts[number_].complete.store(++tally_.complete, relaxed);
+    if (outcome == Outcome::Finding) ++tally_.suppressed;
     if (outcome == Outcome::Blocked) ++tally_.blocked;
     if (outcome == Outcome::Cut) ++tally_.cut;
-    if (outcome == Outcome::Finding)
-      tally_.failure = Failure{execution, simulator_.finding(), simulator_.script()};
+  }
+
+  /// Notes the rule that matches the latest run's finding, or else the failure.
+  bool is_suppressed(std::uint64_t execution) {
+    Failure failure{execution, simulator_.finding(), simulator_.script()};
+    const auto rule = suppression_of_finding(simulator_, assignment_.job, assignment_.symbols);
+    if (rule) {
+      tally_.ending_rules.insert(*rule);
+    } else {
+      tally_.failure = std::move(failure);
+    }
+    return rule.has_value();
   }
 
   const Assignment& assignment_;
@@ -134,7 +179,7 @@ void estimate(const Assignment& assignment, Board& board) {
   using namespace std::chrono_literals;
   using Clock = std::chrono::steady_clock;
   std::this_thread::sleep_for(300ms);
-  Simulator simulator(assignment.job, assignment.programs);
+  Simulator simulator(assignment.job, assignment.programs, &assignment.symbols);
   Exhaustive search(assignment.job.memory_model);
   Random random(assignment.job.seed);
   double total = 0;
@@ -142,7 +187,7 @@ void estimate(const Assignment& assignment, Board& board) {
   for (auto pause = 1s;; pause *= 2) {
     for (const auto end = Clock::now() + 100ms; Clock::now() < end; ++probes)
       total += probe_size(simulator, search, random);
-    board.estimated_runs = total / probes;
+    board.estimated_runs = total / probes / assignment.shard.count;
     std::this_thread::sleep_for(pause);
   }
 }

@@ -15,8 +15,10 @@ struct Assignment {
   /// Not `Auto`.
   Search search;
   std::optional<std::uint64_t> executions;
-  /// Sampling: where the numbers of its executions start.
+  /// Sampling: where the numbers of its executions start. A shard numbers only its own.
   std::uint64_t first_execution = 0;
+  /// The whole check is shard 0 of 1.
+  model::Shard shard;
 };
 
 /// Ends by sending a `Result`, which holds a `Tally`. In an exhaustive search, worker 0 starts with all

@@ -144,7 +144,7 @@ TEST(ReportFile, MatchesTheGoldenFile) {
                              .assumptions = {"memory model tso"},
                              .fault_sites = {{model::Fault::Errors, "mmap", {"job.h", 27, "map"}, 5, 2}},
                              .trace = full_trace()};
-  write_report(report, {"out/a.json", "out/a.svg"}, folder / "report.json");
+  write_report(summarise(report, {"out/a.json", "out/a.svg"}), folder / "report.json");
   EXPECT_EQ(tests::read_file(folder / "report.json"), tests::read_file(golden + "report.json"));
 }
 
@@ -152,9 +152,10 @@ TEST(ReportFile, HasNoKindWithoutABug) {
   const tests::TempFolder folder;
   examples::Builder b("a.c", 1);
   const auto call = b.at(0, 4).call("socket", "");
-  write_report({.verdict = model::Verdict::Unsupported,
-                .trace = b.finish(model::BugKind::Unsupported, "socket", {call})},
-               {}, folder / "report.json");
+  write_report(summarise({.verdict = model::Verdict::Unsupported,
+                          .trace = b.finish(model::BugKind::Unsupported, "socket", {call})},
+                         {}),
+               folder / "report.json");
   const std::string text = tests::read_file(folder / "report.json");
   for (const char* part :
        {R"("kind": null)", R"("trace": null)", R"("a.c:4")", R"("verdict": "unsupported")"}) {

@@ -1,0 +1,22 @@
+// `shmcheck merge`: one verdict from the reports of shards.
+#include <fmt/core.h>
+
+#include "shmcheck/model/merge.hpp"
+#include "shmcheck/sim/cli/commands.hpp"
+#include "shmcheck/sim/cli/results.hpp"
+#include "shmcheck/traces/files.hpp"
+#include "shmcheck/traces/summary_text.hpp"
+
+namespace shmcheck::cli {
+
+int execute(const MergeRequest& request) {
+  check_outputs(request.results, request.report_paths);
+  std::vector<model::ShardReport> reports;
+  for (const std::string& path : request.report_paths)
+    reports.push_back({path, traces::parse_report(traces::read_file(path), path)});
+  const model::Summary summary = model::merge(reports);
+  fmt::print("{}", traces::summary_text(summary));
+  return deliver(summary, "merge", {}, request.results);
+}
+
+}  // namespace shmcheck::cli

@@ -1,0 +1,33 @@
+#include "shmcheck/sim/cli/results.hpp"
+
+#include "shmcheck/sim/cli/commands.hpp"
+#include "shmcheck/sim/cli/files.hpp"
+
+namespace shmcheck::cli {
+
+void check_outputs(const ResultPaths& paths, std::vector<std::string> inputs) {
+  for (const std::string& path : {paths.trace, paths.report, paths.junit}) {
+    if (path.empty()) continue;
+    require_writable(path);
+    for (const std::string& input : inputs) require_distinct(path, input);
+    inputs.push_back(path);
+  }
+}
+
+int deliver(const model::Summary& summary, const std::string& name, const traces::Explanations& explanations,
+            const ResultPaths& paths) {
+  if (!paths.report.empty()) traces::write_report(summary, paths.report);
+  if (!paths.junit.empty()) traces::write_junit(summary, name, explanations, paths.junit);
+  if (summary.verdict == model::Verdict::Bug) return exit_bug;
+  if (summary.verdict == model::Verdict::Unsupported) return exit_usage;
+  return summary.unfinished.empty() ? 0 : exit_unfinished;
+}
+
+std::string name_of(const model::Job& job) {
+  std::string name;
+  for (const model::Command& command : job.commands)
+    name += (name.empty() ? "" : " : ") + command.program.substr(command.program.rfind('/') + 1);
+  return name;
+}
+
+}  // namespace shmcheck::cli

@@ -1,0 +1,24 @@
+// What `check`, `replay` and `merge` leave for scripts: result files and an exit code.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "shmcheck/sim/cli/request.hpp"
+#include "shmcheck/traces/junit.hpp"
+#include "shmcheck/traces/report_file.hpp"
+
+namespace shmcheck::cli {
+
+/// Throws unless each file can be written without destroying another or one of `inputs`. Better now than
+/// after an hour's search.
+void check_outputs(const ResultPaths& paths, std::vector<std::string> inputs);
+
+/// Writes the files that were asked for, and returns the exit code. `name` is the test's, for JUnit.
+int deliver(const model::Summary& summary, const std::string& name, const traces::Explanations& explanations,
+            const ResultPaths& paths);
+
+/// Such as `server : client`.
+std::string name_of(const model::Job& job);
+
+}  // namespace shmcheck::cli

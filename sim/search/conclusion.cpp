@@ -1,0 +1,121 @@
+#include "shmcheck/sim/search/conclusion.hpp"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "shmcheck/model/suppression.hpp"
+#include "shmcheck/model/verdict.hpp"
+#include "shmcheck/sim/annotations/annotations.hpp"
+#include "shmcheck/sim/load/blind_spots.hpp"
+#include "shmcheck/sim/search/assumptions.hpp"
+#include "shmcheck/sim/search/shrink.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+model::Trace explain(const model::Job& job, const Programs& programs, const Failure& failure,
+                     const std::atomic<bool>* stop, model::Symbols& symbols) {
+  Simulator simulator(job, programs, &symbols);
+  const model::BugKind kind = failure.finding.kind;
+  const model::Script shrunk = shrink(simulator, job, failure.script, failure.finding, stop, symbols);
+  model::Trace trace = simulator.record(shrunk, kind, symbols);
+  // Shrinking takes less trouble to rule out a long loop.
+  if (!trace.finding && shrunk != failure.script) trace = simulator.record(failure.script, kind, symbols);
+  if (!trace.finding) {
+    trace.finding = {model::BugKind::Unsupported, kind == model::BugKind::Unsupported
+                                                      ? failure.finding.message
+                                                      : "an execution failed (" + failure.finding.message +
+                                                            ") but did not fail when it was run again"};
+  }
+  return trace;
+}
+
+std::vector<model::Mark> marks_of(const Programs& programs, const CheckOptions& options, const Tally& tally) {
+  std::set<std::string, std::less<>> declared;
+  for (const auto& program : programs) {
+    for (const std::string_view name : required_marks(*program)) declared.emplace(name);
+  }
+  std::set<std::string, std::less<>> names = tally.marks;
+  names.insert(declared.begin(), declared.end());
+  std::vector<model::Mark> marks;
+  for (const std::string& name : names) {
+    const bool is_optional = std::ranges::any_of(options.optional_marks, [&](const std::string& glob) {
+      return fnmatch(glob.c_str(), name.c_str(), 0) == 0;
+    });
+    marks.push_back({name, declared.contains(name) && !is_optional, tally.marks.contains(name)});
+  }
+  return marks;
+}
+
+void add_suppressions(const model::Job& job, const Tally& tally, model::Report& report) {
+  for (std::uint32_t index = 0; index < job.suppressions.size(); ++index) {
+    const std::string rule = rule_text(job.suppressions[index]);
+    const bool has_excused = tally.excusing_rules.contains(index);
+    const bool has_ended = tally.ending_rules.contains(index);
+    report.suppressions.push_back({rule, has_excused || has_ended});
+    if (has_excused) {
+      report.assumptions.push_back(fmt::format(
+          "The races of '{}' are ignored; not every value that they could read is explored.", rule));
+    }
+    if (has_ended) {
+      report.assumptions.push_back(
+          fmt::format("Executions end at the findings of '{}'; what lies behind is not explored.", rule));
+    }
+  }
+  if (tally.suppressed != 0 && tally.suppressed == tally.complete)
+    report.assumptions.emplace_back("Every execution ended at a finding.");
+}
+
+std::string why_unfinished(const model::Job& job, const CheckOptions& options, const SearchResult& result) {
+  if (!result.accident.empty()) return result.accident;
+  const Tally& tally = result.tally;
+  const bool is_search = options.search == Search::Exhaustive;
+  if (tally.cut != 0 && (is_search || tally.complete == 0))
+    return fmt::format("an execution did not end within the limit of {} events", job.limits.events);
+  // A shard's part may hold none.
+  if (tally.complete == 0 && !options.shard) return "no execution ran to its end";
+  return is_search && !result.is_exhausted ? "the search did not end within its budget" : "";
+}
+
+}  // namespace
+
+model::Report conclude(const model::Job& job, const Programs& programs, const CheckOptions& options,
+                       const SearchResult& result, model::Symbols& symbols) {
+  const Tally& tally = result.tally;
+  model::Report report{.executions = tally.complete,
+                       .blocked = tally.blocked,
+                       .assumptions = assumptions_of(job, tally.assumptions),
+                       .fault_sites = tally.fault_sites,
+                       .marks = marks_of(programs, options, tally)};
+  add_blind_spots(programs, report.assumptions);
+  add_suppressions(job, tally, report);
+  if (options.shard) {
+    report.shard = {*options.shard, result.is_exhausted,
+                    result.is_exhausted ? fmt::format("{:016x}", tally.partition) : ""};
+    report.assumptions.push_back(shard_sentence(*options.shard));
+  }
+  if (tally.failure) {
+    report.trace = explain(job, programs, *tally.failure, options.stop, symbols);
+    report.verdict = verdict_of(report.trace->finding->kind);
+    ++report.executions;
+    return report;
+  }
+
+  report.unfinished = why_unfinished(job, options, result);
+  // Another shard may reach them.
+  if (report.unfinished.empty() && !options.shard) report.unfinished = unreached_sentence(report.marks);
+  if (!result.is_exhausted)
+    report.assumptions.push_back(model::sample_sentence(tally.complete, std::to_string(job.seed)));
+  if (tally.cut != 0) {
+    report.assumptions.push_back(
+        fmt::format("{} more were cut short at the limit of {} events.", tally.cut, job.limits.events));
+  }
+  const bool has_suppressed = std::ranges::any_of(report.suppressions, &model::SuppressionUse::used);
+  if (result.is_exhausted && report.unfinished.empty() && !has_suppressed && !options.shard)
+    report.verdict = model::Verdict::Verified;
+  return report;
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,77 @@
+// A trace names a source as the compiler was given it, so a relative name is looked for where that ran.
+#include "shmcheck/traces/viewer/excerpts.hpp"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <set>
+
+#include "shmcheck/traces/files.hpp"
+#include "shmcheck/traces/wording.hpp"
+
+namespace shmcheck::traces {
+namespace {
+
+constexpr std::uint32_t lines_around = 3;
+constexpr std::size_t most_line_bytes = 300;
+constexpr off_t most_source_bytes = 64 << 20;
+
+/// Nothing if the program is gone.
+void add_build_folders(const std::string& program, std::set<std::string>& folders) {
+  const int file = open(program.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file < 0) return;
+  Dwarf* dwarf = dwarf_begin(file, DWARF_C_READ);
+  Dwarf_Die entry;
+  for (Dwarf_CU* unit = nullptr;
+       dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &entry, nullptr) == 0;) {
+    Dwarf_Attribute attribute;
+    if (const char* folder = dwarf_formstring(dwarf_attr(&entry, DW_AT_comp_dir, &attribute)))
+      folders.insert(folder);
+  }
+  dwarf_end(dwarf);
+  close(file);
+}
+
+bool is_source(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= most_source_bytes &&
+         access(path.c_str(), R_OK) == 0;
+}
+
+std::string source_text(const std::string& name, const std::set<std::string>& folders) {
+  for (const std::string& folder : folders) {
+    if (!name.starts_with('/') && is_source(folder + "/" + name)) return read_file(folder + "/" + name);
+  }
+  return is_source(name) ? read_file(name) : "";
+}
+
+}  // namespace
+
+Excerpts source_excerpts(const model::Trace& trace) {
+  std::set<std::string> folders;
+  for (const model::Command& command : trace.job.commands) add_build_folders(command.program, folders);
+  std::map<std::string, std::set<std::uint32_t>> wanted;
+  for (const model::Step& step : trace.steps) wanted[step.site.file].insert(step.site.line);
+  wanted.erase("");
+
+  Excerpts excerpts;
+  for (const auto& [file, numbers] : wanted) {
+    const std::string text = source_text(file, folders);
+    const std::vector<std::string_view> lines = lines_of(text);
+    for (const std::uint32_t centre : numbers) {
+      const std::size_t last = std::min(std::size_t{centre} + lines_around, lines.size());
+      for (std::uint32_t number = std::max(centre, lines_around + 1) - lines_around; number <= last;
+           ++number) {
+        excerpts[file][number] =
+            boost::replace_all_copy(std::string(lines[number - 1].substr(0, most_line_bytes)), "\t", "    ");
+      }
+    }
+  }
+  return excerpts;
+}
+
+}  // namespace shmcheck::traces
