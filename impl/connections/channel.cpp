@@ -7,26 +7,30 @@
 namespace shmcheck {
 
 bool OutgoingChannel::pump() {
-  if (waiting.empty()) return false;
-  std::size_t room = ring->available();
-  if (room == 0) return false;
-  while (room != 0 && !waiting.empty()) {
+  // The reader's position is in the reader's cache, so it is looked at only when the known room is used up.
+  const auto can_write = [this] {
+    if (waiting.empty()) return false;
+    if (known_room_ == 0) known_room_ = ring->available();
+    return known_room_ != 0;
+  };
+  if (!can_write()) return false;
+  do {
     // Every buffer has the same header, so it need not travel.
     const std::span<const std::byte> items = waiting.front().bytes().subspan(Buffer::header_bytes);
     const std::uint64_t length = items.size();
     const std::span<const std::byte> rest = bytes_written_ < sizeof length
                                                 ? std::as_bytes(std::span(&length, 1)).subspan(bytes_written_)
                                                 : items.subspan(bytes_written_ - sizeof length);
-    const std::span<std::byte> piece = ring->next(std::min(room, rest.size()));
+    const std::span<std::byte> piece = ring->next(std::min(known_room_, rest.size()));
     std::memcpy(piece.data(), rest.data(), piece.size());
     ring->advance(piece.size());
-    room -= piece.size();
+    known_room_ -= piece.size();
     bytes_written_ += piece.size();
     if (bytes_written_ == sizeof length + length) {
       waiting.pop_front();
       bytes_written_ = 0;
     }
-  }
+  } while (can_write());
   ring->publish();
   return true;
 }

@@ -25,6 +25,7 @@ class OutgoingChannel {
  private:
   /// Of the first waiting buffer, its length included.
   std::size_t bytes_written_ = 0;
+  std::size_t known_room_ = 0;
 };
 
 class IncomingChannel {

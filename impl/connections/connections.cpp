@@ -48,9 +48,9 @@ void Connections::leave(Attendance how) {
   for (std::size_t index = 0; index < links_.size(); ++index) {
     Link& link = links_[index];
     if (link.was_asked && !link.incoming.ring) shm_unlink(ring_name(index, self).c_str());
-    if (link.outgoing.ring && (!link.has_asked || !neighbours().expect("leave", index))) {
+    if (!link.outgoing.ring || link.outgoing.ring->has_been_read()) continue;
+    if (!link.has_asked || !neighbours().expect("leave", index))
       static_cast<void>(link.outgoing.ring->segment().unlink());
-    }
   }
   links_ = {};
 }

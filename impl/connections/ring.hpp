@@ -35,6 +35,8 @@ class Ring {
     return storage().size() - (position_ - positions().read.load(std::memory_order_acquire));
   }
 
+  [[nodiscard]] bool has_been_read() const { return positions().read.load(std::memory_order_relaxed) != 0; }
+
   /// The next bytes that lie side by side: at most `most`, which is no more than is available.
   [[nodiscard]] std::span<std::byte> next(std::size_t most) const {
     const std::span<std::byte> rest = storage().subspan(position_ % storage().size());

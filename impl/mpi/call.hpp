@@ -12,10 +12,10 @@
 #include "shmcheck/impl/base/callback.hpp"
 #include "shmcheck/impl/base/result.hpp"
 
-/// Begins the definition of `PMPI_name`, and makes `MPI_name` its weak alias.
-#define SHMCHECK_DEFINE(name)                                                              \
+/// Goes before the definition of `PMPI_name`, and makes `MPI_name` its weak alias.
+#define SHMCHECK_MPI_CALL(name)                                                            \
   extern "C" decltype(PMPI_##name) MPI_##name __attribute__((weak, alias("PMPI_" #name))); \
-  extern "C" auto PMPI_##name
+  extern "C"
 
 namespace shmcheck::mpi {
 

@@ -168,11 +168,13 @@ int reduce(const char* name, const void* send, void* receive, int count, MPI_Dat
 
 }  // namespace
 
-SHMCHECK_DEFINE(Barrier)(MPI_Comm comm)->int {
+SHMCHECK_MPI_CALL(Barrier)
+int PMPI_Barrier(MPI_Comm comm) {
   return call(__func__, comm, [&] { check(communicators[comm].team.barrier("MPI_Barrier")); });
 }
 
-SHMCHECK_DEFINE(Bcast)(void* buffer, int count, MPI_Datatype type, int root, MPI_Comm comm)->int {
+SHMCHECK_MPI_CALL(Bcast)
+int PMPI_Bcast(void* buffer, int count, MPI_Datatype type, int root, MPI_Comm comm) {
   return call(__func__, comm, [&, name = __func__] {
     Collective collective(name, comm, root);
     const Sink sink = sink_of(buffer, count, type);
@@ -182,10 +184,9 @@ SHMCHECK_DEFINE(Bcast)(void* buffer, int count, MPI_Datatype type, int root, MPI
   });
 }
 
-SHMCHECK_DEFINE(Scatter)
-(const void* send, int send_count, MPI_Datatype send_type, void* receive, int receive_count,
- MPI_Datatype receive_type, int root, MPI_Comm comm)
-    ->int {
+SHMCHECK_MPI_CALL(Scatter)
+int PMPI_Scatter(const void* send, int send_count, MPI_Datatype send_type, void* receive, int receive_count,
+                 MPI_Datatype receive_type, int root, MPI_Comm comm) {
   return call(__func__, comm, [&, name = __func__] {
     Collective collective(name, comm, root);
     std::optional<Sink> sink;
@@ -198,32 +199,32 @@ SHMCHECK_DEFINE(Scatter)
   });
 }
 
-SHMCHECK_DEFINE(Gather)
-(const void* send, int send_count, MPI_Datatype send_type, void* receive, int receive_count,
- MPI_Datatype receive_type, int root, MPI_Comm comm)
-    ->int {
+SHMCHECK_MPI_CALL(Gather)
+int PMPI_Gather(const void* send, int send_count, MPI_Datatype send_type, void* receive, int receive_count,
+                MPI_Datatype receive_type, int root, MPI_Comm comm) {
   return gather(__func__, send, send_count, send_type, receive, receive_count, receive_type, root, comm);
 }
 
-SHMCHECK_DEFINE(Allgather)
-(const void* send, int send_count, MPI_Datatype send_type, void* receive, int receive_count,
- MPI_Datatype receive_type, MPI_Comm comm)
-    ->int {
+SHMCHECK_MPI_CALL(Allgather)
+int PMPI_Allgather(const void* send, int send_count, MPI_Datatype send_type, void* receive, int receive_count,
+                   MPI_Datatype receive_type, MPI_Comm comm) {
   return gather(__func__, send, send_count, send_type, receive, receive_count, receive_type, std::nullopt,
                 comm);
 }
 
-SHMCHECK_DEFINE(Reduce)
-(const void* send, void* receive, int count, MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm)->int {
+SHMCHECK_MPI_CALL(Reduce)
+int PMPI_Reduce(const void* send, void* receive, int count, MPI_Datatype type, MPI_Op op, int root,
+                MPI_Comm comm) {
   return reduce(__func__, send, receive, count, type, op, root, comm);
 }
 
-SHMCHECK_DEFINE(Allreduce)
-(const void* send, void* receive, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)->int {
+SHMCHECK_MPI_CALL(Allreduce)
+int PMPI_Allreduce(const void* send, void* receive, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
   return reduce(__func__, send, receive, count, type, op, std::nullopt, comm);
 }
 
-SHMCHECK_DEFINE(Op_create)(MPI_User_function* function, int /*commutes*/, MPI_Op* op)->int {
+SHMCHECK_MPI_CALL(Op_create)
+int PMPI_Op_create(MPI_User_function* function, int /*commutes*/, MPI_Op* op) {
   return call(__func__, [&] {
     MPI_Op& handle = pointee(op);
     require(function != nullptr, MPI_ERR_ARG, "the function is a null pointer");
@@ -231,7 +232,8 @@ SHMCHECK_DEFINE(Op_create)(MPI_User_function* function, int /*commutes*/, MPI_Op
   });
 }
 
-SHMCHECK_DEFINE(Op_free)(MPI_Op* op)->int {
+SHMCHECK_MPI_CALL(Op_free)
+int PMPI_Op_free(MPI_Op* op) {
   return call(__func__, [&] { operators.remove(pointee(op)); });
 }
 

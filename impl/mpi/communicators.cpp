@@ -101,16 +101,18 @@ std::vector<int> positions_of(const Group& group, std::span<const int> ranks) {
   return positions;
 }
 
-SHMCHECK_DEFINE(Group_size)(MPI_Group group, int* size)->int {
+SHMCHECK_MPI_CALL(Group_size)
+int PMPI_Group_size(MPI_Group group, int* size) {
   return call(__func__, [&] { pointee(size) = static_cast<int>(group_of(group).size()); });
 }
 
-SHMCHECK_DEFINE(Group_rank)(MPI_Group group, int* rank)->int {
+SHMCHECK_MPI_CALL(Group_rank)
+int PMPI_Group_rank(MPI_Group group, int* rank) {
   return call(__func__, [&] { pointee(rank) = position_of(endpoint->session().rank(), group_of(group)); });
 }
 
-SHMCHECK_DEFINE(Group_translate_ranks)
-(MPI_Group from, int count, const int ranks[], MPI_Group to, int translated[])->int {
+SHMCHECK_MPI_CALL(Group_translate_ranks)
+int PMPI_Group_translate_ranks(MPI_Group from, int count, const int ranks[], MPI_Group to, int translated[]) {
   return call(__func__, [&] {
     const Group& source = group_of(from);
     const Group& destination = group_of(to);
@@ -121,21 +123,25 @@ SHMCHECK_DEFINE(Group_translate_ranks)
   });
 }
 
-SHMCHECK_DEFINE(Group_compare)(MPI_Group left, MPI_Group right, int* result)->int {
+SHMCHECK_MPI_CALL(Group_compare)
+int PMPI_Group_compare(MPI_Group left, MPI_Group right, int* result) {
   return call(__func__, [&] { pointee(result) = compare_ranks(group_of(left), group_of(right)); });
 }
 
-SHMCHECK_DEFINE(Group_incl)(MPI_Group group, int count, const int ranks[], MPI_Group* made)->int {
+SHMCHECK_MPI_CALL(Group_incl)
+int PMPI_Group_incl(MPI_Group group, int count, const int ranks[], MPI_Group* made) {
   return derive_group(__func__, made, [&] { return chosen(group_of(group), array_of(ranks, count)); });
 }
 
-SHMCHECK_DEFINE(Group_excl)(MPI_Group group, int count, const int ranks[], MPI_Group* made)->int {
+SHMCHECK_MPI_CALL(Group_excl)
+int PMPI_Group_excl(MPI_Group group, int count, const int ranks[], MPI_Group* made) {
   return derive_group(__func__, made, [&] {
     return filtered(group_of(group), chosen(group_of(group), array_of(ranks, count)), false);
   });
 }
 
-SHMCHECK_DEFINE(Group_union)(MPI_Group left, MPI_Group right, MPI_Group* made)->int {
+SHMCHECK_MPI_CALL(Group_union)
+int PMPI_Group_union(MPI_Group left, MPI_Group right, MPI_Group* made) {
   return derive_group(__func__, made, [&] {
     Group all = group_of(left);
     for (const int rank : filtered(group_of(right), all, false)) all.push_back(rank);
@@ -143,15 +149,18 @@ SHMCHECK_DEFINE(Group_union)(MPI_Group left, MPI_Group right, MPI_Group* made)->
   });
 }
 
-SHMCHECK_DEFINE(Group_intersection)(MPI_Group left, MPI_Group right, MPI_Group* made)->int {
+SHMCHECK_MPI_CALL(Group_intersection)
+int PMPI_Group_intersection(MPI_Group left, MPI_Group right, MPI_Group* made) {
   return derive_group(__func__, made, [&] { return filtered(group_of(left), group_of(right), true); });
 }
 
-SHMCHECK_DEFINE(Group_difference)(MPI_Group left, MPI_Group right, MPI_Group* made)->int {
+SHMCHECK_MPI_CALL(Group_difference)
+int PMPI_Group_difference(MPI_Group left, MPI_Group right, MPI_Group* made) {
   return derive_group(__func__, made, [&] { return filtered(group_of(left), group_of(right), false); });
 }
 
-SHMCHECK_DEFINE(Group_free)(MPI_Group* group)->int {
+SHMCHECK_MPI_CALL(Group_free)
+int PMPI_Group_free(MPI_Group* group) {
   return call(__func__, [&] {
     // The constructors return the empty group, so programs free it.
     if (pointee(group) != MPI_GROUP_EMPTY) groups.remove(*group);
@@ -159,29 +168,34 @@ SHMCHECK_DEFINE(Group_free)(MPI_Group* group)->int {
   });
 }
 
-SHMCHECK_DEFINE(Comm_rank)(MPI_Comm comm, int* rank)->int {
+SHMCHECK_MPI_CALL(Comm_rank)
+int PMPI_Comm_rank(MPI_Comm comm, int* rank) {
   return call(__func__, comm, [&] { pointee(rank) = communicators[comm].team.self(); });
 }
 
-SHMCHECK_DEFINE(Comm_size)(MPI_Comm comm, int* size)->int {
+SHMCHECK_MPI_CALL(Comm_size)
+int PMPI_Comm_size(MPI_Comm comm, int* size) {
   return call(__func__, comm, [&] { pointee(size) = communicators[comm].team.size(); });
 }
 
-SHMCHECK_DEFINE(Comm_group)(MPI_Comm comm, MPI_Group* group)->int {
+SHMCHECK_MPI_CALL(Comm_group)
+int PMPI_Comm_group(MPI_Comm comm, MPI_Group* group) {
   return call(__func__, comm, [&] {
     MPI_Group& handle = pointee(group);
     handle = make_group(communicators[comm].team.ranks());
   });
 }
 
-SHMCHECK_DEFINE(Comm_compare)(MPI_Comm left, MPI_Comm right, int* result)->int {
+SHMCHECK_MPI_CALL(Comm_compare)
+int PMPI_Comm_compare(MPI_Comm left, MPI_Comm right, int* result) {
   return call(__func__, left, [&] {
     const int likeness = compare_ranks(communicators[left].team.ranks(), communicators[right].team.ranks());
     pointee(result) = likeness == MPI_IDENT && left != right ? MPI_CONGRUENT : likeness;
   });
 }
 
-SHMCHECK_DEFINE(Comm_get_attr)(MPI_Comm comm, int keyval, void* value, int* flag)->int {
+SHMCHECK_MPI_CALL(Comm_get_attr)
+int PMPI_Comm_get_attr(MPI_Comm comm, int keyval, void* value, int* flag) {
   return call(__func__, comm, [&] {
     static constexpr int largest_tag = INT_MAX;
     static constexpr int is_clock_global = 1;
@@ -193,12 +207,14 @@ SHMCHECK_DEFINE(Comm_get_attr)(MPI_Comm comm, int keyval, void* value, int* flag
   });
 }
 
-SHMCHECK_DEFINE(Comm_dup)(MPI_Comm comm, MPI_Comm* made)->int {
+SHMCHECK_MPI_CALL(Comm_dup)
+int PMPI_Comm_dup(MPI_Comm comm, MPI_Comm* made) {
   return derive_communicator(__func__, comm, made,
                              [](Team& parent) { return parent.duplicate("MPI_Comm_dup"); });
 }
 
-SHMCHECK_DEFINE(Comm_create)(MPI_Comm comm, MPI_Group group, MPI_Comm* made)->int {
+SHMCHECK_MPI_CALL(Comm_create)
+int PMPI_Comm_create(MPI_Comm comm, MPI_Group group, MPI_Comm* made) {
   return derive_communicator(__func__, comm, made, [&](Team& parent) {
     std::vector<int> members = positions_of(group_of(group), parent.ranks());
     if (position_of(parent.self(), members) == MPI_UNDEFINED) members.clear();
@@ -206,11 +222,13 @@ SHMCHECK_DEFINE(Comm_create)(MPI_Comm comm, MPI_Group group, MPI_Comm* made)->in
   });
 }
 
-SHMCHECK_DEFINE(Comm_split)(MPI_Comm comm, int colour, int key, MPI_Comm* made)->int {
+SHMCHECK_MPI_CALL(Comm_split)
+int PMPI_Comm_split(MPI_Comm comm, int colour, int key, MPI_Comm* made) {
   return derive_communicator(__func__, comm, made, [&](Team& parent) { return split(parent, colour, key); });
 }
 
-SHMCHECK_DEFINE(Comm_split_type)(MPI_Comm comm, int kind, int key, MPI_Info info, MPI_Comm* made)->int {
+SHMCHECK_MPI_CALL(Comm_split_type)
+int PMPI_Comm_split_type(MPI_Comm comm, int kind, int key, MPI_Info info, MPI_Comm* made) {
   return derive_communicator(__func__, comm, made, [&](Team& parent) {
     require(kind == MPI_COMM_TYPE_SHARED || kind == MPI_UNDEFINED, MPI_ERR_ARG,
             "there is no such kind of split");
@@ -219,7 +237,8 @@ SHMCHECK_DEFINE(Comm_split_type)(MPI_Comm comm, int kind, int key, MPI_Info info
   });
 }
 
-SHMCHECK_DEFINE(Comm_free)(MPI_Comm* comm)->int {
+SHMCHECK_MPI_CALL(Comm_free)
+int PMPI_Comm_free(MPI_Comm* comm) {
   return call(__func__, comm != nullptr ? *comm : MPI_COMM_NULL,
               [&] { communicators.remove(pointee(comm)); });
 }

@@ -128,38 +128,44 @@ Element element_of(MPI_Datatype type) {
   return predefined_types[predefined - MPI_CHAR].element;
 }
 
-SHMCHECK_DEFINE(Type_commit)(MPI_Datatype* type)->int {
+SHMCHECK_MPI_CALL(Type_commit)
+int PMPI_Type_commit(MPI_Datatype* type) {
   return call(__func__, [&] {
     if (!datatype_of(pointee(type)).is_committed) datatypes[*type].is_committed = true;
   });
 }
 
-SHMCHECK_DEFINE(Type_free)(MPI_Datatype* type)->int {
+SHMCHECK_MPI_CALL(Type_free)
+int PMPI_Type_free(MPI_Datatype* type) {
   return call(__func__, [&] { datatypes.remove(pointee(type)); });
 }
 
-SHMCHECK_DEFINE(Type_size)(MPI_Datatype type, int* size)->int {
+SHMCHECK_MPI_CALL(Type_size)
+int PMPI_Type_size(MPI_Datatype type, int* size) {
   return call(__func__, [&] {
     const std::int64_t bytes = datatype_of(type).reach.bytes;
     pointee(size) = bytes > INT_MAX ? MPI_UNDEFINED : static_cast<int>(bytes);
   });
 }
 
-SHMCHECK_DEFINE(Type_get_extent)(MPI_Datatype type, MPI_Aint* lower_bound, MPI_Aint* extent)->int {
+SHMCHECK_MPI_CALL(Type_get_extent)
+int PMPI_Type_get_extent(MPI_Datatype type, MPI_Aint* lower_bound, MPI_Aint* extent) {
   return call(__func__, [&] {
     const Datatype& found = datatype_of(type);
     std::tie(pointee(lower_bound), pointee(extent)) = std::pair(found.lower_bound, found.extent);
   });
 }
 
-SHMCHECK_DEFINE(Type_get_true_extent)(MPI_Datatype type, MPI_Aint* lower_bound, MPI_Aint* extent)->int {
+SHMCHECK_MPI_CALL(Type_get_true_extent)
+int PMPI_Type_get_true_extent(MPI_Datatype type, MPI_Aint* lower_bound, MPI_Aint* extent) {
   return call(__func__, [&] {
     const Layout::Reach& reach = datatype_of(type).reach;
     std::tie(pointee(lower_bound), pointee(extent)) = std::pair(reach.begin, reach.end - reach.begin);
   });
 }
 
-SHMCHECK_DEFINE(Type_get_name)(MPI_Datatype type, char* name, int* length)->int {
+SHMCHECK_MPI_CALL(Type_get_name)
+int PMPI_Type_get_name(MPI_Datatype type, char* name, int* length) {
   return call(__func__, [&] {
     datatype_of(type);
     FixedString<31> text;

@@ -134,56 +134,61 @@ Datatype indexed(const Datatype& old, std::span<const Displacement> displacement
 
 }  // namespace
 
-SHMCHECK_DEFINE(Type_contiguous)(int count, MPI_Datatype old, MPI_Datatype* made)->int {
+SHMCHECK_MPI_CALL(Type_contiguous)
+int PMPI_Type_contiguous(int count, MPI_Datatype old, MPI_Datatype* made) {
   return derive(__func__, old, made,
                 [&](const Datatype& item) { return repeated(item, 0, count, item.extent); });
 }
 
-SHMCHECK_DEFINE(Type_vector)(int count, int length, int stride, MPI_Datatype old, MPI_Datatype* made)->int {
+SHMCHECK_MPI_CALL(Type_vector)
+int PMPI_Type_vector(int count, int length, int stride, MPI_Datatype old, MPI_Datatype* made) {
   return derive(__func__, old, made, [&](const Datatype& item) {
     return repeated(repeated(item, 0, length, item.extent), 0, count, scaled_sum(0, stride, item.extent));
   });
 }
 
-SHMCHECK_DEFINE(Type_create_hvector)
-(int count, int length, MPI_Aint stride, MPI_Datatype old, MPI_Datatype* made)->int {
+SHMCHECK_MPI_CALL(Type_create_hvector)
+int PMPI_Type_create_hvector(int count, int length, MPI_Aint stride, MPI_Datatype old, MPI_Datatype* made) {
   return derive(__func__, old, made, [&](const Datatype& item) {
     return repeated(repeated(item, 0, length, item.extent), 0, count, stride);
   });
 }
 
-SHMCHECK_DEFINE(Type_indexed)
-(int count, const int lengths[], const int displacements[], MPI_Datatype old, MPI_Datatype* made)->int {
+SHMCHECK_MPI_CALL(Type_indexed)
+int PMPI_Type_indexed(int count, const int lengths[], const int displacements[], MPI_Datatype old,
+                      MPI_Datatype* made) {
   return derive(__func__, old, made, [&](const Datatype& item) {
     return indexed(item, array_of(displacements, count), array_of(lengths, count).data(), 0);
   });
 }
 
-SHMCHECK_DEFINE(Type_create_hindexed)
-(int count, const int lengths[], const MPI_Aint displacements[], MPI_Datatype old, MPI_Datatype* made)->int {
+SHMCHECK_MPI_CALL(Type_create_hindexed)
+int PMPI_Type_create_hindexed(int count, const int lengths[], const MPI_Aint displacements[],
+                              MPI_Datatype old, MPI_Datatype* made) {
   return derive(__func__, old, made, [&](const Datatype& item) {
     return indexed(item, array_of(displacements, count), array_of(lengths, count).data(), 0);
   });
 }
 
-SHMCHECK_DEFINE(Type_create_indexed_block)
-(int count, int length, const int displacements[], MPI_Datatype old, MPI_Datatype* made)->int {
+SHMCHECK_MPI_CALL(Type_create_indexed_block)
+int PMPI_Type_create_indexed_block(int count, int length, const int displacements[], MPI_Datatype old,
+                                   MPI_Datatype* made) {
   return derive(__func__, old, made, [&](const Datatype& item) {
     return indexed(item, array_of(displacements, count), nullptr, length);
   });
 }
 
-SHMCHECK_DEFINE(Type_create_hindexed_block)
-(int count, int length, const MPI_Aint displacements[], MPI_Datatype old, MPI_Datatype* made)->int {
+SHMCHECK_MPI_CALL(Type_create_hindexed_block)
+int PMPI_Type_create_hindexed_block(int count, int length, const MPI_Aint displacements[], MPI_Datatype old,
+                                    MPI_Datatype* made) {
   return derive(__func__, old, made, [&](const Datatype& item) {
     return indexed(item, array_of(displacements, count), nullptr, length);
   });
 }
 
-SHMCHECK_DEFINE(Type_create_struct)
-(int count, const int lengths[], const MPI_Aint displacements[], const MPI_Datatype types[],
- MPI_Datatype* made)
-    ->int {
+SHMCHECK_MPI_CALL(Type_create_struct)
+int PMPI_Type_create_struct(int count, const int lengths[], const MPI_Aint displacements[],
+                            const MPI_Datatype types[], MPI_Datatype* made) {
   return call(__func__, [&] {
     MPI_Datatype& handle = pointee(made);
     TypeBuilder builder;
@@ -195,10 +200,9 @@ SHMCHECK_DEFINE(Type_create_struct)
   });
 }
 
-SHMCHECK_DEFINE(Type_create_subarray)
-(int dimensions, const int sizes[], const int subsizes[], const int starts[], int order, MPI_Datatype old,
- MPI_Datatype* made)
-    ->int {
+SHMCHECK_MPI_CALL(Type_create_subarray)
+int PMPI_Type_create_subarray(int dimensions, const int sizes[], const int subsizes[], const int starts[],
+                              int order, MPI_Datatype old, MPI_Datatype* made) {
   return derive(__func__, old, made, [&](Datatype part) {
     require(dimensions > 0, MPI_ERR_DIMS, "an array needs a dimension");
     require(order == MPI_ORDER_C || order == MPI_ORDER_FORTRAN, MPI_ERR_ARG,
@@ -217,13 +221,14 @@ SHMCHECK_DEFINE(Type_create_subarray)
   });
 }
 
-SHMCHECK_DEFINE(Type_create_resized)
-(MPI_Datatype old, MPI_Aint lower_bound, MPI_Aint extent, MPI_Datatype* made)->int {
+SHMCHECK_MPI_CALL(Type_create_resized)
+int PMPI_Type_create_resized(MPI_Datatype old, MPI_Aint lower_bound, MPI_Aint extent, MPI_Datatype* made) {
   return derive(__func__, old, made,
                 [&](const Datatype& item) { return resized(item, lower_bound, extent); });
 }
 
-SHMCHECK_DEFINE(Type_dup)(MPI_Datatype old, MPI_Datatype* made)->int {
+SHMCHECK_MPI_CALL(Type_dup)
+int PMPI_Type_dup(MPI_Datatype old, MPI_Datatype* made) {
   return derive(__func__, old, made, [](const Datatype& item) { return item; });
 }
 

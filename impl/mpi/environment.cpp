@@ -43,11 +43,13 @@ double seconds_of(const timespec& time) {
 
 }  // namespace
 
-SHMCHECK_DEFINE(Init)(int* /*argc*/, char*** /*argv*/)->int {
+SHMCHECK_MPI_CALL(Init)
+int PMPI_Init(int* /*argc*/, char*** /*argv*/) {
   return call_at_any_time(__func__, MPI_COMM_NULL, [] { start(MPI_THREAD_SINGLE); });
 }
 
-SHMCHECK_DEFINE(Init_thread)(int* /*argc*/, char*** /*argv*/, int required, int* provided)->int {
+SHMCHECK_MPI_CALL(Init_thread)
+int PMPI_Init_thread(int* /*argc*/, char*** /*argv*/, int required, int* provided) {
   return call_at_any_time(__func__, MPI_COMM_NULL, [&] {
     int& level = pointee(provided);
     require(required >= MPI_THREAD_SINGLE && required <= MPI_THREAD_MULTIPLE, MPI_ERR_ARG,
@@ -57,7 +59,8 @@ SHMCHECK_DEFINE(Init_thread)(int* /*argc*/, char*** /*argv*/, int required, int*
   });
 }
 
-SHMCHECK_DEFINE(Finalize)()->int {
+SHMCHECK_MPI_CALL(Finalize)
+int PMPI_Finalize() {
   return call(__func__, MPI_COMM_WORLD, [] {
     // Until all are here, this rank may be a target.
     const Result<void> met = communicators[MPI_COMM_WORLD].team.disband("MPI_Finalize");
@@ -70,56 +73,66 @@ SHMCHECK_DEFINE(Finalize)()->int {
   });
 }
 
-SHMCHECK_DEFINE(Initialized)(int* flag)->int {
+SHMCHECK_MPI_CALL(Initialized)
+int PMPI_Initialized(int* flag) {
   return call_at_any_time(__func__, MPI_COMM_NULL, [&] { pointee(flag) = has_started; });
 }
 
-SHMCHECK_DEFINE(Finalized)(int* flag)->int {
+SHMCHECK_MPI_CALL(Finalized)
+int PMPI_Finalized(int* flag) {
   return call_at_any_time(__func__, MPI_COMM_NULL,
                           [&] { pointee(flag) = has_started && endpoint == nullptr; });
 }
 
-SHMCHECK_DEFINE(Query_thread)(int* provided)->int {
+SHMCHECK_MPI_CALL(Query_thread)
+int PMPI_Query_thread(int* provided) {
   return call(__func__, [&] { pointee(provided) = thread_level; });
 }
 
-SHMCHECK_DEFINE(Is_thread_main)(int* flag)->int {
+SHMCHECK_MPI_CALL(Is_thread_main)
+int PMPI_Is_thread_main(int* flag) {
   return call(__func__, [&] { pointee(flag) = pthread_equal(pthread_self(), main_thread) != 0; });
 }
 
-SHMCHECK_DEFINE(Get_version)(int* version, int* subversion)->int {
+SHMCHECK_MPI_CALL(Get_version)
+int PMPI_Get_version(int* version, int* subversion) {
   return call_at_any_time(__func__, MPI_COMM_NULL, [&] {
     std::tie(pointee(version), pointee(subversion)) = std::pair(MPI_VERSION, MPI_SUBVERSION);
   });
 }
 
-SHMCHECK_DEFINE(Get_library_version)(char* text, int* length)->int {
+SHMCHECK_MPI_CALL(Get_library_version)
+int PMPI_Get_library_version(char* text, int* length) {
   return call_at_any_time(__func__, MPI_COMM_NULL, [&] {
     int& copied = pointee(length);
     copied = copy_text("shmcheck: one-sided MPI on one host", text, MPI_MAX_LIBRARY_VERSION_STRING);
   });
 }
 
-SHMCHECK_DEFINE(Get_processor_name)(char* name, int* length)->int {
+SHMCHECK_MPI_CALL(Get_processor_name)
+int PMPI_Get_processor_name(char* name, int* length) {
   return call(__func__, [&] {
     int& copied = pointee(length);
     copied = copy_text(host_name().view(), name, MPI_MAX_PROCESSOR_NAME);
   });
 }
 
-SHMCHECK_DEFINE(Wtime)()->double {
+SHMCHECK_MPI_CALL(Wtime)
+double PMPI_Wtime() {
   timespec now{};
   clock_gettime(CLOCK_MONOTONIC, &now);
   return seconds_of(now);
 }
 
-SHMCHECK_DEFINE(Wtick)()->double {
+SHMCHECK_MPI_CALL(Wtick)
+double PMPI_Wtick() {
   timespec resolution{};
   clock_getres(CLOCK_MONOTONIC, &resolution);
   return seconds_of(resolution);
 }
 
-SHMCHECK_DEFINE(Alloc_mem)(MPI_Aint size, MPI_Info info, void* base)->int {
+SHMCHECK_MPI_CALL(Alloc_mem)
+int PMPI_Alloc_mem(MPI_Aint size, MPI_Info info, void* base) {
   return call(__func__, [&] {
     void*& memory = pointee(static_cast<void**>(base));
     require(size >= 0, MPI_ERR_SIZE, "the size is negative");
@@ -130,20 +143,22 @@ SHMCHECK_DEFINE(Alloc_mem)(MPI_Aint size, MPI_Info info, void* base)->int {
   });
 }
 
-SHMCHECK_DEFINE(Free_mem)(void* base)->int {
+SHMCHECK_MPI_CALL(Free_mem)
+int PMPI_Free_mem(void* base) {
   return call(__func__, [&] { std::free(base); });
 }
 
-SHMCHECK_DEFINE(Get_address)(const void* location, MPI_Aint* address)->int {
+SHMCHECK_MPI_CALL(Get_address)
+int PMPI_Get_address(const void* location, MPI_Aint* address) {
   return call(__func__, [&] { pointee(address) = reinterpret_cast<MPI_Aint>(location); });
 }
 
-SHMCHECK_DEFINE(Aint_add)(MPI_Aint base, MPI_Aint displacement)->MPI_Aint {
+SHMCHECK_MPI_CALL(Aint_add)
+MPI_Aint PMPI_Aint_add(MPI_Aint base, MPI_Aint displacement) {
   return static_cast<std::uintptr_t>(base) + displacement;
 }
 
-SHMCHECK_DEFINE(Aint_diff)(MPI_Aint left, MPI_Aint right)->MPI_Aint {
-  return static_cast<std::uintptr_t>(left) - right;
-}
+SHMCHECK_MPI_CALL(Aint_diff)
+MPI_Aint PMPI_Aint_diff(MPI_Aint left, MPI_Aint right) { return static_cast<std::uintptr_t>(left) - right; }
 
 }  // namespace shmcheck::mpi

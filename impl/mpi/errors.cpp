@@ -168,19 +168,22 @@ int call(const char* name, const int& owner, Callback<void()> body) {
   return call_at_any_time(name, owner, body);
 }
 
-SHMCHECK_DEFINE(Abort)(MPI_Comm /*comm*/, int code)->int {
+SHMCHECK_MPI_CALL(Abort)
+int PMPI_Abort(MPI_Comm /*comm*/, int code) {
   abort_job(code, FixedString<63>::of("MPI_Abort was called with the code ", code).c_str());
   return MPI_ERR_INTERN;
 }
 
-SHMCHECK_DEFINE(Error_class)(int code, int* error_class)->int {
+SHMCHECK_MPI_CALL(Error_class)
+int PMPI_Error_class(int code, int* error_class) {
   return call_at_any_time(__func__, MPI_COMM_NULL, [&] {
     require(is_class(code), MPI_ERR_ARG, "there is no such error code");
     pointee(error_class) = code;
   });
 }
 
-SHMCHECK_DEFINE(Error_string)(int code, char* text, int* length)->int {
+SHMCHECK_MPI_CALL(Error_string)
+int PMPI_Error_string(int code, char* text, int* length) {
   return call_at_any_time(__func__, MPI_COMM_NULL, [&] {
     require(is_class(code), MPI_ERR_ARG, "there is no such error code");
     int& copied = pointee(length);
@@ -189,45 +192,53 @@ SHMCHECK_DEFINE(Error_string)(int code, char* text, int* length)->int {
   });
 }
 
-SHMCHECK_DEFINE(Errhandler_free)(MPI_Errhandler* handler)->int {
+SHMCHECK_MPI_CALL(Errhandler_free)
+int PMPI_Errhandler_free(MPI_Errhandler* handler) {
   return call_at_any_time(__func__, MPI_COMM_NULL, [&] {
     if (!handlers.is_predefined(pointee(handler))) handlers[*handler];
     *handler = MPI_ERRHANDLER_NULL;
   });
 }
 
-SHMCHECK_DEFINE(Comm_create_errhandler)
-(MPI_Comm_errhandler_function* function, MPI_Errhandler* handler)->int {
+SHMCHECK_MPI_CALL(Comm_create_errhandler)
+int PMPI_Comm_create_errhandler(MPI_Comm_errhandler_function* function, MPI_Errhandler* handler) {
   return create_handler(__func__, {function, false}, handler);
 }
 
-SHMCHECK_DEFINE(Win_create_errhandler)(MPI_Win_errhandler_function* function, MPI_Errhandler* handler)->int {
+SHMCHECK_MPI_CALL(Win_create_errhandler)
+int PMPI_Win_create_errhandler(MPI_Win_errhandler_function* function, MPI_Errhandler* handler) {
   return create_handler(__func__, {function, true}, handler);
 }
 
-SHMCHECK_DEFINE(Comm_set_errhandler)(MPI_Comm comm, MPI_Errhandler handler)->int {
+SHMCHECK_MPI_CALL(Comm_set_errhandler)
+int PMPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler handler) {
   return call(__func__, comm, [&] { set_handler(communicators[comm].handler, handler, false); });
 }
 
-SHMCHECK_DEFINE(Win_set_errhandler)(MPI_Win win, MPI_Errhandler handler)->int {
+SHMCHECK_MPI_CALL(Win_set_errhandler)
+int PMPI_Win_set_errhandler(MPI_Win win, MPI_Errhandler handler) {
   return call(__func__, win, [&] { set_handler(windows[win].handler, handler, true); });
 }
 
-SHMCHECK_DEFINE(Comm_get_errhandler)(MPI_Comm comm, MPI_Errhandler* handler)->int {
+SHMCHECK_MPI_CALL(Comm_get_errhandler)
+int PMPI_Comm_get_errhandler(MPI_Comm comm, MPI_Errhandler* handler) {
   return call(__func__, comm, [&] { pointee(handler) = shown(communicators[comm].handler); });
 }
 
-SHMCHECK_DEFINE(Win_get_errhandler)(MPI_Win win, MPI_Errhandler* handler)->int {
+SHMCHECK_MPI_CALL(Win_get_errhandler)
+int PMPI_Win_get_errhandler(MPI_Win win, MPI_Errhandler* handler) {
   return call(__func__, win, [&] { pointee(handler) = shown(windows[win].handler); });
 }
 
-SHMCHECK_DEFINE(Comm_call_errhandler)(MPI_Comm comm, int code)->int {
+SHMCHECK_MPI_CALL(Comm_call_errhandler)
+int PMPI_Comm_call_errhandler(MPI_Comm comm, int code) {
   const int found = call(__func__, [&] { communicators[comm]; });
   if (found == MPI_SUCCESS) raise(__func__, comm, code, "the program has raised an error");
   return found;
 }
 
-SHMCHECK_DEFINE(Win_call_errhandler)(MPI_Win win, int code)->int {
+SHMCHECK_MPI_CALL(Win_call_errhandler)
+int PMPI_Win_call_errhandler(MPI_Win win, int code) {
   const int found = call(__func__, [&] { windows[win]; });
   if (found == MPI_SUCCESS) raise(__func__, win, code, "the program has raised an error");
   return found;

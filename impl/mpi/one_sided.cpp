@@ -129,155 +129,146 @@ int get_accumulate(const Form& form, const Origin& origin, const Fetched& result
 
 }  // namespace
 
-SHMCHECK_DEFINE(Put)
-(const void* origin, int origin_count, MPI_Datatype origin_type, int rank, MPI_Aint displacement,
- int target_count, MPI_Datatype target_type, MPI_Win win)
-    ->int {
+SHMCHECK_MPI_CALL(Put)
+int PMPI_Put(const void* origin, int origin_count, MPI_Datatype origin_type, int rank, MPI_Aint displacement,
+             int target_count, MPI_Datatype target_type, MPI_Win win) {
   return put({__func__, win}, {origin, origin_count, origin_type},
              {rank, displacement, target_count, target_type});
 }
 
-SHMCHECK_DEFINE(Rput)
-(const void* origin, int origin_count, MPI_Datatype origin_type, int rank, MPI_Aint displacement,
- int target_count, MPI_Datatype target_type, MPI_Win win, MPI_Request* request)
-    ->int {
+SHMCHECK_MPI_CALL(Rput)
+int PMPI_Rput(const void* origin, int origin_count, MPI_Datatype origin_type, int rank, MPI_Aint displacement,
+              int target_count, MPI_Datatype target_type, MPI_Win win, MPI_Request* request) {
   return put({__func__, win, request}, {origin, origin_count, origin_type},
              {rank, displacement, target_count, target_type});
 }
 
-SHMCHECK_DEFINE(Put_c)
-(const void* origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank, MPI_Aint displacement,
- MPI_Count target_count, MPI_Datatype target_type, MPI_Win win)
-    ->int {
+SHMCHECK_MPI_CALL(Put_c)
+int PMPI_Put_c(const void* origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank,
+               MPI_Aint displacement, MPI_Count target_count, MPI_Datatype target_type, MPI_Win win) {
   return put({__func__, win}, {origin, origin_count, origin_type},
              {rank, displacement, target_count, target_type});
 }
 
-SHMCHECK_DEFINE(Rput_c)
-(const void* origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank, MPI_Aint displacement,
- MPI_Count target_count, MPI_Datatype target_type, MPI_Win win, MPI_Request* request)
-    ->int {
+SHMCHECK_MPI_CALL(Rput_c)
+int PMPI_Rput_c(const void* origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank,
+                MPI_Aint displacement, MPI_Count target_count, MPI_Datatype target_type, MPI_Win win,
+                MPI_Request* request) {
   return put({__func__, win, request}, {origin, origin_count, origin_type},
              {rank, displacement, target_count, target_type});
 }
 
-SHMCHECK_DEFINE(Get)
-(void* result, int result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement, int target_count,
- MPI_Datatype target_type, MPI_Win win)
-    ->int {
+SHMCHECK_MPI_CALL(Get)
+int PMPI_Get(void* result, int result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement,
+             int target_count, MPI_Datatype target_type, MPI_Win win) {
   return get({__func__, win}, {result, result_count, result_type},
              {rank, displacement, target_count, target_type});
 }
 
-SHMCHECK_DEFINE(Rget)
-(void* result, int result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement, int target_count,
- MPI_Datatype target_type, MPI_Win win, MPI_Request* request)
-    ->int {
+SHMCHECK_MPI_CALL(Rget)
+int PMPI_Rget(void* result, int result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement,
+              int target_count, MPI_Datatype target_type, MPI_Win win, MPI_Request* request) {
   return get({__func__, win, request}, {result, result_count, result_type},
              {rank, displacement, target_count, target_type});
 }
 
-SHMCHECK_DEFINE(Get_c)
-(void* result, MPI_Count result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement,
- MPI_Count target_count, MPI_Datatype target_type, MPI_Win win)
-    ->int {
+SHMCHECK_MPI_CALL(Get_c)
+int PMPI_Get_c(void* result, MPI_Count result_count, MPI_Datatype result_type, int rank,
+               MPI_Aint displacement, MPI_Count target_count, MPI_Datatype target_type, MPI_Win win) {
   return get({__func__, win}, {result, result_count, result_type},
              {rank, displacement, target_count, target_type});
 }
 
-SHMCHECK_DEFINE(Rget_c)
-(void* result, MPI_Count result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement,
- MPI_Count target_count, MPI_Datatype target_type, MPI_Win win, MPI_Request* request)
-    ->int {
+SHMCHECK_MPI_CALL(Rget_c)
+int PMPI_Rget_c(void* result, MPI_Count result_count, MPI_Datatype result_type, int rank,
+                MPI_Aint displacement, MPI_Count target_count, MPI_Datatype target_type, MPI_Win win,
+                MPI_Request* request) {
   return get({__func__, win, request}, {result, result_count, result_type},
              {rank, displacement, target_count, target_type});
 }
 
-SHMCHECK_DEFINE(Accumulate)
-(const void* origin, int origin_count, MPI_Datatype origin_type, int rank, MPI_Aint displacement,
- int target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win win)
-    ->int {
+SHMCHECK_MPI_CALL(Accumulate)
+int PMPI_Accumulate(const void* origin, int origin_count, MPI_Datatype origin_type, int rank,
+                    MPI_Aint displacement, int target_count, MPI_Datatype target_type, MPI_Op op,
+                    MPI_Win win) {
   return accumulate({__func__, win}, {origin, origin_count, origin_type},
                     {rank, displacement, target_count, target_type}, op);
 }
 
-SHMCHECK_DEFINE(Raccumulate)
-(const void* origin, int origin_count, MPI_Datatype origin_type, int rank, MPI_Aint displacement,
- int target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win win, MPI_Request* request)
-    ->int {
+SHMCHECK_MPI_CALL(Raccumulate)
+int PMPI_Raccumulate(const void* origin, int origin_count, MPI_Datatype origin_type, int rank,
+                     MPI_Aint displacement, int target_count, MPI_Datatype target_type, MPI_Op op,
+                     MPI_Win win, MPI_Request* request) {
   return accumulate({__func__, win, request}, {origin, origin_count, origin_type},
                     {rank, displacement, target_count, target_type}, op);
 }
 
-SHMCHECK_DEFINE(Accumulate_c)
-(const void* origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank, MPI_Aint displacement,
- MPI_Count target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win win)
-    ->int {
+SHMCHECK_MPI_CALL(Accumulate_c)
+int PMPI_Accumulate_c(const void* origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank,
+                      MPI_Aint displacement, MPI_Count target_count, MPI_Datatype target_type, MPI_Op op,
+                      MPI_Win win) {
   return accumulate({__func__, win}, {origin, origin_count, origin_type},
                     {rank, displacement, target_count, target_type}, op);
 }
 
-SHMCHECK_DEFINE(Raccumulate_c)
-(const void* origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank, MPI_Aint displacement,
- MPI_Count target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win win, MPI_Request* request)
-    ->int {
+SHMCHECK_MPI_CALL(Raccumulate_c)
+int PMPI_Raccumulate_c(const void* origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank,
+                       MPI_Aint displacement, MPI_Count target_count, MPI_Datatype target_type, MPI_Op op,
+                       MPI_Win win, MPI_Request* request) {
   return accumulate({__func__, win, request}, {origin, origin_count, origin_type},
                     {rank, displacement, target_count, target_type}, op);
 }
 
-SHMCHECK_DEFINE(Get_accumulate)
-(const void* origin, int origin_count, MPI_Datatype origin_type, void* result, int result_count,
- MPI_Datatype result_type, int rank, MPI_Aint displacement, int target_count, MPI_Datatype target_type,
- MPI_Op op, MPI_Win win)
-    ->int {
+SHMCHECK_MPI_CALL(Get_accumulate)
+int PMPI_Get_accumulate(const void* origin, int origin_count, MPI_Datatype origin_type, void* result,
+                        int result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement,
+                        int target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win win) {
   return get_accumulate({__func__, win}, {origin, origin_count, origin_type},
                         {result, result_count, result_type}, {rank, displacement, target_count, target_type},
                         op);
 }
 
-SHMCHECK_DEFINE(Rget_accumulate)
-(const void* origin, int origin_count, MPI_Datatype origin_type, void* result, int result_count,
- MPI_Datatype result_type, int rank, MPI_Aint displacement, int target_count, MPI_Datatype target_type,
- MPI_Op op, MPI_Win win, MPI_Request* request)
-    ->int {
+SHMCHECK_MPI_CALL(Rget_accumulate)
+int PMPI_Rget_accumulate(const void* origin, int origin_count, MPI_Datatype origin_type, void* result,
+                         int result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement,
+                         int target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win win,
+                         MPI_Request* request) {
   return get_accumulate({__func__, win, request}, {origin, origin_count, origin_type},
                         {result, result_count, result_type}, {rank, displacement, target_count, target_type},
                         op);
 }
 
-SHMCHECK_DEFINE(Get_accumulate_c)
-(const void* origin, MPI_Count origin_count, MPI_Datatype origin_type, void* result, MPI_Count result_count,
- MPI_Datatype result_type, int rank, MPI_Aint displacement, MPI_Count target_count, MPI_Datatype target_type,
- MPI_Op op, MPI_Win win)
-    ->int {
+SHMCHECK_MPI_CALL(Get_accumulate_c)
+int PMPI_Get_accumulate_c(const void* origin, MPI_Count origin_count, MPI_Datatype origin_type, void* result,
+                          MPI_Count result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement,
+                          MPI_Count target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win win) {
   return get_accumulate({__func__, win}, {origin, origin_count, origin_type},
                         {result, result_count, result_type}, {rank, displacement, target_count, target_type},
                         op);
 }
 
-SHMCHECK_DEFINE(Rget_accumulate_c)
-(const void* origin, MPI_Count origin_count, MPI_Datatype origin_type, void* result, MPI_Count result_count,
- MPI_Datatype result_type, int rank, MPI_Aint displacement, MPI_Count target_count, MPI_Datatype target_type,
- MPI_Op op, MPI_Win win, MPI_Request* request)
-    ->int {
+SHMCHECK_MPI_CALL(Rget_accumulate_c)
+int PMPI_Rget_accumulate_c(const void* origin, MPI_Count origin_count, MPI_Datatype origin_type, void* result,
+                           MPI_Count result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement,
+                           MPI_Count target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win win,
+                           MPI_Request* request) {
   return get_accumulate({__func__, win, request}, {origin, origin_count, origin_type},
                         {result, result_count, result_type}, {rank, displacement, target_count, target_type},
                         op);
 }
 
-SHMCHECK_DEFINE(Fetch_and_op)
-(const void* origin, void* result, MPI_Datatype type, int rank, MPI_Aint displacement, MPI_Op op, MPI_Win win)
-    ->int {
+SHMCHECK_MPI_CALL(Fetch_and_op)
+int PMPI_Fetch_and_op(const void* origin, void* result, MPI_Datatype type, int rank, MPI_Aint displacement,
+                      MPI_Op op, MPI_Win win) {
   return operate({__func__, win}, {rank, displacement, 1, type}, [&](Window& window, const Target& target) {
     require_predefined(type);
     return fetch(window, {origin, 1, type}, {result, 1, type}, target, type, op);
   });
 }
 
-SHMCHECK_DEFINE(Compare_and_swap)
-(const void* origin, const void* compare, void* result, MPI_Datatype type, int rank, MPI_Aint displacement,
- MPI_Win win)
-    ->int {
+SHMCHECK_MPI_CALL(Compare_and_swap)
+int PMPI_Compare_and_swap(const void* origin, const void* compare, void* result, MPI_Datatype type, int rank,
+                          MPI_Aint displacement, MPI_Win win) {
   return operate(
       {__func__, win}, {rank, displacement, 1, type}, [&](Window& window, const Target& /*target*/) {
         require_predefined(type);

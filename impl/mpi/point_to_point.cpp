@@ -219,19 +219,19 @@ void open_mailbox() {
   endpoint->listen(mailbox_context, *mailbox);
 }
 
-SHMCHECK_DEFINE(Send)
-(const void* buffer, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm)->int {
+SHMCHECK_MPI_CALL(Send)
+int PMPI_Send(const void* buffer, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm) {
   return send_and_wait(__func__, Envelope::Kind::Standard, buffer, count, type, rank, tag, comm);
 }
 
-SHMCHECK_DEFINE(Ssend)
-(const void* buffer, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm)->int {
+SHMCHECK_MPI_CALL(Ssend)
+int PMPI_Ssend(const void* buffer, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm) {
   return send_and_wait(__func__, Envelope::Kind::Synchronous, buffer, count, type, rank, tag, comm);
 }
 
-SHMCHECK_DEFINE(Isend)
-(const void* buffer, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm, MPI_Request* request)
-    ->int {
+SHMCHECK_MPI_CALL(Isend)
+int PMPI_Isend(const void* buffer, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm,
+               MPI_Request* request) {
   return call(__func__, comm, [&] {
     issue_request(request, [&] {
       auto send = std::make_unique<Send>(source_of(buffer, count, type), rank, tag, comm);
@@ -241,8 +241,9 @@ SHMCHECK_DEFINE(Isend)
   });
 }
 
-SHMCHECK_DEFINE(Recv)
-(void* buffer, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm, MPI_Status* status)->int {
+SHMCHECK_MPI_CALL(Recv)
+int PMPI_Recv(void* buffer, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm,
+              MPI_Status* status) {
   return call(__func__, comm, [&] {
     pointee(status);
     Receive receive(sink_of(buffer, count, type), {rank, tag, comm}, comm);
@@ -250,8 +251,9 @@ SHMCHECK_DEFINE(Recv)
   });
 }
 
-SHMCHECK_DEFINE(Irecv)
-(void* buffer, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm, MPI_Request* request)->int {
+SHMCHECK_MPI_CALL(Irecv)
+int PMPI_Irecv(void* buffer, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm,
+               MPI_Request* request) {
   return call(__func__, comm, [&] {
     issue_request(request, [&] {
       return std::make_unique<Receive>(sink_of(buffer, count, type), Pattern(rank, tag, comm), comm);
@@ -259,10 +261,10 @@ SHMCHECK_DEFINE(Irecv)
   });
 }
 
-SHMCHECK_DEFINE(Sendrecv)
-(const void* send, int send_count, MPI_Datatype send_type, int receiver, int send_tag, void* receive,
- int receive_count, MPI_Datatype receive_type, int sender, int receive_tag, MPI_Comm comm, MPI_Status* status)
-    ->int {
+SHMCHECK_MPI_CALL(Sendrecv)
+int PMPI_Sendrecv(const void* send, int send_count, MPI_Datatype send_type, int receiver, int send_tag,
+                  void* receive, int receive_count, MPI_Datatype receive_type, int sender, int receive_tag,
+                  MPI_Comm comm, MPI_Status* status) {
   return call(__func__, comm, [&] {
     pointee(status);
     Send outgoing(source_of(send, send_count, send_type), receiver, send_tag, comm);
@@ -273,15 +275,18 @@ SHMCHECK_DEFINE(Sendrecv)
   });
 }
 
-SHMCHECK_DEFINE(Probe)(int rank, int tag, MPI_Comm comm, MPI_Status* status)->int {
+SHMCHECK_MPI_CALL(Probe)
+int PMPI_Probe(int rank, int tag, MPI_Comm comm, MPI_Status* status) {
   return call(__func__, comm, [&] { probe({rank, tag, comm}, nullptr, status); });
 }
 
-SHMCHECK_DEFINE(Iprobe)(int rank, int tag, MPI_Comm comm, int* flag, MPI_Status* status)->int {
+SHMCHECK_MPI_CALL(Iprobe)
+int PMPI_Iprobe(int rank, int tag, MPI_Comm comm, int* flag, MPI_Status* status) {
   return call(__func__, comm, [&] { probe({rank, tag, comm}, &pointee(flag), status); });
 }
 
-SHMCHECK_DEFINE(Get_count)(const MPI_Status* status, MPI_Datatype type, int* count)->int {
+SHMCHECK_MPI_CALL(Get_count)
+int PMPI_Get_count(const MPI_Status* status, MPI_Datatype type, int* count) {
   return call(__func__, [&] {
     require(status != MPI_STATUS_IGNORE, MPI_ERR_ARG, "the status is MPI_STATUS_IGNORE");
     const MPI_Count bytes = pointee(status).private_bytes;

@@ -132,36 +132,43 @@ void store_status(const MPI_Status& status, MPI_Status* into) {
   into->private_bytes = status.private_bytes;
 }
 
-SHMCHECK_DEFINE(Wait)(MPI_Request* request, MPI_Status* status)->int {
+SHMCHECK_MPI_CALL(Wait)
+int PMPI_Wait(MPI_Request* request, MPI_Status* status) {
   int index = 0;
   int flag = 0;
   return complete_any(__func__, Patience::Wait, 1, request, &index, &flag, status);
 }
 
-SHMCHECK_DEFINE(Test)(MPI_Request* request, int* flag, MPI_Status* status)->int {
+SHMCHECK_MPI_CALL(Test)
+int PMPI_Test(MPI_Request* request, int* flag, MPI_Status* status) {
   int index = 0;
   return complete_any(__func__, Patience::Test, 1, request, &index, flag, status);
 }
 
-SHMCHECK_DEFINE(Waitany)(int count, MPI_Request array[], int* index, MPI_Status* status)->int {
+SHMCHECK_MPI_CALL(Waitany)
+int PMPI_Waitany(int count, MPI_Request array[], int* index, MPI_Status* status) {
   int flag = 0;
   return complete_any(__func__, Patience::Wait, count, array, index, &flag, status);
 }
 
-SHMCHECK_DEFINE(Testany)(int count, MPI_Request array[], int* index, int* flag, MPI_Status* status)->int {
+SHMCHECK_MPI_CALL(Testany)
+int PMPI_Testany(int count, MPI_Request array[], int* index, int* flag, MPI_Status* status) {
   return complete_any(__func__, Patience::Test, count, array, index, flag, status);
 }
 
-SHMCHECK_DEFINE(Waitall)(int count, MPI_Request array[], MPI_Status* statuses)->int {
+SHMCHECK_MPI_CALL(Waitall)
+int PMPI_Waitall(int count, MPI_Request array[], MPI_Status* statuses) {
   int flag = 0;
   return complete_all(__func__, Patience::Wait, count, array, &flag, statuses);
 }
 
-SHMCHECK_DEFINE(Testall)(int count, MPI_Request array[], int* flag, MPI_Status* statuses)->int {
+SHMCHECK_MPI_CALL(Testall)
+int PMPI_Testall(int count, MPI_Request array[], int* flag, MPI_Status* statuses) {
   return complete_all(__func__, Patience::Test, count, array, flag, statuses);
 }
 
-SHMCHECK_DEFINE(Request_free)(MPI_Request* request)->int {
+SHMCHECK_MPI_CALL(Request_free)
+int PMPI_Request_free(MPI_Request* request) {
   return call(__func__, [&] {
     std::unique_ptr<Request> freed = take(pointee(request));
     Request& going_on = *freed;

@@ -24,7 +24,8 @@ std::vector<int> members_of(MPI_Group group, const Window& window) {
 
 }  // namespace
 
-SHMCHECK_DEFINE(Win_fence)(int assertions, MPI_Win win)->int {
+SHMCHECK_MPI_CALL(Win_fence)
+int PMPI_Win_fence(int assertions, MPI_Win win) {
   return synchronise(__func__, win, [&](Window& window) {
     allow_assertions(assertions, MPI_MODE_NOSTORE | MPI_MODE_NOPUT | MPI_MODE_NOPRECEDE | MPI_MODE_NOSUCCEED);
     return window.fence({.ends_nothing = (assertions & MPI_MODE_NOPRECEDE) != 0,
@@ -32,29 +33,34 @@ SHMCHECK_DEFINE(Win_fence)(int assertions, MPI_Win win)->int {
   });
 }
 
-SHMCHECK_DEFINE(Win_post)(MPI_Group group, int assertions, MPI_Win win)->int {
+SHMCHECK_MPI_CALL(Win_post)
+int PMPI_Win_post(MPI_Group group, int assertions, MPI_Win win) {
   return synchronise(__func__, win, [&](Window& window) {
     allow_assertions(assertions, MPI_MODE_NOCHECK | MPI_MODE_NOSTORE | MPI_MODE_NOPUT);
     return window.post(members_of(group, window));
   });
 }
 
-SHMCHECK_DEFINE(Win_start)(MPI_Group group, int assertions, MPI_Win win)->int {
+SHMCHECK_MPI_CALL(Win_start)
+int PMPI_Win_start(MPI_Group group, int assertions, MPI_Win win) {
   return synchronise(__func__, win, [&](Window& window) {
     allow_assertions(assertions, MPI_MODE_NOCHECK);
     return window.start(members_of(group, window));
   });
 }
 
-SHMCHECK_DEFINE(Win_complete)(MPI_Win win)->int {
+SHMCHECK_MPI_CALL(Win_complete)
+int PMPI_Win_complete(MPI_Win win) {
   return synchronise(__func__, win, [](Window& window) { return window.complete(); });
 }
 
-SHMCHECK_DEFINE(Win_wait)(MPI_Win win)->int {
+SHMCHECK_MPI_CALL(Win_wait)
+int PMPI_Win_wait(MPI_Win win) {
   return synchronise(__func__, win, [](Window& window) { return window.wait(); });
 }
 
-SHMCHECK_DEFINE(Win_test)(MPI_Win win, int* flag)->int {
+SHMCHECK_MPI_CALL(Win_test)
+int PMPI_Win_test(MPI_Win win, int* flag) {
   return synchronise(__func__, win, [&](Window& window) -> Result<void> {
     int& is_over = pointee(flag);
     const Result<bool> tested = window.test();
@@ -64,7 +70,8 @@ SHMCHECK_DEFINE(Win_test)(MPI_Win win, int* flag)->int {
   });
 }
 
-SHMCHECK_DEFINE(Win_lock)(int kind, int rank, int assertions, MPI_Win win)->int {
+SHMCHECK_MPI_CALL(Win_lock)
+int PMPI_Win_lock(int kind, int rank, int assertions, MPI_Win win) {
   return synchronise(__func__, win, rank, [&](Window& window) {
     require(kind == MPI_LOCK_EXCLUSIVE || kind == MPI_LOCK_SHARED, MPI_ERR_LOCKTYPE,
             "the lock is neither exclusive nor shared");
@@ -74,38 +81,46 @@ SHMCHECK_DEFINE(Win_lock)(int kind, int rank, int assertions, MPI_Win win)->int 
   });
 }
 
-SHMCHECK_DEFINE(Win_unlock)(int rank, MPI_Win win)->int {
+SHMCHECK_MPI_CALL(Win_unlock)
+int PMPI_Win_unlock(int rank, MPI_Win win) {
   return synchronise(__func__, win, rank, [&](Window& window) { return window.unlock(rank); });
 }
 
-SHMCHECK_DEFINE(Win_lock_all)(int assertions, MPI_Win win)->int {
+SHMCHECK_MPI_CALL(Win_lock_all)
+int PMPI_Win_lock_all(int assertions, MPI_Win win) {
   return synchronise(__func__, win, [&](Window& window) {
     allow_assertions(assertions, MPI_MODE_NOCHECK);
     return window.lock_all(assertions != 0);
   });
 }
 
-SHMCHECK_DEFINE(Win_unlock_all)(MPI_Win win)->int {
+SHMCHECK_MPI_CALL(Win_unlock_all)
+int PMPI_Win_unlock_all(MPI_Win win) {
   return synchronise(__func__, win, [](Window& window) { return window.unlock_all(); });
 }
 
-SHMCHECK_DEFINE(Win_flush)(int rank, MPI_Win win)->int {
+SHMCHECK_MPI_CALL(Win_flush)
+int PMPI_Win_flush(int rank, MPI_Win win) {
   return synchronise(__func__, win, rank, [&](Window& window) { return window.flush(rank); });
 }
 
-SHMCHECK_DEFINE(Win_flush_all)(MPI_Win win)->int {
+SHMCHECK_MPI_CALL(Win_flush_all)
+int PMPI_Win_flush_all(MPI_Win win) {
   return synchronise(__func__, win, [](Window& window) { return window.flush(); });
 }
 
-SHMCHECK_DEFINE(Win_flush_local)(int rank, MPI_Win win)->int {
+SHMCHECK_MPI_CALL(Win_flush_local)
+int PMPI_Win_flush_local(int rank, MPI_Win win) {
   return synchronise(__func__, win, rank, [&](Window& window) { return window.flush_local(rank); });
 }
 
-SHMCHECK_DEFINE(Win_flush_local_all)(MPI_Win win)->int {
+SHMCHECK_MPI_CALL(Win_flush_local_all)
+int PMPI_Win_flush_local_all(MPI_Win win) {
   return synchronise(__func__, win, [](Window& window) { return window.flush_local(); });
 }
 
-SHMCHECK_DEFINE(Win_sync)(MPI_Win win)->int {
+SHMCHECK_MPI_CALL(Win_sync)
+int PMPI_Win_sync(MPI_Win win) {
   return synchronise(__func__, win, [](Window& window) { return window.sync(); });
 }
 

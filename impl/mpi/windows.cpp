@@ -115,41 +115,46 @@ std::optional<void*> attribute_of(WindowObject& object, int keyval) {
 
 }  // namespace
 
-SHMCHECK_DEFINE(Win_create)
-(void* base, MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, MPI_Win* win)->int {
+SHMCHECK_MPI_CALL(Win_create)
+int PMPI_Win_create(void* base, MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, MPI_Win* win) {
   return create_window(__func__, WindowKind::Created, base, size, unit, info, comm, win);
 }
 
-SHMCHECK_DEFINE(Win_create_c)
-(void* base, MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm, MPI_Win* win)->int {
+SHMCHECK_MPI_CALL(Win_create_c)
+int PMPI_Win_create_c(void* base, MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm, MPI_Win* win) {
   return create_window(__func__, WindowKind::Created, base, size, unit, info, comm, win);
 }
 
-SHMCHECK_DEFINE(Win_allocate)
-(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void* base, MPI_Win* win)->int {
+SHMCHECK_MPI_CALL(Win_allocate)
+int PMPI_Win_allocate(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void* base, MPI_Win* win) {
   return create_window(__func__, WindowKind::Allocated, base, size, unit, info, comm, win);
 }
 
-SHMCHECK_DEFINE(Win_allocate_c)
-(MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm, void* base, MPI_Win* win)->int {
+SHMCHECK_MPI_CALL(Win_allocate_c)
+int PMPI_Win_allocate_c(MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm, void* base,
+                        MPI_Win* win) {
   return create_window(__func__, WindowKind::Allocated, base, size, unit, info, comm, win);
 }
 
-SHMCHECK_DEFINE(Win_allocate_shared)
-(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void* base, MPI_Win* win)->int {
+SHMCHECK_MPI_CALL(Win_allocate_shared)
+int PMPI_Win_allocate_shared(MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, void* base,
+                             MPI_Win* win) {
   return create_window(__func__, WindowKind::Shared, base, size, unit, info, comm, win);
 }
 
-SHMCHECK_DEFINE(Win_allocate_shared_c)
-(MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm, void* base, MPI_Win* win)->int {
+SHMCHECK_MPI_CALL(Win_allocate_shared_c)
+int PMPI_Win_allocate_shared_c(MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm, void* base,
+                               MPI_Win* win) {
   return create_window(__func__, WindowKind::Shared, base, size, unit, info, comm, win);
 }
 
-SHMCHECK_DEFINE(Win_create_dynamic)(MPI_Info info, MPI_Comm comm, MPI_Win* win)->int {
+SHMCHECK_MPI_CALL(Win_create_dynamic)
+int PMPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win* win) {
   return create_window(__func__, WindowKind::Dynamic, nullptr, 0, 1, info, comm, win);
 }
 
-SHMCHECK_DEFINE(Win_shared_query)(MPI_Win win, int rank, MPI_Aint* size, int* unit, void* base)->int {
+SHMCHECK_MPI_CALL(Win_shared_query)
+int PMPI_Win_shared_query(MPI_Win win, int rank, MPI_Aint* size, int* unit, void* base) {
   return call(__func__, win, [&] {
     int& narrow = pointee(unit);
     MPI_Aint wide = 0;
@@ -158,11 +163,13 @@ SHMCHECK_DEFINE(Win_shared_query)(MPI_Win win, int rank, MPI_Aint* size, int* un
   });
 }
 
-SHMCHECK_DEFINE(Win_shared_query_c)(MPI_Win win, int rank, MPI_Aint* size, MPI_Aint* unit, void* base)->int {
+SHMCHECK_MPI_CALL(Win_shared_query_c)
+int PMPI_Win_shared_query_c(MPI_Win win, int rank, MPI_Aint* size, MPI_Aint* unit, void* base) {
   return call(__func__, win, [&] { query_shared(win, rank, pointee(size), pointee(unit), base); });
 }
 
-SHMCHECK_DEFINE(Win_attach)(MPI_Win win, void* base, MPI_Aint size)->int {
+SHMCHECK_MPI_CALL(Win_attach)
+int PMPI_Win_attach(MPI_Win win, void* base, MPI_Aint size) {
   return call(__func__, win, [&] {
     require(size >= 0, MPI_ERR_SIZE, "the size is negative");
     check_window(
@@ -170,11 +177,13 @@ SHMCHECK_DEFINE(Win_attach)(MPI_Win win, void* base, MPI_Aint size)->int {
   });
 }
 
-SHMCHECK_DEFINE(Win_detach)(MPI_Win win, const void* base)->int {
+SHMCHECK_MPI_CALL(Win_detach)
+int PMPI_Win_detach(MPI_Win win, const void* base) {
   return call(__func__, win, [&] { check_window(windows[win].window->detach(base)); });
 }
 
-SHMCHECK_DEFINE(Win_free)(MPI_Win* win)->int {
+SHMCHECK_MPI_CALL(Win_free)
+int PMPI_Win_free(MPI_Win* win) {
   return call(__func__, win != nullptr ? *win : MPI_WIN_NULL, [&] {
     WindowObject& object = windows[pointee(win)];
     // A wrong call deletes nothing, and the delete functions may still use the window.
@@ -185,18 +194,21 @@ SHMCHECK_DEFINE(Win_free)(MPI_Win* win)->int {
   });
 }
 
-SHMCHECK_DEFINE(Win_get_group)(MPI_Win win, MPI_Group* group)->int {
+SHMCHECK_MPI_CALL(Win_get_group)
+int PMPI_Win_get_group(MPI_Win win, MPI_Group* group) {
   return call(__func__, win, [&] {
     MPI_Group& handle = pointee(group);
     handle = make_group(windows[win].window->team().ranks());
   });
 }
 
-SHMCHECK_DEFINE(Win_set_info)(MPI_Win win, MPI_Info info)->int {
+SHMCHECK_MPI_CALL(Win_set_info)
+int PMPI_Win_set_info(MPI_Win win, MPI_Info info) {
   return call(__func__, win, [&] { update_hints(windows[win], info); });
 }
 
-SHMCHECK_DEFINE(Win_get_info)(MPI_Win win, MPI_Info* info)->int {
+SHMCHECK_MPI_CALL(Win_get_info)
+int PMPI_Win_get_info(MPI_Win win, MPI_Info* info) {
   return call(__func__, win, [&] {
     MPI_Info& handle = pointee(info);
     const Info& hints = windows[win].hints;
@@ -204,27 +216,30 @@ SHMCHECK_DEFINE(Win_get_info)(MPI_Win win, MPI_Info* info)->int {
   });
 }
 
-SHMCHECK_DEFINE(Win_set_name)(MPI_Win win, const char* name)->int {
+SHMCHECK_MPI_CALL(Win_set_name)
+int PMPI_Win_set_name(MPI_Win win, const char* name) {
   return call(__func__, win, [&] { windows[win].name = &pointee(name); });
 }
 
-SHMCHECK_DEFINE(Win_get_name)(MPI_Win win, char* name, int* length)->int {
+SHMCHECK_MPI_CALL(Win_get_name)
+int PMPI_Win_get_name(MPI_Win win, char* name, int* length) {
   return call(__func__, win, [&] {
     int& copied = pointee(length);
     copied = copy_text(windows[win].name, name, MPI_MAX_OBJECT_NAME);
   });
 }
 
-SHMCHECK_DEFINE(Win_create_keyval)
-(MPI_Win_copy_attr_function* /*on_copy*/, MPI_Win_delete_attr_function* on_delete, int* keyval, void* state)
-    ->int {
+SHMCHECK_MPI_CALL(Win_create_keyval)
+int PMPI_Win_create_keyval(MPI_Win_copy_attr_function* /*on_copy*/, MPI_Win_delete_attr_function* on_delete,
+                           int* keyval, void* state) {
   return call(__func__, [&] {
     int& handle = pointee(keyval);
     handle = keyvals.add({on_delete, state});
   });
 }
 
-SHMCHECK_DEFINE(Win_free_keyval)(int* keyval)->int {
+SHMCHECK_MPI_CALL(Win_free_keyval)
+int PMPI_Win_free_keyval(int* keyval) {
   return call(__func__, [&] {
     require(!std::exchange(keyvals[pointee(keyval)].is_freed, true), MPI_ERR_KEYVAL,
             "the key has been freed");
@@ -232,7 +247,8 @@ SHMCHECK_DEFINE(Win_free_keyval)(int* keyval)->int {
   });
 }
 
-SHMCHECK_DEFINE(Win_set_attr)(MPI_Win win, int keyval, void* value)->int {
+SHMCHECK_MPI_CALL(Win_set_attr)
+int PMPI_Win_set_attr(MPI_Win win, int keyval, void* value) {
   return call(__func__, win, [&] {
     require(!keyvals[keyval].is_freed, MPI_ERR_KEYVAL, "the key has been freed");
     delete_attribute(win, keyval);
@@ -240,7 +256,8 @@ SHMCHECK_DEFINE(Win_set_attr)(MPI_Win win, int keyval, void* value)->int {
   });
 }
 
-SHMCHECK_DEFINE(Win_get_attr)(MPI_Win win, int keyval, void* value, int* flag)->int {
+SHMCHECK_MPI_CALL(Win_get_attr)
+int PMPI_Win_get_attr(MPI_Win win, int keyval, void* value, int* flag) {
   return call(__func__, win, [&] {
     void*& result = pointee(static_cast<void**>(value));
     const std::optional<void*> found = attribute_of(windows[win], keyval);
@@ -249,7 +266,8 @@ SHMCHECK_DEFINE(Win_get_attr)(MPI_Win win, int keyval, void* value, int* flag)->
   });
 }
 
-SHMCHECK_DEFINE(Win_delete_attr)(MPI_Win win, int keyval)->int {
+SHMCHECK_MPI_CALL(Win_delete_attr)
+int PMPI_Win_delete_attr(MPI_Win win, int keyval) {
   return call(__func__, win, [&] { delete_attribute(win, keyval); });
 }
 

@@ -126,7 +126,8 @@ Result<void> Window::carry_out(std::string_view call, const Operation& operation
 }
 
 Result<WindowRequest> Window::request(int member, Callback<Result<void>()> operation) {
-  if (Result<void> passive = check_passive("request", member); !passive) return passive.error();
+  if (access_ == Access::Started) return out_of_turn("request", "the epoch is that of a start");
+  if (Result<void> known = check_member("request", member); !known) return known.error();
   if (Result<void> issued = operation(); !issued) return issued.error();
   return WindowRequest{member, courier_.asked(member)};
 }

@@ -88,7 +88,7 @@ class Window {
   Result<void> compare_and_swap(const void* desired, const void* expected, void* result, int member,
                                 std::int64_t displacement, Element element);
 
-  /// Makes one of these operations, which must be in a passive epoch on `member`.
+  /// Makes one of these operations, whose target is `member`, in an epoch of a lock or a fence.
   Result<WindowRequest> request(int member, Callback<Result<void>()> operation);
   /// Whether it is complete at the origin. Makes no progress.
   [[nodiscard]] bool is_complete(const WindowRequest& request) const;

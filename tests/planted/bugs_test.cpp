@@ -113,7 +113,7 @@ std::vector<Bug> connection_bugs() {
        {file, "if (link.outgoing.pump()) neighbours().wake(index);", "link.outgoing.pump();"}},
       {"WritesAByteTooMany",
        connection_delivery,
-       {channel, "if (room == 0) return false;", "if (room++ == 0) return false;"}},
+       {channel, "known_room_ = ring->available();", "known_room_ = ring->available() + 1;"}},
       {"RoomIsNeverPublished", connection_delivery, {channel, "if (made_room) ring->publish();", ""}},
   };
 }

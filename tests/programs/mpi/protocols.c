@@ -1,0 +1,90 @@
+/* The three kinds of synchronisation, small enough for an exhaustive search of two ranks.
+ * Arguments: fence, post, exclusive, shared or poll; then allocated, created or dynamic. */
+#include <assert.h>
+#include <mpi.h>
+#include <string.h>
+
+static int rank, *cell;
+static MPI_Aint at[2];
+static MPI_Win window;
+static const int one = 1;
+
+static void fence(void) {
+  int value = rank + 1;
+  *cell = -1;
+  MPI_Win_fence(MPI_MODE_NOPRECEDE, window);
+  MPI_Put(&value, 1, MPI_INT, 1 - rank, at[1 - rank], 1, MPI_INT, window);
+  MPI_Win_fence(MPI_MODE_NOSUCCEED, window);
+  assert(*cell == 2 - rank);
+}
+
+static void post(void) {
+  MPI_Group all, peer;
+  MPI_Win_get_group(window, &all);
+  MPI_Group_excl(all, 1, &rank, &peer);
+  int value = rank + 1;
+  *cell = -1;
+  MPI_Win_post(peer, 0, window);
+  MPI_Win_start(peer, 0, window);
+  MPI_Put(&value, 1, MPI_INT, 1 - rank, at[1 - rank], 1, MPI_INT, window);
+  MPI_Win_complete(window);
+  MPI_Win_wait(window);
+  assert(*cell == 2 - rank);
+}
+
+/* Both add one to the cell of rank 0. */
+static void lock(int kind) {
+  int value;
+  *cell = 0;
+  MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Win_lock(kind, 0, 0, window);
+  if (kind == MPI_LOCK_SHARED) {
+    MPI_Fetch_and_op(&one, &value, MPI_INT, 0, at[0], MPI_SUM, window);
+  } else {
+    MPI_Get(&value, 1, MPI_INT, 0, at[0], 1, MPI_INT, window);
+    MPI_Win_flush(0, window);
+    ++value;
+    MPI_Put(&value, 1, MPI_INT, 0, at[0], 1, MPI_INT, window);
+  }
+  MPI_Win_unlock(0, window);
+  MPI_Barrier(MPI_COMM_WORLD);
+  assert(rank != 0 || *cell == 2);
+}
+
+/* Rank 0 makes only calls that never wait, and still serves rank 1. */
+static void poll(void) {
+  *cell = 0;
+  MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Win_lock_all(0, window);
+  if (rank == 1) MPI_Accumulate(&one, 1, MPI_INT, 0, at[0], 1, MPI_INT, MPI_REPLACE, window);
+  for (int value = rank; value == 0;) {
+    MPI_Fetch_and_op(NULL, &value, MPI_INT, 0, at[0], MPI_NO_OP, window);
+    MPI_Win_flush(0, window);
+  }
+  MPI_Win_unlock_all(window);
+}
+
+int main(int argc, char** argv) {
+  int own = 0;
+  cell = &own;
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  if (strcmp(argv[2], "allocated") == 0) {
+    MPI_Win_allocate(sizeof own, sizeof own, MPI_INFO_NULL, MPI_COMM_WORLD, &cell, &window);
+  } else if (strcmp(argv[2], "created") == 0) {
+    MPI_Win_create(cell, sizeof own, sizeof own, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+  } else {
+    MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+    MPI_Win_attach(window, cell, sizeof own);
+    MPI_Get_address(cell, &at[rank]);
+    MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, at, 1, MPI_AINT, MPI_COMM_WORLD);
+  }
+  if (strcmp(argv[1], "fence") == 0) fence();
+  if (strcmp(argv[1], "post") == 0) post();
+  if (strcmp(argv[1], "exclusive") == 0) lock(MPI_LOCK_EXCLUSIVE);
+  if (strcmp(argv[1], "shared") == 0) lock(MPI_LOCK_SHARED);
+  if (strcmp(argv[1], "poll") == 0) poll();
+  MPI_Win_free(&window);
+  MPI_Finalize();
+  return 0;
+}
