@@ -27,6 +27,10 @@ void Consistency::allowed_reads(Graph& graph, EventId read, Staleness limit,
   const Position last = graph.last_position(graph[read].location);
   const Position floor = graph.coherence_floor(read, lowest_within(last, limit));
   if (floor == last) return;
+  if (needs_only_coherence(graph, graph[read])) {
+    for (Staleness staleness = 1; staleness <= last - floor; ++staleness) allowed.push_back(staleness);
+    return;
+  }
   for (Position position = last; position-- > floor;) {
     graph.read_from(read, position);
     if (allows(graph, read)) allowed.push_back(last - position);
@@ -57,6 +61,10 @@ void Consistency::allowed_places(Graph& graph, EventId write, EventId reader, St
     }
     if (consistent) allowed.push_back(last - position);
   }
+}
+
+bool Consistency::needs_only_coherence(const Graph& graph, const Event& access) const {
+  return model_ == MemoryModel::Rc11 && !access.kernel && !graph.has_seq_cst();
 }
 
 // The graph without `access` is consistent, so any forbidden cycle passes through it.

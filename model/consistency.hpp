@@ -33,6 +33,7 @@ class Consistency {
   /// Which edges besides program order and reads-from a cycle may use.
   enum class Edges : std::uint8_t { Kernel, All, Tso };
 
+  bool needs_only_coherence(const Graph& graph, const Event& access) const;
   bool allows(const Graph& graph, EventId access);
   bool on_cycle(const Graph& graph, EventId access, Edges edges);
   void follow_program_order(const Graph& graph, const Event& event, Edges edges);

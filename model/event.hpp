@@ -61,6 +61,8 @@ struct Event {
   bool kernel = false;
   /// A read that exists only because its write does, as a join's. It can read no other.
   bool awaited = false;
+  /// A read that is made again, in earnest, if it reads `value`. In that case it orders nothing.
+  bool peeks = false;
 };
 
 constexpr bool is_read(const Event& event) { return event.kind == EventKind::Read; }

@@ -1,14 +1,17 @@
 #include "shmcheck/model/graph.hpp"
 
 #include <algorithm>
-#include <cstring>
+
+#include "shmcheck/model/clock_lanes.hpp"
 
 namespace shmcheck::model {
 
 void Graph::clear() {
-  forget_structure();
+  for (std::vector<EventId>& thread : threads_) thread.clear();
   events_.clear();
+  expiries_.clear();
   location_count_ = 0;
+  first_seq_cst_ = none;
 }
 
 Position Graph::coherence_floor(EventId access, Position lowest) const {
@@ -36,21 +39,23 @@ LocationId Graph::add_location(Value initial) {
   return location_count_++;
 }
 
-EventId Graph::add(const Event& event) {
+EventId Graph::add(const Event& event, ThreadId thread, LocationId location) {
   const EventId id = size();
-  if (event.thread >= width_) widen(event.thread + 1);
+  if (thread >= width_) widen(thread + 1);
   make_room(id + 1);
   Event& added = events_.emplace_back(event);
-  const std::vector<EventId>& thread = threads_[event.thread];
-  added.index = static_cast<std::uint32_t>(thread.size());
+  added.thread = thread;
+  added.location = location;
+  const std::vector<EventId>& earlier = threads_[thread];
+  added.index = static_cast<std::uint32_t>(earlier.size());
   if (event.kind == EventKind::Fence && releases(event.order)) {
     added.release_fence = id;
-  } else if (!thread.empty()) {
-    added.release_fence = events_[thread.back()].release_fence;
+  } else if (!earlier.empty()) {
+    added.release_fence = events_[earlier.back()].release_fence;
   }
   enter(id);
   if (is_read(event)) {
-    attach(id, event.awaited ? event.source : write_at(event.location, last_position(event.location)));
+    attach(id, event.awaited ? event.source : write_at(location, last_position(location)));
   } else {
     compute_clocks(id);
   }
@@ -69,18 +74,29 @@ void Graph::set_order(EventId read, Order order) {
 
 void Graph::place_after(EventId write, Position position) {
   unplace(write);
-  const LocationId location = events_[write].location;
-  std::vector<EventId>& writes = locations_[location].writes;
-  writes.insert(writes.begin() + position, write);
-  renumber(location, position);
+  insert_write(write, position);
+}
+
+void Graph::insert_write(EventId write, Position after) {
+  std::vector<EventId>& writes = locations_[events_[write].location].writes;
+  writes.push_back(write);
+  for (auto index = static_cast<Position>(writes.size() - 1); index > after; --index) {
+    writes[index] = writes[index - 1];
+    events_[writes[index]].position = index + 1;
+  }
+  writes[after] = write;
+  events_[write].position = after + 1;
 }
 
 void Graph::unplace(EventId write) {
   Event& event = events_[write];
   if (event.position == 0) return;
   std::vector<EventId>& writes = locations_[event.location].writes;
-  writes.erase(writes.begin() + (event.position - 1));
-  renumber(event.location, event.position - 1);
+  for (Position index = event.position; index < writes.size(); ++index) {
+    writes[index - 1] = writes[index];
+    events_[writes[index]].position = index;
+  }
+  writes.pop_back();
   event.position = 0;
 }
 
@@ -88,7 +104,7 @@ void Graph::decide(EventId id, std::uint32_t pick) {
   Event& event = events_[id];
   if (is_write(event)) {
     unplace(id);
-    place_after(id, last_position(event.location) - pick);
+    insert_write(id, last_position(event.location) - pick);
   } else if (is_read(event)) {
     const Position position = last_position(event.location) - pick;
     if (position != position_of(event) && !event.awaited) read_from(id, position);
@@ -101,7 +117,7 @@ void Graph::truncate(std::uint32_t size) {
   while (events_.size() > size) {
     const EventId id = this->size() - 1;
     const Event& event = events_.back();
-    if (is_read(event)) unlink_reader(id);
+    if (is_read(event) && (event.source == none || event.source < size)) unlink_reader(id);
     if (is_write(event)) unplace(id);
     if (is_access(event) && locations_[event.location].first_access == id) --location_count_;
     if (event.kind == EventKind::Expiry) expiries_.pop_back();
@@ -111,96 +127,12 @@ void Graph::truncate(std::uint32_t size) {
   }
 }
 
-EventId Graph::assign_revisited(const Graph& other, const Cut& kept, EventId read) {
-  clear();
-  width_ = other.width_;
-  if (threads_.size() < width_) threads_.resize(width_);
-  make_room(other.size());
-  new_event_ids_.resize(other.size());
-  new_location_ids_.assign(other.location_count_, none);
-  for (EventId old_id = 0; old_id < other.size(); ++old_id) {
-    const Event& old_event = other[old_id];
-    if (old_event.index >= kept[old_event.thread]) continue;
-    new_event_ids_[old_id] = size();
-    std::copy_n(&other.clocks_[row(old_id)], 2 * width_, own_clock(size()));
-    Event& event = events_.emplace_back(old_event);
-    if (!is_access(event)) continue;
-    LocationId& location = new_location_ids_[event.location];
-    if (location == none) location = add_location(other.initial_value(event.location));
-    event.location = location;
-  }
-
-  const EventId new_read = new_event_ids_[read];
-  const EventId write = size() - 1;
-  events_[new_read].source = none;
-  events_[write].position = 0;
-  for (Event& event : events_) {
-    for (EventId* reference : {&event.source, &event.paired_read, &event.release_fence}) {
-      if (*reference != none) *reference = new_event_ids_[*reference];
-    }
-  }
-  rebuild_structure();
-  unlink_reader(new_read);
-  attach(new_read, write);
-  return new_read;
-}
-
-namespace {
-
-template <class T>
-void put(std::vector<std::byte>& bytes, const T* items, std::size_t count) {
-  const auto* first = reinterpret_cast<const std::byte*>(items);
-  bytes.insert(bytes.end(), first, first + count * sizeof(T));
-}
-
-template <class T>
-void take(std::span<const std::byte>& bytes, T* items, std::size_t count) {
-  std::memcpy(items, bytes.data(), count * sizeof(T));
-  bytes = bytes.subspan(count * sizeof(T));
-}
-
-struct Dimensions {
-  std::uint32_t events;
-  std::uint32_t width;
-  std::uint32_t locations;
-};
-
-}  // namespace
-
-void Graph::serialise(std::vector<std::byte>& bytes) const {
-  const Dimensions dimensions{size(), width_, location_count_};
-  put(bytes, &dimensions, 1);
-  put(bytes, events_.data(), size());
-  put(bytes, clocks_.data(), row(size()));
-  for (LocationId location = 0; location < location_count_; ++location) {
-    put(bytes, &locations_[location].initial, 1);
-  }
-}
-
-void Graph::deserialise(std::span<const std::byte> bytes) {
-  clear();
-  Dimensions dimensions{};
-  take(bytes, &dimensions, 1);
-  width_ = dimensions.width;
-  if (threads_.size() < width_) threads_.resize(width_);
-  make_room(dimensions.events);
-  events_.resize(dimensions.events);
-  take(bytes, events_.data(), size());
-  take(bytes, clocks_.data(), row(size()));
-  for (LocationId location = 0; location < dimensions.locations; ++location) {
-    Value initial = 0;
-    take(bytes, &initial, 1);
-    add_location(initial);
-  }
-  rebuild_structure();
-}
-
 void Graph::widen(std::uint32_t width) {
-  // Whole vector registers make joining clocks cheap, and doubling makes widening rare.
-  constexpr std::uint32_t lanes = 4;
-  const std::uint32_t new_width = std::max((width + lanes - 1) / lanes * lanes, width_ + width_ / 8 * lanes);
-  std::vector<std::uint32_t> clocks(std::size_t{size()} * 2 * new_width);
-  for (std::size_t clock = 0; clock < std::size_t{size()} * 2; ++clock) {
+  // Growing by half makes widening rare.
+  const std::uint32_t new_width =
+      std::max((width + lane_count - 1) / lane_count * lane_count, width_ + width_ / 16 * 2 * lane_count);
+  std::vector<std::uint32_t> clocks(size() * clocks_per_event * new_width);
+  for (std::size_t clock = 0; clock < size() * clocks_per_event; ++clock) {
     std::copy_n(&clocks_[clock * width_], width_, &clocks[clock * new_width]);
   }
   clocks_ = std::move(clocks);
@@ -212,43 +144,39 @@ void Graph::make_room(std::uint32_t events) {
   if (clocks_.size() < row(events)) clocks_.resize(row(events + events / 2));
 }
 
-void Graph::join(std::uint32_t* __restrict into, const std::uint32_t* __restrict from) const {
-  const std::uint32_t width = width_;
-  for (std::uint32_t thread = 0; thread < width; ++thread)
-    into[thread] = std::max(into[thread], from[thread]);
-}
-
 // Synchronises-with as in RC11 (Lahav et al., PLDI 2017), with the release sequences of C++20:
 // only read-modify-writes continue one.
 void Graph::compute_clocks(EventId id) {
   const Event& event = events_[id];
   const std::vector<EventId>& thread = threads_[event.thread];
+  const std::uint32_t width = width_;
   std::uint32_t* clock = own_clock(id);
-  if (event.index == 0) {
-    std::fill_n(clock, width_, 0);
-  } else {
-    std::copy_n(own_clock(thread[event.index - 1]), width_, clock);
-  }
-  clock[event.thread] = event.index + 1;
+  std::uint32_t* dependencies = clock + width;
+  std::uint32_t* released = dependencies + width;
+  event.index == 0 ? clear_clock(clock, 2 * width)
+                   : copy_clock(clock, own_clock(thread[event.index - 1]), 2 * width);
 
-  if (is_read(event)) {
-    if (acquires(event.order) && event.source != none) join(clock, released_clock(event.source));
-  } else if (is_write(event)) {
-    const EventId head = releases(event.order) ? id : event.release_fence;
-    if (head == none) {
-      std::fill_n(released_clock(id), width_, 0);
-    } else {
-      std::copy_n(own_clock(head), width_, released_clock(id));
-    }
-    const EventId overwritten = event.paired_read == none ? none : events_[event.paired_read].source;
-    if (overwritten != none) join(released_clock(id), released_clock(overwritten));
+  if (is_read(event) && event.source != none) {
+    std::uint32_t* source = dependency_clock(event.source);
+    join_clock(dependencies, source, width);
+    if (acquires(event.order)) join_clock(clock, source + width, width);
   } else if (event.kind == EventKind::Fence && acquires(event.order)) {
     for (std::uint32_t index = event.index; index-- > 0;) {
       const Event& earlier = events_[thread[index]];
       if (earlier.kind == EventKind::Fence && acquires(earlier.order)) break;
-      if (is_read(earlier) && earlier.source != none) join(clock, released_clock(earlier.source));
+      if (is_read(earlier) && earlier.source != none && !orders_nothing(earlier))
+        join_clock(clock, released_clock(earlier.source), width);
     }
   }
+  if (is_write(event)) {
+    const EventId head = releases(event.order) ? id : event.release_fence;
+    head == none ? clear_clock(released, width) : copy_clock(released, own_clock(head), width);
+    const EventId overwritten = event.paired_read == none ? none : events_[event.paired_read].source;
+    if (overwritten != none) join_clock(released, released_clock(overwritten), width);
+    if (head == id) released[event.thread] = event.index + 1;
+  }
+  // Last, since a register cannot be loaded quickly from a store to one of its lanes.
+  clock[event.thread] = dependencies[event.thread] = event.index + 1;
 }
 
 void Graph::enter(EventId id) {
@@ -286,35 +214,6 @@ void Graph::attach(EventId read, EventId source) {
   if (event.compares)
     event.order = value_read(event) == event.value ? event.success_order : event.failure_order;
   compute_clocks(read);
-}
-
-void Graph::renumber(LocationId location, std::size_t from) {
-  const std::vector<EventId>& writes = locations_[location].writes;
-  for (std::size_t index = from; index < writes.size(); ++index) {
-    events_[writes[index]].position = static_cast<Position>(index + 1);
-  }
-}
-
-void Graph::forget_structure() {
-  for (std::vector<EventId>& thread : threads_) thread.clear();
-  expiries_.clear();
-  first_seq_cst_ = none;
-}
-
-// Derives every list from the events. Positions need only be in the right order.
-void Graph::rebuild_structure() {
-  for (Event& event : events_) event.first_reader = none;
-  for (EventId id = 0; id < size(); ++id) {
-    enter(id);
-    const Event& event = events_[id];
-    if (is_read(event)) link_reader(id);
-    if (!is_write(event) || event.position == 0) continue;
-    std::vector<EventId>& writes = locations_[event.location].writes;
-    auto place = writes.end();
-    while (place != writes.begin() && events_[*(place - 1)].position > event.position) --place;
-    writes.insert(place, id);
-  }
-  for (LocationId location = 0; location < location_count_; ++location) renumber(location, 0);
 }
 
 }  // namespace shmcheck::model

@@ -13,6 +13,21 @@ namespace shmcheck::model {
 /// For each thread, a number of its first events.
 using Cut = std::vector<std::uint32_t>;
 
+/// The last events of a graph, apart from it.
+struct Tail {
+  /// For another process of the same executable.
+  void serialise(std::vector<std::byte>& bytes) const;
+  static Tail deserialise(std::span<const std::byte> bytes);
+
+  EventId first = 0;
+  std::uint32_t width = 0;
+  /// The position of a placed write is 1 more than the number of earlier events that are coherence-later.
+  std::vector<Event> events;
+  std::vector<std::uint32_t> clocks;
+  /// Of the locations that these events are the first to access.
+  std::vector<Value> initial_values;
+};
+
 class Graph {
  public:
   void clear();
@@ -44,6 +59,10 @@ class Graph {
                          : events_[write_at(location, position)].first_reader;
   }
 
+  bool is_first_access(EventId access) const {
+    return locations_[events_[access].location].first_access == access;
+  }
+
   /// The position of a write, or of the write that a read reads from.
   Position position_of(const Event& access) const {
     if (is_write(access)) return access.position;
@@ -60,6 +79,12 @@ class Graph {
     return clocks_[row(later) + events_[earlier].thread] > events_[earlier].index;
   }
 
+  /// Whether program order and reads-from lead from `earlier` to `later`. Reflexive.
+  bool depends_on(EventId later, const Event& earlier) const {
+    return clocks_[row(later) + width_ + earlier.thread] > earlier.index;
+  }
+  bool orders_nothing(const Event& event) const { return event.peeks && value_read(event) == event.value; }
+
   /// The earliest position, `lowest` or later, that coherence lets a read read from, or an unplaced
   /// write be placed directly after.
   Position coherence_floor(EventId access, Position lowest = 0) const;
@@ -74,7 +99,7 @@ class Graph {
   /// The next event added must be an access to it.
   LocationId add_location(Value initial);
   /// A read starts out reading the latest write; a write starts out without a place.
-  EventId add(const Event& event);
+  EventId add(const Event& event, ThreadId thread, LocationId location);
 
   /// `read` must be the last event of its thread.
   void read_from(EventId read, Position position);
@@ -90,13 +115,17 @@ class Graph {
   /// Keeps the first `size` events, none of which may read from a later one.
   void truncate(std::uint32_t size);
 
-  /// Becomes the part of `other` inside `kept`, except that `read` reads from the last event of
-  /// `other`, a write that is left without a place. Returns the new number of `read`.
-  EventId assign_revisited(const Graph& other, const Cut& kept, EventId read);
+  /// The greatest size, up to `size`, to which the graph can be truncated.
+  EventId closed_size(EventId size) const;
 
-  /// For another process of the same executable.
-  void serialise(std::vector<std::byte>& bytes) const;
-  void deserialise(std::span<const std::byte> bytes);
+  /// Copies the events from `first` up to `end`. Both must be closed sizes.
+  void copy_tail(EventId first, EventId end, Tail& tail);
+  /// Replaces the events from the tail's first on.
+  void set_tail(const Tail& tail);
+
+  /// Makes `read` read from the last event, a write that is left without a place, and drops the events in
+  /// between that the write does not depend on. `first` is the closed size up to `read`.
+  void revisit(EventId read, EventId first);
 
  private:
   struct Location {
@@ -106,23 +135,24 @@ class Graph {
     std::vector<EventId> writes;
   };
 
-  /// Each event has two clocks: its own, then the one that reading it acquires.
-  std::size_t row(EventId event) const { return std::size_t{event} * 2 * width_; }
+  /// Each event has three clocks: for happens-before, for `depends_on`, and the one that reading it acquires.
+  static constexpr std::size_t clocks_per_event = 3;
+  std::size_t row(EventId event) const { return std::size_t{event} * clocks_per_event * width_; }
   std::uint32_t* own_clock(EventId event) { return &clocks_[row(event)]; }
-  std::uint32_t* released_clock(EventId event) { return &clocks_[row(event) + width_]; }
+  std::uint32_t* dependency_clock(EventId event) { return own_clock(event) + width_; }
+  std::uint32_t* released_clock(EventId event) { return dependency_clock(event) + width_; }
 
+  template <class Predicate>
+  void copy_tail_if(EventId first, EventId end, Predicate is_kept, Tail& tail);
   void widen(std::uint32_t width);
   void make_room(std::uint32_t events);
-  void join(std::uint32_t* into, const std::uint32_t* from) const;
   void compute_clocks(EventId id);
   void enter(EventId id);
   EventId& readers_of(const Event& read);
   void link_reader(EventId read);
   void unlink_reader(EventId read);
   void attach(EventId read, EventId source);
-  void renumber(LocationId location, std::size_t from);
-  void forget_structure();
-  void rebuild_structure();
+  void insert_write(EventId write, Position after);
 
   std::vector<Event> events_;
   std::vector<std::uint32_t> clocks_;
@@ -133,6 +163,7 @@ class Graph {
   std::uint32_t location_count_ = 0;
   std::vector<EventId> expiries_;
   EventId first_seq_cst_ = none;
+  Tail revisited_;
   std::vector<EventId> new_event_ids_;
   std::vector<LocationId> new_location_ids_;
 };

@@ -52,6 +52,15 @@ class AccessHistories {
     return nullptr;
   }
 
+  std::size_t used_bytes() const { return entries_.size() * sizeof(Entry); }
+
+  /// For copying the state in and out.
+  template <class Visitor>
+  void visit_members(Visitor visit) {
+    visit(entries_);
+    visit(unused_);
+  }
+
  private:
   struct Entry {
     WordAccess access;

@@ -20,7 +20,7 @@ bool SeqCstOrder::is_acyclic(const Graph& graph, std::span<const EventId> events
   nodes_.clear();
   successors_.clear();
   for (const EventId event : events) {
-    if (is_access(graph[event])) accesses_.push_back(event);
+    if (is_access(graph[event]) && !graph.orders_nothing(graph[event])) accesses_.push_back(event);
     if (graph[event].order == Order::SeqCst) nodes_.push_back(event);
   }
   if (nodes_.size() < 2) return true;

@@ -1,41 +1,45 @@
 // Memory for one execution: handed out in order, and taken back all at once.
 #pragma once
 
-#include <algorithm>
+#include <sys/mman.h>
+
 #include <cstddef>
-#include <memory>
 #include <memory_resource>
-#include <utility>
-#include <vector>
+
+#include "shmcheck/sim/engine/calls.hpp"
+#include "shmcheck/sim/engine/undo_log.hpp"
+#include "shmcheck/sim/memory/layout.hpp"
+#include "shmcheck/sim/memory/pages.hpp"
 
 namespace shmcheck::sim {
 
-/// Unlike `std::pmr::monotonic_buffer_resource`, it keeps its blocks for the next execution.
+/// One range of addresses, so that a checkpoint copies it in one piece.
 class Arena final : public std::pmr::memory_resource {
  public:
-  void rewind() {
-    next_block_ = 0;
-    room_ = 0;
+  void rewind() { end_ = layout::arena; }
+
+  std::uint64_t used_bytes() const { return end_ - layout::arena; }
+
+  void save(UndoLog& log) {
+    log.save(end_);
+    log.save_bytes(layout::pointer(layout::arena), used_bytes());
   }
 
  private:
   void* do_allocate(std::size_t bytes, std::size_t alignment) override {
-    while (free_ == nullptr || std::align(alignment, bytes, free_, room_) == nullptr) {
-      constexpr std::size_t block_bytes = std::size_t{1} << 18;
-      if (next_block_ == blocks_.size()) blocks_.emplace_back(std::max(block_bytes, 2 * bytes + alignment));
-      free_ = blocks_[next_block_].data();
-      room_ = blocks_[next_block_++].size();
-    }
-    room_ -= bytes;
-    return std::exchange(free_, static_cast<std::byte*>(free_) + bytes);
+    // Leaves room for the message.
+    constexpr std::uint64_t most_bytes = layout::arena_bytes - layout::gib;
+    if (bytes > layout::kib && bytes + used_bytes() > most_bytes)
+      unsupported("an execution whose kernel and library state is more than 63 GiB");
+    const std::uint64_t begin = layout::round_up(end_, alignment);
+    end_ = begin + bytes;
+    return layout::pointer(begin);
   }
   void do_deallocate(void* /*block*/, std::size_t /*bytes*/, std::size_t /*alignment*/) override {}
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 
-  std::vector<std::vector<std::byte>> blocks_;
-  std::size_t next_block_ = 0;
-  void* free_ = nullptr;
-  std::size_t room_ = 0;
+  Pages pages_{layout::arena, layout::arena_bytes, PROT_READ | PROT_WRITE};
+  std::uint64_t end_ = layout::arena;
 };
 
 }  // namespace shmcheck::sim

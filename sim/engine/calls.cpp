@@ -1,6 +1,7 @@
 #include "shmcheck/sim/engine/calls.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "shmcheck/sim/engine/deferred.hpp"
 #include "shmcheck/sim/engine/events.hpp"
@@ -33,8 +34,17 @@ void open_call(std::string_view operation, std::uint64_t operands, Effect effect
   if (Recorder* recorder = engine().recorder) recorder->open_call(operation);
 }
 
-std::uint64_t fold(Value value) {
-  return static_cast<std::uint64_t>(value) ^ (static_cast<std::uint64_t>(value >> 64) * golden_gamma);
+/// Tells the names of operations apart well enough, and costs the same for any length.
+std::uint64_t hash_of_ends(std::string_view name) {
+  std::uint64_t hash = 0;
+  if (name.size() < sizeof hash) {
+    for (const char letter : name) hash = hash << 8 | static_cast<std::uint8_t>(letter);
+    return hash;
+  }
+  std::uint64_t end = 0;
+  std::memcpy(&hash, name.data(), sizeof hash);
+  std::memcpy(&end, name.data() + name.size() - sizeof end, sizeof end);
+  return hash * golden_gamma + end + name.size();
 }
 
 }  // namespace
@@ -42,8 +52,7 @@ std::uint64_t fold(Value value) {
 void begin_call(std::string_view operation, Visibility visibility,
                 std::initializer_list<std::uint64_t> operands) {
   // One call of the program can be several here, as `exit` is.
-  std::uint64_t hash = 0;
-  for (const char letter : operation) hash = hash * 31 + static_cast<std::uint8_t>(letter);
+  std::uint64_t hash = hash_of_ends(operation);
   for (const std::uint64_t operand : operands) hash = combine(hash, operand);
   open_call(operation, scramble(hash), Effect::Possible);
   visibility == Visibility::Changes ? crash_point() : crash_point_of_read();

@@ -44,6 +44,10 @@ void store(Target target, Value value, Order order = Order::Relaxed);
 /// `SeqCst`. Every pair of updates of one target doubles the search.
 Value update(Target target, Order order, Modification modification);
 
+/// Whether a relaxed load reads `expected`. If so it orders nothing, even through later fences, and the
+/// caller must load the same write again. That lets a later step seem to be one with the comparison.
+bool peek(Target target, Value expected);
+
 /// Identifies, within this execution, the write that the calling thread's latest `load` read.
 model::EventId write_just_read();
 

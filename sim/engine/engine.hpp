@@ -11,7 +11,9 @@
 #include "shmcheck/model/report.hpp"
 #include "shmcheck/sim/engine/arena.hpp"
 #include "shmcheck/sim/engine/calls.hpp"
+#include "shmcheck/sim/engine/checkpoints.hpp"
 #include "shmcheck/sim/engine/excuses.hpp"
+#include "shmcheck/sim/engine/failed_turns.hpp"
 #include "shmcheck/sim/engine/fibers.hpp"
 #include "shmcheck/sim/engine/outcome.hpp"
 #include "shmcheck/sim/engine/strategy.hpp"
@@ -28,6 +30,7 @@ struct EventNote {
   std::uint64_t time_ns = 0;
   /// A write of a turn that left its thread waiting. It is no news to other waiting threads.
   bool is_idle = false;
+  Checkpoints::Site site = 0;
 };
 
 /// What is forgotten between executions.
@@ -37,19 +40,29 @@ struct ExecutionState {
   Recorder* recorder = nullptr;
   bool revisits_reads = false;
   bool watches_all_calls = false;
+  bool allows_checkpoints = false;
   Thread* current = nullptr;
   /// No thread has this number or a higher one.
   ThreadId thread_bound = 0;
   /// The graph's events that have not run yet. New ones are added only when there are none.
   std::uint32_t unreplayed = 0;
-  std::uint32_t expiries_run = 0;
+  std::uint32_t events_run = 0;
+  /// Every event below the first has run, and none from the second on.
+  model::EventId first_unrun = 0;
+  model::EventId run_bound = 0;
   std::uint32_t open_updates = 0;
   std::uint32_t faults_fired = 0;
   /// One bit for each `model::Fault`.
   std::uint32_t fired_kinds = 0;
   /// Plain accesses, repeated calls and the like.
   std::uint64_t effort = 0;
+  /// The size of all processes' globals, heaps and private mappings.
+  std::uint64_t private_bytes = 0;
+  /// Grows whenever a shared mapping is removed or protected, or its object shrinks.
+  std::uint32_t mapping_changes = 0;
   Outcome outcome = Outcome::Complete;
+  /// With `Outcome::Revised`: the events below this one need not run again.
+  model::EventId revised_from = 0;
 };
 
 struct Engine : ExecutionState {
@@ -77,6 +90,7 @@ struct Engine : ExecutionState {
   model::Consistency consistency{job.memory_model};
   std::vector<std::unique_ptr<Thread>> threads;
   Fibers fibers;
+  Checkpoints checkpoints;
   std::vector<EventNote> notes;
 
   /// Grows whenever the execution gets anywhere; the watchdog reads it.
@@ -87,6 +101,7 @@ struct Engine : ExecutionState {
   // These add up over executions.
   /// By hash, the calls that have been seen to come round.
   std::bitset<1 << 12> loop_contexts;
+  FailedTurns failed_turns;
   std::set<std::string_view> assumptions;
   /// By a hash of the fault and the place in the program. Only kept if there are `symbols`.
   std::map<std::uint64_t, model::FaultSite> fault_sites;

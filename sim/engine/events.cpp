@@ -16,11 +16,16 @@ using model::EventKind;
 using model::Graph;
 using model::none;
 
+/// The rest of a `Decision`.
 struct Options {
   Pick choices = 1;
   bool is_fault = false;
   model::Fault fault = model::Fault::Crash;
+  const Modification* modification = nullptr;
+  const FunctionRef<bool(Value)>* leaves_waiting = nullptr;
 };
+
+constexpr Options no_options;
 
 EventId repeat_event(EventId id, const Event& event, Cell* cell) {
   const Event& recorded = (*engine().graph)[id];
@@ -32,42 +37,41 @@ EventId repeat_event(EventId id, const Event& event, Cell* cell) {
   return id;
 }
 
-EventId add_event(Event& event, Cell* cell, const Options& options) {
+EventId add_event(const Event& event, Cell* cell, const Options& options) {
   Engine& state = engine();
   Graph& graph = *state.graph;
   if (graph.size() >= state.job.limits.events) end_execution(Outcome::Cut);
-  event.thread = running().id;
-  if (cell != nullptr) {
-    if (cell->location == none) cell->location = graph.add_location(cell->initial);
-    event.location = cell->location;
-  }
-  const EventId id = graph.add(event);
+  if (cell != nullptr && cell->location == none) cell->location = graph.add_location(cell->initial);
+  const EventId id = graph.add(event, running().id, cell != nullptr ? cell->location : none);
   if (state.notes.size() <= id) state.notes.resize(std::size_t{id} * 2 + 1);
 
   // A restart belongs to the crash before it.
   const bool is_spent = options.is_fault && options.fault != model::Fault::Restart &&
                         state.faults_fired >= state.job.max_faults;
-  const Pick choices = is_spent ? 1 : options.choices;
   const Pick pick =
-      state.strategy->pick({graph, state.consistency, id, choices, options.is_fault, options.fault});
+      state.strategy->pick({graph, state.consistency, id, is_spent ? 1 : options.choices, options.is_fault,
+                            options.fault, options.modification, options.leaves_waiting});
   if (pick == none) end_execution(Outcome::Inconsistent);
-  graph.decide(id, pick);
+  if (pick != 0 || is_write(event)) graph.decide(id, pick);
   return id;
 }
 
 /// The running thread has the turn.
-EventId run_event(Event event, Cell* cell = nullptr, const Options& options = {}) {
+EventId run_event(const Event& event, Cell* cell = nullptr, const Options& options = no_options) {
   Engine& state = engine();
   Thread& self = running();
   const EventId recorded = recorded_next(self);
   const EventId id = recorded == none ? add_event(event, cell, options) : repeat_event(recorded, event, cell);
+  const Checkpoints::Site site = Checkpoints::site_of(self);
   ++self.executed;
+  ++state.events_run;
+  state.run_bound = std::max(state.run_bound, id + 1);
   ++state.progress;
   self.last_event = id;
   self.is_inside_call = true;
   const EventId source = (*state.graph)[id].source;
   if (source != none) self.time_ns = std::max(self.time_ns, state.notes[source].time_ns);
-  state.notes[id] = {self.time_ns, false};
+  state.notes[id] = {self.time_ns, false, site};
   if (state.recorder != nullptr) state.recorder->add_event(id);
   return id;
 }
@@ -76,7 +80,7 @@ EventId run_event(Event event, Cell* cell = nullptr, const Options& options = {}
 class Access {
  public:
   Access(const Target& target, Use use, bool kernel) : target_(target), use_(use), kernel_(kernel) {
-    if (target.cell == nullptr) word_ = locate_word(target.address, target.size, use);
+    if (target.cell == nullptr) word_ = identity_of_word(target.address, target.size, use);
   }
 
   /// What the same call did in the loop's previous turn, if that is being repeated.
@@ -85,11 +89,24 @@ class Access {
     return loops.is_repeating() ? loops.repeated(kind, cell().location) : nullptr;
   }
 
-  Value read(Event event) {
-    get_turn();
-    event.kind = EventKind::Read;
-    event.kernel = kernel_;
-    read_ = run_event(event, cell_);
+  Value read(const Event& event, const Modification* modification = nullptr) {
+    Thread& self = running();
+    const StateKey state = kernel_ ? 0 : self.loops.state_key(self.executed);
+    if (state == 0) {
+      get_turn();
+      read_ = run_event(event, cell_, {.modification = modification});
+    } else {
+      self.pending_read = {state, target_.address, target_.size};
+      get_turn();
+      self.pending_read.state = 0;
+      // A turn that is not run must not have been the one to show a race.
+      const bool may_race = self.shares_stack || self.is_monitored() || atomic_read_may_race(word_, target_.size);
+      const auto fails = [&](Value value) {
+        return !may_race && engine().failed_turns.contains(state, value);
+      };
+      const FunctionRef<bool(Value)> leaves_waiting(fails);
+      read_ = run_event(event, cell_, {.modification = modification, .leaves_waiting = &leaves_waiting});
+    }
     return engine().graph->value_read((*engine().graph)[read_]);
   }
 
@@ -120,7 +137,8 @@ class Access {
     take_turn();
     // Another thread of the process may have freed or unmapped it meanwhile.
     if (target_.cell == nullptr && switches != engine().switches && running().process->is_threaded) {
-      word_ = relocate_word(target_.address, target_.size, use_);
+      if (near_identity(running(), target_.address, target_.size) == 0)
+        word_ = relocate_word(target_.address, target_.size, use_);
     }
     cell_ = &cell();
   }
@@ -144,10 +162,10 @@ class Access {
   EventId read_ = none;
 };
 
-Value run_load(const Target& target, Order order, bool kernel) {
-  Access access(target, Use::Read, kernel);
+Value run_load(const Target& target, const Event& read) {
+  Access access(target, Use::Read, read.kernel);
   if (const Event* repeated = access.repeated(EventKind::Read)) return engine().graph->value_read(*repeated);
-  const Value value = access.read({.order = order});
+  const Value value = access.read(read);
   access.check_races(Use::Read);
   return value;
 }
@@ -159,8 +177,8 @@ void run_store(const Target& target, Value value, Order order, bool kernel) {
   access.check_races(Use::Write);
 }
 
-Value run_update(const Target& target, const Event& read, Order order, Modification modification,
-                 bool kernel) {
+Value run_update(const Target& target, const Event& read, Order order, Modification modification) {
+  const bool kernel = read.kernel;
   Access access(target, Use::Write, kernel);
   Thread& self = running();
   if (const Event* repeated = access.repeated(EventKind::Read)) {
@@ -170,7 +188,8 @@ Value run_update(const Target& target, const Event& read, Order order, Modificat
     self.loops.stop_repeating();
   }
 
-  const Value old = access.read(read);
+  // A model's modification may have effects of its own.
+  const Value old = access.read(read, kernel ? nullptr : &modification);
   self.open_update = self.executed - 1;
   ++engine().open_updates;
   // A call that fails, as a `trylock` can, orders nothing. A revisit may have changed whether it does.
@@ -185,7 +204,7 @@ Value run_update(const Target& target, const Event& read, Order order, Modificat
 }
 
 /// For events that are no accesses. Returns the event's value.
-Pick run_simple(const Event& event, const Options& options = {}) {
+Pick run_simple(const Event& event, const Options& options = no_options) {
   Loops& loops = running().loops;
   // In the previous turn no fault struck, or the loop would not be repeating.
   if (loops.is_repeating() && loops.repeated(event.kind, none) != nullptr) return 0;
@@ -200,7 +219,7 @@ void record_atomic() {
 }  // namespace
 
 Value atomic_load(const Target& target, Order order) {
-  const Value value = run_load(target, order, false);
+  const Value value = run_load(target, {.kind = EventKind::Read, .order = order});
   record_atomic();
   return value;
 }
@@ -211,7 +230,8 @@ void atomic_store(const Target& target, Value value, Order order) {
 }
 
 Value atomic_update(const Target& target, Order order, Modification modification) {
-  const Value old = run_update(target, {.order = order, .exclusive = true}, order, modification, false);
+  const Value old =
+      run_update(target, {.kind = EventKind::Read, .order = order, .exclusive = true}, order, modification);
   record_atomic();
   return old;
 }
@@ -219,22 +239,31 @@ Value atomic_update(const Target& target, Order order, Modification modification
 Value atomic_compare_exchange(const Target& target, Value expected, Value desired, Order success,
                               Order failure) {
   const Event read{.value = expected,
+                   .kind = EventKind::Read,
                    .success_order = success,
                    .failure_order = failure,
                    .compares = true,
                    .exclusive = true};
   const auto if_equal = [&](Value old) { return old == expected ? std::optional(desired) : std::nullopt; };
-  const Value old = run_update(target, read, success, if_equal, false);
+  const Value old = run_update(target, read, success, if_equal);
   record_atomic();
   return old;
 }
 
-Value load(Target target, Order order) { return run_load(target, order, true); }
+Value load(Target target, Order order) {
+  return run_load(target, {.kind = EventKind::Read, .order = order, .kernel = true});
+}
+
+bool peek(Target target, Value expected) {
+  return run_load(target, {.value = expected, .kind = EventKind::Read, .kernel = true, .peeks = true}) ==
+         expected;
+}
 
 void store(Target target, Value value, Order order) { run_store(target, value, order, true); }
 
 Value update(Target target, Order order, Modification modification) {
-  return run_update(target, {.order = order, .exclusive = true}, order, modification, true);
+  return run_update(target, {.kind = EventKind::Read, .order = order, .exclusive = true, .kernel = true},
+                    order, modification);
 }
 
 Value final_value(const Cell& cell) {
@@ -257,7 +286,11 @@ Value load_once(Cell& cell) {
   const Target target(cell);
   Access access(target, Use::Read, true);
   if (access.repeated(EventKind::Read) == nullptr)
-    access.read({.source = cell.latest, .order = Order::Acquire, .awaited = true});
+    access.read({.source = cell.latest,
+                 .kind = EventKind::Read,
+                 .order = Order::Acquire,
+                 .kernel = true,
+                 .awaited = true});
   return final_value(cell);
 }
 
@@ -299,7 +332,6 @@ void run_notice(EventId write) {
 
 void run_expiry(Expiry expiry) {
   run_event({.value = static_cast<Value>(expiry), .kind = EventKind::Expiry});
-  ++engine().expiries_run;
 }
 
 EventId run_loop_plan() {

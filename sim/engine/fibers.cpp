@@ -1,23 +1,48 @@
 // Switches go straight from context to context: Boost's ready queue costs four times as much.
-// A jump to a fiber's base stays on its own stack, which the fortified longjmp cannot know.
-#undef _FORTIFY_SOURCE
-
 #include "shmcheck/sim/engine/fibers.hpp"
 
 #include <boost/fiber/context.hpp>
 #include <boost/fiber/fiber.hpp>
 #include <boost/fiber/protected_fixedsize_stack.hpp>
-#include <csetjmp>
+#include <utility>
+
+#include "shmcheck/sim/load/gate.hpp"
+#include "shmcheck/sim/memory/layout.hpp"
 
 namespace shmcheck::sim {
 
 using boost::fibers::context;
 
+namespace {
+
+void resume_context(void* place) { static_cast<context*>(place)->resume(); }
+
+}  // namespace
+
 struct Fibers::Fiber {
-  boost::fibers::fiber handle;
+  /// The body of the Boost fiber. It returns once `frames` is set back to `own_frames`.
+  void run(std::size_t number) {
+    constexpr std::uint64_t own_bytes = layout::kib;
+    constexpr std::uint64_t aside_bytes = 64 * layout::kib;
+    place = context::active();
+    aside = layout::round_up(layout::address(__builtin_frame_address(0)) - own_bytes, 16) -
+            layout::colour(static_cast<ThreadId>(number));
+    frames_top = aside - aside_bytes - own_bytes;
+    const auto wait_for_first_turn = [](void* fiber) {
+      auto& self = *static_cast<Fiber*>(fiber);
+      self.own_frames = self.frames;
+      self.place->suspend();
+    };
+    shmcheck_call_aside(&frames, aside, wait_for_first_turn, this);
+  }
+
+  /// The stack pointer of the thread, while it is suspended.
+  std::uint64_t frames = 0;
+  std::uint64_t frames_top = 0;
+  std::uint64_t aside = 0;
   context* place = nullptr;
-  std::jmp_buf base{};
-  bool starts_over = false;
+  std::uint64_t own_frames = 0;
+  boost::fibers::fiber handle;
 };
 
 struct Fibers::Caller {
@@ -27,11 +52,9 @@ struct Fibers::Caller {
 Fibers::Fibers(void (*entry)()) : entry_(entry), caller_(std::make_unique<Caller>()) {}
 
 Fibers::~Fibers() {
-  ending_ = true;
   for (const std::unique_ptr<Fiber>& fiber : fibers_) {
     if (!fiber) continue;
-    fiber->starts_over = true;
-    active_ = fiber.get();
+    fiber->frames = fiber->own_frames;
     caller_->place->schedule(fiber->place);
     fiber->handle.join();
   }
@@ -45,33 +68,33 @@ void Fibers::restart(std::size_t fiber) {
     Fiber& made = *(fibers_[fiber] = std::make_unique<Fiber>());
     made.handle = boost::fibers::fiber(boost::fibers::launch::dispatch, std::allocator_arg,
                                        boost::fibers::protected_fixedsize_stack(stack_bytes),
-                                       [this, &made] { run(made); });
+                                       [&made, fiber] { made.run(fiber); });
   }
-  fibers_[fiber]->starts_over = true;
-}
-
-void Fibers::run(Fiber& fiber) {
-  fiber.place = context::active();
-  fiber.place->suspend();
-  _setjmp(fiber.base);
-  fiber.starts_over = false;
-  if (!ending_) entry_();
+  Fiber& restarted = *fibers_[fiber];
+  restarted.frames = restarted.frames_top - sizeof(AsideFrame) - sizeof(std::uint64_t);
+  layout::pointer<AsideFrame>(restarted.frames)->returns_to = entry_;
 }
 
 void Fibers::resume(std::size_t fiber) {
-  active_ = fibers_[fiber].get();
-  active_->place->resume();
-  after_switch();
+  Fiber& next = *fibers_[fiber];
+  Fiber* self = std::exchange(active_, &next);
+  if (self == nullptr) return next.place->resume();
+  shmcheck_call_aside(&self->frames, self->aside, resume_context, next.place);
 }
 
 void Fibers::resume_caller() {
-  active_ = nullptr;
-  caller_->place->resume();
-  after_switch();
+  Fiber& self = *std::exchange(active_, nullptr);
+  shmcheck_call_aside(&self.frames, self.aside, resume_context, caller_->place);
 }
 
-void Fibers::after_switch() {
-  if (active_ != nullptr && active_->starts_over) _longjmp(active_->base, 1);
+void Fibers::call_aside(void (*function)(void*), void* argument) {
+  shmcheck_call_aside(&active_->frames, active_->aside, function, argument);
+}
+
+void Fibers::save(std::size_t fiber, UndoLog& log) {
+  Fiber& saved = *fibers_[fiber];
+  log.save(saved.frames);
+  log.save_bytes(layout::pointer(saved.frames), saved.frames_top - saved.frames);
 }
 
 }  // namespace shmcheck::sim

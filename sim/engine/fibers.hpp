@@ -1,9 +1,14 @@
 // The fibers that threads run on. They live as long as the simulator, and start over for each execution.
+//
+// A fiber calls Boost only from the top of its stack, and has its thread's frames further down. So those
+// frames are plain bytes, which can be dropped, or saved and put back.
 #pragma once
 
 #include <cstddef>
 #include <memory>
 #include <vector>
+
+#include "shmcheck/sim/engine/undo_log.hpp"
 
 namespace shmcheck::sim {
 
@@ -23,20 +28,21 @@ class Fibers {
   void resume(std::size_t fiber);
   void resume_caller();
 
+  /// Calls `function` while the active fiber is as if suspended.
+  void call_aside(void (*function)(void*), void* argument);
+  /// Once that is undone, resuming the fiber returns from the call in which it is now suspended.
+  void save(std::size_t fiber, UndoLog& log);
+
   bool is_inside() const { return active_ != nullptr; }
 
  private:
   struct Fiber;
   struct Caller;
 
-  void run(Fiber& fiber);
-  void after_switch();
-
   void (*entry_)();
   std::unique_ptr<Caller> caller_;
   std::vector<std::unique_ptr<Fiber>> fibers_;
   Fiber* active_ = nullptr;
-  bool ending_ = false;
 };
 
 }  // namespace shmcheck::sim

@@ -17,4 +17,14 @@ constexpr std::uint64_t combine(std::uint64_t hash, std::uint64_t value) {
   return scramble(hash + golden_gamma) ^ value;
 }
 
+/// A quicker `scramble`, for the words of a long input.
+constexpr std::uint64_t fold_product(std::uint64_t value) {
+  const __uint128_t product = static_cast<__uint128_t>(value ^ 0xbf58476d1ce4e5b9) * golden_gamma;
+  return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
+}
+
+constexpr std::uint64_t fold(__uint128_t value) {
+  return static_cast<std::uint64_t>(value) ^ (static_cast<std::uint64_t>(value >> 64) * golden_gamma);
+}
+
 }  // namespace shmcheck::sim

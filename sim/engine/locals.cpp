@@ -11,7 +11,6 @@ namespace shmcheck::sim {
 namespace {
 
 constinit std::array<std::size_t, 2> reserved_bytes{};
-constinit std::uint64_t executions = 0;
 
 struct Interned {
   std::pmr::unordered_map<std::uint64_t, std::span<const std::byte>> by_hash{arena()};
@@ -22,10 +21,12 @@ ExecutionLocal<Interned> interned_bytes;
 
 std::pmr::memory_resource* arena() { return &engine().arena; }
 
-std::uint64_t execution_number() { return executions; }
+void save_execution_number(std::uint64_t& number) {
+  if (UndoLog* log = engine().checkpoints.changes()) log->save(number);
+}
 
 void forget_execution_locals() {
-  ++executions;
+  ++execution_number;
   engine().arena.rewind();
 }
 

@@ -1,4 +1,4 @@
-// Where models keep their state, so that it starts afresh in each execution.
+// Where models keep their state, so that it starts afresh in each execution and is part of each checkpoint.
 // Define these at namespace scope.
 #pragma once
 
@@ -14,10 +14,11 @@ namespace shmcheck::sim {
 /// Memory that lasts until the execution ends. Destructors are never run.
 std::pmr::memory_resource* arena();
 
-/// Counts up with each execution.
-std::uint64_t execution_number();
-/// The engine's, before each execution.
+/// The engine's. It counts the executions that start from nothing.
+inline constinit std::uint64_t execution_number = 0;
 void forget_execution_locals();
+/// Makes a return to a checkpoint put `number` back.
+void save_execution_number(std::uint64_t& number);
 
 template <class T, class... Arguments>
 T& make(Arguments&&... arguments) {
@@ -29,9 +30,10 @@ template <class T>
 class ExecutionLocal {
  public:
   T& get() {
-    if (made_in_ != execution_number()) {
+    if (made_in_ != execution_number) {
       value_ = &make<T>();
-      made_in_ = execution_number();
+      save_execution_number(made_in_);
+      made_in_ = execution_number;
     }
     return *value_;
   }

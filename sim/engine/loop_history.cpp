@@ -93,7 +93,7 @@ std::uint64_t call_context() {
     lowest = frame + 16;
     frame = words[0];
   }
-  return scramble(hash);
+  return hash ^ (hash >> 32);
 }
 
 void Loops::reset() {
@@ -104,9 +104,16 @@ void Loops::reset() {
   racing_tick_ns_ = 0;
 }
 
+// Calls and snapshots are only added to, so their numbers are enough.
+void Loops::save(UndoLog& log) {
+  log.save(static_cast<LoopState&>(*this));
+  if (repetition_.compared.snapshot != none) log.save(snapshots_);
+}
+
 void Loops::forget() {
-  calls_.clear();
-  buckets_.fill(none);
+  call_count_ = 0;
+  state_key_ = 0;
+  buckets_ = {};
   snapshots_used_ = 0;
   last_call_is_classified_ = true;
   last_news_ = 0;
@@ -115,35 +122,51 @@ void Loops::forget() {
 }
 
 std::uint32_t Loops::latest(std::uint64_t key) const {
-  std::uint32_t call = buckets_[key % buckets_.size()];
+  std::uint32_t call = buckets_[key % buckets_.size()] - 1U;
   while (call != none && calls_[call].key != key) call = calls_[call].previous_in_bucket;
   return call;
 }
 
 std::uint32_t Loops::events_end(std::uint32_t call) const {
-  return call + 1 < calls_.size() ? calls_[call + 1].first_event : running().executed;
+  return call + 1 < call_count_ ? calls_[call + 1].first_event : running().executed;
 }
 
 void Loops::remember(std::uint64_t key, std::uint32_t previous, Effect effect) {
   const bool saves_state = effect != Effect::Certain && (previous != none || is_first_turn_watched());
-  if (calls_.size() == most_calls || (snapshots_used_ > most_snapshot_bytes && calls_.size() > 16)) {
+  if (call_count_ == most_calls || (snapshots_used_ > most_snapshot_bytes && call_count_ > 16)) {
+    engine().checkpoints.drop_all();
     forget();
     previous = none;
   }
 
   // Only the latest call with a key stays in its bucket, so long loops keep the chains short.
-  std::uint32_t* link = &buckets_[key % buckets_.size()];
-  std::uint32_t& head = *link;
-  if (previous != none) {
-    while (*link != previous) link = &calls_[*link].previous_in_bucket;
-    *link = calls_[previous].previous_in_bucket;
+  std::uint16_t& bucket = buckets_[key % buckets_.size()];
+  std::uint32_t head = bucket - 1U;
+  if (previous == head && previous != none) {
+    head = calls_[previous].previous_in_bucket;
+  } else if (previous != none) {
+    unlink(previous, head);
   }
   const std::uint32_t snapshot = saves_state ? save_state() : none;
   if (saves_state) snapshots_used_ += sizeof(Registers) + used_stack_bytes();
-  calls_.push_back({key, running().executed, previous, head, snapshot, changes_, clock_readings_,
-                    observations_, reads_, inputs_});
-  head = static_cast<std::uint32_t>(calls_.size() - 1);
+  if (calls_.size() == call_count_) [[unlikely]]
+    calls_.resize(2 * call_count_ + 1);
+  calls_[call_count_++] = {key,      running().executed, previous,      head,   snapshot,
+                           changes_, clock_readings_,    observations_, reads_, inputs_};
+  state_key_ = saves_state && engine().revisits_reads ? hash_state(key, snapshot) : 0;
+  contacts_ = running().gate.contacts;
+  bucket = static_cast<std::uint16_t>(call_count_);
   last_call_is_classified_ = false;
+}
+
+void Loops::unlink(std::uint32_t call, std::uint32_t later) {
+  while (calls_[later].previous_in_bucket != call) later = calls_[later].previous_in_bucket;
+  calls_[later].previous_in_bucket = calls_[call].previous_in_bucket;
+  if (UndoLog* log = engine().checkpoints.changes()) {
+    log->on_undo(calls_, std::array{later, call}, [](std::vector<PastCall>& calls, const auto& saved) {
+      calls[saved[0]].previous_in_bucket = saved[1];
+    });
+  }
 }
 
 std::uint32_t Loops::save_state() {
@@ -158,6 +181,28 @@ std::uint32_t Loops::save_state() {
   return static_cast<std::uint32_t>(snapshots_used_);
 }
 
+StateKey Loops::hash_state(std::uint64_t key, std::uint32_t snapshot) const {
+  constexpr std::size_t most_hashed_bytes = 4 * layout::kib;
+  if (snapshots_used_ - snapshot > most_hashed_bytes) return 0;
+  std::uint64_t hash = combine(key, layout::address(&running().process->image->program()));
+  for (std::size_t offset = snapshot; offset < snapshots_used_; offset += sizeof hash) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, &snapshots_[offset], sizeof word);
+    hash = fold_product(hash ^ word);
+  }
+  return hash | 1;
+}
+
+void Loops::note_failed_turn(const PastCall& call) const {
+  const Thread& self = running();
+  const bool is_isolated = &call == &calls_[call_count_ - 1] && self.executed == call.first_event + 1 &&
+                           self.gate.contacts == contacts_ + 1 && !self.shares_stack;
+  if (state_key_ == 0 || !is_isolated) return;
+  const Graph& graph = *engine().graph;
+  const Event& read = graph[self.last_event];
+  if (is_read(read) && !read.kernel) engine().failed_turns.add(state_key_, graph.value_read(read));
+}
+
 // Most calls never come round, and copying the stack is most of their cost. A search must not keep a first
 // failed turn, so it runs the graph again when it meets a new loop. For sampling one more turn is no loss.
 bool Loops::is_first_turn_watched() const {
@@ -170,7 +215,7 @@ void Loops::watch_first_turn() const {
   Engine& state = engine();
   if (!state.revisits_reads || is_first_turn_watched()) return;
   state.loop_contexts[context_ % state.loop_contexts.size()] = true;
-  end_execution(Outcome::Revised);
+  revise(0);
 }
 
 void Loops::classify_last_call() {
@@ -181,13 +226,16 @@ void Loops::classify_last_call() {
     return CallEvents(graph, events.first(events_end(call)).subspan(calls_[call].first_event));
   };
 
-  const auto last = static_cast<std::uint32_t>(calls_.size() - 1);
+  const auto last = call_count_ - 1;
+  bool follows_read = false;
   CallEvents walk = events_of(last);
   while (const Event* event = walk.next()) {
     if (has_effect(graph, *event)) quiet_from_ = last + 1;
-    if (is_read(*event) || event->kind == EventKind::Choice) ++inputs_;
-    if (is_read(*event)) ++reads_;
-    if (is_read(*event) && walk.write_ahead() == nullptr) ++observations_;
+    if (follows_read && event->paired_read != none) --observations_;
+    follows_read = is_read(*event);
+    if (follows_read || event->kind == EventKind::Choice) ++inputs_;
+    if (follows_read) ++reads_;
+    if (follows_read) ++observations_;
   }
 
   const std::uint32_t previous = calls_[last].previous;
@@ -198,7 +246,7 @@ void Loops::classify_last_call() {
   last_news_ = last;
   cut_at_ = none;
   // A first turn after forgetting is no real news.
-  if (previous == none && calls_without_news_ > calls_.size()) return;
+  if (previous == none && calls_without_news_ > call_count_) return;
   calls_without_news_ = 0;
   has_persisted_ = false;
   racing_tick_ns_ = 0;

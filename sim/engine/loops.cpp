@@ -23,7 +23,9 @@ Expiry wait_for_news(Status status, const Wait& wait) {
   Engine& state = engine();
   const Thread& self = running();
   for (const EventId id : state.graph->events_of(self.id).first(self.executed).subspan(wait.first_watched)) {
-    state.notes[id].is_idle = true;
+    if (std::exchange(state.notes[id].is_idle, true)) continue;
+    if (UndoLog* log = state.checkpoints.changes())
+      log->on_undo(state, id, [](Engine& target, EventId idle) { target.notes[idle].is_idle = false; });
   }
   return suspend(status, wait);
 }
@@ -46,6 +48,7 @@ void Loops::arrive(std::uint64_t operands, Effect effect) {
     if (previous != none && calls_[previous].inputs != inputs_ && effect != Effect::Certain)
       judge_turn(previous);
   }
+  state_key_ = 0;
   if (!is_repeating() || !repeat_call(previous)) remember(key, previous, effect);
 }
 
@@ -56,6 +59,7 @@ void Loops::judge_turn(std::uint32_t previous) {
   std::uint32_t call = previous;
   for (int turn = 0; turn < most_turns_compared && call != none && call >= quiet_from_; ++turn) {
     if (state_is_as_at(calls_[call])) {
+      note_failed_turn(calls_[call]);
       wait_for_news(Status::Waiting, {.first_watched = calls_[call].first_event});
       return;
     }
@@ -89,7 +93,7 @@ void Loops::judge_turn_with_effects(std::uint32_t previous) {
   const std::uint64_t turns = has_persisted_ ? patience * limit
                               : reads_clock  ? limit
                                              : std::min(limit, turns_before_cut);
-  if (calls_without_news_ < turns * (calls_.size() - previous)) return;
+  if (calls_without_news_ < turns * (call_count_ - previous)) return;
   assume(
       "A loop that writes shared memory but learns nothing new waits for news after 32 turns, or with a "
       "clock after the limit of loop turns; it goes on by itself only when no other thread can run.");
@@ -117,7 +121,7 @@ bool Loops::wait_after_cut(Repetition& repetition, Wait wait) {
 }
 
 void Loops::plan_repetition(std::uint32_t previous) {
-  const auto turn_length = static_cast<std::uint32_t>(calls_.size() - previous);
+  const auto turn_length = call_count_ - previous;
   Repetition repetition{.mode = Mode::Probe,
                         .budget = std::uint64_t{engine().job.limits.loop_turns} * turn_length,
                         .turn_length = turn_length};
@@ -178,7 +182,7 @@ bool Loops::has_settled(std::uint32_t previous) {
 void Loops::reach_budget() {
   if (repetition_.mode != Mode::Skip) {
     assume_cut();
-    cut_at_ = static_cast<std::uint32_t>(calls_.size());
+    cut_at_ = call_count_;
     if (repetition_.mode == Mode::Probe) {
       assume(
           "A loop that does not give up within the limit of loop turns, or 50 ms by its clock, does so only "
@@ -216,7 +220,7 @@ void Loops::leave_loop(std::uint64_t short_turns) {
     const std::uint64_t skipped =
         done <= short_turns * repetition_.turn_length ? 0 : done - repetition_.turn_length;
     engine().graph->decide(repetition_.plan, static_cast<Pick>(LoopPlan::Skip + skipped));
-    end_execution(Outcome::Revised);
+    revise(repetition_.plan);
   }
   end_repetition();
 }

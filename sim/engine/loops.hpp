@@ -11,6 +11,8 @@
 
 #include "shmcheck/model/event.hpp"
 #include "shmcheck/model/symbols.hpp"
+#include "shmcheck/sim/engine/failed_turns.hpp"
+#include "shmcheck/sim/engine/undo_log.hpp"
 
 namespace shmcheck::sim {
 
@@ -23,36 +25,10 @@ enum class Effect : std::uint8_t {
 
 struct Wait;
 
-class Loops {
- public:
-  /// For a new execution.
-  void reset();
-
-  /// The running thread begins a call. If it is going round a waiting loop, it waits here.
-  void arrive(std::uint64_t operands, Effect effect);
-
-  /// While a loop is repeating, its calls get the results of their previous turn and add no events.
-  bool is_repeating() const { return repetition_.mode != Mode::Off; }
-  /// The previous turn's next event, if it is such a one. If not, the repetition ends.
-  const model::Event* repeated(model::EventKind kind, model::LocationId location);
-  void stop_repeating() {
-    if (is_repeating()) leave_loop(exact_turns);
-  }
-
-  /// Memory outside the stack has changed.
-  void note_change() { ++changes_; }
-  bool has_changed_since_last_call() const { return calls_.empty() || calls_.back().changes != changes_; }
-
-  /// How far the clock advances for a reading: it races while a loop persists.
-  std::uint64_t pass_clock_reading(std::uint64_t duration_ns);
-
- private:
+/// The part of `Loops` that is plain data.
+class LoopState {
+ protected:
   static constexpr std::uint32_t none = model::none;
-  /// A loop that ends within this many more turns is ordinary code, and each turn is explored.
-  static constexpr std::uint64_t exact_turns = 8;
-  static constexpr std::uint64_t exact_turns_with_faults = 64;
-  /// The same for one that becomes a plain wait. It is fewer, as back-off loops are everywhere.
-  static constexpr std::uint64_t exact_turns_before_settling = 3;
 
   struct PastCall {
     std::uint64_t key;
@@ -89,33 +65,9 @@ class Loops {
     bool passes_choices = false;
   };
 
-  std::uint32_t latest(std::uint64_t key) const;
-  std::uint32_t events_end(std::uint32_t call) const;
-  void remember(std::uint64_t key, std::uint32_t previous, Effect effect);
-  /// Returns the snapshot, which lasts until the next one unless `snapshots_used_` is moved past it.
-  std::uint32_t save_state();
-  void forget();
-  bool is_first_turn_watched() const;
-  void watch_first_turn() const;
-  void classify_last_call();
-  enum class Clocks : std::uint8_t { Counted, Ignored };
-  bool state_is_as_at(const PastCall& call, Clocks clocks = Clocks::Counted) const;
-  bool leaves_memory_as_found(std::uint32_t first_event) const;
-
-  void judge_turn(std::uint32_t previous);
-  void judge_turn_with_effects(std::uint32_t previous);
-  void plan_repetition(std::uint32_t previous);
-  /// True if the loop is to persist, as `repetition` then says.
-  bool wait_after_cut(Repetition& repetition, Wait wait);
-  bool repeat_call(std::uint32_t previous);
-  bool has_settled(std::uint32_t previous);
-  void reach_budget();
-  void end_repetition();
-  void leave_loop(std::uint64_t short_turns);
-
-  std::vector<PastCall> calls_;
-  std::array<std::uint32_t, 64> buckets_{};
-  std::vector<std::byte> snapshots_;
+  std::uint32_t call_count_ = 0;
+  /// One more than the number of the latest call in each; 0 for none.
+  std::array<std::uint16_t, 64> buckets_{};
   std::size_t snapshots_used_ = 0;
   bool last_call_is_classified_ = true;
   /// The last call that brought news, and the first after the last that had an effect.
@@ -137,9 +89,84 @@ class Loops {
   std::uint32_t inputs_ = 0;
   /// The hash of the current call's instruction and frames.
   std::uint64_t context_ = 0;
+  /// At the start of the latest call: the thread's state, and `Gate::contacts`.
+  StateKey state_key_ = 0;
+  std::uint32_t contacts_ = 0;
   Repetition repetition_;
   /// What a reading of the clock takes while a loop persists; otherwise 0.
   std::uint64_t racing_tick_ns_ = 0;
+};
+
+class Loops : private LoopState {
+ public:
+  /// For a new execution.
+  void reset();
+  void save(UndoLog& log);
+
+  /// The running thread begins a call. If it is going round a waiting loop, it waits here.
+  void arrive(std::uint64_t operands, Effect effect);
+
+  /// While a loop is repeating, its calls get the results of their previous turn and add no events.
+  bool is_repeating() const { return repetition_.mode != Mode::Off; }
+  /// The previous turn's next event, if it is such a one. If not, the repetition ends.
+  const model::Event* repeated(model::EventKind kind, model::LocationId location);
+  void stop_repeating() {
+    if (is_repeating()) leave_loop(exact_turns);
+  }
+
+  /// Of the current call, if it is known to come round and has not run an event yet.
+  StateKey state_key(std::uint32_t executed) const {
+    return state_key_ != 0 && calls_[call_count_ - 1].first_event == executed ? state_key_ : 0;
+  }
+
+  /// Memory outside the stack has changed.
+  void note_change() { ++changes_; }
+  bool has_changed_since_last_call() const {
+    return call_count_ == 0 || calls_[call_count_ - 1].changes != changes_;
+  }
+
+  /// How far the clock advances for a reading: it races while a loop persists.
+  std::uint64_t pass_clock_reading(std::uint64_t duration_ns);
+
+ private:
+  /// A loop that ends within this many more turns is ordinary code, and each turn is explored.
+  static constexpr std::uint64_t exact_turns = 8;
+  static constexpr std::uint64_t exact_turns_with_faults = 64;
+  /// The same for one that becomes a plain wait. It is fewer, as back-off loops are everywhere.
+  static constexpr std::uint64_t exact_turns_before_settling = 3;
+
+  std::uint32_t latest(std::uint64_t key) const;
+  std::uint32_t events_end(std::uint32_t call) const;
+  void remember(std::uint64_t key, std::uint32_t previous, Effect effect);
+  /// Takes `call` out of the chain of its bucket, in which `later` comes first.
+  void unlink(std::uint32_t call, std::uint32_t later);
+  /// Returns the snapshot, which lasts until the next one unless `snapshots_used_` is moved past it.
+  std::uint32_t save_state();
+  void forget();
+  bool is_first_turn_watched() const;
+  void watch_first_turn() const;
+  void classify_last_call();
+  enum class Clocks : std::uint8_t { Counted, Ignored };
+  bool state_is_as_at(const PastCall& call, Clocks clocks = Clocks::Counted) const;
+  bool leaves_memory_as_found(std::uint32_t first_event) const;
+
+  StateKey hash_state(std::uint64_t key, std::uint32_t snapshot) const;
+  void note_failed_turn(const PastCall& call) const;
+
+  void judge_turn(std::uint32_t previous);
+  void judge_turn_with_effects(std::uint32_t previous);
+  void plan_repetition(std::uint32_t previous);
+  /// True if the loop is to persist, as `repetition` then says.
+  bool wait_after_cut(Repetition& repetition, Wait wait);
+  bool repeat_call(std::uint32_t previous);
+  bool has_settled(std::uint32_t previous);
+  void reach_budget();
+  void end_repetition();
+  void leave_loop(std::uint64_t short_turns);
+
+  /// The first `call_count_` are in use.
+  std::vector<PastCall> calls_;
+  std::vector<std::byte> snapshots_;
 };
 
 /// Identifies the running thread's latest call by its instruction and frames.

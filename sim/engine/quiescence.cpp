@@ -54,6 +54,7 @@ Thread* earliest_deadline() {
 }
 
 Thread& expired(Thread& thread, Expiry expiry) {
+  engine().checkpoints.before_change(thread);
   thread.expiry = expiry;
   return thread;
 }

@@ -9,6 +9,7 @@
 #include "shmcheck/sim/engine/quiescence.hpp"
 #include "shmcheck/sim/engine/signals.hpp"
 #include "shmcheck/sim/memory/overlay.hpp"
+#include "shmcheck/sim/memory/regions.hpp"
 #include "shmcheck/sim/os/process.hpp"
 
 namespace shmcheck::sim {
@@ -41,36 +42,38 @@ class RunnableThreads final : public Threads {
     }
   }
 
-  bool any() const {
-    if (running().status == Status::Ready) return true;
-    for (ThreadId id = 0; id < bound(); ++id) {
-      if (can_run(id)) return true;
-    }
-    return false;
+  bool would_wait(ThreadId id) const override {
+    const Thread& thread = engine().thread(id);
+    const PendingRead& read = thread.pending_read;
+    return read.state != 0 && !thread.shares_stack && !thread.process->has_relatives &&
+           engine().failed_turns.contains(read.state, read_word({layout::pointer(read.address), read.size}));
+  }
+
+  ThreadId next_to_run(ThreadId id) const override {
+    while (id < bound() && !can_run(id)) ++id;
+    return id < bound() ? id : none;
   }
 };
 
-bool can_replay(const Thread& thread) {
+bool has_run(const Event& event) {
   const Engine& state = engine();
-  const model::Graph& graph = *state.graph;
-  const EventId next = recorded_next(thread);
-  if (next == none || thread.status == Status::Absent) return false;
-  if (state.expiries_run < graph.expiries().size() && next >= graph.expiries()[state.expiries_run]) {
-    return next == graph.size() - state.unreplayed;
-  }
-  const EventId source = graph[next].source;
-  return source == none || (graph[source].thread < state.thread_bound &&
-                            state.thread(graph[source].thread).executed > graph[source].index);
+  return event.thread < state.thread_bound && state.thread(event.thread).executed > event.index;
 }
 
+// In the graph's own order as far as reads-from allows, which keeps checkpoints valid for longest.
 Thread& next_to_replay() {
-  if (can_replay(running())) return running();
-  const Engine& state = engine();
-  for (ThreadId step = 1, id = running().id; step < state.thread_bound; ++step) {
-    if (++id == state.thread_bound) id = 0;
-    if (can_replay(state.thread(id))) return state.thread(id);
+  if (running().open_update != none && recorded_next(running()) != none) return running();
+  Engine& state = engine();
+  const model::Graph& graph = *state.graph;
+  while (has_run(graph[state.first_unrun])) ++state.first_unrun;
+  for (EventId needed = state.first_unrun;;) {
+    const ThreadId id = graph[needed].thread;
+    const bool exists = id < state.thread_bound && state.thread(id).status != Status::Absent;
+    needed = graph[graph.events_of(id)[exists ? state.thread(id).executed : 0]].source;
+    if (needed != none && !has_run(graph[needed])) continue;
+    if (!exists) diverged();
+    return state.thread(id);
   }
-  diverged();
 }
 
 Thread& choose_next() {
@@ -82,12 +85,15 @@ Thread& choose_next() {
       if (state.thread(id).open_update != none) return state.thread(id);
     }
   }
-  const RunnableThreads threads;
-  return threads.any() ? state.thread(state.strategy->schedule(threads)) : resolve_quiescence();
+  const ThreadId next = state.strategy->schedule(RunnableThreads());
+  return next != none ? state.thread(next) : resolve_quiescence();
 }
 
-void switch_to(Thread& next) {
+void switch_to(Thread& next, bool gives_turn) {
   Engine& state = engine();
+  state.checkpoints.before_change(next);
+  state.checkpoints.before_change(*next.process);
+  next.has_turn = gives_turn;
   ++state.switches;
   state.current = &next;
   shmcheck_gate = &next.gate;
@@ -96,13 +102,24 @@ void switch_to(Thread& next) {
   state.fibers.resume(next.id);
 }
 
+/// Not where the thread was chosen only because no other could run: that choice cannot be made twice.
+bool may_take_checkpoint(const Thread& self) {
+  const Engine& state = engine();
+  return state.checkpoints.is_wanted(self) && state.allows_checkpoints && self.expiry == Expiry::None &&
+         (self.status == Status::Ready || self.status == Status::Waiting || self.status == Status::Sleeping);
+}
+
 void reschedule() {
   Thread& self = running();
-  Thread& next = choose_next();
-  next.has_turn = true;
-  if (&next == &self) return;
-  self.saved_errno = errno;
-  switch_to(next);
+  // A run that starts at the checkpoint has another graph, so it chooses again.
+  do {
+    Thread& next = choose_next();
+    if (&next != &self) {
+      self.saved_errno = errno;
+      switch_to(next, true);
+    }
+  } while (may_take_checkpoint(self) && engine().checkpoints.take());
+  self.has_turn = true;
 }
 
 /// How the graph says that the running thread's wait ends.
@@ -138,6 +155,15 @@ void give_up_at_dead_end(const Thread& thread, std::uint32_t first_watched) {
   if (last_read != turn.rend() && state.strategy->is_dead_end(*last_read)) end_execution(Outcome::Blocked);
 }
 
+void offer_to_postpone(const Thread& thread, std::uint32_t first_watched) {
+  const Engine& state = engine();
+  if (!state.revisits_reads || state.unreplayed != 0 || first_watched == thread.executed) return;
+  const RunnableThreads threads;
+  if (threads.next_to_run(0) == thread.id && threads.next_to_run(thread.id + 1) == none) return;
+  const EventId first = state.graph->events_of(thread.id)[first_watched];
+  if (state.strategy->postpones(first)) revise(first);
+}
+
 }  // namespace
 
 void take_turn() {
@@ -149,15 +175,16 @@ void take_turn() {
 
 Expiry suspend(Status status, const Wait& wait) {
   Thread& self = running();
+  if (status == Status::Waiting) offer_to_postpone(self, wait.first_watched);
   if (status == Status::Waiting && !wait.stores) give_up_at_dead_end(self, wait.first_watched);
   self.status = status;
   self.wait = wait;
-  self.expiry = Expiry::None;
   reschedule();
   self.status = Status::Ready;
   // It may compute for long before its next event, so it must ask for that turn.
   if (status == Status::Stalled || status == Status::Dormant) self.has_turn = false;
   const Expiry expiry = engine().unreplayed != 0 ? recorded_expiry() : self.expiry;
+  self.expiry = Expiry::None;
   if (expiry != Expiry::None) {
     expire(expiry);
   } else if (wait.stores) {
@@ -179,6 +206,11 @@ void end_execution(Outcome outcome) {
   __builtin_unreachable();
 }
 
+void revise(EventId first) {
+  engine().revised_from = first;
+  end_execution(Outcome::Revised);
+}
+
 void diverged() {
   unsupported(
       "behaviour that changes between two runs with the same choices, as from reading uninitialised "
@@ -193,6 +225,6 @@ void stall() {
   suspend(running().sleeps >= sleeps_until_dormant ? Status::Dormant : Status::Stalled);
 }
 
-void run_threads() { switch_to(engine().thread(0)); }
+void run_threads(Thread& first) { switch_to(first, false); }
 
 }  // namespace shmcheck::sim

@@ -24,6 +24,9 @@ Expiry suspend(Status status, const Wait& wait = {});
 
 [[noreturn]] void end_execution(Outcome outcome);
 
+/// Ends the run, so that the graph is run again from event `first` on.
+[[noreturn]] void revise(model::EventId first);
+
 /// The program did not repeat the graph.
 [[noreturn]] void diverged();
 
@@ -35,7 +38,7 @@ inline void count_plain_access(Thread& thread) {
   if (++thread.plain_accesses % accesses_per_stall == 0) stall();
 }
 
-/// From outside the fibers: runs the execution, beginning with the first thread.
-void run_threads();
+/// From outside the fibers: runs the execution, beginning with this thread.
+void run_threads(Thread& first);
 
 }  // namespace shmcheck::sim

@@ -3,6 +3,7 @@
 namespace shmcheck::sim {
 
 model::ThreadId Scripted::schedule(const Threads& threads) {
+  if (threads.next_to_run(0) == model::none) return model::none;
   // A stalled thread may only be computing, but an edited script may have left it polling.
   constexpr std::uint32_t most_fruitless_turns = 1 << 14;
   for (; !rest_.empty(); rest_ = rest_.subspan(1)) {

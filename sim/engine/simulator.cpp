@@ -1,9 +1,6 @@
 #include "shmcheck/sim/engine/simulator.hpp"
 
-#include <cerrno>
-
 #include "shmcheck/model/linearise.hpp"
-#include "shmcheck/sim/engine/deferred.hpp"
 #include "shmcheck/sim/engine/recorder.hpp"
 #include "shmcheck/sim/engine/scheduler.hpp"
 #include "shmcheck/sim/engine/scripted.hpp"
@@ -14,26 +11,16 @@
 namespace shmcheck::sim {
 namespace {
 
-void forget_execution(Engine& state) {
-  for (ThreadId id = 0; id < state.thread_bound; ++id) {
-    Thread& thread = state.thread(id);
-    if (thread.status == Status::Absent) continue;
-    thread.slot.reset();
-    // What is left on a stack could make a waiting loop look changed in one run and not in the next.
-    constexpr std::uint64_t unseen_frames_bytes = 256;
-    const std::uint64_t bottom = thread.stack_top + layout::stack_slack + page_bytes - layout::stack.bytes;
-    const std::uint64_t lowest =
-        std::clamp(thread.gate.lowest_rsp - unseen_frames_bytes, bottom, thread.stack_top);
-    zero_private(lowest, thread.stack_top - lowest);
-    static_cast<ThreadState&>(thread) = {};
-  }
-  static_cast<ExecutionState&>(state) = {};
-  deferred.work = 0;
-  state.finding.steps.clear();
-  state.finding.notes.clear();
-  state.shadow.clear();
-  state.store.clear();
-  forget_execution_locals();
+void start_ranks(Strategy& strategy, Recorder* recorder) {
+  Engine& state = engine();
+  state.strategy = &strategy;
+  state.graph = &strategy.graph();
+  state.revisits_reads = strategy.revisits_reads();
+  state.watches_all_calls = strategy.repeats_others();
+  state.allows_checkpoints = !strategy.repeats_others();
+  state.recorder = recorder;
+  const std::uint32_t ranks = rank_count(state.job);
+  for (std::uint32_t rank = 0; rank < ranks; ++rank) create_rank(rank, start_rank);
 }
 
 }  // namespace
@@ -63,21 +50,19 @@ Outcome Simulator::run(Strategy& strategy) { return run(strategy, nullptr); }
 
 Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
   Engine& state = *engine_;
-  do {
-    forget_execution(state);
-    state.strategy = &strategy;
-    state.graph = &strategy.graph();
-    state.revisits_reads = strategy.revisits_reads();
-    state.watches_all_calls = strategy.repeats_others();
-    state.recorder = recorder;
-    state.unreplayed = state.graph->size();
-    if (state.notes.size() < state.unreplayed) state.notes.resize(state.unreplayed);
+  if (strategy.is_blocked()) return Outcome::Blocked;
+  model::EventId unchanged = strategy.begin_run();
+  if (state.strategy != &strategy) unchanged = 0;
+  for (;;) {
+    const bool resumes = state.checkpoints.go_back(unchanged);
+    if (!resumes) start_ranks(strategy, recorder);
+    state.unreplayed = state.graph->size() - state.events_run;
+    if (state.notes.size() < state.graph->size()) state.notes.resize(state.graph->size());
     ++state.progress;
-    const std::uint32_t ranks = rank_count(state.job);
-    for (std::uint32_t rank = 0; rank < ranks; ++rank) create_rank(rank, start_rank);
-    run_threads();
-  } while (state.outcome == Outcome::Revised);
-  return state.outcome;
+    run_threads(resumes ? running() : state.thread(0));
+    if (state.outcome != Outcome::Revised) return state.outcome;
+    unchanged = state.revised_from;
+  }
 }
 
 model::Trace Simulator::record(const model::Script& choices, std::optional<model::BugKind> expected,

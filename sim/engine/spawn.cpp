@@ -26,13 +26,12 @@ Thread& new_thread(ThreadId id, void (*body)(void*), void* argument) {
   }
   state.thread_bound = std::max(state.thread_bound, id + 1);
   Thread& thread = state.thread(id);
+  state.checkpoints.before_change(thread);
   thread.status = Status::Ready;
   thread.body = body;
   thread.argument = argument;
   thread.was_spawned = state.current != nullptr;
   thread.loops.reset();
-  thread.known_sizes.clear();
-  thread.spawned.clear();
   state.fibers.restart(id);
   return thread;
 }
@@ -46,11 +45,15 @@ void give_stack_and_locals(Thread& thread) {
   thread.stack_top = layout::stack_top(thread.id);
   thread.gate.registers.rsp = thread.gate.lowest_rsp = thread.stack_top;
 
-  const Image& image = *thread.process->image;
-  const Elf64_Phdr& locals = image.program().thread_locals;
+  const Elf64_Phdr& locals = thread.process->image->program().thread_locals;
   thread.model_locals = layout::address_of(thread.id, layout::thread_locals) + layout::colour(thread.id);
   thread.program_locals = layout::round_up(thread.model_locals + local_bytes(Scope::Thread),
                                            std::max<std::uint64_t>(locals.p_align, 16));
+}
+
+void initialise_locals(const Thread& thread) {
+  const Image& image = *thread.process->image;
+  const Elf64_Phdr& locals = image.program().thread_locals;
   zero_private(thread.model_locals, thread.program_locals + locals.p_memsz - thread.model_locals);
   std::memcpy(layout::pointer(thread.program_locals), layout::pointer(image.bias() + locals.p_vaddr),
               locals.p_filesz);
@@ -60,8 +63,11 @@ Process& new_process(Thread& thread, const ProcessState& state) {
   Process& process = thread.own_process;
   static_cast<ProcessState&>(process) = state;
   process.id = thread.id;
-  process.slots.assign(1, thread.id);
-  process.mappings.clear();
+  process.saved_for = engine().checkpoints.count();
+  process.slots.push_back(thread.id);
+  const AddressRange globals = state.image->program().writable;
+  process.globals = {state.image->bias() + globals.begin, state.image->bias() + globals.end};
+  engine().private_bytes += globals.end - globals.begin;
   thread.process = &process;
   return process;
 }
@@ -78,7 +84,7 @@ Thread& new_rank(ThreadId id, std::uint32_t rank, void (*body)(void*), void* arg
   return announced(thread);
 }
 
-bool have_all_ended(const std::vector<ThreadId>& threads) {
+bool have_all_ended(std::span<const ThreadId> threads) {
   return std::ranges::all_of(threads, [](ThreadId id) {
     const Thread& thread = engine().thread(id);
     return thread.status == Status::Ended &&
@@ -111,7 +117,7 @@ ThreadId spawn_thread(void (*body)(void*), void* argument) {
     thread.process->is_threaded = true;
     self.gate.private_bytes = 0;
     thread.process->slots.push_back(id);
-    thread.known_sizes = self.known_sizes;
+    thread.known_sizes.append(self.known_sizes);
     self.spawned.push_back(id);
     give_stack_and_locals(thread);
     return announced(thread);
@@ -128,15 +134,18 @@ ProcessId spawn_fork(void (*body)(void*)) {
                                           .image = parent.image,
                                           .home = parent.home,
                                           .is_killable = parent.image->program().can_kill});
-    child.slots.insert(child.slots.end(), parent.slots.begin(), parent.slots.end());
-    child.mappings = parent.mappings;
+    child.slots.append(parent.slots);
+    child.mappings.append(parent.mappings);
     thread.gate = self.gate;
     thread.stack_top = self.stack_top;
     thread.model_locals = self.model_locals;
     thread.program_locals = self.program_locals;
-    thread.known_sizes = self.known_sizes;
+    thread.known_sizes.append(self.known_sizes);
     thread.has_read_clock = self.has_read_clock;
     thread.saved_errno = errno;
+    thread.has_begun = true;
+    // Checkpoints know nothing of memory that is put aside.
+    engine().allows_checkpoints = false;
     share_addresses(parent, child);
     return announced(thread);
   });
@@ -156,6 +165,7 @@ std::uint64_t causal_depth() {
 }
 
 void thread_entry() {
+  if (!std::exchange(running().has_begun, true)) initialise_locals(running());
   run_start();
   running().body(running().argument);
 }

@@ -8,6 +8,7 @@
 #include "shmcheck/model/consistency.hpp"
 #include "shmcheck/model/graph.hpp"
 #include "shmcheck/model/job.hpp"
+#include "shmcheck/sim/engine/cells.hpp"
 
 namespace shmcheck::sim {
 
@@ -29,6 +30,10 @@ class Threads {
  public:
   virtual model::ThreadId bound() const = 0;
   virtual bool can_run(model::ThreadId thread) const = 0;
+  /// The first that can, from `thread` on; `model::none` if there is none.
+  virtual model::ThreadId next_to_run(model::ThreadId thread) const = 0;
+  /// It can run, but is known to fail a turn of a wait if it reads the latest write.
+  virtual bool would_wait(model::ThreadId thread) const = 0;
   /// It has been computing for so long that it may be waiting. It can be run, but others go first.
   virtual bool is_stalled(model::ThreadId thread) const = 0;
   virtual model::ThreadId current() const = 0;
@@ -48,6 +53,10 @@ struct Decision {
   Pick choices = 1;
   bool is_fault = false;
   model::Fault fault = model::Fault::Crash;
+  /// For the read of an update, if what it will write is known to follow from the value read alone.
+  const Modification* modification = nullptr;
+  /// For a read: whether a value is known to do nothing but leave the thread waiting.
+  const FunctionRef<bool(Value)>* leaves_waiting = nullptr;
 
   /// Replaces `picks` by those up to `limit` that keep the graph consistent, in rising order.
   /// Only the write of a read-modify-write can have none, or one above `limit`.
@@ -61,7 +70,14 @@ class Strategy {
   /// The graph to execute: its events are repeated first, and then it is extended.
   virtual model::Graph& graph() = 0;
 
-  /// At least one thread can run.
+  /// Returns how many of the graph's first events have not changed since its last run. They need not run
+  /// again.
+  virtual model::EventId begin_run() { return 0; }
+
+  /// Whether the graph is known to be blocked, so that it need not be run.
+  virtual bool is_blocked() const { return false; }
+
+  /// `model::none` if no thread can run.
   virtual model::ThreadId schedule(const Threads& threads) = 0;
 
   /// Asked for every new event. `model::none` gives the execution up as inconsistent.
@@ -72,6 +88,10 @@ class Strategy {
 
   /// Whether it follows choices that another strategy made, so that a thread must wait wherever it did then.
   virtual bool repeats_others() const { return false; }
+
+  /// A thread has to wait after a turn that began with event `first`. True if the strategy has taken that
+  /// turn out of the graph, to run the thread later.
+  virtual bool postpones(model::EventId /*first*/) { return false; }
 
   /// Whether nothing is to be gained from an execution in which a thread waits for good after `read`.
   virtual bool is_dead_end(model::EventId /*read*/) const { return false; }

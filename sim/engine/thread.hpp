@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "shmcheck/sim/engine/arena_list.hpp"
 #include "shmcheck/sim/engine/loops.hpp"
 #include "shmcheck/sim/load/image.hpp"
 #include "shmcheck/sim/memory/mappings.hpp"
@@ -24,7 +25,7 @@ struct Mapping {
 
 struct Process;
 
-/// What is forgotten between executions, apart from lists, which keep their capacity.
+/// What is forgotten between executions.
 struct ProcessState {
   ProcessId id = 0;
   std::uint32_t rank = 0;
@@ -46,13 +47,16 @@ struct ProcessState {
   Cell doom;
   /// It has an MPI window, or has given MPI a buffer.
   bool has_mpi_memory = false;
+  /// The number of checkpoints when it was last saved.
+  std::uint32_t saved_for = 0;
+  /// Whose memory it can reach: its threads', and what it inherited.
+  ArenaList<ThreadId> slots;
+  /// Sorted by address.
+  ArenaList<Mapping> mappings;
+  AddressRange globals;
 };
 
 struct Process : ProcessState {
-  /// Whose memory it can reach: its threads', and what it inherited.
-  std::vector<ThreadId> slots;
-  /// Sorted by address.
-  std::vector<Mapping> mappings;
   /// Its private memory, while a relative's is in place.
   std::vector<AddressRange> aside_ranges;
   std::vector<std::byte> aside_bytes;
@@ -102,6 +106,23 @@ struct KnownSize {
   std::uint32_t cuts;
 };
 
+/// An atomic read for which a thread has asked for the turn.
+struct PendingRead {
+  StateKey state = 0;
+  std::uintptr_t address = 0;
+  std::uint8_t size = 0;
+};
+
+/// The part of a shared mapping that a thread last touched, and knows to exist.
+struct NearMemory {
+  std::uint64_t begin = 0;
+  std::uint64_t bytes = 0;
+  /// The `byte_identity` of the first byte.
+  std::uint64_t identity = 0;
+  /// It holds until `ExecutionState::mapping_changes` grows.
+  std::uint32_t mapping_changes = 0;
+};
+
 struct ThreadState {
   Gate gate;
   Status status = Status::Absent;
@@ -111,6 +132,9 @@ struct ThreadState {
   /// Written by the spawning thread; unused for a rank.
   Cell start;
   bool was_spawned = false;
+  bool has_begun = false;
+  /// As for a process.
+  std::uint32_t saved_for = 0;
 
   /// How many of its events have run in this execution.
   std::uint32_t executed = 0;
@@ -121,6 +145,10 @@ struct ThreadState {
   /// The index of the read of a read-modify-write whose write is still to come.
   std::uint32_t open_update = model::none;
   Wait wait;
+  PendingRead pending_read;
+  NearMemory near;
+  /// Another thread has touched its stack.
+  bool shares_stack = false;
   Expiry expiry = Expiry::None;
   /// It can no longer be killed, as it is ending anyway.
   bool is_dying = false;
@@ -141,6 +169,9 @@ struct ThreadState {
   std::uint64_t stack_top = 0;
   std::uint64_t model_locals = 0;
   std::uint64_t program_locals = 0;
+  ArenaList<KnownSize> known_sizes;
+  /// The threads of its own process that it has spawned.
+  ArenaList<ThreadId> spawned;
 };
 
 /// There is one for each number, which also holds the memory and the process of that number.
@@ -158,9 +189,6 @@ struct Thread : ThreadState {
   Slot slot;
   Process own_process;
   Loops loops;
-  std::vector<KnownSize> known_sizes;
-  /// The threads of its own process that it has spawned.
-  std::vector<ThreadId> spawned;
 };
 
 }  // namespace shmcheck::sim

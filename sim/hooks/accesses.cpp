@@ -28,6 +28,7 @@ bool acts_as_atomic(const void* address, std::uint8_t size) {
 template <std::uint8_t Size>
 void volatile_read(void* address) {
   if (!acts_as_atomic(address, Size)) return read_range(address, Size);
+  ++running().gate.contacts;
   const Target target(address, Size);
   begin_atomic("volatile load", Effect::None, target);
   defer_restore(target, atomic_load(target, Order::Relaxed));

@@ -19,6 +19,7 @@ struct BlindSpots {
   Names assembly_places;
   Names units_without_plugin;
   bool has_clang_unit = false;
+  bool has_cxx_library = false;
 };
 
 bool has_part(std::string_view text, std::string_view part) {
@@ -59,6 +60,8 @@ bool is_reserved_name(std::string_view name) {
 
 void inspect_function_without_unit(std::string_view name, BlindSpots& spots) {
   if (!is_reserved_name(name)) spots.foreign_code.emplace(name);
+  if (name.starts_with("_Z") || name.starts_with("__cxa_") || name.starts_with("__dynamic_cast"))
+    spots.has_cxx_library = true;
   if (has_part(name, "_Rb_tree_")) spots.library_parts.emplace("the links of maps and sets");
   if (has_part(name, "_List_node_base")) spots.library_parts.emplace("the links of lists");
   if (has_part(name, "basic_streambuf")) spots.library_parts.emplace("streams");
@@ -135,6 +138,13 @@ std::string short_list(const Names& names) {
 }
 
 }  // namespace
+
+bool is_wholly_instrumented(const Programs& programs) {
+  BlindSpots spots;
+  for (const auto& program : programs) inspect_program(*program, spots);
+  return spots.foreign_code.empty() && spots.assembly_places.empty() && spots.units_without_plugin.empty() &&
+         !spots.has_clang_unit && !spots.has_cxx_library;
+}
 
 void add_blind_spots(const Programs& programs, std::vector<std::string>& assumptions) {
   BlindSpots spots;

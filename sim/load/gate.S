@@ -12,6 +12,7 @@
 #define ON_RETURN 80
 #define PRIVATE_BEGIN 88
 #define PRIVATE_BYTES 96
+#define CONTACTS 104
 #define RED_ZONE 128
 #define WIDE_WORDS 128
 
@@ -111,18 +112,23 @@ function shmcheck_enter_access
         movq %rdi, %rax
         subq PRIVATE_BEGIN(%r10), %rax
         cmpq PRIVATE_BYTES(%r10), %rax
-        jae shmcheck_enter
+        jae 2f
         ret
+2:      leave_program
+        call *%r11
+        return_to_program
 end shmcheck_enter_access
 
 function shmcheck_enter
         leave_program
+        incl CONTACTS(%rbx)
         call *%r11
         return_to_program
 end shmcheck_enter
 
 function shmcheck_enter_wide
         leave_program
+        incl CONTACTS(%rbx)
         addq $8 * WIDE_WORDS, %r10
 2:      subq $8, %r10
         pushq (%r10)
@@ -161,6 +167,19 @@ function shmcheck_resume_program
         xorl %eax, %eax
         jmp *RIP(%rdi)
 end shmcheck_resume_program
+
+function shmcheck_call_aside
+        push_saved
+        movq %rsp, (%rdi)
+        movq %rdi, %rbx
+        movq %rsi, %rsp
+        .cfi_undefined rip
+        movq %rcx, %rdi
+        call *%rdx
+        movq (%rbx), %rsp
+        pop_saved
+        ret
+end shmcheck_call_aside
 
 function shmcheck_failure
         push_saved

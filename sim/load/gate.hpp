@@ -2,6 +2,7 @@
 // program's stack depends on the program alone and can be compared, copied or overflowed.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <unordered_map>
@@ -22,8 +23,16 @@ struct Gate {
   /// Accesses here need no check: it is the stack of a process's only thread.
   std::uint64_t private_begin = 0;
   std::uint64_t private_bytes = 0;
+  /// Counts the calls of models and the accesses outside the thread's own stack.
+  std::uint32_t contacts = 0;
 };
-static_assert(offsetof(Gate, engine_rsp) == 64 && offsetof(Gate, private_bytes) == 96);
+static_assert(offsetof(Gate, engine_rsp) == 64 && offsetof(Gate, contacts) == 104);
+
+/// What `shmcheck_call_aside` leaves on the stack that it was called on.
+struct AsideFrame {
+  std::array<std::uint64_t, 6> saved_registers;
+  void (*returns_to)();
+};
 
 extern "C" {
 /// The running thread's.
@@ -37,6 +46,9 @@ std::uint64_t shmcheck_call_program(std::uint64_t first, std::uint64_t second, s
                                          const void* function);
 /// Returns 0 from the call that `Gate::registers` describes.
 [[noreturn]] void shmcheck_resume_program();
+/// Stores the stack pointer in `frames`, calls `function` on the stack `aside`, and returns on the stack
+/// that `frames` then holds.
+void shmcheck_call_aside(std::uint64_t* frames, std::uint64_t aside, void (*function)(void*), void* argument);
 /// A breakpoint that looks to a debugger as if the program had called it.
 void shmcheck_failure(const model::Registers* registers);
 }

@@ -1,5 +1,7 @@
 #include "shmcheck/sim/memory/access.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 #include "shmcheck/sim/engine/deferred.hpp"
@@ -35,9 +37,9 @@ Region valid_region(std::uint64_t address, std::uint64_t limit, Use use, std::st
 }
 
 KnownSize& known_size(const SharedObject& object) {
-  std::vector<KnownSize>& sizes = running().known_sizes;
-  const auto found = std::ranges::find(sizes, &object, &KnownSize::object);
-  KnownSize& known = found != sizes.end() ? *found : sizes.emplace_back(KnownSize{&object, 0, 0});
+  ArenaList<KnownSize>& sizes = running().known_sizes;
+  KnownSize* found = std::ranges::find(sizes, &object, &KnownSize::object);
+  KnownSize& known = found != sizes.end() ? *found : sizes.push_back({&object, 0, 0});
   const std::uint32_t cuts = engine().store.cuts(object);
   if (known.cuts != cuts) known = {&object, 0, cuts};
   return known;
@@ -71,8 +73,16 @@ void touch(SharedObject& object, std::uint64_t address, std::uint64_t offset, st
     }
   }
   known_size(object).bytes = usable;
+  self.near = {};
   if (recorder != nullptr) recorder->close_touch();
   self.is_inside_call = was_inside_call;
+}
+
+void keep_near(const Mapping& mapping, std::uint64_t known_bytes) {
+  if (mapping.protection != (PROT_READ | PROT_WRITE)) return;
+  running().near = {mapping.range.begin,
+                    std::min(mapping.range.end - mapping.range.begin, known_bytes - mapping.offset),
+                    identity_in(*mapping.object, mapping.offset), engine().mapping_changes};
 }
 
 /// A valid region. Of shared memory, at least `needed` bytes of it are known to exist, or all of it.
@@ -86,6 +96,7 @@ Region touched_region(std::uint64_t address, std::uint64_t limit, std::uint64_t 
     const std::uint64_t known = known_size(object).bytes;
     if (offset + std::min(needed, region.bytes) <= known) {
       region.bytes = std::min(region.bytes, known - offset);
+      keep_near(*region.shared, known);
       return region;
     }
     touch(object, address, offset, std::min(needed, region.bytes), operation);
@@ -103,14 +114,7 @@ void note_write(Thread& self, std::uint64_t address, std::uint64_t bytes) {
 }
 
 template <Use Kind>
-void check_range(std::uint64_t address, std::uint64_t size, std::string_view operation) {
-  Kind == Use::Read ? settle_for_read() : settle();
-  Thread& self = running();
-  check_own_code(self);
-  count_plain_access(self);
-  if (self.is_monitored()) mpi::judge_plain_access(address, size, Kind, operation);
-  if (!self.process->is_threaded && self.is_on_stack(address) && size <= self.stack_top - address) return;
-
+[[gnu::noinline]] void check_regions(std::uint64_t address, std::uint64_t size, std::string_view operation) {
   for (std::uint64_t done = 0; done < size;) {
     Region region = touched_region(address + done, size - done, size - done, Kind, operation);
     if (Kind == Use::Write && region.shared != nullptr && has_crash_points()) {
@@ -128,7 +132,26 @@ void check_range(std::uint64_t address, std::uint64_t size, std::string_view ope
     }
     done += region.bytes;
   }
-  if (Kind == Use::Write && size != 0) note_write(self, address, size);
+  if (Kind == Use::Write && size != 0) note_write(running(), address, size);
+}
+
+template <Use Kind>
+void check_range(std::uint64_t address, std::uint64_t size, std::string_view operation) {
+  Kind == Use::Read ? settle_for_read() : settle();
+  Thread& self = running();
+  check_own_code(self);
+  count_plain_access(self);
+  if (self.is_monitored()) mpi::judge_plain_access(address, size, Kind, operation);
+  const bool is_on_stack = self.is_on_stack(address) && size <= self.stack_top - address;
+  if (is_on_stack && !self.process->is_threaded) return;
+  if (!is_on_stack) ++self.gate.contacts;
+
+  const std::uint64_t identity = near_identity(self, address, size);
+  const bool is_shared = is_shared_identity(identity);
+  if (identity == 0 || size == 0 || recording() || (Kind == Use::Write && is_shared && has_crash_points()))
+    return check_regions<Kind>(address, size, operation);
+  if (is_shared || self.process->is_threaded) check_plain(identity, size, Kind, model::none);
+  if (Kind == Use::Write && !is_on_stack) note_write(self, address, size);
 }
 
 std::string_view atomic_operation(Use use) { return use == Use::Read ? "atomic read" : "atomic write"; }
@@ -177,6 +200,7 @@ void note_object_size(SharedObject& object, std::uint64_t size) {
   if (fault_enabled(model::Fault::Space)) return;
   engine().store.use(object, 0);
   known_size(object).bytes = layout::round_up(size, page_bytes);
+  running().near = {};
 }
 
 }  // namespace shmcheck::sim

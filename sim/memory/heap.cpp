@@ -37,6 +37,7 @@ void* heap_allocate(std::size_t size, std::size_t alignment) {
   if (size > largest_small_block) return map_block(size, alignment);
   const std::uint64_t block = running().slot.take_heap(size, alignment);
   if (block == 0) unsupported("a thread that allocates more than 16 GiB in one execution");
+  engine().private_bytes += size + granule_bytes;
   size_in_header(block) = size;
   granule_at(block - granule_bytes) = LiveHeader;
   Granule* rest = std::fill_n(&granule_at(block), size / granule_bytes, Whole);

@@ -17,6 +17,9 @@ inline constexpr std::uint64_t gib = kib * mib;
 inline constexpr std::uint64_t first_slot = std::uint64_t{1} << 44;
 inline constexpr std::uint64_t slot_bytes = 64 * gib;
 
+/// The state of the models; the program cannot reach it.
+inline constexpr std::uint64_t arena = first_slot - 128 * gib;
+inline constexpr std::uint64_t arena_bytes = 64 * gib;
 /// The entry points of modelled imports.
 inline constexpr std::uint64_t gates = first_slot - 2 * gib;
 inline constexpr std::uint64_t gates_bytes = 256 * kib;

@@ -13,15 +13,15 @@
 namespace shmcheck::sim {
 namespace {
 
-using Mappings = std::vector<Mapping>;
+using Mappings = ArenaList<Mapping>;
 
-Mappings::iterator first_ending_after(Mappings& mappings, std::uint64_t address) {
+Mapping* first_ending_after(Mappings& mappings, std::uint64_t address) {
   return std::ranges::partition_point(mappings,
                                       [&](const Mapping& each) { return each.range.end <= address; });
 }
 
 void split_at(Mappings& mappings, std::uint64_t address) {
-  const auto found = first_ending_after(mappings, address);
+  Mapping* found = first_ending_after(mappings, address);
   if (found == mappings.end() || found->range.begin >= address) return;
   if (found->block_bytes != 0) unsupported("changing the mapping of part of a block from malloc");
   Mapping rest = *found;
@@ -58,11 +58,13 @@ void* add_mapping(Mapping mapping, std::uint64_t length, std::uint64_t alignment
     if (!is_mapped(fixed, length)) unsupported("MAP_FIXED outside the process's own mappings");
     if (self.process->has_relatives) unsupported("MAP_FIXED after fork");
     unmap(fixed, length);
+    engine().checkpoints.drop_all();
   }
   mapping.range = {address, address + length};
   Slot& slot = engine().thread(layout::slot_of(address)).slot;
   if (mapping.object == nullptr) {
     slot.back(mapping.range);
+    engine().private_bytes += length;
   } else {
     slot.back(mapping.range, engine().store.file(),
               SharedStore::file_offset(*mapping.object) + mapping.offset);
@@ -94,6 +96,7 @@ void unmap(void* address, std::uint64_t length) {
   settle();
   Process& process = *running().process;
   const std::span<Mapping> doomed = mappings_within(address, length);
+  ++engine().mapping_changes;
   check_exclusive(doomed, !doomed.empty() && doomed.front().block_bytes != 0 ? "free" : "munmap");
   for (const Mapping& mapping : doomed) {
     // Addresses are not reused, so without this a loop of large allocations would fill the host.
@@ -101,8 +104,7 @@ void unmap(void* address, std::uint64_t length) {
     if (mapping.object == nullptr && !process.has_relatives && bytes >= layout::mib)
       zero_private(mapping.range.begin, bytes);
   }
-  const auto first = process.mappings.begin() + (doomed.data() - process.mappings.data());
-  process.mappings.erase(first, first + std::ssize(doomed));
+  process.mappings.erase(doomed);
 }
 
 bool is_mapped(const void* address, std::uint64_t length) {
@@ -117,6 +119,7 @@ bool is_mapped(const void* address, std::uint64_t length) {
 
 void protect(void* address, std::uint64_t length, int protection) {
   settle();
+  ++engine().mapping_changes;
   for (Mapping& mapping : mappings_within(address, length)) {
     if ((mapping.protection & ~protection) != 0) check_exclusive({&mapping, 1}, "mprotect");
     mapping.protection = protection;
@@ -149,6 +152,7 @@ void cut_object(SharedObject& object, std::uint64_t new_size, std::uint64_t old_
     const std::uint64_t first = std::max(word, begin);
     check_plain(first, word + Shadow::word_bytes - first, Use::Write, note);
   }
+  ++state.mapping_changes;
   state.store.cut(object, new_size);
 }
 

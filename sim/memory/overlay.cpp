@@ -14,9 +14,8 @@ constexpr std::uint64_t most_copied_bytes = 256 * layout::mib;
 
 void for_each_private_range(const Process& process, FunctionRef<void(AddressRange)> visit) {
   const Engine& state = engine();
-  const std::uint64_t bias = process.image->bias();
   const Program& program = process.image->program();
-  visit({bias + program.writable.begin, bias + program.writable.end});
+  visit(process.globals);
   const std::uint64_t locals = layout::address_of(process.home, layout::process_locals);
   visit({locals, locals + local_bytes(Scope::Process)});
 

@@ -51,6 +51,18 @@ void check_atomic(std::uint64_t identity, std::uint8_t size, Use use) {
   check(identity, size, access);
 }
 
+bool atomic_read_may_race(std::uint64_t identity, std::uint8_t size) {
+  if (size > word_bytes) return true;
+  Shadow& shadow = engine().shadow;
+  const std::span<const std::uint32_t> clock = engine().graph->clock(running().last_event);
+  const std::uint8_t bytes = bytes_in(identity / word_bytes * word_bytes, identity, identity + size);
+  const auto races = [&](const WordAccess& access) {
+    return access.writes && access.atomic_size != size && (access.bytes & bytes) != 0 &&
+           access.thread != running().id && clock[access.thread] <= access.epoch;
+  };
+  return shadow.accesses.find(shadow.history(identity), races) != nullptr;
+}
+
 void check_plain(std::uint64_t identity, std::uint64_t bytes, Use use, std::uint32_t note) {
   const Thread& self = running();
   check(identity, bytes,

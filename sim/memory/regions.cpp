@@ -17,11 +17,6 @@ constexpr std::string_view unmapped = "nothing is mapped there";
 
 Region invalid(std::string_view problem) { return {.problem = problem}; }
 
-std::uint64_t private_identity(const Process& process, std::uint64_t address) {
-  constexpr unsigned address_bits = 47;
-  return (std::uint64_t{process.id} << address_bits) | address;
-}
-
 Region private_region(const Process& process, std::uint64_t address, std::uint64_t bytes) {
   return {bytes, private_identity(process, address), process.is_threaded};
 }
@@ -118,7 +113,11 @@ Region find_region(std::uint64_t address, std::uint64_t limit, Use use) {
   if (layout::mappings.holds(offset)) return mapped_region(process, address, limit, use);
   if (layout::heap.holds(offset)) return heap_region(process, address, limit);
   if (layout::image.holds(offset)) return image_region(process, address, limit, use);
-  const Thread& owner = engine().thread(slot);
+  Thread& owner = engine().thread(slot);
+  if (layout::stack.holds(offset) && &owner != &running() && !owner.shares_stack) {
+    engine().checkpoints.before_change(owner);
+    owner.shares_stack = true;
+  }
   if (owner.status == Status::Ended && owner.process == &process && slot != process.id) {
     return invalid("it belongs to a thread that has ended");
   }
@@ -130,14 +129,13 @@ Region find_region(std::uint64_t address, std::uint64_t limit, Use use) {
 }
 
 const Mapping* find_mapping(const Process& process, std::uint64_t address) {
-  const auto found = std::ranges::partition_point(
+  const Mapping* found = std::ranges::partition_point(
       process.mappings, [&](const Mapping& each) { return each.range.end <= address; });
-  return found != process.mappings.end() && found->range.begin <= address ? &*found : nullptr;
+  return found != process.mappings.end() && found->range.begin <= address ? found : nullptr;
 }
 
 std::uint64_t identity_in(const SharedObject& object, std::uint64_t offset) {
-  constexpr std::uint64_t shared_bit = std::uint64_t{1} << 63;
-  return shared_bit | (SharedStore::file_offset(object) + offset);
+  return shared_identity_bit | (SharedStore::file_offset(object) + offset);
 }
 
 std::uint64_t address_identity(const volatile void* address) {
@@ -154,10 +152,6 @@ bool is_in_shared_mapping(std::uint64_t address) {
   if (!layout::mappings.holds(layout::offset_of(address))) return false;
   const Mapping* mapping = find_mapping(*running().process, address);
   return mapping != nullptr && mapping->object != nullptr;
-}
-
-bool may_be_shared(std::uint64_t address) {
-  return layout::is_in_a_slot(address) && (running().process->is_threaded || is_in_shared_mapping(address));
 }
 
 model::Place place_of(std::uint64_t address, std::uint64_t size) {

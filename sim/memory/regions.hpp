@@ -26,6 +26,29 @@ struct Region {
 /// Looks at no more than `limit` bytes. It does not know whether a shared object is long enough.
 Region find_region(std::uint64_t address, std::uint64_t limit, Use use);
 
+inline constexpr std::uint64_t shared_identity_bit = std::uint64_t{1} << 63;
+inline bool is_shared_identity(std::uint64_t identity) { return (identity & shared_identity_bit) != 0; }
+
+inline std::uint64_t private_identity(const Process& process, std::uint64_t address) {
+  constexpr unsigned address_bits = 47;
+  return (std::uint64_t{process.id} << address_bits) | address;
+}
+
+/// A short cut for the globals, the thread's own stack and its `near` memory, all of which can be read and
+/// written: the `byte_identity` of `address` if the bytes lie there, or else 0.
+inline std::uint64_t near_identity(const Thread& thread, std::uint64_t address, std::uint64_t size) {
+  const Process& process = *thread.process;
+  const auto lies_in = [&](std::uint64_t begin, std::uint64_t bytes) {
+    return address - begin < bytes && size <= begin + bytes - address;
+  };
+  if (lies_in(process.globals.begin, process.globals.end - process.globals.begin) ||
+      (thread.is_on_stack(address) && size <= thread.stack_top - address))
+    return private_identity(process, address);
+  const NearMemory& near = thread.near;
+  if (!lies_in(near.begin, near.bytes) || near.mapping_changes != engine().mapping_changes) return 0;
+  return near.identity + (address - near.begin);
+}
+
 const Mapping* find_mapping(const Process& process, std::uint64_t address);
 
 std::uint64_t identity_in(const SharedObject& object, std::uint64_t offset);
@@ -33,7 +56,9 @@ std::uint64_t identity_in(const SharedObject& object, std::uint64_t offset);
 bool is_in_shared_mapping(std::uint64_t address);
 
 /// False for memory that only the running thread can reach.
-bool may_be_shared(std::uint64_t address);
+inline bool may_be_shared(std::uint64_t address) {
+  return layout::is_in_a_slot(address) && (running().process->is_threaded || is_in_shared_mapping(address));
+}
 
 /// The object, offset and size; the name is left empty.
 model::Place place_of(std::uint64_t address, std::uint64_t size);
@@ -42,6 +67,14 @@ model::Place place_of(std::uint64_t address, std::uint64_t size);
 std::uint64_t locate_word(std::uint64_t address, std::uint8_t size, Use use);
 /// The same after `locate_word`, with no step.
 std::uint64_t relocate_word(std::uint64_t address, std::uint8_t size, Use use);
+
+inline std::uint64_t identity_of_word(std::uint64_t address, std::uint8_t size, Use use) {
+  const std::uint64_t identity = (address & (size - 1U)) == 0 ? near_identity(running(), address, size) : 0;
+  return identity != 0 ? identity : locate_word(address, size, use);
+}
+
+/// Whether an atomic read by the running thread would be a race if it acquired nothing.
+bool atomic_read_may_race(std::uint64_t identity, std::uint8_t size);
 
 /// Checks the running thread's latest event, an atomic access, for races.
 void check_atomic(std::uint64_t identity, std::uint8_t size, Use use);

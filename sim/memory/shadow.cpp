@@ -9,6 +9,14 @@ void Shadow::clear() {
   accesses.clear();
 }
 
+void Shadow::save(UndoLog& log) {
+  log.save(chunks_);
+  log.save(shift_);
+  log.save(buckets_);
+  log.save(bindings_);
+  accesses.visit_members([&](auto& member) { log.save(member); });
+}
+
 Cell*& Shadow::cell(std::uint64_t identity, std::uint8_t size) {
   const auto offset = static_cast<std::uint8_t>(identity % word_bytes);
   std::uint32_t& first = word(identity).first_binding;

@@ -9,6 +9,7 @@
 #include "shmcheck/model/races.hpp"
 #include "shmcheck/sim/engine/cells.hpp"
 #include "shmcheck/sim/engine/hash.hpp"
+#include "shmcheck/sim/engine/undo_log.hpp"
 
 namespace shmcheck::sim {
 
@@ -18,6 +19,10 @@ class Shadow {
 
   /// For the next execution.
   void clear();
+  void save(UndoLog& log);
+  std::size_t used_bytes() const {
+    return chunks_.size() * sizeof(Chunk) + buckets_.size() * sizeof(std::uint32_t) + accesses.used_bytes();
+  }
 
   /// Of the word that holds this byte. The reference lasts until the next call.
   std::uint32_t& history(std::uint64_t identity) { return word(identity).history; }
@@ -70,8 +75,8 @@ class Shadow {
   Chunk& add(std::uint64_t number);
 
   std::vector<Chunk> chunks_;
-  unsigned shift_ = 64 - 8;
-  std::vector<std::uint32_t> buckets_ = std::vector<std::uint32_t>(1 << 8, model::none);
+  unsigned shift_ = 64 - 5;
+  std::vector<std::uint32_t> buckets_ = std::vector<std::uint32_t>(1 << 5, model::none);
   std::vector<Binding> bindings_;
 };
 

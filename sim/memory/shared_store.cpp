@@ -29,12 +29,25 @@ SharedStore::~SharedStore() {
   close(file_);
 }
 
-void SharedStore::clear() {
+void SharedStore::save(UndoLog& log) {
+  const auto in_use = std::span<const Extent>(extents_).first(extents_in_use_);
+  log.on_undo(*this, in_use, [](SharedStore& store, std::span<const Extent> saved) { store.rewind(saved); });
+  for (const Extent& extent : in_use) log.save_bytes(extent.bytes, extent.used_bytes);
+}
+
+std::uint64_t SharedStore::used_bytes() const {
+  std::uint64_t bytes = 0;
+  for (const Extent& extent : std::span(extents_).first(extents_in_use_)) bytes += extent.used_bytes;
+  return bytes;
+}
+
+void SharedStore::rewind(std::span<const Extent> earlier) {
   for (std::size_t extent = 0; extent < extents_in_use_; ++extent) {
-    zero(extent, 0);
-    extents_[extent] = {extents_[extent].bytes};
+    const Extent before = extent < earlier.size() ? earlier[extent] : Extent{extents_[extent].bytes};
+    zero(extent, before.used_bytes);
+    extents_[extent] = before;
   }
-  extents_in_use_ = 0;
+  extents_in_use_ = static_cast<std::uint32_t>(earlier.size());
 }
 
 void SharedStore::use(SharedObject& object, std::uint64_t end) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "shmcheck/sim/engine/undo_log.hpp"
 #include "shmcheck/sim/memory/mappings.hpp"
 
 namespace shmcheck::sim {
@@ -17,7 +18,9 @@ class SharedStore {
   SharedStore& operator=(const SharedStore&) = delete;
 
   /// For the next execution.
-  void clear();
+  void clear() { rewind({}); }
+  void save(UndoLog& log);
+  std::uint64_t used_bytes() const;
 
   /// Gives the object an extent if it has none. The bytes below `end` may be written from now on.
   void use(SharedObject& object, std::uint64_t end);
@@ -39,6 +42,7 @@ class SharedStore {
     std::uint32_t cuts = 0;
   };
 
+  void rewind(std::span<const Extent> earlier);
   void zero(std::size_t extent, std::uint64_t from);
 
   int file_;

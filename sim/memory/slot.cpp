@@ -33,14 +33,18 @@ Slot::Slot(ThreadId id)
       heap_(address_of(id, layout::heap), layout::heap.bytes, read_write),
       mappings_(address_of(id, layout::mappings), layout::mappings.bytes, PROT_NONE),
       heap_begin_(address_of(id, layout::heap) + layout::colour(id)),
-      heap_end_(heap_begin_),
-      mappings_end_(address_of(id, layout::mappings)) {}
+      ends_(empty()) {}
 
-void Slot::reset() {
-  for (const AddressRange used : {used_heap(), used_granules()})
-    zero_private(used.begin, used.end - used.begin);
-  heap_end_ = heap_begin_;
-  mappings_end_ = address_of(id_, layout::mappings);
+void Slot::save(UndoLog& log) {
+  log.on_undo(*this, ends_, [](Slot& slot, Ends earlier) { slot.rewind(earlier); });
+}
+
+void Slot::rewind(Ends earlier) {
+  if (ends_.heap != earlier.heap) {
+    zero_private(earlier.heap, ends_.heap - earlier.heap);
+    zero_private(granule_of(earlier.heap), (ends_.heap - earlier.heap) / granule_bytes);
+  }
+  ends_ = earlier;
 }
 
 Image& Slot::load(const Program& program, GateTable& gates) {
@@ -54,16 +58,16 @@ Image& Slot::load(const Program& program, GateTable& gates) {
 
 std::uint64_t Slot::take_heap(std::uint64_t bytes, std::uint64_t alignment) {
   // Room before each block for its header.
-  heap_end_ += granule_bytes;
+  ends_.heap += granule_bytes;
   const std::uint64_t limit = layout::slot_address(id_) + layout::heap.end() - page_bytes;
-  return take(heap_end_, limit, layout::round_up(bytes, granule_bytes), std::max(alignment, granule_bytes));
+  return take(ends_.heap, limit, layout::round_up(bytes, granule_bytes), std::max(alignment, granule_bytes));
 }
 
 std::uint64_t Slot::take_addresses(std::uint64_t bytes, std::uint64_t alignment) {
   // A gap, so that running off the end of one mapping does not land in the next.
-  mappings_end_ += page_bytes;
+  ends_.mappings += page_bytes;
   const std::uint64_t limit = layout::slot_address(id_) + layout::mappings.end();
-  return take(mappings_end_, limit, bytes, std::max(alignment, page_bytes));
+  return take(ends_.mappings, limit, bytes, std::max(alignment, page_bytes));
 }
 
 void Slot::back(AddressRange range, int file, std::uint64_t offset) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "shmcheck/sim/engine/undo_log.hpp"
 #include "shmcheck/sim/load/image.hpp"
 #include "shmcheck/sim/memory/layout.hpp"
 #include "shmcheck/sim/memory/pages.hpp"
@@ -19,7 +20,9 @@ class Slot {
   explicit Slot(ThreadId id);
 
   /// For the next execution.
-  void reset();
+  void reset() { rewind(empty()); }
+  /// Saves how much has been handed out, not the contents.
+  void save(UndoLog& log);
 
   /// A copy of `program`, as it is before it starts.
   Image& load(const Program& program, GateTable& gates);
@@ -29,8 +32,8 @@ class Slot {
   std::uint64_t take_addresses(std::uint64_t bytes, std::uint64_t alignment);
 
   /// What has been handed out of the heap so far, and the granules that describe it.
-  AddressRange used_heap() const { return {heap_begin_, heap_end_}; }
-  AddressRange used_granules() const { return {granule_of(heap_begin_), granule_of(heap_end_)}; }
+  AddressRange used_heap() const { return {heap_begin_, ends_.heap}; }
+  AddressRange used_granules() const { return {granule_of(heap_begin_), granule_of(ends_.heap)}; }
   static std::uint64_t granule_of(std::uint64_t heap_address) {
     return layout::address_of(layout::slot_of(heap_address), layout::granules) +
            (layout::offset_of(heap_address) - layout::heap.begin) / granule_bytes;
@@ -46,6 +49,14 @@ class Slot {
     std::uint64_t offset;
   };
 
+  struct Ends {
+    std::uint64_t heap;
+    std::uint64_t mappings;
+  };
+
+  Ends empty() const { return {heap_begin_, layout::address_of(id_, layout::mappings)}; }
+  void rewind(Ends earlier);
+
   ThreadId id_;
   Pages locals_;
   Pages stack_;
@@ -54,8 +65,7 @@ class Slot {
   Pages mappings_;
   std::unique_ptr<Image> image_;
   std::uint64_t heap_begin_;
-  std::uint64_t heap_end_;
-  std::uint64_t mappings_end_;
+  Ends ends_;
   /// Sorted.
   std::vector<Backing> backings_;
 };

@@ -5,118 +5,164 @@
 
 namespace shmcheck::sim {
 
+using model::Event;
 using model::EventId;
-using model::Graph;
 using model::none;
 
-Exhaustive::Exhaustive(model::MemoryModel memory_model) : consistency_(memory_model) {
-  frames_.push_back(std::make_unique<Frame>());
-}
-
 void Exhaustive::restart() {
-  depth_ = 0;
-  top().graph.clear();
-  top().ways.clear();
+  graph_.clear();
+  ways_.clear();
+  postponed_.clear();
+  tails_used_ = 0;
+  unchanged_ = first_fresh_ = 0;
+  forced_ = none;
+  is_blocked_ = false;
 }
 
-// TruSt asks for a rule that depends on the graph alone.
 model::ThreadId Exhaustive::schedule(const Threads& threads) {
-  model::ThreadId thread = 0;
-  while (!threads.can_run(thread)) ++thread;
-  return thread;
+  const model::ThreadId first = threads.next_to_run(0);
+  for (model::ThreadId thread = first; thread != none; thread = threads.next_to_run(thread + 1)) {
+    if (!threads.would_wait(thread) && !postponed_.contains(graph_, thread)) return thread;
+  }
+  if (first != none) forced_ = graph_.size();
+  return first;
+}
+
+bool Exhaustive::postpones(EventId first) {
+  if (first < std::max(first_fresh_, graph_.frozen_bound()) || first == forced_) return false;
+  const auto turn = graph_.events_of(graph_[first].thread).subspan(graph_[first].index);
+  const bool is_uninterrupted = turn.size() == graph_.size() - first;
+  if (!is_uninterrupted || std::ranges::none_of(turn, [&](EventId id) { return is_access(graph_[id]); }))
+    return false;
+  while (!ways_.empty() && ways_.back().kind != Way::Kind::Restore && ways_.back().event >= first)
+    ways_.pop_back();
+  postponed_.take_back(graph_, first);
+  return true;
 }
 
 Pick Exhaustive::pick(const Decision& decision) {
-  Frame& frame = top();
-  if (is_write(frame.graph[decision.event])) {
-    for (const EventId reader : revisits_.readers(frame.graph))
-      frame.ways.push_back({decision.event, reader});
+  const Event& event = graph_[decision.event];
+  if (event.awaited || (is_access(event) && graph_.is_first_access(decision.event))) return 0;
+  if (is_write(event)) {
+    for (const EventId read : revisits_.readers(graph_))
+      ways_.push_back({Way::Kind::Revisit, decision.event, read});
   }
   decision.allowed(allowed_);
   if (allowed_.empty()) return none;
-  for (const Pick other : std::span(allowed_).subspan(1)) frame.ways.push_back({decision.event, none, other});
+  for (const Pick other : std::span(allowed_).subspan(1)) {
+    if (is_read(graph_[decision.event])) {
+      add_read_way(decision, other);
+    } else {
+      ways_.push_back({Way::Kind::Decide, decision.event, other});
+    }
+  }
   return allowed_.front();
 }
 
+void Exhaustive::add_read_way(const Decision& decision, Pick pick) {
+  const Event& read = graph_[decision.event];
+  const model::Position position = graph_.last_position(read.location) - pick;
+  const model::Value value = graph_.value_at(read.location, position);
+  if (decision.leaves_waiting != nullptr && (*decision.leaves_waiting)(value))
+    return ways_.push_back({Way::Kind::DeadEnd, decision.event, pick});
+  const Event& next_write = graph_[graph_.write_at(read.location, position + 1)];
+  const bool has_rival = decision.modification != nullptr && next_write.paired_read != none;
+  const std::optional<model::Value> written = has_rival ? (*decision.modification)(value) : std::nullopt;
+  if (!written) return ways_.push_back({Way::Kind::Decide, decision.event, pick});
+  if (!graph_.depends_on(graph_.events_of(read.thread)[read.index - 1], next_write))
+    ways_.push_back({Way::Kind::Displace, decision.event, pick, *written});
+}
+
 bool Exhaustive::advance() {
-  for (;;) {
-    while (top().ways.empty()) {
-      if (depth_ == 0) return false;
-      --depth_;
-    }
-    const Way way = top().ways.back();
-    top().ways.pop_back();
-    Graph& graph = top().graph;
-    graph.truncate(way.event + 1);
-    if (way.reader != none) {
-      revisit(way.reader);
+  while (!ways_.empty()) {
+    const Way way = ways_.back();
+    ways_.pop_back();
+    is_blocked_ = way.kind == Way::Kind::DeadEnd;
+    if (is_blocked_) return true;
+    if (way.kind == Way::Kind::Restore) {
+      tails_used_ = way.operand;
+      graph_.set_tail(tails_[way.operand]);
+      unchanged_ = std::min(unchanged_, tails_[way.operand].first);
       continue;
     }
-    graph.decide(way.event, way.pick);
-    if (!is_futile(way.event)) return true;
+    graph_.truncate(way.event + 1);
+    unchanged_ = std::min(unchanged_, way.event);
+    if (way.kind == Way::Kind::Revisit) {
+      revisit(way.operand);
+      continue;
+    }
+    graph_.decide(way.event, way.operand);
+    if (way.kind == Way::Kind::Displace) {
+      displace(way);
+      continue;
+    }
+    postponed_.forget_from(unchanged_);
+    first_fresh_ = graph_.size();
+    forced_ = none;
+    return true;
+  }
+  return false;
+}
+
+// The graph is inconsistent until the revisit, so the program need not run it.
+void Exhaustive::displace(const Way& way) {
+  const Event& read = graph_[way.event];
+  const EventId rival = graph_.write_at(read.location, graph_.position_of(read) + 1);
+  const EventId write = graph_.add(
+      {.value = way.written, .paired_read = way.event, .kind = model::EventKind::Write, .order = read.order},
+      read.thread, read.location);
+  for (const EventId reader : revisits_.readers(graph_)) {
+    if (reader < rival) ways_.push_back({Way::Kind::Revisit, write, reader});
   }
 }
 
-// An update that reads the same write as another is inconsistent, unless its own write drops the other by a
-// revisit. Most cannot, and that can be told without running the program.
-bool Exhaustive::is_futile(EventId event) {
-  Graph& graph = top().graph;
-  const model::Event& read = graph[event];
-  if (!read.exclusive || read.kernel || (read.compares && graph.value_read(read) != read.value)) return false;
-  const std::span<const EventId> later = graph.writes_to(read.location).subspan(graph.position_of(read));
-  if (later.empty() || graph[later.front()].paired_read == none) return false;
-  const EventId rival = later.front();
-  graph.add({.thread = read.thread,
-             .location = read.location,
-             .paired_read = event,
-             .kind = model::EventKind::Write});
-  const bool can_drop_rival =
-      std::ranges::any_of(revisits_.readers(graph), [&](EventId reader) { return reader < rival; });
-  graph.truncate(event + 1);
-  return !can_drop_rival;
-}
-
-void Exhaustive::revisit(EventId reader) {
-  const Graph& parent = top().graph;
-  if (++depth_ == frames_.size()) frames_.push_back(std::make_unique<Frame>());
-  Frame& frame = top();
-  const EventId read = frame.graph.assign_revisited(parent, revisits_.kept(parent, reader), reader);
-  const EventId write = frame.graph.size() - 1;
+void Exhaustive::revisit(EventId read) {
+  const EventId first = graph_.closed_size(read);
+  if (!ways_.empty() && ways_.back().event + 1 > first) {
+    if (tails_used_ == tails_.size()) tails_.emplace_back();
+    graph_.copy_tail(first, ways_.back().event + 1, tails_[tails_used_]);
+    ways_.push_back({Way::Kind::Restore, first - 1, tails_used_++});
+  }
+  graph_.revisit(read, first);
+  unchanged_ = std::min(unchanged_, read);
+  const EventId write = graph_.size() - 1;
   allowed_.clear();
-  consistency_.allowed_places(frame.graph, write, read, none, allowed_);
-  frame.ways.clear();
-  for (const Pick place : allowed_) frame.ways.push_back({write, none, place});
+  consistency_.allowed_places(graph_, write, read, none, allowed_);
+  for (const Pick place : allowed_) ways_.push_back({Way::Kind::Decide, write, place});
 }
 
 std::size_t Exhaustive::keep_one(Random& random) {
-  std::vector<Way>& ways = top().ways;
-  const std::size_t count = ways.size();
-  if (count != 0) ways.assign(1, Way(ways[random.below(count)]));
+  const auto is_choice = [](const Way& way) { return way.kind != Way::Kind::Restore; };
+  const auto count = static_cast<std::size_t>(std::ranges::count_if(ways_, is_choice));
+  if (count == 0) return 0;
+  const std::size_t kept = random.below(count);
+  std::size_t seen = 0;
+  std::erase_if(ways_, [&](const Way& way) { return is_choice(way) ? seen++ != kept : seen <= kept; });
   return count;
 }
 
 std::vector<std::byte> Exhaustive::give_work() {
-  const auto frames = std::span(frames_).first(depth_ + 1);
-  const auto has_ways = [](const std::unique_ptr<Frame>& frame) { return !frame->ways.empty(); };
-  const auto oldest = std::ranges::find_if(frames, has_ways);
-  if (oldest == frames.end() ||
-      ((*oldest)->ways.size() == 1 && std::none_of(oldest + 1, frames.end(), has_ways)))
-    return {};
-  std::vector<Way>& ways = (*oldest)->ways;
-  const Way way = ways.front();
-  ways.erase(ways.begin());
-  Graph graph = (*oldest)->graph;
-  graph.truncate(way.event + 1);
+  const auto is_choice = [](const Way& way) { return way.kind != Way::Kind::Restore; };
+  const auto next = ways_.empty() ? ways_.end() : std::find_if(ways_.begin() + 1, ways_.end(), is_choice);
+  if (next == ways_.end()) return {};
+  model::Graph graph = graph_;
+  for (auto way = ways_.rbegin(); way != ways_.rend(); ++way) {
+    if (!is_choice(*way)) graph.set_tail(tails_[way->operand]);
+  }
+  const Way way = ways_.front();
+  ways_.erase(ways_.begin(), next);
+  model::Tail whole;
+  graph.copy_tail(0, way.event + 1, whole);
   std::vector<std::byte> work(sizeof way);
   std::memcpy(work.data(), &way, sizeof way);
-  graph.serialise(work);
+  whole.serialise(work);
   return work;
 }
 
 void Exhaustive::take_work(std::span<const std::byte> work) {
   restart();
-  std::memcpy(&top().ways.emplace_back(), work.data(), sizeof(Way));
-  top().graph.deserialise(work.subspan(sizeof(Way)));
+  std::memcpy(&ways_.emplace_back(), work.data(), sizeof(Way));
+  graph_.set_tail(model::Tail::deserialise(work.subspan(sizeof(Way))));
 }
 
 }  // namespace shmcheck::sim

@@ -2,16 +2,17 @@
 //
 // An execution takes the first way at each event and notes the others. A read may read an older
 // write, a write may take an earlier place, and a write may also revisit an earlier read, which
-// starts a new frame with a smaller graph. So memory is bounded by the size of one execution, not
+// drops events that are kept aside for later. So memory is bounded by the size of one execution, not
 // by their number.
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "shmcheck/sim/engine/strategy.hpp"
+#include "shmcheck/sim/search/postponed.hpp"
 #include "shmcheck/sim/search/random.hpp"
 #include "shmcheck/sim/search/revisits.hpp"
 
@@ -20,7 +21,7 @@ namespace shmcheck::sim {
 class Exhaustive final : public Strategy {
  public:
   /// Ready to run the first execution.
-  explicit Exhaustive(model::MemoryModel memory_model);
+  explicit Exhaustive(model::MemoryModel memory_model) : consistency_(memory_model) {}
 
   /// Gets ready to run the next execution; false if there is none.
   bool advance();
@@ -36,35 +37,58 @@ class Exhaustive final : public Strategy {
   /// Replaces all work by some that was given away. `advance` comes next.
   void take_work(std::span<const std::byte> work);
 
-  model::Graph& graph() override { return top().graph; }
+  model::Graph& graph() override { return graph_; }
+  model::EventId begin_run() override { return std::exchange(unchanged_, model::none); }
+  bool is_blocked() const override { return is_blocked_; }
   model::ThreadId schedule(const Threads& threads) override;
   Pick pick(const Decision& decision) override;
   bool revisits_reads() const override { return true; }
-  bool is_dead_end(model::EventId read) const override { return Revisits::is_final(top().graph, read); }
+  bool postpones(model::EventId first) override;
+  bool is_dead_end(model::EventId read) const override { return Revisits::is_final(graph_, read); }
 
  private:
-  /// With the graph cut back to `event`: decide it by `pick`, or have it revisit `reader`.
+  /// What to do with the graph, once it is cut back to `event`.
   struct Way {
+    enum class Kind : std::uint8_t {
+      /// `operand` is the event's pick.
+      Decide,
+      /// The same for an update that reads the same write as another. Its own write must drop that one.
+      Displace,
+      /// The same for a stale read after which its thread would wait for good.
+      DeadEnd,
+      /// `operand` is the read that the event revisits.
+      Revisit,
+      /// No way of its own: `operand` is the tail that the ways before it need.
+      Restore,
+    };
+
+    Kind kind;
+    /// The events up to this one must be in the graph.
     model::EventId event;
-    model::EventId reader = model::none;
-    Pick pick = 0;
+    std::uint32_t operand;
+    /// By a displacing update.
+    model::Value written = 0;
   };
 
-  struct Frame {
-    model::Graph graph;
-    /// In the order of their events.
-    std::vector<Way> ways;
-  };
-
-  Frame& top() const { return *frames_[depth_]; }
-  void revisit(model::EventId reader);
-  bool is_futile(model::EventId event);
+  void add_read_way(const Decision& decision, Pick pick);
+  void displace(const Way& way);
+  void revisit(model::EventId read);
 
   model::Consistency consistency_;
   Revisits revisits_;
-  /// Those above `depth_` are unused, and keep their capacity.
-  std::vector<std::unique_ptr<Frame>> frames_;
-  std::size_t depth_ = 0;
+  Postponed postponed_;
+  model::Graph graph_;
+  /// A stack.
+  std::vector<Way> ways_;
+  /// Those from `tails_used_` on only keep their capacity.
+  std::vector<model::Tail> tails_;
+  std::uint32_t tails_used_ = 0;
+  model::EventId unchanged_ = 0;
+  bool is_blocked_ = false;
+  /// The events from this one on have gone their first way.
+  model::EventId first_fresh_ = 0;
+  /// The latest event of a postponed thread that ran because no other could.
+  model::EventId forced_ = model::none;
   std::vector<Pick> allowed_;
 };
 

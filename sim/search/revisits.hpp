@@ -15,20 +15,10 @@ class Revisits {
   /// The write must not have been placed.
   std::span<const model::EventId> readers(const model::Graph& graph);
 
-  /// What is kept when the write revisits `read`.
-  const model::Cut& kept(const model::Graph& graph, model::EventId read);
-
   /// Whether `read` can no longer be revisited or dropped, whatever is added.
   static bool is_final(const model::Graph& graph, model::EventId read);
 
  private:
-  void find_prefix(const model::Graph& graph);
-  bool is_in_prefix(const model::Event& event) const { return event.index < prefix_[event.thread]; }
-  bool was_added_maximally(const model::Graph& graph, model::EventId id) const;
-
-  /// What the write depends on through program order and reads-from, and the write.
-  model::Cut prefix_;
-  std::vector<model::EventId> pending_;
   std::vector<model::EventId> readers_;
 };
 

@@ -41,7 +41,8 @@ void Sampler::plan_faults() {
 }
 
 model::ThreadId Sampler::schedule(const Threads& threads) {
-  return threads.inside_call() ? threads.current() : choose_thread(threads, counts_.steps++);
+  if (threads.inside_call()) return threads.current();
+  return threads.next_to_run(0) == model::none ? model::none : choose_thread(threads, counts_.steps++);
 }
 
 Pick Sampler::pick(const Decision& decision) {

@@ -29,11 +29,8 @@ using FutexResult = int;
 
 FutexResult sleep_if_unchanged(const Request& request, const Patience& patience) {
   const Target word(request.word, sizeof *request.word);
-  if (load(word) != request.value) return -EAGAIN;
+  if (!peek(word, request.value)) return -EAGAIN;
   const model::EventId compared = write_just_read();
-  if (job().memory_model == model::MemoryModel::Rc11) {
-    assume("A futex wait that sleeps acquires the write that it compared, which can hide a rare hang.");
-  }
   WaitQueue queue(request.word, request.shared);
   queue.join(OnDeath::Leaves, request.bits);
   fence(Order::SeqCst);

@@ -5,6 +5,7 @@
 #include <climits>
 #include <utility>
 
+#include "shmcheck/sim/memory/heap.hpp"
 #include "shmcheck/sim/sync/objects.hpp"
 
 namespace shmcheck::sim {
@@ -25,7 +26,9 @@ struct Keys {
 };
 
 ProcessLocal<Keys> process_keys;
-ThreadLocal<std::array<void*, max_keys>> values;
+using Values = std::array<void*, max_keys>;
+/// In the program's heap, once the thread has set a value.
+ThreadLocal<Values*> values;
 
 }  // namespace
 
@@ -48,20 +51,24 @@ int delete_key(unsigned key) {
   bool existed = false;
   process_keys.get().keys[key].exists.update(
       Order::Relaxed, [&](std::uint32_t& exists) { existed = std::exchange(exists, 0) != 0; });
-  values.get()[key] = nullptr;
+  if (values.get() != nullptr) (*values.get())[key] = nullptr;
   return conclude(existed ? 0 : EINVAL);
 }
 
-void* get_specific(unsigned key) { return key < max_keys ? values.get()[key] : nullptr; }
+void* get_specific(unsigned key) {
+  return key < max_keys && values.get() != nullptr ? (*values.get())[key] : nullptr;
+}
 
 int set_specific(unsigned key, void* value) {
   if (key >= max_keys) return EINVAL;
-  if (std::exchange(values.get()[key], value) != value) note_private_change();
+  if (values.get() == nullptr) values.get() = new (heap_allocate(sizeof(Values))) Values();
+  if (std::exchange((*values.get())[key], value) != value) note_private_change();
   return 0;
 }
 
 void run_key_destructors() {
-  std::array<void*, max_keys>& own = values.get();
+  if (values.get() == nullptr) return;
+  Values& own = *values.get();
   bool ran_one = true;
   for (int round = 0; ran_one && round < PTHREAD_DESTRUCTOR_ITERATIONS; ++round) {
     ran_one = false;

@@ -265,18 +265,21 @@ class Enumeration {
     Thread asleep = threads_[id];
     asleep.is_asleep = true;
     ++asleep.sleeps;
-    for (const bool sleeps : {false, true}) {
-      Event queue = queue_of(id, instruction);
-      queue.mode = sleeps ? Mode::Relaxed : Mode::Plain;
-      const auto compare = [&](int sleepers) {
-        read({.thread = id, .location = instruction.location}, [&](int value) {
-          if (sleeps != (value == instruction.expected)) return;
-          if (sleeps) return write(queue, sleepers | 1 << id, [&] { become(id, asleep); });
-          write(queue, sleepers, [&] { return_from_futex(id, after, 1); });
-        });
-      };
-      full_fence(id, [&] { read(queue, [&](int sleepers) { full_fence(id, [&] { compare(sleepers); }); }); });
-    }
+    const Event word{.thread = id, .location = instruction.location};
+    const Event queue = queue_of(id, instruction);
+    const auto join_if_equal = [&](int sleepers) {
+      read(word, [&](int value) {
+        if (value == instruction.expected) write(queue, sleepers | 1 << id, [&] { become(id, asleep); });
+      });
+    };
+    full_fence(id, [&] {
+      read(queue, [&](int sleepers) { full_fence(id, [&] { join_if_equal(sleepers); }); });
+      // A wait that does not sleep stays off the queue. There it would be ordered after a wake that it only
+      // depends on through unordered accesses, which ARM may perform the other way round.
+      read(word, [&](int value) {
+        if (value != instruction.expected) return_from_futex(id, after, 1);
+      });
+    });
   }
 
   void wake_up(int id, Thread after) {

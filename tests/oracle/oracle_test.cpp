@@ -116,6 +116,10 @@ TEST_F(Oracle, AgreesWithTheSimulatorOnRareShapes) {
            "threads r10000s00000 s00000 k00010k00010 w10010",
            // A waiter that has missed one write is revisited by the next.
            "threads E00002 w00010w10010 r10000i00010w00020",
+           // A futex wait acquires nothing before it sleeps.
+           "threads c00010r00000f25000w10010 r10000s00001 w15010w03010w00020",
+           // One that does not sleep is not ordered with the wakes.
+           "threads w00000k00010w10010 s00000 k00010r10000X00010",
            // A failed try must not find the mutex in a state that is already past.
            "threads l00010w15010u00000 t00010i00010q10030u00000 c13021t00010i00010p10000u00000",
        }) {

@@ -1,0 +1,160 @@
+#include "shmcheck/sim/engine/checkpoints.hpp"
+
+#include <algorithm>
+#include <cerrno>
+
+#include "shmcheck/sim/engine/deferred.hpp"
+#include "shmcheck/sim/engine/engine.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+/// The part of the stack that the thread may have written.
+AddressRange used_stack(const ThreadState& thread) {
+  if (!thread.has_begun) return {thread.stack_top, thread.stack_top};
+  constexpr std::uint64_t unseen_frames_bytes = 256;
+  const std::uint64_t bottom = thread.stack_top + layout::stack_slack + page_bytes - layout::stack.bytes;
+  return {std::clamp(thread.gate.lowest_rsp - unseen_frames_bytes, bottom, thread.stack_top),
+          thread.stack_top};
+}
+
+// What is left on a stack could make a waiting loop look changed in one run and not in the next.
+void rewind_thread(Thread& thread, const ThreadState& earlier) {
+  const AddressRange used = used_stack(thread);
+  const std::uint64_t kept_from = earlier.has_begun ? used_stack(earlier).begin : used.end;
+  if (used.begin < kept_from) zero_private(used.begin, kept_from - used.begin);
+  static_cast<ThreadState&>(thread) = earlier;
+}
+
+void forget_execution() {
+  Engine& state = engine();
+  for (ThreadId id = 0; id < state.thread_bound; ++id) {
+    Thread& thread = state.thread(id);
+    if (thread.status == Status::Absent) continue;
+    thread.slot.reset();
+    rewind_thread(thread, {});
+  }
+  static_cast<ExecutionState&>(state) = {};
+  state.shadow.clear();
+  state.store.clear();
+  forget_execution_locals();
+}
+
+std::uint64_t work_done() { return engine().events_run + engine().effort; }
+
+void save_range(UndoLog& log, AddressRange range) {
+  log.save_bytes(layout::pointer(range.begin), range.end - range.begin);
+}
+
+}  // namespace
+
+bool Checkpoints::go_back(model::EventId unchanged) {
+  Engine& state = engine();
+  if (unchanged != 0 && unchanged < state.run_bound) wanted_[state.notes[unchanged].site] = true;
+  deferred.work = 0;
+  state.finding.steps.clear();
+  state.finding.notes.clear();
+  while (count_ != 0 && checkpoints_[count_ - 1].bound > unchanged) {
+    copies_.shrink(checkpoints_[--count_].first_copy);
+  }
+  has_gone_back_ = count_ != 0;
+  if (!has_gone_back_) {
+    changes_.shrink(0);
+    forget_execution();
+    return false;
+  }
+  const Checkpoint& latest = checkpoints_[count_ - 1];
+  changes_.undo(latest.first_change);
+  changes_.shrink(latest.first_change);
+  copies_.undo(latest.first_copy);
+  return true;
+}
+
+bool Checkpoints::take() {
+  if (!is_worth_taking()) return false;
+  Engine& state = engine();
+  running().saved_errno = errno;
+  has_gone_back_ = false;
+  if (count_ == checkpoints_.size()) checkpoints_.emplace_back();
+  checkpoints_[count_++] = {state.run_bound, work_done(), copies_.mark(), changes_.mark()};
+  state.fibers.call_aside(
+      [](void* checkpoints) {
+        auto& self = *static_cast<Checkpoints*>(checkpoints);
+        self.save_shared_state();
+        // So that they stay marked as saved after a return to here.
+        running().saved_for = running().process->saved_for = self.count_;
+        self.save_thread(running(), self.copies_);
+        self.save_process(*running().process, self.copies_);
+      },
+      this);
+  return has_gone_back_;
+}
+
+void Checkpoints::drop_all() {
+  count_ = 0;
+  copies_.shrink(0);
+  changes_.shrink(0);
+  engine().allows_checkpoints = false;
+}
+
+// A checkpoint saves the work since the one before it.
+bool Checkpoints::is_worth_taking() const {
+  constexpr std::uint64_t bytes_copied_per_step = layout::kib;
+  constexpr std::uint64_t most_bytes = 32 * layout::mib;
+  const Engine& state = engine();
+  const AddressRange stack = used_stack(running());
+  std::uint64_t bytes = state.arena.used_bytes() + state.shadow.used_bytes() + state.store.used_bytes() +
+                        state.private_bytes + (stack.end - stack.begin);
+  if (copies_.mark() + changes_.mark() + bytes > most_bytes) return false;
+  if (count_ == 0) return work_done() * bytes_copied_per_step >= bytes;
+  const Checkpoint& latest = checkpoints_[count_ - 1];
+  bytes = std::max<std::uint64_t>(bytes, changes_.mark() - latest.first_change);
+  return (work_done() - latest.work) * bytes_copied_per_step >= bytes;
+}
+
+void Checkpoints::save_shared_state() {
+  Engine& state = engine();
+  copies_.save(static_cast<ExecutionState&>(state));
+  state.arena.save(copies_);
+  state.shadow.save(copies_);
+  state.store.save(copies_);
+}
+
+void Checkpoints::save_thread(Thread& thread, UndoLog& log) const {
+  if (count_ == 0) return;
+  log.on_undo(thread, static_cast<const ThreadState&>(thread),
+              [](Thread& target, const ThreadState& saved) { rewind_thread(target, saved); });
+  thread.saved_for = count_;
+  thread.slot.save(log);
+  if (thread.status == Status::Absent) return;
+  thread.loops.save(log);
+  engine().fibers.save(thread.id, log);
+  if (thread.has_begun) log.save_bytes(layout::pointer(thread.model_locals), local_bytes(Scope::Thread));
+}
+
+// Code that is not instrumented can write to any of it unseen, even to another thread's stack.
+void Checkpoints::save_process(Process& process, UndoLog& log) const {
+  if (count_ == 0) return;
+  log.save(static_cast<ProcessState&>(process));
+  process.saved_for = count_;
+  save_range(log, process.globals);
+  log.save_bytes(layout::pointer(layout::address_of(process.home, layout::process_locals)),
+                 local_bytes(Scope::Process));
+  const std::uint64_t locals_bytes = process.image->program().thread_locals.p_memsz;
+  for (const ThreadId id : process.slots) {
+    const Thread& thread = engine().thread(id);
+    if (!thread.has_begun) continue;
+    if (const AddressRange heap = thread.slot.used_heap(); heap.begin != heap.end) {
+      save_range(log, heap);
+      save_range(log, thread.slot.used_granules());
+    }
+    if (thread.status == Status::Ended && id != process.id) continue;
+    save_range(log, used_stack(thread));
+    log.save_bytes(layout::pointer(thread.program_locals), locals_bytes);
+  }
+  for (const Mapping& mapping : process.mappings) {
+    if (mapping.object == nullptr) save_range(log, mapping.range);
+  }
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,88 @@
+// Saved pieces of the simulator's state, which can be put back, the latest first.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <new>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace shmcheck::sim {
+
+class UndoLog {
+ public:
+  /// Where the next entry goes. It is also the number of bytes in use.
+  using Mark = std::size_t;
+
+  Mark mark() const { return size_; }
+
+  void save_bytes(void* address, std::size_t size) {
+    if (size != 0) std::memcpy(add(nullptr, address, size), address, size);
+  }
+
+  template <class T>
+  void save(T& object) {
+    on_undo(object, object, [](T& target, const T& saved) { target = saved; });
+  }
+
+  template <class T>
+  void save(std::vector<T>& list) {
+    on_undo(list, std::span<const T>(list), [](std::vector<T>& target, std::span<const T> saved) {
+      target.assign(saved.begin(), saved.end());
+    });
+  }
+
+  /// Keeps a copy of `saved`, with which `Restore`, a lambda without captures, is called on `object`.
+  template <class Object, class Saved, class Restore>
+  void on_undo(Object& object, const Saved& saved, Restore /*restore*/) {
+    static_assert(std::is_trivially_copyable_v<Saved>);
+    const Action action = [](void* target, const std::byte* bytes, std::size_t /*size*/) {
+      Restore()(*static_cast<Object*>(target), *reinterpret_cast<const Saved*>(bytes));
+    };
+    new (add(action, &object, sizeof saved)) Saved(saved);
+  }
+
+  template <class Object, class Item, class Restore>
+  void on_undo(Object& object, std::span<const Item> saved, Restore /*restore*/) {
+    const Action action = [](void* target, const std::byte* bytes, std::size_t size) {
+      Restore()(*static_cast<Object*>(target), {reinterpret_cast<const Item*>(bytes), size / sizeof(Item)});
+    };
+    std::byte* copy = add(action, &object, saved.size_bytes());
+    if (!saved.empty()) std::memcpy(copy, saved.data(), saved.size_bytes());
+  }
+
+  /// Puts back what was saved from `from` on. The entries stay.
+  void undo(Mark from) const;
+  void shrink(Mark to) { size_ = to; }
+
+ private:
+  /// Null for a plain copy.
+  using Action = void (*)(void* object, const std::byte* saved, std::size_t size);
+
+  /// Follows the bytes that it describes.
+  struct alignas(std::max_align_t) Entry {
+    Action action;
+    void* object;
+    std::size_t size;
+  };
+
+  static std::size_t padded(std::size_t size) { return (size + alignof(Entry) - 1) & ~(alignof(Entry) - 1); }
+
+  /// Returns where the saved bytes go.
+  std::byte* add(Action action, void* object, std::size_t size) {
+    const std::size_t end = size_ + padded(size) + sizeof(Entry);
+    if (end > bytes_.size()) [[unlikely]]
+      grow(end);
+    new (bytes_.data() + end - sizeof(Entry)) Entry{action, object, size};
+    return bytes_.data() + std::exchange(size_, end);
+  }
+
+  void grow(std::size_t size);
+
+  std::vector<std::byte> bytes_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace shmcheck::sim
