@@ -76,7 +76,7 @@ testing::AssertionResult verified(const char* protocol, std::set<std::string> st
   const Scenario scenario("window_protocols");
   return holds({.cases = 1, .must_reach = std::move(states)}, [&](Trial& trial) {
     trial.run(scenario, World::Simulated,
-              {.arguments = {protocol}, .search = sim::Search::Exhaustive, .executions = 100'000});
+              {.arguments = {protocol}, .search = Search::Exhaustive, .executions = 100'000});
   });
 }
 
