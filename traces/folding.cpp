@@ -70,6 +70,7 @@ class Selection {
       : history_(history), communicates_plainly_(plain_communication(history)) {
     for (const StepIndex step : cause.evidence) show(step);
     const auto& finding = history.trace().finding;
+    if (finding) show_epochs_around(finding->steps);
     // What any process did to an object matters, whether or not the offender heard of it.
     if (!finding || finding->kind != BugKind::Assertion) {
       for (std::uint32_t lane = 0; lane < history.trace().lanes.size(); ++lane) {
@@ -90,6 +91,19 @@ class Selection {
     steps_.insert(step);
     lanes_.insert(history_[step].lane);
     frontier_.insert(step);
+  }
+
+  void show_epochs_around(const std::vector<StepIndex>& offenders) {
+    for (StepIndex index = 0; index < history_.size() && steps_.size() < most_steps; ++index) {
+      const model::Step& step = history_[index];
+      const auto is_inside = [&](StepIndex offender) {
+        return history_[offender].lane == step.lane && index < offender &&
+               offender <= step.epoch->end.value_or(offender);
+      };
+      if (step.epoch && lanes_.contains(step.lane) &&
+          std::any_of(offenders.begin(), offenders.end(), is_inside))
+        show(index);
+    }
   }
 
   /// Latest first, so that what is cut off is the distant past.

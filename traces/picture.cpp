@@ -19,6 +19,7 @@ namespace {
 constexpr const char* red = "#c62828";
 constexpr const char* orange = "#d95f02";
 constexpr const char* purple = "#7b1fa2";
+constexpr const char* teal = "#00838f";
 constexpr const char* grey = "#666666";
 
 constexpr BoxStyle heading_box{"#37474f", "#37474f"};
@@ -28,6 +29,7 @@ constexpr BoxStyle offending_box{"#ffebee", red, 2.5};
 constexpr BoxStyle weak_box{"#fff3e0", orange, 2};
 constexpr BoxStyle stale_box{"#f3e5f5", purple, 2};
 constexpr BoxStyle fault_box{"#fff59d", "#000000", 2};
+constexpr BoxStyle epoch_box{"transparent", teal, 1.5};
 constexpr LineStyle lane_line{"#cfd8dc", "solid", 2, false};
 
 enum class Relation : std::uint8_t { ReadsFrom, Synchronises, Indirect, Weak, Missed, Race };
@@ -59,11 +61,13 @@ constexpr double row_gap = 8;
 constexpr double least_lane_width = 150;
 constexpr double gutter_width = 64;
 constexpr double track_gap = 8;
+constexpr double epoch_gap = 4;
 constexpr double port_gap = 7;
 constexpr double caption_gap = 14;
 constexpr double legend_arrow_length = 44;
 
 constexpr std::size_t tracks_per_gutter = 5;
+constexpr std::size_t most_epoch_margins = 3;
 constexpr std::size_t box_characters = 44;
 constexpr std::size_t title_characters = 100;
 constexpr std::size_t most_wrapped_lines = 3;
@@ -127,6 +131,8 @@ class Painter {
       if (link.weak_writer && link.writer == index) remark("TOO WEAK: does not release", weak_box);
       if (link.weak_reader && link.reader == index) remark("TOO WEAK: does not acquire", weak_box);
     }
+    if (const auto& epoch = history_[index].epoch)
+      box.lines.push_back({shortened("opens " + printable(epoch->name), box_characters), teal, true, 10});
     if (history_[index].missed) remark("STALE VALUE", stale_box);
     if (history_[index].kind == model::StepKind::Fault) remark("FAULT", fault_box);
     if (trace_.finding && offends(index)) remark(offence_label(trace_.finding->kind), offending_box);
@@ -192,13 +198,44 @@ class Painter {
         box.y = y_ + height_of(box) / 2;
         y_ += height_of(box) + row_gap;
       }
+      above = &box;
+    }
+    draw_epochs();
+    for (Box& box : boxes_) {
+      const bool is_folded = !box.row.folded.empty();
       const double width = is_folded ? width_of(box.lines.front()) + 4 * box_padding : lane_width_;
       box.node = canvas_.box({x_of(box.column), box.y}, width, height_of(box), box.lines, box.style,
                              is_folded ? "" : fmt::format("step-{}", box.row.step));
-      above = &box;
     }
     for (std::size_t column = 0; column < headings.size(); ++column) {
       canvas_.line(headings[column], headings[column], {{x_of(column), top}, {x_of(column), y_}}, lane_line);
+    }
+  }
+
+  /// The row that shows a step or has it folded.
+  [[nodiscard]] const Box& box_holding(StepIndex step) const {
+    return *std::find_if(boxes_.rbegin(), boxes_.rend(), [&](const Box& box) {
+      return box.row.step <= step && history_[box.row.step].lane == history_[step].lane;
+    });
+  }
+
+  /// A frame from the call that opens an epoch to the one that closes it. An inner one is narrower.
+  void draw_epochs() {
+    std::vector<std::pair<std::size_t, double>> drawn;
+    for (const Box& box : boxes_) {
+      const model::Step& step = history_[box.row.step];
+      if (!box.row.folded.empty() || !step.epoch) continue;
+      const auto end = step.epoch->end;
+      const bool ends = end && *end > box.row.step && history_[*end].lane == step.lane;
+      const double bottom = ends ? box_holding(*end).y : y_;
+      const auto depth = std::count_if(drawn.begin(), drawn.end(), [&](const auto& outer) {
+        return outer.first == box.column && outer.second > box.y;
+      });
+      const auto margins = most_epoch_margins - std::min<std::size_t>(depth, most_epoch_margins - 1);
+      canvas_.box({x_of(box.column), (box.y + bottom) / 2},
+                  lane_width_ + 2 * epoch_gap * static_cast<double>(margins), bottom - box.y, {{""}},
+                  epoch_box);
+      drawn.emplace_back(box.column, bottom);
     }
   }
 

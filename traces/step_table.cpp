@@ -30,6 +30,7 @@ std::string remarks(const History& history, StepIndex index) {
     }
     remarks.push_back(fmt::format("{} {}", source.synchronises ? "syncs with" : "from", source.step));
   }
+  if (step.epoch) remarks.push_back("opens " + printable(step.epoch->name));
   if (step.missed) remarks.push_back(fmt::format("STALE: missed {}", *step.missed));
   std::string text = remarks.empty() ? "" : fmt::format("  [{}]", fmt::join(remarks, ", "));
   const auto& finding = history.trace().finding;

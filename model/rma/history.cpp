@@ -1,33 +1,34 @@
 #include "shmcheck/model/rma/history.hpp"
 
+#include <span>
+#include <utility>
+
 namespace shmcheck::model::rma {
 
 std::optional<Race> History::find_race(Bytes bytes, const Access& access, const Past& past) const {
-  for (auto run = runs_.upper_bound(bytes.begin); run != runs_.end() && run->second.begin < bytes.end;
-       ++run) {
-    for (const Access& earlier : run->second.accesses) {
-      if (const auto found = hazard(earlier, access, past)) {
-        return Race{
-            &earlier, *found, {std::max(bytes.begin, run->second.begin), std::min(bytes.end, run->first)}};
-      }
+  for (auto run = runs_.upper_bound(bytes.begin); run != runs_.end() && run->bytes.begin < bytes.end; ++run) {
+    for (const Access& earlier : run->accesses) {
+      if (const auto found = hazard(earlier, access, past))
+        return Race{&earlier, *found, std::max(bytes.begin, run->bytes.begin)};
     }
+    if (run->bytes.end >= bytes.end) break;
   }
   return std::nullopt;
 }
 
 void History::add(Bytes bytes, const Access& access, const Past& past) {
   auto run = runs_.upper_bound(bytes.begin);
-  for (std::uint64_t next = bytes.begin; next < bytes.end; next = (run++)->first) {
-    if (run == runs_.end() || run->second.begin > next) {
-      const std::uint64_t end = run == runs_.end() ? bytes.end : std::min(bytes.end, run->second.begin);
-      run = runs_.emplace_hint(run, end, Run{next, std::pmr::vector<Access>(runs_.get_allocator())});
+  if (extend_previous(run, bytes, access, past)) return;
+  for (std::uint64_t next = bytes.begin; next < bytes.end; next = (run++)->bytes.end) {
+    if (run == runs_.end() || run->bytes.begin > next) {
+      const std::uint64_t end = run == runs_.end() ? bytes.end : std::min(bytes.end, run->bytes.begin);
+      run = runs_.insert(run, Run{{next, end}, std::pmr::vector<Access>(runs_.get_allocator())});
     }
-    if (std::ranges::find(run->second.accesses, access) != run->second.accesses.end()) continue;
-    if (run->second.begin < next) split(run, next);
-    if (run->first > bytes.end) run = split(run, bytes.end);
-    std::erase_if(run->second.accesses,
-                  [&](const Access& earlier) { return supersedes(access, earlier, past); });
-    run->second.accesses.push_back(access);
+    if (std::ranges::find(run->accesses, access) != run->accesses.end()) continue;
+    if (run->bytes.begin < next) split(run, next);
+    if (run->bytes.end > bytes.end) run = split(run, bytes.end);
+    std::erase_if(run->accesses, [&](const Access& earlier) { return supersedes(access, earlier, past); });
+    run->accesses.push_back(access);
     merge_with_previous(run);
   }
   if (run != runs_.end()) merge_with_previous(run);
@@ -35,21 +36,37 @@ void History::add(Bytes bytes, const Access& access, const Past& past) {
 
 std::size_t History::size() const {
   std::size_t count = 0;
-  for (const auto& [end, run] : runs_) count += run.accesses.size();
+  for (const Run& run : runs_) count += run.accesses.size();
   return count;
 }
 
+bool History::extend_previous(Runs::iterator run, Bytes bytes, const Access& access, const Past& past) {
+  const bool is_new = run == runs_.end() || run->bytes.begin > bytes.end;
+  if (run == runs_.begin() || (!is_new && (run->bytes.begin != bytes.begin || run->bytes.end <= bytes.end)))
+    return false;
+  const Run& previous = *std::prev(run);
+  if (previous.bytes.end != bytes.begin || previous.accesses.back() != access) return false;
+  std::size_t kept = 0;
+  for (const Access& earlier : is_new ? std::span<const Access>() : run->accesses) {
+    if (supersedes(access, earlier, past)) continue;
+    if (kept == previous.accesses.size() || previous.accesses[kept++] != earlier) return false;
+  }
+  if (kept + 1 != previous.accesses.size()) return false;
+  previous.bytes.end = bytes.end;
+  if (!is_new) run->bytes.begin = bytes.end;
+  return true;
+}
+
 History::Runs::iterator History::split(Runs::iterator run, std::uint64_t end) {
-  Run front{run->second.begin, {run->second.accesses, runs_.get_allocator()}};
-  run->second.begin = end;
-  return runs_.emplace_hint(run, end, std::move(front));
+  return runs_.insert(
+      run, Run{{std::exchange(run->bytes.begin, end), end}, {run->accesses, runs_.get_allocator()}});
 }
 
 void History::merge_with_previous(Runs::iterator run) {
   if (run == runs_.begin()) return;
   const auto previous = std::prev(run);
-  if (previous->first != run->second.begin || previous->second.accesses != run->second.accesses) return;
-  run->second.begin = previous->second.begin;
+  if (previous->bytes.end != run->bytes.begin || previous->accesses != run->accesses) return;
+  run->bytes.begin = previous->bytes.begin;
   runs_.erase(previous);
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <set>
 
 #include "shmcheck/model/rma/access.hpp"
 
@@ -21,8 +21,8 @@ struct Race {
   /// Valid until the history changes.
   const Access* earlier = nullptr;
   Hazard hazard = Hazard::Unordered;
-  /// Both accesses touch these.
-  Bytes bytes;
+  /// The first that both touch.
+  std::uint64_t byte = 0;
 };
 
 class History {
@@ -38,14 +38,19 @@ class History {
   [[nodiscard]] std::size_t size() const;
 
  private:
-  /// Neighbouring bytes with the same accesses.
+  /// Neighbouring bytes with the same accesses. No change to one moves it past another.
   struct Run {
-    std::uint64_t begin;
-    std::pmr::vector<Access> accesses;
-  };
-  /// By their ends.
-  using Runs = std::pmr::map<std::uint64_t, Run>;
+    mutable Bytes bytes;
+    mutable std::pmr::vector<Access> accesses;
 
+    bool operator<(const Run& other) const { return bytes.end < other.bytes.end; }
+    friend bool operator<(std::uint64_t byte, const Run& run) { return byte < run.bytes.end; }
+  };
+  using Runs = std::pmr::set<Run, std::less<>>;
+
+  /// The quick way for a loop over an array: the run before `run` takes over `bytes`, if it has the
+  /// accesses that they are to have.
+  bool extend_previous(Runs::iterator run, Bytes bytes, const Access& access, const Past& past);
   /// Returns a new run for the part of `run` before `end`.
   Runs::iterator split(Runs::iterator run, std::uint64_t end);
   void merge_with_previous(Runs::iterator run);

@@ -63,6 +63,8 @@ model::StoppedThread stopped_thread() {
 
 void Recorder::end_survey() {
   is_surveying_ = false;
+  describes_library_ =
+      engine().outcome == Outcome::Finding && engine().finding.kind == model::BugKind::DataRace;
   first_kept_access_ = accesses_ - std::min(accesses_, most_plain_steps);
   accesses_ = 0;
   lanes_.clear();
@@ -319,7 +321,11 @@ std::uint32_t Recorder::step_of_event(EventId event) const {
 }
 
 Step Recorder::new_step(StepKind kind, std::string_view operation) {
-  return {running().id, kind, std::string(operation), {}, symbols_.site(stopped_thread())};
+  return {running().id,
+          kind,
+          std::string(operation),
+          {},
+          is_folded() ? model::Site() : symbols_.site(stopped_thread())};
 }
 
 Step* Recorder::open_step() {
@@ -357,7 +363,7 @@ bool Recorder::is_contended(std::uint64_t identity) {
 
 model::Place Recorder::named_place(std::uint64_t address, std::uint64_t size) {
   model::Place place = place_of(address, size);
-  place.name = symbols_.name(stopped_thread(), address, size);
+  if (!is_folded()) place.name = symbols_.name(stopped_thread(), address, size);
   return place;
 }
 

@@ -99,6 +99,7 @@ class Recorder {
   std::uint32_t commit(Progress& thread);
   void close_call();
   bool is_contended(std::uint64_t identity);
+  bool is_folded() const { return running().is_in_mpi_call && !describes_library_; }
   bool will_race(const Region& region) const;
   model::Place named_place(std::uint64_t address, std::uint64_t size);
   void pick_up_written_value();
@@ -106,6 +107,8 @@ class Recorder {
 
   model::Symbols& symbols_;
   bool is_surveying_ = true;
+  /// Only a data race can need the lines and names of the MPI library's steps, which are slow to find.
+  bool describes_library_ = false;
   std::unordered_map<std::uint64_t, Line> lines_;
   std::optional<std::uint64_t> racing_word_;
   std::uint64_t accesses_ = 0;

@@ -1,5 +1,6 @@
 #include "shmcheck/sim/mpi/accesses.hpp"
 
+#include "shmcheck/sim/engine/findings.hpp"
 #include "shmcheck/sim/engine/recorder.hpp"
 #include "shmcheck/sim/memory/access.hpp"
 #include "shmcheck/sim/mpi/call.hpp"
@@ -35,9 +36,26 @@ bool visit_windows(Bytes bytes, const Access& access) {
 // between threads the library's own access makes it a data race.
 void judge_program_access(Bytes bytes, Access access) {
   if (world().has_failed) return;
-  access.process = this_process();
-  access.stamp = now();
-  judge(bytes, access, own_clock(), visit_windows(bytes, access));
+  const Thread& self = running();
+  const Clock& clock = own_clock();
+  access.process = self.process->id;
+  access.stamp = clock.now(self.id);
+  judge(bytes, access, clock, visit_windows(bytes, access));
+}
+
+void check_not_exposed(Bytes freed) {
+  for (const Rank::Reach& reach : own_rank().reaches) {
+    if (reach.part == nullptr || reach.part->base == 0 || !reach.bytes.overlaps(freed) || world().has_failed)
+      continue;
+    const StepMark step = running().is_in_mpi_call ? call().step
+                          : recording() ? engine().recorder->add_failure(model::BugKind::MpiUsage, "free")
+                                        : none;
+    add_note(text("rank {} frees it", this_rank()), step);
+    add_note("the window was created", reach.part->creation);
+    end_with_explained_finding(model::BugKind::MpiUsage,
+                               "the memory of a window is freed before MPI_Win_free",
+                               {step, reach.part->creation});
+  }
 }
 
 }  // namespace
@@ -48,9 +66,7 @@ void judge_plain_access(std::uint64_t address, std::uint64_t size, Use use, std:
   const std::uint64_t identity = byte_identity(layout::pointer(address));
   Access access{.writes = use == Use::Write};
   if (Recorder* recorder = engine().recorder) {
-    Region region = find_region(address, size, use);
-    region.is_tracked = region.is_tracked && !running().is_in_mpi_call;
-    access.note = recorder->consider_judged_access(address, region, use, operation);
+    access.note = recorder->consider_judged_access(address, find_region(address, size, use), use, operation);
   }
   judge_program_access({identity, identity + std::min(size, layout::slot_bytes)}, access);
 }
@@ -63,12 +79,12 @@ void judge_atomic_access(std::uint64_t identity, std::uint64_t size, Use use) {
 }
 
 void judge_free(std::uint64_t address, std::uint64_t size, std::string_view operation) {
-  if (!running().is_in_mpi_call) {
-    judge_plain_access(address, size, Use::Write, operation);
-  } else if (call().name == "MPI_Free_mem") {
-    const std::uint64_t identity = byte_identity(layout::pointer(address));
-    give_up_memory({identity, identity + size});
-  }
+  const bool is_in_call = running().is_in_mpi_call;
+  if (is_in_call && call().name != "MPI_Free_mem") return;
+  const std::uint64_t identity = byte_identity(layout::pointer(address));
+  check_not_exposed({identity, identity + size});
+  is_in_call ? give_up_memory({identity, identity + size})
+             : judge_plain_access(address, size, Use::Write, operation);
 }
 
 void give_up_memory(Bytes bytes) { judge_program_access(bytes, {.writes = true, .note = call().step}); }
@@ -127,9 +143,13 @@ void use_target(Bytes bytes, Access access, const Clock& past) {
   judge(bytes, access, past, true);
 }
 
+bool is_in_dead_frame(std::uint64_t address) {
+  return running().is_on_stack(address) && address < call().frame;
+}
+
 void complete_at_origin(Transfer& transfer) {
   if (std::exchange(transfer.has_delivered, true)) return;
-  if (running().is_on_stack(transfer.on_stack) && transfer.on_stack < call().frame) {
+  if (is_in_dead_frame(transfer.on_stack)) {
     end_with_misuse("completes a call whose buffer is a local variable of a function that has returned",
                     text("that call is the {}", transfer.name), transfer.step);
   }

@@ -23,6 +23,9 @@ void use_target(Bytes bytes, model::rma::Access access, const Clock& past);
 /// The open call takes these bytes away, which counts as a store.
 void give_up_memory(Bytes bytes);
 
+/// Whether the address is on the caller's stack, below the frame that has made the open call.
+bool is_in_dead_frame(std::uint64_t address);
+
 /// In the open call. Both do nothing the second time.
 void complete_at_origin(Transfer& transfer);
 void complete_at_target(Transfer& transfer);

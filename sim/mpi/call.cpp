@@ -65,9 +65,9 @@ void enter(const char* name, std::uint64_t* arguments, const Queries* queries, c
     return;
   }
   catch_up(self.executed);
-  self.is_in_mpi_call = true;
   open = {.name = name, .arguments = arguments, .queries = queries, .frame = layout::address(frame)};
   if (Recorder* recorder = engine().recorder) open.step = recorder->open_mpi_call(open.name);
+  self.is_in_mpi_call = true;
   if (open.name.ends_with("_c")) open.name.remove_suffix(2);
   open.is_aborting = open.name == "MPI_Abort";
 
@@ -114,7 +114,7 @@ void leave(int code) {
 }  // namespace
 
 World& world() { return the_world.get(); }
-Rank& own_rank() { return world().ranks[this_rank()]; }
+Rank& own_rank() { return world().ranks[running().process->rank]; }
 Call& call() { return calls.get()[running().id]; }
 std::uint32_t Team::self() const { return member_of(this_rank()); }
 

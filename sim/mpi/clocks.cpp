@@ -22,14 +22,17 @@ struct Observer {
 };
 ExecutionLocal<Vector<Observer*>> observers;
 
-Observer& observer_of(ThreadId thread) {
+[[gnu::noinline]] Observer& add_observer(ThreadId thread) {
   Vector<Observer*>& all = observers.get();
-  if (all.size() <= thread) all.resize(thread + 1);
-  if (all[thread] == nullptr) {
-    all[thread] = &make<Observer>();
-    all[thread]->clock.tick(thread);
-  }
+  all.resize(std::max<std::size_t>(all.size(), thread + 1));
+  all[thread] = &make<Observer>();
+  all[thread]->clock.tick(thread);
   return *all[thread];
+}
+
+Observer& observer_of(ThreadId thread) {
+  const Vector<Observer*>& all = observers.get();
+  return thread < all.size() && all[thread] != nullptr ? *all[thread] : add_observer(thread);
 }
 
 Moment publish_of(ThreadId thread) {
@@ -68,6 +71,7 @@ void catch_up(std::uint32_t events) {
     const model::Event& event = graph[graph.events_of(thread)[observer.events_seen]];
     if (is_read(event) && event.source != none) {
       const model::Event& write = graph[event.source];
+      // What a thread has run since it entered a call is the library's, whenever it leaves.
       if (observer_of(write.thread).events_seen <= write.index &&
           !engine().thread(write.thread).is_in_mpi_call) {
         goals.emplace_back(write.thread, write.index + 1);
@@ -85,15 +89,17 @@ void catch_up(std::uint32_t events) {
 void skip_library_events() { observer_of(running().id).events_seen = running().executed; }
 
 void export_stores() {
-  if (!job().strict_rma) return;
+  if (!engine().job.strict_rma) return;
   for (const ThreadId thread : running().process->slots) own_clock().make_public(thread);
   own_clock().tick(running().id);
 }
 
 void import_updates() {
-  if (job().strict_rma) observer_of(this_process()).last_import = own_clock();
+  if (engine().job.strict_rma) observer_of(this_process()).last_import = own_clock();
 }
 
-const Clock* last_import() { return job().strict_rma ? &observer_of(this_process()).last_import : nullptr; }
+const Clock* last_import() {
+  return engine().job.strict_rma ? &observer_of(this_process()).last_import : nullptr;
+}
 
 }  // namespace shmcheck::sim::mpi

@@ -58,11 +58,10 @@ std::string_view what_orders(const Access& earlier, const Access& later) {
   const Access& operation = is_one_sided(earlier) || !is_one_sided(later) ? earlier : later;
   if (earlier.process == later.process && operation.side != Side::Target)
     return "the two threads must synchronise, as by a mutex or a join";
-  if (operation.side == Side::Target && earlier.process == later.process &&
-      operation.operation->epoch == EpochKind::Fence)
-    return "a further MPI_Win_fence or an MPI_Barrier is missing between them";
-  if (operation.side == Side::Target && operation.operation->epoch == EpochKind::Fence)
-    return "an MPI_Win_fence is missing between them";
+  if (operation.side == Side::Target && operation.operation->epoch == EpochKind::Fence) {
+    return completion_of(operation).is_pending() ? "an MPI_Win_fence is missing between them"
+                                                 : "after that fence, an MPI_Barrier is missing";
+  }
   if (operation.side == Side::Target && operation.operation->epoch == EpochKind::Start)
     return "the other access must come before the target's MPI_Win_post, or after its MPI_Win_wait";
   return "an MPI_Barrier or a message is missing between them, or locks of which one is exclusive";
@@ -107,13 +106,13 @@ void note_hazard(Hazard hazard, const Access& earlier, const Access& later) {
 void end_with_rma_race(const model::rma::Race& race, const Access& later) {
   const Access& earlier = *race.earlier;
   if (later.operation && later.operation == earlier.operation) end_with_misuse("has buffers that overlap");
-  record_accesses_to(race.bytes.begin);
+  record_accesses_to(race.byte);
   if (later.side == Side::Program && later.is_atomic && recording()) engine().recorder->finish_atomic();
   note_access(earlier);
   note_access(later);
   note_hazard(race.hazard, earlier, later);
 
-  std::string_view place = place_in_window(race.bytes.begin, earlier.side == Side::Target ? earlier : later);
+  std::string_view place = place_in_window(race.byte, earlier.side == Side::Target ? earlier : later);
   const Access& buffer = earlier.side == Side::Origin ? earlier : later;
   if (buffer.side == Side::Origin && earlier.side != Side::Target && later.side != Side::Target)
     place = text("a buffer of {}", buffer.operation->name);

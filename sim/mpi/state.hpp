@@ -152,6 +152,9 @@ struct Part {
 
   Vector<Area> areas;
   std::int64_t unit = 1;
+  /// Of memory that the program has provided: its address, and the call.
+  std::uint64_t base = 0;
+  StepMark creation = none;
   Moment created;
   bool allows_locks = true;
   bool keeps_order = true;
@@ -232,7 +235,7 @@ struct Rank {
 };
 
 struct World {
-  Map<std::uint32_t, Rank> ranks;
+  Vector<Rank> ranks = Vector<Rank>(rank_count(job()));
   Team* everyone = nullptr;
   Vector<Window*> windows;
   model::rma::History history{pool()};

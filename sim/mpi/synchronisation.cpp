@@ -33,6 +33,10 @@ void check_claims(const Claim& held, const Claim& wanted, std::uint32_t target) 
 Window* find_window(MPI_Win handle) {
   Window** window = lookup(own_rank().windows, handle);
   if (window == nullptr) refuse("has a window that is null, freed or invalid");
+  if (window != nullptr && is_in_dead_frame((*window)->own_part().base)) {
+    end_with_misuse("has a window over a local variable of a function that has returned", "it was created",
+                    (*window)->own_part().creation);
+  }
   return call().window = window == nullptr ? nullptr : *window;
 }
 

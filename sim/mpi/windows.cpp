@@ -72,7 +72,11 @@ void before_create(void* base, MPI_Aint size, MPI_Aint unit, MPI_Info, MPI_Comm 
 
 void after_create(void* base, MPI_Aint, MPI_Aint, MPI_Info info, MPI_Comm, const MPI_Win* handle) {
   Window& window = finish_window(info, *handle);
-  reach(window, window.own_part(), window.own_part().areas[0], layout::address(base));
+  Part& part = window.own_part();
+  if (part.areas[0].offsets.end == 0) return;
+  part.base = layout::address(base);
+  part.creation = call().step;
+  reach(window, part, part.areas[0], part.base);
 }
 
 template <int Flavour>

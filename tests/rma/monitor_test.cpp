@@ -1,0 +1,151 @@
+// Checks each scenario of tests/programs/rma in its correct and its wrong form, and reads the reports.
+#include <gtest/gtest.h>
+
+#include <set>
+#include <sstream>
+
+#include "shmcheck/sim/check.hpp"
+#include "shmcheck/tests/support/support.hpp"
+#include "shmcheck/traces/dwarf_symbols.hpp"
+#include "shmcheck/traces/picture.hpp"
+#include "shmcheck/traces/text.hpp"
+
+namespace shmcheck::tests {
+namespace {
+
+using model::BugKind;
+using Lines = std::set<std::uint32_t>;
+
+struct Scenario {
+  std::string name;
+  /// Part of what the report of the wrong form says.
+  std::string phrase;
+  std::uint32_t ranks = 2;
+};
+
+/// The lines with an arrow in the scenario's own function, or with an arrow and its name.
+Lines marked_lines(const std::string& file, const std::string& name) {
+  std::istringstream source(read_file(program_source(file)));
+  Lines marked;
+  std::uint32_t number = 0;
+  bool is_inside = false;
+  for (std::string line; std::getline(source, line);) {
+    ++number;
+    is_inside = line == "SCENARIO(" + name + ") {" || (is_inside && line != "}");
+    if (line.ends_with(is_inside ? "/* <- */" : "/* <- " + name + " */")) marked.insert(number);
+  }
+  return marked;
+}
+
+class Monitor : public testing::Test {
+ protected:
+  model::Report check(const Scenario& scenario, bool is_wrong) {
+    model::Job job{.commands = {{program_, {scenario.name}, scenario.ranks}}, .strict_rma = is_strict};
+    if (is_wrong) job.commands[0].arguments.emplace_back("wrong");
+    return sim::check(job, {.search = sim::Search::Random, .executions = is_wrong ? 500 : 20, .jobs = 1},
+                      symbols_);
+  }
+
+  void expect_pairs(const std::string& file, BugKind kind, const std::vector<Scenario>& scenarios) {
+    for (const Scenario& scenario : scenarios) {
+      SCOPED_TRACE(scenario.name);
+      const model::Report correct = check(scenario, false);
+      EXPECT_EQ(correct.verdict, model::Verdict::NoBugFound) << traces::report_text(correct, {});
+      const model::Report wrong = check(scenario, true);
+      const std::string text = traces::report_text(wrong, {});
+      EXPECT_NE(text.find(scenario.phrase), std::string::npos) << text;
+      if (!wrong.trace) continue;
+      Lines cited;
+      for (const std::uint32_t step : wrong.trace->finding->steps)
+        cited.insert(wrong.trace->steps[step].site.line);
+      EXPECT_EQ(wrong.trace->finding->kind, kind) << text;
+      EXPECT_EQ(cited, marked_lines(file, scenario.name)) << text;
+    }
+  }
+
+  bool is_strict = false;
+
+ private:
+  TempFolder folder_;
+  traces::DwarfSymbols symbols_;
+  std::string program_ = build_for_simulator(
+      "rma/main.c", folder_, {program_source("rma/races.c"), program_source("rma/misuse.c"), "-pthread"});
+};
+
+TEST_F(Monitor, FindsRacesAndNamesWhatIsMissing) {
+  expect_pairs("rma/races.c", BugKind::RmaRace,
+               {{"flush_local_frees_only_the_buffer", "at its target until MPI_Win_flush or MPI_Win_unlock"},
+                {"flush_names_its_target", "RMA race on seen (a buffer of MPI_Get)"},
+                {"a_request_completes_its_own_operation", "until MPI_Wait"},
+                {"a_fence_completes_only_at_the_target", "MPI_Barrier is missing", 3},
+                {"a_test_that_fails_completes_nothing", "after its MPI_Win_wait"},
+                {"freeing_a_buffer_writes_it", "writes it with free"},
+                {"an_opening_fence_is_no_barrier", "reads it with memcpy"},
+                {"a_broadcast_orders_only_from_its_root", "cells[0] (byte 0 of rank 1's window)"},
+                {"a_reduction_orders_only_to_its_root", "completes at its target only in the call at"},
+                {"a_barrier_orders_only_its_members", "nothing orders the two", 3},
+                {"any_source_may_be_the_wrong_one", "MPI_Recv(from any rank)", 3},
+                {"receives_match_in_the_order_of_posting", "a message is missing"},
+                {"only_a_synchronous_send_follows_its_receive", "a message is missing"},
+                {"shared_locks_do_not_order_each_other", "locks of which one is exclusive"},
+                {"a_flag_orders_what_was_flushed", "opens shared lock on all"},
+                {"a_lock_built_on_compare_and_swap", "byte 4 of rank 0's window"},
+                {"a_thread_inherits_what_its_parent_knows", "rank 1 thread 1 reads it"},
+                {"atomics_order_a_shared_window", "byte 0 of rank 0's window"},
+                {"gaps_of_a_type_do_not_conflict", "byte 24 of rank 1's window"},
+                {"two_windows_over_the_same_memory", "only through the same window"},
+                {"only_one_origin_may_mix_operators", "only with the same operator"},
+                {"a_message_reads_its_buffer", "rank 1 reads it with MPI_Send"},
+                {"attached_memory_is_watched", "byte 4 of rank 1's attached memory"}});
+}
+
+TEST_F(Monitor, AsksForSyncOnlyUnderTheStrictRules) {
+  const std::vector<Scenario> scenarios{{"strictly_a_load_needs_a_sync", "just before the second"},
+                                        {"strictly_a_store_needs_a_sync", "must follow the store"}};
+  for (const Scenario& scenario : scenarios)
+    EXPECT_EQ(check(scenario, true).verdict, model::Verdict::NoBugFound);
+  is_strict = true;
+  expect_pairs("rma/races.c", BugKind::RmaRace, scenarios);
+}
+
+TEST_F(Monitor, FindsWrongCalls) {
+  expect_pairs("rma/misuse.c", BugKind::MpiUsage,
+               {{"no_precede_is_true", "MPI_MODE_NOPRECEDE, but completes operations"},
+                {"no_succeed_is_unanimous", "NOSUCCEED, which all ranks or none must"},
+                {"no_store_is_true", "MPI_MODE_NOSTORE, but the window has been written"},
+                {"no_put_is_true", "has asserted MPI_MODE_NOPUT"},
+                {"no_check_needs_the_post_first", "nothing orders rank 1's MPI_Win_post before it"},
+                {"no_check_needs_no_rival", "may meet a conflicting lock"},
+                {"a_window_is_not_locked_and_exposed", "locked and exposed at once"},
+                {"a_post_finds_its_start", "wrong use of MPI"},
+                {"types_match", "other basic types"},
+                {"the_library_finds_a_bad_argument", "MPI_ERR_OP"},
+                {"a_returned_error_is_the_programs_business", "MPI_Get is outside every access epoch"},
+                {"a_null_target_needs_no_memory", "bytes 32 to 35 of rank 0's window, which has 32 bytes"},
+                {"finalize_needs_closed_epochs", "MPI_Finalize comes before MPI_Win_unlock"},
+                {"a_buffer_outlives_its_operation", "a function that has returned"},
+                {"memory_outlives_its_window", "freed before MPI_Win_free"},
+                {"a_pending_send_keeps_its_buffer", "a buffer of MPI_Isend is used before"},
+                {"threads_take_turns", "needs MPI_THREAD_MULTIPLE"}});
+}
+
+TEST_F(Monitor, SaysInWhichCallEachRankWaits) {
+  expect_pairs("rma/misuse.c", BugKind::Hang,
+               {{"locks_are_taken_in_one_order", "rank 0 and rank 1 wait for ever in MPI_Win_lock at"},
+                {"a_polled_flag_is_raised", "rank 1 waits for ever in MPI_Fetch_and_op at"}});
+}
+
+TEST_F(Monitor, ShowsCallsAndEpochsInPlaceOfTheLibrarysSteps) {
+  const model::Trace trace = check({"a_reduction_orders_only_to_its_root"}, true).trace.value();
+  std::vector<std::string> epochs;
+  for (const model::Step& step : trace.steps) {
+    EXPECT_TRUE(step.site.file.starts_with(program_source("rma/")))
+        << step.operation << " " << step.site.file;
+    if (step.epoch) epochs.push_back(step.operation + " " + trace.steps[step.epoch->end.value()].operation);
+  }
+  EXPECT_EQ(epochs, std::vector<std::string>{"MPI_Win_lock MPI_Win_unlock"});
+  EXPECT_NE(traces::to_dot(trace).find("opens shared lock on rank 1"), std::string::npos);
+}
+
+}  // namespace
+}  // namespace shmcheck::tests
