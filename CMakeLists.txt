@@ -14,7 +14,6 @@ set(command ${PROJECT_BINARY_DIR}/bin/shmcheck)
 
 option(SHMCHECK_UNITY "Compile each sub-folder as one unit" ON)
 option(SHMCHECK_TESTS "Build the tests and benchmarks, with warnings as errors" ${PROJECT_IS_TOP_LEVEL})
-option(SHMCHECK_INSTALL "Give rules for cmake --install and CPack" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 if(NOT PROJECT_IS_TOP_LEVEL)
@@ -136,10 +135,10 @@ target_link_libraries(shmcheck PRIVATE shmcheck_sim shmcheck_traces shmcheck_imp
 # Nothing here is hot, and optimising CLI11 doubles the time to compile it.
 target_compile_options(shmcheck PRIVATE -O0)
 # Under these names, the command is `shmcheck cc` and `shmcheck c++`.
-set(wrappers ${command}-cc ${command}-c++)
+set(compiler_links ${command}-cc ${command}-c++)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-foreach(wrapper IN LISTS wrappers)
-  file(CREATE_LINK shmcheck ${wrapper} SYMBOLIC)
+foreach(link IN LISTS compiler_links)
+  file(CREATE_LINK shmcheck ${link} SYMBOLIC)
 endforeach()
 
 # The interface for users' tests. It runs the command, so it needs none of the simulator's libraries.

@@ -142,6 +142,7 @@ CheckOptions with_budget(CheckOptions options) {
 void keep_going(model::Report& report, model::Job job, CheckOptions options, model::Symbols& symbols) {
   constexpr std::size_t most_findings = 100;
   const std::optional<double> budget = options.seconds;
+  report.assumptions.emplace_back("A finding may follow from an earlier one, or be hidden by it.");
   for (const model::Report* latest = &report;; latest = &report.further.back()) {
     const model::Suppression rule = suppression_for(*latest->trace);
     if (budget) options.seconds = *budget - report.seconds;
@@ -159,7 +160,6 @@ void keep_going(model::Report& report, model::Job job, CheckOptions options, mod
     options.optional_marks = {"*"};
     model::Report next = Check(job, options, symbols).run();
     report.seconds += next.seconds;
-    report.assumptions = next.assumptions;
     for (std::size_t index = 0; index < report.suppressions.size(); ++index)
       report.suppressions[index].used |= next.suppressions[index].used;
     add_marks(report.marks, next.marks);

@@ -67,6 +67,7 @@ endforeach()
 # The oracle does its own work, on thousands of graphs a second.
 set_source_files_properties(tests/oracle/axioms.cpp tests/oracle/enumerate.cpp tests/oracle/projection.cpp
                             PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
+add_dependencies(cli_tests shmcheck_manual_page)
 add_suite(properties ${properties_tests})
 target_compile_definitions(planted_tests PRIVATE SHMCHECK_PROPERTIES="$<TARGET_FILE:properties_tests>")
 add_dependencies(planted_tests properties_tests)

@@ -95,6 +95,20 @@ std::string harmless_linker_options(const std::string& option) {
   return kept.empty() ? kept : "-Wl" + kept;
 }
 
+/// What is left of `words`, in which every option has its value, once they are not for a shared library.
+std::vector<std::string> without_linking(const std::vector<std::string>& words) {
+  std::vector<std::string> kept;
+  for (auto word = words.begin(); word != words.end();) {
+    const auto next = word + (takes_value(*word) ? 2 : 1);
+    // Linking the program adds the system's libraries. The start files, which libtool names, are not wanted.
+    const bool is_linking = starts_with_one_of(
+        *word, {"-o", "-l", "-Wl,", "-Xlinker", "-z", "-shared", "--shared", "/usr/lib/", "/lib/"});
+    if (!is_linking || word->ends_with("whole-archive")) kept.insert(kept.end(), word, next);
+    word = next;
+  }
+  return kept;
+}
+
 }  // namespace
 
 CompilerArguments read_compiler_arguments(const std::vector<std::string>& arguments) {
@@ -105,6 +119,7 @@ CompilerArguments read_compiler_arguments(const std::vector<std::string>& argume
     if (takes_value(word)) {
       if (++index == result.all.size()) throw std::runtime_error("missing argument to " + word);
       const std::string& value = result.all[index];
+      if (word == "-o") result.output = value;
       result.has_inputs |= word == "-l";
       result.sets_dialect |= word == "-x" && value == "c";
       if (word == "-Xlinker" && is_harmful_to_link(value)) continue;
@@ -113,6 +128,7 @@ CompilerArguments read_compiler_arguments(const std::vector<std::string>& argume
     }
     result.has_inputs |= !word.starts_with('-') || word == "-" || word.starts_with("-l");
     result.links &= !is_one_of(word, {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "-r"});
+    if (word.starts_with("-o")) result.output = word.substr(2);
     result.shared |= is_one_of(word, {"-shared", "--shared"});
     result.sets_dialect |= is_one_of(word, {"-ansi", "-xc"}) || starts_with_one_of(word, {"-std=", "--std"});
     if (word.starts_with("-Wl,")) {
@@ -122,6 +138,7 @@ CompilerArguments read_compiler_arguments(const std::vector<std::string>& argume
       result.for_simulator.push_back(word);
     }
   }
+  result.for_library = without_linking(result.for_simulator);
   return result;
 }
 

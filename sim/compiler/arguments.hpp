@@ -11,6 +11,9 @@ struct CompilerArguments {
   std::vector<std::string> all;
   /// The same, less those that would make a program useless to the simulator.
   std::vector<std::string> for_simulator;
+  /// For joining the inputs into one object: without the output, `-shared`, `-l` and options for the linker.
+  std::vector<std::string> for_library;
+  std::string output = "a.out";
   /// False for a question to the compiler, such as `--version`.
   bool has_inputs = false;
   /// False if the compiler is to stop at an object file or earlier.

@@ -77,6 +77,12 @@ Words native_link_flags(const std::string& home) {
   return {home + "/lib/libshmcheck_runtime.a", "-Wl,--as-needed", "-lstdc++", "-latomic", "-lm"};
 }
 
+bool makes_library(const Compilation& compilation, const CompilerArguments& arguments) {
+  return arguments.has_inputs && arguments.shared && arguments.links && !compilation.native;
+}
+
+std::string library_member(const CompilerArguments& arguments) { return arguments.output + ".o"; }
+
 }  // namespace
 
 std::vector<std::string> compiler_command(const Compilation& compilation) {
@@ -87,12 +93,9 @@ std::vector<std::string> compiler_command(const Compilation& compilation) {
     append(command, arguments.all);
     return command;
   }
-  if (arguments.shared && arguments.links && !compilation.native) {
-    throw std::runtime_error(
-        "-shared is not supported: the simulator loads one file, so link the library statically");
-  }
 
   const std::string home = chosen_home(compilation);
+  const bool is_library = makes_library(compilation, arguments);
   if (compilation.language == Language::Cxx && !arguments.sets_dialect) command.emplace_back("-std=gnu++20");
   if (compilation.native) {
     append(command, arguments.all);
@@ -100,11 +103,13 @@ std::vector<std::string> compiler_command(const Compilation& compilation) {
     // Before the user's own forced includes.
     append(command, {"-include", home + "/lib/shmcheck/shmcheck_prelude.h"});
     append(command, {"-isystem", home + "/lib/shmcheck/shims"});
-    append(command, arguments.for_simulator);
+    append(command, is_library ? arguments.for_library : arguments.for_simulator);
     append(command, instrumentation_flags(home, compiler));
   }
   append(command, include_flags(home));
-  if (arguments.links) {
+  if (is_library) {
+    append(command, {"-r", "-nostdlib", "-o", library_member(arguments)});
+  } else if (arguments.links) {
     // A `-x LANGUAGE` of the user's would apply to our archives too.
     append(command, {"-x", "none"});
     append(command, compilation.native ? native_link_flags(home) : simulated_link_flags(home));
@@ -112,6 +117,16 @@ std::vector<std::string> compiler_command(const Compilation& compilation) {
   return command;
 }
 
-int compile(const Compilation& compilation) { return run_subprocess(compiler_command(compilation)); }
+int compile(const Compilation& compilation) {
+  const int status = run_subprocess(compiler_command(compilation));
+  const CompilerArguments arguments = read_compiler_arguments(compilation.arguments);
+  if (status != 0 || !makes_library(compilation, arguments)) return status;
+  // The simulator loads one file. So a shared library is an archive under its name, which the linker tells by
+  // its content, with all the code in one member.
+  std::filesystem::remove(arguments.output);
+  const int archived = run_subprocess({"ar", "rcs", "--", arguments.output, library_member(arguments)});
+  std::filesystem::remove(library_member(arguments));
+  return archived;
+}
 
 }  // namespace shmcheck::sim

@@ -14,13 +14,13 @@ add_dependencies(shmcheck_ready shmcheck)
 set_property(GLOBAL PROPERTY SHMCHECK_HOME ${PROJECT_BINARY_DIR})
 include(${CMAKE_CURRENT_LIST_DIR}/shmcheck-functions.cmake)
 
-if(NOT SHMCHECK_INSTALL)
+if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
 # The command finds the rest from its own place, so these folders do not follow GNUInstallDirs.
 install(TARGETS shmcheck ${libraries} EXPORT shmcheck-targets RUNTIME DESTINATION bin ARCHIVE DESTINATION lib)
-install(FILES ${wrappers} DESTINATION bin)
+install(FILES ${compiler_links} DESTINATION bin)
 install(DIRECTORY ${toolchain} DESTINATION lib)
 install(DIRECTORY impl DESTINATION include/shmcheck FILES_MATCHING REGEX "\\.(h|hpp)$" PATTERN windows EXCLUDE)
 install(FILES sim/annotations/shmcheck.h DESTINATION include)

@@ -206,7 +206,6 @@ TEST_P(Wrapper, BuildsNativelyWithTheRealRuntime) {
 TEST(WrapperInput, IsRefusedInOneLine) {
   const TempFolder folder;
   const std::string source = folder.write("a.c", "int main(void) { return 0; }");
-  EXPECT_TRUE(refused(run_shmcheck({"cc", "-shared", source}, {folder.path()}), "-shared"));
   EXPECT_TRUE(refused(run_shmcheck({"cc", source, "-o"}, {folder.path()}), "missing argument to -o"));
   EXPECT_TRUE(refused(run_shmcheck({"cc", source}, {folder.path(), {"SHMCHECK_CC=./absent"}}),
                       "cannot run ./absent"));

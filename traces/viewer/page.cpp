@@ -87,6 +87,7 @@ class PageData {
       data["sources"] = Json::array();
       if (const auto writer = history_.writer_seen_by(index)) data["sources"].push_back({{"step", *writer}});
     }
+    if (step.epoch) add_text("epoch", "opens: " + step.epoch->name);
     if (step.missed) data["missed"] = *step.missed;
     if (step.kind == model::StepKind::Fault) data["fault"] = true;
     if (waits_for_ever(index)) {

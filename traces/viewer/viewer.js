@@ -1,5 +1,5 @@
-// Steps through the trace that page.cpp has put into the page. Only the rows in view of the reader's
-// interest exist, so the length of the trace costs nothing.
+// Steps through the trace that page.cpp has put into the page. A folded step has no row, so a long trace
+// costs little.
 'use strict';
 
 const byId = (id) => document.getElementById(id);
@@ -48,9 +48,10 @@ function stepRow(index) {
   const cell = element('td', step.fault ? 'fault' : '', step.text);
   if (step.missed !== undefined) cell.append(element('div', 'stale', `STALE: missed ${step.missed}`));
   if (trace.offending.includes(index)) cell.append(element('div', 'offending', trace.offence));
-  const cells = hasColumns ? trace.lanes.map((_, lane) => (lane === step.lane ? cell : element('td', '')))
-                           : [element('td', '', laneName(index)), cell];
-  const row = element('tr', '', element('td', '', index), element('td', '', shortSite(step)), ...cells);
+  // A row has one step, so that can run on over later columns.
+  if (hasColumns) cell.colSpan = trace.lanes.length - step.lane;
+  const lead = hasColumns ? Array.from({length: step.lane}, () => element('td', '')) : [element('td', '', laneName(index))];
+  const row = element('tr', '', element('td', '', index), element('td', '', shortSite(step)), ...lead, cell);
   row.classList.toggle('current', index === current);
   row.classList.toggle('source', sourcesOf(current).includes(index));
   row.classList.toggle('future', index > current);
@@ -100,6 +101,7 @@ function showFacts() {
   const facts = [];
   if (step.file) facts.push(['at', `${step.file}:${step.line}${step.function ? ` in ${step.function}` : ''}`]);
   if (step.place) facts.push(['memory', step.place]);
+  if (step.epoch) facts.push(['epoch', step.epoch]);
   if (step.read) facts.push(['read', step.read]);
   if (step.written) facts.push(['wrote', step.written]);
   if (step.sources?.length === 0) facts.push(['saw', 'no write of this trace: the value that was there at first']);
@@ -124,7 +126,7 @@ function laneState(lane) {
     const holder = step.holder === undefined ? [] : ['; last written or locked by ', ...mention(step.holder)];
     return waiting(`waits for ever in ${step.text}${atSite(step)}`, ...holder);
   }
-  if (next === undefined) return [done === undefined ? 'takes no step' : 'takes no more steps'];
+  if (next === undefined) return ['has no more steps in this trace'];
   const awaited = sourcesOf(next).find((index) => index > current && steps[index].lane !== lane);
   if (awaited !== undefined) {
     const verb = step?.waits || steps[next].mayWait ? 'waits' : 'goes on';

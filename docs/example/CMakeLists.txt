@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+project(ring C CXX)
+
+add_library(ring SHARED ring.c)
+target_include_directories(ring PUBLIC .)
+
+set(SHMCHECK_REPOSITORY "" CACHE STRING "A git URL to build shmcheck from; if empty, it must be installed")
+if(SHMCHECK_REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(shmcheck GIT_REPOSITORY ${SHMCHECK_REPOSITORY} GIT_TAG main)
+  FetchContent_MakeAvailable(shmcheck)
+else()
+  find_package(shmcheck REQUIRED)
+endif()
+
+enable_testing()
+shmcheck_add_test(NAME ring SOURCES ring_test.c RANKS 2 LIBRARIES ring OPTIONS --junit ring.xml)
+
+option(RING_GTEST "Also check the ring from GoogleTest" OFF)
+if(RING_GTEST)
+  find_package(GTest REQUIRED)
+  shmcheck_add_program(ring_test SOURCES ring_test.c LIBRARIES ring)
+  add_executable(ring_gtest ring_gtest.cpp)
+  target_link_libraries(ring_gtest PRIVATE shmcheck::check GTest::gtest_main)
+  target_compile_definitions(ring_gtest PRIVATE RING_TEST="$<TARGET_FILE:ring_test>")
+  add_dependencies(ring_gtest ring_test)
+  add_test(NAME ring_gtest COMMAND ring_gtest)
+endif()
