@@ -32,15 +32,14 @@ bool visit_windows(Bytes bytes, const Access& access) {
   return is_in_window;
 }
 
-// Outside windows, only a call that begins later could race with it. Within a thread that is in order, and
-// between threads the library's own access makes it a data race.
+// Outside windows, the only later access that could race with it is that of another thread's call.
 void judge_program_access(Bytes bytes, Access access) {
   if (world().has_failed) return;
   const Thread& self = running();
   const Clock& clock = own_clock();
   access.process = self.process->id;
   access.stamp = clock.now(self.id);
-  judge(bytes, access, clock, visit_windows(bytes, access));
+  judge(bytes, access, clock, visit_windows(bytes, access) || self.process->is_threaded);
 }
 
 void check_not_exposed(Bytes freed) {
@@ -147,13 +146,17 @@ bool is_in_dead_frame(std::uint64_t address) {
   return running().is_on_stack(address) && address < call().frame;
 }
 
+void release_buffers(Transfer& transfer) {
+  if (!transfer.at_origin.is_known_to(own_clock())) transfer.at_origin.add(now(), call().step);
+}
+
 void complete_at_origin(Transfer& transfer) {
   if (std::exchange(transfer.has_delivered, true)) return;
   if (is_in_dead_frame(transfer.on_stack)) {
     end_with_misuse("completes a call whose buffer is a local variable of a function that has returned",
                     text("that call is the {}", transfer.name), transfer.step);
   }
-  if (transfer.at_origin.is_pending()) transfer.at_origin.add(now(), call().step);
+  release_buffers(transfer);
   if (!transfer.reads_target) return;
   // The values have arrived, so the target has let the operation in.
   own_clock().join(*transfer.gate);

@@ -26,6 +26,9 @@ void give_up_memory(Bytes bytes);
 /// Whether the address is on the caller's stack, below the frame that has made the open call.
 bool is_in_dead_frame(std::uint64_t address);
 
+/// From now on its buffers are free for whoever comes after the running thread.
+void release_buffers(Transfer& transfer);
+
 /// In the open call. Both do nothing the second time.
 void complete_at_origin(Transfer& transfer);
 void complete_at_target(Transfer& transfer);

@@ -176,6 +176,15 @@ void set_call_detail(std::string_view detail) {
   if (model::Step* step = engine().recorder->step(call().step)) step->detail = detail;
 }
 
+// A query adds no events, so no other thread runs meanwhile.
+std::uint64_t call_query(const void* function, std::uint64_t first, std::uint64_t second,
+                         std::uint64_t third) {
+  const std::uint32_t faults = std::exchange(engine().enabled_faults, 0);
+  const std::uint64_t answer = call_program(function, first, second, third);
+  engine().enabled_faults = faults;
+  return answer;
+}
+
 int peek(const int* handle) {
   if (handle == nullptr) return 0;
   readable_bytes(handle, sizeof *handle, call().name);

@@ -73,9 +73,13 @@ void describe_call(fmt::format_string<Arguments...> format, Arguments&&... argum
 /// Memory of the program that the library may write to, until the next call.
 void* scratch(std::size_t bytes);
 
+/// Calls a function of the program where no fault can strike.
+std::uint64_t call_query(const void* function, std::uint64_t first, std::uint64_t second,
+                         std::uint64_t third = 0);
+
 template <class Function>
 std::uint64_t ask(Function* Queries::*query, auto... arguments) {
-  return call_program(reinterpret_cast<const void*>(call().queries->*query), (std::uint64_t)arguments...);
+  return call_query(reinterpret_cast<const void*>(call().queries->*query), (std::uint64_t)arguments...);
 }
 
 /// What the monitor does before a call, and after one that has succeeded and was not refused. Each takes

@@ -11,10 +11,13 @@ struct Buffer {
   MPI_Datatype type;
 };
 
-/// `pieces` buffers, one after the other.
+/// `pieces` buffers, one after the other. What is sent is read at once; what is received is written until the
+/// call returns.
 bool use(const Buffer& buffer, Use how, std::uint32_t pieces = 1) {
-  return buffer.address == MPI_IN_PLACE ||
-         use_buffer(buffer.address, buffer.count * pieces, buffer.type, how);
+  if (buffer.address == MPI_IN_PLACE) return true;
+  if (!use_buffer(buffer.address, buffer.count * pieces, buffer.type, how)) return false;
+  if (how == Use::Read) release_buffers(*std::exchange(call().transfer, nullptr));
+  return true;
 }
 
 bool carries_data(const Buffer& buffer) {

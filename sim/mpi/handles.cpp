@@ -17,6 +17,9 @@ Vector<std::uint32_t> members_of(Function* Queries::*query, int handle) {
 int made_handle(std::size_t position) { return *reinterpret_cast<const int*>(call().arguments[position]); }
 
 void after_init() {
+  assume(
+      "MPI calls wait as in shmcheck's library: a send is buffered, and a collective waits for all its "
+      "ranks.");
   Team*& everyone = world().everyone;
   if (everyone == nullptr) {
     everyone = &make<Team>(Vector<std::uint32_t>(rank_count(job())));

@@ -28,7 +28,7 @@ void begin_send(const void* buffer, int count, MPI_Datatype type, int receiver, 
     return;
   }
   call().team = team;
-  call().message = share<Message>(Message{notice(), tag});
+  call().message = share<Message>(Message{notice(), tag, call().transfer});
   team->messages[{team->self(), receiver}].push_back(call().message);
 }
 
@@ -88,6 +88,7 @@ void finish_receive(const std::shared_ptr<Receive>& receive, const MPI_Status* s
   if (!message) end_with_early_return(team.ranks[source]);
   learn(*message);
   if (!takes_message) return;
+  release_buffers(*message->transfer);
   message->receive = *receive;
   std::erase(team.messages[{source, team.self()}], message);
   std::erase(team.receives[team.self()], receive);

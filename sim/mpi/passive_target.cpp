@@ -43,9 +43,7 @@ void acquire(std::uint32_t target, bool is_exclusive, int assertions, const Cloc
 void prepare_release(std::uint32_t target) {
   call().is_committed = true;
   Link& link = call().window->own_part().links[target];
-  for (const TransferPointer& transfer : link.pending_at_origin) {
-    if (transfer->at_origin.is_pending()) transfer->at_origin.add(now(), call().step);
-  }
+  for (const TransferPointer& transfer : link.pending_at_origin) release_buffers(*transfer);
   for (const TransferPointer& transfer : link.pending_at_target) complete_at_target(*transfer);
   release_claims(target);
 }

@@ -29,12 +29,23 @@ std::string_view place_in_window(std::uint64_t identity, const Access& preferred
   return place;
 }
 
+/// Null unless a trace is being written.
+const model::Step* step_at(StepMark mark) { return mark == none ? nullptr : engine().recorder->step(mark); }
+
+const std::string& lane_of(const model::Step& step) { return engine().recorder->lane_name(step.lane); }
+
+bool is_same_thread(const Access& one, const Access& other) {
+  const model::Step* first = step_at(one.note);
+  const model::Step* second = step_at(other.note);
+  return first != nullptr && second != nullptr && first->lane == second->lane;
+}
+
 void note_access(const Access& access) {
-  const model::Step* step = recording() ? engine().recorder->step(access.note) : nullptr;
+  const model::Step* step = step_at(access.note);
   if (step == nullptr) return;
   const bool is_plain = step->operation == "read" || step->operation == "write";
-  add_note(text("{} {} it{}{}", engine().recorder->lane_name(step->lane), access.writes ? "writes" : "reads",
-                is_plain ? "" : " with ", is_plain ? "" : step->operation),
+  add_note(text("{} {} it{}{}", lane_of(*step), access.writes ? "writes" : "reads", is_plain ? "" : " with ",
+                is_plain ? "" : step->operation),
            access.note);
 }
 
@@ -75,9 +86,11 @@ void note_missing_order(const Access& earlier, const Access& later) {
     if (completion.is_pending()) {
       add_note(text("the {} is not complete{} until {}", open.operation->name, where, what_completes(open)),
                none);
-      if (earlier.process == later.process && earlier.operation) return;
-    } else {
-      add_note(text("the {} completes{} only in the call", open.operation->name, where), completion.note());
+      if (earlier.operation && is_same_thread(earlier, later)) return;
+    } else if (const model::Step* step = step_at(completion.note())) {
+      add_note(text("the {} completes{} only in {}'s {}", open.operation->name, where, lane_of(*step),
+                    step->operation),
+               completion.note());
     }
   }
   add_note(text("nothing orders the two: {}", what_orders(earlier, later)), none);
@@ -107,7 +120,8 @@ void end_with_rma_race(const model::rma::Race& race, const Access& later) {
   const Access& earlier = *race.earlier;
   if (later.operation && later.operation == earlier.operation) end_with_misuse("has buffers that overlap");
   record_accesses_to(race.byte);
-  if (later.side == Side::Program && later.is_atomic && recording()) engine().recorder->finish_atomic();
+  if (later.side == Side::Program && recording())
+    later.is_atomic ? engine().recorder->finish_atomic() : engine().recorder->forget_written_value();
   note_access(earlier);
   note_access(later);
   note_hazard(race.hazard, earlier, later);

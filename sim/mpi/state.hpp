@@ -62,6 +62,7 @@ struct Round {
 
 struct Message : Notice {
   int tag = 0;
+  TransferPointer transfer;
   /// Once it has been received: when that receive began.
   Notice receive;
 };

@@ -58,6 +58,8 @@ void reach(Window& window, Part& part, const Area& area, std::uint64_t address) 
 
 Window& finish_window(MPI_Info info, MPI_Win handle) {
   Window& window = *leave_round().window;
+  if (!job().strict_rma) assume("Loads and stores in an MPI window need no MPI_Win_sync; see --strict-rma.");
+  running().process->has_mpi_memory = true;
   own_rank().windows[handle] = &window;
   take_hints(window.own_part(), info);
   return window;

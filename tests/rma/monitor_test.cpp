@@ -1,6 +1,7 @@
 // Checks each scenario of tests/programs/rma in its correct and its wrong form, and reads the reports.
 #include <gtest/gtest.h>
 
+#include <map>
 #include <set>
 #include <sstream>
 
@@ -14,6 +15,7 @@ namespace shmcheck::tests {
 namespace {
 
 using model::BugKind;
+using Words = std::vector<std::string>;
 using Lines = std::set<std::uint32_t>;
 
 struct Scenario {
@@ -39,19 +41,27 @@ Lines marked_lines(const std::string& file, const std::string& name) {
 
 class Monitor : public testing::Test {
  protected:
-  model::Report check(const Scenario& scenario, bool is_wrong) {
-    model::Job job{.commands = {{program_, {scenario.name}, scenario.ranks}}, .strict_rma = is_strict};
-    if (is_wrong) job.commands[0].arguments.emplace_back("wrong");
-    return sim::check(job, {.search = sim::Search::Random, .executions = is_wrong ? 500 : 20, .jobs = 1},
-                      symbols_);
+  model::Report check(const Words& arguments, std::uint32_t ranks, std::uint64_t executions) {
+    return sim::check({.commands = {{program_, arguments, ranks}}, .strict_rma = is_strict},
+                      {.search = sim::Search::Random, .executions = executions, .jobs = 1}, symbols_);
+  }
+
+  /// One job runs them in turn, since starting a check costs more than running one.
+  void expect_clean(const std::string& form, const std::vector<Scenario>& scenarios) {
+    std::map<std::uint32_t, Words> by_ranks;
+    for (const Scenario& scenario : scenarios)
+      by_ranks.try_emplace(scenario.ranks, Words{form}).first->second.push_back(scenario.name);
+    for (const auto& [ranks, arguments] : by_ranks) {
+      const model::Report report = check(arguments, ranks, 50);
+      EXPECT_EQ(report.verdict, model::Verdict::NoBugFound) << traces::report_text(report, {});
+    }
   }
 
   void expect_pairs(const std::string& file, BugKind kind, const std::vector<Scenario>& scenarios) {
+    expect_clean("correct", scenarios);
     for (const Scenario& scenario : scenarios) {
       SCOPED_TRACE(scenario.name);
-      const model::Report correct = check(scenario, false);
-      EXPECT_EQ(correct.verdict, model::Verdict::NoBugFound) << traces::report_text(correct, {});
-      const model::Report wrong = check(scenario, true);
+      const model::Report wrong = check({"wrong", scenario.name}, scenario.ranks, 500);
       const std::string text = traces::report_text(wrong, {});
       EXPECT_NE(text.find(scenario.phrase), std::string::npos) << text;
       if (!wrong.trace) continue;
@@ -73,37 +83,40 @@ class Monitor : public testing::Test {
 };
 
 TEST_F(Monitor, FindsRacesAndNamesWhatIsMissing) {
-  expect_pairs("rma/races.c", BugKind::RmaRace,
-               {{"flush_local_frees_only_the_buffer", "at its target until MPI_Win_flush or MPI_Win_unlock"},
-                {"flush_names_its_target", "RMA race on seen (a buffer of MPI_Get)"},
-                {"a_request_completes_its_own_operation", "until MPI_Wait"},
-                {"a_fence_completes_only_at_the_target", "MPI_Barrier is missing", 3},
-                {"a_test_that_fails_completes_nothing", "after its MPI_Win_wait"},
-                {"freeing_a_buffer_writes_it", "writes it with free"},
-                {"an_opening_fence_is_no_barrier", "reads it with memcpy"},
-                {"a_broadcast_orders_only_from_its_root", "cells[0] (byte 0 of rank 1's window)"},
-                {"a_reduction_orders_only_to_its_root", "completes at its target only in the call at"},
-                {"a_barrier_orders_only_its_members", "nothing orders the two", 3},
-                {"any_source_may_be_the_wrong_one", "MPI_Recv(from any rank)", 3},
-                {"receives_match_in_the_order_of_posting", "a message is missing"},
-                {"only_a_synchronous_send_follows_its_receive", "a message is missing"},
-                {"shared_locks_do_not_order_each_other", "locks of which one is exclusive"},
-                {"a_flag_orders_what_was_flushed", "opens shared lock on all"},
-                {"a_lock_built_on_compare_and_swap", "byte 4 of rank 0's window"},
-                {"a_thread_inherits_what_its_parent_knows", "rank 1 thread 1 reads it"},
-                {"atomics_order_a_shared_window", "byte 0 of rank 0's window"},
-                {"gaps_of_a_type_do_not_conflict", "byte 24 of rank 1's window"},
-                {"two_windows_over_the_same_memory", "only through the same window"},
-                {"only_one_origin_may_mix_operators", "only with the same operator"},
-                {"a_message_reads_its_buffer", "rank 1 reads it with MPI_Send"},
-                {"attached_memory_is_watched", "byte 4 of rank 1's attached memory"}});
+  expect_pairs(
+      "rma/races.c", BugKind::RmaRace,
+      {{"flush_local_frees_only_the_buffer", "at its target until MPI_Win_flush or MPI_Win_unlock"},
+       {"flush_names_its_target", "RMA race on seen (a buffer of MPI_Get)"},
+       {"a_request_completes_its_own_operation", "until MPI_Wait"},
+       {"a_fence_completes_only_at_the_target", "MPI_Barrier is missing", 3},
+       {"a_test_that_fails_completes_nothing", "after its MPI_Win_wait"},
+       {"freeing_a_buffer_writes_it", "writes it with free"},
+       {"a_fence_frees_buffers_for_the_next_epoch", "byte 4 of rank 0's window"},
+       {"a_receive_frees_the_senders_buffer", "rank 0 reads it with MPI_Send"},
+       {"an_opening_fence_is_no_barrier", "reads it with memcpy"},
+       {"a_broadcast_orders_only_from_its_root", "cells[0] (byte 0 of rank 1's window)"},
+       {"a_reduction_orders_only_to_its_root", "completes at its target only in rank 0's MPI_Win_unlock"},
+       {"a_barrier_orders_only_its_members", "nothing orders the two", 3},
+       {"any_source_may_be_the_wrong_one", "MPI_Recv(from any rank)", 3},
+       {"receives_match_in_the_order_of_posting", "a message is missing"},
+       {"only_a_synchronous_send_follows_its_receive", "a message is missing"},
+       {"shared_locks_do_not_order_each_other", "locks of which one is exclusive"},
+       {"a_flag_orders_what_was_flushed", "opens shared lock on all"},
+       {"a_lock_built_on_compare_and_swap", "byte 4 of rank 0's window"},
+       {"a_thread_inherits_what_its_parent_knows", "rank 1 thread 1 reads it"},
+       {"a_buffer_is_filled_by_another_thread", "the two threads must synchronise"},
+       {"atomics_order_a_shared_window", "byte 0 of rank 0's window"},
+       {"gaps_of_a_type_do_not_conflict", "byte 24 of rank 1's window"},
+       {"two_windows_over_the_same_memory", "only through the same window"},
+       {"only_one_origin_may_mix_operators", "only with the same operator"},
+       {"a_message_reads_its_buffer", "rank 1 reads it with MPI_Send"},
+       {"attached_memory_is_watched", "byte 4 of rank 1's attached memory"}});
 }
 
 TEST_F(Monitor, AsksForSyncOnlyUnderTheStrictRules) {
   const std::vector<Scenario> scenarios{{"strictly_a_load_needs_a_sync", "just before the second"},
                                         {"strictly_a_store_needs_a_sync", "must follow the store"}};
-  for (const Scenario& scenario : scenarios)
-    EXPECT_EQ(check(scenario, true).verdict, model::Verdict::NoBugFound);
+  expect_clean("wrong", scenarios);
   is_strict = true;
   expect_pairs("rma/races.c", BugKind::RmaRace, scenarios);
 }
@@ -122,11 +135,12 @@ TEST_F(Monitor, FindsWrongCalls) {
                 {"the_library_finds_a_bad_argument", "MPI_ERR_OP"},
                 {"a_returned_error_is_the_programs_business", "MPI_Get is outside every access epoch"},
                 {"a_null_target_needs_no_memory", "bytes 32 to 35 of rank 0's window, which has 32 bytes"},
-                {"finalize_needs_closed_epochs", "MPI_Finalize comes before MPI_Win_unlock"},
                 {"a_buffer_outlives_its_operation", "a function that has returned"},
                 {"memory_outlives_its_window", "freed before MPI_Win_free"},
                 {"a_pending_send_keeps_its_buffer", "a buffer of MPI_Isend is used before"},
-                {"threads_take_turns", "needs MPI_THREAD_MULTIPLE"}});
+                {"threads_take_turns", "needs MPI_THREAD_MULTIPLE"},
+                // It ends the job, so it comes last.
+                {"finalize_needs_closed_epochs", "MPI_Finalize comes before MPI_Win_unlock"}});
 }
 
 TEST_F(Monitor, SaysInWhichCallEachRankWaits) {
@@ -136,14 +150,14 @@ TEST_F(Monitor, SaysInWhichCallEachRankWaits) {
 }
 
 TEST_F(Monitor, ShowsCallsAndEpochsInPlaceOfTheLibrarysSteps) {
-  const model::Trace trace = check({"a_reduction_orders_only_to_its_root"}, true).trace.value();
-  std::vector<std::string> epochs;
+  const model::Trace trace = check({"wrong", "a_reduction_orders_only_to_its_root"}, 2, 1).trace.value();
+  Words epochs;
   for (const model::Step& step : trace.steps) {
     EXPECT_TRUE(step.site.file.starts_with(program_source("rma/")))
         << step.operation << " " << step.site.file;
     if (step.epoch) epochs.push_back(step.operation + " " + trace.steps[step.epoch->end.value()].operation);
   }
-  EXPECT_EQ(epochs, std::vector<std::string>{"MPI_Win_lock MPI_Win_unlock"});
+  EXPECT_EQ(epochs, Words{"MPI_Win_lock MPI_Win_unlock"});
   EXPECT_NE(traces::to_dot(trace).find("opens shared lock on rank 1"), std::string::npos);
 }
 

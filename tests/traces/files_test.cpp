@@ -64,6 +64,24 @@ TEST(TraceFile, MatchesTheGoldenFile) {
   EXPECT_EQ(read_trace(golden + "trace.json"), full_trace());
 }
 
+TEST(TraceFile, MatchesTheGoldenFileOfAnMpiProgram) {
+  examples::Builder b("halo.c", 2);
+  const auto lock = b.at(0, 3).call("MPI_Win_lock", "(shared, rank 1)");
+  const auto put = b.at(0, 4).call("MPI_Put", "(rank 1, at 0, count 1)");
+  const auto unlock = b.at(0, 5).call("MPI_Win_unlock", "(rank 1)");
+  const auto post = b.at(1, 7).call("MPI_Win_post", "({0}, 0)");
+  b[lock].epoch = {"shared lock on rank 1", unlock};
+  b[post].epoch = {"exposure epoch"};
+  model::Trace trace =
+      b.finish(model::BugKind::RmaRace, "byte 0 of rank 1's window", {put, b.at(1, 8).read("cell", 0)});
+  trace.finding->notes = {{"rank 0 writes it with MPI_Put", put}, {"nothing orders the two"}};
+  trace.job.strict_rma = true;
+  const tests::TempFolder folder;
+  write_trace(trace, folder / "trace.json");
+  EXPECT_EQ(tests::read_file(folder / "trace.json"), tests::read_file(golden + "mpi-trace.json"));
+  EXPECT_EQ(read_trace(golden + "mpi-trace.json"), trace);
+}
+
 TEST(TraceFile, KeepsAnyBytes) {
   const tests::TempFolder folder;
   model::Trace trace = examples::Builder("a.c", 1).finish(model::BugKind::Hang, "", {});
@@ -170,7 +188,7 @@ void expect_all_spelt(Enum last) {
 }
 
 TEST(Spelling, ListsEveryValueInOrder) {
-  expect_all_spelt(model::BugKind::Unsupported);
+  expect_all_spelt(model::BugKind::MpiUsage);
   expect_all_spelt(model::Fault::Timeouts);
   expect_all_spelt(model::LeakPolicy::Never);
   expect_all_spelt(model::MemoryModel::Sc);

@@ -1,4 +1,4 @@
-/* Runs the scenario that argv[1] names; with a further argument, its wrong form. */
+/* Runs the scenarios that its further arguments name, in the form that the first says: correct or wrong. */
 #include "scenarios.h"
 
 int rank, wrong;
@@ -21,16 +21,21 @@ MPI_Group group_of(int member) {
   return group;
 }
 
-int main(int argc, char** argv) {
-  int chosen = 0, provided;
-  while (strcmp(scenarios[chosen].name, argv[1]) != 0) chosen++;
-  wrong = argc > 2;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
-  MPI_Comm_rank(WORLD, &rank);
+static void run(const char* name) {
+  const struct scenario* chosen = scenarios;
+  while (strcmp(chosen->name, name) != 0) chosen++;
   MPI_Win_allocate(CELLS * sizeof *cells, sizeof *cells, MPI_INFO_NULL, WORLD, &cells, &win);
   memset(cells, 0, CELLS * sizeof *cells);
   MPI_Barrier(WORLD);
-  scenarios[chosen].run();
+  chosen->run();
   if (win != MPI_WIN_NULL) MPI_Win_free(&win);
+}
+
+int main(int argc, char** argv) {
+  int provided;
+  wrong = strcmp(argv[1], "wrong") == 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
+  MPI_Comm_rank(WORLD, &rank);
+  for (int next = 2; next < argc; next++) run(argv[next]);
   return MPI_Finalize();
 }

@@ -74,6 +74,23 @@ SCENARIO(freeing_a_buffer_writes_it) {
   UNLOCK(1);
 }
 
+SCENARIO(a_fence_frees_buffers_for_the_next_epoch) {
+  MPI_Win_fence(0, win);
+  if (rank == 0) GET(&cells[1], 1, 0); /* <- */
+  if (!wrong) MPI_Win_fence(0, win);
+  if (rank == 1) PUT(&one, 0, 1); /* <- */
+  MPI_Win_fence(0, win);
+}
+
+SCENARIO(a_receive_frees_the_senders_buffer) {
+  int seen;
+  if (rank == 0) MPI_Send(cells, 1, MPI_INT, 1, 0, WORLD); /* <- */
+  if (rank == 1 && wrong) DELIVER(0);                      /* <- */
+  if (rank == 1) MPI_Recv(&seen, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE), DELIVER(0);
+  MPI_Allreduce(&cells[1], &seen, 1, MPI_INT, MPI_SUM, WORLD);
+  if (rank == 1) SHARE(0), PUT(&one, 0, 1), UNLOCK(0);
+}
+
 /* ---- Ordering */
 
 SCENARIO(an_opening_fence_is_no_barrier) {
@@ -194,6 +211,21 @@ SCENARIO(a_thread_inherits_what_its_parent_knows) {
   if (rank == 1) pthread_create(&thread, NULL, check_first_cell, NULL);
   if (wrong) MPI_Barrier(WORLD);
   if (rank == 1) pthread_join(thread, NULL);
+}
+
+static void* fill(void* buffer) {
+  *(int*)buffer = 1; /* <- a_buffer_is_filled_by_another_thread */
+  return NULL;
+}
+
+SCENARIO(a_buffer_is_filled_by_another_thread) {
+  int value;
+  pthread_t thread;
+  if (rank != 0) return;
+  pthread_create(&thread, NULL, fill, &value);
+  if (!wrong) pthread_join(thread, NULL);
+  SHARE(1), PUT(&value, 1, 0), UNLOCK(1); /* <- */
+  if (wrong) pthread_join(thread, NULL);
 }
 
 /* ---- Memory */
