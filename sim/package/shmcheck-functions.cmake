@@ -51,9 +51,17 @@ endfunction()
 
 # Gives `target` the headers, definitions and options that `library` has under the `prefix` of its properties.
 function(_shmcheck_inherit target library prefix)
+  # The mpi.h of FindMPI would hide the simulator's.
+  set(other_mpi ${MPI_C_INCLUDE_DIRS} ${MPI_CXX_INCLUDE_DIRS})
+  list(TRANSFORM other_mpi REPLACE "[^A-Za-z0-9/]" ".")
+  list(JOIN other_mpi "|" other_mpi)
   foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS COMPILE_FEATURES)
+    set(inherited $<TARGET_PROPERTY:${library},${prefix}${property}>)
+    if(other_mpi AND property STREQUAL "INCLUDE_DIRECTORIES")
+      set(inherited "$<FILTER:${inherited},EXCLUDE,^(${other_mpi})$>")
+    endif()
     get_property(own TARGET ${target} PROPERTY ${property})
-    set_property(TARGET ${target} PROPERTY ${property} $<TARGET_PROPERTY:${library},${prefix}${property}> ${own})
+    set_property(TARGET ${target} PROPERTY ${property} ${inherited} ${own})
   endforeach()
 endfunction()
 
@@ -80,9 +88,9 @@ function(_shmcheck_link target)
     foreach(property NAME TYPE IMPORTED INTERFACE_LINK_LIBRARIES)
       get_property(its_${property} TARGET ${library} PROPERTY ${property})
     endforeach()
-    if(its_NAME MATCHES "^(shmcheck::runtime|shmcheck_impl)$")
-      # `shmcheck cc` links its own build of the runtime.
-    elseif(its_TYPE STREQUAL INTERFACE_LIBRARY)
+    if(its_NAME MATCHES "^(shmcheck::runtime|shmcheck_impl|MPI::MPI_C|MPI::MPI_CXX)$")
+      # `shmcheck cc` links its own build of the runtime, which is also the MPI.
+    elseif(its_TYPE STREQUAL "INTERFACE_LIBRARY")
       _shmcheck_link(${target} ${its_INTERFACE_LINK_LIBRARIES})
     elseif(its_IMPORTED)
       target_link_libraries(${target} PRIVATE ${library})
