@@ -66,6 +66,11 @@ class Check {
       return has_spent(0.7) ? progress.seconds_left.value_or(*seconds_) > available
                             : progress.seconds_left.value_or(0) > 4 * available;
     });
+    // The search runs events again in other orders, in which a suppressed race can read another value and so
+    // lead elsewhere. Sampling never does.
+    if (tally_.failure && tally_.failure->finding.kind == model::BugKind::Unsupported &&
+        !tally_.excusing_rules.empty())
+      tally_.failure.reset();
     if (!is_decided() && executions_left() != 0)
       run_phase_of(Search::Pct, executions_left(), [](const Progress&) { return false; });
   }

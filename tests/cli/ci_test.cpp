@@ -92,6 +92,13 @@ TEST_F(Ci, ASuppressedRaceHidesNeitherTheNextOneNorItself) {
   EXPECT_TRUE(contains(benign.output, "unused suppression: hang file findings.c"));
 }
 
+TEST_F(Ci, ASuppressedRaceThatSteersTheProgramIsSampled) {
+  const CheckResult result = check_scenario(
+      "steering-race", {"--executions", "200", "--suppressions", folder.write("rules", "data-race file *")});
+  EXPECT_TRUE(result.passed) << result;
+  EXPECT_EQ(result.verdict, Verdict::NoBugFound);
+}
+
 TEST_F(Ci, ARuleThatMatchesNothingChangesNothing) {
   EXPECT_EQ(check_with_rules("marks", "data-race file *").verdict, Verdict::Verified);
   EXPECT_EQ(check_with_rules("benign-race", "data-race file indings.c\nhang file *").verdict, Verdict::Bug);

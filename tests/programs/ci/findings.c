@@ -50,6 +50,18 @@ static void two_races(int is_child) {
 
 static void benign_race(int is_child) { is_child ? count_visit() : clear_visits(); }
 
+/* What the racing read sees decides which atomic accesses follow. */
+static void steering_race(int is_child) {
+  for (int turn = 0; turn < 2; ++turn) {
+    if (!is_child) {
+      if (atomic_load_explicit(&s->ready, memory_order_relaxed) == 0) s->statistic = turn + 1;
+      continue;
+    }
+    if (s->statistic == 2) atomic_fetch_add_explicit(&s->turns, 1, memory_order_relaxed);
+    atomic_store_explicit(&s->ready, 1, memory_order_relaxed);
+  }
+}
+
 static void first_check(int seen) { assert(seen != 0); }
 static void second_check(int seen) { assert(seen != 1); }
 
@@ -84,9 +96,10 @@ int main(int argc, char** argv) {
   static const struct {
     const char* name;
     void (*run)(int is_child);
-  } scenarios[] = {{"choices", choices},         {"marks", marks},         {"two-races", two_races},
-                   {"benign-race", benign_race}, {"long-race", long_race}, {"two-assertions", two_assertions},
-                   {"lost-turn", lost_turn}};
+  } scenarios[] = {{"choices", choices},     {"marks", marks},
+                   {"two-races", two_races}, {"benign-race", benign_race},
+                   {"long-race", long_race}, {"two-assertions", two_assertions},
+                   {"lost-turn", lost_turn}, {"steering-race", steering_race}};
   s = mmap(NULL, sizeof *s, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   for (size_t index = 0; argc > 1 && index < sizeof scenarios / sizeof *scenarios; ++index) {
     if (strcmp(argv[1], scenarios[index].name) != 0) continue;
