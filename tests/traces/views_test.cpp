@@ -253,7 +253,7 @@ std::string complaint_about(const std::string& path) {
 
 TEST(Picture, SaysWhyItCannotBeDrawn) {
   const tests::TempFolder folder;
-  EXPECT_TRUE(has(complaint_about(folder / "a.gif"), {"must end in .dot, .svg or .png"}));
+  EXPECT_TRUE(has(complaint_about(folder / "a.gif"), {"must end in .dot, .svg, .png or .html"}));
   EXPECT_TRUE(has(complaint_about(folder / "missing/a.svg"), {"cannot write", "No such file"}));
   const char* search_path = std::getenv("PATH");
   ASSERT_NE(search_path, nullptr);
