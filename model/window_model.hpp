@@ -21,7 +21,7 @@ class WindowModel {
     Replace,
     /// Replaces the value if it is `expected`.
     Swap,
-    /// A get and a put of the sum, both under an exclusive lock.
+    /// A get and a put of the sum, both under an exclusive lock. Gets of that cell hold a lock too.
     LockedAdd,
   };
 
@@ -72,6 +72,8 @@ class WindowModel {
 
   static bool go_together(const Access& first, const Access& second) {
     if (!writes(first.effect) && !writes(second.effect)) return true;
+    const auto is_locked = [](Effect effect) { return effect == Effect::Get || effect == Effect::LockedAdd; };
+    if (is_locked(first.effect) && is_locked(second.effect)) return true;
     if (first.effect == Effect::Fetch || second.effect == Effect::Fetch)
       return is_atomic(first.effect) && is_atomic(second.effect);
     if (first.effect != second.effect || first.effect == Effect::Put) return false;

@@ -7,6 +7,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <fstream>
@@ -87,7 +88,8 @@ class Builder {
     const fs::path source = fs::path(scenario_folder) / (name + ".cpp");
     const bool is_changed = with_headers(source, runtime_) != with_headers(source, own_runtime);
     Words objects{object(source, is_changed ? runtime_ : own_runtime)};
-    for (const fs::path& changed : changed_sources()) objects.push_back(object(changed, runtime_));
+    for (const fs::path& changed : changed_sources(name.starts_with("window")))
+      objects.push_back(object(changed, runtime_));
     const char* archive = native_ ? "../libshmcheck_runtime.a" : "libshmcheck_instrumented.a";
     const std::string library = fingerprint(content_of(fs::path(toolchain_folder) / archive));
     return cached(name, fmt::format("{}{}", fmt::join(objects, " "), library),
@@ -95,7 +97,7 @@ class Builder {
   }
 
  private:
-  [[nodiscard]] std::set<fs::path> changed_sources() const {
+  [[nodiscard]] std::set<fs::path> changed_sources(bool uses_windows) const {
     std::set<fs::path> changed;
     if (runtime_ == fs::canonical(own_runtime)) return changed;
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(runtime_)) {
@@ -104,9 +106,17 @@ class Builder {
       // The simulator stands in for PMI, and no scenario holds the launcher.
       const bool is_used = folder != "launcher" && folder != "windows" && (native_ || folder != "pmi");
       if (source.extension() != ".cpp" || !is_used) continue;
+      if (!uses_windows && (folder == "window" || folder == "mpi")) continue;
       const fs::path original = own_runtime / source.lexically_relative(runtime_);
       if (!fs::exists(original) || with_headers(source, runtime_) != with_headers(original, own_runtime))
         changed.insert(source);
+    }
+    // In the archive these are one member, which can only be replaced as a whole.
+    const fs::path mpi = runtime_ / "mpi";
+    if (std::ranges::any_of(changed, [&](const fs::path& source) { return source.parent_path() == mpi; })) {
+      for (const fs::directory_entry& entry : fs::directory_iterator(mpi)) {
+        if (entry.path().extension() == ".cpp") changed.insert(entry.path());
+      }
     }
     return changed;
   }

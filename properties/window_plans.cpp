@@ -151,15 +151,16 @@ class Planner {
   /// Adds an operation, unless it would race. Only a passive epoch has `is_exclusive`.
   void try_operation(std::size_t rank, std::size_t target, std::optional<bool> is_exclusive = std::nullopt) {
     if (next_slot_[rank] == slots - 1) return;
-    // Adding is the effect that goes with most others.
-    auto effect = static_cast<Effect>(std::min<std::uint64_t>(up_to(9), 7));
-    if ((effect == Effect::LockedAdd && is_exclusive != true) ||
-        (effect == Effect::Swap && type_ != CellType::Long))
+    auto effect = static_cast<Effect>(up_to(static_cast<std::uint64_t>(Effect::LockedAdd)));
+    if (effect == Effect::LockedAdd || (effect == Effect::Swap && type_ != CellType::Long))
       effect = Effect::Add;
-    const bool is_single = effect == Effect::Swap || effect == Effect::LockedAdd;
+    // Holders of one lock compete for the last cell.
+    const bool competes = epochs_[rank].locked().any() && coin();
+    if (competes) effect = is_exclusive == true ? Effect::LockedAdd : Effect::Get;
+    const bool is_single = effect == Effect::Swap || competes;
     Step step{.rank = rank,
               .target = target,
-              .cell = up_to(1),
+              .cell = competes ? cells_per_rank - 1 : up_to(1),
               .count = is_single ? 1 : between(1U, 2U),
               .stride = between(1U, 2U),
               .value = between(1U, 20U),
@@ -253,7 +254,7 @@ class Planner {
     if (!is_ordered_) barrier();
     const std::size_t favourite = up_to(ranks_ - 1);
     for (std::size_t rank = 0; rank < ranks_; ++rank) {
-      for (int locks = between(0, 2); locks > 0; --locks) {
+      for (int locks = between(1, 2); locks > 0; --locks) {
         const Step lock{
             .rank = rank, .target = up_to(2) < 2 ? favourite : up_to(ranks_ - 1), .value = up_to(2) != 0};
         call("lock", lock);

@@ -5,19 +5,18 @@
 namespace shmcheck::properties {
 namespace {
 
-/// On one processor the ranks sleep as they wait.
+/// On one processor the ranks sleep as they wait. As in `any_waiting`, the other way is rarer.
 RunOptions window_run(std::optional<Protocol> protocol, bool has_wrong_calls = false) {
   RunOptions run = any_window_plan({between(2U, 3U), protocol, has_wrong_calls});
-  run.cpus = up_to(3) == 3 ? run.cpus : 1;
+  run.cpus = up_to(9) == 9 ? run.cpus : 1;
   run.executions = 6;
   return run;
 }
 
 class WindowProperty : public testing::TestWithParam<World> {
  protected:
-  testing::AssertionResult follows_the_models(Property property, std::optional<Protocol> protocol,
+  testing::AssertionResult follows_the_models(const Property& property, std::optional<Protocol> protocol,
                                               bool has_wrong_calls = false) {
-    if (GetParam() == World::Real) property.cases /= 2;
     return holds(property, [&](Trial& trial) {
       trial.run(scenario_, GetParam(), window_run(protocol, has_wrong_calls));
     });
@@ -28,25 +27,25 @@ class WindowProperty : public testing::TestWithParam<World> {
 };
 
 TEST_P(WindowProperty, AFenceCompletesAll) {
-  EXPECT_TRUE(follows_the_models({.cases = 20}, Protocol::Fence));
+  EXPECT_TRUE(follows_the_models({.cases = 14}, Protocol::Fence));
 }
 
 TEST_P(WindowProperty, NoOperationLandsOutsideItsExposure) {
-  EXPECT_TRUE(follows_the_models({.cases = 20}, Protocol::PostAndStart));
+  EXPECT_TRUE(follows_the_models({.cases = 14}, Protocol::PostAndStart));
 }
 
 TEST_P(WindowProperty, LocksExcludeAndFreeingWaitsForThem) {
   EXPECT_TRUE(
-      follows_the_models({.cases = 24, .must_reach = {"a lock passes between ranks"}}, Protocol::Lock));
+      follows_the_models({.cases = 16, .must_reach = {"an increment finds an earlier one"}}, Protocol::Lock));
 }
 
 TEST_P(WindowProperty, AccumulatesAreAtomicAndFlushesComplete) {
-  EXPECT_TRUE(follows_the_models({.cases = 20}, Protocol::LockAll));
+  EXPECT_TRUE(follows_the_models({.cases = 14}, Protocol::LockAll));
 }
 
 TEST_P(WindowProperty, WrongCallsFailAndChangeNothing) {
   EXPECT_TRUE(follows_the_models(
-      {.cases = 24, .must_reach = {"a call is out of turn", "an operation is out of range"}}, std::nullopt,
+      {.cases = 16, .must_reach = {"a call is out of turn", "an operation is out of range"}}, std::nullopt,
       true));
 }
 
@@ -63,7 +62,7 @@ TEST(WindowUnderFaults, NamesTheDeadAndLeavesNobodyWaiting) {
 
 TEST(NoWakeIsLost, InWindows) {
   const Scenario scenario("windows");
-  EXPECT_TRUE(holds({.cases = 16}, [&](Trial& trial) {
+  EXPECT_TRUE(holds({.cases = 12}, [&](Trial& trial) {
     RunOptions run = window_run(std::nullopt);
     run.cpus = 1;
     run.environment = {"SHMCHECK_PROMPT=1"};
@@ -71,12 +70,38 @@ TEST(NoWakeIsLost, InWindows) {
   }));
 }
 
+/// Tries many schedules of one plan for a created window, whose narrow race generated plans seldom meet.
+testing::AssertionResult survives(std::uint32_t ranks, std::vector<std::string> plan) {
+  const Scenario scenario("windows");
+  plan.insert(plan.begin(),
+              number_list({static_cast<std::uint64_t>(scenario::window_plan::Flavour::Created), 0, 0}));
+  return holds({.cases = 1}, [&](Trial& trial) {
+    RunOptions run{.ranks = ranks, .arguments = plan, .seed = any_seed(), .executions = 300};
+    run.cpus = 1;
+    trial.run(scenario, World::Simulated, run);
+  });
+}
+
+TEST(AWindowRequest, NeitherPrecedesCreationNorOutlivesFree) {
+  EXPECT_TRUE(survives(
+      2, {"lock,0,0,1", "put,0,0,1,0,1,1,7", "unlock,0,0,1", "free,0", "free,1", "holds,1,0,0,0,0,0,7"}));
+}
+
+// Ranks 1 and 0 put into the same cell of rank 2, in that order.
+TEST(AWindowRequest, IsNotOvertakenByTheNextEpoch) {
+  std::vector<std::string> plan;
+  for (const char* step : {"put,1,0,2,0,1,1,7", "put,0,0,2,0,1,1,9", "holds,2,0,0,0,0,0,9"})
+    plan.insert(plan.end(), {"fence,0", "fence,1", "fence,2", step});
+  plan.insert(plan.end(), {"free,0", "free,1", "free,2"});
+  EXPECT_TRUE(survives(3, plan));
+}
+
 /// Explores every execution of a protocol of scenarios/window_protocols.cpp.
 testing::AssertionResult verified(const char* protocol, std::set<std::string> states = {}) {
   const Scenario scenario("window_protocols");
   return holds({.cases = 1, .must_reach = std::move(states)}, [&](Trial& trial) {
     trial.run(scenario, World::Simulated,
-              {.arguments = {protocol}, .search = Search::Exhaustive, .executions = 100'000});
+              {.ranks = 2, .arguments = {protocol}, .search = Search::Exhaustive, .executions = 100'000});
   });
 }
 

@@ -31,7 +31,7 @@ class Collective {
 
   /// `sink_for` gives where the bytes of a member go, if they are wanted; each is cut into `shares`, of which
   /// this rank keeps its own. Fails, after the exchange, if a sink is too short.
-  void exchange(const Source& own, Callback<std::optional<Sink>(int member)> sink_for, int shares = 1) {
+  void share(const Source& own, Callback<std::optional<Sink>(int member)> sink_for, int shares = 1) {
     struct Stream {
       Cursor cursor;
       std::size_t room;
@@ -42,7 +42,7 @@ class Collective {
         streams[member] = {Cursor(*sink), bytes_in(sink->layout)};
     }
     bool fits = true;
-    check(team_.exchange(name_.view(), own, [&](const Team::Piece& piece) {
+    check(team_.share(name_.view(), own, [&](const Team::Piece& piece) {
       std::optional<Stream>& stream = streams[piece.member];
       if (!stream) return;
       const std::size_t share = piece.total_bytes / shares;
@@ -82,7 +82,7 @@ int gather(const char* name, const void* send, int send_count, MPI_Datatype send
     const Sink first = collective.is_root() ? sink_of(receive, receive_count, receive_type) : Sink{};
     const bool is_in_place = collective.is_root() && send == MPI_IN_PLACE;
     const Sink own = nth(first, collective.self());
-    collective.exchange(
+    collective.share(
         is_in_place ? Source{own.base, own.layout} : source_of(send, send_count, send_type), [&](int member) {
           const bool is_wanted = collective.is_root() && !(is_in_place && member == collective.self());
           return is_wanted ? std::optional(nth(first, member)) : std::nullopt;
@@ -151,7 +151,7 @@ int reduce(const char* name, const void* send, void* receive, int count, MPI_Dat
       const auto part = [&](int member) {
         return std::span(all).subspan(member * batch * item_bytes, batch * item_bytes);
       };
-      collective.exchange(rest, [&](int member) {
+      collective.share(rest, [&](int member) {
         return collective.is_root()
                    ? std::optional(Sink{part(member).data(), Layout::contiguous(part(member).size())})
                    : std::nullopt;
@@ -178,7 +178,7 @@ int PMPI_Bcast(void* buffer, int count, MPI_Datatype type, int root, MPI_Comm co
   return call(__func__, comm, [&, name = __func__] {
     Collective collective(name, comm, root);
     const Sink sink = sink_of(buffer, count, type);
-    collective.exchange(collective.is_root() ? Source{sink.base, sink.layout} : Source{}, [&](int member) {
+    collective.share(collective.is_root() ? Source{sink.base, sink.layout} : Source{}, [&](int member) {
       return member == root && !collective.is_root() ? std::optional(sink) : std::nullopt;
     });
   });
@@ -192,7 +192,7 @@ int PMPI_Scatter(const void* send, int send_count, MPI_Datatype send_type, void*
     std::optional<Sink> sink;
     if (!collective.is_root() || receive != MPI_IN_PLACE)
       sink = sink_of(receive, receive_count, receive_type);
-    collective.exchange(
+    collective.share(
         collective.is_root() ? source_of(send, MPI_Count{send_count} * collective.size(), send_type)
                              : Source{},
         [&](int member) { return member == root ? sink : std::nullopt; }, collective.size());

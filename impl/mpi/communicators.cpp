@@ -64,14 +64,13 @@ Result<Team> split(Team& parent, int colour, int key) {
   std::vector<int> keys(parent.size());
   std::vector<int> members;
   members.reserve(parent.size());
-  check(
-      parent.exchange_values<Choice>("MPI_Comm_split", {colour, key}, [&](int member, const Choice& choice) {
-        keys[member] = choice.key;
-        if (choice.colour != colour || colour == MPI_UNDEFINED) return;
-        members.insert(
-            std::find_if(members.begin(), members.end(), [&](int other) { return keys[other] > choice.key; }),
-            member);
-      }));
+  check(parent.share_values<Choice>("MPI_Comm_split", {colour, key}, [&](int member, const Choice& choice) {
+    keys[member] = choice.key;
+    if (choice.colour != colour || colour == MPI_UNDEFINED) return;
+    members.insert(
+        std::find_if(members.begin(), members.end(), [&](int other) { return keys[other] > choice.key; }),
+        member);
+  }));
   return parent.form("MPI_Comm_split", members);
 }
 

@@ -54,6 +54,8 @@ int complete_any(const char* name, Patience patience, int count, MPI_Request arr
     pointee(flag);
     pointee(status);
     owner = owner_of(handles);
+    // A target may test null requests just to serve its origins.
+    if (owner == 0) check(endpoint->progress());
     const auto first_complete = [&] {
       return std::find_if(handles.begin(), handles.end(), [](MPI_Request handle) {
         return handle != MPI_REQUEST_NULL && requests[handle]->is_complete();
@@ -84,6 +86,7 @@ int complete_all(const char* name, Patience patience, int count, MPI_Request arr
     pointee(flag) = 0;
     array_of(statuses, count);
     owner = owner_of(handles);
+    if (owner == 0) check(endpoint->progress());
     for (const MPI_Request handle : handles) {
       if (handle == MPI_REQUEST_NULL) continue;
       const Request& request = *requests[handle];

@@ -153,7 +153,7 @@ Result<void> Courier::settle(std::string_view call) {
       {{&sent_count, 1}, sizeof(Peer), std::exchange(has_unsettled_, false) ? team_->size() : 0}};
   const std::size_t own_offset = team_->self() * sizeof(Peer::sent);
   bool any_were_sent = false;
-  Result<void> done = team_->exchange(call, counts, [&](const Team::Piece& piece) {
+  Result<void> done = team_->share(call, counts, [&](const Team::Piece& piece) {
     if (own_offset - piece.offset < piece.bytes.size())
       std::memcpy(&peers_[piece.member].announced, &piece.bytes[own_offset - piece.offset],
                   sizeof(Peer::sent));

@@ -27,6 +27,9 @@ struct Layout {
     return {{&one_byte, 1}, 1, static_cast<std::int64_t>(bytes)};
   }
 
+  /// The items form one block.
+  [[nodiscard]] bool is_dense() const { return blocks.size() == 1 && blocks[0].bytes == stride; }
+
   /// All of the bytes lie from `begin` to just before `end`.
   struct Reach {
     std::int64_t bytes = 0;
@@ -87,7 +90,7 @@ class Cursor {
   /// Addresses are numbers here, since a null base with absolute offsets is legal.
   Cursor(std::uintptr_t base, const Layout& layout)
       : blocks_(layout.blocks), stride_(layout.stride), item_(base) {
-    if (blocks_.size() == 1 && blocks_[0].bytes == stride_) {
+    if (layout.is_dense()) {
       position_ = base + blocks_[0].offset;
       left_ = stride_ * layout.count;
     }

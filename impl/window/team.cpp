@@ -108,7 +108,7 @@ Result<Team> Team::form_of(std::string_view call, std::size_t size, Callback<int
     own = team.take_memory(Segment::create(SegmentKind::Posix, team.segment_name().view(), bytes));
   }
   Result<void> all =
-      exchange_values<std::uint64_t>(call, own ? team.context_ : 0, [&](int member, std::uint64_t context) {
+      share_values<std::uint64_t>(call, own ? team.context_ : 0, [&](int member, std::uint64_t context) {
         if (member == leader) team.context_ = context;
       });
   if (all && own && leader != self_ && team.context_ != 0)
@@ -148,7 +148,7 @@ Result<void> Team::meet(std::string_view call, Callback<bool(int member)> has_ar
   return met;
 }
 
-Result<void> Team::exchange(std::string_view call, const Source& own, Callback<void(const Piece&)> take) {
+Result<void> Team::share(std::string_view call, const Source& own, Callback<void(const Piece&)> take) {
   if (!status_) return status_;
   if (size() == 0) return make_error(call, "team", EINVAL, "it is empty");
   const std::optional<Layout::Reach> reach = own.layout.reach();
@@ -189,12 +189,12 @@ Result<void> Team::exchange(std::string_view call, const Source& own, Callback<v
 }
 
 Result<void> Team::barrier(std::string_view call) {
-  return exchange(call, {}, [](const Piece&) {});
+  return share(call, {}, [](const Piece&) {});
 }
 
 Result<void> Team::agree(std::string_view call, const Result<void>& own) {
   Result<void> first = own;
-  Result<void> met = exchange_values<int>(call, own ? 0 : own.error().code, [&](int member, int code) {
+  Result<void> met = share_values<int>(call, own ? 0 : own.error().code, [&](int member, int code) {
     if (code != 0 && first) first = make_rank_error(call, ranks_[member], code, "its part failed");
   });
   return met ? first : met;

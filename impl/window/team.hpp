@@ -16,7 +16,7 @@ namespace shmcheck {
 /// before it visible to all. Once one has failed for a member that is gone, so do all later ones.
 class Team {
  public:
-  /// Part of what a member has given to `exchange`. It lasts until the callback returns.
+  /// Part of what a member has given to `share`. It lasts until the callback returns.
   struct Piece {
     int member;
     std::size_t offset;
@@ -47,13 +47,12 @@ class Team {
 
   /// Collective, and fails if the members name different calls. Shows each what all have given, in pieces
   /// and in order. Each member's first piece is shown even if it is empty.
-  Result<void> exchange(std::string_view call, const Source& own, Callback<void(const Piece&)> take);
-  /// `exchange` of one small value each.
+  Result<void> share(std::string_view call, const Source& own, Callback<void(const Piece&)> take);
+  /// `share` of one small value each.
   template <class T>
-  Result<void> exchange_values(std::string_view call, const T& own,
-                               Callback<void(int member, const T&)> take) {
+  Result<void> share_values(std::string_view call, const T& own, Callback<void(int member, const T&)> take) {
     static_assert(sizeof(T) <= cache_line_bytes && alignof(T) <= 8);
-    return exchange(call, Source::of(own), [&](const Piece& piece) {
+    return share(call, Source::of(own), [&](const Piece& piece) {
       take(piece.member, *reinterpret_cast<const T*>(piece.bytes.data()));
     });
   }

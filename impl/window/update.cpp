@@ -69,6 +69,7 @@ void update_alone(const Update& update, const Operands& operands, std::size_t by
 }
 
 bool is_lock_free(Element element, std::uintptr_t base, const Layout& layout) {
+  if (layout.is_dense()) return fits_a_word(bytes_of(element), base + layout.blocks[0].offset);
   std::uintptr_t low_bits = layout.count > 1 ? layout.stride : 0;
   for (const Block& block : layout.blocks) low_bits |= (base + block.offset) | block.bytes;
   return fits_a_word(bytes_of(element), low_bits);

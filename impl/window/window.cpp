@@ -42,7 +42,7 @@ Result<void> Window::join(Team& parent, const WindowOptions& options) {
   Part own{.kind = kind_};
   if (kind_ != WindowKind::Dynamic)
     own = {reinterpret_cast<std::uintptr_t>(options.base), options.bytes, options.unit_bytes, kind_};
-  if (Result<void> met = parent.exchange_values<Part>(
+  if (Result<void> met = parent.share_values<Part>(
           "create", own, [&](int member, const Part& part) { peers_[member].part = part; });
       !met)
     return met;

@@ -85,7 +85,7 @@ void look_after_flush(const Rank& rank) {
   const long seen = fetch_flag(rank.window, rank.peer);
   must(rank.window.unlock_all());
   long seen_by_any = 0;
-  must(rank.job.exchange_values<long>("compare", seen, [&](int, long each) { seen_by_any += each; }));
+  must(rank.job.share_values<long>("compare", seen, [&](int, long each) { seen_by_any += each; }));
   assert(seen_by_any != 0);
 }
 

@@ -169,7 +169,7 @@ class Player {
     expect(MPI_Get(slot.result.data(), 1, type_, target, displacement(step), 1, type_, window_));
     expect(MPI_Win_flush_local(target, window_));
     const std::size_t before = cells_in(slot.result).load(0);
-    if (before != step.expected) reach("a lock passes between ranks");
+    if (before != step.expected) reach("an increment finds an earlier one");
     cells_in(slot.origin).store(0, before + step.value);
     expect(MPI_Put(slot.origin.data(), 1, type_, target, displacement(step), 1, type_, window_));
     expect(MPI_Win_flush(target, window_));

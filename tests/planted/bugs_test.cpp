@@ -129,6 +129,46 @@ std::vector<Bug> codec_bugs() {
   };
 }
 
+std::vector<Bug> window_bugs() {
+  const char* epochs = "window/epochs.cpp";
+  const char* courier = "window/courier.cpp";
+  const char* locks = "window/locks.cpp";
+  const char* operations = "window/operations.cpp";
+  const char* window = "window/window.cpp";
+  return {
+      {"APostFromOutsideTheGroupCounts",
+       post_epochs,
+       {epochs, "if (notices(target, team_->self()).posts.observe() != peers_[target].starts) return false;",
+        "std::int64_t spare = 0;\n"
+        "for (int any = 0; any < team_->size(); ++any)\n"
+        "  spare += notices(any, team_->self()).posts.observe() - peers_[any].starts;\n"
+        "if (spare < 0) return false;"}},
+      {"WaitLeavesRequestsUnserved",
+       post_epochs,
+       {epochs, "has_served(origin, theirs.sent)", "has_served(origin, 0)"}},
+      {"FenceLeavesRequestsUnserved",
+       fence_epochs,
+       {courier, "has_served(member, peers_[member].announced)", "has_served(member, 0)"}},
+      {"TheNextEpochOvertakes", late_request, {courier, "team_->size() > 2", "false"}},
+      {"UnlockCompletesOnlyAtTheOrigin",
+       lock_epochs,
+       {epochs, "\"unlock\", member, Completion::AtTarget", "\"unlock\", member, Completion::AtOrigin"}},
+      {"WritersIgnoreEachOther", lock_epochs, {locks, "writers.released.observe() == ticket", "true"}},
+      {"AReaderLooksBeforeItIsSeen",
+       lock_order,
+       {locks, "own.publish(1);\n  full_fence();", "own.publish(1);"}},
+      {"UnlockWakesNobody", window_wakes, {locks, "publish(0);\n  }\n  wake();", "publish(0);\n  }"}},
+      {"AccumulatesAreNotAtomic",
+       lock_all_epochs,
+       {operations, ".lock == LockKind::Exclusive", ".lock.has_value()"}},
+      {"AnyLockOpensEveryTarget",
+       wrong_calls,
+       {operations, "!peer.is_started && !peer.lock", "!peer.is_started && locks_held_ == 0"}},
+      {"ARequestPrecedesCreation", early_request, {window, "keep_failure(team_->barrier(\"create\"))", "{}"}},
+      {"ARequestOutlivesFree", early_request, {window, "window->team_->disband(\"free\")", "{}"}},
+  };
+}
+
 std::string name_of(const testing::TestParamInfo<Bug>& bug) { return bug.param.name; }
 
 INSTANTIATE_TEST_SUITE_P(Barrier, Planted, testing::ValuesIn(barrier_bugs()), name_of);
@@ -136,6 +176,7 @@ INSTANTIATE_TEST_SUITE_P(Bootstrap, Planted, testing::ValuesIn(bootstrap_bugs())
 INSTANTIATE_TEST_SUITE_P(Segment, Planted, testing::ValuesIn(segment_bugs()), name_of);
 INSTANTIATE_TEST_SUITE_P(Queue, Planted, testing::ValuesIn(queue_bugs()), name_of);
 INSTANTIATE_TEST_SUITE_P(Connections, Planted, testing::ValuesIn(connection_bugs()), name_of);
+INSTANTIATE_TEST_SUITE_P(Window, Planted, testing::ValuesIn(window_bugs()), name_of);
 INSTANTIATE_TEST_SUITE_P(Codec, Planted, testing::ValuesIn(codec_bugs()), name_of);
 
 TEST(PlantedFailure, ShrinksAndLeavesACommandAndAPicture) {

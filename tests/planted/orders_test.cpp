@@ -28,6 +28,8 @@ std::vector<Order> orders() {
   const char* inboxes = "queue/inboxes.cpp";
   const char* neighbours = "queue/neighbours.cpp";
   const char* ring = "connections/ring.hpp";
+  const char* signal = "window/signal.cpp";
+  const char* update = "window/update.cpp";
   const std::string fence = "std::atomic_thread_fence(std::memory_order_seq_cst);\n";
   return {
       {"BarrierFlagLoad", barrier_safety, barrier, "flag(member).load(std::memory_order_acquire)"},
@@ -49,6 +51,14 @@ std::vector<Order> orders() {
       {"RingReadLoad", connection_delivery, ring, "read.load(std::memory_order_acquire)"},
       {"RingStore", connection_delivery, ring, "store(position_, std::memory_order_release)"},
       {"LeaveFence", early_finish, "connections/connections.cpp", fence},
+      {"SignalStore", fence_order, signal, "store(value, std::memory_order_release)"},
+      {"SignalLoad", fence_order, signal, "load(std::memory_order_acquire)"},
+      {"SignalClaim", guard_order, signal, "exchange(1, std::memory_order_acquire)"},
+      {"WindowFence", flush_order, signal, "fence(std::memory_order_seq_cst)"},
+      {"UpdateLoad", sum_order, update, "load(std::memory_order_acquire)"},
+      {"UpdateExchange", replacement_order, update, "exchange(operand, std::memory_order_acq_rel)"},
+      {"UpdateAdd", sum_order, update, "add(operand, std::memory_order_acq_rel)"},
+      {"UpdateSwap", maximum_order, update, "after, std::memory_order_acq_rel)"},
   };
 }
 

@@ -47,6 +47,21 @@ constexpr const char* connection_delivery =
 constexpr const char* connection_wakes = "NoWakeIsLost.InConnections";
 constexpr const char* early_finish = "AnEarlyRank.LeavesNoRingBehind";
 constexpr const char* codec_faults = "CodecUnderFaults.FailedAllocationLeavesTheBufferAsItWas";
+constexpr const char* fence_epochs = "In/WindowProperty.AFenceCompletesAll/Simulated";
+constexpr const char* post_epochs = "In/WindowProperty.NoOperationLandsOutsideItsExposure/Simulated";
+constexpr const char* lock_epochs = "In/WindowProperty.LocksExcludeAndFreeingWaitsForThem/Simulated";
+constexpr const char* lock_all_epochs = "In/WindowProperty.AccumulatesAreAtomicAndFlushesComplete/Simulated";
+constexpr const char* wrong_calls = "In/WindowProperty.WrongCallsFailAndChangeNothing/Simulated";
+constexpr const char* early_request = "AWindowRequest.NeitherPrecedesCreationNorOutlivesFree";
+constexpr const char* late_request = "AWindowRequest.IsNotOvertakenByTheNextEpoch";
+constexpr const char* window_wakes = "NoWakeIsLost.InWindows";
+constexpr const char* fence_order = "WindowOrders.AFenceOrdersPlainAccesses";
+constexpr const char* lock_order = "WindowOrders.AReaderAndAWriterExcludeEachOther";
+constexpr const char* replacement_order = "WindowOrders.AReplacementHandsOver";
+constexpr const char* sum_order = "WindowOrders.ASumHandsOver";
+constexpr const char* maximum_order = "WindowOrders.AMaximumHandsOver";
+constexpr const char* flush_order = "WindowOrders.AFlushIsAFullFence";
+constexpr const char* guard_order = "WindowOrders.WideElementsAreAddedInTurn";
 
 }  // namespace property
 }  // namespace shmcheck::tests
