@@ -510,6 +510,10 @@ typedef struct MPIX_Type_block {
 int MPIX_Type_get_blocks(MPI_Datatype type, const MPIX_Type_block** blocks, MPI_Aint* count,
                          MPI_Datatype* element, int* is_committed);
 
+/* For tools: the ranks in MPI_COMM_WORLD of the members of a group or communicator, which last until it is
+ * freed. Returns MPI_ERR_ARG for any other handle. Neither of the two calls allocates memory. */
+int MPIX_Get_world_ranks(int handle, const int** ranks, int* count);
+
 #ifdef __cplusplus
 }
 #endif

@@ -242,4 +242,18 @@ int PMPI_Comm_free(MPI_Comm* comm) {
               [&] { communicators.remove(pointee(comm)); });
 }
 
+extern "C" int MPIX_Get_world_ranks(int handle, const int** ranks, int* count) {
+  std::span<const int> found;
+  if (const Communicator* communicator = communicators.find(handle)) {
+    found = communicator->team.ranks();
+  } else if (const Group* group = groups.find(handle)) {
+    found = *group;
+  } else if (handle != MPI_GROUP_EMPTY) {
+    return MPI_ERR_ARG;
+  }
+  *ranks = found.data();
+  *count = static_cast<int>(found.size());
+  return MPI_SUCCESS;
+}
+
 }  // namespace shmcheck::mpi

@@ -12,9 +12,9 @@
 namespace shmcheck::mpi {
 
 struct Datatype {
-  std::vector<MPIX_Type_block> typed_blocks;
+  std::span<const MPIX_Type_block> typed_blocks;
   /// The same bytes, with neighbours joined whatever their types.
-  std::vector<Block> blocks;
+  std::span<const Block> blocks;
   /// The size and the true bounds.
   Layout::Reach reach;
   MPI_Aint lower_bound = 0;
@@ -27,7 +27,27 @@ struct Datatype {
   bool is_committed = false;
 };
 
-extern Table<Datatype> datatypes;
+/// Owns its blocks, which stay in place when it is moved.
+class DerivedType : public Datatype {
+ public:
+  DerivedType(const Datatype& type, std::vector<MPIX_Type_block> typed, std::vector<Block> joined)
+      : Datatype(type), typed_(std::move(typed)), joined_(std::move(joined)) {
+    typed_blocks = typed_;
+    blocks = joined_;
+  }
+  explicit DerivedType(const Datatype& type)
+      : DerivedType(type, {type.typed_blocks.begin(), type.typed_blocks.end()},
+                    {type.blocks.begin(), type.blocks.end()}) {}
+  DerivedType(DerivedType&&) = default;
+  DerivedType& operator=(DerivedType&&) = default;
+
+ private:
+  std::vector<MPIX_Type_block> typed_;
+  std::vector<Block> joined_;
+};
+
+/// The predefined ones are not in it, so that using one allocates nothing.
+extern Table<DerivedType> datatypes;
 
 const Datatype& datatype_of(MPI_Datatype handle);
 /// The type must be committed.

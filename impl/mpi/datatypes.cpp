@@ -63,27 +63,41 @@ constexpr std::array<Predefined, MPI_LONG_DOUBLE_INT - MPI_CHAR + 1> predefined_
     {"LONG_DOUBLE_INT", LongDoubleLocated, MPI_LONG_DOUBLE},
 }};
 
-Datatype make_predefined(MPI_Datatype handle) {
+struct Described {
+  std::array<MPIX_Type_block, 2> typed_blocks{};
+  std::array<Block, 2> blocks{};
+  /// Not committed until its first use.
+  Datatype type;
+};
+
+constinit std::array<Described, predefined_types.size()> described_types;
+
+void describe(MPI_Datatype handle, Described& into) {
   const Predefined& row = predefined_types[handle - MPI_CHAR];
   const auto bytes = static_cast<MPI_Aint>(bytes_of(row.element));
   const bool is_complex = row.element >= FloatComplex && row.element <= LongDoubleComplex;
-  Datatype type{.typed_blocks = {{0, bytes, handle}},
-                .blocks = {{0, bytes}},
-                .reach = {bytes, 0, bytes},
-                .extent = bytes,
-                .alignment = is_complex ? bytes / 2 : bytes,
-                .predefined = handle,
-                .is_committed = true};
-  if (row.value == MPI_DATATYPE_NULL) return type;
+  into.typed_blocks = {{{0, bytes, handle}}};
+  into.blocks = {{{0, bytes}}};
+  Datatype& type = into.type;
+  type = {.typed_blocks = std::span(into.typed_blocks).first(1),
+          .blocks = std::span(into.blocks).first(1),
+          .reach = {bytes, 0, bytes},
+          .extent = bytes,
+          .alignment = is_complex ? bytes / 2 : bytes,
+          .predefined = handle,
+          .is_committed = true};
+  if (row.value == MPI_DATATYPE_NULL) return;
   // As a struct of the value and an int.
   constexpr MPI_Aint int_bytes = sizeof(int);
   const MPI_Aint value_bytes = bytes - int_bytes;
   type.alignment = std::max(value_bytes, int_bytes);
   type.extent = 2 * type.alignment;
   type.reach.end = type.alignment + int_bytes;
-  type.typed_blocks = {{0, value_bytes, row.value}, {type.alignment, int_bytes, MPI_INT}};
-  if (value_bytes < type.alignment) type.blocks = {{0, value_bytes}, {type.alignment, int_bytes}};
-  return type;
+  into.typed_blocks = {{{0, value_bytes, row.value}, {type.alignment, int_bytes, MPI_INT}}};
+  type.typed_blocks = into.typed_blocks;
+  if (value_bytes == type.alignment) return;
+  into.blocks = {{{0, value_bytes}, {type.alignment, int_bytes}}};
+  type.blocks = into.blocks;
 }
 
 Layout checked_layout(const void* buffer, MPI_Count count, MPI_Datatype type) {
@@ -97,12 +111,14 @@ Layout checked_layout(const void* buffer, MPI_Count count, MPI_Datatype type) {
 
 }  // namespace
 
-constinit Table<Datatype> datatypes(3, predefined_types.size(), MPI_ERR_TYPE,
-                                    "the handle is that of no datatype");
+constinit Table<DerivedType> datatypes(3, predefined_types.size(), MPI_ERR_TYPE,
+                                       "the handle is that of no datatype");
 
 const Datatype& datatype_of(MPI_Datatype handle) {
-  if (const Datatype* type = datatypes.find(handle)) return *type;
-  return datatypes.is_predefined(handle) ? datatypes.put(handle, make_predefined(handle)) : datatypes[handle];
+  if (!datatypes.is_predefined(handle)) return datatypes[handle];
+  Described& described = described_types[handle - MPI_CHAR];
+  if (!described.type.is_committed) describe(handle, described);
+  return described.type;
 }
 
 Layout layout_of(MPI_Count count, MPI_Datatype type) {
@@ -179,16 +195,12 @@ int PMPI_Type_get_name(MPI_Datatype type, char* name, int* length) {
 extern "C" int MPIX_Type_get_blocks(MPI_Datatype type, const MPIX_Type_block** blocks, MPI_Aint* count,
                                     MPI_Datatype* element, int* is_committed) {
   if (!datatypes.is_predefined(type) && datatypes.find(type) == nullptr) return MPI_ERR_TYPE;
-  try {
-    const Datatype& found = datatype_of(type);
-    *blocks = found.typed_blocks.data();
-    *count = std::ssize(found.typed_blocks);
-    *element = found.predefined;
-    *is_committed = found.is_committed ? 1 : 0;
-    return MPI_SUCCESS;
-  } catch (const std::bad_alloc&) {
-    return MPI_ERR_NO_MEM;
-  }
+  const Datatype& found = datatype_of(type);
+  *blocks = found.typed_blocks.data();
+  *count = std::ssize(found.typed_blocks);
+  *element = found.predefined;
+  *is_committed = found.is_committed ? 1 : 0;
+  return MPI_SUCCESS;
 }
 
 }  // namespace shmcheck::mpi

@@ -40,8 +40,7 @@ class TypeBuilder {
       append({scaled_sum(displacement, first.displacement), scaled_sum(0, stride, count), first.type});
       return;
     }
-    require(static_cast<std::size_t>(count) <=
-                (most_blocks - type_.typed_blocks.size()) / old.typed_blocks.size(),
+    require(static_cast<std::size_t>(count) <= (most_blocks - typed_blocks_.size()) / old.typed_blocks.size(),
             MPI_ERR_NO_MEM, "the datatype has more than 16,777,216 blocks");
     for (MPI_Aint item = 0; item < count; ++item) {
       for (const MPIX_Type_block& block : old.typed_blocks)
@@ -58,12 +57,12 @@ class TypeBuilder {
       upper_bound_ = scaled_sum(upper_bound_, (type_.lower_bound - upper_bound_) & (type_.alignment - 1));
   }
 
-  Datatype finish() {
+  DerivedType finish() {
     type_.extent = scaled_sum(upper_bound_, type_.lower_bound, -1);
-    const std::optional<Layout::Reach> reach = Layout{type_.blocks, 0, 1}.reach();
+    const std::optional<Layout::Reach> reach = Layout{blocks_, 0, 1}.reach();
     require(reach.has_value(), MPI_ERR_ARG, "the datatype needs more than 64 bits for its size");
     type_.reach = *reach;
-    return std::move(type_);
+    return {type_, std::move(typed_blocks_), std::move(blocks_)};
   }
 
  private:
@@ -77,34 +76,36 @@ class TypeBuilder {
   }
 
   void append(const MPIX_Type_block& block) {
-    const bool touches = !type_.blocks.empty() && scaled_sum(type_.blocks.back().offset,
-                                                             type_.blocks.back().bytes) == block.displacement;
+    const bool touches =
+        !blocks_.empty() && scaled_sum(blocks_.back().offset, blocks_.back().bytes) == block.displacement;
     if (touches) {
-      type_.blocks.back().bytes = scaled_sum(type_.blocks.back().bytes, block.bytes);
+      blocks_.back().bytes = scaled_sum(blocks_.back().bytes, block.bytes);
     } else {
-      type_.blocks.push_back({block.displacement, block.bytes});
+      blocks_.push_back({block.displacement, block.bytes});
     }
-    if (touches && type_.typed_blocks.back().type == block.type) {
-      type_.typed_blocks.back().bytes += block.bytes;
+    if (touches && typed_blocks_.back().type == block.type) {
+      typed_blocks_.back().bytes += block.bytes;
     } else {
-      require(type_.typed_blocks.size() < most_blocks, MPI_ERR_NO_MEM,
+      require(typed_blocks_.size() < most_blocks, MPI_ERR_NO_MEM,
               "the datatype has more than 16,777,216 blocks");
-      type_.typed_blocks.push_back(block);
+      typed_blocks_.push_back(block);
     }
   }
 
   Datatype type_;
+  std::vector<MPIX_Type_block> typed_blocks_;
+  std::vector<Block> blocks_;
   MPI_Aint upper_bound_ = 0;
   bool has_bounds_ = false;
 };
 
-Datatype repeated(const Datatype& old, MPI_Aint displacement, MPI_Aint count, MPI_Aint stride) {
+DerivedType repeated(const Datatype& old, MPI_Aint displacement, MPI_Aint count, MPI_Aint stride) {
   TypeBuilder builder(&old);
   builder.add(old, displacement, count, stride);
   return builder.finish();
 }
 
-Datatype resized(Datatype type, MPI_Aint lower_bound, MPI_Aint extent) {
+DerivedType resized(DerivedType type, MPI_Aint lower_bound, MPI_Aint extent) {
   scaled_sum(lower_bound, extent);
   type.lower_bound = lower_bound;
   type.extent = extent;
@@ -113,7 +114,8 @@ Datatype resized(Datatype type, MPI_Aint lower_bound, MPI_Aint extent) {
   return type;
 }
 
-int derive(const char* name, MPI_Datatype old, MPI_Datatype* made, Callback<Datatype(const Datatype&)> make) {
+int derive(const char* name, MPI_Datatype old, MPI_Datatype* made,
+           Callback<DerivedType(const Datatype&)> make) {
   return call(name, [&] {
     MPI_Datatype& handle = pointee(made);
     handle = datatypes.add(make(datatype_of(old)));
@@ -123,8 +125,8 @@ int derive(const char* name, MPI_Datatype old, MPI_Datatype* made, Callback<Data
 /// Without `lengths`, every run has `length` items. Displacements of type `int` count items, the others
 /// bytes.
 template <class Displacement>
-Datatype indexed(const Datatype& old, std::span<const Displacement> displacements, const int* lengths,
-                 int length) {
+DerivedType indexed(const Datatype& old, std::span<const Displacement> displacements, const int* lengths,
+                    int length) {
   TypeBuilder builder(&old);
   const MPI_Aint unit = std::is_same_v<Displacement, int> ? old.extent : 1;
   for (std::size_t run = 0; run < displacements.size(); ++run)
@@ -203,7 +205,8 @@ int PMPI_Type_create_struct(int count, const int lengths[], const MPI_Aint displ
 SHMCHECK_MPI_CALL(Type_create_subarray)
 int PMPI_Type_create_subarray(int dimensions, const int sizes[], const int subsizes[], const int starts[],
                               int order, MPI_Datatype old, MPI_Datatype* made) {
-  return derive(__func__, old, made, [&](Datatype part) {
+  return derive(__func__, old, made, [&](const Datatype& item) {
+    DerivedType part(item);
     require(dimensions > 0, MPI_ERR_DIMS, "an array needs a dimension");
     require(order == MPI_ORDER_C || order == MPI_ORDER_FORTRAN, MPI_ERR_ARG,
             "the order is neither C's nor Fortran's");
@@ -224,12 +227,12 @@ int PMPI_Type_create_subarray(int dimensions, const int sizes[], const int subsi
 SHMCHECK_MPI_CALL(Type_create_resized)
 int PMPI_Type_create_resized(MPI_Datatype old, MPI_Aint lower_bound, MPI_Aint extent, MPI_Datatype* made) {
   return derive(__func__, old, made,
-                [&](const Datatype& item) { return resized(item, lower_bound, extent); });
+                [&](const Datatype& item) { return resized(DerivedType(item), lower_bound, extent); });
 }
 
 SHMCHECK_MPI_CALL(Type_dup)
 int PMPI_Type_dup(MPI_Datatype old, MPI_Datatype* made) {
-  return derive(__func__, old, made, [](const Datatype& item) { return item; });
+  return derive(__func__, old, made, [](const Datatype& item) { return DerivedType(item); });
 }
 
 }  // namespace shmcheck::mpi

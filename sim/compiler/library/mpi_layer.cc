@@ -19,23 +19,12 @@ std::uint64_t describe_type(MPI_Datatype type, shmcheck::sim::mpi::TypeFacts* fa
          __real_PMPI_Type_get_extent(type, &lower_bound, &facts->extent) == MPI_SUCCESS;
 }
 
-std::uint64_t group_members(MPI_Group group, int* ranks) {
-  MPI_Group world = MPI_GROUP_NULL;
-  int size = 0;
-  __real_PMPI_Comm_group(MPI_COMM_WORLD, &world);
-  __real_PMPI_Group_size(group, &size);
-  for (int rank = 0; rank < size; ++rank)
-    __real_PMPI_Group_translate_ranks(group, 1, &rank, world, ranks + rank);
-  __real_PMPI_Group_free(&world);
-  return size;
-}
-
-std::uint64_t communicator_members(MPI_Comm communicator, int* ranks) {
-  MPI_Group group = MPI_GROUP_NULL;
-  __real_PMPI_Comm_group(communicator, &group);
-  const std::uint64_t size = group_members(group, ranks);
-  __real_PMPI_Group_free(&group);
-  return size;
+std::uint64_t members(int group_or_communicator, int* ranks) {
+  const int* found = nullptr;
+  int count = 0;
+  MPIX_Get_world_ranks(group_or_communicator, &found, &count);
+  for (int index = 0; index < count; ++index) ranks[index] = found[index];
+  return count;
 }
 
 std::uint64_t window_memory(MPI_Win window, int rank) {
@@ -54,8 +43,7 @@ std::uint64_t has_hint(MPI_Info info, const char* key, const char* value) {
   return is_set != 0 && std::strcmp(given, value) == 0;
 }
 
-constexpr shmcheck::sim::mpi::Queries queries{describe_type, group_members, communicator_members,
-                                              window_memory, has_hint};
+constexpr shmcheck::sim::mpi::Queries queries{describe_type, members, members, window_memory, has_hint};
 
 // Inlined, so that the frame is the wrapper's. Integers keep their sign, so `int` and `MPI_Count` look alike.
 template <class Result, class... Arguments>
