@@ -32,6 +32,8 @@ if(SHMCHECK_TESTS)
   add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers -Werror)
 endif()
 
+# The shared libraries make a switch of fibers much slower.
+set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost REQUIRED COMPONENTS fiber context)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
@@ -127,6 +129,9 @@ shmcheck_add_folder(sim ${sim_sources})
 target_include_directories(shmcheck_sim PRIVATE impl/include)
 target_link_libraries(shmcheck_sim PUBLIC shmcheck_model Boost::fiber Boost::context fmt::fmt
                       PRIVATE PkgConfig::libdw PkgConfig::libelf ${ZYDIS_LIBRARY})
+
+# Vector clocks are joined with SSE 4.1.
+target_compile_options(shmcheck_model PRIVATE -march=x86-64-v2)
 
 shmcheck_find_sources(cli_sources sim/cli)
 add_executable(shmcheck ${cli_sources})

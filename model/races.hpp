@@ -38,6 +38,22 @@ class AccessHistories {
   const WordAccess* add(std::uint32_t& history, const WordAccess& access,
                         std::span<const std::uint32_t> clock);
 
+  /// Does the same if that needs no clock: the thread has made such an access before, and no other has come
+  /// since.
+  bool repeat(std::uint32_t history, const WordAccess& access) {
+    for (; history != none && entries_[history].access.thread == access.thread;
+         history = entries_[history].next) {
+      WordAccess& earlier = entries_[history].access;
+      if (earlier.bytes != access.bytes || earlier.writes != access.writes ||
+          earlier.atomic_size != access.atomic_size || earlier.excused)
+        continue;
+      earlier.epoch = access.epoch;
+      earlier.note = access.note;
+      return true;
+    }
+    return false;
+  }
+
   /// Whether the race of the two is passed over, which is then noted.
   bool excuses(const WordAccess& earlier, const WordAccess& later);
   /// The `note` of each excused access whose race has been passed over. `clear` keeps them.

@@ -23,7 +23,8 @@ void rewind_thread(Thread& thread, const ThreadState& earlier) {
   const AddressRange used = used_stack(thread);
   const std::uint64_t kept_from = earlier.has_begun ? used_stack(earlier).begin : used.end;
   if (used.begin < kept_from) zero_private(used.begin, kept_from - used.begin);
-  static_cast<ThreadState&>(thread) = earlier;
+  copy_object(static_cast<ThreadState*>(&thread), earlier);
+  if (earlier.status != Status::Absent && !earlier.has_begun) engine().fibers.restart(thread.id);
 }
 
 void forget_execution() {
@@ -32,7 +33,8 @@ void forget_execution() {
     Thread& thread = state.thread(id);
     if (thread.status == Status::Absent) continue;
     thread.slot.reset();
-    rewind_thread(thread, {});
+    static constexpr ThreadState absent;
+    rewind_thread(thread, absent);
   }
   static_cast<ExecutionState&>(state) = {};
   state.shadow.clear();
@@ -40,7 +42,11 @@ void forget_execution() {
   forget_execution_locals();
 }
 
-std::uint64_t work_done() { return engine().events_run + engine().effort; }
+std::uint64_t work_done() {
+  constexpr std::uint64_t cost_of_event = 12 * layout::kib;
+  constexpr std::uint64_t cost_of_access = layout::kib;
+  return engine().events_run * cost_of_event + engine().effort * cost_of_access;
+}
 
 void save_range(UndoLog& log, AddressRange range) {
   log.save_bytes(layout::pointer(range.begin), range.end - range.begin);
@@ -97,19 +103,20 @@ void Checkpoints::drop_all() {
   engine().allows_checkpoints = false;
 }
 
-// A checkpoint saves the work since the one before it.
+// It must cost less than running again from the one before. Costs are in bytes that could be copied
+// meanwhile.
 bool Checkpoints::is_worth_taking() const {
-  constexpr std::uint64_t bytes_copied_per_step = layout::kib;
   constexpr std::uint64_t most_bytes = 32 * layout::mib;
+  constexpr std::uint64_t overhead = 40 * layout::kib;
   const Engine& state = engine();
+  const Checkpoint latest = count_ == 0 ? Checkpoint{} : checkpoints_[count_ - 1];
+  const std::uint64_t gain = work_done() - latest.work;
+  if (gain < overhead) return false;
   const AddressRange stack = used_stack(running());
-  std::uint64_t bytes = state.arena.used_bytes() + state.shadow.used_bytes() + state.store.used_bytes() +
-                        state.private_bytes + (stack.end - stack.begin);
-  if (copies_.mark() + changes_.mark() + bytes > most_bytes) return false;
-  if (count_ == 0) return work_done() * bytes_copied_per_step >= bytes;
-  const Checkpoint& latest = checkpoints_[count_ - 1];
-  bytes = std::max<std::uint64_t>(bytes, changes_.mark() - latest.first_change);
-  return (work_done() - latest.work) * bytes_copied_per_step >= bytes;
+  const std::uint64_t bytes = state.arena.used_bytes() + state.shadow.used_bytes() +
+                              state.store.used_bytes() + state.private_bytes + (stack.end - stack.begin);
+  return gain >= overhead + std::max<std::uint64_t>(bytes, changes_.mark() - latest.first_change) &&
+         copies_.mark() + changes_.mark() + bytes <= most_bytes;
 }
 
 void Checkpoints::save_shared_state() {
@@ -126,10 +133,10 @@ void Checkpoints::save_thread(Thread& thread, UndoLog& log) const {
               [](Thread& target, const ThreadState& saved) { rewind_thread(target, saved); });
   thread.saved_for = count_;
   thread.slot.save(log);
-  if (thread.status == Status::Absent) return;
+  if (!thread.has_begun) return;
   thread.loops.save(log);
   engine().fibers.save(thread.id, log);
-  if (thread.has_begun) log.save_bytes(layout::pointer(thread.model_locals), local_bytes(Scope::Thread));
+  log.save_bytes(layout::pointer(thread.model_locals), local_bytes(Scope::Thread));
 }
 
 // Code that is not instrumented can write to any of it unseen, even to another thread's stack.

@@ -12,6 +12,14 @@ namespace {
 Deferred::Word note(const Target& target) { return {target.address, target.size, read_word(target)}; }
 Target target_of(const Deferred::Word& word) { return {layout::pointer(word.address), word.size}; }
 
+/// Of whole words, so that writes of different sizes can undo each other.
+std::uint64_t hash_of_words(AddressRange bytes) {
+  std::uint64_t sum = 0;
+  for (std::uint64_t word = bytes.begin / sizeof word * sizeof word; word < bytes.end; word += sizeof word)
+    sum += scramble(*layout::pointer<std::uint64_t>(word) ^ word * golden_gamma);
+  return sum;
+}
+
 }  // namespace
 
 void defer_restore(const Target& target, Value value) {
@@ -34,8 +42,9 @@ void defer_fence(Order order) {
   deferred.work |= Deferred::Fence;
 }
 
-void defer_compare(const Target& target) {
-  deferred.compared = note(target);
+void defer_compare(AddressRange bytes) {
+  deferred.compared = bytes;
+  deferred.hash_before = hash_of_words(bytes);
   deferred.work |= Deferred::Compare;
 }
 
@@ -57,10 +66,8 @@ void do_deferred_work() {
   // Other threads may run, and defer work of their own, before we are through.
   const std::uint8_t work = std::exchange(deferred.work, 0);
   const Order fence = deferred.fence;
-  if ((work & Deferred::Compare) != 0 &&
-      read_word(target_of(deferred.compared)) != deferred.compared.before) {
-    running().loops.note_change();
-  }
+  if ((work & Deferred::Compare) != 0)
+    running().loops.note_write(hash_of_words(deferred.compared) - deferred.hash_before);
   if ((work & Deferred::Tear) != 0) {
     std::ranges::copy(deferred.before_tear, deferred.torn);
     crash_process();

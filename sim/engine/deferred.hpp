@@ -5,6 +5,7 @@
 #include <span>
 
 #include "shmcheck/sim/engine/cells.hpp"
+#include "shmcheck/sim/machine/address_range.hpp"
 
 namespace shmcheck::sim {
 
@@ -21,7 +22,8 @@ struct Deferred {
   std::uint8_t work = 0;
   Word stale;
   Word stored;
-  Word compared;
+  AddressRange compared;
+  std::uint64_t hash_before = 0;
   Order fence = Order::Relaxed;
   std::byte* torn = nullptr;
   std::span<const std::byte> before_tear;
@@ -35,8 +37,8 @@ void defer_restore(const Target& target, Value value);
 void defer_store(const Target& target);
 /// For a fence instruction, which only a signal handler sees.
 void defer_fence(Order order);
-/// Tells the thread's `Loops` if the plain write that follows changes anything.
-void defer_compare(const Target& target);
+/// Tells the thread's `Loops` what the plain write that follows changes.
+void defer_compare(AddressRange bytes);
 /// Kills the process in the middle of the plain write that follows, before it gets to `lost`.
 void defer_tear(std::span<std::byte> lost);
 

@@ -65,6 +65,7 @@ EventId run_event(const Event& event, Cell* cell = nullptr, const Options& optio
   const Checkpoints::Site site = Checkpoints::site_of(self);
   ++self.executed;
   ++state.events_run;
+  if (id == state.first_unrun) ++state.first_unrun;
   state.run_bound = std::max(state.run_bound, id + 1);
   ++state.progress;
   self.last_event = id;
@@ -100,7 +101,8 @@ class Access {
       get_turn();
       self.pending_read.state = 0;
       // A turn that is not run must not have been the one to show a race.
-      const bool may_race = self.shares_stack || self.is_monitored() || atomic_read_may_race(word_, target_.size);
+      const bool may_race =
+          self.shares_stack || self.is_monitored() || atomic_read_may_race(word_, target_.size);
       const auto fails = [&](Value value) {
         return !may_race && engine().failed_turns.contains(state, value);
       };

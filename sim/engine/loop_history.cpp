@@ -101,6 +101,7 @@ void Loops::reset() {
   calls_without_news_ = 0;
   repetition_ = {};
   has_persisted_ = false;
+  seeks_rest_ = false;
   racing_tick_ns_ = 0;
 }
 
@@ -132,7 +133,8 @@ std::uint32_t Loops::events_end(std::uint32_t call) const {
 }
 
 void Loops::remember(std::uint64_t key, std::uint32_t previous, Effect effect) {
-  const bool saves_state = effect != Effect::Certain && (previous != none || is_first_turn_watched());
+  const bool saves_state = effect == Effect::Certain ? seeks_rest_ && previous != none
+                                                     : previous != none || is_first_turn_watched();
   if (call_count_ == most_calls || (snapshots_used_ > most_snapshot_bytes && call_count_ > 16)) {
     engine().checkpoints.drop_all();
     forget();

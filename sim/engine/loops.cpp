@@ -1,12 +1,14 @@
 // What `Loops` does about a thread that has come round.
 #include "shmcheck/sim/engine/loops.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
 #include "shmcheck/sim/engine/events.hpp"
 #include "shmcheck/sim/engine/news.hpp"
 #include "shmcheck/sim/engine/recorder.hpp"
+#include "shmcheck/sim/engine/resting_point.hpp"
 #include "shmcheck/sim/engine/scheduler.hpp"
 
 namespace shmcheck::sim {
@@ -41,12 +43,19 @@ void assume_cut() {
 
 void Loops::arrive(std::uint64_t operands, Effect effect) {
   context_ = call_context();
+  changing_writes_ = 0;
   const std::uint64_t key = context_ ^ operands;
   const std::uint32_t previous = latest(key);
   if (!is_repeating()) {
     classify_last_call();
-    if (previous != none && calls_[previous].inputs != inputs_ && effect != Effect::Certain)
-      judge_turn(previous);
+    if (previous != none && calls_[previous].inputs != inputs_) {
+      if (effect != Effect::Certain) {
+        judge_turn(previous);
+      } else if (seeks_rest_ && previous > last_news_ && previous < quiet_from_ &&
+                 calls_[previous].snapshot != none) {
+        judge_turn_with_effects(previous);
+      }
+    }
   }
   state_key_ = 0;
   if (!is_repeating() || !repeat_call(previous)) remember(key, previous, effect);
@@ -76,6 +85,7 @@ void Loops::judge_turn_with_effects(std::uint32_t previous) {
   const bool same_state = state_is_as_at(call);
   const bool restores = leaves_memory_as_found(call.first_event);
   if (same_state && restores) {
+    if (!may_rest(previous)) return;
     assume(
         "A waiting loop that writes and restores shared memory, as by taking a lock, fails at most twice in "
         "a row.");
@@ -93,7 +103,7 @@ void Loops::judge_turn_with_effects(std::uint32_t previous) {
   const std::uint64_t turns = has_persisted_ ? patience * limit
                               : reads_clock  ? limit
                                              : std::min(limit, turns_before_cut);
-  if (calls_without_news_ < turns * (call_count_ - previous)) return;
+  if (calls_without_news_ < turns * (call_count_ - previous) || !may_rest(previous)) return;
   assume(
       "A loop that writes shared memory but learns nothing new waits for news after 32 turns, or with a "
       "clock after the limit of loop turns; it goes on by itself only when no other thread can run.");
@@ -102,6 +112,19 @@ void Loops::judge_turn_with_effects(std::uint32_t previous) {
   if (wait_for_news(Status::Waiting, wait) != Expiry::Persist) return;
   has_persisted_ = true;
   racing_tick_ns_ = longest_slice_ns / limit;
+}
+
+bool Loops::may_rest(std::uint32_t previous) {
+  const std::span<const PastCall> turn = std::span(calls_).first(call_count_).subspan(previous);
+  const model::Graph& graph = *engine().graph;
+  const auto begins_call = [&](std::uint32_t index) {
+    return std::ranges::binary_search(turn, index, {}, &PastCall::first_event);
+  };
+  if (holds_fewest(graph, graph.events_of(running().id).first(running().executed), turn.front().first_event,
+                   begins_call))
+    return true;
+  seeks_rest_ = true;
+  return false;
 }
 
 // Time is raced in slices that double, so that of two limits the shorter one is reached first.

@@ -38,7 +38,7 @@ class LoopState {
     std::uint32_t previous_in_bucket;
     /// Where the registers and the stack are in `snapshots_`; `none` if they were not saved.
     std::uint32_t snapshot;
-    std::uint32_t changes;
+    std::uint64_t changes;
     std::uint32_t clock_readings;
     /// What the thread had made before it: reads that wrote nothing, all reads, and reads and choices.
     std::uint32_t observations;
@@ -82,7 +82,12 @@ class LoopState {
   std::uint64_t persisted_calls_ = 0;
   /// The same for a loop with effects.
   bool has_persisted_ = false;
-  std::uint32_t changes_ = 0;
+  /// A turn was about to wait while it held a lock. The better place may be before a store.
+  bool seeks_rest_ = false;
+  /// A sum of hashes, to which a write adds what it stores and from which it takes what it overwrites.
+  std::uint64_t changes_ = 0;
+  /// Since the last call.
+  std::uint32_t changing_writes_ = 0;
   std::uint32_t clock_readings_ = 0;
   std::uint32_t observations_ = 0;
   std::uint32_t reads_ = 0;
@@ -119,10 +124,21 @@ class Loops : private LoopState {
     return state_key_ != 0 && calls_[call_count_ - 1].first_event == executed ? state_key_ : 0;
   }
 
-  /// Memory outside the stack has changed.
-  void note_change() { ++changes_; }
-  bool has_changed_since_last_call() const {
-    return call_count_ == 0 || calls_[call_count_ - 1].changes != changes_;
+  /// Something other than the stack has changed for good.
+  void note_change() { changes_ = scramble(changes_ + golden_gamma); }
+  /// A write has changed the hash of some words by this much. Writing back what was there undoes that.
+  void note_write(std::uint64_t difference) {
+    changes_ += difference;
+    if (difference != 0) ++changing_writes_;
+  }
+  /// Whether a write that is about to happen should go to `note_write`. If not, it is taken as a change.
+  bool follows_write(std::uint64_t bytes) {
+    constexpr std::uint64_t most_bytes = 256;
+    constexpr std::uint32_t most_writes_in_a_row = 256;
+    // Until the state has been saved, there is nothing to compare it with.
+    if (snapshots_used_ == 0) return false;
+    if (bytes > most_bytes || changing_writes_ > most_writes_in_a_row) note_change();
+    return bytes <= most_bytes && changing_writes_ <= most_writes_in_a_row;
   }
 
   /// How far the clock advances for a reading: it races while a loop persists.
@@ -155,6 +171,7 @@ class Loops : private LoopState {
 
   void judge_turn(std::uint32_t previous);
   void judge_turn_with_effects(std::uint32_t previous);
+  bool may_rest(std::uint32_t previous);
   void plan_repetition(std::uint32_t previous);
   /// True if the loop is to persist, as `repetition` then says.
   bool wait_after_cut(Repetition& repetition, Wait wait);

@@ -65,7 +65,10 @@ Thread& next_to_replay() {
   if (running().open_update != none && recorded_next(running()) != none) return running();
   Engine& state = engine();
   const model::Graph& graph = *state.graph;
-  while (has_run(graph[state.first_unrun])) ++state.first_unrun;
+  while (state.first_unrun != state.events_run && has_run(graph[state.first_unrun])) ++state.first_unrun;
+  const Event& first = graph[state.first_unrun];
+  if (first.index != 0 && (first.source < state.first_unrun || first.source == none))
+    return state.thread(first.thread);
   for (EventId needed = state.first_unrun;;) {
     const ThreadId id = graph[needed].thread;
     const bool exists = id < state.thread_bound && state.thread(id).status != Status::Absent;

@@ -31,7 +31,6 @@ Thread& new_thread(ThreadId id, void (*body)(void*), void* argument) {
   thread.body = body;
   thread.argument = argument;
   thread.was_spawned = state.current != nullptr;
-  thread.loops.reset();
   state.fibers.restart(id);
   return thread;
 }
@@ -166,6 +165,7 @@ std::uint64_t causal_depth() {
 
 void thread_entry() {
   if (!std::exchange(running().has_begun, true)) initialise_locals(running());
+  running().loops.reset();
   run_start();
   running().body(running().argument);
 }

@@ -11,6 +11,19 @@
 
 namespace shmcheck::sim {
 
+/// For objects of some hundred bytes, compilers use `rep movs`, which is slow to start.
+template <class T>
+void copy_object(void* to, const T& from) {
+  static_assert(std::is_trivially_copyable_v<T>);
+  constexpr std::size_t piece = 64;
+  const auto* bytes = reinterpret_cast<const std::byte*>(&from);
+#pragma GCC unroll 16
+  for (std::size_t offset = 0; offset < sizeof from / piece * piece; offset += piece)
+    std::memcpy(static_cast<std::byte*>(to) + offset, bytes + offset, piece);
+  std::memcpy(static_cast<std::byte*>(to) + sizeof from / piece * piece, bytes + sizeof from / piece * piece,
+              sizeof from % piece);
+}
+
 class UndoLog {
  public:
   /// Where the next entry goes. It is also the number of bytes in use.
@@ -24,7 +37,7 @@ class UndoLog {
 
   template <class T>
   void save(T& object) {
-    on_undo(object, object, [](T& target, const T& saved) { target = saved; });
+    on_undo(object, object, [](T& target, const T& saved) { copy_object(&target, saved); });
   }
 
   template <class T>
@@ -37,11 +50,10 @@ class UndoLog {
   /// Keeps a copy of `saved`, with which `Restore`, a lambda without captures, is called on `object`.
   template <class Object, class Saved, class Restore>
   void on_undo(Object& object, const Saved& saved, Restore /*restore*/) {
-    static_assert(std::is_trivially_copyable_v<Saved>);
     const Action action = [](void* target, const std::byte* bytes, std::size_t /*size*/) {
       Restore()(*static_cast<Object*>(target), *reinterpret_cast<const Saved*>(bytes));
     };
-    new (add(action, &object, sizeof saved)) Saved(saved);
+    copy_object(add(action, &object, sizeof saved), saved);
   }
 
   template <class Object, class Item, class Restore>

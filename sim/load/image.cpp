@@ -52,19 +52,7 @@ std::string_view Image::trapped_import(std::uint64_t address) const {
 }
 
 Liveness& Image::liveness() {
-  if (!liveness_) {
-    const auto loaded = [&](AddressRange range) {
-      return AddressRange{bias_ + range.begin, bias_ + range.end};
-    };
-    std::vector<AddressRange> functions;
-    functions.reserve(program_.functions.size());
-    for (const ElfFile::Function& function : program_.functions) functions.push_back(loaded(function.range));
-    const auto import_at = [this](std::uint64_t address) {
-      const auto found = import_slots_.find(address);
-      return found == import_slots_.end() ? std::string_view() : found->second;
-    };
-    liveness_.emplace(loaded(program_.code), std::move(functions), import_at, program_.path, bias_);
-  }
+  if (!liveness_) liveness_ = program_.liveness().loaded_at(bias_);
   return *liveness_;
 }
 
@@ -95,7 +83,7 @@ void Image::relocate(const Elf64_Rela& relocation, GateTable& gates) {
     case R_X86_64_NONE: return;
     case R_X86_64_RELATIVE: value += bias_; break;
     case R_X86_64_GLOB_DAT:
-    case R_X86_64_JUMP_SLOT: import_slots_[address] = program_.symbol_name(symbol); [[fallthrough]];
+    case R_X86_64_JUMP_SLOT:
     case R_X86_64_64: value += resolve(symbol, gates); break;
     case R_X86_64_DTPMOD64:
       value = symbol == 0 || program_.symbol(symbol).st_shndx != SHN_UNDEF ? 1 : 0;

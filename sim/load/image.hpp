@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <unordered_map>
 #include <vector>
 
 #include "shmcheck/sim/engine/threads.hpp"
@@ -42,7 +41,6 @@ class Image {
   Pages pages_;
   std::vector<std::byte> initial_data_;
   std::vector<std::string_view> trapped_;
-  std::unordered_map<std::uint64_t, std::string_view> import_slots_;
   std::optional<Liveness> liveness_;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <stdexcept>
+#include <unordered_map>
 
 #include "shmcheck/sim/compiler/mark.hpp"
 #include "shmcheck/sim/memory/layout.hpp"
@@ -37,6 +38,24 @@ bool Program::imports(std::string_view name) const {
   return std::ranges::any_of(relocations, [&](const Elf64_Rela& relocation) {
     return symbol_name(static_cast<std::uint32_t>(ELF64_R_SYM(relocation.r_info))) == name;
   });
+}
+
+const Liveness& Program::liveness() const {
+  if (liveness_) return *liveness_;
+  std::vector<AddressRange> ranges;
+  ranges.reserve(functions.size());
+  for (const ElfFile::Function& function : functions) ranges.push_back(function.range);
+  std::unordered_map<std::uint64_t, std::string_view> slots;
+  for (const Elf64_Rela& relocation : relocations) {
+    const auto type = ELF64_R_TYPE(relocation.r_info);
+    if (type == R_X86_64_GLOB_DAT || type == R_X86_64_JUMP_SLOT)
+      slots[relocation.r_offset] = symbol_name(static_cast<std::uint32_t>(ELF64_R_SYM(relocation.r_info)));
+  }
+  const auto import_at = [names = std::move(slots)](std::uint64_t address) {
+    const auto found = names.find(address);
+    return found == names.end() ? std::string_view() : found->second;
+  };
+  return liveness_.emplace(code, std::move(ranges), import_at, path);
 }
 
 const HiddenInstruction* Program::hidden_at(std::uint64_t address) const {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@
 #include "shmcheck/model/job.hpp"
 #include "shmcheck/sim/machine/elf_file.hpp"
 #include "shmcheck/sim/machine/hidden_instructions.hpp"
+#include "shmcheck/sim/machine/liveness.hpp"
 
 namespace shmcheck::sim {
 
@@ -25,6 +27,9 @@ class Program {
 
   /// The hidden instruction at `address`, if any.
   const HiddenInstruction* hidden_at(std::uint64_t address) const;
+
+  /// Made on first use.
+  const Liveness& liveness() const;
 
   std::string path;
   ElfFile file;
@@ -60,6 +65,7 @@ class Program {
 
   std::uint64_t symbols_ = 0;
   std::string_view names_;
+  mutable std::optional<Liveness> liveness_;
 };
 
 /// One for each command of a job.

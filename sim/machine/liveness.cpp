@@ -45,23 +45,26 @@ std::optional<Gpr> gpr_of(std::uint64_t model::Registers::*member) {
   return std::nullopt;
 }
 
-std::vector<AddressRange> in_file(std::vector<AddressRange> ranges, std::uint64_t load_bias) {
-  for (AddressRange& range : ranges) range = {range.begin - load_bias, range.end - load_bias};
-  return ranges;
-}
-
 }  // namespace
+
+/// What does not depend on where the program is loaded.
+struct Liveness::Shared {
+  Shared(AddressRange code_in_file, std::vector<AddressRange> functions, ImportAt import_at,
+         const std::string& path)
+      : code(code_in_file), program(path, std::move(functions), std::move(import_at)) {}
+
+  AddressRange code;
+  ProgramCode program;
+  TaintWalks walks;
+};
 
 class Liveness::Analysis {
  public:
-  Analysis(AddressRange code, std::vector<AddressRange> functions, ImportAt import_at,
-           const std::string& path, std::uint64_t load_bias)
-      : code_(code),
+  Analysis(Shared& shared, std::uint64_t load_bias)
+      : code_{shared.code.begin + load_bias, shared.code.end + load_bias},
         load_bias_(load_bias),
-        program_(path, in_file(std::move(functions), load_bias),
-                 [loaded = std::move(import_at), load_bias](std::uint64_t slot) {
-                   return loaded(slot + load_bias);
-                 }) {}
+        program_(shared.program),
+        walks_(shared.walks) {}
 
   Stop& stop(const model::Registers& at, std::uint64_t stack_top, std::uint64_t context) {
     if (last_stop_ != nullptr && context == last_context_) return *last_stop_;
@@ -130,17 +133,21 @@ class Liveness::Analysis {
 
   AddressRange code_;
   std::uint64_t load_bias_;
-  ProgramCode program_;
-  TaintWalks walks_;
+  ProgramCode& program_;
+  TaintWalks& walks_;
   std::unordered_map<std::uint64_t, Stop> stops_;
   std::uint64_t last_context_ = 0;
   Stop* last_stop_ = nullptr;
 };
 
 Liveness::Liveness(AddressRange code, std::vector<AddressRange> functions, ImportAt import_at,
-                   const std::string& program_path, std::uint64_t load_bias)
-    : analysis_(std::make_unique<Analysis>(code, std::move(functions), std::move(import_at), program_path,
-                                           load_bias)) {}
+                   const std::string& program_path)
+    : Liveness(std::make_shared<Shared>(code, std::move(functions), std::move(import_at), program_path), 0) {}
+
+Liveness::Liveness(std::shared_ptr<Shared> shared, std::uint64_t load_bias)
+    : shared_(std::move(shared)), analysis_(std::make_unique<Analysis>(*shared_, load_bias)) {}
+
+Liveness Liveness::loaded_at(std::uint64_t load_bias) const { return {shared_, load_bias}; }
 
 Liveness::Liveness(Liveness&&) noexcept = default;
 Liveness& Liveness::operator=(Liveness&&) noexcept = default;

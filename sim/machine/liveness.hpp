@@ -18,15 +18,17 @@ using ImportAt = std::function<std::string_view(std::uint64_t slot_address)>;
 
 class Liveness {
  public:
-  /// `code` is the executable range of one loaded copy of the program; `functions` its functions' ranges,
-  /// sorted. Both are addresses in this process: those in the file at `program_path`, plus `load_bias`.
+  /// `code` is the executable range of the file at `program_path`; `functions` its functions' ranges, sorted.
   /// Instructions, variables' extents and landing pads are read from that file, so traps in the loaded
   /// code do no harm.
   Liveness(AddressRange code, std::vector<AddressRange> functions, ImportAt import_at,
-           const std::string& program_path, std::uint64_t load_bias);
+           const std::string& program_path);
   Liveness(Liveness&&) noexcept;
   Liveness& operator=(Liveness&&) noexcept;
   ~Liveness();
+
+  /// For a copy of the program at other addresses. What either finds out about the code, both know.
+  Liveness loaded_at(std::uint64_t load_bias) const;
 
   /// The thread is stopped in a call, with its stack readable in [at.rsp, stack_top).
   /// `context` identifies rip, rsp and the chain of return addresses, for caching.
@@ -38,7 +40,12 @@ class Liveness {
                           std::uint64_t address);
 
  private:
+  struct Shared;
   class Analysis;
+
+  Liveness(std::shared_ptr<Shared> shared, std::uint64_t load_bias);
+
+  std::shared_ptr<Shared> shared_;
   std::unique_ptr<Analysis> analysis_;
 };
 

@@ -104,13 +104,8 @@ Region touched_region(std::uint64_t address, std::uint64_t limit, std::uint64_t 
 }
 
 void note_write(Thread& self, std::uint64_t address, std::uint64_t bytes) {
-  if (self.is_on_stack(address) || self.loops.has_changed_since_last_call() || !layout::is_in_a_slot(address))
-    return;
-  if (bytes <= sizeof(Value)) {
-    defer_compare({layout::pointer(address), static_cast<std::uint8_t>(bytes)});
-  } else {
-    self.loops.note_change();
-  }
+  if (!self.is_on_stack(address) && layout::is_in_a_slot(address) && self.loops.follows_write(bytes))
+    defer_compare({address, address + bytes});
 }
 
 template <Use Kind>

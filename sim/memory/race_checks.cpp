@@ -26,7 +26,7 @@ std::uint8_t bytes_in(std::uint64_t word, std::uint64_t begin, std::uint64_t end
   end_with_race(earlier, later);
 }
 
-void check(std::uint64_t identity, std::uint64_t bytes, WordAccess access) {
+[[gnu::noinline]] void check_words(std::uint64_t identity, std::uint64_t bytes, WordAccess access) {
   Engine& state = engine();
   if (state.excuses.are_possible) state.excuses.consider(access);
   const std::span<const std::uint32_t> clock = state.graph->clock(running().last_event);
@@ -36,6 +36,20 @@ void check(std::uint64_t identity, std::uint64_t bytes, WordAccess access) {
       report(word, *earlier, access);
     }
   }
+}
+
+[[gnu::always_inline]] inline void check(std::uint64_t identity, std::uint64_t bytes, WordAccess access) {
+  Engine& state = engine();
+  const std::uint64_t offset = identity % word_bytes;
+  if (bytes - 1 >= word_bytes - offset || state.excuses.are_possible)
+    return check_words(identity, bytes, access);
+  access.bytes = static_cast<std::uint8_t>(((1U << bytes) - 1) << offset);
+  std::uint32_t& history = state.shadow.history(identity);
+  if (state.shadow.accesses.repeat(history, access)) return;
+  const WordAccess added = access;
+  if (const WordAccess* earlier =
+          state.shadow.accesses.add(history, added, state.graph->clock(running().last_event)))
+    report(identity - offset, *earlier, added);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "shmcheck/model/trace.hpp"
 #include "shmcheck/sim/engine/engine.hpp"
+#include "shmcheck/sim/memory/granules.hpp"
 
 namespace shmcheck::sim {
 
@@ -34,8 +35,8 @@ inline std::uint64_t private_identity(const Process& process, std::uint64_t addr
   return (std::uint64_t{process.id} << address_bits) | address;
 }
 
-/// A short cut for the globals, the thread's own stack and its `near` memory, all of which can be read and
-/// written: the `byte_identity` of `address` if the bytes lie there, or else 0.
+/// A short cut for the globals, the thread's own stack and heap and its `near` memory, all of which can be
+/// read and written: the `byte_identity` of `address` if the bytes lie there, or else 0.
 inline std::uint64_t near_identity(const Thread& thread, std::uint64_t address, std::uint64_t size) {
   const Process& process = *thread.process;
   const auto lies_in = [&](std::uint64_t begin, std::uint64_t bytes) {
@@ -44,6 +45,12 @@ inline std::uint64_t near_identity(const Thread& thread, std::uint64_t address, 
   if (lies_in(process.globals.begin, process.globals.end - process.globals.begin) ||
       (thread.is_on_stack(address) && size <= thread.stack_top - address))
     return private_identity(process, address);
+  if (const AddressRange heap = thread.slot.used_heap(); heap.contains(address)) {
+    const Granule granule = granule_at(address);
+    return granule <= Whole && size <= granule && address % granule_bytes <= granule - size
+               ? private_identity(process, address)
+               : 0;
+  }
   const NearMemory& near = thread.near;
   if (!lies_in(near.begin, near.bytes) || near.mapping_changes != engine().mapping_changes) return 0;
   return near.identity + (address - near.begin);

@@ -38,10 +38,12 @@ ThreadLocal<ThreadHandle> created_handle;
 
 ThreadRecord& thread_of(ThreadHandle handle) { return threads.get().by_handle[{this_process(), handle}]; }
 
-/// Opens a call that joins or detaches. False if the thread is detached.
-bool begin_claim(ThreadHandle handle, std::string_view operation) {
+/// Opens a call that joins or detaches. Null if the thread is detached.
+ThreadRecord* begin_claim(ThreadHandle handle, std::string_view operation) {
   begin_call(operation, Visibility::Observes, {reinterpret_cast<std::uintptr_t>(handle)});
-  if (handle != &first_thread_claim.get() && !threads.get().by_handle.contains({this_process(), handle})) {
+  auto& records = threads.get().by_handle;
+  const auto found = records.find({this_process(), handle});
+  if (found == records.end() && handle != &first_thread_claim.get()) {
     end_with_finding(model::BugKind::BadAccess,
                      text("{} of something that is no thread of this process", operation));
   }
@@ -50,7 +52,8 @@ bool begin_claim(ThreadHandle handle, std::string_view operation) {
     end_with_finding(model::BugKind::BadAccess,
                      text("{} of a thread that has already been joined", operation));
   }
-  return claim == Claim::Joinable;
+  if (claim != Claim::Joinable) return nullptr;
+  return found != records.end() ? &found->second : &thread_of(handle);
 }
 
 [[noreturn]] void finish(std::uint64_t result) {
@@ -137,22 +140,22 @@ int create_thread(ThreadHandle* handle, Claim claim, const void* routine, std::u
 
 int join_thread(ThreadHandle handle, std::uint64_t& result, std::string_view operation,
                 const Patience& patience) {
-  if (!begin_claim(handle, operation)) return conclude(EINVAL);
+  const ThreadRecord* thread = begin_claim(handle, operation);
+  if (thread == nullptr) return conclude(EINVAL);
   if (handle == own_handle()) return conclude(EDEADLK);
-  ThreadRecord& thread = thread_of(handle);
   Value ended = 0;
   if (has_run_out(patience)) {
-    if (load(*thread.ended, Order::Acquire) == 0) return conclude(ETIMEDOUT);
-  } else if (await_once(*thread.ended, ended, patience) != WaitEnd::Done) {
+    if (load(*thread->ended, Order::Acquire) == 0) return conclude(ETIMEDOUT);
+  } else if (await_once(*thread->ended, ended, patience) != WaitEnd::Done) {
     return conclude(ETIMEDOUT);
   }
   write_object(handle, Claim::Joined, operation);
-  result = thread.result;
+  result = thread->result;
   return conclude(0);
 }
 
 int detach_thread(ThreadHandle handle, std::string_view operation) {
-  if (!begin_claim(handle, operation)) return conclude(EINVAL);
+  if (begin_claim(handle, operation) == nullptr) return conclude(EINVAL);
   write_object(handle, Claim::Detached, operation);
   return conclude(0);
 }

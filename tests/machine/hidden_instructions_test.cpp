@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "shmcheck/sim/machine/function_ranges.hpp"
+#include "shmcheck/sim/machine/elf_file.hpp"
 #include "shmcheck/tests/support/support.hpp"
 
 namespace shmcheck::sim {
@@ -36,7 +36,9 @@ TEST(HiddenInstructions, ListsWhatTheHooksMissAndNothingElse) {
       EXPECT_EQ(found[index].address, found[index - 1].address + found[index - 1].length);
     }
 
-    const std::vector<AddressRange> functions = function_ranges(program);
+    const ElfFile file(program);
+    std::vector<AddressRange> functions;
+    for (const ElfFile::Function& function : file.functions()) functions.push_back(function.range);
     EXPECT_TRUE(std::ranges::is_sorted(functions, {}, &AddressRange::begin));
     const auto holds_all = [&found](AddressRange range) {
       return range.contains(found.front().address) && range.contains(found.back().address);
@@ -53,7 +55,7 @@ TEST(HiddenInstructions, CodeWithoutDebugInformationIsNotTheUsers) {
 TEST(HiddenInstructions, RejectsOtherFiles) {
   const tests::TempFolder folder;
   EXPECT_THROW(find_hidden_instructions(folder.write("notes", "no program")), std::runtime_error);
-  EXPECT_THROW(function_ranges(folder / "missing"), std::runtime_error);
+  EXPECT_THROW(ElfFile(folder / "missing"), std::runtime_error);
 }
 
 }  // namespace

@@ -14,7 +14,6 @@
 #include <tuple>
 
 #include "shmcheck/sim/machine/elf_file.hpp"
-#include "shmcheck/sim/machine/function_ranges.hpp"
 #include "shmcheck/tests/support/support.hpp"
 
 namespace shmcheck::sim {
@@ -101,12 +100,14 @@ class Loops {
     if (handle_ == nullptr) throw std::runtime_error(dlerror());
     link_map* object = nullptr;
     dlinfo(handle_, RTLD_DI_LINKMAP, &object);
-    std::vector<AddressRange> functions = function_ranges(path);
-    for (AddressRange& range : functions) range = {range.begin + object->l_addr, range.end + object->l_addr};
-    const AddressRange code{functions.front().begin, functions.back().end};
-    auto import_at = [imports = imports_of(*object)](std::uint64_t slot) mutable { return imports[slot]; };
-    liveness_.emplace(code, functions, import_at, path, object->l_addr);
     const ElfFile file(path);
+    std::vector<AddressRange> functions;
+    for (const auto& function : file.functions()) functions.push_back(function.range);
+    const AddressRange code{functions.front().begin, functions.back().end};
+    auto import_at = [imports = imports_of(*object), bias = object->l_addr](std::uint64_t slot) mutable {
+      return imports[slot + bias];
+    };
+    liveness_ = Liveness(code, functions, import_at, path).loaded_at(object->l_addr);
     for (const auto& function : file.functions()) {
       if (function.name.find('.') == std::string_view::npos) names_.emplace_back(function.name);
     }
