@@ -46,8 +46,8 @@ void add_marks(std::vector<Mark>& total, std::span<const Mark> marks) {
 }
 
 void rank_findings(Summary& summary) {
-  std::ranges::stable_partition(
-      summary.findings, [](const FindingSummary& finding) { return finding.kind != BugKind::Unsupported; });
+  std::stable_partition(summary.findings.begin(), summary.findings.end(),
+                        [](const FindingSummary& finding) { return finding.kind != BugKind::Unsupported; });
   summary.verdict = verdict_of(summary.findings.front().kind);
 }
 

@@ -25,7 +25,9 @@ Partition divide(Exhaustive& search, const model::Shard& shard, FunctionRef<bool
   for (std::uint64_t runs = 0; is_ready && bytes < most_bytes && runs < 2 * most_runs; ++runs) {
     if (!run_top()) return {};
     note(search.graph().size());
-    for (std::vector<std::byte> piece; bytes < most_bytes && !(piece = search.give_work()).empty();) {
+    while (bytes < most_bytes) {
+      std::vector<std::byte> piece = search.give_work();
+      if (piece.empty()) break;
       note(piece.size());
       bytes += piece.size();
       pieces.push_back(std::move(piece));

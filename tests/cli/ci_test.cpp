@@ -58,10 +58,9 @@ TEST_F(Ci, AMarkMustBeReachedEvenIfNoExecutionComesNearIt) {
 }
 
 TEST_F(Ci, AnnotationsAreHarmlessOnRealProcesses) {
-  ASSERT_EQ(run({"cc", "-Wall", "-Wextra", "-Werror", "-I", SHMCHECK_BINARY_DIR "/include", source, "-o",
-                 folder / "real"})
-                .exit_code,
-            0);
+  const std::string headers = SHMCHECK_BINARY_DIR "/include";
+  ASSERT_EQ(
+      run({"cc", "-Wall", "-Wextra", "-Werror", "-I", headers, source, "-o", folder / "real"}).exit_code, 0);
   for (const char* scenario : {"choices", "marks"})
     EXPECT_TRUE(shmcheck::run(folder / "real", {.arguments = {scenario}}).passed);
   EXPECT_EQ(shmcheck::run(folder / "real", {.arguments = {"lost-turn"}, .seconds = 0.1}).exit_code, 124);
