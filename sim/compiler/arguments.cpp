@@ -62,16 +62,6 @@ void expand(const std::vector<std::string>& arguments, int depth, std::vector<st
   }
 }
 
-/// Whether the next argument belongs to `option`, and so is neither an input nor an option.
-bool takes_value(std::string_view option) {
-  return is_one_of(option,
-                   {"-o",       "-x",      "-I",         "-D",        "-U",          "-L",
-                    "-l",       "-B",      "-T",         "-u",        "-z",          "-e",
-                    "-MF",      "-MT",     "-MQ",        "-MJ",       "-include",    "-imacros",
-                    "-isystem", "-iquote", "-idirafter", "-isysroot", "--sysroot",   "--param",
-                    "-target",  "-mllvm",  "-Xclang",    "-Xlinker",  "-Xassembler", "-Xpreprocessor"});
-}
-
 bool is_harmful_to_link(std::string_view linker_option) {
   return is_one_of(linker_option,
                    {"-s", "-S", "-x", "--strip-all", "--strip-debug", "--discard-all", "-pie", "-no-pie"});
@@ -95,21 +85,16 @@ std::string harmless_linker_options(const std::string& option) {
   return kept.empty() ? kept : "-Wl" + kept;
 }
 
-/// What is left of `words`, in which every option has its value, once they are not for a shared library.
-std::vector<std::string> without_linking(const std::vector<std::string>& words) {
-  std::vector<std::string> kept;
-  for (auto word = words.begin(); word != words.end();) {
-    const auto next = word + (takes_value(*word) ? 2 : 1);
-    // Linking the program adds the system's libraries. The start files, which libtool names, are not wanted.
-    const bool is_linking = starts_with_one_of(
-        *word, {"-o", "-l", "-Wl,", "-Xlinker", "-z", "-shared", "--shared", "/usr/lib/", "/lib/"});
-    if (!is_linking || word->ends_with("whole-archive")) kept.insert(kept.end(), word, next);
-    word = next;
-  }
-  return kept;
-}
-
 }  // namespace
+
+bool takes_value(std::string_view option) {
+  return is_one_of(option,
+                   {"-o",       "-x",      "-I",         "-D",        "-U",          "-L",
+                    "-l",       "-B",      "-T",         "-u",        "-z",          "-e",
+                    "-MF",      "-MT",     "-MQ",        "-MJ",       "-include",    "-imacros",
+                    "-isystem", "-iquote", "-idirafter", "-isysroot", "--sysroot",   "--param",
+                    "-target",  "-mllvm",  "-Xclang",    "-Xlinker",  "-Xassembler", "-Xpreprocessor"});
+}
 
 CompilerArguments read_compiler_arguments(const std::vector<std::string>& arguments) {
   CompilerArguments result;
@@ -138,7 +123,6 @@ CompilerArguments read_compiler_arguments(const std::vector<std::string>& argume
       result.for_simulator.push_back(word);
     }
   }
-  result.for_library = without_linking(result.for_simulator);
   return result;
 }
 

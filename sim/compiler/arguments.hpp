@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace shmcheck::sim {
@@ -11,8 +12,6 @@ struct CompilerArguments {
   std::vector<std::string> all;
   /// The same, less those that would make a program useless to the simulator.
   std::vector<std::string> for_simulator;
-  /// For joining the inputs into one object: without the output, `-shared`, `-l` and options for the linker.
-  std::vector<std::string> for_library;
   std::string output = "a.out";
   /// False for a question to the compiler, such as `--version`.
   bool has_inputs = false;
@@ -22,6 +21,9 @@ struct CompilerArguments {
   /// Whether they settle the dialect, so that no default may be added.
   bool sets_dialect = false;
 };
+
+/// Whether the next argument belongs to `option`, and so is neither an input nor an option.
+bool takes_value(std::string_view option);
 
 /// Throws `std::runtime_error` if a response file includes itself.
 CompilerArguments read_compiler_arguments(const std::vector<std::string>& arguments);

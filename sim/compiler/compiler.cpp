@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "shmcheck/sim/compiler/arguments.hpp"
+#include "shmcheck/sim/compiler/shared_library.hpp"
 #include "shmcheck/sim/compiler/subprocess.hpp"
 
 namespace shmcheck::sim {
@@ -81,8 +82,6 @@ bool makes_library(const Compilation& compilation, const CompilerArguments& argu
   return arguments.has_inputs && arguments.shared && arguments.links && !compilation.native;
 }
 
-std::string library_member(const CompilerArguments& arguments) { return arguments.output + ".o"; }
-
 }  // namespace
 
 std::vector<std::string> compiler_command(const Compilation& compilation) {
@@ -103,13 +102,11 @@ std::vector<std::string> compiler_command(const Compilation& compilation) {
     // Before the user's own forced includes.
     append(command, {"-include", home + "/lib/shmcheck/shmcheck_prelude.h"});
     append(command, {"-isystem", home + "/lib/shmcheck/shims"});
-    append(command, is_library ? arguments.for_library : arguments.for_simulator);
+    append(command, is_library ? joining_arguments(arguments) : arguments.for_simulator);
     append(command, instrumentation_flags(home, compiler));
   }
   append(command, include_flags(home));
-  if (is_library) {
-    append(command, {"-r", "-nostdlib", "-o", library_member(arguments)});
-  } else if (arguments.links) {
+  if (arguments.links && !is_library) {
     // A `-x LANGUAGE` of the user's would apply to our archives too.
     append(command, {"-x", "none"});
     append(command, compilation.native ? native_link_flags(home) : simulated_link_flags(home));
@@ -118,15 +115,10 @@ std::vector<std::string> compiler_command(const Compilation& compilation) {
 }
 
 int compile(const Compilation& compilation) {
-  const int status = run_subprocess(compiler_command(compilation));
+  const std::vector<std::string> command = compiler_command(compilation);
   const CompilerArguments arguments = read_compiler_arguments(compilation.arguments);
-  if (status != 0 || !makes_library(compilation, arguments)) return status;
-  // The simulator loads one file. So a shared library is an archive under its name, which the linker tells by
-  // its content, with all the code in one member.
-  std::filesystem::remove(arguments.output);
-  const int archived = run_subprocess({"ar", "rcs", "--", arguments.output, library_member(arguments)});
-  std::filesystem::remove(library_member(arguments));
-  return archived;
+  return makes_library(compilation, arguments) ? make_shared_library(command, arguments)
+                                               : run_subprocess(command);
 }
 
 }  // namespace shmcheck::sim

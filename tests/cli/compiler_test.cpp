@@ -203,6 +203,23 @@ TEST_P(Wrapper, BuildsNativelyWithTheRealRuntime) {
   EXPECT_EQ(outcome.exit_code, 0) << outcome;
 }
 
+TEST(SharedLibraries, ThatShareADependencyShareItsState) {
+  const TempFolder folder;
+  folder.write("base.c", "int next(void) { static int count; return ++count; }");
+  folder.write("side.c", "int next(void); int NAME(void) { return next(); }");
+  folder.write("main.c", "int left(void), right(void); int main(void) { return left() + right() - 3; }");
+  for (const std::vector<std::string>& command : std::vector<std::vector<std::string>>{
+           {"cc", "-shared", "-Wl,-soname,libbase.so.1", "base.c", "-lm", "-o", "libbase.so.1"},
+           {"cc", "-shared", "-DNAME=left", "side.c", "libbase.so.1", "-o", "libleft.so"},
+           {"cc", "-shared", "-DNAME=right", "side.c", "libbase.so.1", "-olibright.so"},
+           {"cc", "main.c", "-L.", "-lleft", "-lright", "-o", "program"},
+           {"check", "program"}}) {
+    const Outcome outcome = run_shmcheck(command, {folder.path()});
+    ASSERT_EQ(outcome.exit_code, 0) << outcome;
+    EXPECT_FALSE(contains(outcome.out, "not seen"));
+  }
+}
+
 TEST(WrapperInput, IsRefusedInOneLine) {
   const TempFolder folder;
   const std::string source = folder.write("a.c", "int main(void) { return 0; }");
