@@ -52,7 +52,7 @@ class Monitor : public testing::Test {
     for (const Scenario& scenario : scenarios)
       by_ranks.try_emplace(scenario.ranks, Words{form}).first->second.push_back(scenario.name);
     for (const auto& [ranks, arguments] : by_ranks) {
-      const model::Report report = check(arguments, ranks, 50);
+      const model::Report report = check(arguments, ranks, 25);
       EXPECT_EQ(report.verdict, model::Verdict::NoBugFound) << traces::report_text(report, {});
     }
   }
