@@ -80,7 +80,8 @@ TEST(Viewer, OpensALongTraceFoldedAroundTheBugAndStepsByKeyboard) {
 }
 
 TEST(Viewer, SaysWhoWaitsForWhom) {
-  const auto views = views_of("lost-turn", "['End']");
+  const auto views = views_of("lost-turn", "['End', 'Home']");
+  EXPECT_TRUE(contains(views.at(2).at("threads"), "only after rank 0's step 1: fork"));
   EXPECT_TRUE(contains(views.at(1).at("threads"), "waits for ever in seq_cst load s->ready"));
   EXPECT_TRUE(contains(views.at(1).at("threads"), "rank 0 child 1: seq_cst store s->ready = 2"));
 }
