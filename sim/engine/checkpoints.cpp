@@ -9,6 +9,9 @@
 namespace shmcheck::sim {
 namespace {
 
+/// For one checkpoint, and about that for all together.
+constexpr std::uint64_t most_bytes = 16 * layout::mib;
+
 /// The part of the stack that the thread may have written.
 AddressRange used_stack(const ThreadState& thread) {
   if (!thread.has_begun) return {thread.stack_top, thread.stack_top};
@@ -65,11 +68,12 @@ bool Checkpoints::go_back(model::EventId unchanged) {
   }
   has_gone_back_ = count_ != 0;
   if (!has_gone_back_) {
-    changes_.shrink(0);
     forget_execution();
+    drop_all();
     return false;
   }
   const Checkpoint& latest = checkpoints_[count_ - 1];
+  latest_ = latest.number;
   changes_.undo(latest.first_change);
   changes_.shrink(latest.first_change);
   copies_.undo(latest.first_copy);
@@ -81,14 +85,17 @@ bool Checkpoints::take() {
   Engine& state = engine();
   running().saved_errno = errno;
   has_gone_back_ = false;
+  // The latest ones are the ones that save the most.
+  if (copies_.mark() + changes_.mark() > most_bytes) drop_all();
+  latest_ = ++taken_;
   if (count_ == checkpoints_.size()) checkpoints_.emplace_back();
-  checkpoints_[count_++] = {state.run_bound, work_done(), copies_.mark(), changes_.mark()};
+  checkpoints_[count_++] = {state.run_bound, latest_, work_done(), copies_.mark(), changes_.mark()};
   state.fibers.call_aside(
       [](void* checkpoints) {
         auto& self = *static_cast<Checkpoints*>(checkpoints);
         self.save_shared_state();
         // So that they stay marked as saved after a return to here.
-        running().saved_for = running().process->saved_for = self.count_;
+        running().saved_for = running().process->saved_for = self.latest_;
         self.save_thread(running(), self.copies_);
         self.save_process(*running().process, self.copies_);
       },
@@ -100,23 +107,27 @@ void Checkpoints::drop_all() {
   count_ = 0;
   copies_.shrink(0);
   changes_.shrink(0);
-  engine().allows_checkpoints = false;
+  latest_ = store_bytes_ = 0;
+  work_at_drop_ = work_done();
 }
 
 // It must cost less than running again from the one before. Costs are in bytes that could be copied
 // meanwhile.
-bool Checkpoints::is_worth_taking() const {
-  constexpr std::uint64_t most_bytes = 32 * layout::mib;
+bool Checkpoints::is_worth_taking() {
   constexpr std::uint64_t overhead = 40 * layout::kib;
   const Engine& state = engine();
-  const Checkpoint latest = count_ == 0 ? Checkpoint{} : checkpoints_[count_ - 1];
+  const Checkpoint latest = count_ == 0 ? Checkpoint{.work = work_at_drop_} : checkpoints_[count_ - 1];
   const std::uint64_t gain = work_done() - latest.work;
   if (gain < overhead) return false;
   const AddressRange stack = used_stack(running());
-  const std::uint64_t bytes = state.arena.used_bytes() + state.shadow.used_bytes() +
-                              state.store.used_bytes() + state.private_bytes + (stack.end - stack.begin);
-  return gain >= overhead + std::max<std::uint64_t>(bytes, changes_.mark() - latest.first_change) &&
-         copies_.mark() + changes_.mark() + bytes <= most_bytes;
+  std::uint64_t bytes =
+      state.arena.used_bytes() + state.shadow.used_bytes() + state.private_bytes + (stack.end - stack.begin);
+  if (gain < overhead + std::max<std::uint64_t>(bytes + store_bytes_, changes_.mark() - latest.first_change))
+    return false;
+  // Finding this out can take system calls.
+  store_bytes_ = engine().store.bytes_to_save();
+  bytes += store_bytes_;
+  return gain >= overhead + bytes && bytes <= most_bytes;
 }
 
 void Checkpoints::save_shared_state() {
@@ -131,7 +142,7 @@ void Checkpoints::save_thread(Thread& thread, UndoLog& log) const {
   if (count_ == 0) return;
   log.on_undo(thread, static_cast<const ThreadState&>(thread),
               [](Thread& target, const ThreadState& saved) { rewind_thread(target, saved); });
-  thread.saved_for = count_;
+  thread.saved_for = latest_;
   thread.slot.save(log);
   if (!thread.has_begun) return;
   thread.loops.save(log);
@@ -143,7 +154,7 @@ void Checkpoints::save_thread(Thread& thread, UndoLog& log) const {
 void Checkpoints::save_process(Process& process, UndoLog& log) const {
   if (count_ == 0) return;
   log.save(static_cast<ProcessState&>(process));
-  process.saved_for = count_;
+  process.saved_for = latest_;
   save_range(log, process.globals);
   log.save_bytes(layout::pointer(layout::address_of(process.home, layout::process_locals)),
                  local_bytes(Scope::Process));

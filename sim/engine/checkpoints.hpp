@@ -26,11 +26,11 @@ class Checkpoints {
 
   /// To be called before the thread runs, or anything else changes its record.
   void before_change(Thread& thread) {
-    if (thread.saved_for != count_) save_thread(thread, changes_);
+    if (thread.saved_for != latest_) save_thread(thread, changes_);
   }
   /// The same for the process's memory.
   void before_change(Process& process) {
-    if (process.saved_for != count_) save_process(process, changes_);
+    if (process.saved_for != latest_) save_process(process, changes_);
   }
 
   /// For whatever else must be undone on the way back; null if there is no checkpoint.
@@ -38,7 +38,8 @@ class Checkpoints {
   /// Something has happened that cannot be undone.
   void drop_all();
 
-  std::uint32_t count() const { return count_; }
+  /// A number that no other checkpoint has had; 0 if there is none.
+  std::uint64_t latest() const { return latest_; }
 
   /// Tells events apart by the call that they belong to.
   using Site = std::uint16_t;
@@ -52,12 +53,13 @@ class Checkpoints {
   struct Checkpoint {
     /// No event from this one on had run.
     model::EventId bound;
+    std::uint64_t number;
     std::uint64_t work;
     UndoLog::Mark first_copy;
     UndoLog::Mark first_change;
   };
 
-  bool is_worth_taking() const;
+  bool is_worth_taking();
   void save_shared_state();
   void save_thread(Thread& thread, UndoLog& log) const;
   void save_process(Process& process, UndoLog& log) const;
@@ -65,6 +67,12 @@ class Checkpoints {
   /// The first `count_` are in use.
   std::vector<Checkpoint> checkpoints_;
   std::uint32_t count_ = 0;
+  std::uint64_t latest_ = 0;
+  std::uint64_t taken_ = 0;
+  /// The work that had been done when all were last dropped.
+  std::uint64_t work_at_drop_ = 0;
+  /// As last seen.
+  std::uint64_t store_bytes_ = 0;
   UndoLog copies_;
   UndoLog changes_;
   bool has_gone_back_ = false;

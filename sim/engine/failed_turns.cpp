@@ -5,6 +5,16 @@
 
 namespace shmcheck::sim {
 
+bool may_skip_accesses_after(const Thread& thread, const model::Event& read) {
+  if (thread.checked_at > read.index) return false;
+  if (thread.stack_checked_at <= read.index) return true;
+  if (thread.shares_stack) return false;
+  assume(
+      "A failed turn of a wait is taken not to race on its own stack until another thread is seen to touch "
+      "that.");
+  return true;
+}
+
 void FailedTurns::add(StateKey state, model::Value value) {
   if (!sees_everything_) sees_everything_ = is_wholly_instrumented(engine().programs);
   const std::uint64_t key = key_of(state, value);

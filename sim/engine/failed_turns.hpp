@@ -16,6 +16,12 @@ namespace shmcheck::sim {
 /// A hash of a thread's call, registers and stack; 0 if there is none.
 using StateKey = std::uint64_t;
 
+struct Thread;
+
+/// Whether the search may drop a failed turn whose last read is `read`. The execution in which that read sees
+/// a later write has the same accesses up to there, but one after it could race with what others do next.
+bool may_skip_accesses_after(const Thread& thread, const model::Event& read);
+
 class FailedTurns {
  public:
   void add(StateKey state, model::Value value);

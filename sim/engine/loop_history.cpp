@@ -107,14 +107,23 @@ void Loops::reset() {
 
 // Calls and snapshots are only added to, so their numbers are enough.
 void Loops::save(UndoLog& log) {
-  log.save(static_cast<LoopState&>(*this));
+  log.on_undo(*this, static_cast<const LoopState&>(*this), [](Loops& loops, const LoopState& saved) {
+    loops.forget_calls_from(saved.call_count());
+    copy_object(static_cast<LoopState*>(&loops), saved);
+  });
   if (repetition_.compared.snapshot != none) log.save(snapshots_);
 }
 
+void Loops::forget_calls_from(std::uint32_t first) {
+  for (; call_count_ > first; --call_count_) {
+    const PastCall& call = calls_[call_count_ - 1];
+    buckets_[call.key % buckets_.size()] = call.replaced;
+  }
+}
+
 void Loops::forget() {
-  call_count_ = 0;
+  forget_calls_from(0);
   state_key_ = 0;
-  buckets_ = {};
   snapshots_used_ = 0;
   last_call_is_classified_ = true;
   last_news_ = 0;
@@ -141,34 +150,21 @@ void Loops::remember(std::uint64_t key, std::uint32_t previous, Effect effect) {
     previous = none;
   }
 
-  // Only the latest call with a key stays in its bucket, so long loops keep the chains short.
+  // A call takes the place of its previous turn, so long loops keep the chains short.
   std::uint16_t& bucket = buckets_[key % buckets_.size()];
   std::uint32_t head = bucket - 1U;
-  if (previous == head && previous != none) {
-    head = calls_[previous].previous_in_bucket;
-  } else if (previous != none) {
-    unlink(previous, head);
-  }
+  if (previous == head && previous != none) head = calls_[previous].previous_in_bucket;
   const std::uint32_t snapshot = saves_state ? save_state() : none;
   if (saves_state) snapshots_used_ += sizeof(Registers) + used_stack_bytes();
   if (calls_.size() == call_count_) [[unlikely]]
     calls_.resize(2 * call_count_ + 1);
   calls_[call_count_++] = {key,      running().executed, previous,      head,   snapshot,
-                           changes_, clock_readings_,    observations_, reads_, inputs_};
+                           changes_, clock_readings_,    observations_, reads_, inputs_,
+                           bucket};
   state_key_ = saves_state && engine().revisits_reads ? hash_state(key, snapshot) : 0;
   contacts_ = running().gate.contacts;
   bucket = static_cast<std::uint16_t>(call_count_);
   last_call_is_classified_ = false;
-}
-
-void Loops::unlink(std::uint32_t call, std::uint32_t later) {
-  while (calls_[later].previous_in_bucket != call) later = calls_[later].previous_in_bucket;
-  calls_[later].previous_in_bucket = calls_[call].previous_in_bucket;
-  if (UndoLog* log = engine().checkpoints.changes()) {
-    log->on_undo(calls_, std::array{later, call}, [](std::vector<PastCall>& calls, const auto& saved) {
-      calls[saved[0]].previous_in_bucket = saved[1];
-    });
-  }
 }
 
 std::uint32_t Loops::save_state() {
@@ -202,7 +198,8 @@ void Loops::note_failed_turn(const PastCall& call) const {
   if (state_key_ == 0 || !is_isolated) return;
   const Graph& graph = *engine().graph;
   const Event& read = graph[self.last_event];
-  if (is_read(read) && !read.kernel) engine().failed_turns.add(state_key_, graph.value_read(read));
+  if (is_read(read) && !read.kernel && may_skip_accesses_after(self, read))
+    engine().failed_turns.add(state_key_, graph.value_read(read));
 }
 
 // Most calls never come round, and copying the stack is most of their cost. A search must not keep a first

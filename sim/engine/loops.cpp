@@ -89,7 +89,10 @@ void Loops::judge_turn_with_effects(std::uint32_t previous) {
     assume(
         "A waiting loop that writes and restores shared memory, as by taking a lock, fails at most twice in "
         "a row.");
-    wait_for_news(Status::Waiting, {.first_watched = call.first_event, .stores = true});
+    Wait wait{.first_watched = call.first_event, .stores = true};
+    // The turn's own release may have ordered it before a plain write, with which the next turn races.
+    if (!has_persisted_ && running().checked_at > call.first_event) wait.persists_until_ns = UINT64_MAX;
+    if (wait_for_news(Status::Waiting, wait) == Expiry::Persist) has_persisted_ = true;
     return;
   }
   if (!restores && !(same_state && call.observations != observations_)) return;

@@ -27,6 +27,9 @@ struct Wait;
 
 /// The part of `Loops` that is plain data.
 class LoopState {
+ public:
+  std::uint32_t call_count() const { return call_count_; }
+
  protected:
   static constexpr std::uint32_t none = model::none;
 
@@ -44,6 +47,8 @@ class LoopState {
     std::uint32_t observations;
     std::uint32_t reads;
     std::uint32_t inputs;
+    /// What its bucket held before it.
+    std::uint16_t replaced;
   };
 
   enum class Mode : std::uint8_t { Off, Probe, Skip, Persist };
@@ -66,8 +71,6 @@ class LoopState {
   };
 
   std::uint32_t call_count_ = 0;
-  /// One more than the number of the latest call in each; 0 for none.
-  std::array<std::uint16_t, 64> buckets_{};
   std::size_t snapshots_used_ = 0;
   bool last_call_is_classified_ = true;
   /// The last call that brought news, and the first after the last that had an effect.
@@ -154,8 +157,7 @@ class Loops : private LoopState {
   std::uint32_t latest(std::uint64_t key) const;
   std::uint32_t events_end(std::uint32_t call) const;
   void remember(std::uint64_t key, std::uint32_t previous, Effect effect);
-  /// Takes `call` out of the chain of its bucket, in which `later` comes first.
-  void unlink(std::uint32_t call, std::uint32_t later);
+  void forget_calls_from(std::uint32_t first);
   /// Returns the snapshot, which lasts until the next one unless `snapshots_used_` is moved past it.
   std::uint32_t save_state();
   void forget();
@@ -183,6 +185,8 @@ class Loops : private LoopState {
 
   /// The first `call_count_` are in use.
   std::vector<PastCall> calls_;
+  /// One more than the number of the latest call in each; 0 for none.
+  std::array<std::uint16_t, 4096> buckets_{};
   std::vector<std::byte> snapshots_;
 };
 

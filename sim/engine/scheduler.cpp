@@ -155,7 +155,9 @@ void give_up_at_dead_end(const Thread& thread, std::uint32_t first_watched) {
   if (turn.empty() || turn.front() < state.graph->frozen_bound()) return;
   const auto last_read =
       std::find_if(turn.rbegin(), turn.rend(), [&](EventId id) { return is_read((*state.graph)[id]); });
-  if (last_read != turn.rend() && state.strategy->is_dead_end(*last_read)) end_execution(Outcome::Blocked);
+  if (last_read != turn.rend() && state.strategy->is_dead_end(*last_read) &&
+      may_skip_accesses_after(thread, (*state.graph)[*last_read]))
+    end_execution(Outcome::Blocked);
 }
 
 void offer_to_postpone(const Thread& thread, std::uint32_t first_watched) {

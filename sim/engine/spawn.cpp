@@ -62,7 +62,7 @@ Process& new_process(Thread& thread, const ProcessState& state) {
   Process& process = thread.own_process;
   static_cast<ProcessState&>(process) = state;
   process.id = thread.id;
-  process.saved_for = engine().checkpoints.count();
+  process.saved_for = engine().checkpoints.latest();
   process.slots.push_back(thread.id);
   const AddressRange globals = state.image->program().writable;
   process.globals = {state.image->bias() + globals.begin, state.image->bias() + globals.end};

@@ -47,8 +47,8 @@ struct ProcessState {
   Cell doom;
   /// It has an MPI window, or has given MPI a buffer.
   bool has_mpi_memory = false;
-  /// The number of checkpoints when it was last saved.
-  std::uint32_t saved_for = 0;
+  /// The latest checkpoint when it was last saved.
+  std::uint64_t saved_for = 0;
   /// Whose memory it can reach: its threads', and what it inherited.
   ArenaList<ThreadId> slots;
   /// Sorted by address.
@@ -134,7 +134,7 @@ struct ThreadState {
   bool was_spawned = false;
   bool has_begun = false;
   /// As for a process.
-  std::uint32_t saved_for = 0;
+  std::uint64_t saved_for = 0;
 
   /// How many of its events have run in this execution.
   std::uint32_t executed = 0;
@@ -147,8 +147,9 @@ struct ThreadState {
   Wait wait;
   PendingRead pending_read;
   NearMemory near;
-  /// Another thread has touched its stack.
-  bool shares_stack = false;
+  /// `executed` at its latest plain access that was checked for races, on its own stack and elsewhere.
+  std::uint32_t stack_checked_at = 0;
+  std::uint32_t checked_at = 0;
   Expiry expiry = Expiry::None;
   /// It can no longer be killed, as it is ending anyway.
   bool is_dying = false;
@@ -189,6 +190,8 @@ struct Thread : ThreadState {
   Slot slot;
   Process own_process;
   Loops loops;
+  /// Another thread has touched its stack, in any execution so far.
+  bool shares_stack = false;
 };
 
 }  // namespace shmcheck::sim

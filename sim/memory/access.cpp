@@ -136,7 +136,10 @@ void check_range(std::uint64_t address, std::uint64_t size, std::string_view ope
   Thread& self = running();
   check_own_code(self);
   count_plain_access(self);
-  if (self.is_monitored()) mpi::judge_plain_access(address, size, Kind, operation);
+  if (self.is_monitored()) {
+    self.checked_at = self.executed;
+    mpi::judge_plain_access(address, size, Kind, operation);
+  }
   const bool is_on_stack = self.is_on_stack(address) && size <= self.stack_top - address;
   if (is_on_stack && !self.process->is_threaded) return;
   if (!is_on_stack) ++self.gate.contacts;

@@ -78,7 +78,9 @@ bool atomic_read_may_race(std::uint64_t identity, std::uint8_t size) {
 }
 
 void check_plain(std::uint64_t identity, std::uint64_t bytes, Use use, std::uint32_t note) {
-  const Thread& self = running();
+  Thread& self = running();
+  const bool is_on_stack = self.is_on_stack(identity - private_identity(*self.process, 0));
+  (is_on_stack ? self.stack_checked_at : self.checked_at) = self.executed;
   check(identity, bytes,
         {.epoch = self.executed,
          .note = note,

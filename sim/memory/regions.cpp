@@ -114,10 +114,7 @@ Region find_region(std::uint64_t address, std::uint64_t limit, Use use) {
   if (layout::heap.holds(offset)) return heap_region(process, address, limit);
   if (layout::image.holds(offset)) return image_region(process, address, limit, use);
   Thread& owner = engine().thread(slot);
-  if (layout::stack.holds(offset) && &owner != &running() && !owner.shares_stack) {
-    engine().checkpoints.before_change(owner);
-    owner.shares_stack = true;
-  }
+  if (layout::stack.holds(offset) && !running().is_on_stack(address)) owner.shares_stack = true;
   if (owner.status == Status::Ended && owner.process == &process && slot != process.id) {
     return invalid("it belongs to a thread that has ended");
   }

@@ -15,6 +15,8 @@ namespace shmcheck::sim {
 namespace {
 
 constexpr std::uint32_t most_extents = 1024;
+/// Up to this size, handling all of an extent is quicker than asking which pages are in use.
+constexpr std::uint64_t dense_bytes = 64 * layout::kib;
 
 }  // namespace
 
@@ -30,21 +32,24 @@ SharedStore::~SharedStore() {
 }
 
 void SharedStore::save(UndoLog& log) {
-  const auto in_use = std::span<const Extent>(extents_).first(extents_in_use_);
-  log.on_undo(*this, in_use, [](SharedStore& store, std::span<const Extent> saved) { store.rewind(saved); });
-  for (const Extent& extent : in_use) log.save_bytes(extent.bytes, extent.used_bytes);
+  for (std::size_t extent = 0; extent < extents_in_use_; ++extent)
+    for_each_data(extent, 0, [&](std::span<std::byte> data) { log.save_bytes(data.data(), data.size()); });
+  log.on_undo(*this, std::span<const Extent>(extents_).first(extents_in_use_),
+              [](SharedStore& store, std::span<const Extent> saved) { store.rewind(saved); });
 }
 
-std::uint64_t SharedStore::used_bytes() const {
+std::uint64_t SharedStore::bytes_to_save() {
   std::uint64_t bytes = 0;
-  for (const Extent& extent : std::span(extents_).first(extents_in_use_)) bytes += extent.used_bytes;
+  for (std::size_t extent = 0; extent < extents_in_use_; ++extent)
+    for_each_data(extent, 0, [&](std::span<std::byte> data) { bytes += data.size(); });
   return bytes;
 }
 
+// What was saved is put back after this.
 void SharedStore::rewind(std::span<const Extent> earlier) {
   for (std::size_t extent = 0; extent < extents_in_use_; ++extent) {
     const Extent before = extent < earlier.size() ? earlier[extent] : Extent{extents_[extent].bytes};
-    zero(extent, before.used_bytes);
+    zero(extent, before.used_bytes <= dense_bytes ? before.used_bytes : 0);
     extents_[extent] = before;
   }
   extents_in_use_ = static_cast<std::uint32_t>(earlier.size());
@@ -73,15 +78,37 @@ void SharedStore::cut(const SharedObject& object, std::uint64_t size) {
   ++extents_[object.extent].cuts;
 }
 
-void SharedStore::zero(std::size_t extent, std::uint64_t from) {
-  if (from >= extents_[extent].used_bytes) return;
-  const std::uint64_t bytes = extents_[extent].used_bytes - from;
-  if (bytes <= 256 * layout::kib) {
-    std::memset(extents_[extent].bytes + from, 0, bytes);
-  } else {
-    fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-              static_cast<off_t>(extent * max_object_bytes + from), static_cast<off_t>(bytes));
+// lseek(2): on tmpfs, SEEK_DATA and SEEK_HOLE tell which pages have been touched.
+void SharedStore::for_each_data(std::size_t extent, std::uint64_t from,
+                                FunctionRef<void(std::span<std::byte>)> visit) {
+  const std::span<std::byte> used(extents_[extent].bytes, extents_[extent].used_bytes);
+  if (from >= used.size()) return;
+  if (used.size() <= dense_bytes) return visit(used.subspan(from));
+  const int saved_errno = errno;
+  const auto start = static_cast<off_t>(extent * max_object_bytes);
+  const off_t end = start + std::ssize(used);
+  for (off_t hole = start + static_cast<off_t>(from); hole < end;) {
+    const off_t data = lseek(file_, hole, SEEK_DATA);
+    if (data < 0 || data >= end) break;
+    hole = std::min(lseek(file_, data, SEEK_HOLE), end);
+    visit(used.subspan(data - start, hole - data));
   }
+  errno = saved_errno;
+}
+
+// Pages that stay cost no faults in the next execution, but must be zeroed after each.
+void SharedStore::zero(std::size_t extent, std::uint64_t from) {
+  std::uint64_t bytes_to_keep = 2 * layout::mib;
+  for_each_data(extent, from, [&](std::span<std::byte> data) {
+    if (data.size() <= bytes_to_keep) {
+      bytes_to_keep -= data.size();
+      std::memset(data.data(), 0, data.size());
+    } else {
+      fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                static_cast<off_t>(extent * max_object_bytes) + (data.data() - extents_[extent].bytes),
+                std::ssize(data));
+    }
+  });
 }
 
 }  // namespace shmcheck::sim

@@ -20,7 +20,8 @@ class SharedStore {
   /// For the next execution.
   void clear() { rewind({}); }
   void save(UndoLog& log);
-  std::uint64_t used_bytes() const;
+  /// About how many `save` would copy.
+  std::uint64_t bytes_to_save();
 
   /// Gives the object an extent if it has none. The bytes below `end` may be written from now on.
   void use(SharedObject& object, std::uint64_t end);
@@ -43,6 +44,8 @@ class SharedStore {
   };
 
   void rewind(std::span<const Extent> earlier);
+  /// Visits the ranges from `from` on that may hold anything but zeros.
+  void for_each_data(std::size_t extent, std::uint64_t from, FunctionRef<void(std::span<std::byte>)> visit);
   void zero(std::size_t extent, std::uint64_t from);
 
   int file_;

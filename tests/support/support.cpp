@@ -2,6 +2,7 @@
 #include "shmcheck/tests/support/support.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -79,10 +80,16 @@ Outcome run(const std::vector<std::string>& command, const RunOptions& options) 
   if (child < 0) fail("cannot fork");
   if (child == 0) become(command, options, streams);
   int status = 0;
-  if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0) fail("cannot wait for " + command[0]);
+  rusage usage{};
+  if (TEMP_FAILURE_RETRY(wait4(child, &status, 0, &usage)) < 0) fail("cannot wait for " + command[0]);
+  const auto seconds = [](timeval time) {
+    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+  };
   return {.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
           .out = read_file(streams / "out"),
-          .err = read_file(streams / "err")};
+          .err = read_file(streams / "err"),
+          .cpu_seconds = seconds(usage.ru_utime) + seconds(usage.ru_stime),
+          .peak_kib = usage.ru_maxrss};
 }
 
 Outcome run_shmcheck(std::vector<std::string> arguments, const RunOptions& options) {

@@ -39,6 +39,9 @@ struct Outcome {
   int exit_code = 0;
   std::string out;
   std::string err;
+  /// Of the command and its children; the memory is that of the largest.
+  double cpu_seconds = 0;
+  long peak_kib = 0;
 };
 
 std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);
