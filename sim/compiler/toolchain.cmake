@@ -27,6 +27,9 @@ set(simulated_flags_Clang ${simulated_flags}
   "-mllvm -tsan-distinguish-volatile" -fno-sanitize-thread-func-entry-exit
   # Keeps the read of `++*p`.
   "-mllvm -tsan-instrument-read-before-write"
+  # The thread sanitizer skips a member or element of a local variable unless that very address escapes, even
+  # if the variable's does. These callbacks, which do nothing, make every address escape.
+  -fsanitize-coverage=func,trace-loads,trace-stores
   # Announces the accesses that the thread sanitizer leaves out: see library/odd_sizes.cc. The driver
   # would refuse to combine the two, and the kernel's variant needs no start-up.
   "-Xclang -fsanitize=kernel-address" "-mllvm -asan-instrumentation-with-call-threshold=0"

@@ -106,6 +106,7 @@ std::optional<KnownCall> hook(std::string_view name) {
 
 std::optional<KnownCall> known_call(std::string_view name) {
   if (skip_prefix(name, "__tsan_")) return hook(name);
+  if (name.starts_with("__sanitizer_cov_")) return KnownCall{"a"};
   for (const auto& [known_name, call] : library_calls) {
     if (name == known_name) return call;
   }

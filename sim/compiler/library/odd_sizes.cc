@@ -39,6 +39,8 @@ asm(R"(
   .irp bytes, 1, 2, 4, 8, 16
   ignore __tsan_read_or_write_load\bytes
   ignore __tsan_read_or_write_store\bytes
+  ignore __sanitizer_cov_load\bytes
+  ignore __sanitizer_cov_store\bytes
   .endr
   ignore __asan_handle_no_return
   # For code that notices the address sanitizer and talks to it.
