@@ -48,6 +48,15 @@ class Check {
     return tally_.failure || is_exhausted_ || !accident_.empty() || is_interrupted() || has_spent(1);
   }
 
+  /// Whether the executions that are running have had their time to end.
+  bool is_overdue() {
+    if (is_interrupted() && !interrupted_at_) interrupted_at_ = elapsed();
+    if (interrupted_at_ && elapsed() > *interrupted_at_ + 1) return true;
+    // A thread that has fallen silent is a hang only after its limit, which is in processor time.
+    const double grace_seconds = std::max(10.0, 3 * (job_.limits.silence_ms / 1000.0));
+    return seconds_ && elapsed() > *seconds_ + grace_seconds;
+  }
+
   std::optional<std::uint64_t> executions_left() const {
     if (!options_.executions) return std::nullopt;
     return *options_.executions - std::min(*options_.executions, tally_.complete);
@@ -85,7 +94,8 @@ class Check {
         options_.jobs != 0 ? options_.jobs : std::min(processor_count(), max_workers);
     const PhaseResult result = run_phase(assignment, workers, wants_estimate, [&](const Progress& progress) {
       show(progress, is_search);
-      return is_interrupted() || has_spent(1) || gives_up(progress);
+      if (is_overdue()) return Urge::Abandon;
+      return is_interrupted() || has_spent(1) || gives_up(progress) ? Urge::Stop : Urge::GoOn;
     });
 
     const std::uint64_t earlier = tally_.complete;
@@ -128,6 +138,7 @@ class Check {
   bool is_exhausted_ = false;
   std::string accident_;
   double shown_at_ = 0;
+  std::optional<double> interrupted_at_;
 };
 
 /// With the default budget, and with a shard's share of the executions to sample.

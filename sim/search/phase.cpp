@@ -36,14 +36,19 @@ class Phase {
     if (wants_estimate) estimator_.start([&](const Channel&) { estimate(assignment, *board_); });
   }
 
-  PhaseResult run(const std::function<bool(const Progress&)>& should_stop) {
+  PhaseResult run(const std::function<Urge(const Progress&)>& urge) {
     const Workers::Handlers handlers{
         [&](std::size_t worker, Message message) { receive(worker, std::move(message)); },
         [&](std::size_t /*worker*/, const std::string& failure) { note_end(failure); }};
     while (running_ > 0) {
       constexpr int tick_ms = 10;
       workers_.poll(tick_ms, handlers);
-      if (running_ > 0 && !is_exhausted_ && should_stop(progress())) board_->stop = true;
+      const Urge urged = running_ > 0 && !is_exhausted_ ? urge(progress()) : Urge::GoOn;
+      if (urged != Urge::GoOn) board_->stop = true;
+      if (urged == Urge::Abandon) {
+        result_.accident = "an execution was still running long after the check had to end";
+        break;
+      }
       hand_out_work();
     }
     const bool all_reported = results_ == board_->workers;
@@ -119,8 +124,8 @@ class Phase {
 }  // namespace
 
 PhaseResult run_phase(const Assignment& assignment, std::uint32_t workers, bool wants_estimate,
-                      const std::function<bool(const Progress&)>& should_stop) {
-  return Phase(assignment, workers, wants_estimate).run(should_stop);
+                      const std::function<Urge(const Progress&)>& urge) {
+  return Phase(assignment, workers, wants_estimate).run(urge);
 }
 
 }  // namespace shmcheck::sim

@@ -113,6 +113,19 @@ TEST_F(Check, AWorkerThatDiesSpoilsTheVerdict) {
   EXPECT_THAT(report.unfinished, HasSubstr("died of signal 9"));
 }
 
+TEST_F(Check, AnInterruptEndsAnExecutionThatWouldGoOnForLong) {
+  std::atomic<bool> stop = false;
+  const auto freeze_and_stop = [&](const sim::Progress&) {
+    const pid_t worker = oldest_child();
+    if (!stop && worker > 0) stop = kill(worker, SIGSTOP) == 0;
+  };
+  const Report report =
+      check(job_of("cases/counter.c", 8),
+            {.search = Search::Pct, .seconds = 60, .jobs = 1, .on_progress = freeze_and_stop, .stop = &stop});
+  EXPECT_EQ(report.verdict, Verdict::NoBugFound);
+  EXPECT_THAT(report.unfinished, HasSubstr("still running"));
+}
+
 TEST_F(Check, MemoryDoesNotGrowWithTheNumberOfExecutions) {
   const model::Job job = job_of("cases/counter.c", 8);
   for (const Search search : {Search::Pct, Search::Exhaustive}) {

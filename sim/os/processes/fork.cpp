@@ -21,6 +21,14 @@ int fail_call(int error) {
   return -1;
 }
 
+ProcessLocal<bool> has_fork_handlers;
+
+/// Libraries register handlers whether or not the program ever forks.
+int register_fork_handlers() {
+  has_fork_handlers.get() = true;
+  return 0;
+}
+
 void start_child(void* /*unused*/) {
   adopt_descriptors_after_fork();
   reset_thread_after_fork();
@@ -31,6 +39,7 @@ pid_t fork_process() {
   begin_call("fork", Visibility::Changes, {task(this_process()).children.size()});
   if (!is_last_thread()) unsupported("fork in a process that has other threads");
   if (running().callbacks != 0) unsupported("fork in a constructor, an exit handler or a callback");
+  if (has_fork_handlers.get()) unsupported("fork after pthread_atfork");
   if (!has_default_action(SIGCHLD)) unsupported("fork with an action for SIGCHLD");
   if (const int error = inject_error({EAGAIN, ENOMEM})) return fail_call(error);
   prepare_descriptors_for_fork();
@@ -84,6 +93,7 @@ pid_t wait_with_usage(pid_t pid, int* status, int options, void* usage) {
 
 void add_fork_imports(Imports& imports) {
   imports.model("fork", fork_process);
+  imports.model("__register_atfork", register_fork_handlers);
   imports.model("waitpid", wait_for_child);
   imports.model("wait", wait_for_any);
   imports.model("wait4", wait_with_usage);
