@@ -67,6 +67,11 @@ void begin_atomic(std::string_view operation, Effect effect, const Target& targe
   effect == Effect::None ? crash_point_of_read() : crash_point();
 }
 
+void resting_place() {
+  settle();
+  running().loops.arrive(golden_gamma, Effect::Possible);
+}
+
 void atomic_fence(Order order) {
   open_call("fence", 0, Effect::Certain);
   fence(order);

@@ -20,6 +20,14 @@ std::uint64_t hash_of_words(AddressRange bytes) {
   return sum;
 }
 
+// Another thread may act on a value that comes and goes.
+void note_compared_write() {
+  const std::uint64_t difference = hash_of_words(deferred.compared) - deferred.hash_before;
+  if (difference == 0) return;
+  Loops& loops = running().loops;
+  may_be_shared(deferred.compared.begin) ? loops.note_change() : loops.note_private_write(difference);
+}
+
 }  // namespace
 
 void defer_restore(const Target& target, Value value) {
@@ -66,8 +74,7 @@ void do_deferred_work() {
   // Other threads may run, and defer work of their own, before we are through.
   const std::uint8_t work = std::exchange(deferred.work, 0);
   const Order fence = deferred.fence;
-  if ((work & Deferred::Compare) != 0)
-    running().loops.note_write(hash_of_words(deferred.compared) - deferred.hash_before);
+  if ((work & Deferred::Compare) != 0) note_compared_write();
   if ((work & Deferred::Tear) != 0) {
     std::ranges::copy(deferred.before_tear, deferred.torn);
     crash_process();

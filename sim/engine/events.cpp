@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "shmcheck/sim/engine/deferred.hpp"
 #include "shmcheck/sim/engine/findings.hpp"
 #include "shmcheck/sim/engine/recorder.hpp"
 #include "shmcheck/sim/engine/scheduler.hpp"
@@ -307,6 +308,7 @@ void run_start() {
 
 // The number is part of the graph, so a thread keeps its memory for as long as it keeps its spawn.
 ThreadId run_spawn(FunctionRef<Thread&(ThreadId)> create) {
+  settle();
   const Engine& state = engine();
   running().loops.stop_repeating();
   take_turn();

@@ -158,8 +158,17 @@ void Loops::remember(std::uint64_t key, std::uint32_t previous, Effect effect) {
   if (saves_state) snapshots_used_ += sizeof(Registers) + used_stack_bytes();
   if (calls_.size() == call_count_) [[unlikely]]
     calls_.resize(2 * call_count_ + 1);
-  calls_[call_count_++] = {key,      running().executed, previous,      head,   snapshot,
-                           changes_, clock_readings_,    observations_, reads_, inputs_,
+  calls_[call_count_++] = {key,
+                           running().executed,
+                           previous,
+                           head,
+                           snapshot,
+                           changes_,
+                           private_writes_,
+                           clock_readings_,
+                           observations_,
+                           reads_,
+                           inputs_,
                            bucket};
   state_key_ = saves_state && engine().revisits_reads ? hash_state(key, snapshot) : 0;
   contacts_ = running().gate.contacts;
@@ -214,7 +223,7 @@ void Loops::watch_first_turn() const {
   Engine& state = engine();
   if (!state.revisits_reads || is_first_turn_watched()) return;
   state.loop_contexts[context_ % state.loop_contexts.size()] = true;
-  revise(0);
+  start_over();
 }
 
 void Loops::classify_last_call() {

@@ -43,7 +43,8 @@ void assume_cut() {
 
 void Loops::arrive(std::uint64_t operands, Effect effect) {
   context_ = call_context();
-  changing_writes_ = 0;
+  writes_before_call_ = private_writes_;
+  has_changed_for_good_ = false;
   const std::uint64_t key = context_ ^ operands;
   const std::uint32_t previous = latest(key);
   if (!is_repeating()) {
@@ -95,6 +96,8 @@ void Loops::judge_turn_with_effects(std::uint32_t previous) {
     if (wait_for_news(Status::Waiting, wait) == Expiry::Persist) has_persisted_ = true;
     return;
   }
+  // It counts, and may be doing work that happens to be balanced, such as a push and a pop.
+  if (call.private_writes != private_writes_) return;
   if (!restores && !(same_state && call.observations != observations_)) return;
   // These turns cost events and each multiplies the search, so the cut comes early and the loop is not
   // followed as far as one that is repeated. With a clock, real time-outs must be given their chance.

@@ -42,6 +42,7 @@ class LoopState {
     /// Where the registers and the stack are in `snapshots_`; `none` if they were not saved.
     std::uint32_t snapshot;
     std::uint64_t changes;
+    std::uint32_t private_writes;
     std::uint32_t clock_readings;
     /// What the thread had made before it: reads that wrote nothing, all reads, and reads and choices.
     std::uint32_t observations;
@@ -89,8 +90,10 @@ class LoopState {
   bool seeks_rest_ = false;
   /// A sum of hashes, to which a write adds what it stores and from which it takes what it overwrites.
   std::uint64_t changes_ = 0;
+  std::uint32_t private_writes_ = 0;
+  std::uint32_t writes_before_call_ = 0;
   /// Since the last call.
-  std::uint32_t changing_writes_ = 0;
+  bool has_changed_for_good_ = false;
   std::uint32_t clock_readings_ = 0;
   std::uint32_t observations_ = 0;
   std::uint32_t reads_ = 0;
@@ -128,20 +131,25 @@ class Loops : private LoopState {
   }
 
   /// Something other than the stack has changed for good.
-  void note_change() { changes_ = scramble(changes_ + golden_gamma); }
-  /// A write has changed the hash of some words by this much. Writing back what was there undoes that.
-  void note_write(std::uint64_t difference) {
-    changes_ += difference;
-    if (difference != 0) ++changing_writes_;
+  void note_change() {
+    changes_ = scramble(changes_ + golden_gamma);
+    has_changed_for_good_ = true;
   }
-  /// Whether a write that is about to happen should go to `note_write`. If not, it is taken as a change.
+  /// A write that no other thread can see has changed the hash of some words. Writing back what was there
+  /// undoes that.
+  void note_private_write(std::uint64_t difference) {
+    changes_ += difference;
+    ++private_writes_;
+  }
+  /// Whether a write that is about to happen must be compared with what it overwrites. If not, it is dealt
+  /// with.
   bool follows_write(std::uint64_t bytes) {
     constexpr std::uint64_t most_bytes = 256;
     constexpr std::uint32_t most_writes_in_a_row = 256;
     // Until the state has been saved, there is nothing to compare it with.
-    if (snapshots_used_ == 0) return false;
-    if (bytes > most_bytes || changing_writes_ > most_writes_in_a_row) note_change();
-    return bytes <= most_bytes && changing_writes_ <= most_writes_in_a_row;
+    if (snapshots_used_ == 0 || has_changed_for_good_) return false;
+    if (bytes > most_bytes || private_writes_ - writes_before_call_ > most_writes_in_a_row) note_change();
+    return !has_changed_for_good_;
   }
 
   /// How far the clock advances for a reading: it races while a loop persists.

@@ -1,7 +1,7 @@
 #include "shmcheck/sim/engine/resting_point.hpp"
 
-#include <algorithm>
 #include <map>
+#include <utility>
 
 namespace shmcheck::sim {
 namespace {
@@ -12,16 +12,19 @@ using model::EventId;
 /// Whether the thread holds a word after the last of `past`, a write to it. No order says so for sure.
 bool takes_hold(const model::Graph& graph, std::span<const EventId> past, std::span<const EventId> turn) {
   const Event& write = graph[past.back()];
-  const bool is_update = write.paired_read != model::none;
   const auto writes_there = [&](EventId id) {
     return is_write(graph[id]) && graph[id].location == write.location;
   };
-  const auto is_of_other_kind = [&](EventId id) {
-    return writes_there(id) && (graph[id].paired_read != model::none) != is_update;
+  // A lock is taken by an operation that can fail, and released by a simpler one.
+  const auto strength = [&](const Event& each) {
+    return each.paired_read == model::none ? 0 : graph[each.paired_read].compares ? 2 : 1;
   };
-  // A spin lock, then a flag of its own, then a mutex, and last a count of readers.
-  if (std::ranges::any_of(turn, is_of_other_kind)) return is_update;
-  if (!is_update) return write.value != graph.initial_value(write.location);
+  for (const EventId id : turn) {
+    if (writes_there(id) && strength(graph[id]) != strength(write))
+      return strength(write) > strength(graph[id]);
+  }
+  // Or else it is a flag of the thread's own, a mutex, or a count of readers.
+  if (write.paired_read == model::none) return write.value != graph.initial_value(write.location);
   if (acquires(write.order) != releases(write.order)) return acquires(write.order);
   model::Value added = 0;
   for (const EventId id : past) {
@@ -35,19 +38,22 @@ bool takes_hold(const model::Graph& graph, std::span<const EventId> past, std::s
 
 bool holds_fewest(const model::Graph& graph, std::span<const EventId> past, std::uint32_t first,
                   FunctionRef<bool(std::uint32_t)> begins_call) {
-  std::map<model::LocationId, bool> is_held;
-  const auto count = [&] {
-    return std::ranges::count_if(is_held, [](const auto& word) { return word.second; });
-  };
+  // What an update takes is more surely a lock than what a store does.
+  constexpr int weight_of_update = 16;
+  std::map<model::LocationId, int> weights;
+  int held = 0;
   const auto pass = [&](std::uint32_t index) {
     const Event& event = graph[past[index]];
-    if (is_write(event))
-      is_held[event.location] = takes_hold(graph, past.first(index + 1), past.subspan(first));
+    if (!is_write(event)) return;
+    const int weight = !takes_hold(graph, past.first(index + 1), past.subspan(first)) ? 0
+                       : event.paired_read == model::none                             ? 1
+                                                                                      : weight_of_update;
+    held += weight - std::exchange(weights[event.location], weight);
   };
   for (std::uint32_t index = first; index < past.size(); ++index) pass(index);
-  const auto now = count();
+  const int now = held;
   for (std::uint32_t index = first; index < past.size() && now != 0; ++index) {
-    if (begins_call(index) && count() < now) return false;
+    if (begins_call(index) && held < now) return false;
     pass(index);
   }
   return true;

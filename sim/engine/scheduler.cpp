@@ -216,6 +216,11 @@ void revise(EventId first) {
   end_execution(Outcome::Revised);
 }
 
+void start_over() {
+  engine().strategy->start_over();
+  revise(0);
+}
+
 void diverged() {
   unsupported(
       "behaviour that changes between two runs with the same choices, as from reading uninitialised "

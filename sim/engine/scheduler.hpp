@@ -27,6 +27,9 @@ Expiry suspend(Status status, const Wait& wait = {});
 /// Ends the run, so that the graph is run again from event `first` on.
 [[noreturn]] void revise(model::EventId first);
 
+/// Ends the run, so that the same execution is run again from its start.
+[[noreturn]] void start_over();
+
 /// The program did not repeat the graph.
 [[noreturn]] void diverged();
 

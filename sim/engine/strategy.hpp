@@ -74,6 +74,9 @@ class Strategy {
   /// again.
   virtual model::EventId begin_run() { return 0; }
 
+  /// The run is given up, and the next one must go the same way.
+  virtual void start_over() {}
+
   /// Whether the graph is known to be blocked, so that it need not be run.
   virtual bool is_blocked() const { return false; }
 

@@ -190,7 +190,7 @@ struct Thread : ThreadState {
   Slot slot;
   Process own_process;
   Loops loops;
-  /// Another thread has touched its stack, in any execution so far.
+  /// Another thread has touched its stack, in any execution so far. Until then that needs no checks.
   bool shares_stack = false;
 };
 

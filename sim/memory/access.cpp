@@ -41,7 +41,7 @@ KnownSize& known_size(const SharedObject& object) {
   KnownSize* found = std::ranges::find(sizes, &object, &KnownSize::object);
   KnownSize& known = found != sizes.end() ? *found : sizes.push_back({&object, 0, 0});
   const std::uint32_t cuts = engine().store.cuts(object);
-  if (known.cuts != cuts) known = {&object, 0, cuts};
+  if (known.cuts != cuts) known = {&object, std::min(known.bytes, engine().store.uncut_bytes(object)), cuts};
   return known;
 }
 
@@ -142,7 +142,12 @@ void check_range(std::uint64_t address, std::uint64_t size, std::string_view ope
   }
   const bool is_on_stack = self.is_on_stack(address) && size <= self.stack_top - address;
   if (is_on_stack && !self.process->is_threaded) return;
-  if (!is_on_stack) ++self.gate.contacts;
+  if (!is_on_stack) {
+    ++self.gate.contacts;
+  } else if (!self.shares_stack && !engine().watches_all_calls) {
+    self.stack_checked_at = self.executed;
+    return;
+  }
 
   const std::uint64_t identity = near_identity(self, address, size);
   const bool is_shared = is_shared_identity(identity);

@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "shmcheck/sim/engine/recorder.hpp"
+#include "shmcheck/sim/engine/scheduler.hpp"
 #include "shmcheck/sim/memory/access.hpp"
 #include "shmcheck/sim/memory/granules.hpp"
 
@@ -114,7 +115,11 @@ Region find_region(std::uint64_t address, std::uint64_t limit, Use use) {
   if (layout::heap.holds(offset)) return heap_region(process, address, limit);
   if (layout::image.holds(offset)) return image_region(process, address, limit, use);
   Thread& owner = engine().thread(slot);
-  if (layout::stack.holds(offset) && !running().is_on_stack(address)) owner.shares_stack = true;
+  if (layout::stack.holds(offset) && !running().is_on_stack(address) &&
+      !std::exchange(owner.shares_stack, true) && !engine().watches_all_calls) {
+    // What the owner has done there was not noted.
+    start_over();
+  }
   if (owner.status == Status::Ended && owner.process == &process && slot != process.id) {
     return invalid("it belongs to a thread that has ended");
   }

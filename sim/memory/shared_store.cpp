@@ -75,7 +75,9 @@ void SharedStore::use(SharedObject& object, std::uint64_t end) {
 
 void SharedStore::cut(const SharedObject& object, std::uint64_t size) {
   zero(object.extent, size);
-  ++extents_[object.extent].cuts;
+  Extent& extent = extents_[object.extent];
+  ++extent.cuts;
+  extent.uncut_bytes = std::min(extent.uncut_bytes, layout::round_up(size, page_bytes));
 }
 
 // lseek(2): on tmpfs, SEEK_DATA and SEEK_HOLE tell which pages have been touched.

@@ -34,6 +34,8 @@ class SharedStore {
   /// Zeroes the object from `size` on, and counts that.
   void cut(const SharedObject& object, std::uint64_t size);
   std::uint32_t cuts(const SharedObject& object) const { return extents_[object.extent].cuts; }
+  /// How many bytes from the start no cut has reached.
+  std::uint64_t uncut_bytes(const SharedObject& object) const { return extents_[object.extent].uncut_bytes; }
   std::uint64_t used_bytes(const SharedObject& object) const { return extents_[object.extent].used_bytes; }
 
  private:
@@ -41,6 +43,7 @@ class SharedStore {
     std::byte* bytes = nullptr;
     std::uint64_t used_bytes = 0;
     std::uint32_t cuts = 0;
+    std::uint64_t uncut_bytes = UINT64_MAX;
   };
 
   void rewind(std::span<const Extent> earlier);

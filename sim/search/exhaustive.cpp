@@ -19,6 +19,13 @@ void Exhaustive::restart() {
   is_blocked_ = false;
 }
 
+// The engine has learnt something, so what it said about failed turns may no longer hold.
+void Exhaustive::start_over() {
+  for (Way& way : ways_) {
+    if (way.kind == Way::Kind::DeadEnd) way.kind = Way::Kind::Decide;
+  }
+}
+
 model::ThreadId Exhaustive::schedule(const Threads& threads) {
   const model::ThreadId first = threads.next_to_run(0);
   for (model::ThreadId thread = first; thread != none; thread = threads.next_to_run(thread + 1)) {

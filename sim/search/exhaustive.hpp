@@ -39,6 +39,7 @@ class Exhaustive final : public Strategy {
 
   model::Graph& graph() override { return graph_; }
   model::EventId begin_run() override { return std::exchange(unchanged_, model::none); }
+  void start_over() override;
   bool is_blocked() const override { return is_blocked_; }
   model::ThreadId schedule(const Threads& threads) override;
   Pick pick(const Decision& decision) override;

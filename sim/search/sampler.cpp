@@ -10,11 +10,16 @@ void Sampler::begin(std::uint64_t execution) {
   if (is_measuring_) measured_ = counts_;
   is_measuring_ = execution == 0;
   if (is_measuring_) measured_ = {};
+  execution_ = execution;
+  start_over();
+}
+
+void Sampler::start_over() {
   counts_ = {};
   graph_.clear();
-  random_ = Random(scramble(combine(seed_, execution)));
+  random_ = Random(scramble(combine(seed_, execution_)));
   constexpr std::array<std::uint32_t, 4> stale_periods{0, 16, 4, 2};
-  stale_period_ = stale_periods[execution % stale_periods.size()];
+  stale_period_ = stale_periods[execution_ % stale_periods.size()];
   // Only a real turn can meet a fault, so loops are measured, and now and then run, turn by turn.
   constexpr std::uint32_t most_unrolled_turns = 64;
   unrolled_turns_ = max_faults_ != 0 && (is_measuring_ || random_.one_in(8)) ? most_unrolled_turns : 0;

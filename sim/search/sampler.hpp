@@ -20,6 +20,7 @@ class Sampler : public Strategy {
   void begin(std::uint64_t execution);
 
   model::Graph& graph() final { return graph_; }
+  void start_over() final;
   model::ThreadId schedule(const Threads& threads) final;
   Pick pick(const Decision& decision) final;
 
@@ -51,6 +52,7 @@ class Sampler : public Strategy {
   std::uint32_t max_faults_;
   model::Graph graph_;
   Random random_;
+  std::uint64_t execution_ = 0;
   bool is_measuring_ = false;
   Counts measured_;
   Counts counts_;

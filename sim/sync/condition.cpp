@@ -120,7 +120,10 @@ int wait_for_condition(Condition* condition, Mutex* mutex, std::optional<clockid
   }
   if (in_shared_memory(condition) || in_shared_memory(mutex)) crash_point();
   if (identity.attributes.shared == 0 && in_shared_memory(condition)) describe_private_sleep();
+  const bool cannot_sleep = has_run_out(*patience);
   const WaitEnd end = queue.sleep(*patience);
+  // A loop of such waits holds the mutex at every call.
+  if (cannot_sleep) resting_place();
   describe("(taking its mutex back)");
   if (const int error = lock_mutex(mutex, operation)) return conclude(error);
   return conclude(end == WaitEnd::TimedOut ? ETIMEDOUT : 0);

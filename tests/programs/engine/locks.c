@@ -85,5 +85,30 @@ static void poll_with_a_global(struct shared* s, int rank, int sets) {
 SCENARIO(global_is_restored) { poll_with_a_global(s, rank, 1); }
 SCENARIO(global_is_restored_in_vain) { poll_with_a_global(s, rank, 0); }
 
-SCENARIOS(ENTRY(mutex_held_at_loop_head), ENTRY(nested_mutexes), ENTRY(spin_lock_held_at_loop_head),
-          ENTRY(flag_up_at_every_load), ENTRY(global_is_restored), ENTRY(global_is_restored_in_vain))
+SCENARIO(deadline_in_the_past) {
+  pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
+  share_mutexes(s, rank);
+  pthread_mutex_lock(&s->mutex[0]);
+  if (rank == 1) s->ready = 1;
+  while (!s->ready) pthread_cond_timedwait(&condition, &s->mutex[0], &(struct timespec){0, 0});
+  pthread_mutex_unlock(&s->mutex[0]);
+}
+
+/* No wait, although the global is always put back. */
+SCENARIO(balanced_work) {
+  for (int turn = 0; turn < 40; turn++) {
+    take_word(s);
+    if (rank == 1) assert(!s->ready);
+    depth++;
+    s->word = 0;
+    depth--;
+    if (rank == 1) return;
+  }
+  take_word(s);
+  s->ready = 1;
+  s->word = 0;
+}
+
+SCENARIOS(ENTRY(deadline_in_the_past), ENTRY(balanced_work), ENTRY(mutex_held_at_loop_head),
+          ENTRY(nested_mutexes), ENTRY(spin_lock_held_at_loop_head), ENTRY(flag_up_at_every_load),
+          ENTRY(global_is_restored), ENTRY(global_is_restored_in_vain))

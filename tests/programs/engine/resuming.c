@@ -13,6 +13,7 @@ struct shared {
 };
 
 static int global;
+static atomic_int global_flag, global_other;
 static _Thread_local int local;
 
 struct state {
@@ -109,6 +110,22 @@ SCENARIO(the_same_on_the_stack) {
   pthread_join(thread, NULL);
 }
 
+static void* set_flag_then_write_there(void* counter) {
+  SET(&global_flag, 1);
+  for (int store = 0; store < 3; store++) SET(&global_other, store);
+  *(int*)counter = 1;
+  return NULL;
+}
+
+/* The stack is first shared after the search has set the failed turn aside. */
+SCENARIO(stack_is_shared_late) {
+  int counter = 0;
+  pthread_t thread;
+  pthread_create(&thread, NULL, set_flag_then_write_there, &counter);
+  while (!RELAXED(&global_flag)) assert(counter != 2);
+  pthread_join(thread, NULL);
+}
+
 /* Too large to be copied whole. Which of its pages is touched depends on what was read. */
 SCENARIO(in_a_sparse_segment) {
   if (rank == 0) return run(s, rank, 0);
@@ -120,6 +137,6 @@ SCENARIO(in_a_sparse_segment) {
   }
 }
 
-SCENARIOS(ENTRY(race_after_a_failed_turn), ENTRY(the_same_on_the_stack), ENTRY(in_a_sparse_segment),
-          ENTRY(in_a_process), ENTRY(in_a_thread), ENTRY(race_in_a_known_failed_turn),
-          ENTRY(awaited_value_is_elsewhere))
+SCENARIOS(ENTRY(stack_is_shared_late), ENTRY(race_after_a_failed_turn), ENTRY(the_same_on_the_stack),
+          ENTRY(in_a_sparse_segment), ENTRY(in_a_process), ENTRY(in_a_thread),
+          ENTRY(race_in_a_known_failed_turn), ENTRY(awaited_value_is_elsewhere))
