@@ -106,6 +106,8 @@ shmcheck_find_sources(impl_sources impl segment/windows)
 shmcheck_add_folder(impl ${impl_sources})
 target_include_directories(shmcheck_impl PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/impl/include>
                            "$<INSTALL_INTERFACE:include;include/shmcheck/impl/include>")
+# Or else position-independent code inlines no function that has a name outside its file.
+target_compile_options(shmcheck_impl PRIVATE -fno-semantic-interposition)
 # A project that has not enabled C++ can still use pmi.h and mpi.h.
 target_link_libraries(shmcheck_impl INTERFACE $<$<LINK_LANGUAGE:C>:stdc++> m)
 set_target_properties(shmcheck_impl PROPERTIES POSITION_INDEPENDENT_CODE ON OUTPUT_NAME shmcheck_runtime

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdlib>
+#include <new>
 #include <utility>
 #include <variant>
 
@@ -36,14 +37,31 @@ class [[nodiscard]] Result {
   std::variant<T, Error> state_;
 };
 
+/// An error is large, so a success neither clears nor copies its place.
 template <>
-class [[nodiscard]] Result<void> : private Result<std::monostate> {
+class [[nodiscard]] Result<void> {
  public:
-  Result() : Result<std::monostate>(std::monostate()) {}
-  Result(const Error& error) : Result<std::monostate>(error) {}  // NOLINT(google-explicit-constructor)
+  Result() {}
+  Result(const Error& error) : has_failed_(true), error_(error) {}  // NOLINT(google-explicit-constructor)
+  Result(const Result& other) { *this = other; }
+  Result& operator=(const Result& other) {
+    has_failed_ = other.has_failed_;
+    if (has_failed_ && this != &other) new (&error_) Error(other.error_);
+    return *this;
+  }
 
-  using Result<std::monostate>::operator bool;
-  using Result<std::monostate>::error;
+  explicit operator bool() const { return !has_failed_; }
+
+  [[nodiscard]] const Error& error() const {
+    if (!has_failed_) std::abort();
+    return error_;
+  }
+
+ private:
+  bool has_failed_ = false;
+  union {
+    Error error_;  // NOLINT(readability-identifier-naming)
+  };
 };
 
 }  // namespace shmcheck

@@ -13,6 +13,7 @@
 #include "shmcheck/impl/base/result.hpp"
 
 /// Goes before the definition of `PMPI_name`, and makes `MPI_name` its weak alias.
+/// The quickest calls are also flattened, since most of their time would go to the layers around them.
 #define SHMCHECK_MPI_CALL(name)                                                            \
   extern "C" decltype(PMPI_##name) MPI_##name __attribute__((weak, alias("PMPI_" #name))); \
   extern "C"
@@ -24,9 +25,9 @@ struct Failure {
   FixedString<639> cause;
 };
 
-[[noreturn]] void fail(int error_class, std::string_view cause);
+[[noreturn, gnu::noinline]] void fail(int error_class, std::string_view cause);
 /// For a peer's death or a failed system call.
-[[noreturn]] void fail(const Error& error);
+[[noreturn, gnu::noinline]] void fail(const Error& error);
 
 inline void require(bool holds, int error_class, const char* cause) {
   if (!holds) fail(error_class, cause);

@@ -72,7 +72,7 @@ struct Described {
 
 constinit std::array<Described, predefined_types.size()> described_types;
 
-void describe(MPI_Datatype handle, Described& into) {
+[[gnu::noinline]] void describe(MPI_Datatype handle, Described& into) {
   const Predefined& row = predefined_types[handle - MPI_CHAR];
   const auto bytes = static_cast<MPI_Aint>(bytes_of(row.element));
   const bool is_complex = row.element >= FloatComplex && row.element <= LongDoubleComplex;
@@ -126,7 +126,7 @@ Layout layout_of(MPI_Count count, MPI_Datatype type) {
   const Datatype& found = datatype_of(type);
   require(found.is_committed, MPI_ERR_TYPE, "a datatype has not been committed");
   const Layout layout{found.blocks, found.extent, count};
-  require(layout.reach().has_value(), MPI_ERR_COUNT, "a count is too large");
+  require(layout.plain_bytes() > 0 || layout.reach(), MPI_ERR_COUNT, "a count is too large");
   return layout;
 }
 

@@ -71,7 +71,7 @@ void abort_job(int code, const char* message) {
   PMI_Abort(code, message);
 }
 
-int raise(const char* name, int owner, int code, std::string_view cause) {
+[[gnu::noinline]] int raise(const char* name, int owner, int code, std::string_view cause) {
   latest_class = code;
   // The name begins with the P of the profiling interface.
   latest_text = decltype(latest_text)::of(name + 1, ": ", cause, " (",

@@ -59,7 +59,7 @@ struct WindowObject {
 extern Table<WindowObject> windows;
 
 /// As `check`, for a call of `Window`, whose codes say what was wrong with it.
-[[noreturn]] void fail_in_window(const Error& error);
+[[noreturn, gnu::noinline]] void fail_in_window(const Error& error);
 inline void check_window(const Result<void>& result) {
   if (!result) fail_in_window(result.error());
 }

@@ -130,8 +130,9 @@ int get_accumulate(const Form& form, const Origin& origin, const Fetched& result
 }  // namespace
 
 SHMCHECK_MPI_CALL(Put)
-int PMPI_Put(const void* origin, int origin_count, MPI_Datatype origin_type, int rank, MPI_Aint displacement,
-             int target_count, MPI_Datatype target_type, MPI_Win win) {
+[[gnu::flatten]] int PMPI_Put(const void* origin, int origin_count, MPI_Datatype origin_type, int rank,
+                              MPI_Aint displacement, int target_count, MPI_Datatype target_type,
+                              MPI_Win win) {
   return put({__func__, win}, {origin, origin_count, origin_type},
              {rank, displacement, target_count, target_type});
 }
@@ -159,8 +160,9 @@ int PMPI_Rput_c(const void* origin, MPI_Count origin_count, MPI_Datatype origin_
 }
 
 SHMCHECK_MPI_CALL(Get)
-int PMPI_Get(void* result, int result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement,
-             int target_count, MPI_Datatype target_type, MPI_Win win) {
+[[gnu::flatten]] int PMPI_Get(void* result, int result_count, MPI_Datatype result_type, int rank,
+                              MPI_Aint displacement, int target_count, MPI_Datatype target_type,
+                              MPI_Win win) {
   return get({__func__, win}, {result, result_count, result_type},
              {rank, displacement, target_count, target_type});
 }

@@ -100,7 +100,7 @@ int PMPI_Win_unlock_all(MPI_Win win) {
 }
 
 SHMCHECK_MPI_CALL(Win_flush)
-int PMPI_Win_flush(int rank, MPI_Win win) {
+[[gnu::flatten]] int PMPI_Win_flush(int rank, MPI_Win win) {
   return synchronise(__func__, win, rank, [&](Window& window) { return window.flush(rank); });
 }
 

@@ -127,7 +127,7 @@ Result<bool> Window::test() {
   if (!is_exposed_) return out_of_turn("test", "no epoch has been posted");
   const Result<bool> done =
       team_->endpoint().test("test", team_->ranks(), [&] { return have_origins_completed(); });
-  if (!done) return keep_failure(done.error()).error();
+  if (!done) return fail(done.error());
   if (*done) end_exposure();
   return *done;
 }
@@ -187,7 +187,7 @@ Result<void> Window::unlock_all() {
   return flushed;
 }
 
-Result<void> Window::check_passive(std::string_view call, std::optional<int> member) const {
+inline Result<void> Window::check_passive(std::string_view call, std::optional<int> member) const {
   if (Result<void> known = check_member(call, member.value_or(0)); !known) return known;
   if (member ? peers_[*member].lock.has_value() : locks_held_ != 0) return {};
   return out_of_turn(call, member ? "the caller has not locked that target" : "the caller holds no lock");
@@ -196,9 +196,10 @@ Result<void> Window::check_passive(std::string_view call, std::optional<int> mem
 // A target that polls its own memory with these calls must serve its origins, so they make progress.
 Result<void> Window::flush_as(std::string_view call, std::optional<int> member, Completion completion) {
   if (Result<void> passive = check_passive(call, member); !passive) return passive;
-  if (Result<void> done = finish_operations(call, member, completion); !done) return done;
   if (Result<void> served = keep_failure(team_->endpoint().progress()); !served) return served;
   full_fence();
+  if (is_in_segment()) return {};
+  if (Result<void> done = finish_operations(call, member, completion); !done) return done;
   return report_refusals(call, member);
 }
 

@@ -30,6 +30,14 @@ struct Layout {
   /// The items form one block.
   [[nodiscard]] bool is_dense() const { return blocks.size() == 1 && blocks[0].bytes == stride; }
 
+  /// How many bytes there are if they form one block that starts at the base; otherwise 0 or less.
+  [[nodiscard]] std::int64_t plain_bytes() const {
+    std::int64_t bytes = 0;
+    return is_dense() && blocks[0].offset == 0 && stride > 0 && !__builtin_mul_overflow(stride, count, &bytes)
+               ? bytes
+               : 0;
+  }
+
   /// All of the bytes lie from `begin` to just before `end`.
   struct Reach {
     std::int64_t bytes = 0;
@@ -41,24 +49,24 @@ struct Layout {
   [[nodiscard]] std::optional<Reach> reach() const {
     if (count < 0) return std::nullopt;
     if (count == 0 || blocks.empty()) return Reach{};
-    Reach all{.bytes = 0, .begin = INT64_MAX, .end = INT64_MIN};
+    std::int64_t bytes = 0;
+    std::int64_t begin = INT64_MAX;
+    std::int64_t end = INT64_MIN;
+    bool is_wrong = false;
     for (const Block& block : blocks) {
-      std::int64_t end = 0;
-      if (block.bytes <= 0 || __builtin_add_overflow(block.offset, block.bytes, &end) ||
-          __builtin_add_overflow(all.bytes, block.bytes, &all.bytes)) {
-        return std::nullopt;
-      }
-      all.begin = std::min(all.begin, block.offset);
-      all.end = std::max(all.end, end);
+      std::int64_t block_end = 0;
+      is_wrong |= block.bytes <= 0 || __builtin_add_overflow(block.offset, block.bytes, &block_end) ||
+                  __builtin_add_overflow(bytes, block.bytes, &bytes);
+      begin = std::min(begin, block.offset);
+      end = std::max(end, block_end);
     }
     std::int64_t to_last = 0;
-    std::int64_t& moved = stride < 0 ? all.begin : all.end;
-    if (__builtin_mul_overflow(stride, count - 1, &to_last) ||
-        __builtin_add_overflow(moved, to_last, &moved) ||
-        __builtin_mul_overflow(all.bytes, count, &all.bytes)) {
-      return std::nullopt;
-    }
-    return all;
+    is_wrong |= __builtin_mul_overflow(stride, count - 1, &to_last) ||
+                __builtin_mul_overflow(bytes, count, &bytes) ||
+                (to_last < 0 ? __builtin_add_overflow(begin, to_last, &begin)
+                             : __builtin_add_overflow(end, to_last, &end));
+    if (is_wrong) return std::nullopt;
+    return Reach{bytes, begin, end};
   }
 };
 

@@ -5,11 +5,36 @@
 
 namespace shmcheck {
 
+/// Notes an operation on the member, unless no epoch allows one.
+bool Window::enter_epoch(int member) {
+  if (access_ == Access::AfterFence) access_ = Access::Fenced;
+  return access_ == Access::Fenced || peers_[member].is_started || peers_[member].lock;
+}
+
+/// The usual put or get is one legal copy within a segment. Returns where to or from, or else null.
+inline std::byte* Window::enter_plain_copy(const Layout& own, const Target& target) {
+  const std::int64_t bytes = own.plain_bytes();
+  if (!status_ || !is_in_segment() || !has_member(target.member) || bytes <= 0 ||
+      bytes != target.layout.plain_bytes())
+    return nullptr;
+  const std::optional<std::uintptr_t> address =
+      peers_[target.member].part.find(target.displacement, 0, bytes);
+  return address && enter_epoch(target.member) ? reinterpret_cast<std::byte*>(*address) : nullptr;
+}
+
 Result<void> Window::put(const Source& origin, const Target& target) {
+  if (std::byte* memory = enter_plain_copy(origin.layout, target)) {
+    std::memmove(memory, origin.base, origin.layout.plain_bytes());
+    return {};
+  }
   return issue("put", &origin, nullptr, target, std::nullopt);
 }
 
 Result<void> Window::get(const Sink& result, const Target& target) {
+  if (const std::byte* memory = enter_plain_copy(result.layout, target)) {
+    std::memmove(result.base, memory, result.layout.plain_bytes());
+    return {};
+  }
   return issue("get", nullptr, &result, target, std::nullopt);
 }
 
@@ -62,16 +87,12 @@ Result<void> Window::issue(std::string_view call, const Source* origin, const Si
       return make_error(call, "window", EILSEQ, "it ends within an element");
   }
 
-  const Peer& peer = peers_[target.member];
-  const bool is_fenced = access_ == Access::AfterFence || access_ == Access::Fenced;
-  if (!is_fenced && !peer.is_started && !peer.lock)
-    return out_of_turn(call, "no access epoch is open on the target");
   if (reach->bytes != 0) {
     const Result<std::uintptr_t> address = locate(call, target, *reach);
     if (!address) return address.error();
     operation.address = *address;
   }
-  if (is_fenced) access_ = Access::Fenced;
+  if (!enter_epoch(target.member)) return out_of_turn(call, "no access epoch is open on the target");
   if (operation.written_bytes == 0 && operation.fetched_bytes == 0) return {};
   if (is_in_segment() || target.member == team_->self()) return keep_failure(carry_out(call, operation));
   return keep_failure(courier_.send(call, operation));
@@ -89,13 +110,10 @@ Result<std::uintptr_t> Window::locate(std::string_view call, const Target& targe
     return outside("the memory is not attached");
   }
   const Part& part = peers_[target.member].part;
-  std::int64_t offset = 0;
-  if (target.displacement < 0 || __builtin_mul_overflow(target.displacement, part.unit_bytes, &offset) ||
-      reach.begin < -offset || reach.end > part.bytes - offset) {
-    return outside(
-        FixedString<127>::of("the operation lies outside its window of ", part.bytes, " bytes").view());
-  }
-  return part.base + offset;
+  if (const std::optional<std::uintptr_t> address = part.find(target.displacement, reach.begin, reach.end))
+    return *address;
+  return outside(
+      FixedString<127>::of("the operation lies outside its window of ", part.bytes, " bytes").view());
 }
 
 Result<void> Window::carry_out(std::string_view call, const Operation& operation) {

@@ -87,7 +87,7 @@ Window::~Window() {
 }
 
 std::span<std::byte> Window::memory(int member) const {
-  if (member < 0 || member >= team_->size() || (!is_in_segment() && member != team_->self())) return {};
+  if (!has_member(member) || (!is_in_segment() && member != team_->self())) return {};
   const Part& part = peers_[member].part;
   return {reinterpret_cast<std::byte*>(part.base), static_cast<std::size_t>(part.bytes)};
 }
@@ -108,20 +108,18 @@ Error Window::out_of_turn(std::string_view call, std::string_view why) {
   return make_error(call, "window", EPERM, why);
 }
 
-Result<void> Window::check_member(std::string_view call, int member) const {
-  if (!status_) return status_;
-  if (member >= 0 && member < team_->size()) return {};
+Error Window::refusal_of(std::string_view call, int member) const {
+  if (!status_) return status_.error();
   return make_error(call, "window", ENXIO, FixedString<63>::of("it has no member ", member).view());
 }
 
 // The caller may now reuse buffers that operations still point to, so nothing more is served. A peer that
 // waits for that finds the same member gone; if none is to blame, this one goes.
-Result<void> Window::keep_failure(const Result<void>& outcome) {
-  if (outcome) return {};
-  status_ = outcome;
+const Error& Window::fail(const Error& error) {
+  status_ = error;
   team_->endpoint().stop_listening(courier_);
-  if (!outcome.error().rank) team_->endpoint().give_up(outcome.error());
-  return outcome;
+  if (!error.rank) team_->endpoint().give_up(error);
+  return status_.error();
 }
 
 Result<void> Window::await(std::string_view call, Endpoint::Condition condition) {

@@ -123,6 +123,16 @@ class Window {
     std::int64_t bytes = 0;
     std::int64_t unit_bytes = 1;
     WindowKind kind = WindowKind::Created;
+
+    /// The address of a displacement, if the bytes from `begin` to `end` after it are all within.
+    [[nodiscard]] std::optional<std::uintptr_t> find(std::int64_t displacement, std::int64_t begin,
+                                                     std::int64_t end) const {
+      std::int64_t offset = 0;
+      if (displacement < 0 || __builtin_mul_overflow(displacement, unit_bytes, &offset) || begin < -offset ||
+          end > bytes - offset)
+        return std::nullopt;
+      return base + offset;
+    }
   };
   struct Peer {
     Part part;
@@ -154,13 +164,23 @@ class Window {
   [[nodiscard]] Locks locks() const { return {*team_, team_->shared_memory()}; }
   [[nodiscard]] Notices& notices(int from, int to) const;
 
-  Result<void> check_member(std::string_view call, int member) const;
+  [[nodiscard]] bool has_member(int member) const { return static_cast<std::size_t>(member) < peers_.size(); }
+  [[nodiscard]] Error refusal_of(std::string_view call, int member) const;
+  /// Also fails if the window has.
+  Result<void> check_member(std::string_view call, int member) const {
+    return status_ && has_member(member) ? Result<void>() : refusal_of(call, member);
+  }
   Result<void> check_passive(std::string_view call, std::optional<int> member) const;
   [[nodiscard]] bool is_accessing() const { return access_ != Access::None && access_ != Access::AfterFence; }
   static Error out_of_turn(std::string_view call, std::string_view why);
-  Result<void> keep_failure(const Result<void>& outcome);
+  const Error& fail(const Error& error);
+  Result<void> keep_failure(const Result<void>& outcome) {
+    return outcome ? Result<void>() : fail(outcome.error());
+  }
   Result<void> await(std::string_view call, Endpoint::Condition condition);
 
+  bool enter_epoch(int member);
+  std::byte* enter_plain_copy(const Layout& own, const Target& target);
   Result<void> issue(std::string_view call, const Source* origin, const Sink* result, const Target& target,
                      const std::optional<Update>& update);
   Result<std::uintptr_t> locate(std::string_view call, const Target& target,
