@@ -22,8 +22,6 @@ namespace shmcheck {
 namespace {
 
 constexpr std::size_t root = 0;
-/// Tens of microseconds, since a check costs two system calls and time for each member.
-constexpr int spins_between_checks = 2048;
 constexpr timespec sleep_between_checks{.tv_sec = 0, .tv_nsec = 100'000'000};
 
 }  // namespace

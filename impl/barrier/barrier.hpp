@@ -24,6 +24,9 @@ enum class WaitMode : std::uint8_t {
 
 bool should_sleep(WaitMode mode, std::size_t members);
 
+/// Tens of microseconds, since a check costs two system calls and time for each member.
+inline constexpr int spins_between_checks = 2048;
+
 inline void pause_processor() {
 #ifdef __x86_64__
   __builtin_ia32_pause();

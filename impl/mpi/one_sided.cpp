@@ -86,9 +86,14 @@ Operator accumulating_operator(MPI_Op op) {
   return *found;
 }
 
-void require_same_element(MPI_Datatype type, MPI_Datatype target_type) {
-  require(datatype_of(type).predefined == datatype_of(target_type).predefined, MPI_ERR_TYPE,
-          "the datatypes are not made of the same predefined type");
+/// The memory of items that take part in an accumulate. No items at all go with any type.
+template <class Void>
+auto elements_of(const Items<Void>& items, MPI_Datatype target_type) {
+  const auto memory = memory_of(items);
+  require(datatype_of(items.type).predefined == datatype_of(target_type).predefined ||
+              bytes_in(memory.layout) == 0 || datatype_of(target_type).blocks.empty(),
+          MPI_ERR_TYPE, "the datatypes are not made of the same predefined type");
+  return memory;
 }
 
 void require_predefined(MPI_Datatype type) {
@@ -107,17 +112,16 @@ int get(const Form& form, const Fetched& result, const Remote& remote) {
 
 int accumulate(const Form& form, const Origin& origin, const Remote& remote, MPI_Op op) {
   return operate(form, remote, [&](Window& window, const Target& target) {
-    require_same_element(origin.type, remote.type);
-    return window.accumulate(memory_of(origin), target, element_of(remote.type), accumulating_operator(op));
+    return window.accumulate(elements_of(origin, remote.type), target, element_of(remote.type),
+                             accumulating_operator(op));
   });
 }
 
 Result<void> fetch(Window& window, const Origin& origin, const Fetched& result, const Target& target,
                    MPI_Datatype target_type, MPI_Op op) {
-  if (op != MPI_NO_OP) require_same_element(origin.type, target_type);
-  require_same_element(result.type, target_type);
-  return window.get_accumulate(op == MPI_NO_OP ? Source{} : memory_of(origin), memory_of(result), target,
-                               element_of(target_type), accumulating_operator(op));
+  return window.get_accumulate(op == MPI_NO_OP ? Source{} : elements_of(origin, target_type),
+                               elements_of(result, target_type), target, element_of(target_type),
+                               accumulating_operator(op));
 }
 
 int get_accumulate(const Form& form, const Origin& origin, const Fetched& result, const Remote& remote,

@@ -15,9 +15,6 @@
 namespace shmcheck {
 namespace {
 
-/// Several times as long as the two system calls that follow it.
-constexpr int turns_of_a_spin = 256;
-
 constexpr std::size_t context_offset = 8;
 constexpr std::size_t message_offset = context_offset + sizeof(std::uint64_t);
 constexpr std::array<std::byte, context_offset - Buffer::header_bytes> padding{};
@@ -155,7 +152,7 @@ void Endpoint::wake(std::span<const int> ranks) const {
 
 /// True if it has seen the condition hold, or work to do.
 bool Endpoint::spin(Condition condition) const {
-  for (int turn = 0; turn < turns_of_a_spin; ++turn) {
+  for (int turn = 0; turn < spins_between_checks; ++turn) {
     if (condition() || can_progress()) return true;
     pause_processor();
   }

@@ -41,6 +41,7 @@ class Locks {
   }
   [[nodiscard]] Turns& turns(int target) const;
   [[nodiscard]] Signal& place(int reader, int target) const;
+  [[nodiscard]] bool has_reader_before(std::uint64_t ticket, int target) const;
   void wake() const;
 
   const Team& team_;

@@ -14,6 +14,8 @@ class Signal {
   [[nodiscard]] std::uint64_t observe() const;
   /// Returns the value before, and orders nothing.
   std::uint64_t increment();
+  /// Undoes the increment that returned `before`, unless another has followed. Orders nothing.
+  bool take_back(std::uint64_t before);
   /// Sets it to 1, and observes whether it was 0.
   bool claim();
 

@@ -156,7 +156,7 @@ std::vector<Bug> window_bugs() {
       {"WritersIgnoreEachOther", lock_epochs, {locks, "writers.released.observe() == ticket", "true"}},
       {"AReaderLooksBeforeItIsSeen",
        lock_order,
-       {locks, "own.publish(1);\n  full_fence();", "own.publish(1);"}},
+       {locks, "own.publish(1);\n    full_fence();", "own.publish(1);"}},
       {"UnlockWakesNobody", window_wakes, {locks, "publish(0);\n  }\n  wake();", "publish(0);\n  }"}},
       {"AccumulatesAreNotAtomic",
        lock_all_epochs,

@@ -97,6 +97,7 @@ static void elements(void) {
     ADD(located, MPI_SHORT_INT, MPI_MAXLOC);
     MPI_Accumulate_c(&one, 1, MPI_INT, 0, offsetof(struct Elements, unaligned) + 1, 1, MPI_INT, MPI_SUM,
                      windows[each]);
+    MPI_Accumulate(NULL, 0, MPI_DOUBLE, 0, 0, 0, MPI_INT, MPI_SUM, windows[each]);
     MPI_Put(&one, 1, MPI_INT, MPI_PROC_NULL, 0, 1, MPI_INT, windows[each]);
   }
   for (int each = 0; each < 2; ++each) {

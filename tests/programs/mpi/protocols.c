@@ -1,5 +1,5 @@
 /* The three kinds of synchronisation, small enough for an exhaustive search of two ranks.
- * Arguments: fence, post, exclusive, shared or poll; then allocated, created or dynamic. */
+ * Arguments: fence, post, exclusive, shared, poll or relock; then allocated, created or dynamic. */
 #include <assert.h>
 #include <mpi.h>
 #include <string.h>
@@ -64,6 +64,18 @@ static void poll(void) {
   MPI_Win_unlock_all(window);
 }
 
+/* Rank 0 keeps taking its own lock, and rank 1 still gets its turn. */
+static void relock(void) {
+  *cell = 0;
+  MPI_Barrier(MPI_COMM_WORLD);
+  for (int value = 0; value == 0;) {
+    MPI_Win_lock(rank == 0 ? MPI_LOCK_EXCLUSIVE : MPI_LOCK_SHARED, 0, 0, window);
+    if (rank == 1) MPI_Put(&one, 1, MPI_INT, 0, at[0], 1, MPI_INT, window);
+    value = rank == 1 || *cell == 1;
+    MPI_Win_unlock(0, window);
+  }
+}
+
 int main(int argc, char** argv) {
   int own = 0;
   cell = &own;
@@ -84,6 +96,7 @@ int main(int argc, char** argv) {
   if (strcmp(argv[1], "exclusive") == 0) lock(MPI_LOCK_EXCLUSIVE);
   if (strcmp(argv[1], "shared") == 0) lock(MPI_LOCK_SHARED);
   if (strcmp(argv[1], "poll") == 0) poll();
+  if (strcmp(argv[1], "relock") == 0) relock();
   MPI_Win_free(&window);
   MPI_Finalize();
   return 0;
