@@ -69,7 +69,7 @@ class Check {
                  [&](const Progress&) { return has_spent(0.1); });
     if (is_decided()) return;
     run_phase_of(Search::Exhaustive, executions_left(), [&](const Progress& progress) {
-      if (!has_spent(0.2)) return false;
+      if (!has_spent(0.4)) return false;
       // The estimate is rough, and missing once the search has outgrown it.
       const double available = *seconds_ - elapsed();
       return has_spent(0.7) ? progress.seconds_left.value_or(*seconds_) > available

@@ -6,6 +6,7 @@
 //   owns anything across such a call; memory comes from `arena()`. Models throw no exceptions.
 // - The search runs the same events again in other orders. So what a call does may depend only on
 //   its arguments, on values read through cells.hpp, and on state written in its causal past.
+// - A run may start in the middle of the one before. Only state in locals.hpp is put back for that.
 #pragma once
 
 #include <fmt/core.h>
