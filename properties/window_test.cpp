@@ -70,21 +70,21 @@ TEST(NoWakeIsLost, InWindows) {
   }));
 }
 
-/// Tries many schedules of one plan for a created window, whose narrow race generated plans seldom meet.
-testing::AssertionResult survives(std::uint32_t ranks, std::vector<std::string> plan) {
+/// Follows one plan on a created window, whose narrow race generated plans seldom meet.
+testing::AssertionResult survives(RunOptions run, const std::vector<std::string>& plan) {
   const Scenario scenario("windows");
-  plan.insert(plan.begin(),
-              number_list({static_cast<std::uint64_t>(scenario::window_plan::Flavour::Created), 0, 0}));
+  run.arguments = {number_list({static_cast<std::uint64_t>(scenario::window_plan::Flavour::Created), 0, 0})};
+  run.arguments.insert(run.arguments.end(), plan.begin(), plan.end());
   return holds({.cases = 1}, [&](Trial& trial) {
-    RunOptions run{.ranks = ranks, .arguments = plan, .seed = any_seed(), .executions = 300};
-    run.cpus = 1;
+    run.seed = any_seed();
     trial.run(scenario, World::Simulated, run);
   });
 }
 
 TEST(AWindowRequest, NeitherPrecedesCreationNorOutlivesFree) {
   EXPECT_TRUE(survives(
-      2, {"lock,0,0,1", "put,0,0,1,0,1,1,7", "unlock,0,0,1", "free,0", "free,1", "holds,1,0,0,0,0,0,7"}));
+      {.ranks = 2, .search = Search::Exhaustive, .executions = 100'000},
+      {"lock,0,0,1", "put,0,0,1,0,1,1,7", "unlock,0,0,1", "free,0", "free,1", "holds,1,0,0,0,0,0,7"}));
 }
 
 // Ranks 1 and 0 put into the same cell of rank 2, in that order.
@@ -93,7 +93,7 @@ TEST(AWindowRequest, IsNotOvertakenByTheNextEpoch) {
   for (const char* step : {"put,1,0,2,0,1,1,7", "put,0,0,2,0,1,1,9", "holds,2,0,0,0,0,0,9"})
     plan.insert(plan.end(), {"fence,0", "fence,1", "fence,2", step});
   plan.insert(plan.end(), {"free,0", "free,1", "free,2"});
-  EXPECT_TRUE(survives(3, plan));
+  EXPECT_TRUE(survives({.ranks = 3, .executions = 1000}, plan));
 }
 
 /// Explores every execution of a protocol of scenarios/window_protocols.cpp.

@@ -163,7 +163,7 @@ std::vector<Bug> window_bugs() {
        {operations, ".lock == LockKind::Exclusive", ".lock.has_value()"}},
       {"AnyLockOpensEveryTarget",
        wrong_calls,
-       {operations, "!peer.is_started && !peer.lock", "!peer.is_started && locks_held_ == 0"}},
+       {operations, "is_started || peers_[member].lock", "is_started || locks_held_ != 0"}},
       {"ARequestPrecedesCreation", early_request, {window, "keep_failure(team_->barrier(\"create\"))", "{}"}},
       {"ARequestOutlivesFree", early_request, {window, "window->team_->disband(\"free\")", "{}"}},
   };
