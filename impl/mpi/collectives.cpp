@@ -175,7 +175,8 @@ int PMPI_Barrier(MPI_Comm comm) {
 
 SHMCHECK_MPI_CALL(Bcast)
 int PMPI_Bcast(void* buffer, int count, MPI_Datatype type, int root, MPI_Comm comm) {
-  return call(__func__, comm, [&, name = __func__] {
+  const char* name = __func__;
+  return call(name, comm, [&] {
     Collective collective(name, comm, root);
     const Sink sink = sink_of(buffer, count, type);
     collective.share(collective.is_root() ? Source{sink.base, sink.layout} : Source{}, [&](int member) {
@@ -187,7 +188,8 @@ int PMPI_Bcast(void* buffer, int count, MPI_Datatype type, int root, MPI_Comm co
 SHMCHECK_MPI_CALL(Scatter)
 int PMPI_Scatter(const void* send, int send_count, MPI_Datatype send_type, void* receive, int receive_count,
                  MPI_Datatype receive_type, int root, MPI_Comm comm) {
-  return call(__func__, comm, [&, name = __func__] {
+  const char* name = __func__;
+  return call(name, comm, [&] {
     Collective collective(name, comm, root);
     std::optional<Sink> sink;
     if (!collective.is_root() || receive != MPI_IN_PLACE)

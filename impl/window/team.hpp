@@ -51,7 +51,8 @@ class Team {
   /// `share` of one small value each.
   template <class T>
   Result<void> share_values(std::string_view call, const T& own, Callback<void(int member, const T&)> take) {
-    static_assert(sizeof(T) <= cache_line_bytes && alignof(T) <= 8);
+    static_assert(sizeof(T) <= cache_line_bytes);
+    static_assert(alignof(T) <= alignof(std::uint64_t));
     return share(call, Source::of(own), [&](const Piece& piece) {
       take(piece.member, *reinterpret_cast<const T*>(piece.bytes.data()));
     });

@@ -71,10 +71,10 @@ TEST(Mpi, ALockHoldersDeathIsAnErrorThatNamesIt) {
 // The plans hold the model's values, so a library that passes ends with the same cells as ours.
 TEST(Mpi, MpichAgreesWithTheModelOnLegalPrograms) {
   const TempFolder folder;
+  const std::string scenario = SHMCHECK_SOURCE_DIR "/properties/scenarios/windows.cpp";
   const std::string headers = std::string(SHMCHECK_NATIVE_PROGRAMS) + "/../include";
   const Outcome built =
-      run({"mpicxx.mpich", "-std=c++20", "-I", headers,
-           SHMCHECK_SOURCE_DIR "/properties/scenarios/windows.cpp", "-o", folder / "windows"});
+      run({"mpicxx.mpich", "-std=c++20", "-I", headers, scenario, "-o", folder / "windows"});
   ASSERT_EQ(built.exit_code, 0) << built;
   EXPECT_TRUE(properties::holds({.cases = 12}, [&](properties::Trial&) {
     const properties::RunOptions plan = properties::any_window_plan({.ranks = properties::between(2U, 3U)});
