@@ -9,6 +9,7 @@
 #include "shmcheck/sim/engine/hash.hpp"
 #include "shmcheck/sim/engine/recorder.hpp"
 #include "shmcheck/sim/engine/scheduler.hpp"
+#include "shmcheck/sim/memory/regions.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -60,6 +61,10 @@ void begin_call(std::string_view operation, Visibility visibility,
 
 void begin_atomic(std::string_view operation, Effect effect, const Target& target, Value first,
                   Value second) {
+  // The first touch of a page takes a step, which would make the first turn of a wait unlike the others.
+  if (!has_crash_points() && near_identity(running(), target.address, target.size) == 0 &&
+      is_in_shared_mapping(target.address))
+    locate_word(target.address, target.size, effect == Effect::None ? Use::Read : Use::Write);
   open_call(operation, scramble((target.address * golden_gamma ^ fold(first)) * golden_gamma ^ fold(second)),
             effect);
   describe_place(layout::pointer(target.address), target.size);
