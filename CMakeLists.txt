@@ -170,6 +170,12 @@ shmcheck_instrument(shmcheck_instrumented)
 target_compile_options(shmcheck_instrumented PRIVATE -O1 -UNDEBUG)
 set_target_properties(shmcheck_instrumented PROPERTIES ARCHIVE_OUTPUT_DIRECTORY $<1:${toolchain}>)
 
+# Parsing these is most of what a file of the runtime costs.
+foreach(runtime shmcheck_impl shmcheck_instrumented)
+  target_precompile_headers(${runtime} PRIVATE <algorithm> <array> <atomic> <chrono> <memory> <optional> <span>
+                            <string> <string_view> <utility> <vector>)
+endforeach()
+
 # A program that calls MPI needs all of it. The rest is compiled file by file, so that tests can replace one.
 shmcheck_find_sources(mpi_sources impl/mpi)
 set_source_files_properties(${mpi_sources} PROPERTIES UNITY_GROUP impl_mpi)

@@ -90,8 +90,10 @@ function(shmcheck_instrument target)
   add_dependencies(${target} shmcheck_plugin_ready)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fplugin=$<TARGET_FILE:shmcheck_gcc>>)
   list(TRANSFORM simulated_flags_${CMAKE_CXX_COMPILER_ID} PREPEND "SHELL:" OUTPUT_VARIABLE flags)
-  target_compile_options(${target} PRIVATE ${flags} -include ${toolchain}/shmcheck_prelude.h)
-  set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_compile_options(${target} PRIVATE ${flags})
+  # The prelude must come first, and so must a precompiled header.
+  target_precompile_headers(${target} PRIVATE ${toolchain}/shmcheck_prelude.h)
+  set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF DISABLE_PRECOMPILE_HEADERS OFF)
 endfunction()
 
 # A library that is linked against but never loaded. It names what the simulator provides beyond the C

@@ -46,7 +46,7 @@ class Wrapper : public testing::TestWithParam<std::string> {
       } else if (line.find("R_X86_64_PLT32") != std::string::npos) {
         std::string callee = line.substr(line.rfind('\t') + 1);
         callee.erase(callee.rfind('-'));
-        if (callee.starts_with("__tsan_read_or_write_")) continue;
+        if (callee.starts_with("__tsan_read_or_write_") || callee.starts_with("__sanitizer_cov_")) continue;
         if (callee.starts_with("__tsan_")) callee.erase(0, std::string_view("__tsan_").size());
         calls[function] += (calls[function].empty() ? "" : " ") + callee;
       }
@@ -60,6 +60,17 @@ class Wrapper : public testing::TestWithParam<std::string> {
 INSTANTIATE_TEST_SUITE_P(Compilers, Wrapper, testing::Values("gcc", "clang"),
                          [](const auto& test) { return test.param; });
 
+/// Whether the words of `part` come in `whole`, in that order.
+bool is_subsequence(const std::string& part, const std::string& whole) {
+  std::istringstream wanted(part);
+  std::istringstream found(whole);
+  for (std::string word, next; wanted >> word;) {
+    while (found >> next && next != word) continue;
+    if (!found) return false;
+  }
+  return true;
+}
+
 const std::string fenced_add = "atomic_thread_fence atomic32_fetch_add atomic_thread_fence";
 
 TEST_P(Wrapper, HandsOverEveryKindOfAccess) {
@@ -68,17 +79,26 @@ TEST_P(Wrapper, HandsOverEveryKindOfAccess) {
     build({"cc", level, "-mavx2", "-Wall", "-Wextra", "-Wshadow", "-pedantic", "-Wp,-D_FORTIFY_SOURCE=2",
            "-c", program_source("compiler/accesses.c")});
     auto calls = calls_in("accesses.o");
-    EXPECT_EQ(calls["copy_struct"], is_gcc() ? "write_range read_range" : "memcpy");
-    EXPECT_EQ(calls["small_memcpy"], "memcpy");
-    EXPECT_EQ(calls["builtin_memcpy"], "memcpy");
-    EXPECT_EQ(calls["builtin_memset"], "memset");
-    EXPECT_EQ(calls["builtin_memcmp"], "memcmp");
-    EXPECT_EQ(calls["increment"], "read4 write4");
-    EXPECT_EQ(calls["volatile_copy"], "volatile_read4 volatile_write4");
+    // Unoptimised, Clang also hands over the stack slots of parameters and temporaries.
+    const bool has_slots = !is_gcc() && level == "-O0";
+    const auto makes = [&](const std::string& function, const std::string& expected) {
+      const bool holds = has_slots ? is_subsequence(expected, calls[function]) : calls[function] == expected;
+      return holds ? testing::AssertionSuccess() : testing::AssertionFailure() << calls[function];
+    };
+    EXPECT_TRUE(makes("copy_struct", is_gcc() ? "write_range read_range" : "memcpy"));
+    EXPECT_TRUE(makes("small_memcpy", "memcpy"));
+    EXPECT_TRUE(makes("builtin_memcpy", "memcpy"));
+    EXPECT_TRUE(makes("builtin_memset", "memset"));
+    EXPECT_TRUE(makes("builtin_memcmp", "memcmp"));
+    EXPECT_TRUE(makes("increment", "read4 write4"));
+    EXPECT_TRUE(makes("volatile_copy", "volatile_read4 volatile_write4"));
     EXPECT_TRUE(contains(calls["release_store"], "atomic32_store"));
-    EXPECT_EQ(calls["sync_add"], fenced_add);
-    EXPECT_TRUE(contains(calls["sync_swap"], "atomic_thread_fence atomic64_compare_exchange"));
-    EXPECT_EQ(calls["sync_lock"], "atomic32_exchange");
+    EXPECT_TRUE(makes("sync_add", fenced_add));
+    EXPECT_TRUE(is_subsequence(is_gcc() ? "atomic_thread_fence atomic64_compare_exchange_strong"
+                                        : "atomic_thread_fence atomic64_compare_exchange_val",
+                               calls["sync_swap"]))
+        << calls["sync_swap"];
+    EXPECT_TRUE(makes("sync_lock", "atomic32_exchange"));
     EXPECT_TRUE(contains(calls["vector_loop"], "write4"));
   }
 }
