@@ -23,6 +23,6 @@ file(CONFIGURE OUTPUT generated/mpi_calls.inc CONTENT "${wrappers}")
 file(CONFIGURE OUTPUT ${toolchain}/mpi_layer.flags CONTENT "${wrap_flags}")
 
 # Without debug information, the line of an MPI call is its caller's. The layer's own accesses need no hooks.
-set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/library/mpi_layer.cc PROPERTIES
-  COMPILE_OPTIONS "-g0;-ffunction-sections;-fno-sanitize=all"
+set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/library/mpi_layer.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_OPTIONS "-g0;-ffunction-sections;-fno-sanitize=all;-include;${PROJECT_SOURCE_DIR}/sim/compiler/library/shmcheck_prelude.h"
   INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
