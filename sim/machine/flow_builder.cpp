@@ -7,7 +7,7 @@
 #include "shmcheck/sim/machine/landing_pads.hpp"
 #include "shmcheck/sim/machine/step_builder.hpp"
 
-namespace shmcheck::sim {
+namespace shmcheck::sim::machine {
 namespace {
 
 constexpr int max_visits = 100'000;
@@ -248,4 +248,4 @@ std::optional<FunctionFlow> build_flow(ProgramCode& code, AddressRange function,
   return FlowBuilder(code, function, depth).build();
 }
 
-}  // namespace shmcheck::sim
+}  // namespace shmcheck::sim::machine

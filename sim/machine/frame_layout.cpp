@@ -5,7 +5,7 @@
 
 #include <optional>
 
-namespace shmcheck::sim {
+namespace shmcheck::sim::machine {
 namespace {
 
 std::optional<Dwarf_Die> type_of(Dwarf_Die entry) {
@@ -135,4 +135,4 @@ FrameLayout FrameLayouts::of_function(std::uint64_t entry) {
   return layout;
 }
 
-}  // namespace shmcheck::sim
+}  // namespace shmcheck::sim::machine

@@ -8,7 +8,7 @@
 #include "shmcheck/sim/machine/elf_file.hpp"
 #include "shmcheck/sim/machine/places.hpp"
 
-namespace shmcheck::sim {
+namespace shmcheck::sim::machine {
 
 /// Without debug information there are no variables, and every pointer reaches the whole frame.
 struct FrameLayout {
@@ -36,4 +36,4 @@ class FrameLayouts {
   std::map<std::uint64_t, Dwarf_Die> functions_;
 };
 
-}  // namespace shmcheck::sim
+}  // namespace shmcheck::sim::machine

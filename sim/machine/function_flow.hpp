@@ -10,7 +10,7 @@
 
 #include "shmcheck/sim/machine/places.hpp"
 
-namespace shmcheck::sim {
+namespace shmcheck::sim::machine {
 
 /// Indexed by Gpr.
 using GprSet = std::bitset<gpr_count>;
@@ -72,4 +72,4 @@ struct FunctionFlow {
   std::array<GprSet, gpr_count> returned;
 };
 
-}  // namespace shmcheck::sim
+}  // namespace shmcheck::sim::machine

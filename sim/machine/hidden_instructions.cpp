@@ -2,13 +2,16 @@
 #include "shmcheck/sim/machine/hidden_instructions.hpp"
 
 #include <algorithm>
-#include <string_view>
+#include <span>
 
 #include "shmcheck/sim/machine/elf_file.hpp"
 #include "shmcheck/sim/machine/instruction.hpp"
 
 namespace shmcheck::sim {
 namespace {
+
+using machine::Instruction;
+using machine::x86_decoder;
 
 bool is_locked(const ZydisDecodedInstruction& info) { return (info.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0; }
 

@@ -11,6 +11,8 @@
 namespace shmcheck::sim {
 namespace {
 
+using namespace machine;
+
 /// How many levels of calls are looked into, to see what they do with pointers and whether they return.
 constexpr int callee_depth = 3;
 constexpr std::size_t max_remembered_stops = 1 << 14;

@@ -1,7 +1,7 @@
 // The lattice of the pointer analysis: loads, stores and joins.
 #include "shmcheck/sim/machine/pointer_state.hpp"
 
-namespace shmcheck::sim {
+namespace shmcheck::sim::machine {
 
 Value join(const Value& first, const Value& second) {
   Value joined{.targets = first.targets | second.targets};
@@ -64,4 +64,4 @@ bool PointerState::merge(const PointerState& other) {
   return changed;
 }
 
-}  // namespace shmcheck::sim
+}  // namespace shmcheck::sim::machine

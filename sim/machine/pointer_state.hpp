@@ -8,7 +8,7 @@
 
 #include "shmcheck/sim/machine/function_flow.hpp"
 
-namespace shmcheck::sim {
+namespace shmcheck::sim::machine {
 
 /// What a value may point into. The first bits stand for whatever each register pointed to on entry, and
 /// the last for the roots: the addresses in the frame that the function forms.
@@ -70,4 +70,4 @@ class PointerState {
   std::vector<Slot> slots_;
 };
 
-}  // namespace shmcheck::sim
+}  // namespace shmcheck::sim::machine

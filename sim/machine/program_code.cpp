@@ -6,7 +6,7 @@
 
 #include "shmcheck/sim/machine/flow_builder.hpp"
 
-namespace shmcheck::sim {
+namespace shmcheck::sim::machine {
 
 ProgramCode::ProgramCode(const std::string& path, std::vector<AddressRange> functions, ImportAt import_at)
     : file_(path), functions_(std::move(functions)), import_at_(std::move(import_at)) {}
@@ -76,4 +76,4 @@ const FunctionFlow* ProgramCode::flow(AddressRange function, int depth) {
   return known ? &*known : nullptr;
 }
 
-}  // namespace shmcheck::sim
+}  // namespace shmcheck::sim::machine

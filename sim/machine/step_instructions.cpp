@@ -1,7 +1,7 @@
 // StepBuilder's instructions. Moves and integer arithmetic pass values on; all else uses what it reads.
 #include "shmcheck/sim/machine/step_builder.hpp"
 
-namespace shmcheck::sim {
+namespace shmcheck::sim::machine {
 namespace {
 
 bool is_read(const ZydisDecodedOperand& operand) {
@@ -193,4 +193,4 @@ void StepBuilder::execute_unmodelled(const Instruction& instruction) {
   }
 }
 
-}  // namespace shmcheck::sim
+}  // namespace shmcheck::sim::machine
