@@ -101,10 +101,20 @@ void share_names(Trace& trace) {
 
 }  // namespace
 
+void drop_stopped_value(Trace& trace) {
+  const auto& finding = trace.finding;
+  if (!finding || finding->steps.size() != 2) return;
+  if (finding->kind != BugKind::DataRace && finding->kind != BugKind::RmaRace) return;
+  const std::uint32_t later = finding->steps.back();
+  if (later + 1 == trace.steps.size() && trace.steps[later].kind == StepKind::PlainWrite)
+    trace.steps[later].written.clear();
+}
+
 void tidy(Trace& trace, std::span<const std::uint32_t> callers) {
   fold_calls(trace, callers);
   merge_turns(trace);
   share_names(trace);
+  drop_stopped_value(trace);
 }
 
 }  // namespace shmcheck::model

@@ -16,4 +16,7 @@ inline constexpr std::string_view quiet_time_out = "nothing else can run, so the
 /// no name the name that another step found for it.
 void tidy(Trace& trace, std::span<const std::uint32_t> callers);
 
+/// A race ends the execution before its later access, so memory does not hold what that would have written.
+void drop_stopped_value(Trace& trace);
+
 }  // namespace shmcheck::model

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <tuple>
 
+#include "shmcheck/model/tidy_trace.hpp"
 #include "shmcheck/model/verdict.hpp"
 #include "shmcheck/sim/check.hpp"
 #include "shmcheck/sim/engine/scripted.hpp"
@@ -20,7 +21,9 @@ auto substance(const model::Step& step) {
   return std::tie(step.lane, step.kind, step.operation, step.read, step.written);
 }
 
-void require_same(const model::Trace& recorded, const model::Trace& repeated) {
+void require_same(model::Trace recorded, const model::Trace& repeated) {
+  // A trace file may hold a value there, which says nothing about the execution.
+  drop_stopped_value(recorded);
   // Where a thread that never ends was stopped, and so how far it got, depends on the machine's speed.
   const auto is_comparable = [&](const model::Step& step) {
     const bool is_plain = step.kind == model::StepKind::PlainRead || step.kind == model::StepKind::PlainWrite;
