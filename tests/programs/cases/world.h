@@ -20,22 +20,9 @@ int main(void) {
 #else
 #include "job.h"
 
-static struct shared* attach(struct job job) {
-  int fd = -1;
-  if (job.rank == 0) {
-    fd = shm_open(job.segment, O_CREAT | O_EXCL | O_RDWR, 0600);
-    if (fd < 0 || ftruncate(fd, sizeof(struct shared)) != 0) return NULL;
-  }
-  if (PMI_Barrier() != PMI_SUCCESS) return NULL;
-  if (job.rank != 0) fd = shm_open(job.segment, O_RDWR, 0);
-  void* world = map_shared(fd, sizeof(struct shared));
-  close(fd);
-  return world != MAP_FAILED && PMI_Barrier() == PMI_SUCCESS ? (struct shared*)world : NULL;
-}
-
 int main(void) {
   struct job job = job_start();
-  struct shared* world = attach(job);
+  struct shared* world = (struct shared*)job_attach(job, sizeof(struct shared));
   if (job.rank == 0) shm_unlink(job.segment);
   if (!world) return 1;
 

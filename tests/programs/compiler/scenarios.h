@@ -27,11 +27,9 @@ static const struct scenario {
 int main(int argc, char** argv) {
   assert(argc == 2);
   const struct job job = job_start();
-  const int file = shm_open(job.segment, O_CREAT | O_RDWR, 0600);
-  if (ftruncate(file, sizeof(struct shared)) != 0) return 1;
-  struct shared* world = (struct shared*)map_shared(file, sizeof(struct shared));
-  PMI_Barrier();
+  struct shared* world = (struct shared*)job_attach(job, sizeof(struct shared));
   if (job.rank == 0) shm_unlink(job.segment);
+  if (!world) return 1;
 
   const int ordered = strcmp(argv[1], "ordered") == 0;
   const int apart = strcmp(argv[1], "apart") == 0;

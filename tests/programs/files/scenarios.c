@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 
 #include "../cases/job.h"
+#include "../choose.h"
 
 enum { PAGE = 4096 };
 
@@ -266,40 +267,35 @@ static void unmodelled(void) {
     mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0);
 }
 
-int main(int count, char** arguments) {
-#define SCENARIO(name) \
-  { #name, name }
-  static const struct {
-    const char* name;
-    void (*run)(void);
-  } scenarios[] = {SCENARIO(start_up),
-                   SCENARIO(locked_count),
-                   SCENARIO(lock_until_death),
-                   SCENARIO(publish),
-                   SCENARIO(claim),
-                   SCENARIO(remove_directory),
-                   SCENARIO(shared_log),
-                   SCENARIO(write_under_mapping),
-                   SCENARIO(shrink),
-                   SCENARIO(through_pipe),
-                   SCENARIO(broken_pipe),
-                   SCENARIO(watch_death),
-                   SCENARIO(system_v),
-                   SCENARIO(threads),
-                   SCENARIO(poll_file),
-                   SCENARIO(killed_in_rename),
-                   SCENARIO(number_race),
-                   SCENARIO(per_host),
-                   SCENARIO(mapped_file),
-                   SCENARIO(write_read_only),
-                   SCENARIO(unmodelled)};
+static int run_scenario(int argc, char** argv) {
+  SCENARIO_OF(start_up);
+  SCENARIO_OF(locked_count);
+  SCENARIO_OF(lock_until_death);
+  SCENARIO_OF(publish);
+  SCENARIO_OF(claim);
+  SCENARIO_OF(remove_directory);
+  SCENARIO_OF(shared_log);
+  SCENARIO_OF(write_under_mapping);
+  SCENARIO_OF(shrink);
+  SCENARIO_OF(through_pipe);
+  SCENARIO_OF(broken_pipe);
+  SCENARIO_OF(watch_death);
+  SCENARIO_OF(system_v);
+  SCENARIO_OF(threads);
+  SCENARIO_OF(poll_file);
+  SCENARIO_OF(killed_in_rename);
+  SCENARIO_OF(number_race);
+  SCENARIO_OF(per_host);
+  SCENARIO_OF(mapped_file);
+  SCENARIO_OF(write_read_only);
+  SCENARIO_OF(unmodelled);
+  exit(2);
+}
+
+int main(int argc, char** argv) {
   job = job_start();
-  variant = count > 2 ? arguments[2] : "";
+  variant = argc > 2 ? argv[2] : "";
   snprintf(path, sizeof path, "/dev/shm%s", job.segment);
-  for (size_t index = 0; count > 1 && index < sizeof scenarios / sizeof *scenarios; index++) {
-    if (strcmp(arguments[1], scenarios[index].name) != 0) continue;
-    scenarios[index].run();
-    return PMI_Finalize();
-  }
-  return 2;
+  run_scenario(argc, argv);
+  return PMI_Finalize();
 }

@@ -16,6 +16,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../choose.h"
+
 static void in_two_threads(void* (*body)(void*)) {
   pthread_t other;
   pthread_create(&other, NULL, body, "other");
@@ -133,25 +135,22 @@ static void torn_copy(void) {
   assert(record[0] == record[31]);
 }
 
-#define SCENARIO(name) \
-  if (strcmp(argv[1], #name) == 0) return name(), 0
-
 int main(int argc, char** argv) {
   assert(argc == 2);
-  SCENARIO(machine);
-  SCENARIO(output);
-  SCENARIO(output_orders_nothing);
-  SCENARIO(shared_stream);
-  SCENARIO(environment_race);
-  SCENARIO(forked);
-  SCENARIO(closed_stream);
-  SCENARIO(unterminated);
-  SCENARIO(other_locale);
-  SCENARIO(gives_up);
-  SCENARIO(checked_malloc);
-  SCENARIO(unchecked_malloc);
-  SCENARIO(resumed_sleep);
-  SCENARIO(trusted_sleep);
-  SCENARIO(torn_copy);
+  SCENARIO_OF(machine);
+  SCENARIO_OF(output);
+  SCENARIO_OF(output_orders_nothing);
+  SCENARIO_OF(shared_stream);
+  SCENARIO_OF(environment_race);
+  SCENARIO_OF(forked);
+  SCENARIO_OF(closed_stream);
+  SCENARIO_OF(unterminated);
+  SCENARIO_OF(other_locale);
+  SCENARIO_OF(gives_up);
+  SCENARIO_OF(checked_malloc);
+  SCENARIO_OF(unchecked_malloc);
+  SCENARIO_OF(resumed_sleep);
+  SCENARIO_OF(trusted_sleep);
+  SCENARIO_OF(torn_copy);
   abort();
 }

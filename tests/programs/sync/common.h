@@ -16,9 +16,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* For the body of `main`. */
-#define SCENARIO(name, call) \
-  if (argc > 1 && strcmp(argv[1], name) == 0) return (call), 0
+#include "../choose.h"
 
 #define FAILS_WITH(error, call) ((call) == -1 && errno == (error))
 
