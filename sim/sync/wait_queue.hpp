@@ -6,7 +6,6 @@
 
 #include <cstdint>
 #include <memory_resource>
-#include <span>
 #include <vector>
 
 #include "shmcheck/sim/engine/cells.hpp"

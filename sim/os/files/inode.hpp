@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <span>
-#include <string_view>
 
 #include "shmcheck/sim/engine/threads.hpp"
 #include "shmcheck/sim/memory/mappings.hpp"
