@@ -5,6 +5,19 @@
 #include <utility>
 
 namespace shmcheck {
+namespace {
+
+using Length = std::uint64_t;
+
+/// The memory of a buffer of up to this size serves the next one too.
+constexpr std::size_t largest_kept_bytes = 64 * 1024;
+
+/// Every buffer has the same header, so it need not travel.
+std::span<const std::byte> items_of(const Buffer& buffer) {
+  return buffer.bytes().subspan(Buffer::header_bytes);
+}
+
+}  // namespace
 
 bool OutgoingChannel::pump() {
   // The reader's position is in the reader's cache, so it is looked at only when the known room is used up.
@@ -15,9 +28,24 @@ bool OutgoingChannel::pump() {
   };
   if (!can_write()) return false;
   do {
-    // Every buffer has the same header, so it need not travel.
-    const std::span<const std::byte> items = waiting.front().bytes().subspan(Buffer::header_bytes);
-    const std::uint64_t length = items.size();
+    if (write(waiting.front())) waiting.pop_front();
+  } while (can_write());
+  ring->publish();
+  return true;
+}
+
+bool OutgoingChannel::write_at_once(const Buffer& buffer) {
+  if (!waiting.empty() || known_room_ < sizeof(Length) + items_of(buffer).size()) return false;
+  write(buffer);
+  ring->publish();
+  return true;
+}
+
+bool OutgoingChannel::write(const Buffer& buffer) {
+  const std::span<const std::byte> items = items_of(buffer);
+  const Length length = items.size();
+  while (bytes_written_ != sizeof length + length) {
+    if (known_room_ == 0) return false;
     const std::span<const std::byte> rest = bytes_written_ < sizeof length
                                                 ? std::as_bytes(std::span(&length, 1)).subspan(bytes_written_)
                                                 : items.subspan(bytes_written_ - sizeof length);
@@ -26,19 +54,15 @@ bool OutgoingChannel::pump() {
     ring->advance(piece.size());
     known_room_ -= piece.size();
     bytes_written_ += piece.size();
-    if (bytes_written_ == sizeof length + length) {
-      waiting.pop_front();
-      bytes_written_ = 0;
-    }
-  } while (can_write());
-  ring->publish();
+  }
+  bytes_written_ = 0;
   return true;
 }
 
-Result<void> IncomingChannel::pump(bool& made_room) {
+Result<void> IncomingChannel::pump(Receiver receiver, bool& made_room) {
   const std::size_t at_first = ring->available();
   std::size_t available = at_first;
-  Result<void> outcome = read(available);
+  Result<void> outcome = read(receiver, available);
   made_room = available != at_first;
   if (made_room) ring->publish();
   return outcome;
@@ -49,11 +73,13 @@ std::size_t IncomingChannel::missing_bytes() const {
                       : sizeof length_ - length_bytes_read_;
 }
 
-Result<void> IncomingChannel::read(std::size_t& available) {
+Result<void> IncomingChannel::read(Receiver receiver, std::size_t& available) {
   while (true) {
     const std::size_t missing = missing_bytes();
     if (missing == 0) {
-      if (Result<void> kept = arrived.push_back(partial_); !kept) return kept;
+      if (Result<void> taken = receiver(partial_); !taken) return taken;
+      partial_.clear();
+      if (partial_.capacity() > largest_kept_bytes) partial_ = {};
       length_bytes_read_ = 0;
       continue;
     }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "shmcheck/impl/base/callback.hpp"
 #include "shmcheck/impl/base/result.hpp"
 #include "shmcheck/impl/codec/buffer.hpp"
 #include "shmcheck/impl/connections/buffer_list.hpp"
@@ -21,8 +22,13 @@ class OutgoingChannel {
 
   /// Writes what fits. True if that was anything.
   bool pump();
+  /// Writes all of the buffer, or nothing if another is waiting or the room is not known to suffice.
+  bool write_at_once(const Buffer& buffer);
 
  private:
+  /// Goes on with the buffer as far as the known room allows. True if that was to its end.
+  bool write(const Buffer& buffer);
+
   /// Of the first waiting buffer, its length included.
   std::size_t bytes_written_ = 0;
   std::size_t known_room_ = 0;
@@ -32,18 +38,19 @@ class IncomingChannel {
  public:
   /// Empty until the writer's request has been answered.
   std::optional<Ring> ring;
-  /// Only whole buffers.
-  BufferList arrived;
+
+  /// Is given each whole buffer, and may take its memory. If it fails, it is given the same one again.
+  using Receiver = Callback<Result<void>(Buffer&)>;
 
   [[nodiscard]] bool can_pump() const { return missing_bytes() == 0 || ring->available() != 0; }
   /// Reads what is there, and sets `made_room` if that was anything. After an error it can go on.
-  Result<void> pump(bool& made_room);
+  Result<void> pump(Receiver receiver, bool& made_room);
 
  private:
   [[nodiscard]] bool has_length() const { return length_bytes_read_ == sizeof length_; }
   /// Of the length, or else of the buffer.
   [[nodiscard]] std::size_t missing_bytes() const;
-  Result<void> read(std::size_t& available);
+  Result<void> read(Receiver receiver, std::size_t& available);
 
   std::uint64_t length_ = 0;
   std::size_t length_bytes_read_ = 0;

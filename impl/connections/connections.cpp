@@ -105,7 +105,7 @@ Result<void> Connections::move_outgoing(std::size_t index) {
   return {};
 }
 
-Result<void> Connections::move_incoming(std::size_t index) {
+Result<void> Connections::move_incoming(std::size_t index, Receiver receiver) {
   Link& link = links_[index];
   if (!link.was_asked) return {};
   if (!link.incoming.ring) {
@@ -118,18 +118,24 @@ Result<void> Connections::move_incoming(std::size_t index) {
     link.incoming.ring.emplace(std::move(*segment), Ring::End::Reader);
   }
   bool made_room = false;
-  Result<void> pumped = link.incoming.pump(made_room);
+  Result<void> pumped =
+      link.incoming.pump([&](Buffer& buffer) { return receiver(index, buffer); }, made_room);
   if (made_room) neighbours().wake(index);
   return pumped;
 }
 
 Result<void> Connections::progress() {
+  return progress(
+      [this](std::size_t index, Buffer& buffer) { return links_[index].arrived.push_back(buffer); });
+}
+
+Result<void> Connections::progress(Receiver receiver) {
   if (Result<void> present = neighbours().check_present("progress"); !present) return present;
   // Trouble with one peer does not hold up the others.
   Result<void> first_error = take_requests();
   for (std::size_t index = 0; index < links_.size(); ++index) {
     if (const Result<void> moved = move_outgoing(index); !moved && first_error) first_error = moved;
-    if (const Result<void> moved = move_incoming(index); !moved && first_error) first_error = moved;
+    if (const Result<void> moved = move_incoming(index, receiver); !moved && first_error) first_error = moved;
   }
   return first_error;
 }
@@ -144,11 +150,17 @@ bool Connections::can_progress() const {
   return queue_.inboxes_.has_message(queue_.neighbours_.self());
 }
 
+bool Connections::write_at_once(std::size_t index, const Buffer& buffer) {
+  if (index >= links_.size() || !links_[index].outgoing.write_at_once(buffer)) return false;
+  neighbours().wake(index);
+  return true;
+}
+
 Result<void> Connections::post(int rank, Buffer buffer) {
   const Result<std::size_t> index = queue_.neighbour("send", rank);
   if (!index) return index.error();
   Link& link = links_[*index];
-  if (*index == neighbours().self()) return link.incoming.arrived.push_back(buffer);
+  if (*index == neighbours().self()) return link.arrived.push_back(buffer);
   if (!link.outgoing.ring) {
     Result<Segment> segment =
         Segment::create(SegmentKind::Posix, ring_name(neighbours().self(), *index).view(),
@@ -194,7 +206,7 @@ Result<void> Connections::send(int rank, Buffer buffer) {
 std::optional<Message> Connections::take_arrived(std::optional<std::size_t> index) {
   const std::size_t end = index ? *index + 1 : links_.size();
   for (std::size_t each = index.value_or(0); each < end; ++each) {
-    BufferList& arrived = links_[each].incoming.arrived;
+    BufferList& arrived = links_[each].arrived;
     if (!arrived.empty()) return Message{neighbours().rank(each), arrived.pop_front()};
   }
   return std::nullopt;

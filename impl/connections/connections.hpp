@@ -70,11 +70,15 @@ class Connections {
   struct Link {
     OutgoingChannel outgoing;
     IncomingChannel incoming;
+    BufferList arrived;
     /// Our request is in the peer's inbox, or has been.
     bool has_asked = false;
     /// The peer's request has come out of ours.
     bool was_asked = false;
   };
+
+  /// As `IncomingChannel::Receiver`, and is told the neighbour. It may post.
+  using Receiver = Callback<Result<void>(std::size_t index, Buffer&)>;
 
   Connections(Queue queue, HeapArray<Link> links, std::uint32_t ring_bytes);
 
@@ -85,7 +89,10 @@ class Connections {
   void leave(Attendance how);
   Result<void> take_requests();
   Result<void> move_outgoing(std::size_t index);
-  Result<void> move_incoming(std::size_t index);
+  Result<void> move_incoming(std::size_t index, Receiver receiver);
+  Result<void> progress(Receiver receiver);
+  /// Saves `post` its allocations, if the buffer can go into the neighbour's ring now.
+  bool write_at_once(std::size_t index, const Buffer& buffer);
   [[nodiscard]] bool can_progress() const;
   Result<bool> attempt_flush(std::size_t index);
   std::optional<Message> take_arrived(std::optional<std::size_t> index);

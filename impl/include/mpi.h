@@ -212,6 +212,11 @@ typedef struct MPI_Status {
 #define MPI_WIN_MODEL 5
 #define MPI_TAG_UB 6
 #define MPI_WTIME_IS_GLOBAL 7
+#define MPI_HOST 8
+#define MPI_IO 9
+#define MPI_LASTUSEDCODE 10
+#define MPI_UNIVERSE_SIZE 11
+#define MPI_APPNUM 12
 
 typedef void MPI_User_function(void* in, void* in_out, int* count, MPI_Datatype* type);
 typedef void MPI_Comm_errhandler_function(MPI_Comm* comm, int* code, ...);

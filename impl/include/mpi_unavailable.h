@@ -1,9 +1,10 @@
-/* Part of mpi.h: calls of MPI that the library lacks. Using one is a compile error that names it, also in C.
- * Those for files, sessions, tools, Fortran and large counts are not listed, and are named by the linker. */
+/* Part of mpi.h: calls of MPI that the library lacks. Compiling code that makes one is an error that names
+ * it. An unused inline function, as in a header of helpers, may mention them. Those for files, sessions,
+ * tools, Fortran and large counts are not listed, and are named by the linker. */
 #ifndef SHMCHECK_MPI_UNAVAILABLE_H
 #define SHMCHECK_MPI_UNAVAILABLE_H
 
-#if __has_attribute(unavailable)
+#if __has_attribute(error)
 #ifdef __cplusplus
 typedef int MPIX_Unavailable(...);
 #else
@@ -11,7 +12,7 @@ typedef int MPIX_Unavailable();
 #endif
 
 /* clang-format off */
-__attribute__((unavailable("shmcheck's MPI has only the calls that one-sided programs need"))) MPIX_Unavailable
+__attribute__((error("shmcheck's MPI has only the calls that one-sided programs need"))) MPIX_Unavailable
   MPI_Add_error_class, MPI_Add_error_code, MPI_Add_error_string, MPI_Address, MPI_Allgather_init,
   MPI_Allgatherv, MPI_Allgatherv_init, MPI_Allreduce_init, MPI_Alltoall, MPI_Alltoall_init, MPI_Alltoallv,
   MPI_Alltoallv_init, MPI_Alltoallw, MPI_Alltoallw_init, MPI_Attr_delete, MPI_Attr_get, MPI_Attr_put,

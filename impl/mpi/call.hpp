@@ -3,14 +3,13 @@
 
 #include <mpi.h>
 
-#include <memory>
 #include <span>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "shmcheck/impl/base/callback.hpp"
 #include "shmcheck/impl/base/result.hpp"
+#include "shmcheck/impl/window/endpoint.hpp"
 
 /// Goes before the definition of `PMPI_name`, and makes `MPI_name` its weak alias.
 /// The quickest calls are also flattened, since most of their time would go to the layers around them.
@@ -60,89 +59,31 @@ std::span<T> array_of(T* items, int count) {
 /// Copies as much as fits in `room` with a final zero, and returns its length.
 int copy_text(std::string_view text, char* into, std::size_t room);
 
+/// Null unless it is between `MPI_Init` and `MPI_Finalize`.
+extern Endpoint* endpoint;
+
+/// Gives the failure that has just been caught to the error handler, and returns its code.
+int raise_caught(const char* name, int owner);
+
 /// Runs the body of the function `name`, which is its `__func__`. A failure goes to the error handler of
 /// `owner`, a communicator or a window. The body may change `owner`.
-int call_at_any_time(const char* name, const int& owner, Callback<void()> body);
+int call_at_any_time(const char* name, const int& owner, const auto& body) {
+  try {
+    body();
+    return MPI_SUCCESS;
+  } catch (...) {
+    return raise_caught(name, owner);
+  }
+}
+
 /// The same, for a function that is only legal between `MPI_Init` and `MPI_Finalize`.
-int call(const char* name, const int& owner, Callback<void()> body);
-inline int call(const char* name, Callback<void()> body) { return call(name, MPI_COMM_NULL, body); }
+int call(const char* name, const int& owner, const auto& body) {
+  return call_at_any_time(name, owner, [&] {
+    require(endpoint != nullptr, MPI_ERR_COMM, "it is called before MPI_Init or after MPI_Finalize");
+    body();
+  });
+}
 
-/// The objects of one kind, by handle. It is never destroyed, so `MPI_Finalize` may come from a destructor.
-/// Handles are used again, so a loop that makes and frees an object changes nothing.
-template <class T>
-class Table {
- public:
-  /// The first `predefined` handles are only given out by `put`.
-  constexpr Table(int kind, int predefined, int error_class, const char* complaint)
-      : first_(kind << index_bits),
-        predefined_(predefined),
-        error_class_(error_class),
-        complaint_(complaint) {}
-
-  [[nodiscard]] bool is_predefined(int handle) const {
-    return handle >= first_ && handle < first_ + predefined_;
-  }
-
-  [[nodiscard]] T* find(int handle) const {
-    const std::size_t index = index_of(handle);
-    return storage_ != nullptr && index < storage_->objects.size() ? storage_->objects[index].get() : nullptr;
-  }
-
-  T& operator[](int handle) const {
-    T* object = find(handle);
-    require(object != nullptr, error_class_, complaint_);
-    return *object;
-  }
-
-  T& put(int handle, T object) {
-    return *(storage().objects[index_of(handle)] = std::make_unique<T>(std::move(object)));
-  }
-
-  int add(T object) {
-    Storage& all = storage();
-    if (all.unused.empty()) {
-      require(all.objects.size() < 1U << index_bits, MPI_ERR_NO_MEM,
-              "there are too many objects of one kind");
-      all.objects.emplace_back();
-      // So that `remove` cannot fail.
-      all.unused.reserve(all.objects.capacity());
-      all.unused.push_back(first_ + static_cast<int>(all.objects.size()) - 1);
-    }
-    const int handle = all.unused.back();
-    put(handle, std::move(object));
-    all.unused.pop_back();
-    return handle;
-  }
-
-  /// Also makes the handle null.
-  void remove(int& handle) {
-    require(!is_predefined(handle), error_class_, "a predefined object cannot be freed");
-    require(find(handle) != nullptr, error_class_, complaint_);
-    storage_->objects[index_of(handle)].reset();
-    storage_->unused.push_back(std::exchange(handle, 0));
-  }
-
- private:
-  static constexpr int index_bits = 24;
-
-  struct Storage {
-    std::vector<std::unique_ptr<T>> objects;
-    std::vector<int> unused;
-  };
-
-  [[nodiscard]] std::size_t index_of(int handle) const {
-    return static_cast<unsigned>(handle) - static_cast<unsigned>(first_);
-  }
-  Storage& storage() {
-    if (storage_ == nullptr) storage_ = new Storage{std::vector<std::unique_ptr<T>>(predefined_), {}};
-    return *storage_;
-  }
-
-  int first_;
-  int predefined_;
-  int error_class_;
-  const char* complaint_;
-  Storage* storage_ = nullptr;
-};
+int call(const char* name, const auto& body) { return call(name, MPI_COMM_NULL, body); }
 
 }  // namespace shmcheck::mpi

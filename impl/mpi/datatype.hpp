@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "shmcheck/impl/mpi/call.hpp"
+#include "shmcheck/impl/mpi/table.hpp"
 #include "shmcheck/impl/window/elements.hpp"
 #include "shmcheck/impl/window/layout.hpp"
 

@@ -151,21 +151,15 @@ int copy_text(std::string_view text, char* into, std::size_t room) {
   return static_cast<int>(length);
 }
 
-int call_at_any_time(const char* name, const int& owner, Callback<void()> body) {
+// What the program's own functions throw passes through.
+int raise_caught(const char* name, int owner) {
   try {
-    body();
-    return MPI_SUCCESS;
+    throw;
   } catch (const Failure& failure) {
     return raise(name, owner, failure.error_class, failure.cause.view());
   } catch (const std::bad_alloc&) {
     return raise(name, owner, MPI_ERR_NO_MEM, "memory has run out");
   }
-}
-
-int call(const char* name, const int& owner, Callback<void()> body) {
-  if (endpoint == nullptr)
-    return raise(name, owner, MPI_ERR_COMM, "it is called before MPI_Init or after MPI_Finalize");
-  return call_at_any_time(name, owner, body);
 }
 
 SHMCHECK_MPI_CALL(Abort)

@@ -5,19 +5,18 @@
 #include <string>
 #include <vector>
 
-#include "shmcheck/impl/mpi/call.hpp"
+#include "shmcheck/impl/mpi/table.hpp"
 #include "shmcheck/impl/window/window.hpp"
 
 namespace shmcheck::mpi {
-
-/// Null unless it is between `MPI_Init` and `MPI_Finalize`.
-extern Endpoint* endpoint;
 
 /// Ranks in the job.
 using Group = std::vector<int>;
 
 const Group& group_of(MPI_Group handle);
 MPI_Group make_group(std::span<const int> ranks);
+/// `MPI_IDENT`, `MPI_SIMILAR` or `MPI_UNEQUAL`.
+int compare_ranks(std::span<const int> left, std::span<const int> right);
 /// The position of a rank of the job, or `MPI_UNDEFINED`.
 int position_of(int rank, std::span<const int> ranks);
 /// The position of each of `group` among `ranks`, which must hold them all.
@@ -57,6 +56,9 @@ struct WindowObject {
 };
 
 extern Table<WindowObject> windows;
+
+/// Calls their delete functions, the latest first.
+void delete_attributes(MPI_Win win);
 
 /// As `check`, for a call of `Window`, whose codes say what was wrong with it.
 [[noreturn, gnu::noinline]] void fail_in_window(const Error& error);

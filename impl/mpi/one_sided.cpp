@@ -57,26 +57,29 @@ struct Remote {
   MPI_Datatype type;
 };
 
-int operate(const Form& form, const Remote& remote,
-            Callback<Result<void>(Window&, const Target&)> operation) {
+using Operate = Callback<Result<void>(Window&, const Target&)>;
+
+[[gnu::noinline]] void operate_with_request(const Form& form, Window& window, const Target& target,
+                                            Operate operation) {
+  issue_request(*form.request, [&]() -> std::unique_ptr<Request> {
+    if (target.member == MPI_PROC_NULL) return std::make_unique<Request>(form.win);
+    auto request = std::make_unique<WindowOperation>(form.win, window);
+    const Result<WindowRequest> issued =
+        window.request(target.member, [&] { return operation(window, target); });
+    if (!issued) fail_in_window(issued.error());
+    request->stand_for(*issued);
+    return request;
+  });
+}
+
+int operate(const Form& form, const Remote& remote, const auto& operation) {
   return call(form.name, form.win, [&] {
     Window& window = *windows[form.win].window;
     const Target target{remote.rank, remote.displacement, layout_of(remote.count, remote.type)};
-    if (remote.rank == MPI_PROC_NULL) {
-      if (form.request) issue_request(*form.request, [&] { return std::make_unique<Request>(form.win); });
-      return;
-    }
-    require(remote.displacement >= 0 || window.kind() == WindowKind::Dynamic, MPI_ERR_DISP,
-            "the displacement is negative");
-    if (!form.request) return check_window(operation(window, target));
-    issue_request(*form.request, [&] {
-      auto request = std::make_unique<WindowOperation>(form.win, window);
-      const Result<WindowRequest> issued =
-          window.request(remote.rank, [&] { return operation(window, target); });
-      if (!issued) fail_in_window(issued.error());
-      request->stand_for(*issued);
-      return request;
-    });
+    require(remote.displacement >= 0 || window.kind() == WindowKind::Dynamic || remote.rank == MPI_PROC_NULL,
+            MPI_ERR_DISP, "the displacement is negative");
+    if (form.request) return operate_with_request(form, window, target, operation);
+    if (remote.rank != MPI_PROC_NULL) check_window(operation(window, target));
   });
 }
 
@@ -100,12 +103,12 @@ void require_predefined(MPI_Datatype type) {
   require(datatypes.is_predefined(type), MPI_ERR_TYPE, "the datatype is not predefined");
 }
 
-int put(const Form& form, const Origin& origin, const Remote& remote) {
+[[gnu::flatten]] int put(const Form& form, const Origin& origin, const Remote& remote) {
   return operate(form, remote,
                  [&](Window& window, const Target& target) { return window.put(memory_of(origin), target); });
 }
 
-int get(const Form& form, const Fetched& result, const Remote& remote) {
+[[gnu::flatten]] int get(const Form& form, const Fetched& result, const Remote& remote) {
   return operate(form, remote,
                  [&](Window& window, const Target& target) { return window.get(memory_of(result), target); });
 }
@@ -133,139 +136,42 @@ int get_accumulate(const Form& form, const Origin& origin, const Fetched& result
 
 }  // namespace
 
-SHMCHECK_MPI_CALL(Put)
-[[gnu::flatten]] int PMPI_Put(const void* origin, int origin_count, MPI_Datatype origin_type, int rank,
-                              MPI_Aint displacement, int target_count, MPI_Datatype target_type,
-                              MPI_Win win) {
-  return put({__func__, win}, {origin, origin_count, origin_type},
-             {rank, displacement, target_count, target_type});
-}
+// Defines the forms of an operation, from its parameters before the window and what it makes of them.
+#define SHMCHECK_FORMS(name, request_name, PARAMETERS, function, ...)             \
+  SHMCHECK_FORMS_WITH(int, name, request_name, PARAMETERS, function, __VA_ARGS__) \
+  SHMCHECK_FORMS_WITH(MPI_Count, name##_c, request_name##_c, PARAMETERS, function, __VA_ARGS__)
+#define SHMCHECK_FORMS_WITH(Count, name, request_name, PARAMETERS, function, ...)                    \
+  SHMCHECK_MPI_CALL(name)                                                                            \
+  int PMPI_##name(PARAMETERS(Count), MPI_Win win) { return function({__func__, win}, __VA_ARGS__); } \
+  SHMCHECK_MPI_CALL(request_name)                                                                    \
+  int PMPI_##request_name(PARAMETERS(Count), MPI_Win win, MPI_Request* request) {                    \
+    return function({__func__, win, request}, __VA_ARGS__);                                          \
+  }
 
-SHMCHECK_MPI_CALL(Rput)
-int PMPI_Rput(const void* origin, int origin_count, MPI_Datatype origin_type, int rank, MPI_Aint displacement,
-              int target_count, MPI_Datatype target_type, MPI_Win win, MPI_Request* request) {
-  return put({__func__, win, request}, {origin, origin_count, origin_type},
-             {rank, displacement, target_count, target_type});
-}
+#define SHMCHECK_ORIGIN(Count) const void *origin, Count origin_count, MPI_Datatype origin_type
+#define SHMCHECK_RESULT(Count) void *result, Count result_count, MPI_Datatype result_type
+#define SHMCHECK_TARGET(Count) int rank, MPI_Aint displacement, Count target_count, MPI_Datatype target_type
 
-SHMCHECK_MPI_CALL(Put_c)
-int PMPI_Put_c(const void* origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank,
-               MPI_Aint displacement, MPI_Count target_count, MPI_Datatype target_type, MPI_Win win) {
-  return put({__func__, win}, {origin, origin_count, origin_type},
-             {rank, displacement, target_count, target_type});
-}
+#define SHMCHECK_PUT(Count) SHMCHECK_ORIGIN(Count), SHMCHECK_TARGET(Count)
+SHMCHECK_FORMS(Put, Rput, SHMCHECK_PUT, put, {origin, origin_count, origin_type},
+               {rank, displacement, target_count, target_type})
 
-SHMCHECK_MPI_CALL(Rput_c)
-int PMPI_Rput_c(const void* origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank,
-                MPI_Aint displacement, MPI_Count target_count, MPI_Datatype target_type, MPI_Win win,
-                MPI_Request* request) {
-  return put({__func__, win, request}, {origin, origin_count, origin_type},
-             {rank, displacement, target_count, target_type});
-}
+#define SHMCHECK_GET(Count) SHMCHECK_RESULT(Count), SHMCHECK_TARGET(Count)
+SHMCHECK_FORMS(Get, Rget, SHMCHECK_GET, get, {result, result_count, result_type},
+               {rank, displacement, target_count, target_type})
 
-SHMCHECK_MPI_CALL(Get)
-[[gnu::flatten]] int PMPI_Get(void* result, int result_count, MPI_Datatype result_type, int rank,
-                              MPI_Aint displacement, int target_count, MPI_Datatype target_type,
-                              MPI_Win win) {
-  return get({__func__, win}, {result, result_count, result_type},
-             {rank, displacement, target_count, target_type});
-}
+#define SHMCHECK_ACCUMULATE(Count) SHMCHECK_PUT(Count), MPI_Op op
+SHMCHECK_FORMS(Accumulate, Raccumulate, SHMCHECK_ACCUMULATE, accumulate, {origin, origin_count, origin_type},
+               {rank, displacement, target_count, target_type}, op)
 
-SHMCHECK_MPI_CALL(Rget)
-int PMPI_Rget(void* result, int result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement,
-              int target_count, MPI_Datatype target_type, MPI_Win win, MPI_Request* request) {
-  return get({__func__, win, request}, {result, result_count, result_type},
-             {rank, displacement, target_count, target_type});
-}
-
-SHMCHECK_MPI_CALL(Get_c)
-int PMPI_Get_c(void* result, MPI_Count result_count, MPI_Datatype result_type, int rank,
-               MPI_Aint displacement, MPI_Count target_count, MPI_Datatype target_type, MPI_Win win) {
-  return get({__func__, win}, {result, result_count, result_type},
-             {rank, displacement, target_count, target_type});
-}
-
-SHMCHECK_MPI_CALL(Rget_c)
-int PMPI_Rget_c(void* result, MPI_Count result_count, MPI_Datatype result_type, int rank,
-                MPI_Aint displacement, MPI_Count target_count, MPI_Datatype target_type, MPI_Win win,
-                MPI_Request* request) {
-  return get({__func__, win, request}, {result, result_count, result_type},
-             {rank, displacement, target_count, target_type});
-}
-
-SHMCHECK_MPI_CALL(Accumulate)
-int PMPI_Accumulate(const void* origin, int origin_count, MPI_Datatype origin_type, int rank,
-                    MPI_Aint displacement, int target_count, MPI_Datatype target_type, MPI_Op op,
-                    MPI_Win win) {
-  return accumulate({__func__, win}, {origin, origin_count, origin_type},
-                    {rank, displacement, target_count, target_type}, op);
-}
-
-SHMCHECK_MPI_CALL(Raccumulate)
-int PMPI_Raccumulate(const void* origin, int origin_count, MPI_Datatype origin_type, int rank,
-                     MPI_Aint displacement, int target_count, MPI_Datatype target_type, MPI_Op op,
-                     MPI_Win win, MPI_Request* request) {
-  return accumulate({__func__, win, request}, {origin, origin_count, origin_type},
-                    {rank, displacement, target_count, target_type}, op);
-}
-
-SHMCHECK_MPI_CALL(Accumulate_c)
-int PMPI_Accumulate_c(const void* origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank,
-                      MPI_Aint displacement, MPI_Count target_count, MPI_Datatype target_type, MPI_Op op,
-                      MPI_Win win) {
-  return accumulate({__func__, win}, {origin, origin_count, origin_type},
-                    {rank, displacement, target_count, target_type}, op);
-}
-
-SHMCHECK_MPI_CALL(Raccumulate_c)
-int PMPI_Raccumulate_c(const void* origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank,
-                       MPI_Aint displacement, MPI_Count target_count, MPI_Datatype target_type, MPI_Op op,
-                       MPI_Win win, MPI_Request* request) {
-  return accumulate({__func__, win, request}, {origin, origin_count, origin_type},
-                    {rank, displacement, target_count, target_type}, op);
-}
-
-SHMCHECK_MPI_CALL(Get_accumulate)
-int PMPI_Get_accumulate(const void* origin, int origin_count, MPI_Datatype origin_type, void* result,
-                        int result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement,
-                        int target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win win) {
-  return get_accumulate({__func__, win}, {origin, origin_count, origin_type},
-                        {result, result_count, result_type}, {rank, displacement, target_count, target_type},
-                        op);
-}
-
-SHMCHECK_MPI_CALL(Rget_accumulate)
-int PMPI_Rget_accumulate(const void* origin, int origin_count, MPI_Datatype origin_type, void* result,
-                         int result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement,
-                         int target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win win,
-                         MPI_Request* request) {
-  return get_accumulate({__func__, win, request}, {origin, origin_count, origin_type},
-                        {result, result_count, result_type}, {rank, displacement, target_count, target_type},
-                        op);
-}
-
-SHMCHECK_MPI_CALL(Get_accumulate_c)
-int PMPI_Get_accumulate_c(const void* origin, MPI_Count origin_count, MPI_Datatype origin_type, void* result,
-                          MPI_Count result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement,
-                          MPI_Count target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win win) {
-  return get_accumulate({__func__, win}, {origin, origin_count, origin_type},
-                        {result, result_count, result_type}, {rank, displacement, target_count, target_type},
-                        op);
-}
-
-SHMCHECK_MPI_CALL(Rget_accumulate_c)
-int PMPI_Rget_accumulate_c(const void* origin, MPI_Count origin_count, MPI_Datatype origin_type, void* result,
-                           MPI_Count result_count, MPI_Datatype result_type, int rank, MPI_Aint displacement,
-                           MPI_Count target_count, MPI_Datatype target_type, MPI_Op op, MPI_Win win,
-                           MPI_Request* request) {
-  return get_accumulate({__func__, win, request}, {origin, origin_count, origin_type},
-                        {result, result_count, result_type}, {rank, displacement, target_count, target_type},
-                        op);
-}
+#define SHMCHECK_GET_ACCUMULATE(Count) SHMCHECK_ORIGIN(Count), SHMCHECK_GET(Count), MPI_Op op
+SHMCHECK_FORMS(Get_accumulate, Rget_accumulate, SHMCHECK_GET_ACCUMULATE, get_accumulate,
+               {origin, origin_count, origin_type}, {result, result_count, result_type},
+               {rank, displacement, target_count, target_type}, op)
 
 SHMCHECK_MPI_CALL(Fetch_and_op)
-int PMPI_Fetch_and_op(const void* origin, void* result, MPI_Datatype type, int rank, MPI_Aint displacement,
-                      MPI_Op op, MPI_Win win) {
+[[gnu::flatten]] int PMPI_Fetch_and_op(const void* origin, void* result, MPI_Datatype type, int rank,
+                                       MPI_Aint displacement, MPI_Op op, MPI_Win win) {
   return operate({__func__, win}, {rank, displacement, 1, type}, [&](Window& window, const Target& target) {
     require_predefined(type);
     return fetch(window, {origin, 1, type}, {result, 1, type}, target, type, op);

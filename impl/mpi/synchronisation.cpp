@@ -4,12 +4,12 @@
 namespace shmcheck::mpi {
 namespace {
 
-int synchronise(const char* name, MPI_Win win, Callback<Result<void>(Window&)> step) {
+int synchronise(const char* name, MPI_Win win, const auto& step) {
   return call(name, win, [&] { check_window(step(*windows[win].window)); });
 }
 
 /// A call aimed at `MPI_PROC_NULL` does nothing.
-int synchronise(const char* name, MPI_Win win, int rank, Callback<Result<void>(Window&)> step) {
+int synchronise(const char* name, MPI_Win win, int rank, const auto& step) {
   return synchronise(name, win,
                      [&](Window& window) { return rank == MPI_PROC_NULL ? Result<void>() : step(window); });
 }

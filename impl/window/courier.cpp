@@ -1,6 +1,7 @@
 // A request is a head, the result's blocks, the target's blocks and the origin's bytes. An answer is the same
 // head, the result's blocks and the fetched bytes, so an origin keeps nothing but counts. A connection keeps
-// its order, so an answer also shows that all earlier requests have been carried out.
+// its order, so an answer also shows that all earlier requests have been carried out. A passive operation
+// that needs no answer gets a receipt instead: the target shows its count in shared memory.
 #include "shmcheck/impl/window/courier.hpp"
 
 #include <cerrno>
@@ -36,7 +37,7 @@ Source source_of(std::span<const Block> blocks) {
 }  // namespace
 
 struct Courier::Head {
-  enum class Kind : std::uint8_t { Silent, Asking, Answer, Refusal };
+  enum class Kind : std::uint8_t { Silent, WantsReceipt, Asking, Answer, Refusal };
 
   Kind kind;
   bool fetches;
@@ -64,17 +65,20 @@ Result<void> Courier::reserve(int members) {
   return {};
 }
 
-void Courier::open(Team& team, const Regions* regions) {
+void Courier::open(Team& team, std::byte* memory, const Regions* regions) {
   team_ = &team;
+  memory_ = memory;
   regions_ = regions;
   team.endpoint().listen(team.context(), *this);
 }
 
 Result<void> Courier::send(std::string_view call, const Operation& operation) {
   const bool fetches = operation.fetched_bytes != 0;
-  const bool asks = operation.written_bytes == 0 || fetches || regions_ != nullptr;
+  const bool asks = fetches || regions_ != nullptr;
   const Head head{
-      .kind = asks ? Head::Kind::Asking : Head::Kind::Silent,
+      .kind = asks                   ? Head::Kind::Asking
+              : operation.is_passive ? Head::Kind::WantsReceipt
+                                     : Head::Kind::Silent,
       .fetches = fetches,
       .member = team_->self(),
       .update = operation.update,
@@ -91,22 +95,26 @@ Result<void> Courier::send(std::string_view call, const Operation& operation) {
   Peer& peer = peers_[operation.member];
   ++peer.sent;
   peer.asked += asks ? 1 : 0;
-  peer.needs_receipt = !asks;
+  peer.receipt = head.kind == Head::Kind::WantsReceipt ? peer.sent : 0;
   has_unsettled_ = true;
   // A full ring holds the origin back, so that its requests do not pile up in its heap.
   return endpoint.wait(call, team_->ranks(), [&] { return endpoint.has_sent_all(rank); });
 }
 
-Result<void> Courier::ask_for_receipt(std::string_view call, int member) {
-  if (!peers_[member].needs_receipt) return {};
-  return send(call, {.member = member});
+Signal& Courier::receipt(int target, int origin) const {
+  return reinterpret_cast<Signal*>(memory_ + target * row_bytes(peers_.size()))[origin];
+}
+
+bool Courier::has_receipt_of(int member) const {
+  const std::uint64_t awaited = peers_[member].receipt;
+  return awaited == 0 || receipt(member, team_->self()).observe() == awaited;
 }
 
 Result<void> Courier::receive(int sender, std::span<const std::byte> message) {
   const Head& head = *reinterpret_cast<const Head*>(message.data());
   message = message.subspan(sizeof head);
   const Layout result = head.result.take_layout(message);
-  if (head.kind == Head::Kind::Silent || head.kind == Head::Kind::Asking)
+  if (head.kind != Head::Kind::Answer && head.kind != Head::Kind::Refusal)
     return serve(sender, head, result.blocks, message);
   Peer& peer = peers_[head.member];
   Cursor(head.result.address, result).write(message);
@@ -138,6 +146,10 @@ Result<void> Courier::serve(int sender, Head head, std::span<const Block> result
     update_alone(*head.update, {target, origin, nullptr}, rest.size());
   } else {
     target.write(rest);
+  }
+  if (head.kind == Head::Kind::WantsReceipt) {
+    receipt(team_->self(), head.member).publish(peers_[head.member].served);
+    team_->endpoint().wake(std::span(&sender, 1));
   }
   return {};
 }

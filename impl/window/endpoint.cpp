@@ -11,6 +11,7 @@
 
 #include "shmcheck/impl/bootstrap/node.hpp"
 #include "shmcheck/impl/connections/connections.hpp"
+#include "shmcheck/impl/window/spinner.hpp"
 
 namespace shmcheck {
 namespace {
@@ -19,15 +20,15 @@ constexpr std::size_t context_offset = 8;
 constexpr std::size_t message_offset = context_offset + sizeof(std::uint64_t);
 constexpr std::array<std::byte, context_offset - Buffer::header_bytes> padding{};
 
-Result<Buffer> pack(std::uint64_t context, std::initializer_list<Source> parts) {
+Result<void> pack(Buffer& buffer, std::uint64_t context, std::initializer_list<Source> parts) {
   std::size_t total_bytes = message_offset;
   for (const Source& part : parts) {
     const std::optional<Layout::Reach> reach = part.layout.reach();
     if (!reach || __builtin_add_overflow(total_bytes, reach->bytes, &total_bytes))
       return make_error("post", "message", EOVERFLOW);
   }
-  Buffer buffer;
-  if (Result<void> room = buffer.reserve(total_bytes); !room) return room.error();
+  buffer.clear();
+  if (Result<void> room = buffer.reserve(total_bytes); !room) return room;
   const auto append = [&buffer](const Source& part) {
     Cursor cursor(part);
     for (std::size_t left = part.layout.reach()->bytes; left != 0;) {
@@ -36,10 +37,10 @@ Result<Buffer> pack(std::uint64_t context, std::initializer_list<Source> parts) 
       left -= piece.size();
     }
   };
-  append(Source::of(padding));
-  append(Source::of(context));
+  static_cast<void>(buffer.append_bytes(padding));
+  static_cast<void>(buffer.append_bytes(std::as_bytes(std::span(&context, 1))));
   for (const Source& part : parts) append(part);
-  return buffer;
+  return {};
 }
 
 }  // namespace
@@ -48,7 +49,9 @@ struct Endpoint::State {
   const Session& session;
   Node node;
   Connections connections;
-  std::uint32_t traffic_until_spinning;
+  Spinner spinner;
+  /// Its memory serves one message after the other.
+  Buffer outgoing;
 };
 
 Endpoint::Endpoint(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -64,8 +67,9 @@ Result<std::unique_ptr<Endpoint>> Endpoint::start(const Session& session, const 
   if (!connections) return connections.error();
   if (std::cmp_not_equal(node->local_size(), session.size()))
     return make_error("start", "endpoint", ENOTSUP, "the job's ranks must all be on one host");
-  std::unique_ptr<State> state(
-      new (std::nothrow) State{session, std::move(*node), std::move(*connections), options.spin_after});
+  const Spinner spinner(options.spin_after, connections->neighbours().sleeps());
+  std::unique_ptr<State> state(new (std::nothrow)
+                                   State{session, std::move(*node), std::move(*connections), spinner});
   std::unique_ptr<Endpoint> endpoint(state ? new (std::nothrow) Endpoint(std::move(state)) : nullptr);
   if (!endpoint) return make_error("malloc", "the endpoint", ENOMEM);
   return endpoint;
@@ -77,9 +81,7 @@ std::byte* Endpoint::job_memory() const { return state_->node.query(0)->data(); 
 
 bool Endpoint::sleeps() const { return state_->connections.neighbours().sleeps(); }
 
-void Endpoint::count_traffic() {
-  if (state_->traffic_until_spinning != 0) --state_->traffic_until_spinning;
-}
+void Endpoint::count_traffic() { state_->spinner.count_step(); }
 
 Result<void> Endpoint::finish() {
   if (!status_) return status_;
@@ -106,11 +108,16 @@ void Endpoint::stop_listening(const Listener& listener) {
 
 Result<void> Endpoint::post(int rank, std::uint64_t context, std::initializer_list<Source> parts) {
   if (!status_) return status_;
-  Result<Buffer> buffer = pack(context, parts);
-  if (!buffer) return buffer.error();
+  Buffer& buffer = state_->outgoing;
+  if (Result<void> packed = pack(buffer, context, parts); !packed) return packed;
   count_traffic();
-  if (rank == session().rank()) return deliver(rank, buffer->bytes());
-  return state_->connections.post(rank, std::move(*buffer));
+  if (rank == session().rank()) {
+    // The listener may post too.
+    const Buffer own = std::move(buffer);
+    return deliver(rank, own.bytes());
+  }
+  if (state_->connections.write_at_once(rank, buffer)) return {};
+  return state_->connections.post(rank, std::move(buffer));
 }
 
 bool Endpoint::has_sent_all(int rank) const {
@@ -128,14 +135,11 @@ Result<void> Endpoint::deliver(int sender, std::span<const std::byte> bytes) {
 bool Endpoint::can_progress() const { return state_->connections.can_progress(); }
 
 Result<void> Endpoint::serve() {
-  Result<void> served = state_->connections.progress();
-  while (served) {
-    const std::optional<Message> message = state_->connections.take_arrived(Connections::anyone);
-    if (!message) return served;
-    served = deliver(message->sender, message->buffer.bytes());
-  }
+  Result<void> served = state_->connections.progress([&](std::size_t sender, Buffer& message) {
+    return deliver(static_cast<int>(sender), message.bytes());
+  });
   // A message may be lost, and its sender must not wait for the answer.
-  give_up(served.error());
+  if (!served) give_up(served.error());
   return served;
 }
 
@@ -150,15 +154,6 @@ void Endpoint::wake(std::span<const int> ranks) const {
   for (const int rank : ranks) state_->connections.neighbours().wake(rank);
 }
 
-/// True if it has seen the condition hold, or work to do.
-bool Endpoint::spin(Condition condition) const {
-  for (int turn = 0; turn < spins_between_checks; ++turn) {
-    if (condition() || can_progress()) return true;
-    pause_processor();
-  }
-  return false;
-}
-
 bool Endpoint::misses_one_of(std::span<const int> needed) const {
   return !state_->connections.neighbours().expect_all("wait", needed);
 }
@@ -167,11 +162,11 @@ bool Endpoint::misses_one_of(std::span<const int> needed) const {
 // executions small.
 [[gnu::noinline]] Endpoint::Awaited Endpoint::await(std::span<const int> needed, Condition condition) {
   const Neighbours& neighbours = state_->connections.neighbours();
-  const bool spins = !sleeps() && state_->traffic_until_spinning == 0;
+  Spinner& spinner = state_->spinner;
   const auto has_news = [&] { return condition() || can_progress(); };
   while (!condition()) {
     if (can_progress()) return Awaited::Work;
-    if (spins && spin(condition)) continue;
+    if (spinner.is_on() && spinner.spin_until(has_news)) continue;
     neighbours.announce_sleep();
     if (misses_one_of(needed)) {
       // It may have done its part just before it went.

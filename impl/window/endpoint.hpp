@@ -24,8 +24,8 @@ struct EndpointOptions {
   WaitMode wait_mode{};
   /// How far a sender can get ahead of a receiver that makes no call.
   std::uint32_t ring_bytes = 64 * 1024;
-  /// A rank that does not sleep yields the processor as it waits. After this many messages and collective
-  /// calls it first spins, which saves a microsecond a time and so is of no use to one that seldom waits.
+  /// A rank sleeps or yields the processor as it waits. After this many messages and collective calls it
+  /// first spins, which saves microseconds and so is of no use to one that seldom waits.
   std::uint32_t spin_after = 256;
 };
 
@@ -98,7 +98,6 @@ class Endpoint {
   [[nodiscard]] bool can_progress() const;
   Result<void> serve();
   Result<void> deliver(int sender, std::span<const std::byte> bytes);
-  [[nodiscard]] bool spin(Condition condition) const;
   [[nodiscard]] bool misses_one_of(std::span<const int> needed) const;
   enum class Awaited : std::uint8_t { Condition, Work, Loss };
   Awaited await(std::span<const int> needed, Condition condition);

@@ -11,12 +11,10 @@ Result<void> Window::finish_operations(std::string_view call, std::optional<int>
   if (is_in_segment()) return {};
   const int first = member.value_or(0);
   const int end = member ? first + 1 : team_->size();
-  for (int each = first; completion == Completion::AtTarget && each < end; ++each) {
-    if (Result<void> asked = keep_failure(courier_.ask_for_receipt(call, each)); !asked) return asked;
-  }
   return await(call, [&] {
     for (int each = first; each < end; ++each) {
       if (!courier_.has_answered(each, courier_.asked(each))) return false;
+      if (completion == Completion::AtTarget && !courier_.has_receipt_of(each)) return false;
     }
     return true;
   });

@@ -22,6 +22,8 @@ struct Operation {
   /// How many of the target's bytes are written from `origin`, and how many are read into `result`.
   std::size_t written_bytes = 0;
   std::size_t fetched_bytes = 0;
+  /// Under a lock, so its origin must learn when it has been carried out.
+  bool is_passive = false;
 };
 
 }  // namespace shmcheck

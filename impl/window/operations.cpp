@@ -22,6 +22,33 @@ inline std::byte* Window::enter_plain_copy(const Layout& own, const Target& targ
   return address && enter_epoch(target.member) ? reinterpret_cast<std::byte*>(*address) : nullptr;
 }
 
+/// The usual accumulate is one legal atomic instruction within a segment. True if it has made that.
+inline bool Window::update_at_once(const Source* origin, const Sink* result, const Target& target,
+                                   const Update& update) {
+  const std::size_t bytes = bytes_of(update.element);
+  if ((origin != nullptr && std::cmp_not_equal(origin->layout.plain_bytes(), bytes)) ||
+      (result != nullptr && std::cmp_not_equal(result->layout.plain_bytes(), bytes)) ||
+      !applies(update.op, update.element))
+    return false;
+  std::byte* word = enter_plain_copy(Layout::contiguous(bytes), target);
+  if (word == nullptr || is_alone_at(target.member) ||
+      !fits_a_word(bytes, reinterpret_cast<std::uintptr_t>(word)))
+    return false;
+  update_word(update, {word, bytes}, origin != nullptr ? origin->base : nullptr,
+              result != nullptr ? result->base : nullptr);
+  return true;
+}
+
+Result<void> Window::change(std::string_view call, const Source* origin, const Sink* result,
+                            const Target& target, const Update& update) {
+  if (update_at_once(origin, result, target, update)) return {};
+  return issue(call, origin, result, target, update);
+}
+
+bool Window::is_alone_at(int member) const {
+  return !is_in_segment() || peers_[member].lock == LockKind::Exclusive;
+}
+
 Result<void> Window::put(const Source& origin, const Target& target) {
   if (std::byte* memory = enter_plain_copy(origin.layout, target)) {
     std::memmove(memory, origin.base, origin.layout.plain_bytes());
@@ -41,13 +68,13 @@ Result<void> Window::get(const Sink& result, const Target& target) {
 Result<void> Window::accumulate(const Source& origin, const Target& target, Element element, Operator op) {
   if (op == Operator::None)
     return make_error("accumulate", "window", EDOM, "only a call that fetches may change nothing");
-  return issue("accumulate", &origin, nullptr, target, Update{op, element});
+  return change("accumulate", &origin, nullptr, target, Update{op, element});
 }
 
 Result<void> Window::get_accumulate(const Source& origin, const Sink& result, const Target& target,
                                     Element element, Operator op) {
-  return issue("get_accumulate", op == Operator::None ? nullptr : &origin, &result, target,
-               Update{op, element});
+  return change("get_accumulate", op == Operator::None ? nullptr : &origin, &result, target,
+                Update{op, element});
 }
 
 Result<void> Window::compare_and_swap(const void* desired, const void* expected, void* result, int member,
@@ -59,7 +86,7 @@ Result<void> Window::compare_and_swap(const void* desired, const void* expected,
   const Layout one = Layout::contiguous(bytes_of(element));
   const Source origin{desired, one};
   const Sink sink{result, one};
-  return issue("compare_and_swap", &origin, &sink, {member, displacement, one}, update);
+  return change("compare_and_swap", &origin, &sink, {member, displacement, one}, update);
 }
 
 Result<void> Window::issue(std::string_view call, const Source* origin, const Sink* result,
@@ -69,7 +96,8 @@ Result<void> Window::issue(std::string_view call, const Source* origin, const Si
                       .layout = target.layout,
                       .update = update,
                       .origin = origin != nullptr ? *origin : Source{},
-                      .result = result != nullptr ? *result : Sink{}};
+                      .result = result != nullptr ? *result : Sink{},
+                      .is_passive = peers_[target.member].lock.has_value()};
   const std::optional<Layout::Reach> reach = target.layout.reach();
   const std::optional<Layout::Reach> given = operation.origin.layout.reach();
   const std::optional<Layout::Reach> room = operation.result.layout.reach();
@@ -129,7 +157,7 @@ Result<void> Window::carry_out(std::string_view call, const Operation& operation
     return {};
   }
   const Update& update = *operation.update;
-  const bool is_alone = !is_in_segment() || peers_[operation.member].lock == LockKind::Exclusive;
+  const bool is_alone = is_alone_at(operation.member);
   const bool needs_guard = !is_alone && !is_lock_free(update.element, operation.address, operation.layout);
   if (needs_guard) {
     if (Result<void> guarded = locks().guard(call, operation.member); !guarded) return guarded;

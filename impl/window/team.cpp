@@ -28,8 +28,10 @@ namespace {
 /// Led teams have their leader's rank, plus one, in the upper half of their context.
 constexpr std::uint64_t job_context = 1;
 
-std::uint64_t fingerprint(std::string_view call) {
-  std::uint64_t sum = 0;
+enum class Exchange : std::uint8_t { Nothing, Bytes };
+
+std::uint64_t fingerprint(std::string_view call, Exchange exchange) {
+  auto sum = static_cast<std::uint64_t>(exchange);
   for (const char letter : call) sum = sum * 131 + letter;
   return sum;
 }
@@ -130,7 +132,7 @@ Team::Slot& Team::slot(int member, std::uint64_t round) const {
   return reinterpret_cast<Slot*>(memory_)[2 * member + round % 2];
 }
 
-Result<void> Team::meet(std::string_view call, Callback<bool(int member)> has_arrived) {
+Result<void> Team::meet(std::string_view call, const auto& has_arrived) {
   const auto all_have_arrived = [&] {
     for (int member = 0; member < size(); ++member) {
       if (member != self_ && !has_arrived(member)) return false;
@@ -148,48 +150,64 @@ Result<void> Team::meet(std::string_view call, Callback<bool(int member)> has_ar
   return met;
 }
 
+Result<void> Team::check_usable(std::string_view call) const {
+  if (status_ && size() == 0) return make_error(call, "team", EINVAL, "it is empty");
+  return status_;
+}
+
+// The caller's slot is written in one burst and not read, since its line is wanted by all the others.
+Result<void> Team::pass_round(std::string_view call, std::uint64_t name) {
+  ++round_;
+  if (size() == 1) return {};
+  Slot& mine = slot(self_, round_);
+  mine.call = name;
+  mine.round.publish(round_);
+  if (Result<void> met =
+          meet(call, [&](int member) { return slot(member, round_).round.observe() == round_; });
+      !met)
+    return met;
+  for (int member = 0; member < size(); ++member) {
+    if (member != self_ && slot(member, round_).call != name)
+      return make_rank_error(call, ranks_[member], EBADE, "it is in another collective call");
+  }
+  return {};
+}
+
 Result<void> Team::share(std::string_view call, const Source& own, Callback<void(const Piece&)> take) {
-  if (!status_) return status_;
-  if (size() == 0) return make_error(call, "team", EINVAL, "it is empty");
+  if (Result<void> usable = check_usable(call); !usable) return usable;
   const std::optional<Layout::Reach> reach = own.layout.reach();
   if (!reach) return make_error(call, "team", EOVERFLOW);
   static constexpr std::size_t room = sizeof(Slot::bytes);
   const auto piece_bytes = [](std::size_t total, std::size_t offset) {
     return std::min(room, total - std::min(total, offset));
   };
-  const std::uint64_t name = fingerprint(call);
+  const std::uint64_t name = fingerprint(call, Exchange::Bytes);
   Cursor cursor(own);
-  // The team of one rank may have no memory.
-  Slot lone;
-  const auto slot_of = [&](int member) -> Slot& { return size() == 1 ? lone : slot(member, round_); };
+  alignas(std::uint64_t) decltype(Slot::bytes) own_bytes;
   for (std::size_t offset = 0, longest = 1; offset < longest; offset += room) {
-    ++round_;
-    Slot& mine = slot_of(self_);
-    mine.call = name;
-    mine.total_bytes = reach->bytes;
-    cursor.read(std::span(mine.bytes).first(piece_bytes(reach->bytes, offset)));
-    mine.round.publish(round_);
-    if (Result<void> met =
-            meet(call, [&](int member) { return slot(member, round_).round.observe() == round_; });
-        !met)
-      return met;
-    for (int member = 0; member < size(); ++member) {
-      if (slot_of(member).call != name)
-        return make_rank_error(call, ranks_[member], EBADE, "it is in another collective call");
+    const std::span<std::byte> own_piece = std::span(own_bytes).first(piece_bytes(reach->bytes, offset));
+    cursor.read(own_piece);
+    // The team of one rank may have no memory.
+    if (size() > 1) {
+      Slot& mine = slot(self_, round_ + 1);
+      mine.total_bytes = reach->bytes;
+      std::memcpy(mine.bytes.data(), own_piece.data(), own_piece.size());
     }
+    if (Result<void> passed = pass_round(call, name); !passed) return passed;
     for (int member = 0; member < size(); ++member) {
-      const Slot& theirs = slot_of(member);
-      const std::size_t total = theirs.total_bytes;
+      const std::size_t total = member == self_ ? reach->bytes : slot(member, round_).total_bytes;
+      const std::span<const std::byte> bytes = member == self_ ? own_bytes : slot(member, round_).bytes;
       longest = std::max(longest, total);
       if (offset == 0 || offset < total)
-        take({member, offset, total, std::span(theirs.bytes).first(piece_bytes(total, offset))});
+        take({member, offset, total, bytes.first(piece_bytes(total, offset))});
     }
   }
   return {};
 }
 
 Result<void> Team::barrier(std::string_view call) {
-  return share(call, {}, [](const Piece&) {});
+  if (Result<void> usable = check_usable(call); !usable) return usable;
+  return pass_round(call, fingerprint(call, Exchange::Nothing));
 }
 
 Result<void> Team::agree(std::string_view call, const Result<void>& own) {

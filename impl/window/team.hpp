@@ -76,7 +76,11 @@ class Team {
                        std::size_t shared_bytes);
 
   [[nodiscard]] Slot& slot(int member, std::uint64_t round) const;
-  Result<void> meet(std::string_view call, Callback<bool(int member)> has_arrived);
+  Result<void> check_usable(std::string_view call) const;
+  /// Waits until `has_arrived(member)` holds for all the others.
+  Result<void> meet(std::string_view call, const auto& has_arrived);
+  /// Shows the others what the caller has put in its next slot, and waits for theirs.
+  Result<void> pass_round(std::string_view call, std::uint64_t name);
 
   Endpoint* endpoint_;
   HeapArray<int> ranks_;

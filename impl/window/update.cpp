@@ -9,11 +9,6 @@
 namespace shmcheck {
 namespace {
 
-bool fits_a_word(std::size_t element_bytes, std::uintptr_t address) {
-  return element_bytes <= sizeof(std::uint64_t) && std::has_single_bit(element_bytes) &&
-         address % element_bytes == 0;
-}
-
 /// Returns the value before.
 template <class Word>
 Word update_atomically(const Update& update, std::atomic_ref<Word> word, Word operand) {
@@ -40,14 +35,28 @@ Word update_atomically(const Update& update, std::atomic_ref<Word> word, Word op
 }
 
 template <class Word>
-void update_word(const Update& update, const Operands& operands, std::byte* address) {
+void update_as(const Update& update, std::byte* word, const void* origin, void* result) {
   Word operand = 0;
-  if (update.op != Operator::None) operands.origin.read(std::as_writable_bytes(std::span(&operand, 1)));
-  const Word before = update_atomically(update, std::atomic_ref(*reinterpret_cast<Word*>(address)), operand);
-  if (operands.result != nullptr) operands.result->write(std::as_bytes(std::span(&before, 1)));
+  if (update.op != Operator::None) std::memcpy(&operand, origin, sizeof operand);
+  const Word before = update_atomically(update, std::atomic_ref(*reinterpret_cast<Word*>(word)), operand);
+  if (result != nullptr) std::memcpy(result, &before, sizeof before);
 }
 
 }  // namespace
+
+bool fits_a_word(std::size_t element_bytes, std::uintptr_t address) {
+  return element_bytes <= sizeof(std::uint64_t) && std::has_single_bit(element_bytes) &&
+         address % element_bytes == 0;
+}
+
+void update_word(const Update& update, std::span<std::byte> word, const void* origin, void* result) {
+  switch (word.size()) {
+    case 1: return update_as<std::uint8_t>(update, word.data(), origin, result);
+    case 2: return update_as<std::uint16_t>(update, word.data(), origin, result);
+    case 4: return update_as<std::uint32_t>(update, word.data(), origin, result);
+    default: return update_as<std::uint64_t>(update, word.data(), origin, result);
+  }
+}
 
 void update_alone(const Update& update, const Operands& operands, std::size_t bytes) {
   constexpr std::size_t batch_bytes = 16 * largest_element_bytes;
@@ -86,12 +95,11 @@ void update_shared(const Update& update, const Operands& operands, std::size_t b
       continue;
     }
     operands.target = after;
-    switch (element_bytes) {
-      case 1: update_word<std::uint8_t>(update, operands, value.data()); break;
-      case 2: update_word<std::uint16_t>(update, operands, value.data()); break;
-      case 4: update_word<std::uint32_t>(update, operands, value.data()); break;
-      default: update_word<std::uint64_t>(update, operands, value.data());
-    }
+    std::array<std::byte, sizeof(std::uint64_t)> room;
+    const std::span<std::byte> passed = std::span(room).first(element_bytes);
+    if (update.op != Operator::None) operands.origin.read(passed);
+    update_word(update, value, passed.data(), passed.data());
+    if (operands.result != nullptr) operands.result->write(passed);
   }
 }
 

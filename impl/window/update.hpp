@@ -28,6 +28,12 @@ struct Operands {
 /// For memory that nobody else accesses meanwhile.
 void update_alone(const Update& update, const Operands& operands, std::size_t bytes);
 
+/// Whether the processor can update that element atomically.
+bool fits_a_word(std::size_t element_bytes, std::uintptr_t address);
+
+/// Updates one that it can. `result` may be null.
+void update_word(const Update& update, std::span<std::byte> word, const void* origin, void* result);
+
 /// Whether the processor can update every one of these elements atomically.
 bool is_lock_free(Element element, std::uintptr_t base, const Layout& layout);
 

@@ -1,4 +1,5 @@
-// A window's life. Its team's shared memory holds the locks, then the notices, then any members' memory.
+// A window's life. Its team's shared memory holds the locks, the receipts, the notices and then any members'
+// memory.
 #include "shmcheck/impl/window/window.hpp"
 
 #include <cerrno>
@@ -8,12 +9,13 @@
 namespace shmcheck {
 
 std::size_t Window::control_bytes(std::size_t members) {
-  return Locks::bytes_needed(members) + members * round_up_to_cache_line(members * sizeof(Notices));
+  return Locks::bytes_needed(members) + Courier::bytes_needed(members) +
+         members * round_up_to_cache_line(members * sizeof(Notices));
 }
 
 Window::Notices& Window::notices(int from, int to) const {
   const std::size_t members = peers_.size();
-  std::byte* row = team_->shared_memory() + Locks::bytes_needed(members) +
+  std::byte* row = team_->shared_memory() + Locks::bytes_needed(members) + Courier::bytes_needed(members) +
                    from * round_up_to_cache_line(members * sizeof(Notices));
   return reinterpret_cast<Notices*>(row)[to];
 }
@@ -63,7 +65,8 @@ Result<void> Window::join(Team& parent, const WindowOptions& options) {
   if (!team) return team.error();
   team_.emplace(std::move(*team));
   for (Peer& peer : in_segment) peer.part.base += reinterpret_cast<std::uintptr_t>(team_->shared_memory());
-  courier_.open(*team_, kind_ == WindowKind::Dynamic ? &regions_ : nullptr);
+  courier_.open(*team_, team_->shared_memory() + Locks::bytes_needed(peers_.size()),
+                kind_ == WindowKind::Dynamic ? &regions_ : nullptr);
   // Nobody sends before all listen.
   return keep_failure(team_->barrier("create"));
 }

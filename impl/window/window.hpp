@@ -181,6 +181,11 @@ class Window {
 
   bool enter_epoch(int member);
   std::byte* enter_plain_copy(const Layout& own, const Target& target);
+  bool update_at_once(const Source* origin, const Sink* result, const Target& target, const Update& update);
+  Result<void> change(std::string_view call, const Source* origin, const Sink* result, const Target& target,
+                      const Update& update);
+  /// No other process can access the member's memory while this one does.
+  [[nodiscard]] bool is_alone_at(int member) const;
   Result<void> issue(std::string_view call, const Source* origin, const Sink* result, const Target& target,
                      const std::optional<Update>& update);
   Result<std::uintptr_t> locate(std::string_view call, const Target& target,
