@@ -15,8 +15,7 @@
 namespace {
 
 using namespace shmcheck;
-using scenario::reach;
-using scenario::take_number;
+using namespace scenario;
 
 std::array<std::byte, 1 << 14> room;
 
@@ -29,7 +28,7 @@ struct Habits {
 
 class Conversation {
  public:
-  Conversation(Connections& connections, const scenario::MessagePlan& plan, int rank, Habits habits)
+  Conversation(Connections& connections, const MessagePlan& plan, int rank, Habits habits)
       : connections_(connections), plan_(plan), rank_(rank), habits_(habits) {}
 
   Result<void> send_all() {
@@ -122,15 +121,15 @@ class Conversation {
   }
 
   Connections& connections_;
-  const scenario::MessagePlan& plan_;
+  const MessagePlan& plan_;
   int rank_;
   Habits habits_;
 };
 
-Result<void> run(std::string_view settings, std::span<char*> words) {
+Result<void> run(std::string_view settings, Arguments words) {
   const auto ring_bytes = static_cast<std::uint32_t>(take_number(settings));
   const bool by_sender = take_number(settings) != 0;
-  const scenario::MessagePlan plan(words, take_number(settings));
+  const MessagePlan plan(words, take_number(settings));
   const ConnectionOptions options{.ring_bytes = ring_bytes,
                                   .wait_mode = static_cast<WaitMode>(take_number(settings))};
   const Habits habits{ring_bytes, take_number(settings) != 0, by_sender};
@@ -143,7 +142,7 @@ Result<void> run(std::string_view settings, std::span<char*> words) {
   Result<void> outcome = conversation.send_all();
   if (outcome) outcome = conversation.receive_all();
   if (outcome) outcome = conversation.finish();
-  if (!outcome) return scenario::unexpected(outcome.error(), session->rank());
+  if (!outcome) return unexpected(outcome.error(), session->rank());
   return {};
 }
 
@@ -151,7 +150,5 @@ Result<void> run(std::string_view settings, std::span<char*> words) {
 
 int main(int argc, char** argv) {
   assert(argc >= 2);
-  const Result<void> result = run(argv[1], std::span(argv, argc).subspan(2));
-  if (!result) std::fprintf(stderr, "%s\n", result.error().message().c_str());
-  return result ? 0 : 1;
+  return exit_status(run(argv[1], Arguments(argv, argc).subspan(2)));
 }

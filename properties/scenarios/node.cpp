@@ -19,9 +19,7 @@
 namespace {
 
 using namespace shmcheck;
-using scenario::reach;
-using scenario::take_number;
-using Arguments = std::span<char*>;
+using namespace scenario;
 
 constexpr std::size_t max_ranks = 16;
 
@@ -183,7 +181,5 @@ Result<void> run(std::string_view workload, std::string_view setting, Arguments 
 
 int main(int argc, char** argv) {
   assert(argc >= 3);
-  const Result<void> result = run(argv[1], argv[2], Arguments(argv, argc).subspan(3));
-  if (!result) std::fprintf(stderr, "%s\n", result.error().message().c_str());
-  return result ? 0 : 1;
+  return exit_status(run(argv[1], argv[2], Arguments(argv, argc).subspan(3)));
 }

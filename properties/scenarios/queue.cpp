@@ -21,9 +21,7 @@
 namespace {
 
 using namespace shmcheck;
-using scenario::reach;
-using scenario::take_number;
-using Arguments = std::span<char*>;
+using namespace scenario;
 
 /// More than a cache line.
 constexpr std::uint32_t message_bytes = 70;
@@ -52,7 +50,7 @@ Result<Envelope> pop_by_polling(Queue& queue, Room& room) {
 
 Result<void> deliver(const Session& session, std::string_view settings, Arguments words) {
   const auto slots = static_cast<std::uint32_t>(take_number(settings));
-  const scenario::MessagePlan plan(words, take_number(settings));
+  const MessagePlan plan(words, take_number(settings));
   const QueueOptions options{.slots = slots,
                              .message_bytes = message_bytes,
                              .wait_mode = static_cast<WaitMode>(take_number(settings))};
@@ -66,7 +64,7 @@ Result<void> deliver(const Session& session, std::string_view settings, Argument
     if (message.sender != session.rank()) continue;
     if (index == plan.fatal()) _exit(0);
     const Result<void> pushed = push(*queue, message.receiver, plan.write(index, room), polls);
-    if (!pushed) return scenario::unexpected(pushed.error(), session.rank());
+    if (!pushed) return unexpected(pushed.error(), session.rank());
   }
 
   model::DeliveryModel owed(plan.messages(), session.rank());
@@ -82,7 +80,7 @@ Result<void> deliver(const Session& session, std::string_view settings, Argument
       reach("a dead writer is named");
       sched_yield();
     } else {
-      return scenario::unexpected(envelope.error(), session.rank());
+      return unexpected(envelope.error(), session.rank());
     }
   }
   const Result<std::optional<Envelope>> extra = queue->try_pop(room);
@@ -123,7 +121,7 @@ Result<void> greet_neighbours(const Session& session, Queue& queue, auto is_neig
   for (; neighbours > 0; --neighbours) {
     pid_t heard = 0;
     const Result<Envelope> envelope = queue.pop(std::as_writable_bytes(std::span(&heard, 1)));
-    if (!envelope) return scenario::unexpected(envelope.error(), session.rank());
+    if (!envelope) return unexpected(envelope.error(), session.rank());
     assert(queue.card(envelope->sender)->pid == heard);
   }
   return {};
@@ -268,7 +266,5 @@ Result<void> run(std::string_view name, std::string_view settings, Arguments wor
 
 int main(int argc, char** argv) {
   assert(argc >= 3);
-  const Result<void> result = run(argv[1], argv[2], Arguments(argv, argc).subspan(3));
-  if (!result) std::fprintf(stderr, "%s\n", result.error().message().c_str());
-  return result ? 0 : 1;
+  return exit_status(run(argv[1], argv[2], Arguments(argv, argc).subspan(3)));
 }

@@ -11,9 +11,11 @@
 #include <cstdlib>
 #include <ctime>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "shmcheck/impl/base/parse.hpp"
+#include "shmcheck/impl/base/result.hpp"
 
 namespace scenario {
 
@@ -57,6 +59,14 @@ inline std::size_t take_number(std::string_view& text) {
       shmcheck::parse_number<std::size_t>(shmcheck::take_field(text, ','));
   assert(number);
   return *number;
+}
+
+using Arguments = std::span<char*>;
+
+/// For `main`: a workload that failed says why.
+inline int exit_status(const shmcheck::Result<void>& result) {
+  if (!result) std::fprintf(stderr, "%s\n", result.error().message().c_str());
+  return result ? 0 : 1;
 }
 
 }  // namespace scenario

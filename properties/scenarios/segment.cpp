@@ -23,8 +23,7 @@ namespace {
 
 using namespace shmcheck;
 using model::SegmentModel;
-using scenario::reach;
-using scenario::take_number;
+using namespace scenario;
 
 constexpr std::size_t max_handles = 4;
 
@@ -141,7 +140,7 @@ class LifeCycle {
   std::array<Segment, max_handles> segments_;
 };
 
-Result<void> run(std::string_view kind, std::span<char*> steps) {
+Result<void> run(std::string_view kind, Arguments steps) {
   const Result<Session> session = Session::join();
   if (!session) return session.error();
   LifeCycle life(*session, static_cast<SegmentKind>(take_number(kind)));
@@ -157,7 +156,5 @@ Result<void> run(std::string_view kind, std::span<char*> steps) {
 
 int main(int argc, char** argv) {
   assert(argc >= 2);
-  const Result<void> result = run(argv[1], std::span(argv, argc).subspan(2));
-  if (!result) std::fprintf(stderr, "%s\n", result.error().message().c_str());
-  return result ? 0 : 1;
+  return exit_status(run(argv[1], Arguments(argv, argc).subspan(2)));
 }

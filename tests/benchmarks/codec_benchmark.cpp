@@ -15,6 +15,37 @@
 #include "shmcheck/impl/codec/buffer.hpp"
 #include "shmcheck/impl/codec/records.hpp"
 
+// msgpack takes a record of ours, if it knows the types of all its fields, as an array of them.
+namespace msgpack {
+MSGPACK_API_VERSION_NAMESPACE(MSGPACK_DEFAULT_API_NS) {
+  namespace adaptor {
+
+  template <class Record>
+  auto fields_of(Record& record) {
+    return std::apply([&](auto... field) { return type::make_define_array(record.*field...); },
+                      Record::codec_fields);
+  }
+
+  template <class Record>
+  struct pack<Record, std::void_t<decltype(Record::codec_fields)>> {
+    auto& operator()(auto& packer, const Record& record) const {
+      fields_of(record).msgpack_pack(packer);
+      return packer;
+    }
+  };
+
+  template <class Record>
+  struct convert<Record, std::void_t<decltype(Record::codec_fields)>> {
+    const msgpack::object& operator()(const msgpack::object& tree, Record& record) const {
+      fields_of(record).msgpack_unpack(tree);
+      return tree;
+    }
+  };
+
+  }  // namespace adaptor
+}
+}  // namespace msgpack
+
 namespace {
 
 using namespace shmcheck;
@@ -104,23 +135,6 @@ void codec_unpack_array_to_vector(benchmark::State& state) {
 
 // ---- Nested records. msgpack gets its most compact and quickest form: arrays of fields, without names.
 
-struct PeerMap {
-  std::uint8_t kind = 0;
-  std::string text;
-  MSGPACK_DEFINE_ARRAY(kind, text)
-};
-
-struct PeerContext {
-  std::uint32_t index = 0;
-  std::string program;
-  std::uint32_t process_count = 0;
-  std::vector<std::string> argv;
-  std::vector<std::string> environment;
-  std::string directory;
-  std::vector<PeerMap> maps;
-  MSGPACK_DEFINE_ARRAY(index, program, process_count, argv, environment, directory, maps)
-};
-
 /// Ours may hold any type, and this only the one that the data has.
 struct PeerKeyValue {
   std::string key;
@@ -144,8 +158,7 @@ struct PeerNotifyData {
   MSGPACK_DEFINE_ARRAY(callback_number, address_mode, segment, values)
 };
 
-template <class Context>
-Context app_context(std::uint32_t index) {
+codec::AppContext app_context(std::uint32_t index) {
   const std::string number = std::to_string(index);
   return {index,
           "/opt/weather/bin/forecast",
@@ -169,8 +182,8 @@ Notify notify_data(std::uint32_t index, const auto& make_value) {
 }
 
 struct AppContexts {
-  static auto ours(std::uint32_t index) { return app_context<codec::AppContext>(index); }
-  static auto peers(std::uint32_t index) { return app_context<PeerContext>(index); }
+  static auto ours(std::uint32_t index) { return app_context(index); }
+  static auto peers(std::uint32_t index) { return app_context(index); }
 };
 
 struct Notifications {
