@@ -80,36 +80,29 @@ char* duplicate(std::string_view string, std::string_view operation) {
 }
 
 void add_allocation_imports(Imports& imports) {
-  imports.model(
-      "malloc", +[](size_t size) { return allocate(size, "malloc"); });
-  imports.model(
-      "calloc", +[](size_t count, size_t size) { return allocate(array_bytes(count, size), "calloc"); });
-  imports.model(
-      "realloc", +[](void* block, size_t size) { return reallocate(block, size, "realloc"); });
-  imports.model(
-      "reallocarray", +[](void* block, size_t count, size_t size) {
-        return reallocate(block, array_bytes(count, size), "reallocarray");
-      });
-  imports.model(
-      "free", +[](void* block) { heap_free(block, "free"); });
+  imports.model("malloc", [](size_t size) { return allocate(size, "malloc"); });
+  imports.model("calloc",
+                [](size_t count, size_t size) { return allocate(array_bytes(count, size), "calloc"); });
+  imports.model("realloc", [](void* block, size_t size) { return reallocate(block, size, "realloc"); });
+  imports.model("reallocarray", [](void* block, size_t count, size_t size) {
+    return reallocate(block, array_bytes(count, size), "reallocarray");
+  });
+  imports.model("free", [](void* block) { heap_free(block, "free"); });
   imports.model("posix_memalign", allocate_into);
-  imports.model(
-      "aligned_alloc",
-      +[](size_t alignment, size_t size) { return allocate_aligned(alignment, size, "aligned_alloc"); });
-  imports.model(
-      "memalign",
-      +[](size_t alignment, size_t size) { return allocate_aligned(alignment, size, "memalign"); });
-  imports.model(
-      "valloc", +[](size_t size) { return allocate_aligned(page_bytes, size, "valloc"); });
-  imports.model(
-      "malloc_usable_size",
-      +[](void* block) { return block == nullptr ? 0 : heap_block_size(block, "malloc_usable_size"); });
-  imports.model(
-      "strdup", +[](const char* string) { return duplicate(read_string(string, "strdup"), "strdup"); });
-  imports.model(
-      "strndup", +[](const char* string, size_t limit) {
-        return duplicate(read_string(string, "strndup", limit), "strndup");
-      });
+  imports.model("aligned_alloc", [](size_t alignment, size_t size) {
+    return allocate_aligned(alignment, size, "aligned_alloc");
+  });
+  imports.model("memalign",
+                [](size_t alignment, size_t size) { return allocate_aligned(alignment, size, "memalign"); });
+  imports.model("valloc", [](size_t size) { return allocate_aligned(page_bytes, size, "valloc"); });
+  imports.model("malloc_usable_size", [](void* block) {
+    return block == nullptr ? 0 : heap_block_size(block, "malloc_usable_size");
+  });
+  imports.model("strdup",
+                [](const char* string) { return duplicate(read_string(string, "strdup"), "strdup"); });
+  imports.model("strndup", [](const char* string, size_t limit) {
+    return duplicate(read_string(string, "strndup", limit), "strndup");
+  });
   imports.model("__cxa_allocate_exception", allocate_exception);
 }
 

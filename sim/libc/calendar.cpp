@@ -79,28 +79,25 @@ std::size_t format_date(char* buffer, std::size_t room, const char* format, cons
 }  // namespace
 
 void add_calendar_imports(Imports& imports) {
-  imports.model(
-      "gmtime_r", +[](const time_t* time, tm* date) { return to_date(time, date, "GMT", "gmtime_r"); });
-  imports.model(
-      "localtime_r", +[](const time_t* time, tm* date) { return to_date(time, date, "UTC", "localtime_r"); });
-  imports.model(
-      "gmtime", +[](const time_t* time) { return to_date(time, &shared_date.get(), "GMT", "gmtime"); });
-  imports.model(
-      "localtime", +[](const time_t* time) { return to_date(time, &shared_date.get(), "UTC", "localtime"); });
-  for (const char* name : {"mktime", "timegm", "timelocal"}) imports.model(name, to_seconds);
-  imports.model(
-      "asctime_r",
-      +[](const tm* date, char* buffer) { return spell(read_object(date, "asctime"), buffer, "asctime"); });
-  imports.model(
-      "asctime", +[](const tm* date) {
-        return spell(read_object(date, "asctime"), shared_text.get().data(), "asctime");
-      });
+  imports.model("gmtime_r",
+                [](const time_t* time, tm* date) { return to_date(time, date, "GMT", "gmtime_r"); });
+  imports.model("localtime_r",
+                [](const time_t* time, tm* date) { return to_date(time, date, "UTC", "localtime_r"); });
+  imports.model("gmtime",
+                [](const time_t* time) { return to_date(time, &shared_date.get(), "GMT", "gmtime"); });
+  imports.model("localtime",
+                [](const time_t* time) { return to_date(time, &shared_date.get(), "UTC", "localtime"); });
+  imports.model({"mktime", "timegm", "timelocal"}, to_seconds);
+  imports.model("asctime_r", [](const tm* date, char* buffer) {
+    return spell(read_object(date, "asctime"), buffer, "asctime");
+  });
+  imports.model("asctime", [](const tm* date) {
+    return spell(read_object(date, "asctime"), shared_text.get().data(), "asctime");
+  });
   imports.model("ctime_r", spell_seconds);
-  imports.model(
-      "ctime", +[](const time_t* time) { return spell_seconds(time, shared_text.get().data()); });
-  for (const char* name : {"strftime", "strftime_l", "__strftime_l"}) imports.model(name, format_date);
-  imports.model(
-      "tzset", +[] {});
+  imports.model("ctime", [](const time_t* time) { return spell_seconds(time, shared_text.get().data()); });
+  imports.model({"strftime", "strftime_l", "__strftime_l"}, format_date);
+  imports.model("tzset", [] {});
   imports.host("difftime", ::difftime);
 }
 

@@ -98,22 +98,18 @@ char* find_variable(std::string_view name, std::string_view operation) {
 
 void add_environment_imports(Imports& imports) {
   for (const char* name : {"environ", "_environ", "__environ"}) imports.datum(name, environment);
-  for (const char* name : {"getenv", "secure_getenv"}) {
-    imports.model(
-        name, +[](const char* variable) { return find_variable(read_string(variable, "getenv"), "getenv"); });
-  }
+  imports.model({"getenv", "secure_getenv"}, [](const char* variable) {
+    return find_variable(read_string(variable, "getenv"), "getenv");
+  });
   imports.model("setenv", set_variable);
   imports.model("putenv", put_variable);
-  imports.model(
-      "unsetenv", +[](const char* name) {
-        return name == nullptr ? fail_with(EINVAL)
-                               : remove_entries(read_string(name, "unsetenv"), "unsetenv");
-      });
-  imports.model(
-      "clearenv", +[] {
-        write_object<char**>(&environment.get(), nullptr, "clearenv");
-        return 0;
-      });
+  imports.model("unsetenv", [](const char* name) {
+    return name == nullptr ? fail_with(EINVAL) : remove_entries(read_string(name, "unsetenv"), "unsetenv");
+  });
+  imports.model("clearenv", [] {
+    write_object<char**>(&environment.get(), nullptr, "clearenv");
+    return 0;
+  });
 }
 
 }  // namespace shmcheck::sim::libc

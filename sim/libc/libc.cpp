@@ -37,7 +37,7 @@ char** start_libc(char** argv, std::span<const std::string_view> environment) {
 
 std::optional<long> libc_syscall(long number, std::span<const long, 6> arguments) {
   const auto time = [&](std::size_t index) { return reinterpret_cast<timespec*>(arguments[index]); };
-  const auto sleep_result = [](int error) { return error == 0 ? 0 : libc::fail_with(error); };
+  const auto sleep_result = [](int error) { return error == 0 ? 0 : fail_with(error); };
   const auto clock = static_cast<clockid_t>(arguments[0]);
   switch (number) {
     case SYS_clock_gettime: return libc::get_clock_time(clock, time(1));

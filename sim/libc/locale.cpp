@@ -50,23 +50,18 @@ wctype_t character_class(const char* name) { return std::wctype(read_string(name
 
 void add_locale_imports(Imports& imports) {
   imports.model("setlocale", set_locale);
-  for (const char* name : {"newlocale", "__newlocale"}) imports.model(name, new_locale);
-  for (const char* name : {"duplocale", "__duplocale"}) imports.model(name, c_locale);
-  for (const char* name : {"freelocale", "__freelocale"})
-    imports.model(
-        name, +[] {});
-  for (const char* name : {"uselocale", "__uselocale"}) imports.model(name, use_locale);
-  for (const char* name : {"wctype", "wctype_l", "__wctype_l"}) imports.model(name, character_class);
+  imports.model({"newlocale", "__newlocale"}, new_locale);
+  imports.model({"duplocale", "__duplocale"}, c_locale);
+  imports.model({"freelocale", "__freelocale"}, [] {});
+  imports.model({"uselocale", "__uselocale"}, use_locale);
+  imports.model({"wctype", "wctype_l", "__wctype_l"}, character_class);
   for (const char* name : {"nl_langinfo", "nl_langinfo_l", "__nl_langinfo_l"})
     imports.host(name, ::nl_langinfo);
   imports.host("localeconv", ::localeconv);
   // The C locale translates nothing.
-  imports.model(
-      "gettext", +[](const char* message) { return message; });
-  for (const char* name : {"dgettext", "dcgettext"}) {
-    imports.model(
-        name, +[](const char* /*domain*/, const char* message) { return message; });
-  }
+  imports.model("gettext", [](const char* message) { return message; });
+  imports.model({"dgettext", "dcgettext"},
+                [](const char* /*domain*/, const char* message) { return message; });
 }
 
 }  // namespace shmcheck::sim::libc

@@ -99,11 +99,11 @@ void start_messages(char* program_name) {
 void add_message_imports(Imports& imports) {
   for (const char* name : {"program_invocation_name", "__progname_full"}) imports.datum(name, full_name);
   for (const char* name : {"program_invocation_short_name", "__progname"}) imports.datum(name, short_name);
-  for (const char* name : {"strerror", "strerror_l"}) imports.model(name, describe_error);
+  imports.model({"strerror", "strerror_l"}, describe_error);
   imports.model("strerror_r", describe_error_gnu);
   imports.model("__xpg_strerror_r", describe_error_posix);
-  imports.model(
-      "strsignal", +[](int signal) { return describe_number(sigdescr_np(signal), "signal", signal); });
+  imports.model("strsignal",
+                [](int signal) { return describe_number(sigdescr_np(signal), "signal", signal); });
   imports.host("strerrorname_np", ::strerrorname_np);
   imports.host("strerrordesc_np", ::strerrordesc_np);
   imports.host("sigabbrev_np", ::sigabbrev_np);

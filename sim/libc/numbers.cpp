@@ -58,21 +58,14 @@ long double to_long_double(const char* string, char** end) {
 
 // The `_l` forms have a locale as their last argument, which can only be the C locale.
 void add_number_imports(Imports& imports) {
-  for (const char* name : {"strtol", "strtoll", "strtoq", "strtoimax", "strtol_l", "strtoll_l"})
-    imports.model(name, to_signed);
-  for (const char* name : {"strtoul", "strtoull", "strtouq", "strtoumax", "strtoul_l", "strtoull_l"})
-    imports.model(name, to_unsigned);
-  for (const char* name : {"strtof", "strtof_l", "__strtof_l"}) imports.model(name, to_float);
-  for (const char* name : {"strtod", "strtod_l", "__strtod_l"}) imports.model(name, to_double);
-  for (const char* name : {"strtold", "strtold_l"}) imports.model(name, to_long_double);
-  imports.model(
-      "atoi", +[](const char* string) { return static_cast<int>(to_signed(string, nullptr, 10)); });
-  for (const char* name : {"atol", "atoll"}) {
-    imports.model(
-        name, +[](const char* string) { return to_signed(string, nullptr, 10); });
-  }
-  imports.model(
-      "atof", +[](const char* string) { return to_double(string, nullptr); });
+  imports.model({"strtol", "strtoll", "strtoq", "strtoimax", "strtol_l", "strtoll_l"}, to_signed);
+  imports.model({"strtoul", "strtoull", "strtouq", "strtoumax", "strtoul_l", "strtoull_l"}, to_unsigned);
+  imports.model({"strtof", "strtof_l", "__strtof_l"}, to_float);
+  imports.model({"strtod", "strtod_l", "__strtod_l"}, to_double);
+  imports.model({"strtold", "strtold_l"}, to_long_double);
+  imports.model("atoi", [](const char* string) { return static_cast<int>(to_signed(string, nullptr, 10)); });
+  imports.model({"atol", "atoll"}, [](const char* string) { return to_signed(string, nullptr, 10); });
+  imports.model("atof", [](const char* string) { return to_double(string, nullptr); });
 }
 
 }  // namespace shmcheck::sim::libc

@@ -187,18 +187,16 @@ void add_option_imports(Imports& imports) {
   imports.datum("optind", next_index);
   imports.datum("opterr", prints_errors);
   imports.datum("optopt", bad_option);
-  imports.model(
-      "getopt", +[](int count, char** words, const char* letters) {
-        return OptionParser(count, words, letters, nullptr, false).next(nullptr);
-      });
-  imports.model(
-      "__posix_getopt", +[](int count, char** words, const char* letters) {
-        return OptionParser(count, words, letters, nullptr, true).next(nullptr);
-      });
-  imports.model(
-      "getopt_long", +[](int count, char** words, const char* letters, const option* options, int* index) {
-        return OptionParser(count, words, letters, options, false).next(index);
-      });
+  imports.model("getopt", [](int count, char** words, const char* letters) {
+    return OptionParser(count, words, letters, nullptr, false).next(nullptr);
+  });
+  imports.model("__posix_getopt", [](int count, char** words, const char* letters) {
+    return OptionParser(count, words, letters, nullptr, true).next(nullptr);
+  });
+  imports.model("getopt_long",
+                [](int count, char** words, const char* letters, const option* options, int* index) {
+                  return OptionParser(count, words, letters, options, false).next(index);
+                });
 }
 
 }  // namespace shmcheck::sim::libc

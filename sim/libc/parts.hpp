@@ -3,12 +3,12 @@
 
 #include <sys/types.h>
 
-#include <cerrno>
 #include <cstddef>
 #include <ctime>
 #include <span>
 #include <string_view>
 
+#include "shmcheck/sim/libc/fail_with.hpp"
 #include "shmcheck/sim/load/imports.hpp"
 
 namespace shmcheck::sim::libc {
@@ -35,12 +35,6 @@ char** start_environment(std::span<const std::string_view> entries);
 void start_messages(char* program_name);
 void start_options();
 void start_streams();
-
-/// How most calls fail.
-inline int fail_with(int error) {
-  errno = error;
-  return -1;
-}
 
 /// As `malloc`, which may fail under the `errors` fault.
 void* allocate(std::size_t size, std::string_view operation);

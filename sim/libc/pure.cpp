@@ -128,10 +128,8 @@ void add_pure_imports(Imports& imports) {
   imports.model("modfl", split_fraction<long double>);
   imports.model("sincos", sine_and_cosine<double>);
   imports.model("sincosf", sine_and_cosine<float>);
-  imports.model(
-      "nan", +[](const char* tag) { return std::nan(read_string(tag, "nan").data()); });
-  imports.model(
-      "nanf", +[](const char* tag) { return std::nanf(read_string(tag, "nanf").data()); });
+  imports.model("nan", [](const char* tag) { return std::nan(read_string(tag, "nan").data()); });
+  imports.model("nanf", [](const char* tag) { return std::nanf(read_string(tag, "nanf").data()); });
 }
 
 }  // namespace shmcheck::sim::libc

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "shmcheck/sim/engine/calls.hpp"
+#include "shmcheck/sim/engine/hash.hpp"
 #include "shmcheck/sim/engine/threads.hpp"
 #include "shmcheck/sim/libc/parts.hpp"
 #include "shmcheck/sim/memory/access.hpp"
@@ -28,13 +29,7 @@ struct Generators {
 ThreadLocal<Generators*> thread_generators;
 ThreadLocal<std::uint64_t> entropy_drawn;
 
-/// The output function of SplitMix64 (Steele, Lea and Flood, OOPSLA 2014).
-std::uint64_t mix(std::uint64_t value) {
-  value += 0x9e3779b97f4a7c15;
-  value = (value ^ (value >> 30)) * 0xbf58476d1ce4e5b9;
-  value = (value ^ (value >> 27)) * 0x94d049bb133111eb;
-  return value ^ (value >> 31);
-}
+std::uint64_t mix(std::uint64_t value) { return scramble(value + golden_gamma); }
 
 std::uint64_t draw_entropy() {
   assume("Random numbers are fixed by the seed; other values are not explored.");
@@ -98,15 +93,11 @@ std::uint32_t draw_word() { return static_cast<std::uint32_t>(draw_entropy()); }
 
 /// Its members are inside the program, where they would use the processor's own generator.
 void add_random_device(Imports& imports) {
-  imports.model(
-      "_ZNSt13random_device7_M_initERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE", +[] {});
-  imports.model(
-      "_ZNSt13random_device7_M_initERKSs", +[] {});
-  imports.model(
-      "_ZNSt13random_device7_M_finiEv", +[] {});
+  imports.model("_ZNSt13random_device7_M_initERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE", [] {});
+  imports.model("_ZNSt13random_device7_M_initERKSs", [] {});
+  imports.model("_ZNSt13random_device7_M_finiEv", [] {});
   imports.model("_ZNSt13random_device9_M_getvalEv", draw_word);
-  imports.model(
-      "_ZNKSt13random_device13_M_getentropyEv", +[] { return 32.0; });
+  imports.model("_ZNKSt13random_device13_M_getentropyEv", [] { return 32.0; });
 }
 
 }  // namespace
@@ -120,18 +111,13 @@ ssize_t get_random(void* buffer, size_t size, unsigned flags) {
 }
 
 void add_random_imports(Imports& imports) {
-  for (const char* name : {"rand", "random"}) imports.model(name, draw_additive);
-  for (const char* name : {"srand", "srandom"}) {
-    imports.model(
-        name, +[](unsigned seed) { srandom_r(seed, &generators().additive); });
-  }
-  imports.model(
-      "rand_r", +[](unsigned* state) {
-        check_write(state, sizeof *state, "rand_r");
-        return rand_r(state);
-      });
-  imports.model(
-      "srand48", +[](long seed) { srand48_r(seed, &generators().congruential); });
+  imports.model({"rand", "random"}, draw_additive);
+  imports.model({"srand", "srandom"}, [](unsigned seed) { srandom_r(seed, &generators().additive); });
+  imports.model("rand_r", [](unsigned* state) {
+    check_write(state, sizeof *state, "rand_r");
+    return rand_r(state);
+  });
+  imports.model("srand48", [](long seed) { srand48_r(seed, &generators().congruential); });
   imports.model("drand48", draw_congruential<double, drand48_r>);
   imports.model("lrand48", draw_congruential<long, lrand48_r>);
   imports.model("mrand48", draw_congruential<long, mrand48_r>);
@@ -141,11 +127,10 @@ void add_random_imports(Imports& imports) {
   imports.model("getrandom", get_random);
   imports.model("getentropy", get_entropy);
   imports.model("arc4random", draw_word);
-  imports.model(
-      "arc4random_buf",
-      +[](void* buffer, size_t size) { fill_with_entropy(buffer, size, "arc4random_buf"); });
-  imports.model(
-      "arc4random_uniform", +[](std::uint32_t bound) { return bound == 0 ? 0 : draw_entropy() % bound; });
+  imports.model("arc4random_buf",
+                [](void* buffer, size_t size) { fill_with_entropy(buffer, size, "arc4random_buf"); });
+  imports.model("arc4random_uniform",
+                [](std::uint32_t bound) { return bound == 0 ? 0 : draw_entropy() % bound; });
   add_random_device(imports);
 }
 

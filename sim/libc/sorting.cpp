@@ -64,10 +64,9 @@ const void* search(const void* key, const char* base, size_t count, size_t size,
 }  // namespace
 
 void add_sorting_imports(Imports& imports) {
-  imports.model(
-      "qsort", +[](char* base, size_t count, size_t size, const void* comparison) {
-        sort(base, count, size, comparison, nullptr);
-      });
+  imports.model("qsort", [](char* base, size_t count, size_t size, const void* comparison) {
+    sort(base, count, size, comparison, nullptr);
+  });
   imports.model("qsort_r", sort);
   imports.model("bsearch", search);
 }

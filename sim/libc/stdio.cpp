@@ -221,85 +221,66 @@ int descriptor_of(Stream* pointer) {
   return descriptor >= 0 ? descriptor : fail_with(EBADF);
 }
 
-template <class Function>
-void add_as(Imports& imports, std::initializer_list<std::string_view> names, Function* function) {
-  for (const std::string_view name : names) imports.model(name, function);
-}
-
 void add_control_imports(Imports& imports) {
-  add_as(
-      imports, {"fopen", "fopen64"},
-      +[](const char* path, const char* mode) { return open_path(path, mode, nullptr); });
-  add_as(imports, {"freopen", "freopen64"}, reopen);
+  imports.model({"fopen", "fopen64"},
+                [](const char* path, const char* mode) { return open_path(path, mode, nullptr); });
+  imports.model({"freopen", "freopen64"}, reopen);
   imports.model("fdopen", open_descriptor);
-  imports.model(
-      "fclose", +[](Stream* pointer) {
-        return with(pointer, "fclose", [](Stream& stream) { return status(stream.close()); });
-      });
-  add_as(imports, {"fflush", "fflush_unlocked"}, flush);
+  imports.model("fclose", [](Stream* pointer) {
+    return with(pointer, "fclose", [](Stream& stream) { return status(stream.close()); });
+  });
+  imports.model({"fflush", "fflush_unlocked"}, flush);
   imports.model("setvbuf", set_buffer);
-  add_as(
-      imports, {"setbuf", "setbuffer"}, +[](Stream* pointer, char* buffer) {
-        set_buffer(pointer, buffer, buffer != nullptr ? _IOFBF : _IONBF);
-      });
-  imports.model(
-      "setlinebuf", +[](Stream* pointer) { set_buffer(pointer, nullptr, _IOLBF); });
-  add_as(imports, {"fileno", "fileno_unlocked"}, descriptor_of);
-  add_as(imports, {"fseek", "fseeko", "fseeko64"}, seek);
-  add_as(imports, {"ftell", "ftello", "ftello64"}, tell);
-  imports.model(
-      "rewind", +[](Stream* pointer) {
-        seek(pointer, 0, SEEK_SET);
-        clear_indicators(pointer);
-      });
-  add_as(imports, {"clearerr", "clearerr_unlocked"}, clear_indicators);
-  add_as(
-      imports, {"feof", "feof_unlocked"}, +[](Stream* pointer) {
-        return with_unless_captured(pointer, "feof", [](Stream& stream) { return stream.at_end() ? 1 : 0; });
-      });
-  add_as(
-      imports, {"ferror", "ferror_unlocked"}, +[](Stream* pointer) {
-        return with_unless_captured(pointer, "ferror",
-                                    [](Stream& stream) { return stream.failed() ? 1 : 0; });
-      });
-  imports.model(
-      "flockfile", +[](Stream* pointer) { Stream::checked(pointer, "flockfile").lock(); });
-  imports.model(
-      "ftrylockfile",
-      +[](Stream* pointer) { return Stream::checked(pointer, "ftrylockfile").lock(false) ? 0 : EBUSY; });
-  imports.model(
-      "funlockfile", +[](Stream* pointer) { Stream::checked(pointer, "funlockfile").unlock(); });
+  imports.model({"setbuf", "setbuffer"}, [](Stream* pointer, char* buffer) {
+    set_buffer(pointer, buffer, buffer != nullptr ? _IOFBF : _IONBF);
+  });
+  imports.model("setlinebuf", [](Stream* pointer) { set_buffer(pointer, nullptr, _IOLBF); });
+  imports.model({"fileno", "fileno_unlocked"}, descriptor_of);
+  imports.model({"fseek", "fseeko", "fseeko64"}, seek);
+  imports.model({"ftell", "ftello", "ftello64"}, tell);
+  imports.model("rewind", [](Stream* pointer) {
+    seek(pointer, 0, SEEK_SET);
+    clear_indicators(pointer);
+  });
+  imports.model({"clearerr", "clearerr_unlocked"}, clear_indicators);
+  imports.model({"feof", "feof_unlocked"}, [](Stream* pointer) {
+    return with_unless_captured(pointer, "feof", [](Stream& stream) { return stream.at_end() ? 1 : 0; });
+  });
+  imports.model({"ferror", "ferror_unlocked"}, [](Stream* pointer) {
+    return with_unless_captured(pointer, "ferror", [](Stream& stream) { return stream.failed() ? 1 : 0; });
+  });
+  imports.model("flockfile", [](Stream* pointer) { Stream::checked(pointer, "flockfile").lock(); });
+  imports.model("ftrylockfile", [](Stream* pointer) {
+    return Stream::checked(pointer, "ftrylockfile").lock(false) ? 0 : EBUSY;
+  });
+  imports.model("funlockfile", [](Stream* pointer) { Stream::checked(pointer, "funlockfile").unlock(); });
 }
 
 void add_transfer_imports(Imports& imports) {
-  add_as(imports, {"fputc", "putc", "fputc_unlocked", "putc_unlocked", "_IO_putc"}, put_character);
-  add_as(
-      imports, {"putchar", "putchar_unlocked"},
-      +[](int character) { return put_character(character, &Stream::standard_output("putchar")); });
-  imports.model(
-      "__overflow", +[](Stream* pointer, int character) { return put_character(character, pointer); });
-  add_as(imports, {"fputs", "fputs_unlocked"}, put_text);
+  imports.model({"fputc", "putc", "fputc_unlocked", "putc_unlocked", "_IO_putc"}, put_character);
+  imports.model({"putchar", "putchar_unlocked"},
+                [](int character) { return put_character(character, &Stream::standard_output("putchar")); });
+  imports.model("__overflow",
+                [](Stream* pointer, int character) { return put_character(character, pointer); });
+  imports.model({"fputs", "fputs_unlocked"}, put_text);
   imports.model("puts", put_line);
-  add_as(imports, {"fwrite", "fwrite_unlocked"}, write_items);
-  add_as(imports, {"fgetc", "getc", "fgetc_unlocked", "getc_unlocked", "_IO_getc", "__uflow"}, get_character);
-  add_as(
-      imports, {"getchar", "getchar_unlocked"},
-      +[] { return get_character(&Stream::standard_input("getchar")); });
+  imports.model({"fwrite", "fwrite_unlocked"}, write_items);
+  imports.model({"fgetc", "getc", "fgetc_unlocked", "getc_unlocked", "_IO_getc", "__uflow"}, get_character);
+  imports.model({"getchar", "getchar_unlocked"},
+                [] { return get_character(&Stream::standard_input("getchar")); });
   imports.model("ungetc", unget_character);
-  add_as(imports, {"fread", "fread_unlocked"}, read_items);
-  imports.model(
-      "__fread_chk", +[](char* items, size_t /*room*/, size_t size, size_t count, Stream* pointer) {
-        return read_items(items, size, count, pointer);
-      });
-  add_as(imports, {"fgets", "fgets_unlocked"}, get_line);
-  imports.model(
-      "__fgets_chk", +[](char* buffer, size_t /*real_room*/, int room, Stream* pointer) {
-        return get_line(buffer, room, pointer);
-      });
-  add_as(imports, {"getdelim", "__getdelim"}, get_delimited);
-  imports.model(
-      "getline",
-      +[](char** line, size_t* room, Stream* pointer) { return get_delimited(line, room, '\n', pointer); });
+  imports.model({"fread", "fread_unlocked"}, read_items);
+  imports.model("__fread_chk", [](char* items, size_t /*room*/, size_t size, size_t count, Stream* pointer) {
+    return read_items(items, size, count, pointer);
+  });
+  imports.model({"fgets", "fgets_unlocked"}, get_line);
+  imports.model("__fgets_chk", [](char* buffer, size_t /*real_room*/, int room, Stream* pointer) {
+    return get_line(buffer, room, pointer);
+  });
+  imports.model({"getdelim", "__getdelim"}, get_delimited);
+  imports.model("getline", [](char** line, size_t* room, Stream* pointer) {
+    return get_delimited(line, room, '\n', pointer);
+  });
 }
 
 }  // namespace

@@ -153,140 +153,111 @@ size_t transform(char* target, const char* source, size_t room) {
 }
 
 void add_writing_imports(Imports& imports) {
-  imports.model(
-      "memcpy", +[](void* to, const void* from, size_t size) {
-        copy(to, from, size, "memcpy");
-        return to;
-      });
-  imports.model(
-      "memmove", +[](void* to, const void* from, size_t size) {
-        copy(to, from, size, "memmove");
-        return to;
-      });
-  imports.model(
-      "mempcpy", +[](void* to, const void* from, size_t size) { return copy(to, from, size, "mempcpy"); });
-  imports.model(
-      "bcopy", +[](const void* from, void* to, size_t size) { copy(to, from, size, "bcopy"); });
-  imports.model(
-      "memccpy", +[](void* to, const Byte* from, int last, size_t size) -> void* {
-        const Byte* found = find_element(from, static_cast<Byte>(last), size, "memccpy");
-        void* end = copy(to, from, found != nullptr ? found + 1 - from : size, "memccpy");
-        return found != nullptr ? end : nullptr;
-      });
-  imports.model(
-      "memset", +[](void* to, int byte, size_t size) {
-        fill_bytes(to, byte, size, "memset");
-        return to;
-      });
-  for (const char* name : {"bzero", "explicit_bzero", "__explicit_bzero_chk"}) {
-    imports.model(
-        name, +[](void* to, size_t size) { fill_bytes(to, 0, size, "bzero"); });
-  }
-  imports.model(
-      "strcpy", +[](char* to, const char* from) {
-        copy(to, from, read_string(from, "strcpy").size() + 1, "strcpy");
-        return to;
-      });
-  imports.model(
-      "stpcpy",
-      +[](char* to, const char* from) { return put_string(to, read_string(from, "stpcpy"), "stpcpy"); });
-  imports.model(
-      "strncpy", +[](char* to, const char* from, size_t size) {
-        copy_padded(to, from, size, "strncpy");
-        return to;
-      });
-  imports.model(
-      "stpncpy",
-      +[](char* to, const char* from, size_t size) { return copy_padded(to, from, size, "stpncpy"); });
-  imports.model(
-      "strcat", +[](char* to, const char* from) { return append(to, from, SIZE_MAX, "strcat"); });
-  imports.model(
-      "strncat",
-      +[](char* to, const char* from, size_t limit) { return append(to, from, limit, "strncat"); });
-  for (const char* name : {"strxfrm", "strxfrm_l", "__strxfrm_l"}) imports.model(name, transform);
-  imports.model(
-      "strtok",
-      +[](char* string, const char* set) { return take_token(string, set, &next_token.get(), "strtok"); });
-  imports.model(
-      "strtok_r",
-      +[](char* string, const char* set, char** next) { return take_token(string, set, next, "strtok_r"); });
+  imports.model("memcpy", [](void* to, const void* from, size_t size) {
+    copy(to, from, size, "memcpy");
+    return to;
+  });
+  imports.model("memmove", [](void* to, const void* from, size_t size) {
+    copy(to, from, size, "memmove");
+    return to;
+  });
+  imports.model("mempcpy",
+                [](void* to, const void* from, size_t size) { return copy(to, from, size, "mempcpy"); });
+  imports.model("bcopy", [](const void* from, void* to, size_t size) { copy(to, from, size, "bcopy"); });
+  imports.model("memccpy", [](void* to, const Byte* from, int last, size_t size) -> void* {
+    const Byte* found = find_element(from, static_cast<Byte>(last), size, "memccpy");
+    void* end = copy(to, from, found != nullptr ? found + 1 - from : size, "memccpy");
+    return found != nullptr ? end : nullptr;
+  });
+  imports.model("memset", [](void* to, int byte, size_t size) {
+    fill_bytes(to, byte, size, "memset");
+    return to;
+  });
+  imports.model({"bzero", "explicit_bzero", "__explicit_bzero_chk"},
+                [](void* to, size_t size) { fill_bytes(to, 0, size, "bzero"); });
+  imports.model("strcpy", [](char* to, const char* from) {
+    copy(to, from, read_string(from, "strcpy").size() + 1, "strcpy");
+    return to;
+  });
+  imports.model("stpcpy", [](char* to, const char* from) {
+    return put_string(to, read_string(from, "stpcpy"), "stpcpy");
+  });
+  imports.model("strncpy", [](char* to, const char* from, size_t size) {
+    copy_padded(to, from, size, "strncpy");
+    return to;
+  });
+  imports.model("stpncpy", [](char* to, const char* from, size_t size) {
+    return copy_padded(to, from, size, "stpncpy");
+  });
+  imports.model("strcat", [](char* to, const char* from) { return append(to, from, SIZE_MAX, "strcat"); });
+  imports.model("strncat",
+                [](char* to, const char* from, size_t limit) { return append(to, from, limit, "strncat"); });
+  imports.model({"strxfrm", "strxfrm_l", "__strxfrm_l"}, transform);
+  imports.model("strtok", [](char* string, const char* set) {
+    return take_token(string, set, &next_token.get(), "strtok");
+  });
+  imports.model("strtok_r", [](char* string, const char* set, char** next) {
+    return take_token(string, set, next, "strtok_r");
+  });
   imports.model("strsep", separate);
 }
 
 void add_comparing_imports(Imports& imports) {
   using enum Comparison;
-  for (const char* name : {"memcmp", "bcmp", "__memcmpeq"}) {
-    imports.model(
-        name, +[](const void* left, const void* right, size_t size) {
-          return compare<Memory>(left, right, size, "memcmp");
-        });
-  }
-  for (const char* name : {"strcmp", "strcoll", "strcoll_l", "__strcoll_l"}) {
-    imports.model(
-        name, +[](const char* left, const char* right) {
-          return compare<String>(left, right, SIZE_MAX, "strcmp");
-        });
-  }
-  imports.model(
-      "strncmp", +[](const char* left, const char* right, size_t limit) {
-        return compare<String>(left, right, limit, "strncmp");
-      });
-  imports.model(
-      "strcasecmp", +[](const char* left, const char* right) {
-        return compare<StringIgnoringCase>(left, right, SIZE_MAX, "strcasecmp");
-      });
-  imports.model(
-      "strncasecmp", +[](const char* left, const char* right, size_t limit) {
-        return compare<StringIgnoringCase>(left, right, limit, "strncasecmp");
-      });
+  imports.model({"memcmp", "bcmp", "__memcmpeq"}, [](const void* left, const void* right, size_t size) {
+    return compare<Memory>(left, right, size, "memcmp");
+  });
+  imports.model({"strcmp", "strcoll", "strcoll_l", "__strcoll_l"}, [](const char* left, const char* right) {
+    return compare<String>(left, right, SIZE_MAX, "strcmp");
+  });
+  imports.model("strncmp", [](const char* left, const char* right, size_t limit) {
+    return compare<String>(left, right, limit, "strncmp");
+  });
+  imports.model("strcasecmp", [](const char* left, const char* right) {
+    return compare<StringIgnoringCase>(left, right, SIZE_MAX, "strcasecmp");
+  });
+  imports.model("strncasecmp", [](const char* left, const char* right, size_t limit) {
+    return compare<StringIgnoringCase>(left, right, limit, "strncasecmp");
+  });
 }
 
 void add_searching_imports(Imports& imports) {
   using enum Comparison;
-  imports.model(
-      "strlen", +[](const char* string) { return read_string(string, "strlen").size(); });
-  imports.model(
-      "strnlen", +[](const char* string, size_t limit) {
-        return find_first(string, limit, "strnlen", [](char byte) { return byte == '\0'; });
-      });
-  imports.model(
-      "memchr", +[](const Byte* start, int byte, size_t size) {
-        return find_element(start, static_cast<Byte>(byte), size, "memchr");
-      });
-  imports.model(
-      "rawmemchr", +[](const Byte* start, int byte) {
-        return find_element(start, static_cast<Byte>(byte), SIZE_MAX, "rawmemchr");
-      });
+  imports.model("strlen", [](const char* string) { return read_string(string, "strlen").size(); });
+  imports.model("strnlen", [](const char* string, size_t limit) {
+    return find_first(string, limit, "strnlen", [](char byte) { return byte == '\0'; });
+  });
+  imports.model("memchr", [](const Byte* start, int byte, size_t size) {
+    return find_element(start, static_cast<Byte>(byte), size, "memchr");
+  });
+  imports.model("rawmemchr", [](const Byte* start, int byte) {
+    return find_element(start, static_cast<Byte>(byte), SIZE_MAX, "rawmemchr");
+  });
   imports.model("memrchr", find_last);
-  for (const char* name : {"strchr", "index"}) imports.model(name, find_character);
-  for (const char* name : {"strrchr", "rindex"}) imports.model(name, find_last_character);
-  imports.model(
-      "strchrnul", +[](const char* string, int byte) { return find_or_end(string, byte, "strchrnul"); });
-  imports.model(
-      "strspn", +[](const char* string, const char* set) { return span(string, set, true, "strspn"); });
-  imports.model(
-      "strcspn", +[](const char* string, const char* set) { return span(string, set, false, "strcspn"); });
-  imports.model(
-      "strpbrk", +[](const char* string, const char* set) {
-        const char* found = string + span(string, set, false, "strpbrk");
-        return *found == '\0' ? nullptr : found;
-      });
-  imports.model(
-      "strstr", +[](const char* haystack, const char* needle) {
-        return search<String>(haystack, SIZE_MAX, read_string(needle, "strstr"), "strstr");
-      });
-  imports.model(
-      "strcasestr", +[](const char* haystack, const char* needle) {
-        return search<StringIgnoringCase>(haystack, SIZE_MAX, read_string(needle, "strcasestr"),
-                                          "strcasestr");
-      });
-  imports.model(
-      "memmem", +[](const char* haystack, size_t size, const char* needle, size_t needle_size) {
-        check_read(needle, needle_size, "memmem");
-        return search<Memory>(haystack, size, {needle, needle_size}, "memmem");
-      });
-  imports.model(
-      "basename", +[](const char* path) { return path + (read_string(path, "basename").rfind('/') + 1); });
+  imports.model({"strchr", "index"}, find_character);
+  imports.model({"strrchr", "rindex"}, find_last_character);
+  imports.model("strchrnul",
+                [](const char* string, int byte) { return find_or_end(string, byte, "strchrnul"); });
+  imports.model("strspn",
+                [](const char* string, const char* set) { return span(string, set, true, "strspn"); });
+  imports.model("strcspn",
+                [](const char* string, const char* set) { return span(string, set, false, "strcspn"); });
+  imports.model("strpbrk", [](const char* string, const char* set) {
+    const char* found = string + span(string, set, false, "strpbrk");
+    return *found == '\0' ? nullptr : found;
+  });
+  imports.model("strstr", [](const char* haystack, const char* needle) {
+    return search<String>(haystack, SIZE_MAX, read_string(needle, "strstr"), "strstr");
+  });
+  imports.model("strcasestr", [](const char* haystack, const char* needle) {
+    return search<StringIgnoringCase>(haystack, SIZE_MAX, read_string(needle, "strcasestr"), "strcasestr");
+  });
+  imports.model("memmem", [](const char* haystack, size_t size, const char* needle, size_t needle_size) {
+    check_read(needle, needle_size, "memmem");
+    return search<Memory>(haystack, size, {needle, needle_size}, "memmem");
+  });
+  imports.model("basename",
+                [](const char* path) { return path + (read_string(path, "basename").rfind('/') + 1); });
 }
 
 size_t wide_length(const wchar_t* string) {
@@ -296,36 +267,28 @@ size_t wide_length(const wchar_t* string) {
 void add_wide_imports(Imports& imports) {
   using enum Comparison;
   imports.model("wcslen", wide_length);
-  imports.model(
-      "wcscpy", +[](wchar_t* to, const wchar_t* from) {
-        copy(to, from, (wide_length(from) + 1) * sizeof(wchar_t), "wcscpy");
-        return to;
-      });
-  imports.model(
-      "wcscmp", +[](const wchar_t* left, const wchar_t* right) {
-        return compare<String, wchar_t>(left, right, SIZE_MAX, "wcscmp");
-      });
-  imports.model(
-      "wmemcmp", +[](const wchar_t* left, const wchar_t* right, size_t count) {
-        return compare<Memory, wchar_t>(left, right, count, "wmemcmp");
-      });
-  imports.model(
-      "wmemchr", +[](const wchar_t* start, wchar_t wanted, size_t count) {
-        return find_element(start, wanted, count, "wmemchr");
-      });
-  for (const char* name : {"wmemcpy", "wmemmove"}) {
-    imports.model(
-        name, +[](wchar_t* to, const wchar_t* from, size_t count) {
-          copy(to, from, count * sizeof(wchar_t), "wmemcpy");
-          return to;
-        });
-  }
-  imports.model(
-      "wmemset", +[](wchar_t* to, wchar_t element, size_t count) {
-        check_write(to, count * sizeof(wchar_t), "wmemset");
-        std::fill_n(to, count, element);
-        return to;
-      });
+  imports.model("wcscpy", [](wchar_t* to, const wchar_t* from) {
+    copy(to, from, (wide_length(from) + 1) * sizeof(wchar_t), "wcscpy");
+    return to;
+  });
+  imports.model("wcscmp", [](const wchar_t* left, const wchar_t* right) {
+    return compare<String, wchar_t>(left, right, SIZE_MAX, "wcscmp");
+  });
+  imports.model("wmemcmp", [](const wchar_t* left, const wchar_t* right, size_t count) {
+    return compare<Memory, wchar_t>(left, right, count, "wmemcmp");
+  });
+  imports.model("wmemchr", [](const wchar_t* start, wchar_t wanted, size_t count) {
+    return find_element(start, wanted, count, "wmemchr");
+  });
+  imports.model({"wmemcpy", "wmemmove"}, [](wchar_t* to, const wchar_t* from, size_t count) {
+    copy(to, from, count * sizeof(wchar_t), "wmemcpy");
+    return to;
+  });
+  imports.model("wmemset", [](wchar_t* to, wchar_t element, size_t count) {
+    check_write(to, count * sizeof(wchar_t), "wmemset");
+    std::fill_n(to, count, element);
+    return to;
+  });
 }
 
 }  // namespace

@@ -21,8 +21,6 @@ namespace {
 
 using std::size_t;
 
-constexpr uid_t user_id = 1000;
-constexpr long open_files = 1024;
 constexpr long memory_pages = (long{16} << 30) / page_bytes;
 
 /// Zero, so that the C++ library always counts references atomically.
@@ -86,7 +84,7 @@ long configuration(int name) {
     case _SC_PAGESIZE: return page_bytes;
     case _SC_PHYS_PAGES:
     case _SC_AVPHYS_PAGES: return memory_pages;
-    case _SC_OPEN_MAX: return open_files;
+    case _SC_OPEN_MAX: return descriptor_limit;
     case _SC_CLK_TCK: return 100;
     case _SC_LEVEL1_ICACHE_LINESIZE:
     case _SC_LEVEL1_DCACHE_LINESIZE:
@@ -136,7 +134,7 @@ int get_system_name(utsname* result) {
 int get_limit(int resource, rlimit* result) {
   if (resource < 0 || resource >= RLIM_NLIMITS) return fail_with(EINVAL);
   rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
-  if (resource == RLIMIT_NOFILE) limit = {open_files, open_files};
+  if (resource == RLIMIT_NOFILE) limit = {descriptor_limit, descriptor_limit};
   if (resource == RLIMIT_STACK) limit.rlim_cur = 8 << 20;
   if (resource == RLIMIT_CORE) limit.rlim_cur = 0;
   write_object(result, limit, "getrlimit");
@@ -153,30 +151,21 @@ int get_cpu(unsigned* cpu, unsigned* node) {
 
 void add_system_imports(Imports& imports) {
   imports.datum("__libc_single_threaded", single_threaded);
-  for (const char* name : {"sysconf", "__sysconf"}) imports.model(name, configuration);
-  for (const char* name : {"get_nprocs", "get_nprocs_conf"})
-    imports.model(
-        name, +[] { return job().cpus; });
-  for (const char* name : {"getpagesize", "__getpagesize"})
-    imports.model(
-        name, +[] { return page_bytes; });
-  imports.model(
-      "getdtablesize", +[] { return open_files; });
+  imports.model({"sysconf", "__sysconf"}, configuration);
+  imports.model({"get_nprocs", "get_nprocs_conf"}, [] { return job().cpus; });
+  imports.model({"getpagesize", "__getpagesize"}, [] { return page_bytes; });
+  imports.model("getdtablesize", [] { return descriptor_limit; });
   imports.model("sched_getaffinity", get_affinity);
   imports.model("sched_setaffinity", set_affinity);
   imports.model("sched_getcpu", current_cpu);
   imports.model("getcpu", get_cpu);
   imports.model("__sched_cpucount", count_cpus);
-  imports.model(
-      "__sched_cpualloc", +[](size_t cpus) { return allocate(CPU_ALLOC_SIZE(cpus), "CPU_ALLOC"); });
-  imports.model(
-      "__sched_cpufree", +[](void* set) { heap_free(set, "CPU_FREE"); });
-  for (const char* name : {"getuid", "geteuid", "getgid", "getegid"})
-    imports.model(
-        name, +[] { return user_id; });
-  for (const char* name : {"gethostname", "__gethostname_chk"}) imports.model(name, get_host_name);
+  imports.model("__sched_cpualloc", [](size_t cpus) { return allocate(CPU_ALLOC_SIZE(cpus), "CPU_ALLOC"); });
+  imports.model("__sched_cpufree", [](void* set) { heap_free(set, "CPU_FREE"); });
+  imports.model({"getuid", "geteuid", "getgid", "getegid"}, [] { return owner_id; });
+  imports.model({"gethostname", "__gethostname_chk"}, get_host_name);
   imports.model("uname", get_system_name);
-  for (const char* name : {"getrlimit", "getrlimit64"}) imports.model(name, get_limit);
+  imports.model({"getrlimit", "getrlimit64"}, get_limit);
 }
 
 }  // namespace shmcheck::sim::libc

@@ -59,7 +59,7 @@ std::uint64_t interruptible_sleep(std::uint64_t time_ns) {
 }
 
 int get_resolution(clockid_t clock, timespec* resolution) {
-  if (!origin_s(clock)) return libc::fail_with(EINVAL);
+  if (!origin_s(clock)) return fail_with(EINVAL);
   if (resolution != nullptr) write_object(resolution, timespec{0, 1}, "clock_getres");
   return 0;
 }
@@ -85,7 +85,7 @@ int get_time_in_base(timespec* time, int base) {
 
 int sleep_for(const timespec* time, timespec* remaining) {
   const int error = libc::sleep_on_clock(CLOCK_MONOTONIC, 0, time, remaining);
-  return error == 0 ? 0 : libc::fail_with(error);
+  return error == 0 ? 0 : fail_with(error);
 }
 
 int sleep_c11(const timespec* time, timespec* remaining) {
@@ -101,7 +101,7 @@ unsigned sleep_seconds(unsigned seconds) {
 }
 
 int sleep_microseconds(unsigned microseconds) {
-  return interruptible_sleep(std::uint64_t{microseconds} * microsecond_ns) == 0 ? 0 : libc::fail_with(EINTR);
+  return interruptible_sleep(std::uint64_t{microseconds} * microsecond_ns) == 0 ? 0 : fail_with(EINTR);
 }
 
 int yield() {
@@ -150,14 +150,13 @@ void libc::add_clock_imports(Imports& imports) {
   imports.model("gettimeofday", get_time_of_day);
   imports.model("time", get_seconds);
   imports.model("timespec_get", get_time_in_base);
-  imports.model(
-      "clock", +[] { return read_clock_ns() / (second_ns / CLOCKS_PER_SEC); });
+  imports.model("clock", [] { return read_clock_ns() / (second_ns / CLOCKS_PER_SEC); });
   imports.model("clock_nanosleep", sleep_on_clock);
   imports.model("nanosleep", sleep_for);
   imports.model("thrd_sleep", sleep_c11);
   imports.model("sleep", sleep_seconds);
   imports.model("usleep", sleep_microseconds);
-  for (const char* name : {"sched_yield", "thrd_yield"}) imports.model(name, yield);
+  imports.model({"sched_yield", "thrd_yield"}, yield);
 }
 
 }  // namespace shmcheck::sim

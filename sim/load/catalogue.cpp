@@ -7,6 +7,7 @@
 #include "shmcheck/sim/os/file_system.hpp"
 #include "shmcheck/sim/os/pmi.hpp"
 #include "shmcheck/sim/os/process.hpp"
+#include "shmcheck/sim/os/raw_syscall.hpp"
 #include "shmcheck/sim/sync/sync.hpp"
 
 namespace shmcheck::sim {
@@ -24,6 +25,7 @@ const Imports& catalogue() {
     add_pmi_imports(imports);
     add_process_imports(imports);
     add_sync_imports(imports);
+    imports.model("syscall", raw_syscall);
     return imports;
   }();
   return all;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <string_view>
 #include <unordered_map>
 
@@ -40,6 +41,17 @@ class Imports {
   template <class Result, class... Arguments>
   void model(std::string_view name, Result (*function)(Arguments..., ...)) {
     add(name, {Import::Kind::WideModel, address_of(function)});
+  }
+
+  template <class Lambda>
+  void model(std::string_view name, Lambda lambda) {
+    model(name, +lambda);
+  }
+
+  /// The same function under several names.
+  template <class Function>
+  void model(std::initializer_list<std::string_view> names, Function function) {
+    for (const std::string_view name : names) model(name, function);
   }
 
   template <class Pointer>

@@ -11,7 +11,13 @@
 
 namespace shmcheck::sim {
 
-/// exit and its handlers, abort, assert, pids, fork, wait, signals and `syscall`.
+/// Every simulated process and file belongs to this user and group.
+inline constexpr uid_t owner_id = 1000;
+
+/// The usual RLIMIT_NOFILE.
+inline constexpr int descriptor_limit = 1024;
+
+/// exit and its handlers, abort, assert, pids, fork, wait and signals.
 void add_process_imports(Imports& imports);
 
 /// A thread's id; for the first thread of a process, its pid.

@@ -8,6 +8,7 @@
 #include "shmcheck/sim/memory/access.hpp"
 #include "shmcheck/sim/os/files/descriptors.hpp"
 #include "shmcheck/sim/os/files/names.hpp"
+#include "shmcheck/sim/os/process.hpp"
 
 namespace shmcheck::sim::files {
 namespace {

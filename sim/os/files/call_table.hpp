@@ -1,7 +1,6 @@
 // How the file system's calls are registered, and how they report their results.
 #pragma once
 
-#include <cerrno>
 #include <initializer_list>
 #include <span>
 #include <string_view>
@@ -10,6 +9,7 @@
 #include <utility>
 
 #include "shmcheck/sim/engine/calls.hpp"
+#include "shmcheck/sim/libc/fail_with.hpp"
 #include "shmcheck/sim/load/imports.hpp"
 
 namespace shmcheck::sim::files {
@@ -26,7 +26,7 @@ class CallTable {
 
   template <auto Function>
   void add(std::initializer_list<std::string_view> names) {
-    for (const std::string_view name : names) imports_.model(name, Function);
+    imports_.model(names, Function);
   }
 
   template <auto Function>
@@ -75,9 +75,7 @@ template <class Returned = int, class... Arguments>
 Returned conclude(Result result, fmt::format_string<const Arguments&...> format,
                   const Arguments&... arguments) {
   if (recording()) describe_call(result, format, fmt::make_format_args(arguments...));
-  if (result >= 0) return static_cast<Returned>(result);
-  errno = static_cast<int>(-result);
-  return -1;
+  return result >= 0 ? static_cast<Returned>(result) : fail_with(static_cast<int>(-result));
 }
 
 /// The same for a call that returns an address, which says nothing to a reader.

@@ -6,14 +6,15 @@
 
 #include "shmcheck/sim/os/file_system.hpp"
 #include "shmcheck/sim/os/files/locks.hpp"
+#include "shmcheck/sim/os/process.hpp"
 
 namespace shmcheck::sim {
 namespace files {
 namespace {
 
-/// The usual RLIMIT_NOFILE. A process's first thread has the numbers below it, and each other thread a
-/// range of its own, so that no number depends on the interleaving.
-constexpr int range_size = 1024;
+/// A process's first thread has the numbers below the limit, and each other thread a range
+/// of its own, so that no number depends on the interleaving.
+constexpr int range_size = descriptor_limit;
 
 // A descriptor's state is 0, or the id of its hold and this flag.
 constexpr std::uint64_t close_on_exec_bit = std::uint64_t{1} << 63;

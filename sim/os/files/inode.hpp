@@ -61,8 +61,6 @@ struct Inode {
   ProcessId process = 0;
 };
 
-/// Every simulated file and process belongs to this user and group.
-inline constexpr uid_t owner_id = 1000;
 inline constexpr dev_t device_id = 1;
 
 Inode& make_inode(FileKind kind, mode_t permissions, Id id = fresh_id());

@@ -203,9 +203,7 @@ void add_name_calls(CallTable& calls) {
 
 int unlink_shm_name(const char* shm_name) {
   const files::Result result = files::unlink_shm(shm_name);
-  if (result == 0) return 0;
-  errno = static_cast<int>(-result);
-  return -1;
+  return result == 0 ? 0 : fail_with(static_cast<int>(-result));
 }
 
 }  // namespace shmcheck::sim

@@ -1,18 +1,16 @@
-// Paths, the table of names, and the names that outlive a job.
+// Paths, and the table of names.
 //
 // A call that needs several cells marks its names as changing first. Whoever meets that mark, or finds
 // that what it checked has changed, discards the execution: those with the calls in turn are explored too.
 #include "shmcheck/sim/os/files/names.hpp"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <climits>
 
 #include "shmcheck/sim/memory/access.hpp"
-#include "shmcheck/sim/os/file_system.hpp"
 #include "shmcheck/sim/os/files/host_files.hpp"
 
 namespace shmcheck::sim::files {
@@ -96,11 +94,6 @@ Found directory_of(Name& name) {
   return find({.name = &parent, .must_be_directory = true});
 }
 
-bool is_shared_memory(const Name& name, const Inode& inode) {
-  if (inode.kind == FileKind::SystemV) return true;
-  return inode.kind == FileKind::Regular && (inode.was_mapped_shared || is_within(name.path, shm_directory));
-}
-
 }  // namespace
 
 std::string_view read_path(const char* path, std::string_view operation) {
@@ -123,6 +116,10 @@ Name& name_at(std::string_view normal_path) {
     name.file.initial = inode.id;
   }
   return name;
+}
+
+void for_each_name(FunctionRef<void(const Name&)> visit) {
+  for (const auto& [key, name] : names.get()) visit(name);
 }
 
 Resolved resolve(std::string_view path) {
@@ -240,34 +237,3 @@ std::uint32_t link_count(Inode& inode) {
 }
 
 }  // namespace shmcheck::sim::files
-
-namespace shmcheck::sim {
-
-namespace {
-
-bool is_meant_to_persist(std::string_view path) {
-  // Also as `shm_open` spells it.
-  const std::size_t name_start =
-      files::is_within(path, files::shm_directory) ? files::shm_directory.size() : 0;
-  return std::ranges::any_of(job().keep, [&](const std::string& glob) {
-    const std::string whole(path);
-    return fnmatch(glob.c_str(), whole.c_str(), 0) == 0 || fnmatch(glob.c_str(), &whole[name_start], 0) == 0;
-  });
-}
-
-}  // namespace
-
-void report_leaks() {
-  if (job().leaks == model::LeakPolicy::Never) return;
-  if (job().leaks == model::LeakPolicy::NoCrash && fault_fired(model::Fault::Crash)) return;
-  for (const auto& [key, name] : files::names.get()) {
-    const files::Inode* const inode = files::find_inode(static_cast<files::Id>(final_value(name.file)));
-    if (inode == nullptr || !files::is_shared_memory(name, *inode) || is_meant_to_persist(name.path))
-      continue;
-    const std::string_view alias = &name == inode->first_name ? "" : text(" as {}", name.path);
-    end_with_finding(model::BugKind::Leak, text("{} outlives the job{}", inode->object.label, alias),
-                     inode->creation);
-  }
-}
-
-}  // namespace shmcheck::sim

@@ -27,6 +27,9 @@ std::string_view read_path(const char* path, std::string_view operation);
 
 /// The name on the caller's host. It is no event.
 Name& name_at(std::string_view normal_path);
+/// Every name that was ever asked for, on any host. Only for verdicts.
+void for_each_name(FunctionRef<void(const Name&)> visit);
+
 Resolved resolve(std::string_view path);
 /// By the rules of `shm_open`.
 Resolved resolve_shm(std::string_view shm_name);

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "shmcheck/sim/engine/clock.hpp"
+#include "shmcheck/sim/libc/time.hpp"
 #include "shmcheck/sim/memory/access.hpp"
 #include "shmcheck/sim/os/files/pipes.hpp"
 #include "shmcheck/sim/os/process.hpp"
@@ -14,7 +15,6 @@ namespace shmcheck::sim::files {
 namespace {
 
 constexpr std::uint64_t ns_per_ms = 1'000'000;
-constexpr long ns_per_second = 1'000'000'000;
 
 Result open_process(pid_t pid, unsigned flags) {
   if (pid <= 0 || (flags & ~unsigned{O_NONBLOCK}) != 0) return -EINVAL;
@@ -93,14 +93,7 @@ int model_ppoll(pollfd* entries, nfds_t count, const timespec* timeout, const vo
   if (signal_mask != nullptr) unsupported("ppoll with a signal mask");
   if (timeout == nullptr) return wait_for_events("ppoll", {entries, count}, std::nullopt);
   const timespec time = read_object(timeout, "ppoll");
-  if (time.tv_sec < 0 || time.tv_nsec < 0 || time.tv_nsec >= ns_per_second) {
-    errno = EINVAL;
-    return -1;
-  }
-  // Keeps the deadline from wrapping round.
-  constexpr time_t century_seconds = 100L * 365 * 24 * 3600;
-  return wait_for_events("ppoll", {entries, count},
-                         std::min(time.tv_sec, century_seconds) * ns_per_second + time.tv_nsec);
+  return is_valid(time) ? wait_for_events("ppoll", {entries, count}, duration_ns(time)) : fail_with(EINVAL);
 }
 
 }  // namespace

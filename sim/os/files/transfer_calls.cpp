@@ -206,10 +206,7 @@ ssize_t model_pwrite(int descriptor, void* buffer, std::size_t size, off_t posit
 template <Use Direction>
 ssize_t transfer_vector(int descriptor, const iovec* parts, int count) {
   constexpr std::string_view operation = Direction == Use::Read ? "readv" : "writev";
-  if (count < 0 || count > IOV_MAX) {
-    errno = EINVAL;
-    return -1;
-  }
+  if (count < 0 || count > IOV_MAX) return fail_with(EINVAL);
   check_read(parts, count * sizeof(iovec), operation);
   return (Direction == Use::Read ? read_call : write_call)(operation, descriptor, {parts, parts + count},
                                                            std::nullopt);

@@ -1,14 +1,6 @@
-// Pids, and the raw `syscall`.
-#include <sys/syscall.h>
-
-#include <array>
-#include <cstdarg>
-
+// The ids of processes and threads.
 #include "shmcheck/sim/engine/engine.hpp"
-#include "shmcheck/sim/libc/libc.hpp"
-#include "shmcheck/sim/os/file_system.hpp"
 #include "shmcheck/sim/os/processes/table.hpp"
-#include "shmcheck/sim/sync/sync.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -26,20 +18,6 @@ pid_t parent_pid() {
   const pid_t pid = observe_life(parent) == Life::Running ? pid_of(parent) : init;
   describe("() = {}", pid);
   return pid;
-}
-
-long raw_syscall(long number, ...) {
-  std::array<long, 6> arguments{};
-  std::va_list list;
-  va_start(list, number);
-  for (long& argument : arguments) argument = va_arg(list, long);
-  va_end(list);
-  if (number == SYS_futex) return futex_syscall(arguments);
-  if (number == SYS_getpid) return own_pid();
-  if (number == SYS_gettid) return own_tid();
-  if (const std::optional<long> result = file_syscall(number, arguments)) return *result;
-  if (const std::optional<long> result = libc_syscall(number, arguments)) return *result;
-  unsupported(text("system call number {}", number));
 }
 
 }  // namespace
@@ -62,7 +40,6 @@ void add_process_imports(Imports& imports) {
   imports.model("getpid", own_pid);
   imports.model("gettid", own_tid);
   imports.model("getppid", parent_pid);
-  imports.model("syscall", raw_syscall);
 }
 
 }  // namespace shmcheck::sim

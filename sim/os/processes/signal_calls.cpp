@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "shmcheck/sim/engine/calls.hpp"
+#include "shmcheck/sim/libc/fail_with.hpp"
 #include "shmcheck/sim/memory/access.hpp"
 #include "shmcheck/sim/memory/heap.hpp"
 #include "shmcheck/sim/os/processes/table.hpp"
@@ -27,11 +28,6 @@ bool is_ignored_by_default(int signal) {
 }
 bool stops(int signal) {
   return signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
-}
-
-int fail_with(int error) {
-  errno = error;
-  return -1;
 }
 
 struct sigaction action_of(int signal) {
