@@ -109,16 +109,11 @@ Summary merge(std::span<const ShardReport> reports) {
     add_shard(total, *report);
     is_exhausted = is_exhausted && report->summary.shard->exhausted;
   }
-  if (!total.findings.empty()) {
+  if (total.findings.empty()) {
+    judge_without_findings(total, is_exhausted, setting_of(reports.front(), "seed"));
+  } else {
     rank_findings(total);
-    return total;
   }
-  if (!is_exhausted)
-    total.assumptions.push_back(sample_sentence(total.executions, setting_of(reports.front(), "seed")));
-  if (total.unfinished.empty() && total.executions == 0) total.unfinished = "no execution ran to its end";
-  if (total.unfinished.empty()) total.unfinished = unreached_sentence(total.marks);
-  const bool has_suppressed = std::ranges::any_of(total.suppressions, &SuppressionUse::used);
-  if (is_exhausted && total.unfinished.empty() && !has_suppressed) total.verdict = Verdict::Verified;
   return total;
 }
 

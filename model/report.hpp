@@ -1,74 +1,23 @@
-// The outcome of a check, as data.
+// The outcome of a check, with the executions that failed.
 #pragma once
 
-#include <cstdint>
 #include <optional>
-#include <string>
 #include <vector>
 
+#include "shmcheck/model/summary.hpp"
 #include "shmcheck/model/trace.hpp"
 
 namespace shmcheck::model {
 
-enum class Search : std::uint8_t { Auto, Random, Pct, Exhaustive };
-
-enum class Verdict : std::uint8_t { Verified, NoBugFound, Bug, Unsupported };
-
-/// A place where a fault could be injected.
-struct FaultSite {
-  Fault fault = Fault::Crash;
-  std::string operation;
-  Site site;
-  std::uint64_t reached = 0;
-  std::uint64_t fired = 0;
-};
-
-/// A name that the program gave to `shmcheck_reached` or `SHMCHECK_MUST_REACH`.
-struct Mark {
-  std::string name;
-  bool required = false;
-  bool reached = false;
-};
-
-struct SuppressionUse {
-  /// As in a suppression file.
-  std::string rule;
-  bool used = false;
-};
-
-/// One part of a check that is spread over machines.
-struct Shard {
-  /// Below `count`.
-  std::uint32_t index = 0;
-  std::uint32_t count = 1;
-};
-
-struct ShardOutcome : Shard {
-  /// It has searched all of its part.
-  bool exhausted = false;
-  /// If so, this is the same in all shards that divided the search in the same way.
-  std::string partition;
-};
-
-struct Report {
-  Verdict verdict = Verdict::NoBugFound;
-  /// Complete executions; for a bug, the failing one too.
-  std::uint64_t executions = 0;
-  /// Executions given up because a thread waited on a value that was already overwritten.
-  std::uint64_t blocked = 0;
-  double seconds = 0;
-  /// Every bound that the verdict rests on, one sentence each.
-  std::vector<std::string> assumptions;
-  /// Why the check did not do all that it was asked to; empty if it did.
-  std::string unfinished;
-  std::vector<FaultSite> fault_sites;
-  /// The failing execution, for `Bug` and `Unsupported`.
+/// Its `findings` hold only that of its own trace.
+struct Report : Summary {
+  /// The failing execution, for `Bug` and `Unsupported`; of a replay, any execution.
   std::optional<Trace> trace;
-  std::vector<Mark> marks;
-  std::vector<SuppressionUse> suppressions;
-  std::optional<ShardOutcome> shard;
   /// If the check kept going: for each later finding, the search that found it.
   std::vector<Report> further;
 };
+
+/// `summary` with the execution, and with its finding and verdict if it failed.
+Report report_of(Summary summary, Trace trace);
 
 }  // namespace shmcheck::model

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "shmcheck/model/report.hpp"
+#include "shmcheck/model/summary.hpp"
 
 namespace shmcheck::model {
 

@@ -8,9 +8,49 @@
 #include <string>
 #include <vector>
 
-#include "shmcheck/model/report.hpp"
+#include "shmcheck/model/trace.hpp"
 
 namespace shmcheck::model {
+
+enum class Search : std::uint8_t { Auto, Random, Pct, Exhaustive };
+
+enum class Verdict : std::uint8_t { Verified, NoBugFound, Bug, Unsupported };
+
+/// A place where a fault could be injected.
+struct FaultSite {
+  Fault fault = Fault::Crash;
+  std::string operation;
+  Site site;
+  std::uint64_t reached = 0;
+  std::uint64_t fired = 0;
+};
+
+/// A name that the program gave to `shmcheck_reached` or `SHMCHECK_MUST_REACH`.
+struct Mark {
+  std::string name;
+  bool required = false;
+  bool reached = false;
+};
+
+struct SuppressionUse {
+  /// As in a suppression file.
+  std::string rule;
+  bool used = false;
+};
+
+/// One part of a check that is spread over machines.
+struct Shard {
+  /// Below `count`.
+  std::uint32_t index = 0;
+  std::uint32_t count = 1;
+};
+
+struct ShardOutcome : Shard {
+  /// It has searched all of its part.
+  bool exhausted = false;
+  /// If so, this is the same in all shards that divided the search in the same way.
+  std::string partition;
+};
 
 struct FindingSummary {
   BugKind kind = BugKind::Assertion;
@@ -26,9 +66,12 @@ struct Summary {
   Verdict verdict = Verdict::NoBugFound;
   /// More than one only if the check kept going.
   std::vector<FindingSummary> findings;
+  /// Complete executions; for a bug, the failing one too.
   std::uint64_t executions = 0;
+  /// Executions given up because a thread waited on a value that was already overwritten.
   std::uint64_t blocked = 0;
   double seconds = 0;
+  /// Every bound that the verdict rests on, one sentence each.
   std::vector<std::string> assumptions;
   /// Why the check did not do all that it was asked to; empty if it did.
   std::string unfinished;

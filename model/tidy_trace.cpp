@@ -99,8 +99,7 @@ void share_names(Trace& trace) {
   }
 }
 
-}  // namespace
-
+/// A race ends the execution before its later access is made, so memory holds the old value.
 void drop_stopped_value(Trace& trace) {
   const auto& finding = trace.finding;
   if (!finding || finding->steps.size() != 2) return;
@@ -109,6 +108,8 @@ void drop_stopped_value(Trace& trace) {
   if (later + 1 == trace.steps.size() && trace.steps[later].kind == StepKind::PlainWrite)
     trace.steps[later].written.clear();
 }
+
+}  // namespace
 
 void tidy(Trace& trace, std::span<const std::uint32_t> callers) {
   fold_calls(trace, callers);

@@ -13,10 +13,7 @@ inline constexpr std::string_view quiet_time_out = "nothing else can run, so the
 
 /// Puts each MPI call in place of its steps; `callers` has each step's call, or `none`.
 /// Merges a lane's identical loads in a row into one step of several turns, and gives a place that has
-/// no name the name that another step found for it.
+/// no name the name that another step found for it. A write that a race stopped loses its value.
 void tidy(Trace& trace, std::span<const std::uint32_t> callers);
-
-/// A race ends the execution before its later access, so memory does not hold what that would have written.
-void drop_stopped_value(Trace& trace);
 
 }  // namespace shmcheck::model

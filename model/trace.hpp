@@ -31,6 +31,11 @@ struct Site {
   bool operator==(const Site&) const = default;
 };
 
+/// `file:line`; empty if the line is unknown.
+inline std::string location_of(const Site& site) {
+  return site.file.empty() ? "" : site.file + ":" + std::to_string(site.line);
+}
+
 /// Bytes of an object, the same for every process that maps them.
 struct Place {
   /// Such as `segment /jobs`, `globals of rank 0`, `heap of rank 1` or `stack of rank 0 thread 2`.

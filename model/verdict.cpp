@@ -4,6 +4,18 @@
 #include <tuple>
 
 namespace shmcheck::model {
+namespace {
+
+/// Empty if every mark that must be reached was.
+std::string unreached_sentence(std::span<const Mark> marks) {
+  std::string names;
+  for (const Mark& mark : marks) {
+    if (mark.required && !mark.reached) names += (names.empty() ? "'" : ", '") + mark.name + "'";
+  }
+  return names.empty() ? "" : "no execution reached " + names;
+}
+
+}  // namespace
 
 std::string sample_sentence(std::uint64_t executions, const std::string& seed) {
   return "Only " + std::to_string(executions) + " executions were explored, with seed " + seed + ".";
@@ -12,14 +24,6 @@ std::string sample_sentence(std::uint64_t executions, const std::string& seed) {
 std::string shard_sentence(const Shard& shard) {
   return "This is only shard " + std::to_string(shard.index) + " of " + std::to_string(shard.count) +
          "; `shmcheck merge` gives the verdict of all.";
-}
-
-std::string unreached_sentence(std::span<const Mark> marks) {
-  std::string names;
-  for (const Mark& mark : marks) {
-    if (mark.required && !mark.reached) names += (names.empty() ? "'" : ", '") + mark.name + "'";
-  }
-  return names.empty() ? "" : "no execution reached " + names;
 }
 
 void add_fault_sites(std::vector<FaultSite>& total, std::span<const FaultSite> sites) {
@@ -48,7 +52,19 @@ void add_marks(std::vector<Mark>& total, std::span<const Mark> marks) {
 void rank_findings(Summary& summary) {
   std::stable_partition(summary.findings.begin(), summary.findings.end(),
                         [](const FindingSummary& finding) { return finding.kind != BugKind::Unsupported; });
-  summary.verdict = verdict_of(summary.findings.front().kind);
+  summary.verdict =
+      summary.findings.front().kind == BugKind::Unsupported ? Verdict::Unsupported : Verdict::Bug;
+}
+
+void judge_without_findings(Summary& summary, bool is_exhausted, const std::string& seed) {
+  summary.verdict = Verdict::NoBugFound;
+  if (!is_exhausted) summary.assumptions.push_back(sample_sentence(summary.executions, seed));
+  // A shard's part may hold no execution, and another shard may reach the marks.
+  if (summary.shard || !summary.unfinished.empty()) return;
+  summary.unfinished =
+      summary.executions == 0 ? "no execution ran to its end" : unreached_sentence(summary.marks);
+  const bool has_suppressed = std::ranges::any_of(summary.suppressions, &SuppressionUse::used);
+  if (is_exhausted && summary.unfinished.empty() && !has_suppressed) summary.verdict = Verdict::Verified;
 }
 
 }  // namespace shmcheck::model

@@ -15,21 +15,17 @@ std::string sample_sentence(std::uint64_t executions, const std::string& seed);
 /// The assumption of one shard.
 std::string shard_sentence(const Shard& shard);
 
-/// Names the marks that must be reached and were not; empty if there are none.
-std::string unreached_sentence(std::span<const Mark> marks);
-
 /// Adds the counts of `sites` to those of `total`, which is and stays sorted.
 void add_fault_sites(std::vector<FaultSite>& total, std::span<const FaultSite> sites);
 
 /// Adds `marks` to `total`, which is and stays sorted.
 void add_marks(std::vector<Mark>& total, std::span<const Mark> marks);
 
-/// Of an execution that ends with a finding of this kind.
-inline Verdict verdict_of(BugKind kind) {
-  return kind == BugKind::Unsupported ? Verdict::Unsupported : Verdict::Bug;
-}
-
 /// Puts bugs before what is unsupported, and gives the verdict of the first. There is at least one.
 void rank_findings(Summary& summary);
+
+/// The one place that says `Verified`. `is_exhausted`: the search, or a shard's part of it, came to its end.
+/// `summary` has no findings, and may already be unfinished.
+void judge_without_findings(Summary& summary, bool is_exhausted, const std::string& seed);
 
 }  // namespace shmcheck::model

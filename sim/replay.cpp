@@ -5,8 +5,6 @@
 #include <chrono>
 #include <tuple>
 
-#include "shmcheck/model/tidy_trace.hpp"
-#include "shmcheck/model/verdict.hpp"
 #include "shmcheck/sim/check.hpp"
 #include "shmcheck/sim/engine/scripted.hpp"
 #include "shmcheck/sim/engine/simulator.hpp"
@@ -21,13 +19,15 @@ auto substance(const model::Step& step) {
   return std::tie(step.lane, step.kind, step.operation, step.read, step.written);
 }
 
-void require_same(model::Trace recorded, const model::Trace& repeated) {
-  // A trace file may hold a value there, which says nothing about the execution.
-  drop_stopped_value(recorded);
+std::optional<model::BugKind> kind_of(const model::Trace& trace) {
+  return trace.finding ? std::optional(trace.finding->kind) : std::nullopt;
+}
+
+void require_same(const model::Trace& recorded, const model::Trace& repeated) {
   // Where a thread that never ends was stopped, and so how far it got, depends on the machine's speed.
   const auto is_comparable = [&](const model::Step& step) {
     const bool is_plain = step.kind == model::StepKind::PlainRead || step.kind == model::StepKind::PlainWrite;
-    return !is_plain || !recorded.finding || recorded.finding->kind != model::BugKind::Hang;
+    return !is_plain || kind_of(recorded) != model::BugKind::Hang;
   };
   auto old_step = recorded.steps.begin();
   auto new_step = repeated.steps.begin();
@@ -41,16 +41,14 @@ void require_same(model::Trace recorded, const model::Trace& repeated) {
                                            old_step - recorded.steps.begin() + 1));
     }
   }
-  const auto kind = [](const model::Trace& trace) {
-    return trace.finding ? std::optional(trace.finding->kind) : std::nullopt;
-  };
-  if (kind(recorded) != kind(repeated))
+  if (kind_of(recorded) != kind_of(repeated))
     throw std::runtime_error("the execution does not end as the trace does");
 }
 
-void describe_bounds(model::Report& report, const Simulator& simulator) {
+model::Report report_of_run(model::Trace trace, const Simulator& simulator) {
   const std::vector<std::string> met = simulator.assumptions();
-  report.assumptions = assumptions_of(report.trace->job, {met.begin(), met.end()});
+  model::Summary summary{.executions = 1, .assumptions = assumptions_of(trace.job, {met.begin(), met.end()})};
+  return report_of(std::move(summary), std::move(trace));
 }
 
 /// A regression test: the trace only guides the schedule.
@@ -69,11 +67,10 @@ model::Report follow(const model::Trace& trace, const ReplayOptions& options, mo
   std::optional<model::BugKind> kind;
   if (outcome == Outcome::Finding) kind = simulator.finding().kind;
 
-  model::Report report{.executions = 1,
-                       .trace = simulator.record(taken, kind, symbols, options.trap_at_failure)};
+  model::Report report =
+      report_of_run(simulator.record(taken, kind, symbols, options.trap_at_failure), simulator);
   if (outcome != Outcome::Complete && !report.trace->finding)
     report.unfinished = "the execution did not run to its end";
-  describe_bounds(report, simulator);
   report.assumptions.push_back(fmt::format(
       "Only one execution was explored; it took the first {} of the trace's {} choices.",
       std::ranges::mismatch(trace.choices, taken).in1 - trace.choices.begin(), trace.choices.size()));
@@ -91,12 +88,9 @@ model::Report repeat(const model::Trace& trace, const ReplayOptions& options, mo
   }
 
   Simulator simulator(trace.job, programs, &symbols);
-  const auto expected = trace.finding ? std::optional(trace.finding->kind) : std::nullopt;
-  model::Report report{.executions = 1,
-                       .trace = simulator.record(trace.choices, expected, symbols, options.trap_at_failure)};
-  require_same(trace, *report.trace);
-  describe_bounds(report, simulator);
-  return report;
+  model::Trace repeated = simulator.record(trace.choices, kind_of(trace), symbols, options.trap_at_failure);
+  require_same(trace, repeated);
+  return report_of_run(std::move(repeated), simulator);
 }
 
 }  // namespace
@@ -105,7 +99,6 @@ model::Report replay(const model::Trace& trace, const ReplayOptions& options, mo
   const auto start = std::chrono::steady_clock::now();
   model::Report report =
       options.programs.empty() ? repeat(trace, options, symbols) : follow(trace, options, symbols);
-  if (report.trace->finding) report.verdict = verdict_of(report.trace->finding->kind);
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return report;
 }

@@ -13,10 +13,6 @@ using Json = nlohmann::ordered_json;
 
 Json null_if_empty(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-std::string location(const model::Site& site) {
-  return site.file.empty() ? "" : site.file + ":" + std::to_string(site.line);
-}
-
 Json shard_json(const model::Summary& summary) {
   if (!summary.shard) return nullptr;
   return {{"index", summary.shard->index},
@@ -27,27 +23,6 @@ Json shard_json(const model::Summary& summary) {
 }
 
 }  // namespace
-
-model::Summary summarise(const model::Report& report, const SavedFiles& saved) {
-  model::Summary summary{.verdict = report.verdict,
-                         .executions = report.executions,
-                         .blocked = report.blocked,
-                         .seconds = report.seconds,
-                         .assumptions = report.assumptions,
-                         .unfinished = report.unfinished,
-                         .fault_sites = report.fault_sites,
-                         .marks = report.marks,
-                         .suppressions = report.suppressions,
-                         .shard = report.shard};
-  if (!report.trace || !report.trace->finding) return summary;
-  const model::Finding& finding = *report.trace->finding;
-  summary.findings.push_back({finding.kind, finding.message, {}, saved.trace, saved.picture});
-  for (const std::uint32_t step : finding.steps) {
-    const std::string where = location(report.trace->steps[step].site);
-    if (!where.empty()) summary.findings.back().locations.push_back(where);
-  }
-  return summary;
-}
 
 void write_report(const model::Summary& summary, const std::string& path) {
   const model::FindingSummary first =
@@ -73,7 +48,7 @@ void write_report(const model::Summary& summary, const std::string& path) {
   for (const model::FaultSite& site : summary.fault_sites) {
     json["fault_sites"].push_back({{"fault", spelling(site.fault)},
                                    {"operation", site.operation},
-                                   {"location", null_if_empty(location(site.site))},
+                                   {"location", null_if_empty(location_of(site.site))},
                                    {"reached", site.reached},
                                    {"fired", site.fired}});
   }

@@ -10,15 +10,6 @@ namespace shmcheck::traces {
 
 inline constexpr std::uint32_t report_format = 1;
 
-/// Where the failing execution was saved. A path is empty if that file was not written.
-struct SavedFiles {
-  std::string trace;
-  std::string picture;
-};
-
-/// Leaves out `report.further`.
-model::Summary summarise(const model::Report& report, const SavedFiles& saved);
-
 /// Throws `std::runtime_error` with one line for the user if the file cannot be written.
 void write_report(const model::Summary& summary, const std::string& path);
 

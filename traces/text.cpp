@@ -45,7 +45,7 @@ std::string output_text(const model::Trace& trace, std::size_t most_lines) {
   return text;
 }
 
-std::string next_commands(const SavedFiles& saved) {
+std::string next_commands(const model::FindingSummary& saved) {
   std::string text;
   if (!saved.picture.empty()) text += "picture: " + printable(saved.picture) + "\n";
   if (!saved.trace.empty()) text += "replay:  " + replay_command(saved.trace) + "\n";
@@ -54,15 +54,15 @@ std::string next_commands(const SavedFiles& saved) {
 
 }  // namespace
 
-std::string report_text(const model::Report& report, const SavedFiles& saved) {
-  if (!report.trace || !report.trace->finding) return summary_text(summarise(report, saved));
+std::string report_text(const model::Report& report) {
+  if (report.findings.empty()) return summary_text(report);
   const History history(*report.trace);
   const Cause cause = explain(history);
   const bool is_bug = report.verdict == model::Verdict::Bug;
   return paragraphs(
       {cause_text(cause, is_bug ? fmt::format(", found in execution {}", report.executions) : ""),
        is_bug ? step_table(history, fold(history, cause)) : "",
-       output_text(*report.trace, reported_output_lines), next_commands(saved)});
+       output_text(*report.trace, reported_output_lines), next_commands(report.findings.front())});
 }
 
 std::string execution_text(const model::Trace& trace) {

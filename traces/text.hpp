@@ -4,13 +4,12 @@
 #include <string>
 
 #include "shmcheck/model/report.hpp"
-#include "shmcheck/traces/report_file.hpp"
 
 namespace shmcheck::traces {
 
 /// The whole outcome of a check, for any verdict. For a bug: what happened and why, the steps that
 /// bear on it, the program's output, and the commands to go on with.
-std::string report_text(const model::Report& report, const SavedFiles& saved);
+std::string report_text(const model::Report& report);
 
 /// Every step of an execution, the program's output, and then what went wrong, if anything did.
 std::string execution_text(const model::Trace& trace);

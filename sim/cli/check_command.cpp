@@ -8,6 +8,7 @@
 #include "shmcheck/model/verdict.hpp"
 #include "shmcheck/sim/cli/commands.hpp"
 #include "shmcheck/sim/cli/files.hpp"
+#include "shmcheck/sim/cli/programs.hpp"
 #include "shmcheck/sim/cli/results.hpp"
 #include "shmcheck/sim/cli/shards.hpp"
 #include "shmcheck/traces/dwarf_symbols.hpp"
@@ -77,9 +78,9 @@ ResultPaths result_paths(const CheckRequest& request, const model::Job& job) {
 }
 
 /// A full disk or a missing Graphviz must not cost the user the verdict, so errors are only printed.
-traces::SavedFiles save(const model::Trace& trace, std::string path, std::size_t earlier,
-                        const CheckRequest& request) {
-  traces::SavedFiles saved;
+void save(model::Report& report, std::string path, std::size_t earlier, const CheckRequest& request) {
+  const model::Trace& trace = *report.trace;
+  model::FindingSummary& saved = report.findings.front();
   try {
     const std::optional<model::Shard>& shard = request.options.shard;
     if (path.empty())
@@ -88,13 +89,12 @@ traces::SavedFiles save(const model::Trace& trace, std::string path, std::size_t
     if (earlier != 0) path = with_suffix(path, fmt::format(".finding-{}", earlier + 1));
     traces::write_trace(trace, path);
     saved.trace = path;
-    if (!request.draws || is_device(path)) return saved;
+    if (!request.draws || is_device(path)) return;
     traces::render(trace, picture_path(path));
     saved.picture = picture_path(path);
   } catch (const std::runtime_error& error) {
     complain(error.what());
   }
-  return saved;
 }
 
 model::Job prepare_job(const CheckRequest& request) {
@@ -124,15 +124,15 @@ int execute(const CheckRequest& request) {
   const auto settings =
       request.options.shard ? shard_settings(job, request.options) : decltype(model::Summary::settings)();
 
-  const model::Report report = search(job, request.options);
-  model::Summary summary = traces::summarise(report, {});
+  model::Report report = search(job, request.options);
+  model::Summary summary = static_cast<const model::Summary&>(report);
   summary.settings = settings;
   summary.findings.clear();
   traces::Explanations explanations;
-  const auto add_finding = [&](const model::Report& found) {
-    const traces::SavedFiles saved = save(*found.trace, paths.trace, summary.findings.size(), request);
-    summary.findings.push_back(traces::summarise(found, saved).findings.front());
-    const std::string text = traces::report_text(found, saved);
+  const auto add_finding = [&](model::Report& found) {
+    save(found, paths.trace, summary.findings.size(), request);
+    summary.findings.push_back(found.findings.front());
+    const std::string text = traces::report_text(found);
     explanations[traces::finding_line(summary.findings.back())] = text;
     fmt::print("{}{}", text, request.options.keep_going ? "\n" : "");
   };

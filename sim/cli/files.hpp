@@ -1,24 +1,23 @@
-// The files that the command reads and writes on the user's behalf.
+// The paths that the command reads and writes, and what may be wrong with them.
 #pragma once
 
 #include <string>
-#include <vector>
-
-#include "shmcheck/sim/cli/request.hpp"
 
 namespace shmcheck::cli {
+
+/// Throws one line for the user: `what`, and the meaning of the error number.
+[[noreturn]] void fail_on_file(int error, const std::string& what);
+
+/// `shmcheck-out`, or a folder below it. Creates it.
+std::string output_folder(const std::string& below);
+
+void require_readable(const std::string& path);
 
 /// Throws unless a file could be written at `path`. Changes nothing.
 void require_writable(const std::string& path);
 
 /// Throws if writing `output` would destroy `other`.
 void require_distinct(const std::string& output, const std::string& other);
-
-enum class World : std::uint8_t { Simulated, Real };
-
-/// The job's commands, with source files built. For the simulator, every path is made absolute, so that
-/// a trace replays from any folder.
-std::vector<model::Command> prepare_commands(const std::vector<Program>& programs, World world);
 
 /// `shmcheck-out/NAME` and `ending`, for a program called NAME. Creates the folder.
 std::string default_path(const std::string& program, const std::string& ending);

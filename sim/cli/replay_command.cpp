@@ -62,14 +62,15 @@ int execute(const ReplayRequest& request) {
   if (request.start_gdb) become_gdb(request, trace.job);
 
   traces::DwarfSymbols symbols;
-  const model::Report report = sim::replay(trace, {request.under_gdb, request.programs}, symbols);
-  const model::Summary summary = traces::summarise(report, {.trace = request.trace_path});
+  model::Report report = sim::replay(trace, {request.under_gdb, request.programs}, symbols);
   const std::string text = traces::execution_text(*report.trace);
   traces::Explanations explanations;
-  for (const model::FindingSummary& finding : summary.findings)
+  for (model::FindingSummary& finding : report.findings) {
+    finding.trace = request.trace_path;
     explanations[traces::finding_line(finding)] = text;
-  fmt::print("{}{}", text, summary.findings.empty() ? "\n" + traces::summary_text(summary) : "");
-  return deliver(summary, "replay of " + name_of(trace.job), explanations, request.results);
+  }
+  fmt::print("{}{}", text, report.findings.empty() ? "\n" + traces::summary_text(report) : "");
+  return deliver(report, "replay of " + name_of(trace.job), explanations, request.results);
 }
 
 }  // namespace shmcheck::cli

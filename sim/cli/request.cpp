@@ -66,7 +66,7 @@ void add_check_options(CLI::App& app, CheckRequest& request) {
   add_enum(app, "--leaks", job.leaks, "When a named object that outlives the job is a bug (no-crash)");
   add(app, "--keep", "GLOB", "Names that are meant to outlive the job, and so are no leaks",
       [&job](const std::string& glob) { job.keep.push_back(glob); });
-  app.add_flag("--strict-rma", job.strict_rma, "Loads and stores in MPI windows need MPI_Win_sync");
+  add_switch(app, "--strict-rma", job.strict_rma, true, "Loads and stores in MPI windows need MPI_Win_sync");
   add_number(app, "--nodes", job.nodes, "Simulated hosts to spread the ranks over (1)", 1U, model::max_ranks);
   add_number(app, "--cpus", job.cpus,
              fmt::format("Processors that the program is told of ({})", model::Job{}.cpus), 1U, 1024U);

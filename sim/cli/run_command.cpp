@@ -3,7 +3,7 @@
 
 #include "shmcheck/impl/launcher/launcher.hpp"
 #include "shmcheck/sim/cli/commands.hpp"
-#include "shmcheck/sim/cli/files.hpp"
+#include "shmcheck/sim/cli/programs.hpp"
 
 namespace shmcheck::cli {
 

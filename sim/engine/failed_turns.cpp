@@ -10,8 +10,8 @@ bool may_skip_accesses_after(const Thread& thread, const model::Event& read) {
   if (thread.stack_checked_at <= read.index) return true;
   if (thread.shares_stack) return false;
   assume(
-      "A failed turn of a wait is taken not to race on its own stack until another thread is seen to touch "
-      "that.");
+      "Turns of a waiting loop that change nothing are skipped. A race on the waiter's local variables in "
+      "such a turn is missed, unless another thread is seen to use that stack.");
   return true;
 }
 

@@ -1,9 +1,10 @@
+// The steps of calls, atomic accesses and faults. Plain accesses are in recorder_accesses.cpp.
 #include "shmcheck/sim/engine/recorder.hpp"
 
 #include <algorithm>
 
 #include "shmcheck/model/tidy_trace.hpp"
-#include "shmcheck/sim/engine/hash.hpp"
+#include "shmcheck/sim/engine/value_text.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -15,27 +16,9 @@ using model::none;
 using model::Step;
 using model::StepKind;
 
-constexpr std::uint64_t line_bytes = 64;
 constexpr std::uint64_t most_plain_steps = 20'000;
 constexpr std::size_t most_steps_without_events = 200'000;
 constexpr std::size_t most_output_bytes = 1 << 20;
-
-std::string value_text(Value value, std::uint64_t size) {
-  const auto low = static_cast<std::uint64_t>(value);
-  if (size > sizeof low) return fmt::format("{:#x}:{:016x}", static_cast<std::uint64_t>(value >> 64), low);
-  if (layout::is_in_a_slot(low)) return fmt::format("{:#x}", low);
-  // These move from run to run.
-  if (low >= layout::slot_address(max_threads) && low < (std::uint64_t{1} << 47)) return "a library address";
-  const auto unused_bits = static_cast<unsigned>(64 - 8 * size);
-  const std::int64_t with_sign = static_cast<std::int64_t>(low << unused_bits) >> unused_bits;
-  constexpr std::int64_t least_likely_signed = -4096;
-  return size > 1 && with_sign >= least_likely_signed ? std::to_string(with_sign) : std::to_string(low);
-}
-
-std::string value_at(std::uint64_t address, std::uint64_t size) {
-  if (size > sizeof(std::uint64_t) || !std::has_single_bit(size)) return {};
-  return value_text(read_word({layout::pointer(address), static_cast<std::uint8_t>(size)}), size);
-}
 
 bool heads_release_sequence(const model::Graph& graph, EventId write) {
   for (; write != none; write = graph[graph[write].paired_read].source) {
@@ -46,20 +29,6 @@ bool heads_release_sequence(const model::Graph& graph, EventId write) {
 }
 
 }  // namespace
-
-model::StoppedThread stopped_thread() {
-  const Thread& self = running();
-  const auto read = [](std::uint64_t address, std::span<std::byte> into) {
-    if (!layout::is_in_a_slot(address) || find_region(address, into.size(), Use::Read).bytes != into.size())
-      return false;
-    std::copy_n(layout::pointer(address), into.size(), into.data());
-    return true;
-  };
-  const std::uint64_t code = self.gate.registers.rip;
-  const bool is_loaded = layout::is_in_a_slot(code) && layout::slot_of(code) < engine().thread_bound;
-  const Image& image = *(is_loaded ? engine().thread(layout::slot_of(code)) : self).process->image;
-  return {image.program().path, image.bias(), self.gate.registers, read};
-}
 
 void Recorder::end_survey() {
   is_surveying_ = false;
@@ -190,70 +159,6 @@ void Recorder::open_touch() {
 
 void Recorder::close_touch() { progress().is_touching = false; }
 
-std::uint32_t Recorder::consider_access(std::uint64_t address, const Region& region, Use use,
-                                        std::string_view operation) {
-  // The call's own step says more than its look at the object's attributes.
-  const bool is_internal =
-      use == Use::Read && (operation.starts_with("pthread_") || operation.starts_with("sem_"));
-  const bool is_kept = !is_internal && is_contended(region.identity) && accesses_++ >= first_kept_access_;
-  if (progress().judged_access != none) return std::exchange(progress().judged_access, none);
-  return is_kept || will_race(region) ? add_access(address, region, use, operation) : none;
-}
-
-std::uint32_t Recorder::consider_judged_access(std::uint64_t address, const Region& region, Use use,
-                                               std::string_view operation) {
-  const std::uint32_t step = will_race(region) ? add_access(address, region, use, operation) : none;
-  progress().judged_access = region.is_tracked ? step : none;
-  return step;
-}
-
-bool Recorder::will_race(const Region& region) const {
-  return racing_word_ && *racing_word_ + Shadow::word_bytes > region.identity &&
-         *racing_word_ < region.identity + region.bytes;
-}
-
-std::uint32_t Recorder::add_access(std::uint64_t address, const Region& region, Use use,
-                                   std::string_view operation) {
-  if (is_surveying_) return none;
-  pick_up_written_value();
-  Progress& thread = progress();
-  const std::uint64_t key =
-      combine(combine(running().gate.registers.rip, address), static_cast<std::uint64_t>(use));
-  if (thread.last_access_key == key && thread.last == steps_.size() - 1 && !thread.pending &&
-      use == Use::Read) {
-    ++steps_.back().turns;
-    return thread.last;
-  }
-  Step step = new_step(use == Use::Read ? StepKind::PlainRead : StepKind::PlainWrite, operation);
-  // A call that is still at work keeps its place; one that has returned comes before this.
-  if (thread.pending && (operation == "read" || operation == "write") &&
-      !thread.pending->operation.starts_with("volatile"))
-    commit(thread);
-  step.place = named_place(address, region.bytes);
-  const bool has_value = operation != "free" && operation != "munmap";
-  if (use == Use::Read) step.read = value_at(address, region.bytes);
-  const std::uint32_t index = append(std::move(step));
-  thread.last_access_key = key;
-  if (use == Use::Write && has_value) {
-    unvalued_step_ = index;
-    unvalued_address_ = address;
-  }
-  return index;
-}
-
-std::uint32_t Recorder::add_object_access(const SharedObject& object, std::uint64_t offset,
-                                          std::uint64_t length, Use use, std::string_view operation) {
-  if (is_surveying_) return none;
-  Step step = new_step(use == Use::Read ? StepKind::PlainRead : StepKind::PlainWrite, operation);
-  step.place = model::Place{std::string(object.label), offset, length};
-  return append(std::move(step));
-}
-
-std::uint32_t Recorder::note_atomic(std::uint64_t identity) {
-  is_contended(identity);
-  return current_step();
-}
-
 std::uint32_t Recorder::open_mpi_call(std::string_view name) {
   if (is_surveying_) return none;
   close_call();
@@ -353,24 +258,6 @@ void Recorder::close_call() {
   if (steps_.size() >= most_steps_without_events) thread.pending.reset();
   commit(thread);
   thread.call = none;
-}
-
-bool Recorder::is_contended(std::uint64_t identity) {
-  Line& line = lines_.try_emplace(identity / line_bytes, Line{running().id}).first->second;
-  line.is_contended = line.is_contended || line.first_thread != running().id;
-  return line.is_contended;
-}
-
-model::Place Recorder::named_place(std::uint64_t address, std::uint64_t size) {
-  model::Place place = place_of(address, size);
-  if (!is_folded()) place.name = symbols_.name(stopped_thread(), address, size);
-  return place;
-}
-
-void Recorder::pick_up_written_value() {
-  if (unvalued_step_ == none) return;
-  Step& step = steps_[std::exchange(unvalued_step_, none)];
-  step.written = value_at(unvalued_address_, step.place->size);
 }
 
 void Recorder::mark_synchronisation() {

@@ -8,13 +8,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "shmcheck/model/symbols.hpp"
+#include "shmcheck/sim/engine/stopped_thread.hpp"
 #include "shmcheck/sim/memory/regions.hpp"
 
 namespace shmcheck::sim {
-
-/// The running thread, for `model::Symbols`.
-model::StoppedThread stopped_thread();
 
 /// Unless they name a thread, all functions are about the running one. Steps are known by their index.
 class Recorder {

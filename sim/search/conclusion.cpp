@@ -49,23 +49,23 @@ std::vector<model::Mark> marks_of(const Programs& programs, const CheckOptions& 
   return marks;
 }
 
-void add_suppressions(const model::Job& job, const Tally& tally, model::Report& report) {
+void add_suppressions(const model::Job& job, const Tally& tally, model::Summary& summary) {
   for (std::uint32_t index = 0; index < job.suppressions.size(); ++index) {
     const std::string rule = rule_text(job.suppressions[index]);
     const bool has_excused = tally.excusing_rules.contains(index);
     const bool has_ended = tally.ending_rules.contains(index);
-    report.suppressions.push_back({rule, has_excused || has_ended});
+    summary.suppressions.push_back({rule, has_excused || has_ended});
     if (has_excused) {
-      report.assumptions.push_back(fmt::format(
+      summary.assumptions.push_back(fmt::format(
           "The races of '{}' are ignored; not every value that they could read is explored.", rule));
     }
     if (has_ended) {
-      report.assumptions.push_back(
+      summary.assumptions.push_back(
           fmt::format("Executions end at the findings of '{}'; what lies behind is not explored.", rule));
     }
   }
   if (tally.suppressed != 0 && tally.suppressed == tally.complete)
-    report.assumptions.emplace_back("Every execution ended at a finding.");
+    summary.assumptions.emplace_back("Every execution ended at a finding.");
 }
 
 std::string why_unfinished(const model::Job& job, const CheckOptions& options, const SearchResult& result) {
@@ -74,9 +74,10 @@ std::string why_unfinished(const model::Job& job, const CheckOptions& options, c
   const bool is_search = options.search == Search::Exhaustive;
   if (tally.cut != 0 && (is_search || tally.complete == 0))
     return fmt::format("an execution did not end within the limit of {} events", job.limits.events);
-  // A shard's part may hold none.
-  if (tally.complete == 0 && !options.shard) return "no execution ran to its end";
-  return is_search && !result.is_exhausted ? "the search did not end within its budget" : "";
+  // A search in which every execution is blocked ends, but exhausts nothing.
+  const bool may_have_ended = tally.complete == 0 && !options.shard;
+  return is_search && !result.is_exhausted && !may_have_ended ? "the search did not end within its budget"
+                                                              : "";
 }
 
 }  // namespace
@@ -84,38 +85,30 @@ std::string why_unfinished(const model::Job& job, const CheckOptions& options, c
 model::Report conclude(const model::Job& job, const Programs& programs, const CheckOptions& options,
                        const SearchResult& result, model::Symbols& symbols) {
   const Tally& tally = result.tally;
-  model::Report report{.executions = tally.complete,
-                       .blocked = tally.blocked,
-                       .assumptions = assumptions_of(job, tally.assumptions),
-                       .fault_sites = tally.fault_sites,
-                       .marks = marks_of(programs, options, tally)};
-  add_blind_spots(programs, report.assumptions);
-  add_suppressions(job, tally, report);
+  model::Summary summary{.executions = tally.complete,
+                         .blocked = tally.blocked,
+                         .assumptions = assumptions_of(job, tally.assumptions),
+                         .fault_sites = tally.fault_sites,
+                         .marks = marks_of(programs, options, tally)};
+  add_blind_spots(programs, summary.assumptions);
+  add_suppressions(job, tally, summary);
   if (options.shard) {
-    report.shard = {*options.shard, result.is_exhausted,
-                    result.is_exhausted ? fmt::format("{:016x}", tally.partition) : ""};
-    report.assumptions.push_back(shard_sentence(*options.shard));
+    summary.shard = {*options.shard, result.is_exhausted,
+                     result.is_exhausted ? fmt::format("{:016x}", tally.partition) : ""};
+    summary.assumptions.push_back(shard_sentence(*options.shard));
   }
   if (tally.failure) {
-    report.trace = explain(job, programs, *tally.failure, options.stop, symbols);
-    report.verdict = verdict_of(report.trace->finding->kind);
-    ++report.executions;
-    return report;
+    ++summary.executions;
+    return report_of(std::move(summary), explain(job, programs, *tally.failure, options.stop, symbols));
   }
 
-  report.unfinished = why_unfinished(job, options, result);
-  // Another shard may reach them.
-  if (report.unfinished.empty() && !options.shard) report.unfinished = unreached_sentence(report.marks);
-  if (!result.is_exhausted)
-    report.assumptions.push_back(model::sample_sentence(tally.complete, std::to_string(job.seed)));
+  summary.unfinished = why_unfinished(job, options, result);
+  judge_without_findings(summary, result.is_exhausted, std::to_string(job.seed));
   if (tally.cut != 0) {
-    report.assumptions.push_back(
+    summary.assumptions.push_back(
         fmt::format("{} more were cut short at the limit of {} events.", tally.cut, job.limits.events));
   }
-  const bool has_suppressed = std::ranges::any_of(report.suppressions, &model::SuppressionUse::used);
-  if (result.is_exhausted && report.unfinished.empty() && !has_suppressed && !options.shard)
-    report.verdict = model::Verdict::Verified;
-  return report;
+  return {std::move(summary)};
 }
 
 }  // namespace shmcheck::sim

@@ -6,6 +6,7 @@
 #include "shmcheck/check.hpp"
 #include "shmcheck/tests/cli/expectations.hpp"
 #include "shmcheck/traces/suppression_file.hpp"
+#include "shmcheck/traces/trace_file.hpp"
 
 namespace shmcheck::tests {
 namespace {
@@ -89,6 +90,17 @@ TEST_F(Ci, ASuppressedRaceHidesNeitherTheNextOneNorItself) {
   EXPECT_EQ(benign.verdict, Verdict::NoBugFound);
   EXPECT_TRUE(assumes(benign, "data-race file ci/findings.c"));
   EXPECT_TRUE(contains(benign.output, "unused suppression: hang file findings.c"));
+}
+
+TEST_F(Ci, AWriteThatARaceStopsShowsNoValue) {
+  check_scenario("benign-race");
+  const model::Trace trace = traces::read_trace(folder / "trace.json");
+  const std::vector<std::uint32_t>& racing = trace.finding.value().steps;
+  ASSERT_EQ(racing.size(), 2);
+  const model::Step& earlier = trace.steps[racing[0]];
+  EXPECT_EQ(earlier.written, earlier.site.function == "count_visit" ? "1" : "0");
+  EXPECT_EQ(trace.steps[racing[1]].kind, model::StepKind::PlainWrite);
+  EXPECT_EQ(trace.steps[racing[1]].written, "");
 }
 
 TEST_F(Ci, ASuppressedRaceThatSteersTheProgramIsSampled) {

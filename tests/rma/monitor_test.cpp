@@ -53,7 +53,7 @@ class Monitor : public testing::Test {
       by_ranks.try_emplace(scenario.ranks, Words{form}).first->second.push_back(scenario.name);
     for (const auto& [ranks, arguments] : by_ranks) {
       const model::Report report = check(arguments, ranks, 25);
-      EXPECT_EQ(report.verdict, model::Verdict::NoBugFound) << traces::report_text(report, {});
+      EXPECT_EQ(report.verdict, model::Verdict::NoBugFound) << traces::report_text(report);
     }
   }
 
@@ -62,7 +62,7 @@ class Monitor : public testing::Test {
     for (const Scenario& scenario : scenarios) {
       SCOPED_TRACE(scenario.name);
       const model::Report wrong = check({"wrong", scenario.name}, scenario.ranks, 500);
-      const std::string text = traces::report_text(wrong, {});
+      const std::string text = traces::report_text(wrong);
       EXPECT_NE(text.find(scenario.phrase), std::string::npos) << text;
       if (!wrong.trace) continue;
       Lines cited;

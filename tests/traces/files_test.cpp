@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "examples.hpp"
+#include "shmcheck/model/report.hpp"
 #include "shmcheck/model/spelling.hpp"
 #include "shmcheck/tests/support/support.hpp"
 #include "shmcheck/traces/report_file.hpp"
@@ -155,14 +156,16 @@ TEST(TraceFile, ReportsAFailedWrite) {
 
 TEST(ReportFile, MatchesTheGoldenFile) {
   const tests::TempFolder folder;
-  const model::Report report{.verdict = model::Verdict::Bug,
-                             .executions = 3,
-                             .blocked = 1,
-                             .seconds = 0.25,
-                             .assumptions = {"memory model tso"},
-                             .fault_sites = {{model::Fault::Errors, "mmap", {"job.h", 27, "map"}, 5, 2}},
-                             .trace = full_trace()};
-  write_report(summarise(report, {"out/a.json", "out/a.svg"}), folder / "report.json");
+  model::Report report =
+      model::report_of({.executions = 3,
+                        .blocked = 1,
+                        .seconds = 0.25,
+                        .assumptions = {"memory model tso"},
+                        .fault_sites = {{model::Fault::Errors, "mmap", {"job.h", 27, "map"}, 5, 2}}},
+                       full_trace());
+  report.findings.front().trace = "out/a.json";
+  report.findings.front().picture = "out/a.svg";
+  write_report(report, folder / "report.json");
   EXPECT_EQ(tests::read_file(folder / "report.json"), tests::read_file(golden + "report.json"));
 }
 
@@ -170,9 +173,7 @@ TEST(ReportFile, HasNoKindWithoutABug) {
   const tests::TempFolder folder;
   examples::Builder b("a.c", 1);
   const auto call = b.at(0, 4).call("socket", "");
-  write_report(summarise({.verdict = model::Verdict::Unsupported,
-                          .trace = b.finish(model::BugKind::Unsupported, "socket", {call})},
-                         {}),
+  write_report(model::report_of({}, b.finish(model::BugKind::Unsupported, "socket", {call})),
                folder / "report.json");
   const std::string text = tests::read_file(folder / "report.json");
   for (const char* part :

@@ -17,8 +17,12 @@ using model::BugKind;
 using model::Order;
 using model::StepKind;
 
-std::string text_of(const model::Trace& trace, const SavedFiles& saved = {}) {
-  return report_text({.verdict = model::Verdict::Bug, .executions = 3, .trace = trace}, saved);
+std::string text_of(const model::Trace& trace, const std::string& trace_path = "",
+                    const std::string& picture_path = "") {
+  model::Report report = model::report_of({.executions = 3}, trace);
+  report.findings.front().trace = trace_path;
+  report.findings.front().picture = picture_path;
+  return report_text(report);
 }
 
 testing::AssertionResult has(const std::string& text, std::initializer_list<std::string> parts) {
@@ -61,7 +65,7 @@ std::string text_of(const Publication& publication) {
 }
 
 TEST(Race, MatchesTheGoldenReport) {
-  EXPECT_EQ(text_of(examples::barrier_race(), {"out/barrier.json", "out/barrier.svg"}),
+  EXPECT_EQ(text_of(examples::barrier_race(), "out/barrier.json", "out/barrier.svg"),
             tests::read_file(SHMCHECK_SOURCE_DIR "/tests/traces/golden/race.txt"));
 }
 
@@ -180,14 +184,14 @@ TEST(Text, PrintsEveryStepOfAReplay) {
 }
 
 TEST(Text, SummarisesACheckWithoutABug) {
-  const model::Report report{.executions = 1,
-                             .blocked = 2,
-                             .seconds = 0.5,
-                             .assumptions = {"rc11"},
-                             .unfinished = "out of time",
-                             .fault_sites = {{model::Fault::Crash, "store", {}, 3, 1},
-                                             {model::Fault::Errors, "mmap", {"a.c", 4}, 3, 0}}};
-  EXPECT_EQ(report_text(report, {}),
+  const model::Summary summary{.executions = 1,
+                               .blocked = 2,
+                               .seconds = 0.5,
+                               .assumptions = {"rc11"},
+                               .unfinished = "out of time",
+                               .fault_sites = {{model::Fault::Crash, "store", {}, 3, 1},
+                                               {model::Fault::Errors, "mmap", {"a.c", 4}, 3, 0}}};
+  EXPECT_EQ(report_text({summary}),
             "no-bug-found: 1 execution (and 2 blocked) in 0.50 s\n"
             "  unfinished: out of time\n"
             "  assumes: rc11\n"
@@ -204,7 +208,7 @@ model::Trace trace_with_text(const std::string& text) {
 }
 
 TEST(Text, EscapesControlCharactersButNotAccents) {
-  const std::string text = text_of(trace_with_text("é\x1b[2J\xff\r\"\\"), {"it's here.json"});
+  const std::string text = text_of(trace_with_text("é\x1b[2J\xff\r\"\\"), "it's here.json");
   EXPECT_TRUE(
       has(text, {"assertion: é\\x1b[2J\\xff\\r\"\\,", "  | é\\x1b", "shmcheck replay 'it'\\''s here.json'"}));
   EXPECT_EQ(text.find_first_of("\x1b\xff\r"), std::string::npos);

@@ -1,0 +1,79 @@
+#include "shmcheck/sim/cli/programs.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <sys/file.h>
+
+#include <filesystem>
+
+#include "shmcheck/impl/base/unique_fd.hpp"
+#include "shmcheck/sim/cli/files.hpp"
+
+namespace shmcheck::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<sim::Language> source_language(const fs::path& path) {
+  const fs::path extension = path.extension();
+  if (extension == ".c") return sim::Language::C;
+  if (extension == ".cpp" || extension == ".cc" || extension == ".cxx") return sim::Language::Cxx;
+  return std::nullopt;
+}
+
+std::string build(const Program& program, sim::Language language, World world) {
+  require_readable(program.command.program);
+  const fs::path source = fs::absolute(program.command.program).lexically_normal();
+  sim::Compilation compilation{
+      .language = language, .arguments = program.build_flags, .native = world == World::Real};
+  compilation.arguments.push_back(source);
+
+  // Each way to build a source has its own folder, so that an earlier trace keeps its program.
+  const std::string recipe = fmt::format("{}", sim::compiler_command(compilation));
+  const fs::path folder =
+      fs::absolute(output_folder(fmt::format("programs/{:016x}", std::hash<std::string>{}(recipe))));
+
+  // Another shmcheck may be running the previous build, or building too. The draft's name is always the
+  // same, since Clang records it, and shards must have equal builds.
+  const UniqueFd lock(open((folder / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (!lock || flock(lock.get(), LOCK_EX) != 0) fail_on_file(errno, "cannot lock " + folder.string());
+  const fs::path result = folder / source.stem();
+  const std::string draft = result.string() + ".draft";
+  compilation.arguments.insert(compilation.arguments.end(), {"-o", draft});
+  if (sim::compile(compilation) != 0) throw std::runtime_error("cannot build " + program.command.program);
+  fs::rename(draft, result);
+  return result;
+}
+
+std::string prepare(const Program& program, World world) {
+  const std::string& path = program.command.program;
+  if (const auto language = source_language(path)) return build(program, *language, world);
+  if (!program.build_flags.empty()) {
+    throw std::runtime_error(
+        fmt::format("{} is for a .c or .cpp file, which {} is not", program.build_flags[0], path));
+  }
+  if (world == World::Simulated) {
+    require_readable(path);
+    return fs::canonical(path);
+  }
+  // Linux would start it, and it would crash. A name without a slash is left to the launcher's search.
+  if (path.find('/') != std::string::npos && sim::has_program_mark(path)) {
+    throw std::runtime_error(path +
+                             " was built for the simulator: use `shmcheck check`, or build it with --native");
+  }
+  return path;
+}
+
+}  // namespace
+
+std::vector<model::Command> prepare_commands(const std::vector<Program>& programs, World world) {
+  std::vector<model::Command> commands;
+  for (const Program& program : programs) {
+    commands.push_back(program.command);
+    commands.back().program = prepare(program, world);
+  }
+  return commands;
+}
+
+}  // namespace shmcheck::cli
