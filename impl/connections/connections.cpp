@@ -92,16 +92,17 @@ Result<void> Connections::take_requests() {
 
 Result<void> Connections::move_outgoing(std::size_t index) {
   Link& link = links_[index];
-  if (link.outgoing.waiting.empty()) return {};
-  if (!link.has_asked) {
-    if (!queue_.inboxes_.has_room(index)) return {};
+  if (link.is_flushed()) return {};
+  // The bytes go first, so that whoever gets the request finds them.
+  const bool has_written = link.outgoing.pump();
+  if (link.has_asked) {
+    if (has_written) neighbours().wake(index);
+  } else if (queue_.inboxes_.has_room(index)) {
     const std::string_view name = link.outgoing.ring->segment().descriptor().name.view();
     const Result<bool> asked = queue_.put(index, std::as_bytes(std::span(name)));
     if (!asked) return asked.error();
-    if (!*asked) return {};
-    link.has_asked = true;
+    link.has_asked = *asked;
   }
-  if (link.outgoing.pump()) neighbours().wake(index);
   return {};
 }
 
@@ -144,7 +145,7 @@ bool Connections::can_progress() const {
   for (std::size_t index = 0; index < links_.size(); ++index) {
     const Link& link = links_[index];
     if (link.was_asked && (!link.incoming.ring || link.incoming.can_pump())) return true;
-    if (link.outgoing.waiting.empty()) continue;
+    if (link.is_flushed()) continue;
     if (link.has_asked ? link.outgoing.ring->available() != 0 : queue_.inboxes_.has_room(index)) return true;
   }
   return queue_.inboxes_.has_message(queue_.neighbours_.self());
@@ -175,11 +176,11 @@ Result<void> Connections::post(int rank, Buffer buffer) {
 }
 
 Result<bool> Connections::attempt_flush(std::size_t index) {
-  const BufferList& waiting = links_[index].outgoing.waiting;
-  if (waiting.empty()) return true;
+  const Link& link = links_[index];
+  if (link.is_flushed()) return true;
   const Result<void> moved = progress();
-  if (!moved && !waiting.empty()) return moved.error();
-  return waiting.empty();
+  if (!moved && !link.is_flushed()) return moved.error();
+  return link.is_flushed();
 }
 
 Result<bool> Connections::try_flush(int rank) {
@@ -191,7 +192,7 @@ Result<bool> Connections::try_flush(int rank) {
 Result<void> Connections::flush(int rank) {
   const Result<std::size_t> index = queue_.neighbour("send", rank);
   if (!index) return index.error();
-  if (links_[*index].outgoing.waiting.empty()) return {};
+  if (links_[*index].is_flushed()) return {};
   const Result<bool> flushed = neighbours().wait_for(
       "send", *index, [this] { return can_progress(); }, [&] { return attempt_flush(*index); });
   if (!flushed) return flushed.error();

@@ -75,6 +75,11 @@ class Connections {
     bool has_asked = false;
     /// The peer's request has come out of ours.
     bool was_asked = false;
+
+    /// All that was posted is in the ring, and the peer can find that.
+    [[nodiscard]] bool is_flushed() const {
+      return outgoing.waiting.empty() && (has_asked || !outgoing.ring);
+    }
   };
 
   /// As `IncomingChannel::Receiver`, and is told the neighbour. It may post.

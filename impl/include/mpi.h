@@ -31,6 +31,8 @@ typedef struct MPI_Status {
   int MPI_TAG;    /* NOLINT(readability-identifier-naming) */
   int MPI_ERROR;  /* NOLINT(readability-identifier-naming) */
   MPI_Count private_bytes;
+  /* For tools: how many messages the sender had sent to the receiver before this one. */
+  MPI_Count MPIX_SEQUENCE; /* NOLINT(readability-identifier-naming) */
 } MPI_Status;
 
 #define MPI_COMM_NULL 0
@@ -156,9 +158,10 @@ typedef struct MPI_Status {
 #define MPI_ERR_UNSUPPORTED_OPERATION 41
 #define MPI_ERR_LASTCODE 42
 
-#define MPI_PROC_NULL (-1)
-#define MPI_ANY_SOURCE (-2)
-#define MPI_ANY_TAG (-1)
+/* Far from 0, so that a rank or tag that is off by one is an error, as it is in some other library. */
+#define MPI_PROC_NULL (-32763)
+#define MPI_ANY_SOURCE (-32764)
+#define MPI_ANY_TAG (-32765)
 #define MPI_UNDEFINED (-32766)
 #define MPI_BOTTOM ((void*)0)
 #define MPI_IN_PLACE ((void*)-1)

@@ -183,10 +183,14 @@ int PMPI_Type_get_true_extent(MPI_Datatype type, MPI_Aint* lower_bound, MPI_Aint
 SHMCHECK_MPI_CALL(Type_get_name)
 int PMPI_Type_get_name(MPI_Datatype type, char* name, int* length) {
   return call(__func__, [&] {
-    datatype_of(type);
     FixedString<31> text;
-    if (datatypes.is_predefined(type))
+    if (type == MPI_DATATYPE_NULL) {
+      text.append("MPI_DATATYPE_NULL");
+    } else if (datatypes.is_predefined(type)) {
       text = FixedString<31>::of("MPI_", predefined_types[type - MPI_CHAR].name);
+    } else {
+      datatypes[type];
+    }
     int& copied = pointee(length);
     copied = copy_text(text.view(), name, MPI_MAX_OBJECT_NAME);
   });

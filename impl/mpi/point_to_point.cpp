@@ -22,6 +22,14 @@ struct Envelope {
   int source = 0;
   int tag = 0;
   Kind kind = Kind::Standard;
+  MPI_Count sequence = 0;
+
+  [[nodiscard]] MPI_Status status(std::size_t bytes) const {
+    return {.MPI_SOURCE = source,
+            .MPI_TAG = tag,
+            .private_bytes = static_cast<MPI_Count>(bytes),
+            .MPIX_SEQUENCE = sequence};
+  }
 
   [[nodiscard]] bool matches(const Envelope& message) const {
     return context == message.context && (source == MPI_ANY_SOURCE || source == message.source) &&
@@ -48,6 +56,8 @@ struct Mailbox final : Listener {
 
   std::deque<Arrival> unexpected;
   std::deque<Receive*> posted;
+  /// By rank of the job, ever.
+  std::vector<MPI_Count> sent = std::vector<MPI_Count>(endpoint->session().size());
   /// Of synchronous sends, ever.
   std::uint64_t receipts = 0;
 };
@@ -103,9 +113,7 @@ class Receive final : public Request {
     const std::size_t kept = std::min(bytes.size(), bytes_in(sink_.layout));
     Cursor(sink_).write(bytes.first(kept));
     is_truncated_ = kept < bytes.size();
-    status_ = {.MPI_SOURCE = envelope.source,
-               .MPI_TAG = envelope.tag,
-               .private_bytes = static_cast<MPI_Count>(kept)};
+    status_ = envelope.status(kept);
     if (envelope.kind != Envelope::Kind::Synchronous) return {};
     return endpoint->post(sender, mailbox_context, {Source::of(Envelope{.kind = Envelope::Kind::Receipt})});
   }
@@ -163,8 +171,11 @@ class Send final : public Request {
 
   void begin(Envelope::Kind kind) {
     if (needed().empty()) return;
+    MPI_Count& sent = mailbox->sent[needed()[0]];
     envelope_.kind = kind;
+    envelope_.sequence = sent;
     check(endpoint->post(needed()[0], mailbox_context, {Source::of(envelope_), source_}));
+    ++sent;
     if (kind == Envelope::Kind::Synchronous) receipts_ = mailbox->receipts + 1;
   }
 
@@ -206,10 +217,7 @@ void probe(const Pattern& pattern, int* flag, MPI_Status* status) {
   }
   if (pattern.senders.empty()) return store_status(from_nobody, status);
   const Arrival& arrival = *mailbox->find(pattern.envelope);
-  store_status({.MPI_SOURCE = arrival.envelope.source,
-                .MPI_TAG = arrival.envelope.tag,
-                .private_bytes = std::ssize(arrival.bytes)},
-               status);
+  store_status(arrival.envelope.status(arrival.bytes.size()), status);
 }
 
 }  // namespace

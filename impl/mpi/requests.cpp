@@ -133,6 +133,7 @@ void store_status(const MPI_Status& status, MPI_Status* into) {
   into->MPI_SOURCE = status.MPI_SOURCE;
   into->MPI_TAG = status.MPI_TAG;
   into->private_bytes = status.private_bytes;
+  into->MPIX_SEQUENCE = status.MPIX_SEQUENCE;
 }
 
 SHMCHECK_MPI_CALL(Wait)

@@ -10,7 +10,7 @@ constinit Table<WindowObject> windows(8, 0, MPI_ERR_WIN, "the handle is that of 
 
 namespace {
 
-/// The hints of the standard, with their defaults. None changes what the library does.
+/// The hints of the standard, with their defaults. None changes how the library works.
 Info default_hints() {
   return {{"no_locks", "false"},
           {"accumulate_ordering", "rar,raw,war,waw"},
@@ -33,6 +33,15 @@ void update_hints(WindowObject& object, MPI_Info info) {
 
 int as_int(MPI_Aint unit) { return unit > INT_MAX ? MPI_UNDEFINED : static_cast<int>(unit); }
 
+/// Programs expect a part without bytes to be null, unless it has a place between its neighbours.
+void* address_of(const WindowObject& object, int rank) {
+  const std::span<std::byte> memory = object.window->memory(rank);
+  const auto is_apart = [](const auto& hint) {
+    return hint.first == "alloc_shared_noncontig" && hint.second == "true";
+  };
+  return memory.empty() && std::ranges::any_of(object.hints, is_apart) ? nullptr : memory.data();
+}
+
 /// `base` is the memory of a created window, and otherwise where its address goes.
 int create_window(const char* name, WindowKind kind, void* base, MPI_Aint size, MPI_Aint unit, MPI_Info info,
                   MPI_Comm comm, MPI_Win* win) {
@@ -54,8 +63,8 @@ int create_window(const char* name, WindowKind kind, void* base, MPI_Aint size, 
       windows.remove(handle);
       fail_in_window(window.error());
     }
-    if (allocates) *static_cast<void**>(base) = (*window)->memory(team.self()).data();
     windows[handle].window = std::move(*window);
+    if (allocates) *static_cast<void**>(base) = address_of(windows[handle], team.self());
     result = handle;
   });
 }
@@ -69,8 +78,8 @@ void query_shared(MPI_Win win, int rank, MPI_Aint& size, MPI_Aint& unit, void* b
     while (rank + 1 < window.team().size() && window.memory(rank).empty()) ++rank;
   }
   require(rank >= 0 && rank < window.team().size(), MPI_ERR_RANK, "the window has no such rank");
-  address = window.memory(rank).data();
   size = std::ssize(window.memory(rank));
+  address = address_of(windows[win], rank);
   unit = window.unit_bytes(rank);
 }
 
@@ -185,7 +194,8 @@ SHMCHECK_MPI_CALL(Win_get_name)
 int PMPI_Win_get_name(MPI_Win win, char* name, int* length) {
   return call(__func__, win, [&] {
     int& copied = pointee(length);
-    copied = copy_text(windows[win].name, name, MPI_MAX_OBJECT_NAME);
+    copied = copy_text(win == MPI_WIN_NULL ? std::string_view("MPI_WIN_NULL") : windows[win].name, name,
+                       MPI_MAX_OBJECT_NAME);
   });
 }
 

@@ -121,7 +121,7 @@ Result<void> Endpoint::post(int rank, std::uint64_t context, std::initializer_li
 }
 
 bool Endpoint::has_sent_all(int rank) const {
-  return status_ && state_->connections.links_[rank].outgoing.waiting.empty();
+  return status_ && state_->connections.links_[rank].is_flushed();
 }
 
 Result<void> Endpoint::deliver(int sender, std::span<const std::byte> bytes) {

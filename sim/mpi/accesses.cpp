@@ -1,9 +1,9 @@
 #include "shmcheck/sim/mpi/accesses.hpp"
 
-#include "shmcheck/sim/engine/findings.hpp"
 #include "shmcheck/sim/engine/recorder.hpp"
 #include "shmcheck/sim/memory/access.hpp"
 #include "shmcheck/sim/mpi/call.hpp"
+#include "shmcheck/sim/mpi/lifetimes.hpp"
 #include "shmcheck/sim/mpi/monitor.hpp"
 #include "shmcheck/sim/mpi/signals.hpp"
 
@@ -42,21 +42,6 @@ void judge_program_access(Bytes bytes, Access access) {
   judge(bytes, access, clock, visit_windows(bytes, access) || self.process->is_threaded);
 }
 
-void check_not_exposed(Bytes freed) {
-  for (const Rank::Reach& reach : own_rank().reaches) {
-    if (reach.part == nullptr || reach.part->base == 0 || !reach.bytes.overlaps(freed) || world().has_failed)
-      continue;
-    const StepMark step = running().is_in_mpi_call ? call().step
-                          : recording() ? engine().recorder->add_failure(model::BugKind::MpiUsage, "free")
-                                        : none;
-    add_note(text("rank {} frees it", this_rank()), step);
-    add_note("the window was created", reach.part->creation);
-    end_with_explained_finding(model::BugKind::MpiUsage,
-                               "the memory of a window is freed before MPI_Win_free",
-                               {step, reach.part->creation});
-  }
-}
-
 }  // namespace
 
 void judge_plain_access(std::uint64_t address, std::uint64_t size, Use use, std::string_view operation) {
@@ -81,7 +66,7 @@ void judge_free(std::uint64_t address, std::uint64_t size, std::string_view oper
   const bool is_in_call = running().is_in_mpi_call;
   if (is_in_call && call().name != "MPI_Free_mem") return;
   const std::uint64_t identity = byte_identity(layout::pointer(address));
-  check_not_exposed({identity, identity + size});
+  note_freed_memory({identity, identity + size}, operation);
   is_in_call ? give_up_memory({identity, identity + size})
              : judge_plain_access(address, size, Use::Write, operation);
 }
@@ -118,6 +103,7 @@ void use_buffer(const void* buffer, const Items& items, std::int64_t bytes, Use 
     const std::uint64_t address = layout::address(buffer) + block.displacement;
     // Anything else is a constant, or else the library will find it invalid.
     if (!layout::is_in_a_slot(address)) return;
+    check_extent(address, block.bytes, items.type->is_predefined ? Bound::Variable : Bound::Frame);
     watch_memory(address);
     if (running().is_on_stack(address) && (transfer.on_stack == 0 || address < transfer.on_stack))
       transfer.on_stack = address;
@@ -140,10 +126,6 @@ void use_target(Bytes bytes, Access access, const Clock& past) {
   access.operation = call().transfer;
   access.note = call().step;
   judge(bytes, access, past, true);
-}
-
-bool is_in_dead_frame(std::uint64_t address) {
-  return running().is_on_stack(address) && address < call().frame;
 }
 
 void release_buffers(Transfer& transfer) {

@@ -23,9 +23,6 @@ void use_target(Bytes bytes, model::rma::Access access, const Clock& past);
 /// The open call takes these bytes away, which counts as a store.
 void give_up_memory(Bytes bytes);
 
-/// Whether the address is on the caller's stack, below the frame that has made the open call.
-bool is_in_dead_frame(std::uint64_t address);
-
 /// From now on its buffers are free for whoever comes after the running thread.
 void release_buffers(Transfer& transfer);
 

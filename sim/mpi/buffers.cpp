@@ -33,7 +33,8 @@ const Datatype* find_type(MPI_Datatype handle) {
   if (const Datatype* known = lookup(rank.types, handle)) return known;
   auto* facts = static_cast<TypeFacts*>(scratch(sizeof(TypeFacts)));
   if (ask(&Queries::describe_type, handle, facts) == 0 || facts->is_committed == 0) return nullptr;
-  Datatype& type = rank.types[handle] = {.extent = facts->extent, .element = facts->element};
+  Datatype& type = rank.types[handle] = {
+      .extent = facts->extent, .element = facts->element, .is_predefined = facts->element == handle};
   for (const MPIX_Type_block& block : std::span(facts->blocks, facts->block_count)) {
     if (block.bytes != 0) type.blocks.push_back({block.displacement, block.bytes, block.type});
     type.bytes += block.bytes;

@@ -52,6 +52,7 @@ void check_serialised() {
   }
   rank.last_return = {};
   rank.last_call = call().step;
+  ++rank.calls;
 }
 
 void enter(const char* name, std::uint64_t* arguments, const Queries* queries, const void* frame) {
@@ -156,7 +157,11 @@ void judge_abort(int code, std::string_view message) {
   if (!open.misuse.empty()) end_with_refusal();
   if (open.is_aborting) return;
   if (code == MPI_ERR_UNSUPPORTED_OPERATION) unsupported(text("this use of {} ({})", open.name, message));
-  if (is_callers_fault(code)) end_with_misuse(text("is refused: {}", message));
+  if (!is_callers_fault(code)) return;
+  // The library's line begins with the rank and the call.
+  const std::size_t cause = message.find(": ", message.find(open.name));
+  end_with_misuse(
+      text("is refused: {}", cause == std::string_view::npos ? message : message.substr(cause + 2)));
 }
 
 Notice notice() { return {publish(), call().step}; }

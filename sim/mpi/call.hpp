@@ -33,6 +33,7 @@ struct Call {
   std::shared_ptr<Round> round;
   TransferPointer transfer;
   std::shared_ptr<Message> message;
+  Channel* channel = nullptr;
   std::shared_ptr<Receive> receive;
   /// As they were before the library could overwrite them.
   Vector<int> handles;

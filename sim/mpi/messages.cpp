@@ -10,10 +10,6 @@ bool accepts(const Receive& receive, int source, int tag) {
          (receive.tag == tag || receive.tag == MPI_ANY_TAG);
 }
 
-bool has_wildcard(const Receive& receive) {
-  return receive.source == MPI_ANY_SOURCE || receive.tag == MPI_ANY_TAG;
-}
-
 bool check_peer(const Team& team, int rank) {
   if (!team.has(rank)) refuse(text("names rank {}, but there are {} ranks", rank, team.size()));
   return team.has(rank);
@@ -28,8 +24,10 @@ void begin_send(const void* buffer, int count, MPI_Datatype type, int receiver, 
     return;
   }
   call().team = team;
-  call().message = share<Message>(Message{notice(), tag, call().transfer});
-  team->messages[{team->self(), receiver}].push_back(call().message);
+  call().message = share<Message>(Message{notice(), call().transfer});
+  Channel& channel = own_rank().channels[team->ranks[receiver]];
+  channel.unreceived[channel.sent++] = call().message;
+  call().channel = &channel;
 }
 
 void begin_probe(int source, int tag, MPI_Comm communicator) {
@@ -47,7 +45,7 @@ void begin_receive(void* buffer, int count, MPI_Datatype type, int source, int t
     receive->team->receives[receive->team->self()].push_back(receive);
 }
 
-/// Only a status tells what a wildcard has matched, so the library is given room for `count` of them.
+/// Only a status tells which message a receive has got, so the library is given room for `count` of them.
 void require_statuses(std::size_t position, std::size_t count) {
   std::uint64_t& statuses = call().arguments[position];
   if (reinterpret_cast<MPI_Status*>(statuses) == MPI_STATUS_IGNORE)
@@ -58,39 +56,18 @@ const MPI_Status* statuses_at(std::size_t position) {
   return reinterpret_cast<const MPI_Status*>(call().arguments[position]);
 }
 
-// Messages do not overtake, and earlier receives choose first. Of an earlier one from any source that is
-// still pending we cannot know what it has taken, so this one may be given too early a message until then.
-std::shared_ptr<Message> find_message(const Receive& receive, int source, int tag) {
-  Team& team = *receive.team;
-  Vector<const Receive*> earlier;
-  for (const std::shared_ptr<Receive>& other : team.receives[team.self()]) {
-    if (other.get() == &receive) break;
-    if (other->source == source) earlier.push_back(other.get());
-  }
-  for (const std::shared_ptr<Message>& message : team.messages[{source, team.self()}]) {
-    const auto taker = std::ranges::find_if(
-        earlier, [&](const Receive* other) { return accepts(*other, source, message->tag); });
-    if (taker != earlier.end()) {
-      earlier.erase(taker);
-    } else if (message->tag == tag) {
-      return message;
-    }
-  }
-  return nullptr;
-}
-
-/// `status` is looked at only for a wildcard.
 void finish_receive(const std::shared_ptr<Receive>& receive, const MPI_Status* status, bool takes_message) {
   Team& team = *receive->team;
-  const int source = has_wildcard(*receive) ? status->MPI_SOURCE : receive->source;
-  const int tag = has_wildcard(*receive) ? status->MPI_TAG : receive->tag;
-  const std::shared_ptr<Message> message = find_message(*receive, source, tag);
-  if (!message) end_with_early_return(team.ranks[source]);
-  learn(*message);
+  const std::uint32_t sender = team.ranks[status->MPI_SOURCE];
+  auto& unreceived = world().ranks[sender].channels[this_rank()].unreceived;
+  const auto found = unreceived.find(status->MPIX_SEQUENCE);
+  if (found == unreceived.end()) end_with_early_return(sender);
+  Message& message = *found->second;
+  learn(message);
   if (!takes_message) return;
-  release_buffers(*message->transfer);
-  message->receive = *receive;
-  std::erase(team.messages[{source, team.self()}], message);
+  release_buffers(*message.transfer);
+  message.receive = *receive;
+  unreceived.erase(found);
   std::erase(team.receives[team.self()], receive);
 }
 
@@ -109,7 +86,7 @@ void after_ssend(const void*, int, MPI_Datatype, int receiver, int tag) {
 
 template <std::size_t Status>
 void keep_status() {
-  if (call().receive && has_wildcard(*call().receive)) require_statuses(Status, 1);
+  if (call().receive) require_statuses(Status, 1);
 }
 
 void before_recv(void* buffer, int count, MPI_Datatype type, int source, int tag, MPI_Comm communicator) {
@@ -158,8 +135,7 @@ void before_completing_some(int count, const MPI_Request* requests) {
   for (int index = 0; index < count && requests != nullptr; ++index) {
     handles.push_back(peek(requests + index));
     const Request* request = lookup(own_rank().requests, handles.back());
-    if (request != nullptr && request->receive && has_wildcard(*request->receive))
-      require_statuses(Statuses, Each ? count : 1);
+    if (request != nullptr && request->receive) require_statuses(Statuses, Each ? count : 1);
   }
 }
 
@@ -199,8 +175,7 @@ void after_request_free() {
 void take_back_messages() {
   const Call& open = call();
   if (open.receive) std::erase(open.receive->team->receives[open.receive->team->self()], open.receive);
-  if (!open.message) return;
-  for (auto& [pair, messages] : open.team->messages) std::erase(messages, open.message);
+  if (open.channel != nullptr) open.channel->unreceived.erase(--open.channel->sent);
 }
 
 void add_message_calls(Handlers& handlers) {

@@ -72,6 +72,9 @@ struct Piece {
 Vector<Piece> locate(const Arguments& given, const Items& items, std::int64_t bytes, const Clock& past) {
   const Window& window = *call().window;
   const __int128_t start = __int128_t{given.displacement} * window.parts[given.rank].unit;
+  if (const Part& part = window.parts[given.rank]; part.has_lost_memory && bytes != 0)
+    end_with_misuse("reaches memory that is freed before MPI_Win_free", "the window was created",
+                    part.creation);
   Vector<Piece> pieces;
   if (bytes != 0 && window.flavour != MPI_WIN_FLAVOR_DYNAMIC) {
     const auto [low, high] = reach_of(items);

@@ -120,8 +120,7 @@ void end_with_rma_race(const model::rma::Race& race, const Access& later) {
   const Access& earlier = *race.earlier;
   if (later.operation && later.operation == earlier.operation) end_with_misuse("has buffers that overlap");
   record_accesses_to(race.byte);
-  if (later.side == Side::Program && recording())
-    later.is_atomic ? engine().recorder->finish_atomic() : engine().recorder->forget_written_value();
+  if (later.side == Side::Program && later.is_atomic && recording()) engine().recorder->finish_atomic();
   note_access(earlier);
   note_access(later);
   note_hazard(race.hazard, earlier, later);

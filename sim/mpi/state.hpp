@@ -61,7 +61,6 @@ struct Round {
 };
 
 struct Message : Notice {
-  int tag = 0;
   TransferPointer transfer;
   /// Once it has been received: when that receive began.
   Notice receive;
@@ -73,6 +72,13 @@ struct Receive : Notice {
   int tag = 0;
 };
 
+/// The messages from one rank to another, in all communicators.
+struct Channel {
+  MPI_Count sent = 0;
+  /// By their `MPIX_SEQUENCE`.
+  Map<MPI_Count, std::shared_ptr<Message>> unreceived;
+};
+
 /// The members of a communicator or a window.
 struct Team {
   /// In `MPI_COMM_WORLD`.
@@ -81,8 +87,7 @@ struct Team {
   Map<std::uint32_t, std::uint64_t> calls;
   /// Those that some member has yet to enter.
   Map<std::uint64_t, std::shared_ptr<Round>> rounds;
-  /// By sender and receiver, and by receiver; each in the order of the calls.
-  Map<std::pair<std::uint32_t, std::uint32_t>, Vector<std::shared_ptr<Message>>> messages;
+  /// The pending ones, by receiver and in the order of the calls.
   Map<std::uint32_t, Vector<std::shared_ptr<Receive>>> receives;
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(ranks.size()); }
@@ -156,6 +161,10 @@ struct Part {
   /// Of memory that the program has provided: its address, and the call.
   std::uint64_t base = 0;
   StepMark creation = none;
+  /// The owner's `Rank::calls` at its creation.
+  std::uint64_t calls_at_creation = 0;
+  /// The owner has freed that memory.
+  bool has_lost_memory = false;
   Moment created;
   bool allows_locks = true;
   bool keeps_order = true;
@@ -203,6 +212,7 @@ struct Datatype {
   std::int64_t extent = 0;
   /// The one predefined type that it is made of, or `MPI_DATATYPE_NULL`.
   MPI_Datatype element = MPI_DATATYPE_NULL;
+  bool is_predefined = false;
 };
 
 struct Request {
@@ -217,6 +227,8 @@ struct Rank {
   Map<MPI_Datatype, Datatype> types;
   Map<MPI_Win, Window*> windows;
   Map<MPI_Request, Request> requests;
+  /// By the receiver's rank in `MPI_COMM_WORLD`.
+  Map<std::uint32_t, Channel> channels;
 
   /// The identities of the window memory that it can address, with the part if that is its own.
   struct Reach {
@@ -232,6 +244,8 @@ struct Rank {
   /// The end of its latest call that the monitor follows.
   Stamp last_return{.tick = 0};
   StepMark last_call = none;
+  /// How many of those it has made.
+  std::uint64_t calls = 0;
   std::span<std::byte> scratch;
 };
 

@@ -1,6 +1,7 @@
 // The parts of windows.hpp that every kind of synchronisation uses.
 #include "shmcheck/sim/engine/recorder.hpp"
 #include "shmcheck/sim/mpi/accesses.hpp"
+#include "shmcheck/sim/mpi/lifetimes.hpp"
 #include "shmcheck/sim/mpi/windows.hpp"
 
 namespace shmcheck::sim::mpi {

@@ -3,22 +3,12 @@
 #include "shmcheck/sim/mpi/windows.hpp"
 
 #include "shmcheck/sim/memory/access.hpp"
-#include "shmcheck/sim/memory/regions.hpp"
 #include "shmcheck/sim/mpi/accesses.hpp"
+#include "shmcheck/sim/mpi/lifetimes.hpp"
 #include "shmcheck/sim/mpi/rounds.hpp"
 
 namespace shmcheck::sim::mpi {
 namespace {
-
-/// The memory of a window is the program's to provide, and no library could check it.
-void check_memory(const void* base, MPI_Aint size) {
-  for (std::uint64_t done = 0; std::cmp_less(done, size);) {
-    const Region region = find_region(layout::address(base) + done, size - done, Use::Read);
-    if (region.bytes == 0)
-      end_with_misuse(text("is given {} bytes, but byte {} cannot be used: {}", size, done, region.problem));
-    done += region.bytes;
-  }
-}
 
 /// Null if the call is refused.
 Part* begin_window(int flavour, MPI_Aint size, MPI_Aint unit, MPI_Comm communicator) {
@@ -67,7 +57,7 @@ Window& finish_window(MPI_Info info, MPI_Win handle) {
 
 void before_create(void* base, MPI_Aint size, MPI_Aint unit, MPI_Info, MPI_Comm communicator) {
   if (base == nullptr && size > 0) return refuse("has a null base, but a size");
-  check_memory(base, size);
+  check_window_memory(base, size);
   if (Part* part = begin_window(MPI_WIN_FLAVOR_CREATE, size, unit, communicator))
     part->areas[0].identity = byte_identity(base);
 }
@@ -78,6 +68,7 @@ void after_create(void* base, MPI_Aint, MPI_Aint, MPI_Info info, MPI_Comm, const
   if (part.areas[0].offsets.end == 0) return;
   part.base = layout::address(base);
   part.creation = call().step;
+  part.calls_at_creation = own_rank().calls;
   reach(window, part, part.areas[0], part.base);
 }
 
@@ -111,7 +102,7 @@ void after_set_info(MPI_Win, MPI_Info info) { take_hints(call().window->own_part
 
 void after_attach(MPI_Win, void* base, MPI_Aint size) {
   describe_call("({} bytes)", size);
-  check_memory(base, size);
+  check_window_memory(base, size);
   Window& window = *call().window;
   Part& part = window.own_part();
   export_stores();

@@ -32,6 +32,11 @@ TEST(Mpi, AnotherCallFailsTheBuildByName) {
   }
 }
 
+TEST(Mpi, AnUnusedHelperMayMentionAnotherCall) {
+  const Outcome outcome = run_body(1, "", "static inline void unused(void) { MPI_Alltoall(NULL); }");
+  EXPECT_EQ(outcome.exit_code, 0) << outcome;
+}
+
 TEST(Mpi, AProfilingLayerSeesOnlyTheProgramsCalls) {
   const Outcome outcome =
       run_body(2,

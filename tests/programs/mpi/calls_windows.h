@@ -31,6 +31,10 @@ static void attributes(void) {
   MPI_Win_set_name(window, "halo");
   MPI_Win_get_name(window, text, &flag);
   assert(flag == 4 && strcmp(text, "halo") == 0);
+#if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
+  MPI_Win_get_name(MPI_WIN_NULL, text, &flag);
+  assert(strcmp(text, "MPI_WIN_NULL") == 0);
+#endif
 
   MPI_Win_create_keyval(MPI_WIN_NULL_COPY_FN, count_deletion, &keyval, &deletions);
   MPI_Win_get_attr(window, keyval, &found, &flag);

@@ -111,6 +111,44 @@ SCENARIO(memory_outlives_its_window) {
   free(memory); /* <- */
 }
 
+SCENARIO(memory_outlives_the_operations_on_it) {
+  MPI_Win other;
+  int* memory = malloc(sizeof *memory);
+  MPI_Win_create(memory, sizeof *memory, 1, MPI_INFO_NULL, WORLD, &other); /* <- */
+  MPI_Win_fence(0, other);
+  if (wrong) free(memory);
+  MPI_Win_fence(0, other);
+  MPI_Put(&one, 1, MPI_INT, !rank, 0, 1, MPI_INT, other); /* <- */
+  MPI_Win_fence(0, other);
+  if (!wrong) free(memory);
+  MPI_Win_free(&other);
+}
+
+static void put_from(const int* values, int count) {
+  MPI_Put(values, count, MPI_INT, 1, 0, count, MPI_INT, win); /* <- a_count_fits_its_variable */
+}
+
+SCENARIO(a_count_fits_its_variable) {
+  int values[3] = {0};
+  if (rank != 0) return;
+  SHARE(1);
+  put_from(values + 1, 2 + wrong);
+  UNLOCK(1);
+}
+
+SCENARIO(a_window_fits_its_variable) {
+  MPI_Win other;
+  int values[3];
+  MPI_Win_create(values, sizeof values + wrong, 1, MPI_INFO_NULL, WORLD, &other); /* <- */
+  MPI_Win_free(&other);
+}
+
+SCENARIO(a_rank_is_not_negative) {
+  MPI_Win_lock_all(0, win);
+  PUT(&one, rank == 0 && !wrong ? MPI_PROC_NULL : rank - 1, 0); /* <- */
+  MPI_Win_unlock_all(win);
+}
+
 SCENARIO(a_pending_send_keeps_its_buffer) {
   int value = 0;
   MPI_Request request;

@@ -147,6 +147,21 @@ SCENARIO(receives_match_in_the_order_of_posting) {
   MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
 }
 
+SCENARIO(a_pending_wildcard_takes_the_first_message) {
+  MPI_Request requests[2];
+  if (rank == 0) {
+    SEND(1, 0);
+    DELIVER(1); /* <- */
+    SEND(1, 0);
+    return;
+  }
+  MPI_Irecv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, &requests[0]);
+  MPI_Irecv(NULL, 0, MPI_INT, 0, 0, WORLD, &requests[1]);
+  MPI_Wait(&requests[!wrong], MPI_STATUS_IGNORE);
+  assert(cells[0] >= 0); /* <- */
+  MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+}
+
 SCENARIO(only_a_synchronous_send_follows_its_receive) {
   if (rank == 0) {
     DELIVER(1); /* <- */

@@ -1,0 +1,125 @@
+// The extent and the life of buffers and of the memory of windows.
+#include "shmcheck/sim/mpi/lifetimes.hpp"
+
+#include <map>
+
+#include "shmcheck/sim/engine/findings.hpp"
+#include "shmcheck/sim/engine/recorder.hpp"
+#include "shmcheck/sim/machine/frame_layout.hpp"
+#include "shmcheck/sim/memory/regions.hpp"
+#include "shmcheck/sim/mpi/call.hpp"
+
+namespace shmcheck::sim::mpi {
+namespace {
+
+/// What a frame pointer points to.
+struct FrameLink {
+  std::uint64_t caller;
+  std::uint64_t return_address;
+};
+
+/// Kept for good, since reading one costs more than an execution.
+const machine::FrameLayout& layout_of(const Program& program, std::uint64_t entry) {
+  static std::map<std::string, std::map<std::uint64_t, machine::FrameLayout>> by_build;
+  const auto [known, is_new] = by_build[program.build_id].try_emplace(entry);
+  if (is_new) known->second = machine::FrameLayouts(program.file).of_function(entry);
+  return known->second;
+}
+
+bool keeps_frame_pointer(std::span<const std::uint8_t> code) {
+  constexpr std::array<std::uint8_t, 4> branch_target{0xf3, 0x0f, 0x1e, 0xfa};  // endbr64
+  constexpr std::array<std::uint8_t, 4> prologue{0x55, 0x48, 0x89, 0xe5};       // push %rbp; mov %rsp, %rbp
+  const auto starts_with = [&](const auto& bytes) {
+    return code.size() >= bytes.size() && std::ranges::equal(code.first(bytes.size()), bytes);
+  };
+  if (starts_with(branch_target)) code = code.subspan(branch_target.size());
+  return starts_with(prologue);
+}
+
+/// Null unless the link returns to a function of the program, and holds that function's frame pointer.
+const ElfFile::Function* caller_of(const FrameLink& link) {
+  const Image& image = *running().process->image;
+  const std::uint64_t call_site = link.return_address - 1 - image.bias();
+  const auto& functions = image.program().functions;
+  const auto function =
+      std::ranges::upper_bound(functions, call_site, {}, [](const auto& each) { return each.range.end; });
+  const bool is_found = function != functions.end() && function->range.contains(call_site);
+  return is_found && keeps_frame_pointer(image.program().file.bytes_at(function->range.begin)) ? &*function
+                                                                                               : nullptr;
+}
+
+/// An optimiser lets variables share bytes with nameless values, so then only the frame's end is sure.
+std::uint64_t room_in_frame(const ElfFile::Function& function, std::uint64_t link, std::uint64_t address,
+                            Bound bound) {
+  const machine::FrameLayout& frame = layout_of(running().process->image->program(), function.range.begin);
+  const auto place = static_cast<machine::Place>(address - link - sizeof(FrameLink));
+  std::uint64_t room = 0;
+  for (const machine::FrameLayout::Variable& variable : frame.variables) {
+    if (variable.places.contains(place)) room = std::max<std::uint64_t>(room, variable.places.end - place);
+  }
+  return room == 0 || frame.is_optimised || bound == Bound::Frame ? link - address : room;
+}
+
+/// How many bytes a local variable can have from `address` on; empty if that is not known.
+std::optional<std::uint64_t> room_on_stack(std::uint64_t address, Bound bound) {
+  if (!running().is_on_stack(address) || is_in_dead_frame(address)) return std::nullopt;
+  for (std::uint64_t inner = call().frame;;) {
+    const FrameLink& link = *layout::pointer<FrameLink>(inner);
+    const ElfFile::Function* function = caller_of(link);
+    if (function == nullptr || link.caller <= inner || !running().is_on_stack(link.caller))
+      return std::nullopt;
+    if (address < link.caller) return room_in_frame(*function, link.caller, address, bound);
+    inner = link.caller;
+  }
+}
+
+[[noreturn]] void end_with_early_free(const Part& part, std::string_view operation) {
+  const StepMark step = running().is_in_mpi_call ? call().step
+                        : recording() ? engine().recorder->add_failure(model::BugKind::MpiUsage, operation)
+                                      : none;
+  add_note(text("rank {} frees it", this_rank()), step);
+  add_note("the window was created", part.creation);
+  end_with_explained_finding(model::BugKind::MpiUsage, "the memory of a window is freed before MPI_Win_free",
+                             {step, part.creation});
+}
+
+}  // namespace
+
+void check_window_memory(const void* base, MPI_Aint size) {
+  for (std::uint64_t done = 0; std::cmp_less(done, size);) {
+    const Region region = find_region(layout::address(base) + done, size - done, Use::Read);
+    if (region.bytes == 0)
+      end_with_misuse(text("is given {} bytes, but byte {} cannot be used: {}", size, done, region.problem));
+    done += region.bytes;
+  }
+  if (size > 0) check_extent(layout::address(base), size, Bound::Variable);
+}
+
+void check_extent(std::uint64_t address, std::uint64_t bytes, Bound bound) {
+  const std::optional<std::uint64_t> room = room_on_stack(address, bound);
+  if (room && *room < bytes)
+    end_with_misuse(text("is given {} bytes of a local variable that has at most {}", bytes, *room));
+}
+
+bool is_in_dead_frame(std::uint64_t address) {
+  return running().is_on_stack(address) && address < call().frame;
+}
+
+// Many programs free the memory once the last operation is over, and the window next. A rank that has made no
+// call since the window's creation cannot know that any operation is over.
+void note_freed_memory(Bytes freed, std::string_view operation) {
+  if (world().has_failed) return;
+  Rank& rank = own_rank();
+  std::erase_if(rank.reaches, [&](const Rank::Reach& reach) {
+    if (reach.part == nullptr || reach.part->base == 0 || !reach.bytes.overlaps(freed)) return false;
+    if (job().strict_rma || rank.calls == reach.part->calls_at_creation)
+      end_with_early_free(*reach.part, operation);
+    assume(
+        "The memory of a window may be freed before MPI_Win_free, if no operation follows; see "
+        "--strict-rma.");
+    reach.part->has_lost_memory = true;
+    return true;
+  });
+}
+
+}  // namespace shmcheck::sim::mpi
