@@ -105,7 +105,7 @@ void Image::redirect_functions(GateTable& gates) const {
   constexpr std::byte near_jump{0xe9};
   constexpr std::uint64_t near_jump_bytes = 5;
   std::uint64_t veneer = bias_ + veneers_of(program_);
-  for (const ElfFile::Function& function : program_.functions) {
+  for (const ElfFile::Symbol& function : program_.functions) {
     const Import* model = may_be_redirected(function.name) ? catalogue().find(function.name) : nullptr;
     if (model == nullptr) continue;
     write_far_jump(veneer, gates.entry_for(*model));

@@ -17,6 +17,7 @@ Program::Program(const std::string& file_path) : path(file_path), file(file_path
   build_id = fmt::format("{:02x}", fmt::join(file.build_id(), ""));
   read_segments();
   functions = file.functions();
+  variables = file.variables();
   if (functions.empty() || file.compile_units().empty())
     refuse("it has been stripped of its debug information");
   hidden = find_hidden_instructions(path);
@@ -44,7 +45,7 @@ const Liveness& Program::liveness() const {
   if (liveness_) return *liveness_;
   std::vector<AddressRange> ranges;
   ranges.reserve(functions.size());
-  for (const ElfFile::Function& function : functions) ranges.push_back(function.range);
+  for (const ElfFile::Symbol& function : functions) ranges.push_back(function.range);
   std::unordered_map<std::uint64_t, std::string_view> slots;
   for (const Elf64_Rela& relocation : relocations) {
     const auto type = ELF64_R_TYPE(relocation.r_info);

@@ -47,7 +47,8 @@ class Program {
   AddressRange constructors;
   AddressRange destructors;
   std::vector<Elf64_Rela> relocations;
-  std::vector<ElfFile::Function> functions;
+  std::vector<ElfFile::Symbol> functions;
+  std::vector<ElfFile::Symbol> variables;
   std::vector<HiddenInstruction> hidden;
   /// Whether it imports a call that sends signals.
   bool can_kill = false;

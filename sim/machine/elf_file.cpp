@@ -48,24 +48,24 @@ std::span<const std::uint8_t> ElfFile::build_id() const {
   return {static_cast<const std::uint8_t*>(bytes), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
 }
 
-std::vector<ElfFile::Function> ElfFile::functions() const {
-  std::vector<Function> found;
+std::vector<ElfFile::Symbol> ElfFile::symbols(int type) const {
+  std::vector<Symbol> found;
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_.get(), section)) != nullptr;) {
     const Elf64_Shdr* header = elf64_getshdr(section);
     if (header == nullptr || header->sh_type != SHT_SYMTAB) continue;
     const Elf_Data* data = elf_getdata(section, nullptr);
     if (data == nullptr) continue;
-    const std::span symbols(static_cast<const Elf64_Sym*>(data->d_buf), data->d_size / sizeof(Elf64_Sym));
-    for (const Elf64_Sym& symbol : symbols) {
-      if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
+    const std::span table(static_cast<const Elf64_Sym*>(data->d_buf), data->d_size / sizeof(Elf64_Sym));
+    for (const Elf64_Sym& symbol : table) {
+      if (ELF64_ST_TYPE(symbol.st_info) != type || symbol.st_shndx == SHN_UNDEF) continue;
       const char* name = elf_strptr(elf_.get(), header->sh_link, symbol.st_name);
       if (symbol.st_size == 0 || name == nullptr) continue;
       found.push_back({{symbol.st_value, symbol.st_value + symbol.st_size}, name});
     }
   }
-  const auto start = [](const Function& function) { return function.range.begin; };
+  const auto start = [](const Symbol& symbol) { return symbol.range.begin; };
   std::ranges::stable_sort(found, {}, start);
-  const auto is_alias = [&start](const Function& a, const Function& b) { return start(a) == start(b); };
+  const auto is_alias = [&start](const Symbol& a, const Symbol& b) { return start(a) == start(b); };
   found.erase(std::unique(found.begin(), found.end(), is_alias), found.end());
   return found;
 }

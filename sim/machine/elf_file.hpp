@@ -17,7 +17,7 @@ namespace shmcheck::sim {
 
 class ElfFile {
  public:
-  struct Function {
+  struct Symbol {
     AddressRange range;
     std::string_view name;
   };
@@ -34,8 +34,9 @@ class ElfFile {
   /// The GNU build id; empty if there is none.
   [[nodiscard]] std::span<const std::uint8_t> build_id() const;
 
-  /// Sorted, one per address.
-  [[nodiscard]] std::vector<Function> functions() const;
+  /// Both are sorted, one per address.
+  [[nodiscard]] std::vector<Symbol> functions() const { return symbols(STT_FUNC); }
+  [[nodiscard]] std::vector<Symbol> variables() const { return symbols(STT_OBJECT); }
 
   /// The address of .eh_frame_hdr.
   [[nodiscard]] std::optional<std::uint64_t> unwind_index() const;
@@ -44,6 +45,8 @@ class ElfFile {
   [[nodiscard]] std::vector<Dwarf_Die> compile_units() const;
 
  private:
+  [[nodiscard]] std::vector<Symbol> symbols(int type) const;
+
   std::unique_ptr<Elf, decltype(&elf_end)> elf_{nullptr, elf_end};
   std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf_{nullptr, dwarf_end};
   std::span<const std::uint8_t> image_;

@@ -40,7 +40,7 @@ class ProgramCode {
  private:
   ElfFile file_;
   FrameLayouts layouts_{file_};
-  std::vector<ElfFile::Function> symbols_ = file_.functions();
+  std::vector<ElfFile::Symbol> symbols_ = file_.functions();
   std::vector<AddressRange> functions_;
   ImportAt import_at_;
   /// By depth too, so that no answer depends on the questions before it.

@@ -36,20 +36,25 @@ bool keeps_frame_pointer(std::span<const std::uint8_t> code) {
   return starts_with(prologue);
 }
 
+/// Null if none holds the address, which is the file's.
+const ElfFile::Symbol* symbol_at(std::span<const ElfFile::Symbol> symbols, std::uint64_t address) {
+  const auto next =
+      std::ranges::upper_bound(symbols, address, {}, [](const auto& each) { return each.range.begin; });
+  return next != symbols.begin() && next[-1].range.contains(address) ? &next[-1] : nullptr;
+}
+
 /// Null unless the link returns to a function of the program, and holds that function's frame pointer.
-const ElfFile::Function* caller_of(const FrameLink& link) {
+const ElfFile::Symbol* caller_of(const FrameLink& link) {
   const Image& image = *running().process->image;
-  const std::uint64_t call_site = link.return_address - 1 - image.bias();
-  const auto& functions = image.program().functions;
-  const auto function =
-      std::ranges::upper_bound(functions, call_site, {}, [](const auto& each) { return each.range.end; });
-  const bool is_found = function != functions.end() && function->range.contains(call_site);
-  return is_found && keeps_frame_pointer(image.program().file.bytes_at(function->range.begin)) ? &*function
-                                                                                               : nullptr;
+  const ElfFile::Symbol* function =
+      symbol_at(image.program().functions, link.return_address - 1 - image.bias());
+  return function != nullptr && keeps_frame_pointer(image.program().file.bytes_at(function->range.begin))
+             ? function
+             : nullptr;
 }
 
 /// An optimiser lets variables share bytes with nameless values, so then only the frame's end is sure.
-std::uint64_t room_in_frame(const ElfFile::Function& function, std::uint64_t link, std::uint64_t address,
+std::uint64_t room_in_frame(const ElfFile::Symbol& function, std::uint64_t link, std::uint64_t address,
                             Bound bound) {
   const machine::FrameLayout& frame = layout_of(running().process->image->program(), function.range.begin);
   const auto place = static_cast<machine::Place>(address - link - sizeof(FrameLink));
@@ -65,12 +70,20 @@ std::optional<std::uint64_t> room_on_stack(std::uint64_t address, Bound bound) {
   if (!running().is_on_stack(address) || is_in_dead_frame(address)) return std::nullopt;
   for (std::uint64_t inner = call().frame;;) {
     const FrameLink& link = *layout::pointer<FrameLink>(inner);
-    const ElfFile::Function* function = caller_of(link);
+    const ElfFile::Symbol* function = caller_of(link);
     if (function == nullptr || link.caller <= inner || !running().is_on_stack(link.caller))
       return std::nullopt;
     if (address < link.caller) return room_in_frame(*function, link.caller, address, bound);
     inner = link.caller;
   }
+}
+
+void check_within_global(std::uint64_t address, std::uint64_t bytes) {
+  const Image& image = *running().process->image;
+  const ElfFile::Symbol* variable = symbol_at(image.program().variables, address - image.bias());
+  if (variable == nullptr) return;
+  const std::uint64_t room = variable->range.end - (address - image.bias());
+  if (room < bytes) end_with_misuse(text("is given {} bytes of a static variable that has {}", bytes, room));
 }
 
 [[noreturn]] void end_with_early_free(const Part& part, std::string_view operation) {
@@ -96,6 +109,7 @@ void check_window_memory(const void* base, MPI_Aint size) {
 }
 
 void check_extent(std::uint64_t address, std::uint64_t bytes, Bound bound) {
+  if (bound == Bound::Variable) check_within_global(address, bytes);
   const std::optional<std::uint64_t> room = room_on_stack(address, bound);
   if (room && *room < bytes)
     end_with_misuse(text("is given {} bytes of a local variable that has at most {}", bytes, *room));

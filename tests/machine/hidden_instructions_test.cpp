@@ -38,7 +38,7 @@ TEST(HiddenInstructions, ListsWhatTheHooksMissAndNothingElse) {
 
     const ElfFile file(program);
     std::vector<AddressRange> functions;
-    for (const ElfFile::Function& function : file.functions()) functions.push_back(function.range);
+    for (const ElfFile::Symbol& function : file.functions()) functions.push_back(function.range);
     EXPECT_TRUE(std::ranges::is_sorted(functions, {}, &AddressRange::begin));
     const auto holds_all = [&found](AddressRange range) {
       return range.contains(found.front().address) && range.contains(found.back().address);

@@ -138,7 +138,7 @@ SCENARIO(a_count_fits_its_variable) {
 
 SCENARIO(a_window_fits_its_variable) {
   MPI_Win other;
-  int values[3];
+  static int values[3];
   MPI_Win_create(values, sizeof values + wrong, 1, MPI_INFO_NULL, WORLD, &other); /* <- */
   MPI_Win_free(&other);
 }
