@@ -75,6 +75,10 @@ bool is_harmful(std::string_view option) {
          starts_with_one_of(option, {"-flto", "-fsanitize", "-fno-sanitize", "-fuse-ld="});
 }
 
+bool defines_x86_barriers(std::string_view option) {
+  return is_one_of(option, {"-DSHMCHECK_X86_BARRIERS", "-DSHMCHECK_X86_BARRIERS=1"});
+}
+
 /// `-Wl,A,B` less its harmful parts; empty if none is left.
 std::string harmless_linker_options(const std::string& option) {
   std::istringstream parts(option.substr(std::string_view("-Wl,").size()));
@@ -106,6 +110,7 @@ CompilerArguments read_compiler_arguments(const std::vector<std::string>& argume
       const std::string& value = result.all[index];
       if (word == "-o") result.output = value;
       result.has_inputs |= word == "-l";
+      result.has_x86_barriers |= defines_x86_barriers(word + value);
       result.sets_dialect |= word == "-x" && value == "c";
       if (word == "-Xlinker" && is_harmful_to_link(value)) continue;
       result.for_simulator.insert(result.for_simulator.end(), {word, value});
@@ -114,6 +119,7 @@ CompilerArguments read_compiler_arguments(const std::vector<std::string>& argume
     result.has_inputs |= !word.starts_with('-') || word == "-" || word.starts_with("-l");
     result.links &= !is_one_of(word, {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "-r"});
     if (word.starts_with("-o")) result.output = word.substr(2);
+    result.has_x86_barriers |= defines_x86_barriers(word);
     result.shared |= is_one_of(word, {"-shared", "--shared"});
     result.sets_dialect |= is_one_of(word, {"-ansi", "-xc"}) || starts_with_one_of(word, {"-std=", "--std"});
     if (word.starts_with("-Wl,")) {

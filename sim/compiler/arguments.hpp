@@ -20,6 +20,8 @@ struct CompilerArguments {
   bool shared = false;
   /// Whether they settle the dialect, so that no default may be added.
   bool sets_dialect = false;
+  /// Whether they define SHMCHECK_X86_BARRIERS. As a macro, it means nothing to other builds.
+  bool has_x86_barriers = false;
 };
 
 /// Whether the next argument belongs to `option`, and so is neither an input nor an option.

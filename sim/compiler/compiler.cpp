@@ -48,12 +48,17 @@ Words include_flags(const std::string& home) {
   return flags;
 }
 
-Words instrumentation_flags(const std::string& home, const std::string& compiler) {
+Words instrumentation_flags(const std::string& home, const std::string& compiler, bool has_x86_barriers) {
   // The name tells nothing: `cc` may be either.
   const std::string version = subprocess_output({compiler, "--version"});
-  if (version.find("clang version") != std::string::npos) return {"@" + home + "/lib/shmcheck/Clang.flags"};
-  Words flags{"@" + home + "/lib/shmcheck/GNU.flags"};
-  if (fits_plugin(home, version)) flags.push_back("-fplugin=" + home + "/lib/shmcheck/shmcheck_gcc.so");
+  const bool is_clang = version.find("clang version") != std::string::npos;
+  const bool has_plugin = !is_clang && fits_plugin(home, version);
+  if (has_x86_barriers && !has_plugin)
+    throw std::runtime_error("-DSHMCHECK_X86_BARRIERS needs the GCC that built shmcheck, which " + compiler +
+                             " is not");
+  Words flags{"@" + home + "/lib/shmcheck/" + (is_clang ? "Clang" : "GNU") + ".flags"};
+  if (has_plugin) flags.push_back("-fplugin=" + home + "/lib/shmcheck/shmcheck_gcc.so");
+  if (has_x86_barriers) flags.emplace_back("-fplugin-arg-shmcheck_gcc-x86-barriers");
   return flags;
 }
 
@@ -103,7 +108,7 @@ std::vector<std::string> compiler_command(const Compilation& compilation) {
     append(command, {"-include", home + "/lib/shmcheck/shmcheck_prelude.h"});
     append(command, {"-isystem", home + "/lib/shmcheck/shims"});
     append(command, is_library ? joining_arguments(arguments) : arguments.for_simulator);
-    append(command, instrumentation_flags(home, compiler));
+    append(command, instrumentation_flags(home, compiler, arguments.has_x86_barriers));
   }
   append(command, include_flags(home));
   if (arguments.links && !is_library) {

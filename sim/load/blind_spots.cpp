@@ -18,6 +18,7 @@ struct BlindSpots {
   Names library_parts;
   Names assembly_places;
   Names units_without_plugin;
+  Names units_with_x86_barriers;
   bool has_clang_unit = false;
   bool has_cxx_library = false;
 };
@@ -44,6 +45,8 @@ void inspect_unit(Dwarf_Die unit, BlindSpots& spots) {
     spots.has_clang_unit = true;
   } else if (!has_part(producer, "shmcheck_gcc.so")) {
     spots.units_without_plugin.insert(name);
+  } else if (has_part(producer, "shmcheck_gcc-x86-barriers")) {
+    spots.units_with_x86_barriers.insert(name);
   }
 }
 
@@ -158,6 +161,10 @@ void add_blind_spots(const Programs& programs, std::vector<std::string>& assumpt
   add("by inline assembly or processor intrinsics", spots.assembly_places);
   add("by inline assembly, `f(*p)` or `*p = f()` with structs, where GCC ran without shmcheck's plugin,",
       spots.units_without_plugin);
+  if (!spots.units_with_x86_barriers.empty()) {
+    assumptions.push_back(fmt::format("A compiler barrier acquires and releases, as only on x86, in: {}.",
+                                      short_list(spots.units_with_x86_barriers)));
+  }
   if (spots.has_clang_unit) {
     assumptions.emplace_back(
         "Accesses by inline assembly or processor intrinsics, if any, are not seen with Clang.");

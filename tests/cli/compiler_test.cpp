@@ -246,6 +246,9 @@ TEST(WrapperInput, IsRefusedInOneLine) {
   EXPECT_TRUE(refused(run_shmcheck({"cc", source, "-o"}, {folder.path()}), "missing argument to -o"));
   EXPECT_TRUE(refused(run_shmcheck({"cc", source}, {folder.path(), {"SHMCHECK_CC=./absent"}}),
                       "cannot run ./absent"));
+  EXPECT_TRUE(refused(
+      run_shmcheck({"cc", "--compiler", "clang", "-D", "SHMCHECK_X86_BARRIERS", source}, {folder.path()}),
+      "needs the GCC"));
   folder.write("loop.rsp", "@loop.rsp");
   EXPECT_TRUE(refused(run_shmcheck({"cc", "@loop.rsp"}, {folder.path()}), "includes itself"));
 }

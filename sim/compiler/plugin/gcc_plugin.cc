@@ -1,42 +1,15 @@
 // A GCC pass that runs just before the thread sanitizer's. That one hooks only plain assignments, so
-// this one turns every other access into assignments. What it cannot turn, it lists in the object file.
-#define INCLUDE_SET
-#define INCLUDE_STRING
-// GCC's headers include none of what they need.
-// clang-format off
-#include <gcc-plugin.h>
+// this one turns every other access into assignments.
+#include "gcc.hpp"
+#include "locked_assembly.hpp"
+#include "unseen.hpp"
+// It needs the others.
 #include <plugin-version.h>
-#include <backend.h>
-#include <tree.h>
-#include <gimple.h>
-#include <tree-pass.h>
-#include <ssa.h>
-#include <context.h>
-#include <fold-const.h>
-#include <gimple-iterator.h>
-#include <gimple-fold.h>
-#include <gimplify.h>
-#include <gimplify-me.h>
-#include <output.h>
-#include <tree-cfg.h>
-#include <tree-into-ssa.h>
-// clang-format on
 
 /// GCC loads no plugin that lacks this symbol.
 int plugin_is_GPL_compatible;
 
 namespace {
-
-/// Each as "file:line".
-std::set<std::string> unseen_places;
-
-/// Whether `operand` is memory that another thread could have the address of.
-bool is_reachable(tree operand) {
-  if (!DECL_P(operand) && !REFERENCE_CLASS_P(operand)) return false;
-  tree base = get_base_address(operand);
-  if (!DECL_P(base)) return TREE_CODE(base) == MEM_REF;
-  return is_global_var(base) || TREE_ADDRESSABLE(base);
-}
 
 bool is_result_in_memory(tree base) {
   return TREE_CODE(base) == RESULT_DECL && !DECL_BY_REFERENCE(base) &&
@@ -59,11 +32,6 @@ gassign* assignment_at(const gimple* place, tree to, tree from) {
   gassign* assignment = gimple_build_assign(to, from);
   gimple_set_location(assignment, gimple_location(place));
   return assignment;
-}
-
-void insert_before(gimple_stmt_iterator& at, gimple_seq statements) {
-  gimple_seq_set_location(statements, gimple_location(gsi_stmt(at)));
-  gsi_insert_seq_before(&at, statements, GSI_SAME_STMT);
 }
 
 /// The `type` that lies `offset` bytes into `object`, through a pointer that hides which object it is.
@@ -184,66 +152,17 @@ void widen_volatile_bit_field(gimple_stmt_iterator& at, gassign* access) {
   }
 }
 
-// ---- What stays unseen
-
-/// The function's own variables do not count: they are the usual scratch space.
-bool leads_to_memory(tree operand) {
-  const bool is_address = TREE_CODE(operand) == ADDR_EXPR;
-  if (TREE_CODE(operand) == SSA_NAME) return POINTER_TYPE_P(TREE_TYPE(operand));
-  tree object = is_address ? TREE_OPERAND(operand, 0) : operand;
-  return is_reachable(object) && !auto_var_p(get_base_address(object));
-}
-
-bool may_access_memory(const gasm* assembly) {
-  const std::string text = gimple_asm_string(assembly);
-  if (text.find_first_not_of(" \t\n") == std::string::npos) return false;
-  bool found = false;
-  for (unsigned index = 0; index < gimple_asm_ninputs(assembly); ++index)
-    found |= leads_to_memory(TREE_VALUE(gimple_asm_input_op(assembly, index)));
-  for (unsigned index = 0; index < gimple_asm_noutputs(assembly); ++index) {
-    tree output = TREE_VALUE(gimple_asm_output_op(assembly, index));
-    found |= TREE_CODE(output) != SSA_NAME && leads_to_memory(output);
-  }
-  // An address in an integer, or a variable by its name. The usual fence touches only the stack.
-  return found || (text.find("(%") != std::string::npos && text.find("sp)") == std::string::npos);
-}
-
-/// Such as a masked store or a gather.
-bool is_intrinsic_on_memory(const gcall* call) {
-  if (!gimple_call_builtin_p(call, BUILT_IN_MD)) return false;
-  bool found = false;
-  for (unsigned index = 0; index < gimple_call_num_args(call); ++index)
-    found |= leads_to_memory(gimple_call_arg(call, index));
-  return found;
-}
-
-void note_unseen(const gimple* statement) {
-  // An intrinsic's own line is in the compiler's header.
-  const location_t* caller = block_nonartificial_location(gimple_block(statement));
-  const expanded_location place = expand_location(caller != nullptr ? *caller : gimple_location(statement));
-  unseen_places.insert(std::string(lbasename(place.file != nullptr ? place.file : main_input_filename)) +
-                       ":" + std::to_string(place.line));
-}
-
-void write_unseen_places(void* /*event*/, void* /*data*/) {
-  if (unseen_places.empty() || asm_out_file == nullptr) return;
-  fputs("\t.pushsection .shmcheck.unseen,\"\",@progbits\n", asm_out_file);
-  for (const std::string& place : unseen_places) {
-    fputs("\t.string ", asm_out_file);
-    output_quoted_string(asm_out_file, place.c_str());
-    fputs("\n", asm_out_file);
-  }
-  fputs("\t.popsection\n", asm_out_file);
-}
-
 // ---- The pass
+
+bool has_x86_barriers = false;
 
 void rewrite(gimple_stmt_iterator& at) {
   gimple* statement = gsi_stmt(at);
-  if (const auto* assembly = dyn_cast<gasm*>(statement)) {
-    if (may_access_memory(assembly)) note_unseen(statement);
+  if (auto* assembly = dyn_cast<gasm*>(statement)) {
+    if (has_x86_barriers) make_barrier_a_fence(at, assembly);
+    if (!make_atomic(at, assembly)) note_if_unseen(assembly);
   } else if (auto* call = dyn_cast<gcall*>(statement)) {
-    if (is_intrinsic_on_memory(call)) note_unseen(statement);
+    note_if_unseen(call);
     if (gimple_call_internal_p(call)) return;
     if (gimple_call_lhs(call) != NULL_TREE && !gimple_call_return_slot_opt_p(call))
       expose_result(at, gimple_call_lhs_ptr(call));
@@ -291,6 +210,8 @@ class ExposeAccesses : public gimple_opt_pass {
 
 int plugin_init(plugin_name_args* plugin, plugin_gcc_version* version) {
   if (!plugin_default_version_check(version, &gcc_version)) return 1;
+  // Its only argument.
+  has_x86_barriers = plugin->argc != 0;
   constexpr int every_instance = 0;
   for (const bool optimised : {false, true}) {
     register_pass_info pass{new ExposeAccesses(optimised), optimised ? "tsan" : "tsan0", every_instance,

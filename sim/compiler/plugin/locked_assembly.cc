@@ -1,0 +1,203 @@
+#include "locked_assembly.hpp"
+
+#include "locked_instruction.hpp"
+#include "unseen.hpp"
+
+namespace {
+
+using Form = AsmOperand::Form;
+
+/// The operands of a statement, numbered as its template does: outputs first.
+class Operands {
+ public:
+  explicit Operands(const gasm* assembly) : outputs_(gimple_asm_noutputs(assembly)) {
+    for (unsigned index = 0; index < outputs_; ++index) all_.push_back(gimple_asm_output_op(assembly, index));
+    for (unsigned index = 0; index < gimple_asm_ninputs(assembly); ++index)
+      all_.push_back(gimple_asm_input_op(assembly, index));
+  }
+
+  [[nodiscard]] std::size_t size() const { return all_.size(); }
+
+  [[nodiscard]] bool has(const AsmOperand& operand) const {
+    return operand.form == Form::Constant || static_cast<std::size_t>(operand.number) < size();
+  }
+
+  [[nodiscard]] bool is_memory(const AsmOperand& operand) const {
+    return operand.form == Form::PointedTo ||
+           (operand.form == Form::Numbered &&
+            constraint(operand.number).find_first_not_of("moV") == std::string::npos);
+  }
+
+  /// Null unless it is an integer or a pointer that the statement is given in a register, or a constant.
+  [[nodiscard]] tree value_on_entry(std::size_t number) const {
+    for (std::size_t index = outputs_; index < size(); ++index) {
+      if (index != number && constraint(index) != std::to_string(number)) continue;
+      tree value = expression(index);
+      const bool is_word = INTEGRAL_TYPE_P(TREE_TYPE(value)) || POINTER_TYPE_P(TREE_TYPE(value));
+      return is_word && is_gimple_val(value) ? value : NULL_TREE;
+    }
+    return NULL_TREE;
+  }
+
+  [[nodiscard]] tree accumulator_on_entry() const {
+    for (std::size_t index = 0; index < size(); ++index) {
+      if (tree value = constraint(index) == "a" ? value_on_entry(index) : NULL_TREE) return value;
+    }
+    return NULL_TREE;
+  }
+
+  /// Whether a result goes straight to shared memory, other than to `target`.
+  [[nodiscard]] bool writes_besides(tree target) const {
+    for (std::size_t index = 0; index < outputs_; ++index) {
+      tree output = expression(index);
+      if (TREE_CODE(output) == SSA_NAME || !leads_to_memory(output)) continue;
+      if (constraint(index) != "m" ||
+          (target != NULL_TREE && !operand_equal_p(output, target, OEP_MATCH_SIDE_EFFECTS)))
+        return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] tree expression(std::size_t number) const { return TREE_VALUE(all_[number]); }
+
+ private:
+  /// Without its modifiers.
+  [[nodiscard]] std::string constraint(std::size_t number) const {
+    std::string letters = TREE_STRING_POINTER(TREE_VALUE(TREE_PURPOSE(all_[number])));
+    return letters.erase(0, letters.find_first_not_of("=+&%"));
+  }
+
+  std::size_t outputs_;
+  std::vector<tree> all_;
+};
+
+/// The one for a byte; those for 2, 4 and 8 bytes follow it.
+built_in_function built_in_for(const std::string& mnemonic) {
+  if (mnemonic == "xchg") return BUILT_IN_ATOMIC_EXCHANGE_1;
+  if (mnemonic == "cmpxchg") return BUILT_IN_SYNC_VAL_COMPARE_AND_SWAP_1;
+  if (mnemonic == "sub" || mnemonic == "dec") return BUILT_IN_ATOMIC_FETCH_SUB_1;
+  if (mnemonic == "and") return BUILT_IN_ATOMIC_FETCH_AND_1;
+  if (mnemonic == "or") return BUILT_IN_ATOMIC_FETCH_OR_1;
+  return mnemonic == "xor" ? BUILT_IN_ATOMIC_FETCH_XOR_1 : BUILT_IN_ATOMIC_FETCH_ADD_1;
+}
+
+tree order_constant(int order) { return build_int_cst(integer_type_node, order); }
+
+gcall* fence_call(int order) {
+  return gimple_build_call(builtin_decl_explicit(BUILT_IN_ATOMIC_THREAD_FENCE), 1, order_constant(order));
+}
+
+struct Access {
+  /// Of its bytes: 0 to 3.
+  int logarithm = 0;
+  tree address = NULL_TREE;
+  tree value = NULL_TREE;
+  /// For `cmpxchg`.
+  tree expected = NULL_TREE;
+};
+
+/// None if a value cannot be known before the statement runs.
+std::optional<Access> access_of(const LockedInstruction& instruction, const Operands& operands) {
+  const AsmOperand& target = instruction.target;
+  const std::optional<AsmOperand>& source = instruction.source;
+  if (!operands.is_memory(target) || (source && operands.is_memory(*source))) return std::nullopt;
+  tree word = target.form == Form::Numbered ? operands.expression(target.number) : NULL_TREE;
+  if (operands.writes_besides(word)) return std::nullopt;
+
+  Access access{.address = word != NULL_TREE ? build_fold_addr_expr(unshare_expr(word))
+                                             : operands.value_on_entry(target.number),
+                .value = build_int_cst(long_integer_type_node, source ? source->number : 1)};
+  HOST_WIDE_INT bytes = instruction.bytes;
+  if (source && source->form == Form::Numbered) {
+    access.value = operands.value_on_entry(source->number);
+    if (bytes == 0)
+      bytes = source->bytes != 0 ? source->bytes
+                                 : int_size_in_bytes(TREE_TYPE(operands.expression(source->number)));
+  }
+  access.logarithm = exact_log2(bytes);
+  if (instruction.mnemonic == "cmpxchg") {
+    access.expected = operands.accumulator_on_entry();
+    if (access.expected == NULL_TREE) return std::nullopt;
+  }
+  const bool is_known = access.address != NULL_TREE && access.value != NULL_TREE && access.logarithm >= 0 &&
+                        access.logarithm <= 3;
+  return is_known ? std::optional(access) : std::nullopt;
+}
+
+/// Returns the value that it finds.
+tree insert_access(gimple_stmt_iterator& at, const std::string& mnemonic, const Access& access) {
+  tree function =
+      builtin_decl_explicit(static_cast<built_in_function>(built_in_for(mnemonic) + access.logarithm));
+  tree type = TREE_TYPE(TREE_TYPE(function));
+  const auto as = [&at](tree wanted, tree value) {
+    return force_gimple_operand_gsi(&at, fold_convert(wanted, value), true, NULL_TREE, true, GSI_SAME_STMT);
+  };
+  tree address = as(ptr_type_node, access.address);
+  tree value = as(type, access.value);
+  gcall* call = access.expected != NULL_TREE
+                    ? gimple_build_call(function, 3, address, as(type, access.expected), value)
+                    : gimple_build_call(function, 3, address, value, order_constant(__ATOMIC_SEQ_CST));
+  tree old = make_ssa_name(type);
+  gimple_call_set_lhs(call, old);
+  for (gcall* step : {fence_call(__ATOMIC_SEQ_CST), call, fence_call(__ATOMIC_SEQ_CST)})
+    insert_before(at, step);
+  return old;
+}
+
+tree string_of(const char* text) { return build_string(static_cast<unsigned>(strlen(text)) + 1, text); }
+
+/// `assembly` with r11 in place of its memory. The old value is one more input, so no number changes.
+gasm* on_register(const gasm* assembly, const LockedInstruction& instruction, int logarithm, tree old) {
+  vec<tree, va_gc>* inputs = nullptr;
+  vec<tree, va_gc>* outputs = nullptr;
+  vec<tree, va_gc>* clobbers = nullptr;
+  for (unsigned index = 0; index < gimple_asm_ninputs(assembly); ++index)
+    vec_safe_push(inputs, gimple_asm_input_op(assembly, index));
+  for (unsigned index = 0; index < gimple_asm_noutputs(assembly); ++index)
+    vec_safe_push(outputs, gimple_asm_output_op(assembly, index));
+  for (unsigned index = 0; index < gimple_asm_nclobbers(assembly); ++index)
+    vec_safe_push(clobbers, gimple_asm_clobber_op(assembly, index));
+  const std::string number = std::to_string(vec_safe_length(inputs) + vec_safe_length(outputs));
+  vec_safe_push(inputs, build_tree_list(build_tree_list(NULL_TREE, string_of("r")), old));
+  vec_safe_push(clobbers, build_tree_list(NULL_TREE, string_of("r11")));
+
+  constexpr const char* registers[] = {"%%r11b", "%%r11w", "%%r11d", "%%r11"};
+  const std::string text = "mov %" + number + ", " + registers[logarithm] + "; " + instruction.mnemonic +
+                           " " + (instruction.source ? instruction.source->text + ", " : "") +
+                           registers[logarithm] + instruction.rest;
+  gasm* made = gimple_build_asm_vec(text.c_str(), inputs, outputs, clobbers, nullptr);
+  gimple_asm_set_volatile(made, true);
+  for (unsigned index = 0; index < gimple_asm_noutputs(made); ++index) {
+    tree output = TREE_VALUE(gimple_asm_output_op(made, index));
+    if (TREE_CODE(output) == SSA_NAME) SSA_NAME_DEF_STMT(output) = made;
+  }
+  return made;
+}
+
+}  // namespace
+
+bool make_atomic(gimple_stmt_iterator& at, gasm* assembly) {
+  if (gimple_asm_input_p(assembly) || gimple_asm_nlabels(assembly) != 0 || ASSEMBLER_DIALECT != ASM_ATT)
+    return false;
+  std::optional<LockedInstruction> instruction = read_locked_instruction(gimple_asm_string(assembly));
+  const Operands operands(assembly);
+  if (!instruction || !operands.has(instruction->target)) return false;
+  if (std::optional<AsmOperand>& source = instruction->source) {
+    if (!operands.has(*source)) return false;
+    if (instruction->mnemonic == "xchg" && operands.is_memory(*source))
+      std::swap(*source, instruction->target);
+  }
+  const std::optional<Access> access = access_of(*instruction, operands);
+  if (!access) return false;
+  tree old = insert_access(at, instruction->mnemonic, *access);
+  gasm* made = on_register(assembly, *instruction, access->logarithm, old);
+  gimple_move_vops(made, assembly);
+  gsi_replace(&at, made, false);
+  return true;
+}
+
+void make_barrier_a_fence(gimple_stmt_iterator& at, const gasm* assembly) {
+  const bool is_empty =
+      std::string_view(gimple_asm_string(assembly)).find_first_not_of(" \t\n") == std::string_view::npos;
+  if (is_empty && gimple_asm_clobbers_memory_p(assembly)) insert_before(at, fence_call(__ATOMIC_ACQ_REL));
+}

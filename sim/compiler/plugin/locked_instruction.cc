@@ -1,0 +1,87 @@
+#include "locked_instruction.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <vector>
+
+namespace {
+
+constexpr std::string_view blanks = " \t";
+
+/// The parts between separators that are not blank, without the blanks around them.
+std::vector<std::string_view> parts_of(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> parts;
+  while (!text.empty()) {
+    std::string_view part = text.substr(0, text.find_first_of(separators));
+    text.remove_prefix(std::min(text.size(), part.size() + 1));
+    part.remove_prefix(std::min(part.size(), part.find_first_not_of(blanks)));
+    if (!part.empty()) parts.push_back(part.substr(0, part.find_last_not_of(blanks) + 1));
+  }
+  return parts;
+}
+
+bool take_prefix(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+/// `letters` stand for 1, 2, 4 and 8 bytes. 0 if `text` starts with none of them.
+int take_size(std::string_view& text, std::string_view letters) {
+  const std::size_t index = text.empty() ? std::string_view::npos : letters.find(text.front());
+  if (index == std::string_view::npos) return 0;
+  text.remove_prefix(1);
+  return 1 << index;
+}
+
+std::optional<AsmOperand> read_operand(std::string_view text) {
+  AsmOperand operand{.text = std::string(text)};
+  if (text.ends_with(')') && (take_prefix(text, "(%") || take_prefix(text, "0(%"))) {
+    operand.form = AsmOperand::Form::PointedTo;
+    text.remove_suffix(1);
+  } else if (take_prefix(text, "%")) {
+    operand.form = AsmOperand::Form::Numbered;
+    operand.bytes = take_size(text, "bwkq");
+  } else if (!take_prefix(text, "$")) {
+    return std::nullopt;
+  }
+  const std::string digits(text);
+  char* end = nullptr;
+  operand.number = static_cast<long>(
+      std::strtoul(digits.c_str(), &end, operand.form == AsmOperand::Form::Constant ? 0 : 10));
+  return !digits.empty() && *end == '\0' ? std::optional(operand) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<LockedInstruction> read_locked_instruction(std::string_view text) {
+  std::vector<std::string_view> statements = parts_of(text, ";\n");
+  std::erase_if(statements, [](std::string_view statement) { return statement.starts_with('#'); });
+  const bool has_prefix = !statements.empty() && take_prefix(statements.front(), "lock");
+  if (has_prefix && statements.front().empty()) statements.erase(statements.begin());
+  if (statements.empty()) return std::nullopt;
+  const std::vector<std::string_view> words = parts_of(statements.front(), " \t,");
+  if (words.empty()) return std::nullopt;
+
+  LockedInstruction instruction;
+  std::string_view suffix = words.front();
+  for (const char* mnemonic : {"xchg", "cmpxchg", "xadd", "add", "sub", "inc", "dec", "and", "or", "xor"}) {
+    if (instruction.mnemonic.empty() && take_prefix(suffix, mnemonic)) instruction.mnemonic = mnemonic;
+  }
+  instruction.bytes = take_size(suffix, "bwlq");
+  const bool has_source = instruction.mnemonic != "inc" && instruction.mnemonic != "dec";
+  if (instruction.mnemonic.empty() || !suffix.empty() || words.size() != (has_source ? 3 : 2))
+    return std::nullopt;
+  if (!has_prefix && instruction.mnemonic != "xchg") return std::nullopt;
+
+  const std::optional<AsmOperand> target = read_operand(words.back());
+  if (has_source) instruction.source = read_operand(words[1]);
+  if (!target || (has_source && !instruction.source)) return std::nullopt;
+  instruction.target = *target;
+  for (std::size_t index = 1; index < statements.size(); ++index) {
+    if (!statements[index].starts_with("set") || statements[index].find('(') != std::string_view::npos)
+      return std::nullopt;
+    instruction.rest.append("; ").append(statements[index]);
+  }
+  return instruction;
+}

@@ -1,0 +1,34 @@
+// Reads the template of an `asm` statement that is one atomic x86 instruction, in AT&T syntax.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+/// Such as `%k1`, `(%2)` or `$1`.
+struct AsmOperand {
+  enum class Form : std::uint8_t { Numbered, PointedTo, Constant };
+
+  Form form = Form::Constant;
+  /// The statement's operand, or the constant.
+  long number = 0;
+  /// What a modifier says; else 0.
+  int bytes = 0;
+  std::string text;
+};
+
+struct LockedInstruction {
+  /// Without a suffix: xchg, cmpxchg, xadd, add, sub, inc, dec, and, or, or xor.
+  std::string mnemonic;
+  /// What a suffix says; else 0.
+  int bytes = 0;
+  /// None for `inc` and `dec`.
+  std::optional<AsmOperand> source;
+  AsmOperand target;
+  /// The `setcc` instructions that follow.
+  std::string rest;
+};
+
+/// None for every other template, such as one with a loop.
+std::optional<LockedInstruction> read_locked_instruction(std::string_view text);
