@@ -244,7 +244,7 @@ class Explainer {
   void name_removal() {
     const auto removal = history_.latest(history_.size(), [](const model::Step& step) {
       return step.kind == StepKind::Call &&
-             (contains(step.operation, "unlink") || step.operation == "shmctl");
+             (contains(step.operation, "unlink") || contains(step.detail, "IPC_RMID"));
     });
     say(removal ? "no later call removed it, so it stays after the last process has ended"
                 : "no process unlinked it, so it stays after the last one has ended");

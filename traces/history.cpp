@@ -31,8 +31,8 @@ bool is_write(const model::Step& step) {
 }
 
 bool is_waiting_call(const model::Step& step) {
-  return calls_one_like(step, {"futex", "lock", "wait", "cond_signal", "cond_broadcast", "sem_post",
-                               "consistent", "join"}) &&
+  return calls_one_like(step, {"futex", "lock", "wait", "cond_signal", "cond_broadcast", "sem_post", "semop",
+                               "semtimedop", "consistent", "join"}) &&
          !calls_one_like(step, {"clock_gettime", "sleep", "attr", "_init", "_destroy"});
 }
 
@@ -42,7 +42,7 @@ bool is_mpi_call(const model::Step& step) {
 
 bool is_object_call(const model::Step& step) {
   return calls_one_like(step, {"open", "memfd_create", "truncate", "fallocate", "fstat", "map", "mprotect",
-                               "link", "rename", "shmget", "shmat", "shmdt", "shmctl"});
+                               "link", "rename", "shmget", "shmat", "shmdt", "shmctl", "semget"});
 }
 
 bool overlap(const model::Step& one, const model::Step& other) {

@@ -64,18 +64,7 @@ std::span<const std::string_view> reached_marks() {
 }
 
 std::vector<std::string_view> required_marks(const Program& program) {
-  constexpr std::string_view prefix = "\177must reach\177";
-  std::vector<std::string_view> names;
-  for (const Elf64_Phdr& segment : program.file.segments()) {
-    if (segment.p_type != PT_LOAD) continue;
-    const std::span<const std::uint8_t> bytes = program.file.bytes_at(segment.p_vaddr);
-    std::string_view rest(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-    for (std::size_t at = 0; (at = rest.find(prefix)) != std::string_view::npos;) {
-      rest.remove_prefix(at + prefix.size());
-      names.push_back(rest.substr(0, rest.find('\0')));
-    }
-  }
-  return names;
+  return program.texts_after("\177must reach\177");
 }
 
 }  // namespace shmcheck::sim

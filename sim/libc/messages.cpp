@@ -88,6 +88,14 @@ int report_error(int status, int error, const char* format, va_list arguments) {
   return 0;
 }
 
+/// The log is kept with the process's output.
+int write_to_log(int /*priority*/, const char* format, va_list arguments) {
+  Scratch scratch;
+  const std::string_view message = format_checked(scratch, format, arguments, "syslog").value_or("");
+  capture_output(text("syslog: {}{}", message, message.ends_with('\n') ? "" : "\n"));
+  return 0;
+}
+
 }  // namespace
 
 void start_messages(char* program_name) {
@@ -112,6 +120,11 @@ void add_message_imports(Imports& imports) {
   Forms<warn<false>>::add(imports, "warnx", "vwarnx");
   Forms<warn_and_exit<true>, int>::add(imports, "err", "verr");
   Forms<warn_and_exit<false>, int>::add(imports, "errx", "verrx");
+  Forms<write_to_log, int>::add(imports, "syslog", "vsyslog");
+  imports.model({"openlog", "closelog"}, [] {});
+  // A failing check often asks for one just before it aborts. The trace says more.
+  imports.model({"backtrace", "backtrace_symbols_fd"}, [] { return 0; });
+  imports.model("backtrace_symbols", [] { return allocate(sizeof(char*), "backtrace_symbols"); });
   imports.model("error", Forms<report_error, int, int>::variadic);
 }
 

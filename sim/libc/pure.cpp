@@ -1,6 +1,7 @@
 // Functions that keep no state, so that the host's own can serve: mathematics, character classes, jumps.
 #include <arpa/inet.h>
 #include <strings.h>
+#include <sys/sysmacros.h>
 
 #include <cctype>
 #include <cfenv>
@@ -62,7 +63,7 @@ void add_mathematics(Imports& imports) {
   HOST_REAL(ToLongLong, llround); HOST_REAL(ToLongLong, llrint);
   HOST(labs); HOST(llabs); HOST(imaxabs); HOST(ldiv); HOST(lldiv); HOST(imaxdiv);
   HOST(ffs); HOST(ffsl); HOST(ffsll); HOST(htonl); HOST(htons); HOST(ntohl); HOST(ntohs);
-  HOST(fegetround);
+  HOST(fegetround); HOST(gnu_dev_major); HOST(gnu_dev_minor); HOST(gnu_dev_makedev);
   // clang-format on
   imports.host<int(int)>("abs", ::abs);
   imports.host<div_t(int, int)>("div", ::div);

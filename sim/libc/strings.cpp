@@ -1,10 +1,13 @@
 // The functions of <string.h> and <wchar.h>. Each reads and writes just the bytes that it needs.
+#include <libgen.h>
+
 #include <algorithm>
 #include <bitset>
 #include <cctype>
 #include <cstdint>
 #include <cstring>
 
+#include "shmcheck/sim/engine/calls.hpp"
 #include "shmcheck/sim/libc/bytes.hpp"
 #include "shmcheck/sim/libc/parts.hpp"
 
@@ -152,6 +155,18 @@ size_t transform(char* target, const char* source, size_t room) {
   return string.size();
 }
 
+/// For `dirname` and POSIX's `basename`, which may cut the string. Else the result is the host's constant.
+template <char* (*Cut)(char*)>
+char* cut_path(char* path) {
+  if (path == nullptr) return Cut(path);
+  const std::string_view copy = keep_text(read_string(path, "dirname"));
+  char* const start = const_cast<char*>(copy.data());
+  char* const part = Cut(start);
+  if (part < start || part > copy.end()) return part;
+  if (std::strlen(start) < copy.size()) write_object(path + std::strlen(start), '\0', "dirname");
+  return path + (part - start);
+}
+
 void add_writing_imports(Imports& imports) {
   imports.model("memcpy", [](void* to, const void* from, size_t size) {
     copy(to, from, size, "memcpy");
@@ -200,6 +215,8 @@ void add_writing_imports(Imports& imports) {
     return take_token(string, set, next, "strtok_r");
   });
   imports.model("strsep", separate);
+  imports.model("dirname", cut_path<dirname>);
+  imports.model("__xpg_basename", cut_path<__xpg_basename>);
 }
 
 void add_comparing_imports(Imports& imports) {

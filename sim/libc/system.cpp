@@ -1,5 +1,6 @@
 // What a program is told about its machine and its user: processors, host name, ids and limits.
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #include <cstdint>
 
 #include "shmcheck/sim/engine/calls.hpp"
+#include "shmcheck/sim/engine/clock.hpp"
 #include "shmcheck/sim/engine/threads.hpp"
 #include "shmcheck/sim/libc/bytes.hpp"
 #include "shmcheck/sim/libc/parts.hpp"
@@ -141,6 +143,20 @@ int get_limit(int resource, rlimit* result) {
   return 0;
 }
 
+int get_usage(int /*who*/, rusage* result) {
+  const std::uint64_t used_us = read_clock_ns() / 1000;
+  const timeval used{static_cast<time_t>(used_us / 1'000'000), static_cast<suseconds_t>(used_us % 1'000'000)};
+  write_object(result, rusage{.ru_utime = used}, "getrusage");
+  return 0;
+}
+
+/// Only what no process of the job could notice.
+int control_process(int option) {
+  if (option != PR_SET_NAME && option != PR_SET_PTRACER && option != PR_SET_DUMPABLE)
+    unsupported(text("prctl with option {}", option));
+  return 0;
+}
+
 }  // namespace
 
 int get_cpu(unsigned* cpu, unsigned* node) {
@@ -164,6 +180,9 @@ void add_system_imports(Imports& imports) {
   imports.model("__sched_cpufree", [](void* set) { heap_free(set, "CPU_FREE"); });
   imports.model({"getuid", "geteuid", "getgid", "getegid"}, [] { return owner_id; });
   imports.model({"gethostname", "__gethostname_chk"}, get_host_name);
+  imports.model({"get_phys_pages", "get_avphys_pages"}, [] { return memory_pages; });
+  imports.model("getrusage", get_usage);
+  imports.model("prctl", control_process);
   imports.model("uname", get_system_name);
   imports.model({"getrlimit", "getrlimit64"}, get_limit);
 }

@@ -22,7 +22,8 @@ Program::Program(const std::string& file_path) : path(file_path), file(file_path
     refuse("it has been stripped of its debug information");
   hidden = find_hidden_instructions(path);
   can_kill = imports("kill");
-  can_observe_reaping = can_kill || imports("pidfd_open") || imports("syscall");
+  can_observe_reaping =
+      can_kill || imports("pidfd_open") || imports("syscall") || !texts_after("/proc/").empty();
   entry = file.entry();
 }
 
@@ -33,6 +34,20 @@ const Elf64_Sym& Program::symbol(std::uint32_t index) const {
 std::string_view Program::symbol_name(std::uint32_t index) const {
   const std::string_view rest = names_.substr(std::min<std::size_t>(symbol(index).st_name, names_.size()));
   return rest.substr(0, rest.find('\0'));
+}
+
+std::vector<std::string_view> Program::texts_after(std::string_view prefix) const {
+  std::vector<std::string_view> texts;
+  for (const Elf64_Phdr& segment : file.segments()) {
+    if (segment.p_type != PT_LOAD) continue;
+    const std::span<const char> bytes = array_at<char>(segment.p_vaddr, segment.p_filesz);
+    std::string_view rest(bytes.data(), bytes.size());
+    for (std::size_t at = 0; (at = rest.find(prefix)) != std::string_view::npos;) {
+      rest.remove_prefix(at + prefix.size());
+      texts.push_back(rest.substr(0, rest.find('\0')));
+    }
+  }
+  return texts;
 }
 
 bool Program::imports(std::string_view name) const {

@@ -25,6 +25,9 @@ class Program {
   const Elf64_Sym& symbol(std::uint32_t index) const;
   std::string_view symbol_name(std::uint32_t index) const;
 
+  /// The rest of each string in the loaded part of the file that has `prefix`.
+  std::vector<std::string_view> texts_after(std::string_view prefix) const;
+
   /// The hidden instruction at `address`, if any.
   const HiddenInstruction* hidden_at(std::uint64_t address) const;
 
@@ -52,7 +55,8 @@ class Program {
   std::vector<HiddenInstruction> hidden;
   /// Whether it imports a call that sends signals.
   bool can_kill = false;
-  /// Whether it imports a call that could tell a zombie from a process that has been reaped.
+  /// Whether it imports a call, or spells a path, that could tell a zombie from a process that has been
+  /// reaped.
   bool can_observe_reaping = false;
 
  private:

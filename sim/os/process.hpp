@@ -26,6 +26,9 @@ pid_t pid_of(ThreadId thread);
 /// The process that has, or had, this pid on the caller's host.
 std::optional<ProcessId> process_with_pid(pid_t pid);
 
+/// Whether a process of the caller's host has this pid, if only as a zombie. It belongs in a call.
+bool process_exists(pid_t pid);
+
 enum class Life : std::uint8_t { Running, Zombie, Reaped };
 
 /// Reads a cell, so it belongs in a call and can be awaited. A death happens before its observation.

@@ -1,8 +1,9 @@
-// Calls that read or set a file's size and attributes: stat, access, chmod, ftruncate and fallocate.
+// Calls that read or set a file's size and attributes: stat, access, chmod, chown, ftruncate and fallocate.
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <charconv>
 #include <cstring>
 
 #include "shmcheck/sim/memory/access.hpp"
@@ -22,14 +23,23 @@ mode_t type_bits(FileKind kind) {
     case FileKind::Random: return S_IFCHR;
     case FileKind::Captured:
     case FileKind::Pipe: return S_IFIFO;
-    case FileKind::Process: return 0;
+    case FileKind::Process:
+    case FileKind::Counter: return 0;
     default: return S_IFREG;
   }
 }
 
-Found find_open(int descriptor) {
-  OpenFile* const file = open_file_of(descriptor);
-  return file == nullptr ? Found{.error = -EBADF} : Found{&file->inode};
+/// Also `/proc/PID`, by which programs tell whether a process is still there.
+Found find_to_look_at(std::string_view path) {
+  constexpr std::string_view processes = "/proc/";
+  if (!path.starts_with(processes)) return find(resolve(path));
+  pid_t pid = 0;
+  const char* const end = path.end() - (path.ends_with('/') && path != processes ? 1 : 0);
+  const auto [stop, error] = std::from_chars(path.begin() + processes.size(), end, pid);
+  if (error != std::errc() || stop != end) return find(resolve(path));
+  constexpr mode_t readable_by_all = 0555;
+  return process_exists(pid) ? Found{&make_inode(FileKind::HostDirectory, readable_by_all)}
+                             : Found{.error = -ENOENT};
 }
 
 /// Times are all 0, since stamping a file would make every two changes of it conflict.
@@ -60,7 +70,7 @@ int model_fstatat(int directory, const char* path, struct stat* result, int flag
   if (spelling.empty() && (flags & AT_EMPTY_PATH) != 0) return model_fstat(directory, result);
   begin("stat", Visibility::Observes, operand(spelling));
   require_plain_path(directory, spelling, "fstatat");
-  return report_status(find(resolve(spelling)), result, recording() ? text("\"{}\"", spelling) : "");
+  return report_status(find_to_look_at(spelling), result, recording() ? text("\"{}\"", spelling) : "");
 }
 
 int model_stat(const char* path, struct stat* result) { return model_fstatat(AT_FDCWD, path, result, 0); }
@@ -70,7 +80,7 @@ int model_access(const char* path, int wanted) {
   begin("access", Visibility::Observes, operand(spelling), wanted);
   Result result = -EINVAL;
   if ((wanted & ~(R_OK | W_OK | X_OK)) == 0) {
-    const Found found = find(resolve(spelling));
+    const Found found = find_to_look_at(spelling);
     result = found.error == 0 && wanted != F_OK && !permits(*found.inode, wanted) ? -EACCES : found.error;
   }
   return conclude(result, "\"{}\", {}", spelling,
@@ -94,6 +104,23 @@ int model_chmod(const char* path, mode_t mode) {
   const std::string_view spelling = read_path(path, "chmod");
   begin("chmod", Visibility::Changes, operand(spelling), mode);
   return conclude(set_permissions(find(resolve(spelling)), mode), "\"{}\", {:#o}", spelling, mode);
+}
+
+/// The one user can give a file to nobody else.
+Result set_owner(const Found& found, uid_t user, gid_t group) {
+  const auto stays = [](uid_t id) { return id == owner_id || id == static_cast<uid_t>(-1); };
+  return found.error != 0 || (stays(user) && stays(group)) ? found.error : -EPERM;
+}
+
+int model_fchown(int descriptor, uid_t user, gid_t group) {
+  begin("fchown", Visibility::Observes, descriptor, user, group);
+  return conclude(set_owner(find_open(descriptor), user, group), "{}", descriptor);
+}
+
+int model_chown(const char* path, uid_t user, gid_t group) {
+  const std::string_view spelling = read_path(path, "chown");
+  begin("chown", Visibility::Observes, operand(spelling), user, group);
+  return conclude(set_owner(find(resolve(spelling)), user, group), "\"{}\"", spelling);
 }
 
 mode_t model_umask(mode_t mask) {
@@ -193,6 +220,8 @@ void add_attribute_calls(CallTable& calls) {
   calls.add<model_access>({"access", "eaccess", "euidaccess"}, SYS_access);
   calls.add<model_fchmod>({"fchmod"}, SYS_fchmod);
   calls.add<model_chmod>({"chmod"}, SYS_chmod);
+  calls.add<model_fchown>({"fchown"}, SYS_fchown);
+  calls.add<model_chown>({"chown", "lchown"}, SYS_chown);
   calls.add<model_umask>({"umask"}, SYS_umask);
   calls.add<model_ftruncate>({"ftruncate", "ftruncate64"}, SYS_ftruncate);
   calls.add<model_truncate>({"truncate", "truncate64"}, SYS_truncate);

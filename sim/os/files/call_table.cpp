@@ -24,10 +24,15 @@ void add_file_imports(Imports& imports) {
   files::add_transfer_calls(calls);
   files::add_attribute_calls(calls);
   files::add_mapping_calls(calls);
+  files::add_advice_calls(calls);
   files::add_lock_calls(calls);
   files::add_pipe_calls(calls);
   files::add_poll_calls(calls);
-  files::add_system_v_calls(calls);
+  files::add_counter_calls(calls);
+  files::add_place_calls(calls);
+  files::add_key_calls(calls);
+  files::add_segment_calls(calls);
+  files::add_semaphore_set_calls(calls);
 }
 
 std::optional<long> file_syscall(long number, std::span<const long, 6> arguments) {

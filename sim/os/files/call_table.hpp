@@ -63,10 +63,15 @@ void add_descriptor_calls(CallTable& calls);
 void add_transfer_calls(CallTable& calls);
 void add_attribute_calls(CallTable& calls);
 void add_mapping_calls(CallTable& calls);
+void add_advice_calls(CallTable& calls);
 void add_lock_calls(CallTable& calls);
 void add_pipe_calls(CallTable& calls);
 void add_poll_calls(CallTable& calls);
-void add_system_v_calls(CallTable& calls);
+void add_counter_calls(CallTable& calls);
+void add_place_calls(CallTable& calls);
+void add_key_calls(CallTable& calls);
+void add_segment_calls(CallTable& calls);
+void add_semaphore_set_calls(CallTable& calls);
 
 void describe_call(Result result, fmt::string_view format, fmt::format_args arguments);
 

@@ -6,6 +6,7 @@
 
 #include "shmcheck/sim/os/file_system.hpp"
 #include "shmcheck/sim/os/files/locks.hpp"
+#include "shmcheck/sim/os/files/system_v.hpp"
 #include "shmcheck/sim/os/process.hpp"
 
 namespace shmcheck::sim {
@@ -112,6 +113,16 @@ Hold* hold_of(int descriptor) {
 OpenFile* open_file_of(int descriptor) {
   Hold* const hold = hold_of(descriptor);
   return hold == nullptr ? nullptr : &hold->file;
+}
+
+Found find_open(int descriptor) {
+  OpenFile* const file = open_file_of(descriptor);
+  return file == nullptr ? Found{.error = -EBADF} : Found{&file->inode};
+}
+
+Result persist(OpenFile& file, FunctionRef<bool()> attempt) {
+  if ((file.status_flags.get(file.shared()) & O_NONBLOCK) != 0) return attempt() ? 0 : -EAGAIN;
+  return await(attempt, {.interruptible = true}) == WaitEnd::Done ? 0 : -EINTR;
 }
 
 Result duplicate(Hold& hold, int lowest, bool close_on_exec) {
@@ -228,6 +239,7 @@ void close_all_descriptors() {
     if (mapping.segment != nullptr) count_attachment(*mapping.segment, -1);
   }
   for (const auto& [inode, locked] : files.record_locked) release_record_locks(*find_inode(inode));
+  for (const auto& [set, used] : files.semaphores_to_undo) undo_semaphore_operations(set);
   for (const auto& [id, hold] : files.holds) mark_closed(*hold);
 }
 

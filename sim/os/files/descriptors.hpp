@@ -63,6 +63,8 @@ struct Mapping {
   } kind = Kind::Anonymous;
   /// As on Linux, a mapping keeps its file open, and so its locks.
   Hold* hold = nullptr;
+  /// Of a file: where its first byte would be, which stays true when the range is cut.
+  std::uintptr_t file_origin = 0;
   /// Of a System V attachment: the segment, and the address that `shmat` returned.
   Inode* segment = nullptr;
   std::uintptr_t attached_at = 0;
@@ -77,10 +79,18 @@ struct ProcessFiles {
   ArenaMap<std::uintptr_t, Mapping> mappings;
   /// By inode: 1 if the process may have POSIX record locks on it.
   ArenaMap<Id, LazyCell> record_locked;
+  /// By inode: 1 if the process may have used SEM_UNDO on it.
+  ArenaMap<Id, LazyCell> semaphores_to_undo;
   LazyCell umask;
 };
 
 ProcessFiles& process_files();
+
+// For a flag of the process's files that is never lowered.
+inline void raise_flag(LazyCell& flag) {
+  flag.change(process_is_threaded(), [](Value old) { return write_if(old == 0, 1); });
+}
+inline bool is_raised(LazyCell& flag) { return flag.get(process_is_threaded()) != 0; }
 
 /// Comes with one reference, which is for `take_number`. `flags` are those of `open`.
 Hold& open_inode(Inode& inode, int flags);
@@ -92,6 +102,11 @@ int open_descriptor(Inode& inode, int flags);
 /// Null if the descriptor is not open.
 Hold* hold_of(int descriptor);
 OpenFile* open_file_of(int descriptor);
+
+Found find_open(int descriptor);
+
+/// Repeats `attempt` until it succeeds, and then returns 0; with O_NONBLOCK it tries once.
+Result persist(OpenFile& file, FunctionRef<bool()> attempt);
 
 Result duplicate(Hold& hold, int lowest, bool close_on_exec);
 /// Closes what `descriptor` stood for.

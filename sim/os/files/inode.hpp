@@ -32,7 +32,11 @@ enum class FileKind : std::uint8_t {
   Captured,
   Pipe,
   Process,
-  SystemV,
+  /// Made by `eventfd`.
+  Counter,
+  // Of System V.
+  Segment,
+  Semaphores,
 };
 
 /// Only its cells change once a second thread can reach it.
@@ -56,12 +60,22 @@ struct Inode {
   Cell record_locks;
   /// A directory: the paths that each rank has ever made in it. System V: each rank's attachments.
   std::span<Cell> by_rank;
+  /// An eventfd's count, or the state of a set of semaphores.
+  Cell counts;
+  /// An eventfd with EFD_SEMAPHORE.
+  bool is_read_by_ones = false;
   Pipe* pipe = nullptr;
   /// The process that a pidfd stands for, or that made a System V segment.
   ProcessId process = 0;
 };
 
 inline constexpr dev_t device_id = 1;
+
+/// A file, or why there is none.
+struct Found {
+  Inode* inode = nullptr;
+  Result error = 0;
+};
 
 Inode& make_inode(FileKind kind, mode_t permissions, Id id = fresh_id());
 Inode* find_inode(Id id);

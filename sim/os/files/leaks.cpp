@@ -12,7 +12,7 @@ namespace files {
 namespace {
 
 bool is_shared_memory(const Name& name, const Inode& inode) {
-  if (inode.kind == FileKind::SystemV) return true;
+  if (inode.kind == FileKind::Segment || inode.kind == FileKind::Semaphores) return true;
   return inode.kind == FileKind::Regular && (inode.was_mapped_shared || is_within(name.path, shm_directory));
 }
 

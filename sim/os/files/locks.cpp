@@ -31,11 +31,6 @@ struct Lock {
 
 using Locks = std::pmr::vector<Lock>;
 
-std::span<const Lock> locks_in(Value list) {
-  const std::span<const std::byte> bytes = interned(list);
-  return {reinterpret_cast<const Lock*>(bytes.data()), bytes.size() / sizeof(Lock)};
-}
-
 bool same_owner(const Lock& one, const Lock& other) { return one.file == other.file && one.pid == other.pid; }
 
 bool stops(const Lock& held, const Lock& wanted) {
@@ -44,11 +39,11 @@ bool stops(const Lock& held, const Lock& wanted) {
 }
 
 bool is_stopped(Value list, const Lock& wanted) {
-  return std::ranges::any_of(locks_in(list), [&](const Lock& held) { return stops(held, wanted); });
+  return std::ranges::any_of(interned_as<Lock>(list), [&](const Lock& held) { return stops(held, wanted); });
 }
 
 const Lock* live_obstacle(Value list, const Lock& wanted) {
-  for (const Lock& held : locks_in(list)) {
+  for (const Lock& held : interned_as<Lock>(list)) {
     if (stops(held, wanted) && (held.file == 0 || is_still_open(held.file))) return &held;
   }
   return nullptr;
@@ -58,7 +53,7 @@ const Lock* live_obstacle(Value list, const Lock& wanted) {
 Value with_lock(Value list, Lock wanted) {
   const Lock asked = wanted;
   Locks locks(arena());
-  for (const Lock& held : locks_in(list)) {
+  for (const Lock& held : interned_as<Lock>(list)) {
     if (stops(held, asked)) continue;
     const bool touches = held.first - 1 <= asked.last && asked.first - 1 <= held.last;
     if (!same_owner(held, asked) || !touches) {
@@ -193,10 +188,7 @@ Result lock_record(int descriptor, int command, struct flock& request) {
     return 0;
   }
   if (command == F_SETLKW) assume("F_SETLKW never fails with EDEADLK: a cycle of record locks is a hang.");
-  if (by_process) {
-    process_files().record_locked[file->inode.id].change(process_is_threaded(),
-                                                         [](Value old) { return if_changed(old, 1); });
-  }
+  if (by_process) raise_flag(process_files().record_locked[file->inode.id]);
   return set_lock(file->inode.record_locks, wanted, command == F_SETLKW || command == F_OFD_SETLKW, false);
 }
 
@@ -238,7 +230,7 @@ int control_record_lock(int descriptor, int command, std::string_view command_na
 }
 
 void release_record_locks(Inode& inode) {
-  if (process_files().record_locked[inode.id].get(process_is_threaded()) == 0) return;
+  if (!is_raised(process_files().record_locked[inode.id])) return;
   try_lock(inode.record_locks, owned_by_process(), false);
 }
 

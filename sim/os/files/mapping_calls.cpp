@@ -1,13 +1,13 @@
-// Calls on a process's address space: mmap, munmap, mprotect, msync, madvise and mlock.
-#include "shmcheck/sim/os/files/mapping_calls.hpp"
-
+// Calls on a process's address space: mmap, munmap, mremap, mprotect and msync.
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "shmcheck/sim/memory/access.hpp"
 #include "shmcheck/sim/os/files/host_files.hpp"
+#include "shmcheck/sim/os/files/mapping_table.hpp"
 #include "shmcheck/sim/os/files/names.hpp"
 
 namespace shmcheck::sim::files {
@@ -18,42 +18,6 @@ constexpr int read_write = PROT_READ | PROT_WRITE;
 constexpr std::uint64_t impossible_bytes = std::uint64_t{1} << 47;
 
 using Kind = Mapping::Kind;
-
-bool is_page_start(const void* address) { return operand(address) % page_bytes == 0; }
-
-void split_at(std::uintptr_t address) {
-  auto& mappings = process_files().mappings;
-  const auto after = mappings.lower_bound(address);
-  if (after == mappings.begin()) return;
-  Mapping& around = std::prev(after)->second;
-  if (around.end <= address) return;
-  const Mapping upper = mappings[address] = around;
-  around.end = address;
-  retain(upper);
-}
-
-/// Calls `visit` with the start of each recorded mapping in the range, after cutting those that stick out.
-void for_each_mapping(void* address, std::uint64_t length,
-                      FunctionRef<void(std::uintptr_t, Mapping&)> visit) {
-  const std::uintptr_t end = operand(address) + length;
-  split_at(operand(address));
-  split_at(end);
-  auto& mappings = process_files().mappings;
-  // Other threads may change the map during a visit, so no iterator is kept.
-  for (auto next = mappings.lower_bound(operand(address)); next != mappings.end() && next->first < end;) {
-    const std::uintptr_t after = next->second.end;
-    visit(next->first, next->second);
-    next = mappings.lower_bound(after);
-  }
-}
-
-void forget_mappings(void* address, std::uint64_t length) {
-  for_each_mapping(address, length, [](std::uintptr_t start, Mapping& recorded) {
-    const Mapping mapping = recorded;
-    process_files().mappings.erase(start);
-    release(mapping);
-  });
-}
 
 struct Request {
   void* fixed = nullptr;
@@ -115,7 +79,10 @@ Result map_file(Hold& hold, const Request& request) {
           ? map_copy(inode, request)
           : map_shared(inode.object, request.offset, request.length, request.protection, request.fixed);
   return record_mapping(address, request.length,
-                        {.protection = request.protection, .kind = kind, .hold = &hold});
+                        {.protection = request.protection,
+                         .kind = kind,
+                         .hold = &hold,
+                         .file_origin = operand(address) - request.offset});
 }
 
 void check_protection(int protection, std::string_view operation) {
@@ -177,6 +144,51 @@ int model_munmap(void* address, std::size_t length) {
   return conclude(valid ? 0 : -EINVAL, "{} bytes", length);
 }
 
+/// The new place of a mapping that grows.
+Result map_again(const Mapping& mapping, void* address, std::uint64_t old_length, std::uint64_t length) {
+  const Request request{nullptr, length, mapping.protection, mapping.kind != Kind::Anonymous,
+                        operand(address) - mapping.file_origin};
+  if (request.shared) return map_file(*mapping.hold, request);
+  const Result moved = map_anonymous(request);
+  check_read(address, old_length, "mremap");
+  check_write(reinterpret_cast<void*>(moved), old_length, "mremap");
+  std::memcpy(reinterpret_cast<void*>(moved), address, old_length);
+  return moved;
+}
+
+Result remap(void* address, std::uint64_t old_length, std::uint64_t length, int flags) {
+  if (flags != MREMAP_MAYMOVE && (flags != 0 || length > old_length))
+    unsupported("mremap that grows in place, or to a given address");
+  if (!is_page_start(address) || length == 0) return -EINVAL;
+  if (old_length == 0 || length > max_object_bytes) unsupported("mremap of 0 bytes, or to so many");
+  if (!is_mapped(address, old_length)) return -EFAULT;
+  if (length <= old_length) {
+    if (length < old_length) remove_mappings(static_cast<char*>(address) + length, old_length - length);
+    return reinterpret_cast<Result>(address);
+  }
+  Mapping old;
+  int pieces = 0;
+  for_each_mapping(address, old_length, [&](std::uintptr_t /*start*/, Mapping& mapping) {
+    old = mapping;
+    ++pieces;
+  });
+  const bool is_shared_file =
+      old.hold != nullptr && (old.kind == Kind::Shared || old.kind == Kind::SharedReadOnly);
+  if (pieces != 1 || !(is_shared_file || (old.kind == Kind::Anonymous && old.protection == read_write)))
+    unsupported("growing anything but one shared mapping of a file, or private memory that can be written,");
+  if (const int error = inject_error({ENOMEM})) return -error;
+  assume("mremap moves every mapping that grows.");
+  const Result moved = map_again(old, address, old_length, length);
+  remove_mappings(address, old_length);
+  return moved;
+}
+
+void* model_mremap(void* address, std::size_t old_length, std::size_t length, int flags) {
+  begin("mremap", Visibility::Observes, old_length, length, flags);
+  return conclude_mapping(remap(address, whole_pages(old_length), whole_pages(length), flags),
+                          "{} bytes to {}", old_length, length);
+}
+
 Result change_protection(void* address, std::uint64_t length, int protection) {
   check_protection(protection, "mprotect");
   if (!is_page_start(address)) return -EINVAL;
@@ -209,69 +221,14 @@ int model_msync(void* address, std::size_t length, int flags) {
   return conclude(result, "{} bytes", length);
 }
 
-void discard_pages(void* address, std::uint64_t length) {
-  if (!is_mapped(address, length)) unsupported("MADV_DONTNEED outside the process's own mappings");
-  for_each_mapping(address, length, [](std::uintptr_t start, Mapping& mapping) {
-    if (mapping.kind == Kind::Copy) unsupported("MADV_DONTNEED on a private copy of a file");
-    if (mapping.kind == Kind::Anonymous)
-      map_private(mapping.end - start, mapping.protection, reinterpret_cast<void*>(start));
-  });
-}
-
-int model_madvise(void* address, std::size_t length, int advice) {
-  begin("madvise", Visibility::Observes, length, advice);
-  if (!is_page_start(address)) return conclude(-EINVAL, "{} bytes, {}", length, advice);
-  switch (advice) {
-    case MADV_NORMAL:
-    case MADV_RANDOM:
-    case MADV_SEQUENTIAL:
-    case MADV_WILLNEED:
-    case MADV_HUGEPAGE:
-    case MADV_NOHUGEPAGE:
-    case MADV_DONTDUMP:
-    case MADV_DODUMP: break;
-    case MADV_DONTNEED:
-      if (length != 0) discard_pages(address, whole_pages(length));
-      break;
-    default: unsupported(text("madvise with advice {}", advice));
-  }
-  return conclude(0, "{} bytes, {}", length, advice);
-}
-
-int model_mlock(const void* /*address*/, std::size_t length) {
-  begin("mlock", Visibility::Observes, length);
-  if (fault_enabled(model::Fault::Space)) assume("mlock reserves no space for a segment.");
-  return conclude(-inject_error({ENOMEM}), "{} bytes", length);
-}
-
-int model_munlock(const void* /*address*/, std::size_t length) {
-  begin("munlock", Visibility::Observes, length);
-  return conclude(0, "{} bytes", length);
-}
-
 }  // namespace
-
-Result record_mapping(void* address, std::uint64_t length, Mapping mapping) {
-  mapping.end = operand(address) + length;
-  retain(mapping);
-  forget_mappings(address, length);
-  process_files().mappings[operand(address)] = mapping;
-  return reinterpret_cast<Result>(address);
-}
-
-void remove_mappings(void* address, std::uint64_t length) {
-  unmap(address, length);
-  forget_mappings(address, length);
-}
 
 void add_mapping_calls(CallTable& calls) {
   calls.add<model_mmap>({"mmap", "mmap64"}, SYS_mmap);
   calls.add<model_munmap>({"munmap"}, SYS_munmap);
+  calls.add<model_mremap>({"mremap"}, SYS_mremap);
   calls.add<model_mprotect>({"mprotect"}, SYS_mprotect);
   calls.add<model_msync>({"msync"}, SYS_msync);
-  calls.add<model_madvise>({"madvise"}, SYS_madvise);
-  calls.add<model_mlock>({"mlock"}, SYS_mlock);
-  calls.add<model_munlock>({"munlock"}, SYS_munlock);
 }
 
 }  // namespace shmcheck::sim::files

@@ -46,8 +46,8 @@ std::string_view take_part(std::string_view& rest, char separator) {
 
 // A list of names is their paths, each followed by a zero byte.
 std::string_view list_text(Value list) {
-  const std::span<const std::byte> bytes = interned(list);
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+  const std::span<const char> letters = interned_as<char>(list);
+  return {letters.data(), letters.size()};
 }
 
 void add_to_list(Cell& list, const Name& name) {

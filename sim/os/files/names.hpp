@@ -42,11 +42,6 @@ Result create_unique(char* pattern, std::size_t length, int suffix_length, Funct
 
 Inode* look_up(Name& name);
 
-struct Found {
-  Inode* inode = nullptr;
-  Result error = 0;
-};
-
 Found find(const Resolved& resolved);
 
 /// The directory in which `name` could be made or removed, or why there is none.

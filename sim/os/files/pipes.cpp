@@ -15,14 +15,6 @@ namespace {
 
 constexpr std::size_t capacity_bytes = 65'536;
 
-bool waits(OpenFile& file) { return (file.status_flags.get(file.shared()) & O_NONBLOCK) == 0; }
-
-/// Returns 0 once `attempt` has succeeded.
-Result persist(bool waiting, FunctionRef<bool()> attempt) {
-  if (!waiting) return attempt() ? 0 : -EAGAIN;
-  return await(attempt, {.interruptible = true}) == WaitEnd::Done ? 0 : -EINTR;
-}
-
 Value joined(std::span<const std::byte> first, std::span<const std::byte> second) {
   const std::span<std::byte> both = arena_array<std::byte>(first.size() + second.size());
   std::ranges::copy(second, std::ranges::copy(first, both.begin()).out);
@@ -64,7 +56,7 @@ Received read_pipe(OpenFile& file, std::size_t limit) {
     received.bytes = held.first(std::min(limit, held.size()));
     return !held.empty();
   };
-  received.error = persist(waits(file), [&] {
+  received.error = persist(file, [&] {
     if (take()) return true;
     if (is_still_open(pipe.write_end)) return false;
     // If the last writer wrote before it closed, the first look has been tried after that too.
@@ -76,7 +68,6 @@ Received read_pipe(OpenFile& file, std::size_t limit) {
 
 Result write_pipe(OpenFile& file, std::span<const std::byte> bytes, bool& broken) {
   Pipe& pipe = *file.inode.pipe;
-  const bool waiting = waits(file);
   const std::size_t least = bytes.size() <= PIPE_BUF ? bytes.size() : 1;
   std::size_t written = 0;
   Result error = 0;
@@ -85,7 +76,7 @@ Result write_pipe(OpenFile& file, std::span<const std::byte> bytes, bool& broken
       const std::size_t room = capacity_bytes - interned(held).size();
       return room < least ? 0 : std::min(room, bytes.size() - written);
     };
-    error = persist(waiting, [&] {
+    error = persist(file, [&] {
       broken = !is_still_open(pipe.read_end);
       if (broken) return true;
       const std::size_t count = fitting(update(pipe.bytes, Order::Release, [&](Value old) {

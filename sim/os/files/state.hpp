@@ -53,6 +53,13 @@ class LazyCell {
   Cell cell_;
 };
 
+/// What `intern` was given.
+template <class T>
+std::span<const T> interned_as(Value value) {
+  const std::span<const std::byte> bytes = interned(value);
+  return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
+}
+
 /// For a `Modification`.
 inline std::optional<Value> write_if(bool condition, Value value) {
   return condition ? std::optional(value) : std::nullopt;

@@ -11,9 +11,9 @@
 #include "shmcheck/sim/libc/libc.hpp"
 #include "shmcheck/sim/memory/access.hpp"
 #include "shmcheck/sim/os/file_system.hpp"
+#include "shmcheck/sim/os/files/counters.hpp"
 #include "shmcheck/sim/os/files/host_files.hpp"
 #include "shmcheck/sim/os/files/names.hpp"
-#include "shmcheck/sim/os/files/pipes.hpp"
 #include "shmcheck/sim/os/process.hpp"
 
 namespace shmcheck::sim {
@@ -126,7 +126,7 @@ Result write_stored(OpenFile& file, Bytes bytes, Position position, std::string_
 
 bool can_seek(const OpenFile& file) {
   return file.inode.kind != FileKind::Pipe && file.inode.kind != FileKind::Captured &&
-         file.inode.kind != FileKind::Process;
+         file.inode.kind != FileKind::Process && file.inode.kind != FileKind::Counter;
 }
 
 Result check_transfer(const OpenFile* file, Position position, Use use) {
@@ -144,8 +144,10 @@ Result read_from(OpenFile& file, std::span<const iovec> parts, Position position
     case FileKind::Null: return 0;
     case FileKind::Zero:
     case FileKind::Random: return read_device(file.inode.kind, parts, operation);
-    case FileKind::Pipe: {
-      const Received received = read_pipe(file, total_size(parts));
+    case FileKind::Pipe:
+    case FileKind::Counter: {
+      const Received received =
+          (file.inode.kind == FileKind::Pipe ? read_pipe : read_counter)(file, total_size(parts));
       return received.error != 0 ? received.error : scatter(received.bytes, parts, operation);
     }
     default: return read_stored(file, parts, position, operation);
@@ -183,6 +185,7 @@ ssize_t write_call(std::string_view operation, int descriptor, std::span<const i
   if (result == 0) {
     result = static_cast<Result>(bytes.size());
     if (file->inode.kind == FileKind::Pipe) result = write_pipe(*file, bytes, broken);
+    if (file->inode.kind == FileKind::Counter) result = write_counter(*file, bytes);
     if (has_own_bytes(file->inode)) result = write_stored(*file, bytes, position, operation);
   }
   const ssize_t returned = conclude_transfer(result, descriptor, parts, position);

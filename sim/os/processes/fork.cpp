@@ -8,6 +8,7 @@
 #include "shmcheck/sim/engine/engine.hpp"
 #include "shmcheck/sim/engine/spawn.hpp"
 #include "shmcheck/sim/memory/access.hpp"
+#include "shmcheck/sim/memory/heap.hpp"
 #include "shmcheck/sim/os/file_system.hpp"
 #include "shmcheck/sim/os/processes/table.hpp"
 #include "shmcheck/sim/sync/sync.hpp"
@@ -21,25 +22,44 @@ int fail_call(int error) {
   return -1;
 }
 
-ProcessLocal<bool> has_fork_handlers;
+/// What `pthread_atfork` was given. It is in the program's heap, so that `fork` copies it.
+struct ForkHandlers {
+  const void* before;
+  const void* in_parent;
+  const void* in_child;
+  const ForkHandlers* earlier;
+};
 
-/// Libraries register handlers whether or not the program ever forks.
-int register_fork_handlers() {
-  has_fork_handlers.get() = true;
+ProcessLocal<const ForkHandlers*> latest_fork_handlers;
+ProcessLocal<bool> has_unordered_handlers;
+
+int register_fork_handlers(const void* before, const void* in_parent, const void* in_child) {
+  const ForkHandlers*& latest = latest_fork_handlers.get();
+  latest = new (heap_allocate(sizeof(ForkHandlers))) ForkHandlers{before, in_parent, in_child, latest};
+  // With threads, the order of the list would depend on the order in which a graph is replayed.
+  if (process_is_threaded() && latest->earlier != nullptr) has_unordered_handlers.get() = true;
   return 0;
+}
+
+/// The earliest first.
+void run_after_fork(const ForkHandlers* handlers, const void* ForkHandlers::*which) {
+  if (handlers == nullptr) return;
+  run_after_fork(handlers->earlier, which);
+  if (handlers->*which != nullptr) call_program(handlers->*which);
 }
 
 void start_child(void* /*unused*/) {
   adopt_descriptors_after_fork();
   reset_thread_after_fork();
+  run_after_fork(latest_fork_handlers.get(), &ForkHandlers::in_child);
   shmcheck_resume_program();
 }
 
-pid_t fork_process() {
+pid_t make_child() {
   begin_call("fork", Visibility::Changes, {task(this_process()).children.size()});
   if (!is_last_thread()) unsupported("fork in a process that has other threads");
   if (running().callbacks != 0) unsupported("fork in a constructor, an exit handler or a callback");
-  if (has_fork_handlers.get()) unsupported("fork after pthread_atfork");
+  if (has_unordered_handlers.get()) unsupported("fork after several calls of pthread_atfork among threads");
   if (!has_default_action(SIGCHLD)) unsupported("fork with an action for SIGCHLD");
   if (const int error = inject_error({EAGAIN, ENOMEM})) return fail_call(error);
   prepare_descriptors_for_fork();
@@ -47,6 +67,18 @@ pid_t fork_process() {
   task(this_process()).children.push_back(child);
   describe("() = {}", pid_of(child));
   return pid_of(child);
+}
+
+pid_t fork_process() {
+  const ForkHandlers* const latest = latest_fork_handlers.get();
+  for (const ForkHandlers* handlers = latest; handlers != nullptr; handlers = handlers->earlier) {
+    if (handlers->before != nullptr) call_program(handlers->before);
+  }
+  const pid_t child = make_child();
+  const int error = errno;
+  run_after_fork(latest, &ForkHandlers::in_parent);
+  errno = error;
+  return child;
 }
 
 pid_t wait_for_child(pid_t pid, int* status, int options) {

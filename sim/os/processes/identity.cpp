@@ -28,9 +28,16 @@ std::optional<ProcessId> process_with_pid(pid_t pid) {
   const auto id = static_cast<ProcessId>(pid - first_pid);
   if (id >= engine().thread_bound) return std::nullopt;
   const Process* process = engine().thread(id).process;
-  if (process == nullptr || process->id != id || node_of_rank(process->rank) != this_node())
-    return std::nullopt;
+  if (process == nullptr || node_of_rank(process->rank) != this_node()) return std::nullopt;
+  if (process->id != id) unsupported("a thread's id in place of a pid");
   return id;
+}
+
+bool process_exists(pid_t pid) {
+  if (!engine().observes_reaping) unsupported("a path in /proc that the program's file does not spell");
+  if (pid == launcher_pid) return true;
+  const std::optional<ProcessId> process = process_with_pid(pid);
+  return process && observe_life(*process) != Life::Reaped;
 }
 
 void add_process_imports(Imports& imports) {

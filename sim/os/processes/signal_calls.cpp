@@ -87,11 +87,11 @@ int kill_process(pid_t pid, int signal) {
   begin_call("kill", signal == 0 ? Visibility::Observes : Visibility::Changes,
              {static_cast<std::uint64_t>(pid), static_cast<std::uint64_t>(signal)});
   if (pid == launcher_pid && signal != 0) unsupported("a signal to the launcher");
-  const std::optional<ProcessId> process = process_with_pid(pid);
-  const bool exists = pid == launcher_pid || (process && observe_life(*process) != Life::Reaped);
+  const bool exists = process_exists(pid);
   describe("({}, {}) = {}", pid, signal, exists ? "0" : "-1 ESRCH");
   if (!exists) return fail_with(ESRCH);
-  if (signal != 0) send_fatal_signal(*process, signal);
+  if (const std::optional<ProcessId> process = process_with_pid(pid); process && signal != 0)
+    send_fatal_signal(*process, signal);
   return 0;
 }
 

@@ -3,13 +3,22 @@
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <linux/magic.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/ipc.h>
 #include <sys/mman.h>
+#include <sys/sem.h>
+#include <sys/shm.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -118,6 +127,93 @@ static void full_pipe(void) {
   assert(held == -(long)sizeof bytes && wait(NULL) > 0);
 }
 
+static void growing_mappings(void) {
+  int fd = memfd_create("growing", 0);
+  assert(ftruncate(fd, 4 * PAGE) == 0 && pwrite(fd, "z", 1, 3 * PAGE) == 1);
+  char* first = mmap(NULL, 2 * PAGE, READ_WRITE, MAP_SHARED, fd, PAGE);
+  first[PAGE] = 'y';
+  assert(close(fd) == 0 && munmap(first, PAGE) == 0);
+  char* grown = mremap(first + PAGE, PAGE, 2 * PAGE, MREMAP_MAYMOVE);
+  assert(grown[0] == 'y' && grown[PAGE] == 'z' && mremap(grown, 2 * PAGE, PAGE, 0) == grown);
+  assert(mremap(grown + PAGE, PAGE, 2 * PAGE, MREMAP_MAYMOVE) == MAP_FAILED && errno == EFAULT);
+  char* own = mmap(NULL, PAGE, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  own[1] = 'x';
+  own = mremap(own, PAGE, 3 * PAGE, MREMAP_MAYMOVE);
+  assert(own[1] == 'x' && own[2 * PAGE] == 0 && posix_madvise(own, PAGE, POSIX_MADV_DONTNEED) == 0 &&
+         own[1] == 'x');
+}
+
+static void counters(void) {
+  eventfd_t count;
+  int whole = eventfd(2, EFD_NONBLOCK), by_ones = eventfd(2, EFD_SEMAPHORE);
+  assert(eventfd_write(whole, 3) == 0 && eventfd_read(whole, &count) == 0 && count == 5);
+  assert(eventfd_read(whole, &count) == -1 && errno == EAGAIN && read(by_ones, &count, 4) == -1 &&
+         errno == EINVAL);
+  assert(eventfd_read(by_ones, &count) == 0 && count == 1);
+
+  fd_set reading, writing;
+  FD_ZERO(&reading);
+  FD_SET(whole, &reading);
+  FD_SET(by_ones, &reading);
+  writing = reading;
+  assert(select(by_ones + 1, &reading, &writing, NULL, NULL) == 3 && !FD_ISSET(whole, &reading));
+  assert(eventfd_write(whole, UINT64_MAX - 1) == 0 && eventfd_write(whole, 1) == -1 && errno == EAGAIN);
+  FD_CLR(by_ones, &writing);
+  struct timeval time = {.tv_usec = 1000};
+  assert(select(by_ones + 1, NULL, &writing, NULL, &time) == 0 && time.tv_usec == 0 &&
+         !FD_ISSET(whole, &writing));
+  assert(close(by_ones) == 0 && select(by_ones + 1, &reading, NULL, NULL, NULL) == -1 && errno == EBADF);
+}
+
+static void semaphore_sets(void) {
+  int id = semget(IPC_PRIVATE, 2, 0600);
+  unsigned short counts[2] = {1, 0};
+  struct semid_ds set;
+  assert(semctl(id, 0, SETALL, counts) == 0 && semctl(id, 0, IPC_STAT, &set) == 0);
+  assert(set.sem_nsems == 2 && set.sem_otime == 0 && semctl(id, 2, GETVAL) == -1 && errno == EINVAL);
+  struct sembuf both[2] = {{0, -1, 0}, {1, -1, IPC_NOWAIT}}, move[2] = {{0, -1, SEM_UNDO}, {1, 2, 0}};
+  assert(semop(id, both, 2) == -1 && errno == EAGAIN && semctl(id, 0, GETVAL) == 1);
+  if (fork() == 0) _exit(semop(id, move, 2));
+  assert(wait(NULL) > 0 && semctl(id, 0, GETALL, counts) == 0 && counts[0] == 1 && counts[1] == 2);
+  assert(semctl(id, 0, IPC_STAT, &set) == 0 && set.sem_otime != 0);
+  assert(semtimedop(id, &(struct sembuf){1, 0, 0}, 1, &(struct timespec){.tv_nsec = 1000}) == -1 &&
+         errno == EAGAIN);
+  assert(semop(id, &(struct sembuf){2, 1, 0}, 1) == -1 && errno == EFBIG);
+  assert(semop(id, &(struct sembuf){1, 32767, 0}, 1) == -1 && errno == ERANGE);
+  assert(semctl(id, 0, SETVAL, -1) == -1 && errno == ERANGE && shmat(id + 1, NULL, 0) == (void*)-1);
+  assert(semctl(id, 0, IPC_RMID) == 0 && semop(id, both, 1) == -1 && errno == EINVAL);
+}
+
+static void places(void) {
+  char path[PATH_MAX], cut[] = "/dev/shm/";
+  struct statfs device;
+  struct statvfs room;
+  assert(statfs("/dev/shm", &device) == 0 && device.f_type == TMPFS_MAGIC);
+  assert(fstatvfs(memfd_create("room", 0), &room) == 0 && room.f_bsize == PAGE);
+  assert(strcmp(realpath(".", NULL), getcwd(path, sizeof path)) == 0 && !getcwd(path, 1) && errno == ERANGE);
+  assert(!realpath("/dev/shm/absent/..x", path) && errno == ENOENT);
+  assert(strcmp(basename(cut), "shm") == 0 && strcmp(dirname(cut), "/dev") == 0 &&
+         strcmp(dirname(cut + 1), ".") == 0);
+  assert(fchown(memfd_create("owned", 0), -1, getegid()) == 0);
+
+  pid_t child = fork();
+  if (child == 0) _exit(0);
+  snprintf(path, sizeof path, "/proc/%d", child);
+  assert(access(path, F_OK) == 0 && wait(NULL) == child && access(path, F_OK) == -1 && errno == ENOENT);
+}
+
+static char handled[8];
+static void handle_a(void) { strcat(handled, "a"); }
+static void handle_b(void) { strcat(handled, "b"); }
+static void handle_c(void) { strcat(handled, "c"); }
+
+static void fork_handlers(void) {
+  int status;
+  assert(pthread_atfork(handle_a, handle_b, handle_c) == 0 && pthread_atfork(handle_b, NULL, handle_a) == 0);
+  if (fork() == 0) _exit(strcmp(handled, "baca") != 0);
+  assert(strcmp(handled, "bab") == 0 && wait(&status) > 0 && status == 0);
+}
+
 int main(void) {
   double_mapped_ring();
   private_pages();
@@ -127,5 +223,10 @@ int main(void) {
   names();
   record_locks();
   full_pipe();
+  growing_mappings();
+  counters();
+  semaphore_sets();
+  places();
+  fork_handlers();
   return 0;
 }
