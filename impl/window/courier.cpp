@@ -127,28 +127,28 @@ Result<void> Courier::serve(int sender, Head head, std::span<const Block> result
                             std::span<const std::byte> rest) {
   const Layout layout = head.target.take_layout(rest);
   const bool is_refused = regions_ != nullptr && !is_within(*regions_, head.target.address, layout);
-  ++peers_[head.member].served;
+  const std::uint64_t served = ++peers_[head.member].served;
+  const auto carry_out = [&] {
+    if (is_refused) return;
+    Cursor target(head.target.address, layout);
+    if (!head.update) return target.write(rest);
+    Cursor origin(rest.data(), Layout::contiguous(rest.size()));
+    update_alone(*head.update, {target, origin, nullptr}, rest.size());
+  };
   if (head.kind == Head::Kind::Asking) {
     head.kind = is_refused ? Head::Kind::Refusal : Head::Kind::Answer;
     head.member = team_->self();
     const Source fetched = head.fetches && !is_refused
                                ? Source{reinterpret_cast<const void*>(head.target.address), layout}
                                : Source{};
-    if (Result<void> answered = team_->endpoint().post(sender, team_->context(),
-                                                       {Source::of(head), source_of(result_blocks), fetched});
-        !answered)
-      return answered;
+    // The answer holds the old values, but must not leave before the new ones are there: the memory may be
+    // shared with a rank that looks as soon as the origin has flushed.
+    return team_->endpoint().post(sender, team_->context(),
+                                  {Source::of(head), source_of(result_blocks), fetched}, carry_out);
   }
-  if (is_refused) return {};
-  Cursor target(head.target.address, layout);
-  if (head.update) {
-    Cursor origin(rest.data(), Layout::contiguous(rest.size()));
-    update_alone(*head.update, {target, origin, nullptr}, rest.size());
-  } else {
-    target.write(rest);
-  }
+  carry_out();
   if (head.kind == Head::Kind::WantsReceipt) {
-    receipt(team_->self(), head.member).publish(peers_[head.member].served);
+    receipt(team_->self(), head.member).publish(served);
     team_->endpoint().wake(std::span(&sender, 1));
   }
   return {};

@@ -106,10 +106,12 @@ void Endpoint::stop_listening(const Listener& listener) {
   if (*link != nullptr) *link = listener.next_;
 }
 
-Result<void> Endpoint::post(int rank, std::uint64_t context, std::initializer_list<Source> parts) {
+Result<void> Endpoint::post(int rank, std::uint64_t context, std::initializer_list<Source> parts,
+                            Callback<void()> once_copied) {
   if (!status_) return status_;
   Buffer& buffer = state_->outgoing;
   if (Result<void> packed = pack(buffer, context, parts); !packed) return packed;
+  once_copied();
   count_traffic();
   if (rank == session().rank()) {
     // The listener may post too.

@@ -68,8 +68,11 @@ class Endpoint {
   void listen(std::uint64_t context, Listener& listener);
   void stop_listening(const Listener& listener);
 
-  /// Copies the parts into one message and starts to send it. If it fails, nothing is sent.
-  Result<void> post(int rank, std::uint64_t context, std::initializer_list<Source> parts);
+  /// Copies the parts into one message, calls `once_copied`, and starts to send it. If it fails, nothing is
+  /// sent.
+  Result<void> post(
+      int rank, std::uint64_t context, std::initializer_list<Source> parts,
+      Callback<void()> once_copied = [] {});
   /// All that was posted to the rank will arrive without another call of this one's.
   [[nodiscard]] bool has_sent_all(int rank) const;
 

@@ -1,5 +1,5 @@
 /* The three kinds of synchronisation, small enough for an exhaustive search of two ranks.
- * Arguments: fence, post, exclusive, shared, poll or relock; then allocated, created or dynamic. */
+ * Arguments: fence, post, exclusive, shared, poll, relock or alias; then allocated, created or dynamic. */
 #include <assert.h>
 #include <mpi.h>
 #include <string.h>
@@ -76,6 +76,26 @@ static void relock(void) {
   }
 }
 
+/* A second window lies over the first one's memory. What has been flushed in it can be loaded. */
+static void alias(void) {
+  MPI_Win second;
+  MPI_Aint bytes;
+  int unit, before, *theirs;
+  *cell = 0;
+  MPI_Win_shared_query(window, 1, &bytes, &unit, &theirs);
+  MPI_Win_create(cell, sizeof *cell, sizeof *cell, MPI_INFO_NULL, MPI_COMM_WORLD, &second);
+  if (rank == 0) {
+    MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, second);
+    MPI_Fetch_and_op(&one, &before, MPI_INT, 1, 0, MPI_SUM, second);
+    MPI_Win_flush(1, second);
+    assert(before == 0 && *theirs == 1);
+    MPI_Accumulate(&one, 1, MPI_INT, 1, 0, 1, MPI_INT, MPI_SUM, second);
+    MPI_Win_unlock(1, second);
+    assert(*theirs == 2);
+  }
+  MPI_Win_free(&second);
+}
+
 int main(int argc, char** argv) {
   int own = 0;
   cell = &own;
@@ -97,6 +117,7 @@ int main(int argc, char** argv) {
   if (strcmp(argv[1], "shared") == 0) lock(MPI_LOCK_SHARED);
   if (strcmp(argv[1], "poll") == 0) poll();
   if (strcmp(argv[1], "relock") == 0) relock();
+  if (strcmp(argv[1], "alias") == 0) alias();
   MPI_Win_free(&window);
   MPI_Finalize();
   return 0;
