@@ -159,7 +159,9 @@ class Explainer {
       const bool calls = waiting.kind == StepKind::Call && is_waiting_call(step);
       return (changes || calls) && overlap(step, waiting) && !is_wait(step);
     });
-    if (!last) {
+    if (!last && contains(waiting.operation, "cond_")) {
+      say("nothing ever signalled " + place_name(place));
+    } else if (!last) {
       say(fmt::format("nothing ever wrote {}{}", place_name(place),
                       contains(waiting.operation, "futex") ? " or woke its waiters" : ""));
     } else {

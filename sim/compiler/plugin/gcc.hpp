@@ -34,6 +34,10 @@ inline bool is_reachable(tree operand) {
   return is_global_var(base) || TREE_ADDRESSABLE(base);
 }
 
+inline bool is_blank(const gasm* assembly) {
+  return std::string_view(gimple_asm_string(assembly)).find_first_not_of(" \t\n") == std::string_view::npos;
+}
+
 inline void insert_before(gimple_stmt_iterator& at, gimple_seq statements) {
   gimple_seq_set_location(statements, gimple_location(gsi_stmt(at)));
   gsi_insert_seq_before(&at, statements, GSI_SAME_STMT);

@@ -1,7 +1,7 @@
 // A GCC pass that runs just before the thread sanitizer's. That one hooks only plain assignments, so
 // this one turns every other access into assignments.
+#include "atomic_assembly.hpp"
 #include "gcc.hpp"
-#include "locked_assembly.hpp"
 #include "unseen.hpp"
 // It needs the others.
 #include <plugin-version.h>
@@ -159,8 +159,7 @@ bool has_x86_barriers = false;
 void rewrite(gimple_stmt_iterator& at) {
   gimple* statement = gsi_stmt(at);
   if (auto* assembly = dyn_cast<gasm*>(statement)) {
-    if (has_x86_barriers) make_barrier_a_fence(at, assembly);
-    if (!make_atomic(at, assembly)) note_if_unseen(assembly);
+    if (!make_atomic(at, assembly, has_x86_barriers)) note_if_unseen(assembly);
   } else if (auto* call = dyn_cast<gcall*>(statement)) {
     note_if_unseen(call);
     if (gimple_call_internal_p(call)) return;

@@ -6,8 +6,8 @@ namespace {
 std::set<std::string> unseen_places;
 
 bool may_access_memory(const gasm* assembly) {
+  if (is_blank(assembly)) return false;
   const std::string text = gimple_asm_string(assembly);
-  if (text.find_first_not_of(" \t\n") == std::string::npos) return false;
   bool found = false;
   for (unsigned index = 0; index < gimple_asm_ninputs(assembly); ++index)
     found |= leads_to_memory(TREE_VALUE(gimple_asm_input_op(assembly, index)));

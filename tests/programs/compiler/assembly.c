@@ -8,6 +8,7 @@
 struct shared {
   volatile uint32_t word;
   volatile char lock;
+  int flag;
   long count;
 };
 
@@ -77,6 +78,17 @@ static void barrier_unlock(void) {
   s->lock = 0;
 }
 
+static void moved_flag(void) {
+  int flag = 0;
+  if (fetch_add(&s->word, 1) == 0) {
+    s->count = 7;
+    __asm__ volatile("movl %1, %0" : "=m"(s->flag) : "ir"(1) : "memory");
+    return;
+  }
+  while (!flag) __asm__ volatile("movl %1, %0" : "=r"(flag) : "m"(s->flag) : "memory");
+  assert(s->count == 7);
+}
+
 static void no_lock(void) {
   fetch_add(&s->word, 1);
   ++s->count;
@@ -91,6 +103,7 @@ int main(int argc, char** argv) {
   SCENARIO_OF(values);
   SCENARIO_OF(spin_lock);
   SCENARIO_OF(barrier_unlock);
+  SCENARIO_OF(moved_flag);
   SCENARIO_OF(no_lock);
   SCENARIO_OF(loop_in_assembly);
   return 2;

@@ -11,8 +11,8 @@ int word;
 __m64 halves;
 
 int main(int count, char** /*arguments*/) {
-  asm volatile("movl $1, %0" : "=m"(word));
-  asm volatile("movl $1, (%0)" : : "r"(&word) : "memory");
+  asm volatile("notl %0" : "+m"(word));
+  asm volatile("notl (%0)" : : "r"(&word) : "memory");
   _mm_storeh_pi(&halves, _mm_setzero_ps());
 
   // These touch no memory.

@@ -1,6 +1,6 @@
-#include "locked_assembly.hpp"
+#include "atomic_assembly.hpp"
 
-#include "locked_instruction.hpp"
+#include "atomic_instruction.hpp"
 #include "unseen.hpp"
 
 namespace {
@@ -91,63 +91,81 @@ struct Access {
   /// Of its bytes: 0 to 3.
   int logarithm = 0;
   tree address = NULL_TREE;
+  /// None for a load.
   tree value = NULL_TREE;
   /// For `cmpxchg`.
   tree expected = NULL_TREE;
 };
 
 /// None if a value cannot be known before the statement runs.
-std::optional<Access> access_of(const LockedInstruction& instruction, const Operands& operands) {
-  const AsmOperand& target = instruction.target;
-  const std::optional<AsmOperand>& source = instruction.source;
-  if (!operands.is_memory(target) || (source && operands.is_memory(*source))) return std::nullopt;
-  tree word = target.form == Form::Numbered ? operands.expression(target.number) : NULL_TREE;
+std::optional<Access> access_of(const AtomicInstruction& instruction, const Operands& operands) {
+  const bool loads = instruction.mnemonic == "mov" && operands.is_memory(*instruction.source);
+  const AsmOperand& memory = loads ? *instruction.source : instruction.target;
+  const std::optional<AsmOperand> other = loads ? instruction.target : instruction.source;
+  if (!operands.is_memory(memory) || (other && operands.is_memory(*other))) return std::nullopt;
+  tree word = memory.form == Form::Numbered ? operands.expression(memory.number) : NULL_TREE;
   if (operands.writes_besides(word)) return std::nullopt;
 
   Access access{.address = word != NULL_TREE ? build_fold_addr_expr(unshare_expr(word))
-                                             : operands.value_on_entry(target.number),
-                .value = build_int_cst(long_integer_type_node, source ? source->number : 1)};
-  HOST_WIDE_INT bytes = instruction.bytes;
-  if (source && source->form == Form::Numbered) {
-    access.value = operands.value_on_entry(source->number);
-    if (bytes == 0)
-      bytes = source->bytes != 0 ? source->bytes
-                                 : int_size_in_bytes(TREE_TYPE(operands.expression(source->number)));
+                                             : operands.value_on_entry(memory.number)};
+  const bool is_register = other && other->form == Form::Numbered;
+  if (!loads) {
+    access.value = is_register ? operands.value_on_entry(other->number)
+                               : build_int_cst(long_integer_type_node, other ? other->number : 1);
   }
+  HOST_WIDE_INT bytes = instruction.bytes;
+  if (bytes == 0 && is_register)
+    bytes =
+        other->bytes != 0 ? other->bytes : int_size_in_bytes(TREE_TYPE(operands.expression(other->number)));
   access.logarithm = exact_log2(bytes);
   if (instruction.mnemonic == "cmpxchg") {
     access.expected = operands.accumulator_on_entry();
     if (access.expected == NULL_TREE) return std::nullopt;
   }
-  const bool is_known = access.address != NULL_TREE && access.value != NULL_TREE && access.logarithm >= 0 &&
-                        access.logarithm <= 3;
-  return is_known ? std::optional(access) : std::nullopt;
+  const bool is_known = access.address != NULL_TREE && (loads || access.value != NULL_TREE);
+  return is_known && access.logarithm >= 0 && access.logarithm <= 3 ? std::optional(access) : std::nullopt;
 }
 
-/// Returns the value that it finds.
-tree insert_access(gimple_stmt_iterator& at, const std::string& mnemonic, const Access& access) {
-  tree function =
-      builtin_decl_explicit(static_cast<built_in_function>(built_in_for(mnemonic) + access.logarithm));
-  tree type = TREE_TYPE(TREE_TYPE(function));
+/// Returns the value that it finds; for a store, any.
+tree insert_access(gimple_stmt_iterator& at, const std::string& mnemonic, const Access& access,
+                   bool is_barrier) {
+  const auto sized = [&](built_in_function first) {
+    return builtin_decl_explicit(static_cast<built_in_function>(first + access.logarithm));
+  };
+  tree type = TREE_TYPE(TREE_TYPE(sized(BUILT_IN_ATOMIC_LOAD_1)));
   const auto as = [&at](tree wanted, tree value) {
     return force_gimple_operand_gsi(&at, fold_convert(wanted, value), true, NULL_TREE, true, GSI_SAME_STMT);
   };
+  const auto result_of = [&](gcall* call) {
+    gimple_call_set_lhs(call, make_ssa_name(type));
+    insert_before(at, call);
+    return gimple_call_lhs(call);
+  };
   tree address = as(ptr_type_node, access.address);
+  const int order_on_x86 = access.value == NULL_TREE ? __ATOMIC_ACQUIRE : __ATOMIC_RELEASE;
+  const int order_of_move = is_barrier ? order_on_x86 : __ATOMIC_RELAXED;
+  tree order = order_constant(mnemonic == "mov" ? order_of_move : __ATOMIC_SEQ_CST);
+  if (access.value == NULL_TREE)
+    return result_of(gimple_build_call(sized(BUILT_IN_ATOMIC_LOAD_1), 2, address, order));
   tree value = as(type, access.value);
-  gcall* call = access.expected != NULL_TREE
-                    ? gimple_build_call(function, 3, address, as(type, access.expected), value)
-                    : gimple_build_call(function, 3, address, value, order_constant(__ATOMIC_SEQ_CST));
-  tree old = make_ssa_name(type);
-  gimple_call_set_lhs(call, old);
-  for (gcall* step : {fence_call(__ATOMIC_SEQ_CST), call, fence_call(__ATOMIC_SEQ_CST)})
-    insert_before(at, step);
+  if (mnemonic == "mov") {
+    insert_before(at, gimple_build_call(sized(BUILT_IN_ATOMIC_STORE_1), 3, address, value, order));
+    return value;
+  }
+  tree update = sized(built_in_for(mnemonic));
+  insert_before(at, fence_call(__ATOMIC_SEQ_CST));
+  tree old = result_of(access.expected != NULL_TREE
+                           ? gimple_build_call(update, 3, address, as(type, access.expected), value)
+                           : gimple_build_call(update, 3, address, value, order));
+  insert_before(at, fence_call(__ATOMIC_SEQ_CST));
   return old;
 }
 
 tree string_of(const char* text) { return build_string(static_cast<unsigned>(strlen(text)) + 1, text); }
 
 /// `assembly` with r11 in place of its memory. The old value is one more input, so no number changes.
-gasm* on_register(const gasm* assembly, const LockedInstruction& instruction, int logarithm, tree old) {
+gasm* on_register(const gasm* assembly, const AtomicInstruction& instruction, const Access& access,
+                  tree old) {
   vec<tree, va_gc>* inputs = nullptr;
   vec<tree, va_gc>* outputs = nullptr;
   vec<tree, va_gc>* clobbers = nullptr;
@@ -162,9 +180,12 @@ gasm* on_register(const gasm* assembly, const LockedInstruction& instruction, in
   vec_safe_push(clobbers, build_tree_list(NULL_TREE, string_of("r11")));
 
   constexpr const char* registers[] = {"%%r11b", "%%r11w", "%%r11d", "%%r11"};
-  const std::string text = "mov %" + number + ", " + registers[logarithm] + "; " + instruction.mnemonic +
-                           " " + (instruction.source ? instruction.source->text + ", " : "") +
-                           registers[logarithm] + instruction.rest;
+  const std::string scratch = registers[access.logarithm];
+  const std::string operands = access.value == NULL_TREE
+                                   ? scratch + ", " + instruction.target.text
+                                   : (instruction.source ? instruction.source->text + ", " : "") + scratch;
+  const std::string text =
+      "mov %" + number + ", " + scratch + "; " + instruction.mnemonic + " " + operands + instruction.rest;
   gasm* made = gimple_build_asm_vec(text.c_str(), inputs, outputs, clobbers, nullptr);
   gimple_asm_set_volatile(made, true);
   for (unsigned index = 0; index < gimple_asm_noutputs(made); ++index) {
@@ -176,12 +197,15 @@ gasm* on_register(const gasm* assembly, const LockedInstruction& instruction, in
 
 }  // namespace
 
-bool make_atomic(gimple_stmt_iterator& at, gasm* assembly) {
+bool make_atomic(gimple_stmt_iterator& at, gasm* assembly, bool has_x86_barriers) {
+  const bool is_barrier = has_x86_barriers && gimple_asm_clobbers_memory_p(assembly);
+  if (is_barrier && is_blank(assembly)) insert_before(at, fence_call(__ATOMIC_ACQ_REL));
   if (gimple_asm_input_p(assembly) || gimple_asm_nlabels(assembly) != 0 || ASSEMBLER_DIALECT != ASM_ATT)
     return false;
-  std::optional<LockedInstruction> instruction = read_locked_instruction(gimple_asm_string(assembly));
+  std::optional<AtomicInstruction> instruction = read_atomic_instruction(gimple_asm_string(assembly));
   const Operands operands(assembly);
   if (!instruction || !operands.has(instruction->target)) return false;
+  if (instruction->mnemonic == "mov" && !gimple_asm_volatile_p(assembly)) return false;
   if (std::optional<AsmOperand>& source = instruction->source) {
     if (!operands.has(*source)) return false;
     if (instruction->mnemonic == "xchg" && operands.is_memory(*source))
@@ -189,15 +213,9 @@ bool make_atomic(gimple_stmt_iterator& at, gasm* assembly) {
   }
   const std::optional<Access> access = access_of(*instruction, operands);
   if (!access) return false;
-  tree old = insert_access(at, instruction->mnemonic, *access);
-  gasm* made = on_register(assembly, *instruction, access->logarithm, old);
+  tree old = insert_access(at, instruction->mnemonic, *access, is_barrier);
+  gasm* made = on_register(assembly, *instruction, *access, old);
   gimple_move_vops(made, assembly);
   gsi_replace(&at, made, false);
   return true;
-}
-
-void make_barrier_a_fence(gimple_stmt_iterator& at, const gasm* assembly) {
-  const bool is_empty =
-      std::string_view(gimple_asm_string(assembly)).find_first_not_of(" \t\n") == std::string_view::npos;
-  if (is_empty && gimple_asm_clobbers_memory_p(assembly)) insert_before(at, fence_call(__ATOMIC_ACQ_REL));
 }

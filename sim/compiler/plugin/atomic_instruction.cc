@@ -1,4 +1,4 @@
-#include "locked_instruction.hpp"
+#include "atomic_instruction.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -54,7 +54,7 @@ std::optional<AsmOperand> read_operand(std::string_view text) {
 
 }  // namespace
 
-std::optional<LockedInstruction> read_locked_instruction(std::string_view text) {
+std::optional<AtomicInstruction> read_atomic_instruction(std::string_view text) {
   std::vector<std::string_view> statements = parts_of(text, ";\n");
   std::erase_if(statements, [](std::string_view statement) { return statement.starts_with('#'); });
   const bool has_prefix = !statements.empty() && take_prefix(statements.front(), "lock");
@@ -63,16 +63,17 @@ std::optional<LockedInstruction> read_locked_instruction(std::string_view text) 
   const std::vector<std::string_view> words = parts_of(statements.front(), " \t,");
   if (words.empty()) return std::nullopt;
 
-  LockedInstruction instruction;
+  AtomicInstruction instruction;
   std::string_view suffix = words.front();
-  for (const char* mnemonic : {"xchg", "cmpxchg", "xadd", "add", "sub", "inc", "dec", "and", "or", "xor"}) {
+  for (const char* mnemonic :
+       {"mov", "xchg", "cmpxchg", "xadd", "add", "sub", "inc", "dec", "and", "or", "xor"}) {
     if (instruction.mnemonic.empty() && take_prefix(suffix, mnemonic)) instruction.mnemonic = mnemonic;
   }
   instruction.bytes = take_size(suffix, "bwlq");
   const bool has_source = instruction.mnemonic != "inc" && instruction.mnemonic != "dec";
   if (instruction.mnemonic.empty() || !suffix.empty() || words.size() != (has_source ? 3 : 2))
     return std::nullopt;
-  if (!has_prefix && instruction.mnemonic != "xchg") return std::nullopt;
+  if (!has_prefix && instruction.mnemonic != "xchg" && instruction.mnemonic != "mov") return std::nullopt;
 
   const std::optional<AsmOperand> target = read_operand(words.back());
   if (has_source) instruction.source = read_operand(words[1]);

@@ -18,8 +18,8 @@ struct AsmOperand {
   std::string text;
 };
 
-struct LockedInstruction {
-  /// Without a suffix: xchg, cmpxchg, xadd, add, sub, inc, dec, and, or, or xor.
+struct AtomicInstruction {
+  /// Without a suffix: mov, xchg, cmpxchg, xadd, add, sub, inc, dec, and, or, or xor.
   std::string mnemonic;
   /// What a suffix says; else 0.
   int bytes = 0;
@@ -31,4 +31,4 @@ struct LockedInstruction {
 };
 
 /// None for every other template, such as one with a loop.
-std::optional<LockedInstruction> read_locked_instruction(std::string_view text);
+std::optional<AtomicInstruction> read_atomic_instruction(std::string_view text);
