@@ -57,7 +57,7 @@ endfunction()
 function(shmcheck_build_by_folder target)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "^[a-z].*\\.cpp$")
-  list(FILTER sources EXCLUDE REGEX "^sim/compiler/|/fibers\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/fibers\\.cpp$")
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH group)
     # The path from a hook to the graph is the hot one.
@@ -137,6 +137,7 @@ target_compile_options(shmcheck_model PRIVATE -march=x86-64-v2)
 
 shmcheck_find_sources(cli_sources sim/cli)
 add_executable(shmcheck ${cli_sources})
+shmcheck_build_by_folder(shmcheck)
 target_compile_definitions(shmcheck PRIVATE SHMCHECK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(shmcheck PRIVATE shmcheck_sim shmcheck_traces shmcheck_impl CLI11::CLI11)
 # Nothing here is hot, and optimising CLI11 doubles the time to compile it.

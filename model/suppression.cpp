@@ -1,34 +1,17 @@
-// Matches suppressions, whose patterns are globs in which `*` also matches `/`.
 #include "shmcheck/model/suppression.hpp"
-
-#include <fnmatch.h>
 
 #include <algorithm>
 
+#include "shmcheck/model/glob.hpp"
 #include "shmcheck/model/spelling.hpp"
 
 namespace shmcheck::model {
 namespace {
 
-bool fits_glob(const std::string& glob, const std::string& text) {
-  return fnmatch(glob.c_str(), text.c_str(), 0) == 0;
-}
-
 /// Folders differ from one checkout to the next, so the glob may leave out the first of them.
 bool fits_path(const std::string& glob, const std::string& path) {
   return fits_glob(glob, path) || fits_glob("*/" + glob, path);
 }
-
-std::string glob_for(const std::string& text) {
-  std::string glob;
-  for (const char letter : text) {
-    if (letter == '*' || letter == '?' || letter == '[' || letter == '\\') glob += '\\';
-    glob += letter;
-  }
-  return glob;
-}
-
-std::string file_and_line(const Site& site) { return site.file + ":" + std::to_string(site.line); }
 
 }  // namespace
 
@@ -37,7 +20,7 @@ bool matches(const Suppression& rule, const Site& site) {
   switch (rule.by) {
     case MatchBy::Function: return fits_glob(rule.pattern, site.function);
     case MatchBy::File: return fits_path(rule.pattern, site.file);
-    case MatchBy::Line: return fits_path(rule.pattern, file_and_line(site));
+    case MatchBy::Line: return fits_path(rule.pattern, location_of(site));
     case MatchBy::Message: break;
   }
   return false;
@@ -60,7 +43,7 @@ Suppression suppression_for(const Trace& trace) {
     if (!step.site.file.empty() && !has_read) chosen = &step;
   }
   if (chosen == nullptr) return {finding.kind, MatchBy::Message, glob_for(finding.message)};
-  return {finding.kind, MatchBy::Line, glob_for(file_and_line(chosen->site))};
+  return {finding.kind, MatchBy::Line, glob_for(location_of(chosen->site))};
 }
 
 std::string rule_text(const Suppression& rule) {

@@ -1,5 +1,5 @@
 // Connections against the model of delivery, in both worlds.
-#include "shmcheck/properties/queue_workloads.hpp"
+#include "shmcheck/properties/workloads.hpp"
 
 namespace shmcheck::properties {
 namespace {

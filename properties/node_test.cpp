@@ -1,9 +1,8 @@
 // A node's barrier and blocks against their models, in both worlds.
 #include <vector>
 
-#include "shmcheck/impl/barrier/barrier.hpp"
 #include "shmcheck/model/blocks_model.hpp"
-#include "shmcheck/properties/property.hpp"
+#include "shmcheck/properties/workloads.hpp"
 
 namespace shmcheck::properties {
 namespace {
@@ -42,7 +41,7 @@ std::vector<std::string> block_steps(std::uint32_t ranks, std::size_t block_byte
   const auto access = [&](const char* verb, std::uint32_t rank) {
     const std::size_t offset = up_to(3) == 0 ? up_to(block_bytes + 1) : 0;
     const std::size_t size = up_to(std::min(block_bytes + 1, model::BlockModel::max_bytes));
-    return std::string(verb) + "," + to_string(rank) + "," + to_string(offset) + "," + to_string(size);
+    return std::string(verb) + "," + number_list({rank, offset, size});
   };
   std::vector<std::string> steps;
   for (int phases = between(1, 2); phases > 0; --phases) {
@@ -74,8 +73,7 @@ AssertionResult blocks_match_their_model(const Scenario& scenario, World world) 
     const std::size_t block_bytes = up_to(model::BlockModel::max_bytes);
     run.arguments = block_steps(run.ranks, block_bytes);
     run.arguments.insert(run.arguments.begin(),
-                         {"blocks", to_string(run.nodes) + (shared ? ",1" : ",0") +
-                                        (in_file ? ",1," : ",0,") + to_string(block_bytes)});
+                         {"blocks", number_list({run.nodes, shared, in_file, block_bytes})});
     trial.run(scenario, world, run);
   });
 }
@@ -88,8 +86,7 @@ TEST_P(NodeProperty, BlocksMatchTheirModel) {
   EXPECT_TRUE(blocks_match_their_model(Scenario("node"), GetParam()));
 }
 
-INSTANTIATE_TEST_SUITE_P(In, NodeProperty, testing::Values(World::Simulated, World::Real),
-                         [](const auto& world) { return world.param == World::Real ? "Real" : "Simulated"; });
+INSTANTIATE_TEST_SUITE_P(In, NodeProperty, testing::Values(World::Simulated, World::Real), world_name);
 
 TEST(NodeUnderFaults, BarrierIsSafeAndProgresses) {
   const Scenario scenario("node");

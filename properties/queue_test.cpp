@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "shmcheck/properties/queue_workloads.hpp"
+#include "shmcheck/properties/workloads.hpp"
 
 namespace shmcheck::properties {
 namespace {

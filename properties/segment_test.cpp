@@ -1,7 +1,7 @@
 // The life cycle of segments against its state machine, in both worlds.
 #include <array>
 
-#include "shmcheck/properties/queue_workloads.hpp"
+#include "shmcheck/properties/workloads.hpp"
 
 namespace shmcheck::properties {
 namespace {

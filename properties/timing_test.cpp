@@ -1,6 +1,6 @@
 // Properties of narrow windows in time, which only the simulator can aim at.
 #include "shmcheck/impl/barrier/barrier.hpp"
-#include "shmcheck/properties/queue_workloads.hpp"
+#include "shmcheck/properties/workloads.hpp"
 
 namespace shmcheck::properties {
 namespace {

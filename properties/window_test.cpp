@@ -1,6 +1,6 @@
 // Windows against the models of their cells and epochs, in both worlds.
-#include "shmcheck/properties/queue_workloads.hpp"
 #include "shmcheck/properties/window_plans.hpp"
+#include "shmcheck/properties/workloads.hpp"
 
 namespace shmcheck::properties {
 namespace {

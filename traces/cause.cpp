@@ -22,10 +22,6 @@ constexpr std::size_t most_faults_alike = 4;
 constexpr std::size_t most_bystanders = 2;
 constexpr std::size_t most_reads_before_failure = 2;
 
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 class Explainer {
  public:
   Explainer(const History& history, const model::Finding& finding)
@@ -41,14 +37,16 @@ class Explainer {
       name_bystanders();
     } else if (finding_.kind == BugKind::Leak) {
       name_offenders();
-      name_removal();
+      explain_leak(history_, cause_);
     } else {
       name_offenders();
-      if (contains(finding_.message, "SIGBUS")) name_size();
+      if (contains(finding_.message, "SIGBUS")) explain_size(history_, cause_);
       if (finding_.kind != BugKind::Unsupported) name_stale_loads(history_.past_of(finding_.steps));
       if (finding_.kind == BugKind::Assertion && !stale_ && !finding_.steps.empty())
         name_last_reads(finding_.steps.front());
     }
+    if (finding_.kind != BugKind::Leak && finding_.kind != BugKind::Unsupported && finding_.notes.empty())
+      explain_two_objects(history_, cause_);
     return std::move(cause_);
   }
 
@@ -218,9 +216,7 @@ class Explainer {
     for (auto read = history_.previous(failure); read && count < most_reads_before_failure;
          read = history_.previous(*read), ++count) {
       const model::Step& step = history_[*read];
-      const bool reads =
-          step.kind == StepKind::Load || step.kind == StepKind::Update || step.kind == StepKind::PlainRead;
-      if (step.site != history_[failure].site || !reads) return;
+      if (step.site != history_[failure].site || !is_read(step)) return;
       const std::string saw = fmt::format("{} saw {}", mention(trace_, *read),
                                           step.read.empty() ? "a value" : printable(step.read));
       if (const auto writer = history_.writer_seen_by(*read)) {
@@ -229,27 +225,6 @@ class Explainer {
         say(saw, {*read});
       }
     }
-  }
-
-  void name_size() {
-    const auto sized = history_.latest(history_.size(), [](const model::Step& step) {
-      return step.kind == StepKind::Call &&
-             (contains(step.operation, "truncate") || contains(step.operation, "fallocate"));
-    });
-    if (sized) {
-      say("the last call to set a size was " + mention(trace_, *sized), {*sized});
-    } else {
-      say("no process had called ftruncate yet: a new object is empty until then, though mmap succeeds");
-    }
-  }
-
-  void name_removal() {
-    const auto removal = history_.latest(history_.size(), [](const model::Step& step) {
-      return step.kind == StepKind::Call &&
-             (contains(step.operation, "unlink") || contains(step.detail, "IPC_RMID"));
-    });
-    say(removal ? "no later call removed it, so it stays after the last process has ended"
-                : "no process unlinked it, so it stays after the last one has ended");
   }
 
   const History& history_;

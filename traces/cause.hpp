@@ -27,6 +27,13 @@ Cause explain(const History& history);
 /// The part of `explain` for a race between two steps.
 Cause explain_race(const History& history, StepIndex first, StepIndex second);
 
+// The parts that are about shared objects and their names. Each adds to `cause`.
+/// For SIGBUS.
+void explain_size(const History& history, Cause& cause);
+void explain_leak(const History& history, Cause& cause);
+/// Says nothing unless two lanes opened one name and got different objects.
+void explain_two_objects(const History& history, Cause& cause);
+
 /// What marks an offending step in a table or a picture, such as `DATA RACE`.
 std::string offence_label(model::BugKind kind);
 

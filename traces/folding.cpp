@@ -18,10 +18,6 @@ constexpr std::size_t most_steps = 24;
 constexpr std::size_t most_lanes = 4;
 constexpr std::size_t most_lanes_named_in_note = 4;
 
-bool has_failed(const model::Step& step) {
-  return step.kind == StepKind::Call && step.detail.find("= -1") != std::string::npos;
-}
-
 /// For each step, whether it is a plain access to a word that several lanes use.
 std::vector<bool> plain_communication(const History& history) {
   std::map<std::pair<std::string_view, std::uint64_t>, std::set<std::uint32_t>> users;

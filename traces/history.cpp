@@ -26,6 +26,10 @@ bool is_plain(const model::Step& step) {
   return step.kind == StepKind::PlainRead || step.kind == StepKind::PlainWrite;
 }
 
+bool is_read(const model::Step& step) {
+  return step.kind == StepKind::Load || step.kind == StepKind::Update || step.kind == StepKind::PlainRead;
+}
+
 bool is_write(const model::Step& step) {
   return step.kind == StepKind::Store || step.kind == StepKind::Update || step.kind == StepKind::PlainWrite;
 }
@@ -38,6 +42,10 @@ bool is_waiting_call(const model::Step& step) {
 
 bool is_mpi_call(const model::Step& step) {
   return step.kind == StepKind::Call && step.operation.starts_with("MPI_");
+}
+
+bool has_failed(const model::Step& step) {
+  return step.kind == StepKind::Call && step.detail.find("= -1") != std::string::npos;
 }
 
 bool is_object_call(const model::Step& step) {

@@ -13,10 +13,12 @@ using StepIndex = std::uint32_t;
 
 bool is_atomic(const model::Step& step);
 bool is_plain(const model::Step& step);
+bool is_read(const model::Step& step);
 bool is_write(const model::Step& step);
 /// A call that locks, waits or wakes.
 bool is_waiting_call(const model::Step& step);
 bool is_mpi_call(const model::Step& step);
+bool has_failed(const model::Step& step);
 /// A call that creates, sizes, maps or removes a shared object.
 bool is_object_call(const model::Step& step);
 /// Whether both steps have a place, and these share a byte.

@@ -99,7 +99,9 @@ model::Summary parse_report(const std::string& text, const std::string& name) tr
   }
   return read_summary(root);
 } catch (const json::exception& error) {
-  throw std::runtime_error(name + " is a damaged report: " + error.what());
+  // The library's text starts with its own number for the error.
+  const std::string reason = error.what();
+  throw std::runtime_error(name + " is a damaged report:" + reason.substr(reason.find(']') + 1));
 } catch (const std::invalid_argument& error) {
   throw std::runtime_error(name + " is a damaged report: " + error.what());
 }

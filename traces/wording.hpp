@@ -16,6 +16,10 @@ std::string printable(std::string_view bytes);
 /// Without their ends, LF or CRLF.
 std::vector<std::string_view> lines_of(std::string_view text);
 
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
 /// The number of characters in valid UTF-8.
 std::size_t length(std::string_view text);
 

@@ -24,10 +24,11 @@ std::optional<sim::Language> source_language(const fs::path& path) {
 
 std::string build(const Program& program, sim::Language language, World world) {
   require_readable(program.command.program);
-  const fs::path source = fs::absolute(program.command.program).lexically_normal();
+  const fs::path source = program.command.program;
   sim::Compilation compilation{
       .language = language, .arguments = program.build_flags, .native = world == World::Real};
-  compilation.arguments.push_back(source);
+  // Reports name it as the user did, unless the compiler would take that for a response file.
+  compilation.arguments.push_back(source.native().starts_with('@') ? "." / source : source);
 
   // Each way to build a source has its own folder, so that an earlier trace keeps its program.
   const std::string recipe = fmt::format("{}", sim::compiler_command(compilation));

@@ -13,11 +13,13 @@
 namespace shmcheck::sim {
 namespace {
 
-using Words = std::initializer_list<std::string_view>;
+using Spellings = std::initializer_list<std::string_view>;
 
-bool is_one_of(std::string_view word, Words words) { return std::ranges::find(words, word) != words.end(); }
+bool is_one_of(std::string_view word, Spellings words) {
+  return std::ranges::find(words, word) != words.end();
+}
 
-bool starts_with_one_of(std::string_view word, Words prefixes) {
+bool starts_with_one_of(std::string_view word, Spellings prefixes) {
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return word.starts_with(prefix); });
 }
 

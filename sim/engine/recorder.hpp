@@ -57,8 +57,6 @@ class Recorder {
   /// For the MPI monitor, which sees an access first: a step if it touches the word that will race.
   std::uint32_t consider_judged_access(std::uint64_t address, const Region& region, Use use,
                                        std::string_view operation);
-  /// The latest plain write will not be made.
-  void forget_written_value() { unvalued_step_ = model::none; }
 
   void add_fault(model::Fault fault, std::string_view detail);
   std::uint32_t add_failure(model::BugKind kind, std::string_view message);

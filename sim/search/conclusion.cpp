@@ -1,10 +1,8 @@
 #include "shmcheck/sim/search/conclusion.hpp"
 
 #include <fmt/core.h>
-#include <fnmatch.h>
 
-#include <algorithm>
-
+#include "shmcheck/model/glob.hpp"
 #include "shmcheck/model/suppression.hpp"
 #include "shmcheck/model/verdict.hpp"
 #include "shmcheck/sim/annotations/annotations.hpp"
@@ -41,9 +39,7 @@ std::vector<model::Mark> marks_of(const Programs& programs, const CheckOptions& 
   names.insert(declared.begin(), declared.end());
   std::vector<model::Mark> marks;
   for (const std::string& name : names) {
-    const bool is_optional = std::ranges::any_of(options.optional_marks, [&](const std::string& glob) {
-      return fnmatch(glob.c_str(), name.c_str(), 0) == 0;
-    });
+    const bool is_optional = model::fits_any(options.optional_marks, name);
     marks.push_back({name, declared.contains(name) && !is_optional, tally.marks.contains(name)});
   }
   return marks;

@@ -113,6 +113,23 @@ TEST(Race, SaysWhenTheLanesDoNotCommunicate) {
           {"no communication from rank 0 to rank 1", "release store to flag (a.c:1), which comes before"}));
 }
 
+TEST(Assertion, SaysWhenOneNameLedToTwoObjects) {
+  for (const bool opens_again : {false, true}) {
+    Builder b("a.c", 2);
+    b.at(0, 1).call("shm_open", "(\"/a\", O_CREAT) = 3");
+    b.at(1, 2).call("shm_unlink", "(\"/a\") = 0");
+    b.at(1, 3).call("shm_open", "(\"/a\", O_CREAT) = 3");
+    b.at(0, 4).call("shm_open", opens_again ? "(\"/a\", O_RDWR) = 4" : "(\"/a\", O_RDWR) = -1 EMFILE");
+    const std::string text =
+        text_of(b.finish(BugKind::Assertion, "", {b.add(StepKind::Failure, "abort", "")}));
+    EXPECT_EQ(static_cast<bool>(
+                  has(text, {"rank 0's shm_open (a.c:1) and rank 1's shm_open (a.c:3) got different objects",
+                             "shm_unlink(\"/a\") = 0"})),
+              !opens_again)
+        << text;
+  }
+}
+
 TEST(Hang, NamesTheWaiterAndTheStaleLoad) {
   EXPECT_TRUE(has(text_of(examples::lost_wake_up()),
                   {"rank 1 waits for ever at lost_wake.c:25", "nothing ever wrote s->bell",

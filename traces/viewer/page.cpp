@@ -81,9 +81,7 @@ class PageData {
 
     for (const model::Source& source : step.sources)
       data["sources"].push_back({{"step", source.step}, {"synchronises", source.synchronises}});
-    const bool reads = step.kind == model::StepKind::Load || step.kind == model::StepKind::Update ||
-                       step.kind == model::StepKind::PlainRead;
-    if (reads && step.sources.empty()) {
+    if (is_read(step) && step.sources.empty()) {
       data["sources"] = Json::array();
       if (const auto writer = history_.writer_seen_by(index)) data["sources"].push_back({{"step", *writer}});
     }

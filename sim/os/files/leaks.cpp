@@ -1,8 +1,5 @@
 // The shared objects whose names outlive a job.
-#include <fnmatch.h>
-
-#include <algorithm>
-
+#include "shmcheck/model/glob.hpp"
 #include "shmcheck/sim/os/file_system.hpp"
 #include "shmcheck/sim/os/files/host_files.hpp"
 #include "shmcheck/sim/os/files/names.hpp"
@@ -19,10 +16,8 @@ bool is_shared_memory(const Name& name, const Inode& inode) {
 bool is_meant_to_persist(std::string_view path) {
   // Also as `shm_open` spells it.
   const std::size_t name_start = is_within(path, shm_directory) ? shm_directory.size() : 0;
-  const std::string whole(path);
-  return std::ranges::any_of(job().keep, [&](const std::string& glob) {
-    return fnmatch(glob.c_str(), whole.c_str(), 0) == 0 || fnmatch(glob.c_str(), &whole[name_start], 0) == 0;
-  });
+  return model::fits_any(job().keep, std::string(path)) ||
+         model::fits_any(job().keep, std::string(path.substr(name_start)));
 }
 
 void report_if_leaked(const Name& name) {

@@ -1,4 +1,4 @@
-// Generators that the properties of segments, the queue and connections share.
+// Generators that several properties share.
 #pragma once
 
 #include <initializer_list>
