@@ -148,6 +148,7 @@ Result<void> Endpoint::serve() {
 Result<void> Endpoint::progress() {
   if (!status_) return status_;
   if (can_progress()) return serve();
+  state_->spinner.count_poll();
   return {};
 }
 
@@ -193,7 +194,8 @@ Result<void> Endpoint::wait(std::string_view call, std::span<const int> needed, 
 }
 
 Result<bool> Endpoint::test(std::string_view call, std::span<const int> needed, Condition condition) {
-  if (Result<void> served = progress(); !served) return served.error();
+  if (!status_) return status_.error();
+  if (Result<void> served = can_progress() ? serve() : Result<void>(); !served) return served.error();
   if (condition()) return true;
   if (misses_one_of(needed)) {
     // This no longer blocks.

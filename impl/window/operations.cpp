@@ -34,8 +34,8 @@ inline bool Window::update_at_once(const Source* origin, const Sink* result, con
   if (word == nullptr || is_alone_at(target.member) ||
       !fits_a_word(bytes, reinterpret_cast<std::uintptr_t>(word)))
     return false;
-  update_word(update, {word, bytes}, origin != nullptr ? origin->base : nullptr,
-              result != nullptr ? result->base : nullptr);
+  update_words(update, {word, bytes}, origin != nullptr ? origin->base : nullptr,
+               result != nullptr ? result->base : nullptr);
   return true;
 }
 

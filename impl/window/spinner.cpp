@@ -1,8 +1,6 @@
 // Spins on the processor, or hands it round among the ranks that share it.
 #include "shmcheck/impl/window/spinner.hpp"
 
-#include <sched.h>
-
 #include <chrono>
 
 #include "shmcheck/impl/barrier/barrier.hpp"

@@ -9,6 +9,8 @@
 namespace shmcheck {
 namespace {
 
+constexpr std::size_t batch_bytes = 16 * largest_element_bytes;
+
 /// Returns the value before.
 template <class Word>
 Word update_atomically(const Update& update, std::atomic_ref<Word> word, Word operand) {
@@ -35,11 +37,15 @@ Word update_atomically(const Update& update, std::atomic_ref<Word> word, Word op
 }
 
 template <class Word>
-void update_as(const Update& update, std::byte* word, const void* origin, void* result) {
-  Word operand = 0;
-  if (update.op != Operator::None) std::memcpy(&operand, origin, sizeof operand);
-  const Word before = update_atomically(update, std::atomic_ref(*reinterpret_cast<Word*>(word)), operand);
-  if (result != nullptr) std::memcpy(result, &before, sizeof before);
+void update_as(const Update& update, std::span<std::byte> words, const void* origin, void* result) {
+  for (std::size_t at = 0; at < words.size(); at += sizeof(Word)) {
+    Word operand = 0;
+    if (update.op != Operator::None)
+      std::memcpy(&operand, static_cast<const std::byte*>(origin) + at, sizeof operand);
+    const Word before =
+        update_atomically(update, std::atomic_ref(*reinterpret_cast<Word*>(&words[at])), operand);
+    if (result != nullptr) std::memcpy(static_cast<std::byte*>(result) + at, &before, sizeof before);
+  }
 }
 
 }  // namespace
@@ -49,17 +55,16 @@ bool fits_a_word(std::size_t element_bytes, std::uintptr_t address) {
          address % element_bytes == 0;
 }
 
-void update_word(const Update& update, std::span<std::byte> word, const void* origin, void* result) {
-  switch (word.size()) {
-    case 1: return update_as<std::uint8_t>(update, word.data(), origin, result);
-    case 2: return update_as<std::uint16_t>(update, word.data(), origin, result);
-    case 4: return update_as<std::uint32_t>(update, word.data(), origin, result);
-    default: return update_as<std::uint64_t>(update, word.data(), origin, result);
+void update_words(const Update& update, std::span<std::byte> words, const void* origin, void* result) {
+  switch (bytes_of(update.element)) {
+    case 1: return update_as<std::uint8_t>(update, words, origin, result);
+    case 2: return update_as<std::uint16_t>(update, words, origin, result);
+    case 4: return update_as<std::uint32_t>(update, words, origin, result);
+    default: return update_as<std::uint64_t>(update, words, origin, result);
   }
 }
 
 void update_alone(const Update& update, const Operands& operands, std::size_t bytes) {
-  constexpr std::size_t batch_bytes = 16 * largest_element_bytes;
   std::array<std::byte, batch_bytes> origin;
   std::array<std::byte, batch_bytes> target;
   const std::size_t most = batch_bytes - batch_bytes % bytes_of(update.element);
@@ -86,20 +91,21 @@ bool is_lock_free(Element element, std::uintptr_t base, const Layout& layout) {
 
 void update_shared(const Update& update, const Operands& operands, std::size_t bytes) {
   const std::size_t element_bytes = bytes_of(update.element);
-  for (; bytes != 0; bytes -= element_bytes) {
-    Cursor after = operands.target;
-    const std::span<std::byte> value = after.next(element_bytes);
-    if (value.size() < element_bytes ||
-        !fits_a_word(element_bytes, reinterpret_cast<std::uintptr_t>(value.data()))) {
+  std::array<std::byte, batch_bytes> room;
+  while (bytes != 0) {
+    const std::span<std::byte> piece = Cursor(operands.target).next(std::min(bytes, batch_bytes));
+    if (piece.size() < element_bytes ||
+        !fits_a_word(element_bytes, reinterpret_cast<std::uintptr_t>(piece.data()))) {
       update_alone(update, operands, element_bytes);
+      bytes -= element_bytes;
       continue;
     }
-    operands.target = after;
-    std::array<std::byte, sizeof(std::uint64_t)> room;
-    const std::span<std::byte> passed = std::span(room).first(element_bytes);
+    const std::span<std::byte> words = operands.target.next(piece.size() - piece.size() % element_bytes);
+    const std::span<std::byte> passed = std::span(room).first(words.size());
     if (update.op != Operator::None) operands.origin.read(passed);
-    update_word(update, value, passed.data(), passed.data());
+    update_words(update, words, passed.data(), operands.result != nullptr ? passed.data() : nullptr);
     if (operands.result != nullptr) operands.result->write(passed);
+    bytes -= words.size();
   }
 }
 

@@ -31,8 +31,8 @@ void update_alone(const Update& update, const Operands& operands, std::size_t by
 /// Whether the processor can update that element atomically.
 bool fits_a_word(std::size_t element_bytes, std::uintptr_t address);
 
-/// Updates one that it can. `result` may be null.
-void update_word(const Update& update, std::span<std::byte> word, const void* origin, void* result);
+/// Updates, one by one, such elements that lie side by side. `result` may be null.
+void update_words(const Update& update, std::span<std::byte> words, const void* origin, void* result);
 
 /// Whether the processor can update every one of these elements atomically.
 bool is_lock_free(Element element, std::uintptr_t base, const Layout& layout);
