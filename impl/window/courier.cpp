@@ -147,10 +147,7 @@ Result<void> Courier::serve(int sender, Head head, std::span<const Block> result
                                   {Source::of(head), source_of(result_blocks), fetched}, carry_out);
   }
   carry_out();
-  if (head.kind == Head::Kind::WantsReceipt) {
-    receipt(team_->self(), head.member).publish(served);
-    team_->endpoint().wake(std::span(&sender, 1));
-  }
+  if (head.kind == Head::Kind::WantsReceipt) receipt(team_->self(), head.member).publish(served);
   return {};
 }
 

@@ -33,7 +33,7 @@ struct EndpointOptions {
 class Listener {
  public:
   /// `message` starts on a multiple of 8, and lasts until the return. It may post, but not wait. An error
-  /// makes the endpoint give up.
+  /// makes the endpoint give up. The sender is woken afterwards, since its ring has room again.
   virtual Result<void> receive(int sender, std::span<const std::byte> message) = 0;
 
  protected:

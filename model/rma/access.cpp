@@ -16,6 +16,8 @@ bool commute_atomically(Operator one, Operator other) {
 std::optional<Hazard> hazard_of_accumulates(const Access& earlier, const Access& later) {
   const Operation& first = *earlier.operation;
   const Operation& second = *later.operation;
+  // The target's datatype names an element twice.
+  if (&first == &second) return Hazard::Unordered;
   if (first.window != second.window) return Hazard::OtherWindow;
   if (earlier.element.type != later.element.type) return Hazard::OtherType;
   if (earlier.element.phase != later.element.phase) return Hazard::OtherBoundaries;

@@ -103,7 +103,9 @@ void use_buffer(const void* buffer, const Items& items, std::int64_t bytes, Use 
     const std::uint64_t address = layout::address(buffer) + block.displacement;
     // Anything else is a constant, or else the library will find it invalid.
     if (!layout::is_in_a_slot(address)) return;
-    check_extent(address, block.bytes, items.type->is_predefined ? Bound::Variable : Bound::Frame);
+    // A receive may offer more room than it has, and is often right that no message needs it.
+    if (!call().receive)
+      check_extent(address, block.bytes, items.type->is_predefined ? Bound::Variable : Bound::Frame);
     watch_memory(address);
     if (running().is_on_stack(address) && (transfer.on_stack == 0 || address < transfer.on_stack))
       transfer.on_stack = address;

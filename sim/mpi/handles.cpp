@@ -1,6 +1,8 @@
 // Follows the calls that start and end MPI, and that make and free communicators, groups and types.
 #include <numeric>
 
+#include "shmcheck/sim/engine/findings.hpp"
+#include "shmcheck/sim/mpi/monitor.hpp"
 #include "shmcheck/sim/mpi/rounds.hpp"
 #include "shmcheck/sim/mpi/windows.hpp"
 
@@ -84,6 +86,14 @@ void after_group_free() {
 void after_set_errhandler() { own_rank().handles_errors = true; }
 
 }  // namespace
+
+void judge_exit() {
+  const Rank& rank = own_rank();
+  if (rank.communicators.empty() || world().has_failed) return;
+  add_note(text("the last call of rank {} is", this_rank()), rank.last_call);
+  end_with_explained_finding(model::BugKind::MpiUsage,
+                             text("rank {} exits without MPI_Finalize", this_rank()), {rank.last_call});
+}
 
 void add_handle_calls(Handlers& handlers) {
   handlers.add<nothing, after_init>({"MPI_Init"});

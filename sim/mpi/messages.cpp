@@ -162,10 +162,18 @@ void after_completing_one(const MPI_Request* request) {
   after_completing_some<Status, false>(1, request);
 }
 
+void before_request_free(const MPI_Request* handle) {
+  keep_handle(handle);
+  const Request* request = lookup(own_rank().requests, call().handles[0]);
+  if (request != nullptr && request->transfer && request->transfer->epoch)
+    end_with_misuse("is not allowed for a one-sided operation",
+                    text("the request is of the {}", request->transfer->name), request->transfer->step);
+}
+
 // The program may learn in any way that a message has gone, so its buffer can no longer be judged.
 void after_request_free() {
   const auto freed = own_rank().requests.extract(call().handles[0]);
-  if (freed.empty() || !freed.mapped().transfer || freed.mapped().transfer->epoch) return;
+  if (freed.empty() || !freed.mapped().transfer) return;
   assume("The buffer of a message whose request has been freed is not checked for races with it.");
   cancel(*freed.mapped().transfer);
 }
@@ -193,7 +201,7 @@ void add_message_calls(Handlers& handlers) {
   handlers.add<before_completing_some<3, true>, after_completing_some<3, true>>({"MPI_Testall"});
   handlers.add<before_completing_some<3, false>, after_completing_some<3, false>>({"MPI_Waitany"});
   handlers.add<before_completing_some<4, false>, after_completing_some<4, false>>({"MPI_Testany"});
-  handlers.add<keep_handle, after_request_free>({"MPI_Request_free"});
+  handlers.add<before_request_free, after_request_free>({"MPI_Request_free"});
 }
 
 }  // namespace shmcheck::sim::mpi

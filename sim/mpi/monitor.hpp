@@ -22,8 +22,10 @@ void judge_plain_access(std::uint64_t address, std::uint64_t size, Use use, std:
 /// The running thread's latest event.
 void judge_atomic_access(std::uint64_t identity, std::uint64_t size, Use use);
 
-/// Only for a process that `has_mpi_memory`.
+// Only for a process that `has_mpi_memory`.
 void judge_free(std::uint64_t address, std::uint64_t size, std::string_view operation);
+/// The process of a rank ends with the status 0.
+void judge_exit();
 
 /// The job is being aborted. Ends the execution if that is MPI's answer to a wrong call.
 void judge_abort(int code, std::string_view message);

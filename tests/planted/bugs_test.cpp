@@ -153,7 +153,6 @@ std::vector<Bug> window_bugs() {
       {"UnlockCompletesOnlyAtTheOrigin",
        lock_epochs,
        {epochs, "\"unlock\", member, Completion::AtTarget", "\"unlock\", member, Completion::AtOrigin"}},
-      {"AReceiptWakesNobody", window_wakes, {courier, "team_->endpoint().wake(std::span(&sender, 1));", ""}},
       {"WritersIgnoreEachOther", lock_epochs, {locks, "writers.released.observe() == ticket", "true"}},
       {"AReaderLooksBeforeItIsSeen",
        lock_order,

@@ -141,6 +141,8 @@ TEST_F(Monitor, FindsWrongCalls) {
                 {"memory_outlives_the_operations_on_it", "MPI_Put reaches memory that is freed"},
                 {"a_count_fits_its_variable", "12 bytes of a local variable that has at most 8"},
                 {"a_window_fits_its_variable", "13 bytes of a static variable that has 12"},
+                {"a_one_sided_request_is_not_freed", "the request is of the MPI_Rput"},
+                {"a_target_type_names_each_element_once", "MPI_Accumulate has buffers that overlap"},
                 {"a_rank_is_not_negative", "has the target -1"},
                 {"a_pending_send_keeps_its_buffer", "a buffer of MPI_Isend is used before"},
                 {"threads_take_turns", "needs MPI_THREAD_MULTIPLE"},

@@ -143,6 +143,24 @@ SCENARIO(a_window_fits_its_variable) {
   MPI_Win_free(&other);
 }
 
+SCENARIO(a_one_sided_request_is_not_freed) {
+  MPI_Request request;
+  SHARE(rank);
+  MPI_Rput(&one, 1, MPI_INT, rank, 0, 1, MPI_INT, win, &request);             /* <- */
+  wrong ? MPI_Request_free(&request) : MPI_Wait(&request, MPI_STATUS_IGNORE); /* <- */
+  UNLOCK(rank);
+}
+
+SCENARIO(a_target_type_names_each_element_once) {
+  const int places[] = {0, !wrong}, values[] = {1, 1};
+  MPI_Datatype both;
+  MPI_Type_create_indexed_block(2, 1, places, MPI_INT, &both);
+  MPI_Type_commit(&both);
+  SHARE(rank);
+  MPI_Accumulate(values, 2, MPI_INT, rank, 0, 1, both, MPI_SUM, win); /* <- */
+  UNLOCK(rank);
+}
+
 SCENARIO(a_rank_is_not_negative) {
   MPI_Win_lock_all(0, win);
   PUT(&one, rank == 0 && !wrong ? MPI_PROC_NULL : rank - 1, 0); /* <- */
