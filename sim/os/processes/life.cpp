@@ -11,6 +11,7 @@
 #include "shmcheck/sim/libc/libc.hpp"
 #include "shmcheck/sim/memory/heap.hpp"
 #include "shmcheck/sim/os/file_system.hpp"
+#include "shmcheck/sim/os/owned_futexes.hpp"
 #include "shmcheck/sim/os/pmi.hpp"
 #include "shmcheck/sim/os/processes/table.hpp"
 #include "shmcheck/sim/sync/sync.hpp"
@@ -104,6 +105,7 @@ void announce_death(Value doom) {
     unsupported("a signal from another process that is caught, ignored or blocked");
   }
   abandon_thread_locks();
+  abandon_robust_list();
   if ((earlier & claimed) != 0) end_sibling();
   if (has_siblings) await_threads(process.id);
   announce_death(doom);
@@ -141,6 +143,7 @@ Cell& end_of_thread(ThreadId thread) { return task(thread).ended; }
 
 void exit_thread() {
   settle();
+  abandon_robust_list();
   if (this_thread() != this_process()) end_sibling();
   await_threads(this_thread());
   exit_process(0);
