@@ -45,7 +45,7 @@ bool is_context(const History& history, const model::Step& step, bool communicat
     case BugKind::Unsupported: return false;
     case BugKind::RmaRace:
     case BugKind::MpiUsage: return synchronises;
-    case BugKind::Leak: return is_object_call(step) || has_failed(step);
+    case BugKind::Leak: return (is_object_call(step) && !contains(step.operation, "map")) || has_failed(step);
     case BugKind::BadAccess: return synchronises || communicates_plainly || is_object_call(step);
     case BugKind::Assertion: return synchronises || communicates_plainly;
     case BugKind::ExitStatus: return synchronises || communicates_plainly || has_failed(step);
@@ -53,7 +53,7 @@ bool is_context(const History& history, const model::Step& step, bool communicat
       // The condition of a pthread_cond_wait, or the PMI_Barrier that others did enter.
       return synchronises || std::any_of(finding->steps.begin(), finding->steps.end(), [&](StepIndex wait) {
                const std::string& operation = history[wait].operation;
-               return (communicates_plainly && operation.find("cond") != std::string::npos) ||
+               return (communicates_plainly && contains(operation, "cond")) ||
                       (step.kind == StepKind::Call && step.operation == operation);
              });
   }

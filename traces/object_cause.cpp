@@ -39,6 +39,7 @@ void explain_leak(const History& history, Cause& cause) {
   cause.sentences.emplace_back(removal
                                    ? "no later call removed it, so it stays after the last process has ended"
                                    : "no process unlinked it, so it stays after the last one has ended");
+  cause.sentences.emplace_back("if it is meant to stay, name it with --keep");
 }
 
 void explain_two_objects(const History& history, Cause& cause) {
