@@ -97,11 +97,13 @@ TEST(AWindowRequest, IsNotOvertakenByTheNextEpoch) {
 }
 
 /// Explores every execution of a protocol of scenarios/window_protocols.cpp.
-testing::AssertionResult verified(const char* protocol, std::set<std::string> states = {}) {
+testing::AssertionResult verified(const char* protocol, std::set<std::string> states = {},
+                                  std::uint32_t cpus = 2) {
   const Scenario scenario("window_protocols");
   return holds({.cases = 1, .must_reach = std::move(states)}, [&](Trial& trial) {
-    trial.run(scenario, World::Simulated,
-              {.ranks = 2, .arguments = {protocol}, .search = Search::Exhaustive, .executions = 100'000});
+    RunOptions run{.ranks = 2, .arguments = {protocol}, .search = Search::Exhaustive, .executions = 100'000};
+    run.cpus = cpus;
+    trial.run(scenario, World::Simulated, run);
   });
 }
 
@@ -122,6 +124,8 @@ TEST(WindowOrders, AFlushIsAFullFence) { EXPECT_TRUE(verified("flush")); }
 TEST(WindowOrders, WideElementsAreAddedInTurn) { EXPECT_TRUE(verified("wide")); }
 
 TEST(WindowOrders, ASpinningRankMeetsItsPeer) { EXPECT_TRUE(verified("spin")); }
+
+TEST(WindowOrders, AYieldingRankMeetsItsPeer) { EXPECT_TRUE(verified("spin", {}, 1)); }
 
 }  // namespace
 }  // namespace shmcheck::properties

@@ -1,5 +1,4 @@
-// A window's life. Its team's shared memory holds the locks, the receipts, the notices and then any members'
-// memory.
+// A window's life, from its creation to its failure or its end.
 #include "shmcheck/impl/window/window.hpp"
 
 #include <cerrno>
@@ -8,16 +7,18 @@
 
 namespace shmcheck {
 
-std::size_t Window::control_bytes(std::size_t members) {
-  return Locks::bytes_needed(members) + Courier::bytes_needed(members) +
-         members * round_up_to_cache_line(members * sizeof(Notices));
+Window::Offsets Window::offsets() const {
+  const std::size_t members = peers_.size();
+  Offsets at{.receipts = Locks::bytes_needed(members),
+             .notices_row_bytes = round_up_to_cache_line(members * sizeof(Notices))};
+  at.notices = at.receipts + Courier::bytes_needed(members);
+  at.parts = at.notices + members * at.notices_row_bytes;
+  return at;
 }
 
 Window::Notices& Window::notices(int from, int to) const {
-  const std::size_t members = peers_.size();
-  std::byte* row = team_->shared_memory() + Locks::bytes_needed(members) + Courier::bytes_needed(members) +
-                   from * round_up_to_cache_line(members * sizeof(Notices));
-  return reinterpret_cast<Notices*>(row)[to];
+  const Offsets at = offsets();
+  return reinterpret_cast<Notices*>(team_->shared_memory() + at.notices + from * at.notices_row_bytes)[to];
 }
 
 Result<std::unique_ptr<Window>> Window::create(Team& team, const WindowOptions& options) {
@@ -49,7 +50,7 @@ Result<void> Window::join(Team& parent, const WindowOptions& options) {
       !met)
     return met;
 
-  std::size_t end = control_bytes(peers_.size());
+  std::size_t end = offsets().parts;
   for (int member = 0; member < parent.size(); ++member) {
     Part& part = peers_[member].part;
     if (part.kind != kind_)
@@ -65,7 +66,7 @@ Result<void> Window::join(Team& parent, const WindowOptions& options) {
   if (!team) return team.error();
   team_.emplace(std::move(*team));
   for (Peer& peer : in_segment) peer.part.base += reinterpret_cast<std::uintptr_t>(team_->shared_memory());
-  courier_.open(*team_, team_->shared_memory() + Locks::bytes_needed(peers_.size()),
+  courier_.open(*team_, team_->shared_memory() + offsets().receipts,
                 kind_ == WindowKind::Dynamic ? &regions_ : nullptr);
   // Nobody sends before all listen.
   return keep_failure(team_->barrier("create"));

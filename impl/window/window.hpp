@@ -151,6 +151,13 @@ class Window {
     /// `Courier::sent` at the last completion.
     std::uint64_t sent;
   };
+  /// In the team's shared memory, which begins with the locks.
+  struct Offsets {
+    std::size_t receipts = 0;
+    std::size_t notices = 0;
+    std::size_t notices_row_bytes = 0;
+    std::size_t parts = 0;
+  };
   enum class Access : std::uint8_t { None, AfterFence, Fenced, Started, Locked, LockedAll };
   enum class Completion : std::uint8_t { AtOrigin, AtTarget };
 
@@ -160,7 +167,7 @@ class Window {
   [[nodiscard]] bool is_in_segment() const {
     return kind_ == WindowKind::Allocated || kind_ == WindowKind::Shared;
   }
-  [[nodiscard]] static std::size_t control_bytes(std::size_t members);
+  [[nodiscard]] Offsets offsets() const;
   [[nodiscard]] Locks locks() const { return {*team_, team_->shared_memory()}; }
   [[nodiscard]] Notices& notices(int from, int to) const;
 

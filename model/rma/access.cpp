@@ -1,3 +1,4 @@
+// When two accesses race, and when one makes it needless to remember another.
 #include "shmcheck/model/rma/access.hpp"
 
 namespace shmcheck::model::rma {

@@ -1,3 +1,4 @@
+// Which calls each state of the epochs allows, and what they make of it.
 #include "shmcheck/model/rma/epochs.hpp"
 
 namespace shmcheck::model::rma {

@@ -1,3 +1,4 @@
+// Splits and merges runs of bytes, so that each has one list of the accesses that can still race.
 #include "shmcheck/model/rma/history.hpp"
 
 #include <span>

@@ -1,3 +1,4 @@
+// Keeps the history of accesses, and completes transfers.
 #include "shmcheck/sim/mpi/accesses.hpp"
 
 #include "shmcheck/sim/engine/recorder.hpp"

@@ -4,7 +4,7 @@
 
 #include "shmcheck/sim/mpi/accesses.hpp"
 #include "shmcheck/sim/mpi/rounds.hpp"
-#include "shmcheck/sim/mpi/windows.hpp"
+#include "shmcheck/sim/mpi/synchronisation.hpp"
 
 namespace shmcheck::sim::mpi {
 namespace {

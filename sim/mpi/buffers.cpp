@@ -1,3 +1,4 @@
+// Asks the library for type maps, and walks them.
 #include "shmcheck/sim/mpi/buffers.hpp"
 
 #include "shmcheck/sim/mpi/call.hpp"

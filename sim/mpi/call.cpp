@@ -21,8 +21,9 @@ ExecutionLocal<Map<ThreadId, Call>> calls;
 const Handlers& handlers() {
   static const Handlers all = [] {
     Handlers table;
-    for (const auto add : {add_active_target_calls, add_collective_calls, add_handle_calls, add_message_calls,
-                           add_operation_calls, add_passive_target_calls, add_window_calls}) {
+    for (const auto add :
+         {add_active_target_calls, add_collective_calls, add_handle_calls, add_message_calls,
+          add_operation_calls, add_passive_target_calls, add_request_calls, add_window_calls}) {
       add(table);
     }
     return table;

@@ -132,6 +132,7 @@ void add_handle_calls(Handlers& handlers);
 void add_message_calls(Handlers& handlers);
 void add_operation_calls(Handlers& handlers);
 void add_passive_target_calls(Handlers& handlers);
+void add_request_calls(Handlers& handlers);
 void add_window_calls(Handlers& handlers);
 
 /// The call has been refused, so what it began never happened.

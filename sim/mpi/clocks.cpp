@@ -1,3 +1,4 @@
+// Keeps the threads' clocks, and joins them where the program's own events synchronise.
 #include "shmcheck/sim/mpi/clocks.hpp"
 
 #include "shmcheck/sim/engine/engine.hpp"

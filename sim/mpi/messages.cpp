@@ -1,4 +1,6 @@
-// Point-to-point communication and requests. A send precedes the completion of the receive that gets it.
+// Point-to-point communication. A send precedes the completion of the receive that gets it.
+#include "shmcheck/sim/mpi/messages.hpp"
+
 #include "shmcheck/sim/mpi/accesses.hpp"
 #include "shmcheck/sim/mpi/rounds.hpp"
 
@@ -43,32 +45,6 @@ void begin_receive(void* buffer, int count, MPI_Datatype type, int source, int t
   const std::shared_ptr<Receive>& receive = call().receive;
   if (receive && use_buffer(buffer, count, type, Use::Write))
     receive->team->receives[receive->team->self()].push_back(receive);
-}
-
-/// Only a status tells which message a receive has got, so the library is given room for `count` of them.
-void require_statuses(std::size_t position, std::size_t count) {
-  std::uint64_t& statuses = call().arguments[position];
-  if (reinterpret_cast<MPI_Status*>(statuses) == MPI_STATUS_IGNORE)
-    statuses = reinterpret_cast<std::uint64_t>(scratch(count * sizeof(MPI_Status)));
-}
-
-const MPI_Status* statuses_at(std::size_t position) {
-  return reinterpret_cast<const MPI_Status*>(call().arguments[position]);
-}
-
-void finish_receive(const std::shared_ptr<Receive>& receive, const MPI_Status* status, bool takes_message) {
-  Team& team = *receive->team;
-  const std::uint32_t sender = team.ranks[status->MPI_SOURCE];
-  auto& unreceived = world().ranks[sender].channels[this_rank()].unreceived;
-  const auto found = unreceived.find(status->MPIX_SEQUENCE);
-  if (found == unreceived.end()) end_with_early_return(sender);
-  Message& message = *found->second;
-  learn(message);
-  if (!takes_message) return;
-  release_buffers(*message.transfer);
-  message.receive = *receive;
-  unreceived.erase(found);
-  std::erase(team.receives[team.self()], receive);
 }
 
 void finish_send() { complete_at_origin(own_transfer()); }
@@ -127,58 +103,32 @@ void after_nonblocking(const void*, int, MPI_Datatype, int, int, MPI_Comm, const
   own_rank().requests[*request] = {call().transfer, call().receive};
 }
 
-/// The argument at `Statuses` has room for one status, or with `Each` for one for each request.
-template <std::size_t Statuses, bool Each>
-void before_completing_some(int count, const MPI_Request* requests) {
-  describe_call("({} request{})", count, count == 1 ? "" : "s");
-  Vector<MPI_Request>& handles = call().handles;
-  for (int index = 0; index < count && requests != nullptr; ++index) {
-    handles.push_back(peek(requests + index));
-    const Request* request = lookup(own_rank().requests, handles.back());
-    if (request != nullptr && request->receive) require_statuses(Statuses, Each ? count : 1);
-  }
-}
-
-// There are no persistent requests, so those that are complete have become null.
-template <std::size_t Statuses, bool Each>
-void after_completing_some(int, const MPI_Request* requests) {
-  for (std::size_t index = 0; index < call().handles.size(); ++index) {
-    if (requests[index] != MPI_REQUEST_NULL) continue;
-    const auto done = own_rank().requests.extract(call().handles[index]);
-    if (done.empty()) continue;
-    const Request& request = done.mapped();
-    if (request.receive) finish_receive(request.receive, statuses_at(Statuses) + (Each ? index : 0), true);
-    if (request.transfer) complete_at_origin(*request.transfer);
-  }
-}
-
-template <std::size_t Status>
-void before_completing_one(const MPI_Request* request) {
-  before_completing_some<Status, false>(1, request);
-}
-
-template <std::size_t Status>
-void after_completing_one(const MPI_Request* request) {
-  after_completing_some<Status, false>(1, request);
-}
-
-void before_request_free(const MPI_Request* handle) {
-  keep_handle(handle);
-  const Request* request = lookup(own_rank().requests, call().handles[0]);
-  if (request != nullptr && request->transfer && request->transfer->epoch)
-    end_with_misuse("is not allowed for a one-sided operation",
-                    text("the request is of the {}", request->transfer->name), request->transfer->step);
-}
-
-// The program may learn in any way that a message has gone, so its buffer can no longer be judged.
-void after_request_free() {
-  const auto freed = own_rank().requests.extract(call().handles[0]);
-  if (freed.empty() || !freed.mapped().transfer) return;
-  assume("The buffer of a message whose request has been freed is not checked for races with it.");
-  cancel(*freed.mapped().transfer);
-}
-
 }  // namespace
+
+void require_statuses(std::size_t position, std::size_t count) {
+  std::uint64_t& statuses = call().arguments[position];
+  if (reinterpret_cast<MPI_Status*>(statuses) == MPI_STATUS_IGNORE)
+    statuses = reinterpret_cast<std::uint64_t>(scratch(count * sizeof(MPI_Status)));
+}
+
+const MPI_Status* statuses_at(std::size_t position) {
+  return reinterpret_cast<const MPI_Status*>(call().arguments[position]);
+}
+
+void finish_receive(const std::shared_ptr<Receive>& receive, const MPI_Status* status, bool takes_message) {
+  Team& team = *receive->team;
+  const std::uint32_t sender = team.ranks[status->MPI_SOURCE];
+  auto& unreceived = world().ranks[sender].channels[this_rank()].unreceived;
+  const auto found = unreceived.find(status->MPIX_SEQUENCE);
+  if (found == unreceived.end()) end_with_early_return(sender);
+  Message& message = *found->second;
+  learn(message);
+  if (!takes_message) return;
+  release_buffers(*message.transfer);
+  message.receive = *receive;
+  unreceived.erase(found);
+  std::erase(team.receives[team.self()], receive);
+}
 
 void take_back_messages() {
   const Call& open = call();
@@ -195,13 +145,6 @@ void add_message_calls(Handlers& handlers) {
   handlers.add<before_sendrecv, after_recv<11>>({"MPI_Sendrecv"});
   handlers.add<before_probe<3>, after_probe>({"MPI_Probe"});
   handlers.add<before_probe<4>, after_iprobe>({"MPI_Iprobe"});
-  handlers.add<before_completing_one<1>, after_completing_one<1>>({"MPI_Wait"});
-  handlers.add<before_completing_one<2>, after_completing_one<2>>({"MPI_Test"});
-  handlers.add<before_completing_some<2, true>, after_completing_some<2, true>>({"MPI_Waitall"});
-  handlers.add<before_completing_some<3, true>, after_completing_some<3, true>>({"MPI_Testall"});
-  handlers.add<before_completing_some<3, false>, after_completing_some<3, false>>({"MPI_Waitany"});
-  handlers.add<before_completing_some<4, false>, after_completing_some<4, false>>({"MPI_Testany"});
-  handlers.add<before_request_free, after_request_free>({"MPI_Request_free"});
 }
 
 }  // namespace shmcheck::sim::mpi

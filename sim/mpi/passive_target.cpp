@@ -1,6 +1,6 @@
 // Locks and flushes. An unlock precedes the next lock that conflicts with it.
 #include "shmcheck/sim/mpi/accesses.hpp"
-#include "shmcheck/sim/mpi/windows.hpp"
+#include "shmcheck/sim/mpi/synchronisation.hpp"
 
 namespace shmcheck::sim::mpi {
 namespace {

@@ -2,7 +2,7 @@
 #include "shmcheck/sim/engine/findings.hpp"
 #include "shmcheck/sim/engine/recorder.hpp"
 #include "shmcheck/sim/mpi/accesses.hpp"
-#include "shmcheck/sim/mpi/windows.hpp"
+#include "shmcheck/sim/mpi/synchronisation.hpp"
 
 namespace shmcheck::sim::mpi {
 namespace {

@@ -1,3 +1,4 @@
+// Numbers the collective calls of each member, and compares those of one number.
 #include "shmcheck/sim/mpi/rounds.hpp"
 
 namespace shmcheck::sim::mpi {

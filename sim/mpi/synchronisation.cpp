@@ -1,8 +1,8 @@
-// The parts of windows.hpp that every kind of synchronisation uses.
+// Holds each call on a window to the state of its epochs, and shows those in the trace.
+#include "shmcheck/sim/mpi/synchronisation.hpp"
 #include "shmcheck/sim/engine/recorder.hpp"
 #include "shmcheck/sim/mpi/accesses.hpp"
 #include "shmcheck/sim/mpi/lifetimes.hpp"
-#include "shmcheck/sim/mpi/windows.hpp"
 
 namespace shmcheck::sim::mpi {
 namespace {
@@ -90,6 +90,27 @@ void apply_to_epochs() {
   part.epochs.apply(open.epoch_call);
   if (open.epoch_call.kind != CallKind::Operation && open.epoch_call.kind != CallKind::RequestOperation)
     part.store.reset();
+}
+
+bool check_closing(Window& window) {
+  call().window = &window;
+  if (!check_epochs({CallKind::Free})) return false;
+  const std::uint32_t self = window.team.self();
+  for (std::uint32_t peer = 0; peer < window.team.size(); ++peer) {
+    const Link* out = lookup(window.parts[self].links, peer);
+    const Link* in = lookup(window.parts[peer].links, self);
+    if (out != nullptr && out->post.count > out->start.count) {
+      end_with_misuse("comes without the MPI_Win_start that a post waits for",
+                      text("rank {} posts to it", window.team.ranks[peer]), out->post.step);
+    }
+    if (in != nullptr && in->start.count > in->post.count) {
+      end_with_misuse("comes without the MPI_Win_post that a start waits for",
+                      text("rank {} starts an epoch on it", window.team.ranks[peer]), in->start.step);
+    }
+  }
+  export_stores();
+  window.own_part().closing = notice();
+  return true;
 }
 
 void show_epoch(StepMark opening, std::string_view name) {

@@ -1,11 +1,10 @@
 // A window's life: creation, hints, attached memory and the end. Creation orders only each member's past
 // before the operations on its memory; freeing is a barrier.
-#include "shmcheck/sim/mpi/windows.hpp"
-
 #include "shmcheck/sim/memory/access.hpp"
 #include "shmcheck/sim/mpi/accesses.hpp"
 #include "shmcheck/sim/mpi/lifetimes.hpp"
 #include "shmcheck/sim/mpi/rounds.hpp"
+#include "shmcheck/sim/mpi/synchronisation.hpp"
 
 namespace shmcheck::sim::mpi {
 namespace {
@@ -148,27 +147,6 @@ void after_free() {
 }
 
 }  // namespace
-
-bool check_closing(Window& window) {
-  call().window = &window;
-  if (!check_epochs({CallKind::Free})) return false;
-  const std::uint32_t self = window.team.self();
-  for (std::uint32_t peer = 0; peer < window.team.size(); ++peer) {
-    const Link* out = lookup(window.parts[self].links, peer);
-    const Link* in = lookup(window.parts[peer].links, self);
-    if (out != nullptr && out->post.count > out->start.count) {
-      end_with_misuse("comes without the MPI_Win_start that a post waits for",
-                      text("rank {} posts to it", window.team.ranks[peer]), out->post.step);
-    }
-    if (in != nullptr && in->start.count > in->post.count) {
-      end_with_misuse("comes without the MPI_Win_post that a start waits for",
-                      text("rank {} starts an epoch on it", window.team.ranks[peer]), in->start.step);
-    }
-  }
-  export_stores();
-  window.own_part().closing = notice();
-  return true;
-}
 
 void add_window_calls(Handlers& handlers) {
   handlers.add<before_create, after_create>({"MPI_Win_create"});

@@ -168,6 +168,26 @@ static void large(void) {
   MPI_Win_fence(0, window);
   assert(found[999] == 2 * given[999]);
   MPI_Win_free(&window);
+
+  /* All ranks add to the same long runs of a segment at once. */
+  int* sums;
+  MPI_Datatype runs;
+  MPI_Type_vector(3, 1000, 1001, MPI_INT, &runs);
+  MPI_Type_commit(&runs);
+  MPI_Win_allocate(sizeof memory, sizeof *memory, MPI_INFO_NULL, WORLD, &sums, &window);
+  for (int index = 0; index < 3003; ++index) sums[index] = index << 16;
+  MPI_Win_fence(0, window);
+  MPI_Get_accumulate(given, 3000, MPI_INT, found, 3000, MPI_INT, 0, 0, 1, runs, MPI_SUM, window);
+  MPI_Win_fence(0, window);
+  for (int index = 0; index < 3000; ++index) {
+    const int place = index + index / 1000;
+    assert(found[index] >> 16 == place);
+    assert(rank != 0 || sums[place] == (place << 16) + size * index + size * (size - 1) / 2);
+  }
+  assert(sums[1000] == 1000 << 16);
+  MPI_Win_free(&window);
+  MPI_Type_free(&runs);
+
   MPI_Sendrecv(given, count, MPI_INT, right, 0, found, count, MPI_INT, left, 0, WORLD, MPI_STATUS_IGNORE);
   assert(found[count - 1] == count - 1 + left);
   MPI_Allreduce(given, found, count, MPI_INT, MPI_MAX, WORLD);
