@@ -143,6 +143,7 @@ TEST_F(Monitor, FindsWrongCalls) {
                 {"a_window_fits_its_variable", "13 bytes of a static variable that has 12"},
                 {"a_one_sided_request_is_not_freed", "the request is of the MPI_Rput"},
                 {"a_target_type_names_each_element_once", "MPI_Accumulate has buffers that overlap"},
+                {"a_rank_finalises", "exits without MPI_Finalize"},
                 {"a_rank_is_not_negative", "has the target -1"},
                 {"a_pending_send_keeps_its_buffer", "a buffer of MPI_Isend is used before"},
                 {"threads_take_turns", "needs MPI_THREAD_MULTIPLE"},

@@ -10,6 +10,7 @@
 #include "shmcheck/sim/engine/spawn.hpp"
 #include "shmcheck/sim/libc/libc.hpp"
 #include "shmcheck/sim/memory/heap.hpp"
+#include "shmcheck/sim/mpi/monitor.hpp"
 #include "shmcheck/sim/os/file_system.hpp"
 #include "shmcheck/sim/os/owned_futexes.hpp"
 #include "shmcheck/sim/os/pmi.hpp"
@@ -157,6 +158,9 @@ void end_process(int status) {
                          ? text("rank {} exits with status {}", this_rank(), WEXITSTATUS(status))
                          : text("rank {} ends by SIG{}", this_rank(), sigabbrev_np(WTERMSIG(status))));
   }
+  const Process& process = *running().process;
+  if (status == 0 && process.parent == model::none && process.has_mpi_memory && !fault_fired())
+    mpi::judge_exit();
   meet_doom(doomed | static_cast<Value>(status));
 }
 

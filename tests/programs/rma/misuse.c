@@ -90,6 +90,11 @@ SCENARIO(finalize_needs_closed_epochs) {
   exit(MPI_Finalize()); /* <- */
 }
 
+SCENARIO(a_rank_finalises) {
+  MPI_Barrier(WORLD); /* <- */
+  if (wrong) exit(0);
+}
+
 static void put_a_local(void) {
   int local = 1;
   PUT(&local, 1, 0); /* <- a_buffer_outlives_its_operation */
