@@ -51,6 +51,9 @@ struct ExecutionState {
   model::EventId first_unrun = 0;
   model::EventId run_bound = 0;
   std::uint32_t open_updates = 0;
+  /// The threads whose wait has a `last_read`, and a write that one of them has missed.
+  std::uint32_t watched_waits = 0;
+  model::EventId missed_write = model::none;
   std::uint32_t faults_fired = 0;
   /// One bit for each `model::Fault`.
   std::uint32_t fired_kinds = 0;

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "shmcheck/sim/engine/dead_ends.hpp"
 #include "shmcheck/sim/engine/deferred.hpp"
 #include "shmcheck/sim/engine/findings.hpp"
 #include "shmcheck/sim/engine/recorder.hpp"
@@ -51,7 +52,7 @@ EventId add_event(const Event& event, Cell* cell, const Options& options) {
                         state.faults_fired >= state.job.max_faults;
   const Pick pick =
       state.strategy->pick({graph, state.consistency, id, is_spent ? 1 : options.choices, options.is_fault,
-                            options.fault, options.modification, options.leaves_waiting});
+                            options.fault, options.modification, options.leaves_waiting, state.missed_write});
   if (pick == none) end_execution(Outcome::Inconsistent);
   if (pick != 0 || is_write(event)) graph.decide(id, pick);
   return id;
@@ -118,6 +119,7 @@ class Access {
     const Event event{
         .value = value, .paired_read = read_, .kind = EventKind::Write, .order = order, .kernel = kernel_};
     const EventId id = run_event(event, cell_);
+    if (engine().watched_waits != 0 && engine().missed_write == none) note_if_missed(id);
     const Graph& graph = *engine().graph;
     if (cell_->latest != none && graph[cell_->latest].position > graph[id].position) return;
     cell_->latest = id;

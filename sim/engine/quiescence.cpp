@@ -67,6 +67,7 @@ Thread& resolve_quiescence() {
     end_execution(Outcome::Complete);
   }
   if (Thread* thread = next_thread(has_status(Status::Stalled))) return *thread;
+  if (engine().missed_write != model::none) end_execution(Outcome::Blocked);
   if (Thread* thread = first_thread(has_status(Status::Parked))) return *thread;
   Thread* dormant = next_thread(has_status(Status::Dormant));
   if (dormant != nullptr)

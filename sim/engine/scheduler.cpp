@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "shmcheck/sim/engine/dead_ends.hpp"
 #include "shmcheck/sim/engine/deferred.hpp"
 #include "shmcheck/sim/engine/events.hpp"
 #include "shmcheck/sim/engine/news.hpp"
@@ -48,6 +49,8 @@ class RunnableThreads final : public Threads {
     return read.state != 0 && !thread.shares_stack && !thread.process->has_relatives &&
            engine().failed_turns.contains(read.state, read_word({layout::pointer(read.address), read.size}));
   }
+
+  EventId missed_write() const override { return engine().missed_write; }
 
   ThreadId next_to_run(ThreadId id) const override {
     while (id < bound() && !can_run(id)) ++id;
@@ -148,18 +151,6 @@ void notice_overwritten_store(const Thread& thread) {
   if (write != none) run_notice(write);
 }
 
-void give_up_at_dead_end(const Thread& thread, std::uint32_t first_watched) {
-  const Engine& state = engine();
-  if (!state.revisits_reads || recorded_next(thread) != none) return;
-  const auto turn = state.graph->events_of(thread.id).subspan(first_watched);
-  if (turn.empty() || turn.front() < state.graph->frozen_bound()) return;
-  const auto last_read =
-      std::find_if(turn.rbegin(), turn.rend(), [&](EventId id) { return is_read((*state.graph)[id]); });
-  if (last_read != turn.rend() && state.strategy->is_dead_end(*last_read) &&
-      may_skip_accesses_after(thread, (*state.graph)[*last_read]))
-    end_execution(Outcome::Blocked);
-}
-
 void offer_to_postpone(const Thread& thread, std::uint32_t first_watched) {
   const Engine& state = engine();
   if (!state.revisits_reads || state.unreplayed != 0 || first_watched == thread.executed) return;
@@ -181,10 +172,12 @@ void take_turn() {
 Expiry suspend(Status status, const Wait& wait) {
   Thread& self = running();
   if (status == Status::Waiting) offer_to_postpone(self, wait.first_watched);
-  if (status == Status::Waiting && !wait.stores) give_up_at_dead_end(self, wait.first_watched);
   self.status = status;
   self.wait = wait;
+  if (status == Status::Waiting && !wait.stores) self.wait.last_read = judge_failed_turn(wait.first_watched);
+  if (self.wait.last_read != none) ++engine().watched_waits;
   reschedule();
+  if (self.wait.last_read != none) --engine().watched_waits;
   self.status = Status::Ready;
   // It may compute for long before its next event, so it must ask for that turn.
   if (status == Status::Stalled || status == Status::Dormant) self.has_turn = false;
@@ -199,7 +192,7 @@ Expiry suspend(Status status, const Wait& wait) {
 }
 
 void retire(Status status) {
-  if (status == Status::Discarded) give_up_at_dead_end(running(), 0);
+  if (status == Status::Discarded) judge_failed_turn(0);
   running().status = status;
   if (recorded_next(running()) == none) reschedule();
   diverged();

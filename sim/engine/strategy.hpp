@@ -36,6 +36,8 @@ class Threads {
   virtual bool would_wait(model::ThreadId thread) const = 0;
   /// It has been computing for so long that it may be waiting. It can be run, but others go first.
   virtual bool is_stalled(model::ThreadId thread) const = 0;
+  /// A write that leaves a waiting thread behind for good, unless a revisit drops it; or `model::none`.
+  virtual model::EventId missed_write() const = 0;
   virtual model::ThreadId current() const = 0;
   /// Whether the current thread can run and is in the middle of a call.
   virtual bool inside_call() const = 0;
@@ -57,6 +59,9 @@ struct Decision {
   const Modification* modification = nullptr;
   /// For a read: whether a value is known to do nothing but leave the thread waiting.
   const FunctionRef<bool(Value)>* leaves_waiting = nullptr;
+
+  /// As in `Threads`.
+  model::EventId missed_write = model::none;
 
   /// Replaces `picks` by those up to `limit` that keep the graph consistent, in rising order.
   /// Only the write of a read-modify-write can have none, or one above `limit`.

@@ -87,6 +87,8 @@ enum class Expiry : std::uint8_t { None, Deadline, Persist, Killed };
 struct Wait {
   /// The thread's events from this index on are the turn that failed.
   std::uint32_t first_watched = 0;
+  /// Of that turn, if a write that it misses makes the execution a dead end.
+  model::EventId last_read = model::none;
   const Cell* cell = nullptr;
   std::optional<std::uint64_t> deadline_ns;
   /// Set if the loop was cut and might still end by itself: how far its clock will get when it is next

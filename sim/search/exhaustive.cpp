@@ -26,10 +26,26 @@ void Exhaustive::start_over() {
   }
 }
 
+// Only a write that does not depend on a missed write can revisit the thread that missed it, or drop that
+// thread's read. So threads that do depend on it go last, and once only they are left, nothing can follow.
 model::ThreadId Exhaustive::schedule(const Threads& threads) {
-  const model::ThreadId first = threads.next_to_run(0);
-  for (model::ThreadId thread = first; thread != none; thread = threads.next_to_run(thread + 1)) {
-    if (!threads.would_wait(thread) && !postponed_.contains(graph_, thread)) return thread;
+  const EventId missed = threads.missed_write();
+  model::ThreadId first = none;
+  model::ThreadId hopeless = none;
+  for (model::ThreadId thread = threads.next_to_run(0); thread != none;
+       thread = threads.next_to_run(thread + 1)) {
+    const std::span<const EventId> past = graph_.events_of(thread);
+    if (!past.empty() && follows(past.back(), missed)) {
+      hopeless = std::min(hopeless, thread);
+    } else if (!threads.would_wait(thread) && !postponed_.contains(graph_, thread)) {
+      return thread;
+    } else {
+      first = std::min(first, thread);
+    }
+  }
+  // A stalled thread may be polling for one of them.
+  for (model::ThreadId thread = 0; first == none && hopeless != none && thread < threads.bound(); ++thread) {
+    if (threads.is_stalled(thread)) first = hopeless;
   }
   if (first != none) forced_ = graph_.size();
   return first;
@@ -50,7 +66,7 @@ bool Exhaustive::postpones(EventId first) {
 Pick Exhaustive::pick(const Decision& decision) {
   const Event& event = graph_[decision.event];
   if (event.awaited || (is_access(event) && graph_.is_first_access(decision.event))) return 0;
-  if (is_write(event)) {
+  if (is_write(event) && !follows(decision.event, decision.missed_write)) {
     for (const EventId read : revisits_.readers(graph_))
       ways_.push_back({Way::Kind::Revisit, decision.event, read});
   }
@@ -69,6 +85,7 @@ Pick Exhaustive::pick(const Decision& decision) {
 void Exhaustive::add_read_way(const Decision& decision, Pick pick) {
   const Event& read = graph_[decision.event];
   const model::Position position = graph_.last_position(read.location) - pick;
+  if (follows(graph_.write_at(read.location, position), decision.missed_write)) return;
   const model::Value value = graph_.value_at(read.location, position);
   if (decision.leaves_waiting != nullptr && (*decision.leaves_waiting)(value))
     return ways_.push_back({Way::Kind::DeadEnd, decision.event, pick});

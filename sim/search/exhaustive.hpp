@@ -71,6 +71,10 @@ class Exhaustive final : public Strategy {
     model::Value written = 0;
   };
 
+  /// Whether `event` depends on `earlier`. Either may be `none`.
+  bool follows(model::EventId event, model::EventId earlier) const {
+    return earlier != model::none && event != model::none && graph_.depends_on(event, graph_[earlier]);
+  }
   void add_read_way(const Decision& decision, Pick pick);
   void displace(const Way& way);
   void revisit(model::EventId read);

@@ -1,0 +1,40 @@
+#include "shmcheck/sim/engine/dead_ends.hpp"
+
+#include <algorithm>
+
+#include "shmcheck/sim/engine/scheduler.hpp"
+
+namespace shmcheck::sim {
+
+model::EventId judge_failed_turn(std::uint32_t first_watched) {
+  Engine& state = engine();
+  const Thread& self = running();
+  if (!state.revisits_reads || recorded_next(self) != model::none) return model::none;
+  const model::Graph& graph = *state.graph;
+  const auto turn = graph.events_of(self.id).subspan(first_watched);
+  if (turn.empty() || turn.front() < graph.frozen_bound()) return model::none;
+  const auto last_read =
+      std::find_if(turn.rbegin(), turn.rend(), [&](model::EventId id) { return is_read(graph[id]); });
+  if (last_read == turn.rend() || !may_skip_accesses_after(self, graph[*last_read])) return model::none;
+  if (state.strategy->is_dead_end(*last_read)) end_execution(Outcome::Blocked);
+  // Two turns that write always miss each other, and that can be a hang.
+  const bool writes = std::ranges::any_of(turn, [&](model::EventId id) { return is_write(graph[id]); });
+  return writes ? model::none : *last_read;
+}
+
+void note_if_missed(model::EventId write) {
+  Engine& state = engine();
+  const model::Graph& graph = *state.graph;
+  for (ThreadId id = 0; id < state.thread_bound; ++id) {
+    const Thread& thread = state.thread(id);
+    if (thread.status != Status::Waiting || thread.wait.last_read == model::none) continue;
+    const model::Event& read = graph[thread.wait.last_read];
+    if (read.location == graph[write].location && graph.position_of(read) < graph[write].position &&
+        recorded_next(thread) == model::none && thread.wait.last_read >= graph.frozen_bound()) {
+      state.missed_write = write;
+      return;
+    }
+  }
+}
+
+}  // namespace shmcheck::sim
