@@ -8,9 +8,8 @@ namespace shmcheck::model {
 
 void Graph::clear() {
   for (std::vector<EventId>& thread : threads_) thread.clear();
-  events_.clear();
   expiries_.clear();
-  location_count_ = 0;
+  size_ = location_count_ = frozen_bound_ = 0;
   first_seq_cst_ = none;
 }
 
@@ -39,37 +38,109 @@ LocationId Graph::add_location(Value initial) {
   return location_count_++;
 }
 
-EventId Graph::add(const Event& event, ThreadId thread, LocationId location) {
-  const EventId id = size();
-  if (thread >= width_) widen(thread + 1);
-  make_room(id + 1);
-  Event& added = events_.emplace_back(event);
+[[gnu::always_inline]] inline Event& Graph::append(const Event& event, ThreadId thread, LocationId location,
+                                                   EventId& previous) {
+  if (thread >= width_) [[unlikely]]
+    widen(thread + 1);
+  if (size_ == room_) [[unlikely]]
+    make_room(size_ + 1);
+  const std::vector<EventId>& earlier = threads_[thread];
+  previous = earlier.empty() ? none : earlier.back();
+  Event& added = events_[size_] = event;
   added.thread = thread;
   added.location = location;
-  const std::vector<EventId>& earlier = threads_[thread];
   added.index = static_cast<std::uint32_t>(earlier.size());
-  if (event.kind == EventKind::Fence && releases(event.order)) {
-    added.release_fence = id;
-  } else if (!earlier.empty()) {
-    added.release_fence = events_[earlier.back()].release_fence;
+  if (previous != none) added.release_fence = events_[previous].release_fence;
+  enter(added, size_++);
+  return added;
+}
+
+// Synchronises-with as in RC11 (Lahav et al., PLDI 2017), with the release sequences of C++20:
+// only read-modify-writes continue one.
+[[gnu::always_inline]] inline void Graph::compute_read_clocks(const Event& read, EventId id,
+                                                              EventId previous) {
+  const std::size_t width = width_;
+  std::uint32_t* clock = own_clock(id);
+  std::uint32_t* before = own_clock(previous);
+  std::uint32_t* source = own_clock(read.source) + width;
+  std::uint32_t* acquired = acquires(read.order) ? source + width : before;
+  for_each_register(width, [=](std::size_t at) {
+    lanes(clock + at) = joined(lanes(before + at), lanes(acquired + at));
+    lanes(clock + width + at) = joined(lanes(before + width + at), lanes(source + at));
+  });
+  // Last, since a register cannot be loaded quickly from a store to one of its lanes.
+  clock[read.thread] = clock[width + read.thread] = read.index + 1;
+}
+
+[[gnu::always_inline]] inline void Graph::attach(Event& read, EventId id, EventId source, EventId previous) {
+  read.source = source;
+  link_reader(read, id);
+  if (read.compares) read.order = value_read(read) == read.value ? read.success_order : read.failure_order;
+  compute_read_clocks(read, id, previous);
+}
+
+EventId Graph::add_read(const Event& read, ThreadId thread, LocationId location) {
+  const EventId id = size_;
+  EventId previous = none;
+  Event& added = append(read, thread, location, previous);
+  const std::vector<EventId>& writes = locations_[location].writes;
+  attach(added, id, read.awaited || writes.empty() ? read.source : writes.back(), previous);
+  return id;
+}
+
+EventId Graph::add_write(const Event& write, ThreadId thread, LocationId location) {
+  const EventId id = size_;
+  EventId previous = none;
+  const Event& added = append(write, thread, location, previous);
+  const std::size_t width = width_;
+  std::uint32_t* clock = own_clock(id);
+  std::uint32_t* before = own_clock(previous);
+  const bool is_release = releases(write.order);
+  std::uint32_t* head = is_release ? before : own_clock(added.release_fence);
+  std::uint32_t* overwritten =
+      released_clock(write.paired_read == none ? none : events_[write.paired_read].source);
+  for_each_register(width, [=](std::size_t at) {
+    lanes(clock + at) = lanes(before + at);
+    lanes(clock + width + at) = lanes(before + width + at);
+    lanes(clock + 2 * width + at) = joined(lanes(head + at), lanes(overwritten + at));
+  });
+  clock[thread] = clock[width + thread] = added.index + 1;
+  if (is_release) clock[2 * width + thread] = added.index + 1;
+  return id;
+}
+
+EventId Graph::add(const Event& event, ThreadId thread) {
+  const EventId id = size_;
+  EventId previous = none;
+  Event& added = append(event, thread, none, previous);
+  const bool is_fence = event.kind == EventKind::Fence;
+  if (is_fence && releases(event.order)) added.release_fence = id;
+  std::uint32_t* clock = own_clock(id);
+  copy_clock(clock, own_clock(previous), 2 * width_);
+  if (is_fence && acquires(event.order)) {
+    for (std::uint32_t index = added.index; index-- > 0;) {
+      const Event& earlier = events_[threads_[thread][index]];
+      if (earlier.kind == EventKind::Fence && acquires(earlier.order)) break;
+      if (is_read(earlier) && !orders_nothing(earlier))
+        join_clock(clock, released_clock(earlier.source), width_);
+    }
   }
-  enter(id);
-  if (is_read(event)) {
-    attach(id, event.awaited ? event.source : write_at(location, last_position(location)));
-  } else {
-    compute_clocks(id);
-  }
+  clock[thread] = clock[width_ + thread] = added.index + 1;
   return id;
 }
 
 void Graph::read_from(EventId read, Position position) {
+  read_from_write(read, write_at(events_[read].location, position));
+}
+
+void Graph::read_from_write(EventId read, EventId write) {
   unlink_reader(read);
-  attach(read, write_at(events_[read].location, position));
+  attach(events_[read], read, write, previous_of(events_[read]));
 }
 
 void Graph::set_order(EventId read, Order order) {
   events_[read].order = order;
-  compute_clocks(read);
+  compute_read_clocks(events_[read], read, previous_of(events_[read]));
 }
 
 void Graph::place_after(EventId write, Position position) {
@@ -114,106 +185,46 @@ void Graph::decide(EventId id, std::uint32_t pick) {
 }
 
 void Graph::truncate(std::uint32_t size) {
-  while (events_.size() > size) {
-    const EventId id = this->size() - 1;
-    const Event& event = events_.back();
-    if (is_read(event) && (event.source == none || event.source < size)) unlink_reader(id);
-    if (is_write(event)) unplace(id);
-    if (is_access(event) && locations_[event.location].first_access == id) --location_count_;
-    if (event.kind == EventKind::Expiry) expiries_.pop_back();
-    if (first_seq_cst_ == id) first_seq_cst_ = none;
+  for (; size_ > size; --size_) {
+    const EventId id = size_ - 1;
+    const Event& event = events_[id];
+    if (is_read(event)) {
+      if (event.source == none || event.source < size) unlink_reader(id);
+    } else if (is_write(event)) {
+      unplace(id);
+    }
     threads_[event.thread].pop_back();
-    events_.pop_back();
   }
+  while (location_count_ > 0 && locations_[location_count_ - 1].first_access >= size) --location_count_;
+  for (; frozen_bound_ > size; frozen_bound_ = expiries_.empty() ? 0 : expiries_.back() + 1)
+    expiries_.pop_back();
+  if (first_seq_cst_ >= size) first_seq_cst_ = none;
 }
 
-void Graph::widen(std::uint32_t width) {
+void Graph::widen(std::size_t width) {
   // Growing by half makes widening rare.
-  const std::uint32_t new_width =
+  const std::size_t new_width =
       std::max((width + lane_count - 1) / lane_count * lane_count, width_ + width_ / 16 * 2 * lane_count);
-  std::vector<std::uint32_t> clocks(size() * clocks_per_event * new_width);
-  for (std::size_t clock = 0; clock < size() * clocks_per_event; ++clock) {
+  std::vector<std::uint32_t> clocks((room_ + 1) * clocks_per_event * new_width);
+  for (std::size_t clock = clocks_per_event; clock < (size_ + 1) * clocks_per_event; ++clock) {
     std::copy_n(&clocks_[clock * width_], width_, &clocks[clock * new_width]);
   }
   clocks_ = std::move(clocks);
   width_ = new_width;
-  if (threads_.size() < width_) threads_.resize(width_);
+  row_size_ = clocks_per_event * width_;
+  threads_.resize(width_);
 }
 
 void Graph::make_room(std::uint32_t events) {
-  if (clocks_.size() < row(events)) clocks_.resize(row(events + events / 2));
-}
-
-// Synchronises-with as in RC11 (Lahav et al., PLDI 2017), with the release sequences of C++20:
-// only read-modify-writes continue one.
-void Graph::compute_clocks(EventId id) {
-  const Event& event = events_[id];
-  const std::vector<EventId>& thread = threads_[event.thread];
-  const std::uint32_t width = width_;
-  std::uint32_t* clock = own_clock(id);
-  std::uint32_t* dependencies = clock + width;
-  std::uint32_t* released = dependencies + width;
-  event.index == 0 ? clear_clock(clock, 2 * width)
-                   : copy_clock(clock, own_clock(thread[event.index - 1]), 2 * width);
-
-  if (is_read(event) && event.source != none) {
-    std::uint32_t* source = dependency_clock(event.source);
-    join_clock(dependencies, source, width);
-    if (acquires(event.order)) join_clock(clock, source + width, width);
-  } else if (event.kind == EventKind::Fence && acquires(event.order)) {
-    for (std::uint32_t index = event.index; index-- > 0;) {
-      const Event& earlier = events_[thread[index]];
-      if (earlier.kind == EventKind::Fence && acquires(earlier.order)) break;
-      if (is_read(earlier) && earlier.source != none && !orders_nothing(earlier))
-        join_clock(clock, released_clock(earlier.source), width);
-    }
-  }
-  if (is_write(event)) {
-    const EventId head = releases(event.order) ? id : event.release_fence;
-    head == none ? clear_clock(released, width) : copy_clock(released, own_clock(head), width);
-    const EventId overwritten = event.paired_read == none ? none : events_[event.paired_read].source;
-    if (overwritten != none) join_clock(released, released_clock(overwritten), width);
-    if (head == id) released[event.thread] = event.index + 1;
-  }
-  // Last, since a register cannot be loaded quickly from a store to one of its lanes.
-  clock[event.thread] = dependencies[event.thread] = event.index + 1;
-}
-
-void Graph::enter(EventId id) {
-  const Event& event = events_[id];
-  threads_[event.thread].push_back(id);
-  if (is_access(event) && locations_[event.location].first_access == none) {
-    locations_[event.location].first_access = id;
-  }
-  if (event.kind == EventKind::Expiry) expiries_.push_back(id);
-  const bool seq_cst = event.order == Order::SeqCst || event.success_order == Order::SeqCst ||
-                       event.failure_order == Order::SeqCst;
-  if (seq_cst && first_seq_cst_ == none) first_seq_cst_ = id;
-}
-
-EventId& Graph::readers_of(const Event& read) {
-  return read.source == none ? locations_[read.location].first_reader : events_[read.source].first_reader;
-}
-
-void Graph::link_reader(EventId read) {
-  EventId& first = readers_of(events_[read]);
-  events_[read].next_reader = first;
-  first = read;
+  room_ = events + events / 2;
+  events_.resize(room_);
+  clocks_.resize(row(room_));
 }
 
 void Graph::unlink_reader(EventId read) {
   EventId* link = &readers_of(events_[read]);
   while (*link != read) link = &events_[*link].next_reader;
   *link = events_[read].next_reader;
-}
-
-void Graph::attach(EventId read, EventId source) {
-  Event& event = events_[read];
-  event.source = source;
-  link_reader(read);
-  if (event.compares)
-    event.order = value_read(event) == event.value ? event.success_order : event.failure_order;
-  compute_clocks(read);
 }
 
 }  // namespace shmcheck::model

@@ -1,9 +1,11 @@
 // An execution as a graph: program order, reads-from and coherence, with happens-before as vector clocks.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "shmcheck/model/event.hpp"
@@ -20,7 +22,7 @@ struct Tail {
   static Tail deserialise(std::span<const std::byte> bytes);
 
   EventId first = 0;
-  std::uint32_t width = 0;
+  std::size_t width = 0;
   /// The position of a placed write is 1 more than the number of earlier events that are coherence-later.
   std::vector<Event> events;
   std::vector<std::uint32_t> clocks;
@@ -32,11 +34,11 @@ class Graph {
  public:
   void clear();
 
-  std::uint32_t size() const { return static_cast<std::uint32_t>(events_.size()); }
+  std::uint32_t size() const { return size_; }
   const Event& operator[](EventId event) const { return events_[event]; }
 
   /// No thread with this number or a higher one has events.
-  std::uint32_t thread_bound() const { return width_; }
+  std::uint32_t thread_bound() const { return static_cast<std::uint32_t>(width_); }
   std::span<const EventId> events_of(ThreadId thread) const {
     return thread < width_ ? std::span<const EventId>(threads_[thread]) : std::span<const EventId>();
   }
@@ -94,12 +96,16 @@ class Graph {
   std::span<const EventId> expiries() const { return expiries_; }
   /// Events below this one justify an expiry, and can no longer change. So much time has passed since
   /// that their writes have reached every thread.
-  EventId frozen_bound() const { return expiries_.empty() ? 0 : expiries_.back() + 1; }
+  EventId frozen_bound() const { return frozen_bound_; }
 
   /// The next event added must be an access to it.
   LocationId add_location(Value initial);
-  /// A read starts out reading the latest write; a write starts out without a place.
-  EventId add(const Event& event, ThreadId thread, LocationId location);
+  /// It starts out reading the latest write.
+  EventId add_read(const Event& read, ThreadId thread, LocationId location);
+  /// It starts out without a place.
+  EventId add_write(const Event& write, ThreadId thread, LocationId location);
+  /// For an event that is no access.
+  EventId add(const Event& event, ThreadId thread);
 
   /// `read` must be the last event of its thread.
   void read_from(EventId read, Position position);
@@ -107,6 +113,8 @@ class Graph {
   void set_order(EventId read, Order order);
   /// Puts `write`, placed or not, directly after what is at `position` among the other writes.
   void place_after(EventId write, Position position);
+  /// The same for a write that has no place.
+  void insert_write(EventId write, Position after);
   void unplace(EventId write);
   /// Makes a read read, or places a write, so that `pick` writes are coherence-later. Of a choice or a
   /// loop event, sets the value.
@@ -137,31 +145,58 @@ class Graph {
 
   /// Each event has three clocks: for happens-before, for `depends_on`, and the one that reading it acquires.
   static constexpr std::size_t clocks_per_event = 3;
-  std::size_t row(EventId event) const { return std::size_t{event} * clocks_per_event * width_; }
+  /// The first row is that of `none`, and holds zeros.
+  std::size_t row(EventId event) const { return static_cast<EventId>(event + 1) * row_size_; }
   std::uint32_t* own_clock(EventId event) { return &clocks_[row(event)]; }
-  std::uint32_t* dependency_clock(EventId event) { return own_clock(event) + width_; }
-  std::uint32_t* released_clock(EventId event) { return dependency_clock(event) + width_; }
+  std::uint32_t* released_clock(EventId event) { return own_clock(event) + 2 * width_; }
+  EventId previous_of(const Event& event) const {
+    return event.index == 0 ? none : threads_[event.thread][event.index - 1];
+  }
+
+  /// Puts the event in the graph's indices.
+  [[gnu::always_inline]] void enter(const Event& event, EventId id) {
+    threads_[event.thread].push_back(id);
+    if (event.location != none) {
+      EventId& first = locations_[event.location].first_access;
+      first = std::min(first, id);
+    } else if (event.kind == EventKind::Expiry) {
+      expiries_.push_back(id);
+      frozen_bound_ = id + 1;
+    }
+    if (event.order == Order::SeqCst || event.success_order == Order::SeqCst ||
+        event.failure_order == Order::SeqCst)
+      first_seq_cst_ = std::min(first_seq_cst_, id);
+  }
+
+  EventId& readers_of(const Event& read) {
+    return read.source == none ? locations_[read.location].first_reader : events_[read.source].first_reader;
+  }
+  void link_reader(Event& read, EventId id) { read.next_reader = std::exchange(readers_of(read), id); }
 
   template <class Predicate>
   void copy_tail_if(EventId first, EventId end, Predicate is_kept, Tail& tail);
-  void widen(std::uint32_t width);
+  void widen(std::size_t width);
   void make_room(std::uint32_t events);
-  void compute_clocks(EventId id);
-  void enter(EventId id);
-  EventId& readers_of(const Event& read);
-  void link_reader(EventId read);
+  Event& append(const Event& event, ThreadId thread, LocationId location, EventId& previous);
+  void compute_read_clocks(const Event& read, EventId id, EventId previous);
   void unlink_reader(EventId read);
-  void attach(EventId read, EventId source);
-  void insert_write(EventId write, Position after);
+  void read_from_write(EventId read, EventId write);
+  void attach(Event& read, EventId id, EventId source, EventId previous);
 
+  /// Only the first `size_` are in use.
   std::vector<Event> events_;
+  std::uint32_t size_ = 0;
   std::vector<std::uint32_t> clocks_;
-  std::uint32_t width_ = 0;
+  std::size_t width_ = 0;
+  std::size_t row_size_ = 0;
+  /// How many events there is room for, with their clocks.
+  std::uint32_t room_ = 0;
   std::vector<std::vector<EventId>> threads_;
   /// Only the first `location_count_` are in use; the rest keep their capacity for the next execution.
   std::vector<Location> locations_;
   std::uint32_t location_count_ = 0;
   std::vector<EventId> expiries_;
+  EventId frozen_bound_ = 0;
   EventId first_seq_cst_ = none;
   Tail revisited_;
   std::vector<EventId> new_event_ids_;

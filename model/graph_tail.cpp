@@ -21,7 +21,7 @@ void take(std::span<const std::byte>& bytes, T* items, std::size_t count) {
 
 struct Dimensions {
   EventId first;
-  std::uint32_t width;
+  std::size_t width;
   std::size_t events;
   std::size_t clocks;
   std::size_t locations;
@@ -72,10 +72,10 @@ void Graph::copy_tail_if(EventId first, EventId end, Predicate is_kept, Tail& ta
   tail.width = width_;
   tail.events.clear();
   tail.initial_values.clear();
-  if (tail.clocks.size() < row(next - first)) tail.clocks.resize(row(next - first));
+  if (tail.clocks.size() < (next - first) * row_size_) tail.clocks.resize((next - first) * row_size_);
   for (EventId id = first; id < end; ++id) {
     if (new_event_ids_[id] == none) continue;
-    copy_clock(&tail.clocks[row(new_event_ids_[id] - first)], own_clock(id), clocks_per_event * width_);
+    copy_clock(&tail.clocks[(new_event_ids_[id] - first) * row_size_], own_clock(id), row_size_);
     Event& event = tail.events.emplace_back(events_[id]);
     event.first_reader = none;
     renumber(event.source);
@@ -106,8 +106,9 @@ void Graph::copy_tail(EventId first, EventId end, Tail& tail) {
 void Graph::set_tail(const Tail& tail) {
   truncate(tail.first);
   if (tail.width > width_) widen(tail.width);
-  events_.insert(events_.end(), tail.events.begin(), tail.events.end());
-  make_room(size());
+  size_ += static_cast<std::uint32_t>(tail.events.size());
+  if (size_ > room_) make_room(size_);
+  std::ranges::copy(tail.events, events_.begin() + tail.first);
   const std::size_t clocks = tail.events.size() * clocks_per_event;
   if (tail.width == width_) {
     std::copy_n(tail.clocks.data(), clocks * width_, clocks_.data() + row(tail.first));
@@ -119,9 +120,9 @@ void Graph::set_tail(const Tail& tail) {
   }
   for (const Value initial : tail.initial_values) add_location(initial);
   for (EventId id = tail.first; id < size(); ++id) {
-    enter(id);
-    const Event& event = events_[id];
-    if (is_read(event)) link_reader(id);
+    Event& event = events_[id];
+    enter(event, id);
+    if (is_read(event)) link_reader(event, id);
     if (event.position != 0) insert_write(id, last_position(event.location) - (event.position - 1));
   }
 }
@@ -129,8 +130,7 @@ void Graph::set_tail(const Tail& tail) {
 void Graph::revisit(EventId read, EventId first) {
   const EventId write = size() - 1;
   unplace(write);
-  unlink_reader(read);
-  attach(read, write);
+  read_from_write(read, write);
   copy_tail_if(
       first, size(), [&](EventId id) { return id <= read || depends_on(write, events_[id]); }, revisited_);
   set_tail(revisited_);

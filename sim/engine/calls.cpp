@@ -23,7 +23,8 @@ void limit_calls_after_exit(Thread& self) {
   suspend(Status::Dormant);
 }
 
-void open_call(std::string_view operation, std::uint64_t operands, Effect effect) {
+[[gnu::always_inline]] inline void open_call(std::string_view operation, std::uint64_t operands,
+                                             Effect effect) {
   settle();
   Thread& self = running();
   check_own_code(self);

@@ -30,6 +30,11 @@ void rewind_thread(Thread& thread, const ThreadState& earlier) {
   if (earlier.status != Status::Absent && !earlier.has_begun) engine().fibers.restart(thread.id);
 }
 
+/// Code without hooks can write to another thread's stack unseen.
+bool has_own_stack(const Thread& thread) {
+  return !thread.shares_stack && thread.process->is_threaded && engine().sees_every_access();
+}
+
 void forget_execution() {
   Engine& state = engine();
   for (ThreadId id = 0; id < state.thread_bound; ++id) {
@@ -59,7 +64,11 @@ void save_range(UndoLog& log, AddressRange range) {
 
 bool Checkpoints::go_back(model::EventId unchanged) {
   Engine& state = engine();
-  if (unchanged != 0 && unchanged < state.run_bound) wanted_[state.notes[unchanged].site] = true;
+  if (unchanged != 0 && unchanged < state.run_bound) {
+    Visits& visits = visits_[state.notes[unchanged].spot];
+    if (++visits.returns == most_visits) visits.fade();
+  }
+  unchanged_ = unchanged;
   deferred.work = 0;
   state.finding.steps.clear();
   state.finding.notes.clear();
@@ -80,8 +89,8 @@ bool Checkpoints::go_back(model::EventId unchanged) {
   return true;
 }
 
-bool Checkpoints::take() {
-  if (!is_worth_taking()) return false;
+bool Checkpoints::take(Spot spot) {
+  if (!is_worth_taking(visits_[spot])) return false;
   Engine& state = engine();
   running().saved_errno = errno;
   has_gone_back_ = false;
@@ -113,11 +122,13 @@ void Checkpoints::drop_all() {
 
 // It must cost less than running again from the one before. Costs are in bytes that could be copied
 // meanwhile.
-bool Checkpoints::is_worth_taking() {
+bool Checkpoints::is_worth_taking(Visits visits) {
   constexpr std::uint64_t overhead = 40 * layout::kib;
   const Engine& state = engine();
   const Checkpoint latest = count_ == 0 ? Checkpoint{.work = work_at_drop_} : checkpoints_[count_ - 1];
-  const std::uint64_t gain = work_done() - latest.work;
+  std::uint64_t eighths = std::min(16U, 8U * visits.returns / (visits.passes + 1U));
+  if (state.events_run <= unchanged_) eighths = std::max(eighths, std::uint64_t{8});
+  const std::uint64_t gain = (work_done() - latest.work) * eighths / 8;
   if (gain < overhead) return false;
   const AddressRange stack = used_stack(running());
   std::uint64_t bytes =
@@ -148,9 +159,9 @@ void Checkpoints::save_thread(Thread& thread, UndoLog& log) const {
   thread.loops.save(log);
   engine().fibers.save(thread.id, log);
   log.save_bytes(layout::pointer(thread.model_locals), local_bytes(Scope::Thread));
+  if (has_own_stack(thread)) save_range(log, used_stack(thread));
 }
 
-// Code that is not instrumented can write to any of it unseen, even to another thread's stack.
 void Checkpoints::save_process(Process& process, UndoLog& log) const {
   if (count_ == 0) return;
   log.save(static_cast<ProcessState&>(process));
@@ -167,7 +178,7 @@ void Checkpoints::save_process(Process& process, UndoLog& log) const {
       save_range(log, thread.slot.used_granules());
     }
     if (thread.status == Status::Ended && id != process.id) continue;
-    save_range(log, used_stack(thread));
+    if (!has_own_stack(thread)) save_range(log, used_stack(thread));
     log.save_bytes(layout::pointer(thread.program_locals), locals_bytes);
   }
   for (const Mapping& mapping : process.mappings) {

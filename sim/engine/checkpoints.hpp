@@ -4,7 +4,7 @@
 // is copied only when it next runs. Where checkpoints are taken changes the cost of a run, never its result.
 #pragma once
 
-#include <bitset>
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -19,10 +19,20 @@ class Checkpoints {
   /// run. If there is none, it returns false, and no thread is left.
   bool go_back(model::EventId unchanged);
 
-  /// Whether runs have had to start again at an event like the one that `thread` is about to run.
-  bool is_wanted(const Thread& thread) const { return wanted_[site_of(thread)]; }
+  /// Tells a graph's prefixes apart, roughly, by their last event.
+  using Spot = std::uint16_t;
+  static Spot spot_after(model::EventId id, const model::Event& last) {
+    return static_cast<Spot>((id * 0x9e5 + last.thread * 0x3b + last.index * 0x151) % spot_count);
+  }
+
+  /// The graph's first `size` events have run, and no others. Whether runs have had to come back to there.
+  bool is_wanted(Spot spot, model::EventId size) {
+    Visits& visits = visits_[spot];
+    if (size > unchanged_ && ++visits.passes == most_visits) visits.fade();
+    return visits.returns != 0;
+  }
   /// Takes one if that is worth its cost. If a later run starts there, this returns again, with true.
-  bool take();
+  bool take(Spot spot);
 
   /// To be called before the thread runs, or anything else changes its record.
   void before_change(Thread& thread) {
@@ -41,14 +51,20 @@ class Checkpoints {
   /// A number that no other checkpoint has had; 0 if there is none.
   std::uint64_t latest() const { return latest_; }
 
-  /// Tells events apart by the call that they belong to.
-  using Site = std::uint16_t;
-  static Site site_of(const Thread& thread) {
-    return static_cast<Site>((thread.gate.registers.rip * 2 + (thread.is_inside_call ? 1 : 0)) % site_count);
-  }
-
  private:
-  static constexpr std::size_t site_count = 1 << 15;
+  static constexpr std::size_t spot_count = 1 << 13;
+  static constexpr std::uint8_t most_visits = 128;
+
+  /// How often runs have reached a spot by a new way, and have had to come back to it.
+  struct Visits {
+    void fade() {
+      passes /= 2;
+      returns /= 2;
+    }
+
+    std::uint8_t passes = 0;
+    std::uint8_t returns = 0;
+  };
 
   struct Checkpoint {
     /// No event from this one on had run.
@@ -59,7 +75,7 @@ class Checkpoints {
     UndoLog::Mark first_change;
   };
 
-  bool is_worth_taking();
+  bool is_worth_taking(Visits visits);
   void save_shared_state();
   void save_thread(Thread& thread, UndoLog& log) const;
   void save_process(Process& process, UndoLog& log) const;
@@ -67,6 +83,8 @@ class Checkpoints {
   /// The first `count_` are in use.
   std::vector<Checkpoint> checkpoints_;
   std::uint32_t count_ = 0;
+  /// The events below this one are as in the run before.
+  model::EventId unchanged_ = 0;
   std::uint64_t latest_ = 0;
   std::uint64_t taken_ = 0;
   /// The work that had been done when all were last dropped.
@@ -76,7 +94,7 @@ class Checkpoints {
   UndoLog copies_;
   UndoLog changes_;
   bool has_gone_back_ = false;
-  std::bitset<site_count> wanted_;
+  std::array<Visits, spot_count> visits_{};
 };
 
 }  // namespace shmcheck::sim

@@ -1,6 +1,7 @@
 // The state that the parts of the engine share. Hooks get no context, so there is one per process.
 #pragma once
 
+#include <array>
 #include <bitset>
 #include <map>
 #include <memory>
@@ -18,6 +19,7 @@
 #include "shmcheck/sim/engine/outcome.hpp"
 #include "shmcheck/sim/engine/strategy.hpp"
 #include "shmcheck/sim/engine/thread.hpp"
+#include "shmcheck/sim/load/blind_spots.hpp"
 #include "shmcheck/sim/memory/shadow.hpp"
 #include "shmcheck/sim/memory/shared_store.hpp"
 
@@ -30,7 +32,8 @@ struct EventNote {
   std::uint64_t time_ns = 0;
   /// A write of a turn that left its thread waiting. It is no news to other waiting threads.
   bool is_idle = false;
-  Checkpoints::Site site = 0;
+  /// As `ExecutionState::spot` was before it.
+  Checkpoints::Spot spot = 0;
 };
 
 /// What is forgotten between executions.
@@ -47,9 +50,11 @@ struct ExecutionState {
   /// The graph's events that have not run yet. New ones are added only when there are none.
   std::uint32_t unreplayed = 0;
   std::uint32_t events_run = 0;
-  /// Every event below the first has run, and none from the second on.
+  /// Every event below the first has run, and perhaps more; none from the second on has.
   model::EventId first_unrun = 0;
   model::EventId run_bound = 0;
+  /// The latest place at which a checkpoint could have been taken.
+  Checkpoints::Spot spot = 0;
   std::uint32_t open_updates = 0;
   /// The threads whose wait has a `last_read`, and a write that one of them has missed.
   std::uint32_t watched_waits = 0;
@@ -74,6 +79,12 @@ struct Engine : ExecutionState {
 
   Thread& thread(ThreadId id) const { return *threads[id]; }
 
+  /// Finding out takes time, so it waits until it matters.
+  bool sees_every_access() {
+    if (!is_wholly_seen) is_wholly_seen = is_wholly_instrumented(programs);
+    return *is_wholly_seen;
+  }
+
   model::Job job;
   Programs programs;
   /// One bit for each `model::Fault`.
@@ -86,6 +97,8 @@ struct Engine : ExecutionState {
   /// If no program could tell, the launcher's reaping of a rank need not be a step.
   bool observes_reaping = false;
 
+  std::optional<bool> is_wholly_seen;
+
   GateTable gates;
   Arena arena;
   Shadow shadow;
@@ -95,6 +108,8 @@ struct Engine : ExecutionState {
   Fibers fibers;
   Checkpoints checkpoints;
   std::vector<EventNote> notes;
+  /// The graph can grow to this size without a look at `notes` or at the limit of events.
+  std::uint32_t event_bound = 0;
 
   /// Grows whenever the execution gets anywhere; the watchdog reads it.
   std::uint64_t progress = 0;
@@ -112,9 +127,10 @@ struct Engine : ExecutionState {
   RaceExcuses excuses;
 };
 
-inline Engine* the_engine = nullptr;
+/// The `Simulator` makes it here. A fixed address saves a load in nearly every function.
+alignas(Engine) inline std::array<std::byte, sizeof(Engine)> engine_storage;
 
-inline Engine& engine() { return *the_engine; }
-inline Thread& running() { return *the_engine->current; }
+inline Engine& engine() { return *reinterpret_cast<Engine*>(engine_storage.data()); }
+inline Thread& running() { return *engine().current; }
 
 }  // namespace shmcheck::sim

@@ -18,16 +18,16 @@ using model::EventKind;
 using model::Graph;
 using model::none;
 
-/// The rest of a `Decision`.
-struct Options {
-  Pick choices = 1;
-  bool is_fault = false;
-  model::Fault fault = model::Fault::Crash;
-  const Modification* modification = nullptr;
-  const FunctionRef<bool(Value)>* leaves_waiting = nullptr;
-};
+constexpr Question no_question;
 
-constexpr Options no_options;
+void make_room_for_event() {
+  Engine& state = engine();
+  const std::uint32_t size = state.graph->size();
+  if (size >= state.job.limits.events) end_execution(Outcome::Cut);
+  state.event_bound =
+      static_cast<std::uint32_t>(std::min<std::uint64_t>(2ULL * size + 1, state.job.limits.events));
+  if (state.notes.size() < state.event_bound) state.notes.resize(state.event_bound);
+}
 
 EventId repeat_event(EventId id, const Event& event, Cell* cell) {
   const Event& recorded = (*engine().graph)[id];
@@ -39,42 +39,49 @@ EventId repeat_event(EventId id, const Event& event, Cell* cell) {
   return id;
 }
 
-EventId add_event(const Event& event, Cell* cell, const Options& options) {
+/// Each is a path of its own through the functions that run an event.
+enum class Form : std::uint8_t { Read, Write, Other };
+
+template <Form Of>
+[[gnu::always_inline]] inline EventId add_event(const Event& event, Cell* cell, const Question& question) {
   Engine& state = engine();
   Graph& graph = *state.graph;
-  if (graph.size() >= state.job.limits.events) end_execution(Outcome::Cut);
-  if (cell != nullptr && cell->location == none) cell->location = graph.add_location(cell->initial);
-  const EventId id = graph.add(event, running().id, cell != nullptr ? cell->location : none);
-  if (state.notes.size() <= id) state.notes.resize(std::size_t{id} * 2 + 1);
-
-  // A restart belongs to the crash before it.
-  const bool is_spent = options.is_fault && options.fault != model::Fault::Restart &&
-                        state.faults_fired >= state.job.max_faults;
-  const Pick pick =
-      state.strategy->pick({graph, state.consistency, id, is_spent ? 1 : options.choices, options.is_fault,
-                            options.fault, options.modification, options.leaves_waiting, state.missed_write});
+  if (graph.size() >= state.event_bound) [[unlikely]]
+    make_room_for_event();
+  if (Of != Form::Other && cell->location == none) cell->location = graph.add_location(cell->initial);
+  const EventId id = Of == Form::Read    ? graph.add_read(event, running().id, cell->location)
+                     : Of == Form::Write ? graph.add_write(event, running().id, cell->location)
+                                         : graph.add(event, running().id);
+  const Pick pick = state.strategy->pick({graph, state.consistency, question, id, state.missed_write});
   if (pick == none) end_execution(Outcome::Inconsistent);
-  if (pick != 0 || is_write(event)) graph.decide(id, pick);
+  if (Of == Form::Write) {
+    graph.insert_write(id, graph.last_position(cell->location) - pick);
+  } else if (pick != 0) {
+    graph.decide(id, pick);
+  }
   return id;
 }
 
 /// The running thread has the turn.
-EventId run_event(const Event& event, Cell* cell = nullptr, const Options& options = no_options) {
+template <Form Of>
+[[gnu::noinline]] EventId run_event(const Event& event, Cell* cell = nullptr,
+                                    const Question& question = no_question) {
   Engine& state = engine();
   Thread& self = running();
   const EventId recorded = recorded_next(self);
-  const EventId id = recorded == none ? add_event(event, cell, options) : repeat_event(recorded, event, cell);
-  const Checkpoints::Site site = Checkpoints::site_of(self);
+  const EventId id =
+      recorded == none ? add_event<Of>(event, cell, question) : repeat_event(recorded, event, cell);
+  if (Of == Form::Read) {
+    const EventId source = (*state.graph)[id].source;
+    if (source != none) self.time_ns = std::max(self.time_ns, state.notes[source].time_ns);
+  }
+  state.notes[id] = {self.time_ns, false, state.spot};
   ++self.executed;
   ++state.events_run;
-  if (id == state.first_unrun) ++state.first_unrun;
   state.run_bound = std::max(state.run_bound, id + 1);
   ++state.progress;
   self.last_event = id;
   self.is_inside_call = true;
-  const EventId source = (*state.graph)[id].source;
-  if (source != none) self.time_ns = std::max(self.time_ns, state.notes[source].time_ns);
-  state.notes[id] = {self.time_ns, false, site};
   if (state.recorder != nullptr) state.recorder->add_event(id);
   return id;
 }
@@ -82,7 +89,8 @@ EventId run_event(const Event& event, Cell* cell = nullptr, const Options& optio
 /// One access to a target, which may be a read followed by a write.
 class Access {
  public:
-  Access(const Target& target, Use use, bool kernel) : target_(target), use_(use), kernel_(kernel) {
+  [[gnu::always_inline]] Access(const Target& target, Use use, bool kernel)
+      : target_(target), use_(use), kernel_(kernel) {
     if (target.cell == nullptr) word_ = identity_of_word(target.address, target.size, use);
   }
 
@@ -92,33 +100,25 @@ class Access {
     return loops.is_repeating() ? loops.repeated(kind, cell().location) : nullptr;
   }
 
-  Value read(const Event& event, const Modification* modification = nullptr) {
+  [[gnu::always_inline]] Value read(const Event& event, const Modification* modification = nullptr) {
     Thread& self = running();
     const StateKey state = kernel_ ? 0 : self.loops.state_key(self.executed);
     if (state == 0) {
       get_turn();
-      read_ = run_event(event, cell_, {.modification = modification});
+      read_ = run_event<Form::Read>(event, cell_, {.modification = modification});
     } else {
-      self.pending_read = {state, target_.address, target_.size};
-      get_turn();
-      self.pending_read.state = 0;
-      // A turn that is not run must not have been the one to show a race.
-      const bool may_race =
-          self.shares_stack || self.is_monitored() || atomic_read_may_race(word_, target_.size);
-      const auto fails = [&](Value value) {
-        return !may_race && engine().failed_turns.contains(state, value);
-      };
-      const FunctionRef<bool(Value)> leaves_waiting(fails);
-      read_ = run_event(event, cell_, {.modification = modification, .leaves_waiting = &leaves_waiting});
+      read_in_known_loop(event, modification, state);
     }
-    return engine().graph->value_read((*engine().graph)[read_]);
+    self.loops.note_read();
+    return value_read_ = engine().graph->value_read((*engine().graph)[read_]);
   }
 
-  void write(Value value, Order order) {
-    read_ == none ? get_turn() : take_turn();
+  [[gnu::always_inline]] void write(Value value, Order order) {
+    read_ == none ? get_turn() : take_turn_for_update();
     const Event event{
         .value = value, .paired_read = read_, .kind = EventKind::Write, .order = order, .kernel = kernel_};
-    const EventId id = run_event(event, cell_);
+    const EventId id = run_event<Form::Write>(event, cell_);
+    read_ == none ? running().loops.note_effect() : running().loops.note_update(value != value_read_);
     if (engine().watched_waits != 0 && engine().missed_write == none) note_if_missed(id);
     const Graph& graph = *engine().graph;
     if (cell_->latest != none && graph[cell_->latest].position > graph[id].position) return;
@@ -137,7 +137,25 @@ class Access {
   }
 
  private:
-  void get_turn() {
+  void read_in_known_loop(const Event& event, const Modification* modification, StateKey state) {
+    Thread& self = running();
+    self.pending_read = {state, target_.address, target_.size};
+    get_turn();
+    self.pending_read.state = 0;
+    std::optional<bool> may_race;
+    const auto fails = [&](Value value) {
+      if (!engine().failed_turns.contains(state, value)) return false;
+      // A turn that is not run must not have been the one to show a race.
+      if (!may_race)
+        may_race = self.shares_stack || self.is_monitored() || atomic_read_may_race(word_, target_.size);
+      return !*may_race;
+    };
+    const FunctionRef<bool(Value)> leaves_waiting(fails);
+    read_ = run_event<Form::Read>(event, cell_,
+                                  {.modification = modification, .leaves_waiting = &leaves_waiting});
+  }
+
+  [[gnu::always_inline]] void get_turn() {
     const std::uint64_t switches = engine().switches;
     take_turn();
     // Another thread of the process may have freed or unmapped it meanwhile.
@@ -165,9 +183,10 @@ class Access {
   std::uint64_t word_ = 0;
   Cell* cell_ = nullptr;
   EventId read_ = none;
+  Value value_read_ = 0;
 };
 
-Value run_load(const Target& target, const Event& read) {
+[[gnu::always_inline]] inline Value run_load(const Target& target, const Event& read) {
   Access access(target, Use::Read, read.kernel);
   if (const Event* repeated = access.repeated(EventKind::Read)) return engine().graph->value_read(*repeated);
   const Value value = access.read(read);
@@ -175,14 +194,15 @@ Value run_load(const Target& target, const Event& read) {
   return value;
 }
 
-void run_store(const Target& target, Value value, Order order, bool kernel) {
+[[gnu::always_inline]] inline void run_store(const Target& target, Value value, Order order, bool kernel) {
   running().loops.stop_repeating();
   Access access(target, Use::Write, kernel);
   access.write(value, order);
   access.check_races(Use::Write);
 }
 
-Value run_update(const Target& target, const Event& read, Order order, Modification modification) {
+[[gnu::always_inline]] inline Value run_update(const Target& target, const Event& read, Order order,
+                                               Modification modification) {
   const bool kernel = read.kernel;
   Access access(target, Use::Write, kernel);
   Thread& self = running();
@@ -209,12 +229,19 @@ Value run_update(const Target& target, const Event& read, Order order, Modificat
 }
 
 /// For events that are no accesses. Returns the event's value.
-Pick run_simple(const Event& event, const Options& options = no_options) {
+Pick run_simple(const Event& event, Question question = {}) {
   Loops& loops = running().loops;
   // In the previous turn no fault struck, or the loop would not be repeating.
   if (loops.is_repeating() && loops.repeated(event.kind, none) != nullptr) return 0;
   take_turn();
-  return static_cast<Pick>((*engine().graph)[run_event(event, nullptr, options)].value);
+  // A restart belongs to the crash before it.
+  if (question.fault && question.fault != model::Fault::Restart &&
+      engine().faults_fired >= engine().job.max_faults)
+    question.choices = 1;
+  const auto pick =
+      static_cast<Pick>((*engine().graph)[run_event<Form::Other>(event, nullptr, question)].value);
+  if (event.kind == EventKind::Choice) loops.note_choice(pick != 0);
+  return pick;
 }
 
 void record_atomic() {
@@ -284,7 +311,7 @@ std::uint32_t choose(std::uint32_t count) {
 }
 
 Pick run_fault_choice(model::Fault fault, Pick choices) {
-  return run_simple({.kind = EventKind::Choice}, {choices, true, fault});
+  return run_simple({.kind = EventKind::Choice}, {choices, fault});
 }
 
 Value load_once(Cell& cell) {
@@ -325,24 +352,26 @@ ThreadId run_spawn(FunctionRef<Thread&(ThreadId)> create) {
   if (id == max_threads)
     unsupported(text("more than {} threads and processes in one execution", max_threads));
   Cell& start = create(id).start;
-  start.latest =
-      run_event({.value = id, .kind = EventKind::Write, .order = Order::Release, .kernel = true}, &start);
+  running().loops.note_effect();
+  start.latest = run_event<Form::Write>(
+      {.value = id, .kind = EventKind::Write, .order = Order::Release, .kernel = true}, &start);
   return id;
 }
 
 void run_notice(EventId write) {
   Cell cell{.location = (*engine().graph)[write].location};
   take_turn();
-  run_event({.source = write, .kind = EventKind::Read, .awaited = true}, &cell);
+  run_event<Form::Read>({.source = write, .kind = EventKind::Read, .awaited = true}, &cell);
 }
 
 void run_expiry(Expiry expiry) {
-  run_event({.value = static_cast<Value>(expiry), .kind = EventKind::Expiry});
+  if (expiry != Expiry::Persist) running().loops.note_effect();
+  run_event<Form::Other>({.value = static_cast<Value>(expiry), .kind = EventKind::Expiry});
 }
 
 EventId run_loop_plan() {
   take_turn();
-  return run_event({.kind = EventKind::Loop});
+  return run_event<Form::Other>({.kind = EventKind::Loop});
 }
 
 }  // namespace shmcheck::sim

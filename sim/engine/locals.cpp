@@ -39,13 +39,6 @@ std::size_t reserve_local(Scope scope, std::size_t size, std::size_t alignment) 
 
 std::size_t local_bytes(Scope scope) { return reserved_bytes[static_cast<std::size_t>(scope)]; }
 
-std::byte* local_base(Scope scope) {
-  const Thread& self = running();
-  return layout::pointer(scope == Scope::Thread
-                             ? self.model_locals
-                             : layout::address_of(self.process->home, layout::process_locals));
-}
-
 Value intern(std::span<const std::byte> bytes) {
   if (bytes.empty()) return 0;
   std::uint64_t hash = bytes.size();

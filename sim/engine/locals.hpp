@@ -2,6 +2,7 @@
 // Define these at namespace scope.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory_resource>
@@ -47,7 +48,8 @@ enum class Scope : std::uint8_t { Process, Thread };
 
 std::size_t reserve_local(Scope scope, std::size_t size, std::size_t alignment) noexcept;
 std::size_t local_bytes(Scope scope);
-std::byte* local_base(Scope scope);
+/// The engine's: where the running thread's locals are, by `Scope`.
+inline constinit std::array<std::byte*, 2> local_bases{};
 
 /// One zero-filled `T` per process or thread, in memory that the program may be given pointers to.
 /// `fork` copies it. Keep it small: it is cleared for each execution.
@@ -56,7 +58,7 @@ class Local {
   static_assert(std::is_trivially_copyable_v<T>);
 
  public:
-  T& get() const { return *reinterpret_cast<T*>(local_base(Owner) + offset_); }
+  T& get() const { return *reinterpret_cast<T*>(local_bases[static_cast<std::size_t>(Owner)] + offset_); }
   std::size_t offset() const { return offset_; }
 
  private:

@@ -20,16 +20,6 @@ constexpr std::size_t most_snapshot_bytes = 16 * layout::mib;
 
 std::uint64_t used_stack_bytes() { return running().stack_top - running().gate.registers.rsp; }
 
-bool has_effect(const Graph& graph, const Event& event) {
-  switch (event.kind) {
-    case EventKind::Write:
-      return event.paired_read == model::none || graph.value_read(graph[event.paired_read]) != event.value;
-    case EventKind::Choice: return event.value != 0;
-    case EventKind::Expiry: return true;
-    default: return false;
-  }
-}
-
 /// The events of one call. Plans and persistence are the engine's, not the call's.
 class CallEvents {
  public:
@@ -72,15 +62,13 @@ bool repeats(const Graph& graph, CallEvents now, CallEvents before) {
     // Every update makes a new write for the next one to read, so updates are compared by value,
     // and those that change the value are judged with the whole turn.
     const Event* write = now.write_ahead();
-    if (write != nullptr && has_effect(graph, *write)) continue;
+    if (write != nullptr && write->value != graph.value_read(*event)) continue;
     if (graph.value_read(*event) != graph.value_read(*earlier)) return false;
     if (write == nullptr && !is_own(graph, *event)) return false;
   }
 }
 
-}  // namespace
-
-std::uint64_t call_context() {
+[[gnu::always_inline]] inline std::uint64_t hash_of_frames() {
   const Thread& self = running();
   const Registers& registers = self.gate.registers;
   std::uint64_t hash = (registers.rip * golden_gamma ^ registers.rsp) * golden_gamma;
@@ -95,6 +83,10 @@ std::uint64_t call_context() {
   }
   return hash ^ (hash >> 32);
 }
+
+}  // namespace
+
+std::uint64_t call_context() { return hash_of_frames(); }
 
 void Loops::reset() {
   forget();
@@ -141,39 +133,57 @@ std::uint32_t Loops::events_end(std::uint32_t call) const {
   return call + 1 < call_count_ ? calls_[call + 1].first_event : running().executed;
 }
 
-void Loops::remember(std::uint64_t key, std::uint32_t previous, Effect effect) {
+/// False if that took forgetting the earlier calls.
+bool Loops::make_room_for_call() {
+  if (call_count_ < most_calls && (snapshots_used_ <= most_snapshot_bytes || call_count_ <= 16)) {
+    if (calls_.size() == call_count_) calls_.resize(std::min<std::size_t>(2 * call_count_ + 1, most_calls));
+    return true;
+  }
+  engine().checkpoints.drop_all();
+  forget();
+  return false;
+}
+
+[[gnu::always_inline]] inline void Loops::remember(std::uint64_t key, std::uint32_t previous, Effect effect) {
   const bool saves_state = effect == Effect::Certain ? seeks_rest_ && previous != none
                                                      : previous != none || is_first_turn_watched();
-  if (call_count_ == most_calls || (snapshots_used_ > most_snapshot_bytes && call_count_ > 16)) {
-    engine().checkpoints.drop_all();
-    forget();
-    previous = none;
+  if (calls_.data() + call_count_ == std::to_address(calls_.end()) || snapshots_used_ > most_snapshot_bytes)
+      [[unlikely]] {
+    if (!make_room_for_call()) previous = none;
   }
 
   // A call takes the place of its previous turn, so long loops keep the chains short.
   std::uint16_t& bucket = buckets_[key % buckets_.size()];
   std::uint32_t head = bucket - 1U;
   if (previous == head && previous != none) head = calls_[previous].previous_in_bucket;
-  const std::uint32_t snapshot = saves_state ? save_state() : none;
-  if (saves_state) snapshots_used_ += sizeof(Registers) + used_stack_bytes();
-  if (calls_.size() == call_count_) [[unlikely]]
-    calls_.resize(2 * call_count_ + 1);
-  calls_[call_count_++] = {key,
-                           running().executed,
-                           previous,
-                           head,
-                           snapshot,
-                           changes_,
-                           private_writes_,
-                           clock_readings_,
-                           observations_,
-                           reads_,
-                           inputs_,
-                           bucket};
-  state_key_ = saves_state && engine().revisits_reads ? hash_state(key, snapshot) : 0;
-  contacts_ = running().gate.contacts;
+  const Thread& self = running();
+  PastCall& call = calls_[call_count_++];
+  call = {key,           self.executed, previous, head,  none, changes_, private_writes_, clock_readings_,
+          observations_, reads_,        inputs_,  bucket};
   bucket = static_cast<std::uint16_t>(call_count_);
   last_call_is_classified_ = false;
+  if (saves_state) watch_state(call);
+}
+
+void Loops::watch_state(PastCall& call) {
+  call.snapshot = save_state();
+  snapshots_used_ += sizeof(Registers) + used_stack_bytes();
+  if (engine().revisits_reads) state_key_ = hash_state(call.key, call.snapshot);
+  contacts_ = running().gate.contacts;
+}
+
+void Loops::arrive(std::uint64_t operands, Effect effect) {
+  context_ = hash_of_frames();
+  writes_before_call_ = private_writes_;
+  has_changed_for_good_ = false;
+  const std::uint64_t key = context_ ^ operands;
+  const std::uint32_t previous = latest(key);
+  if (!is_repeating()) classify_last_call();
+  if (previous != none || is_repeating()) {
+    if (is_repeated(previous, effect)) return;
+  }
+  state_key_ = 0;
+  remember(key, previous, effect);
 }
 
 std::uint32_t Loops::save_state() {
@@ -192,9 +202,11 @@ StateKey Loops::hash_state(std::uint64_t key, std::uint32_t snapshot) const {
   constexpr std::size_t most_hashed_bytes = 4 * layout::kib;
   if (snapshots_used_ - snapshot > most_hashed_bytes) return 0;
   std::uint64_t hash = combine(key, layout::address(&running().process->image->program()));
-  for (std::size_t offset = snapshot; offset < snapshots_used_; offset += sizeof hash) {
+  const std::byte* end = snapshots_.data() + snapshots_used_;
+#pragma GCC unroll 2
+  for (const std::byte* bytes = &snapshots_[snapshot]; bytes < end; bytes += sizeof hash) {
     std::uint64_t word = 0;
-    std::memcpy(&word, &snapshots_[offset], sizeof word);
+    std::memcpy(&word, bytes, sizeof word);
     hash = fold_product(hash ^ word);
   }
   return hash | 1;
@@ -226,28 +238,20 @@ void Loops::watch_first_turn() const {
   start_over();
 }
 
-void Loops::classify_last_call() {
-  if (std::exchange(last_call_is_classified_, true)) return;
+bool Loops::repeats_its_previous_turn(std::uint32_t call) const {
   const Graph& graph = *engine().graph;
   const std::span<const EventId> events = graph.events_of(running().id);
-  const auto events_of = [&](std::uint32_t call) {
-    return CallEvents(graph, events.first(events_end(call)).subspan(calls_[call].first_event));
+  const auto events_of = [&](std::uint32_t each) {
+    return CallEvents(graph, events.first(events_end(each)).subspan(calls_[each].first_event));
   };
+  return repeats(graph, events_of(call), events_of(calls_[call].previous));
+}
 
+[[gnu::always_inline]] inline void Loops::classify_last_call() {
+  if (std::exchange(last_call_is_classified_, true)) return;
   const auto last = call_count_ - 1;
-  bool follows_read = false;
-  CallEvents walk = events_of(last);
-  while (const Event* event = walk.next()) {
-    if (has_effect(graph, *event)) quiet_from_ = last + 1;
-    if (follows_read && event->paired_read != none) --observations_;
-    follows_read = is_read(*event);
-    if (follows_read || event->kind == EventKind::Choice) ++inputs_;
-    if (follows_read) ++reads_;
-    if (follows_read) ++observations_;
-  }
-
   const std::uint32_t previous = calls_[last].previous;
-  if (previous != none && repeats(graph, events_of(last), events_of(previous))) {
+  if (previous != none && repeats_its_previous_turn(last)) {
     ++calls_without_news_;
     return;
   }

@@ -41,25 +41,17 @@ void assume_cut() {
 
 }  // namespace
 
-void Loops::arrive(std::uint64_t operands, Effect effect) {
-  context_ = call_context();
-  writes_before_call_ = private_writes_;
-  has_changed_for_good_ = false;
-  const std::uint64_t key = context_ ^ operands;
-  const std::uint32_t previous = latest(key);
-  if (!is_repeating()) {
-    classify_last_call();
-    if (previous != none && calls_[previous].inputs != inputs_) {
-      if (effect != Effect::Certain) {
-        judge_turn(previous);
-      } else if (seeks_rest_ && previous > last_news_ && previous < quiet_from_ &&
-                 calls_[previous].snapshot != none) {
-        judge_turn_with_effects(previous);
-      }
+bool Loops::is_repeated(std::uint32_t previous, Effect effect) {
+  if (!is_repeating() && calls_[previous].inputs != inputs_) {
+    if (effect != Effect::Certain) {
+      judge_turn(previous);
+    } else if (seeks_rest_ && previous > last_news_ && previous < quiet_from_ &&
+               calls_[previous].snapshot != none) {
+      judge_turn_with_effects(previous);
     }
   }
   state_key_ = 0;
-  if (!is_repeating() || !repeat_call(previous)) remember(key, previous, effect);
+  return is_repeating() && repeat_call(previous);
 }
 
 void Loops::judge_turn(std::uint32_t previous) {

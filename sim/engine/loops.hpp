@@ -130,6 +130,23 @@ class Loops : private LoopState {
     return state_key_ != 0 && calls_[call_count_ - 1].first_event == executed ? state_key_ : 0;
   }
 
+  // What the current call's events do.
+  void note_read() {
+    ++observations_;
+    ++reads_;
+    ++inputs_;
+  }
+  void note_effect() { quiet_from_ = call_count_; }
+  /// The latest read was that of an update.
+  void note_update(bool changes_value) {
+    --observations_;
+    if (changes_value) note_effect();
+  }
+  void note_choice(bool is_unusual) {
+    ++inputs_;
+    if (is_unusual) note_effect();
+  }
+
   /// Something other than the stack has changed for good.
   void note_change() {
     changes_ = scramble(changes_ + golden_gamma);
@@ -172,6 +189,11 @@ class Loops : private LoopState {
   bool is_first_turn_watched() const;
   void watch_first_turn() const;
   void classify_last_call();
+  bool repeats_its_previous_turn(std::uint32_t call) const;
+  /// Judges the turn that ends here. True if the call is only to be repeated.
+  bool is_repeated(std::uint32_t previous, Effect effect);
+  void watch_state(PastCall& call);
+  bool make_room_for_call();
   enum class Clocks : std::uint8_t { Counted, Ignored };
   bool state_is_as_at(const PastCall& call, Clocks clocks = Clocks::Counted) const;
   bool leaves_memory_as_found(std::uint32_t first_event) const;

@@ -15,10 +15,7 @@ std::span<const EventId> watched_events(const Thread& thread) {
   return engine().graph->events_of(thread.id).subspan(thread.wait.first_watched);
 }
 
-}  // namespace
-
-bool has_news(const Thread& thread, EventId bound) {
-  if (bound == 0) return false;
+[[gnu::noinline]] bool has_later_news(const Thread& thread, EventId bound) {
   const Engine& state = engine();
   const model::Graph& graph = *state.graph;
   const std::span<const EventId> turn = watched_events(thread);
@@ -45,6 +42,20 @@ bool has_news(const Thread& thread, EventId bound) {
       return true;
   }
   return false;
+}
+
+}  // namespace
+
+bool has_news(const Thread& thread, EventId bound) {
+  if (bound == 0) return false;
+  const model::Graph& graph = *engine().graph;
+  const std::span<const EventId> turn = watched_events(thread);
+  const auto is_latest = [&](EventId id) {
+    return !is_access(graph[id]) || graph.position_of(graph[id]) == graph.last_position(graph[id].location);
+  };
+  // The usual case, which needs no closer look.
+  if (turn.size() == 1 && is_latest(turn.front())) return false;
+  return has_later_news(thread, bound);
 }
 
 EventId overwriting_write(const Thread& thread) {

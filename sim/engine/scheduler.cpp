@@ -68,6 +68,7 @@ Thread& next_to_replay() {
   if (running().open_update != none && recorded_next(running()) != none) return running();
   Engine& state = engine();
   const model::Graph& graph = *state.graph;
+  if (state.run_bound == state.events_run) state.first_unrun = state.run_bound;
   while (state.first_unrun != state.events_run && has_run(graph[state.first_unrun])) ++state.first_unrun;
   const Event& first = graph[state.first_unrun];
   if (first.index != 0 && (first.source < state.first_unrun || first.source == none))
@@ -103,29 +104,24 @@ void switch_to(Thread& next, bool gives_turn) {
   ++state.switches;
   state.current = &next;
   shmcheck_gate = &next.gate;
+  local_bases = {layout::pointer(layout::address_of(next.process->home, layout::process_locals)),
+                 layout::pointer(next.model_locals)};
   if (next.process->has_relatives) bring_in(*next.process);
   errno = next.saved_errno;
   state.fibers.resume(next.id);
 }
 
-/// Not where the thread was chosen only because no other could run: that choice cannot be made twice.
-bool may_take_checkpoint(const Thread& self) {
-  const Engine& state = engine();
-  return state.checkpoints.is_wanted(self) && state.allows_checkpoints && self.expiry == Expiry::None &&
-         (self.status == Status::Ready || self.status == Status::Waiting || self.status == Status::Sleeping);
-}
-
-void reschedule() {
-  Thread& self = running();
-  // A run that starts at the checkpoint has another graph, so it chooses again.
-  do {
-    Thread& next = choose_next();
-    if (&next != &self) {
-      self.saved_errno = errno;
-      switch_to(next, true);
-    }
-  } while (may_take_checkpoint(self) && engine().checkpoints.take());
-  self.has_turn = true;
+/// True if a later run has started there.
+bool offer_checkpoint(const Thread& self) {
+  Engine& state = engine();
+  const EventId size = state.events_run;
+  if (size != state.run_bound || size == 0) return false;
+  state.spot = Checkpoints::spot_after(size - 1, (*state.graph)[size - 1]);
+  // Not where the thread was chosen only because no other could run: that choice cannot be made twice.
+  return state.checkpoints.is_wanted(state.spot, size) && self.expiry == Expiry::None &&
+         (self.status == Status::Ready || self.status == Status::Waiting ||
+          self.status == Status::Sleeping) &&
+         state.checkpoints.take(state.spot);
 }
 
 /// How the graph says that the running thread's wait ends.
@@ -162,11 +158,22 @@ void offer_to_postpone(const Thread& thread, std::uint32_t first_watched) {
 
 }  // namespace
 
-void take_turn() {
+void reschedule() {
+  Engine& state = engine();
   Thread& self = running();
-  if (!self.has_turn) reschedule();
-  self.has_turn = false;
-  if (engine().graph->frozen_bound() != 0 && recorded_expiry() == Expiry::Killed) expire(Expiry::Killed);
+  // A run that starts at the checkpoint has another graph, so it chooses again.
+  do {
+    Thread& next = choose_next();
+    if (&next != &self) {
+      self.saved_errno = errno;
+      switch_to(next, true);
+    }
+  } while (state.allows_checkpoints && offer_checkpoint(self));
+  self.has_turn = true;
+}
+
+void stop_if_recorded() {
+  if (recorded_expiry() == Expiry::Killed) expire(Expiry::Killed);
 }
 
 Expiry suspend(Status status, const Wait& wait) {

@@ -13,8 +13,23 @@ inline model::EventId recorded_next(const Thread& thread) {
   return thread.executed < events.size() ? events[thread.executed] : model::none;
 }
 
+/// Lets the graph or the strategy choose a thread, and returns when that is the running one.
+void reschedule();
+/// Stops the running thread if the graph says that it is killed here.
+void stop_if_recorded();
+
 /// Returns when the running thread may run its next event.
-void take_turn();
+inline void take_turn() {
+  Thread& self = running();
+  if (!self.has_turn) reschedule();
+  self.has_turn = false;
+  if (engine().graph->frozen_bound() != 0) stop_if_recorded();
+}
+
+/// The same for the write of a read-modify-write, which only a revisit parts from its read.
+inline void take_turn_for_update() {
+  if (engine().unreplayed != 0 && recorded_next(running()) == model::none) take_turn();
+}
 
 /// Lets others run until the wait is over. `Expiry::None` means that what it waited for has come.
 Expiry suspend(Status status, const Wait& wait = {});
@@ -35,10 +50,15 @@ Expiry suspend(Status status, const Wait& wait = {});
 
 /// Counts a plain access. A thread that makes very many in a row may be polling, so others get to run.
 void stall();
-inline void count_plain_access(Thread& thread) {
+inline bool is_about_to_stall(const Thread& thread) {
   constexpr std::uint32_t accesses_per_stall = 1 << 16;
+  return (thread.plain_accesses + 1) % accesses_per_stall == 0;
+}
+inline void count_plain_access(Thread& thread) {
+  const bool stalls = is_about_to_stall(thread);
   ++engine().effort;
-  if (++thread.plain_accesses % accesses_per_stall == 0) stall();
+  ++thread.plain_accesses;
+  if (stalls) stall();
 }
 
 /// From outside the fibers: runs the execution, beginning with this thread.

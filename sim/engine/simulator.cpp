@@ -17,7 +17,7 @@ void start_ranks(Strategy& strategy, Recorder* recorder) {
   state.graph = &strategy.graph();
   state.revisits_reads = strategy.revisits_reads();
   state.watches_all_calls = strategy.repeats_others();
-  state.allows_checkpoints = !strategy.repeats_others();
+  state.allows_checkpoints = strategy.revisits_reads();
   state.recorder = recorder;
   const std::uint32_t ranks = rank_count(state.job);
   for (std::uint32_t rank = 0; rank < ranks; ++rank) create_rank(rank, start_rank);
@@ -26,7 +26,9 @@ void start_ranks(Strategy& strategy, Recorder* recorder) {
 }  // namespace
 
 Simulator::Simulator(const model::Job& job, Programs programs, model::Symbols* symbols)
-    : engine_(std::make_unique<Engine>(job, std::move(programs), thread_entry)), limits_(job.limits) {
+    : engine_(new (engine_storage.data()) Engine(job, std::move(programs), thread_entry),
+              [](Engine* made) { made->~Engine(); }),
+      limits_(job.limits) {
   for (const model::Fault fault : job.faults) {
     engine_->enabled_faults |= 1U << static_cast<unsigned>(fault);
     if (fault == model::Fault::Restart)
@@ -37,14 +39,10 @@ Simulator::Simulator(const model::Job& job, Programs programs, model::Symbols* s
   engine_->excuses.are_possible =
       symbols != nullptr &&
       std::ranges::count(job.suppressions, model::BugKind::DataRace, &model::Suppression::kind) != 0;
-  the_engine = engine_.get();
   signals_ = std::make_unique<Signals>();
 }
 
-Simulator::~Simulator() {
-  signals_.reset();
-  the_engine = nullptr;
-}
+Simulator::~Simulator() = default;
 
 Outcome Simulator::run(Strategy& strategy) { return run(strategy, nullptr); }
 

@@ -52,7 +52,8 @@ class Simulator {
  private:
   Outcome run(Strategy& strategy, Recorder* recorder);
 
-  std::unique_ptr<Engine> engine_;
+  /// Only destroys: the engine has a place of its own.
+  std::unique_ptr<Engine, void (*)(Engine*)> engine_;
   std::unique_ptr<Signals> signals_;
   model::Limits limits_;
 };

@@ -6,7 +6,7 @@ void Decision::allowed(std::vector<Pick>& picks, Pick limit) const {
   picks.clear();
   if (is_read(graph[event])) return consistency.allowed_reads(graph, event, limit, picks);
   if (is_write(graph[event])) return consistency.allowed_places(graph, event, model::none, limit, picks);
-  for (Pick pick = 0; pick < choices && pick <= limit; ++pick) picks.push_back(pick);
+  for (Pick pick = 0; pick < question.choices && pick <= limit; ++pick) picks.push_back(pick);
 }
 
 }  // namespace shmcheck::sim

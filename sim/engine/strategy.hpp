@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -46,22 +47,26 @@ class Threads {
   ~Threads() = default;
 };
 
-/// The newest event of the graph, not yet decided.
-struct Decision {
-  model::Graph& graph;
-  model::Consistency& consistency;
-  model::EventId event;
+/// What the engine knows about an event, beyond what the graph says.
+struct Question {
   /// The number of picks of a choice.
   Pick choices = 1;
-  bool is_fault = false;
-  model::Fault fault = model::Fault::Crash;
+  /// Set if a choice's picks from 1 on are faults.
+  std::optional<model::Fault> fault;
   /// For the read of an update, if what it will write is known to follow from the value read alone.
   const Modification* modification = nullptr;
   /// For a read: whether a value is known to do nothing but leave the thread waiting.
   const FunctionRef<bool(Value)>* leaves_waiting = nullptr;
+};
 
+/// The newest event of the graph, not yet decided.
+struct Decision {
+  model::Graph& graph;
+  model::Consistency& consistency;
+  const Question& question;
+  model::EventId event;
   /// As in `Threads`.
-  model::EventId missed_write = model::none;
+  model::EventId missed_write;
 
   /// Replaces `picks` by those up to `limit` that keep the graph consistent, in rising order.
   /// Only the write of a read-modify-write can have none, or one above `limit`.

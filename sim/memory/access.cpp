@@ -131,7 +131,7 @@ template <Use Kind>
 }
 
 template <Use Kind>
-void check_range(std::uint64_t address, std::uint64_t size, std::string_view operation) {
+[[gnu::noinline]] void check_range(std::uint64_t address, std::uint64_t size, std::string_view operation) {
   Kind == Use::Read ? settle_for_read() : settle();
   Thread& self = running();
   check_own_code(self);
@@ -157,16 +157,34 @@ void check_range(std::uint64_t address, std::uint64_t size, std::string_view ope
   if (Kind == Use::Write && !is_on_stack) note_write(self, address, size);
 }
 
+/// Most accesses of unoptimised code are to the thread's own stack, and those are dealt with here.
+template <Use Kind>
+[[gnu::always_inline]] inline void check_small(std::uint64_t address, std::uint64_t size,
+                                               std::string_view operation) {
+  Engine& state = engine();
+  Thread& self = running();
+  const Process& process = *self.process;
+  const bool is_usual = deferred.work == 0 && layout::slot_of(self.gate.registers.rip) == process.home &&
+                        !process.has_mpi_memory && !state.watches_all_calls && !is_about_to_stall(self);
+  if (is_usual && !self.shares_stack && process.is_threaded && self.is_on_stack(address) &&
+      size <= self.stack_top - address) {
+    count_plain_access(self);
+    self.stack_checked_at = self.executed;
+    return;
+  }
+  check_range<Kind>(address, size, operation);
+}
+
 std::string_view atomic_operation(Use use) { return use == Use::Read ? "atomic read" : "atomic write"; }
 
 }  // namespace
 
 void check_read(const void* address, std::size_t size, std::string_view operation) {
-  check_range<Use::Read>(layout::address(address), size, operation);
+  check_small<Use::Read>(layout::address(address), size, operation);
 }
 
 void check_write(void* address, std::size_t size, std::string_view operation) {
-  check_range<Use::Write>(layout::address(address), size, operation);
+  check_small<Use::Write>(layout::address(address), size, operation);
 }
 
 std::size_t readable_bytes(const void* address, std::size_t limit, std::string_view operation) {

@@ -87,11 +87,12 @@ void Exhaustive::add_read_way(const Decision& decision, Pick pick) {
   const model::Position position = graph_.last_position(read.location) - pick;
   if (follows(graph_.write_at(read.location, position), decision.missed_write)) return;
   const model::Value value = graph_.value_at(read.location, position);
-  if (decision.leaves_waiting != nullptr && (*decision.leaves_waiting)(value))
+  if (decision.question.leaves_waiting != nullptr && (*decision.question.leaves_waiting)(value))
     return ways_.push_back({Way::Kind::DeadEnd, decision.event, pick});
   const Event& next_write = graph_[graph_.write_at(read.location, position + 1)];
-  const bool has_rival = decision.modification != nullptr && next_write.paired_read != none;
-  const std::optional<model::Value> written = has_rival ? (*decision.modification)(value) : std::nullopt;
+  const bool has_rival = decision.question.modification != nullptr && next_write.paired_read != none;
+  const std::optional<model::Value> written =
+      has_rival ? (*decision.question.modification)(value) : std::nullopt;
   if (!written) return ways_.push_back({Way::Kind::Decide, decision.event, pick});
   if (!graph_.depends_on(graph_.events_of(read.thread)[read.index - 1], next_write))
     ways_.push_back({Way::Kind::Displace, decision.event, pick, *written});
@@ -132,7 +133,7 @@ bool Exhaustive::advance() {
 void Exhaustive::displace(const Way& way) {
   const Event& read = graph_[way.event];
   const EventId rival = graph_.write_at(read.location, graph_.position_of(read) + 1);
-  const EventId write = graph_.add(
+  const EventId write = graph_.add_write(
       {.value = way.written, .paired_read = way.event, .kind = model::EventKind::Write, .order = read.order},
       read.thread, read.location);
   for (const EventId reader : revisits_.readers(graph_)) {

@@ -53,8 +53,8 @@ model::ThreadId Sampler::schedule(const Threads& threads) {
 Pick Sampler::pick(const Decision& decision) {
   const model::Event& event = graph_[decision.event];
   if (is_access(event)) return pick_access(decision);
-  if (decision.is_fault) return pick_fault(decision);
-  if (event.kind == EventKind::Choice) return random_.below(decision.choices);
+  if (decision.question.fault) return pick_fault(decision);
+  if (event.kind == EventKind::Choice) return random_.below(decision.question.choices);
   if (event.kind != EventKind::Loop) return 0;
   if (unrolled_turns_ > 0) {
     --unrolled_turns_;
@@ -79,16 +79,16 @@ Pick Sampler::pick_access(const Decision& decision) {
 }
 
 Pick Sampler::pick_fault(const Decision& decision) {
-  const auto kind = static_cast<std::size_t>(decision.fault);
+  const auto kind = static_cast<std::size_t>(*decision.question.fault);
   const std::uint32_t point = counts_.fault_points[kind]++;
-  if (decision.choices < 2 || is_measuring_) return 0;
+  if (decision.question.choices < 2 || is_measuring_) return 0;
   // The measured execution may have had no place for this kind.
   const bool strikes = measured_.fault_points[kind] == 0
                            ? random_.one_in(2)
                            : std::ranges::any_of(faults_, [&](const PlannedFault& fault) {
                                return fault.kind == kind && fault.point == point;
                              });
-  return strikes ? 1 + random_.below(decision.choices - 1) : 0;
+  return strikes ? 1 + random_.below(decision.question.choices - 1) : 0;
 }
 
 }  // namespace shmcheck::sim

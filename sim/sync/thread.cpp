@@ -34,7 +34,7 @@ struct ThreadRecords {
 ExecutionLocal<ThreadRecords> threads;
 ProcessLocal<Claim> first_thread_claim;
 /// Null in a process's first thread.
-ThreadLocal<ThreadHandle> created_handle;
+ThreadLocal<ThreadRecord*> own_record;
 
 ThreadRecord& thread_of(ThreadHandle handle) { return threads.get().by_handle[{this_process(), handle}]; }
 
@@ -61,15 +61,14 @@ ThreadRecord* begin_claim(ThreadHandle handle, std::string_view operation) {
   run_key_destructors();
   begin_call("thread exit", Visibility::Observes);
   abandon_thread_locks();
-  ThreadRecord& self = thread_of(own_handle());
+  ThreadRecord& self = own_record.get() != nullptr ? *own_record.get() : thread_of(own_handle());
   self.result = result;
   if (this_thread() == this_process()) store(self.end_of_first, 1, Order::Release);
   exit_thread();
 }
 
 void run_thread(void* record) {
-  const ThreadRecord& self = *static_cast<const ThreadRecord*>(record);
-  created_handle.get() = self.handle;
+  const ThreadRecord& self = *(own_record.get() = static_cast<ThreadRecord*>(record));
   finish(call_program(self.routine, self.argument));
 }
 
@@ -119,7 +118,7 @@ int thread_equal(ThreadHandle first, ThreadHandle second) { return first == seco
 }  // namespace
 
 ThreadHandle own_handle() {
-  return created_handle.get() != nullptr ? created_handle.get() : &first_thread_claim.get();
+  return own_record.get() != nullptr ? own_record.get()->handle : &first_thread_claim.get();
 }
 
 int create_thread(ThreadHandle* handle, Claim claim, const void* routine, std::uint64_t argument,
@@ -165,7 +164,13 @@ void leave_thread(std::uint64_t result) {
   finish(result);
 }
 
-void keep_own_handle() { thread_of(own_handle()); }
+void keep_own_handle() {
+  const ThreadHandle handle = own_handle();
+  ThreadRecord& self = thread_of(handle);
+  if (own_record.get() == nullptr) return;
+  self.handle = handle;
+  own_record.get() = &self;
+}
 
 void add_thread_imports(Imports& imports) {
   imports.model("pthread_create", thread_create);
