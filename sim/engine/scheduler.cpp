@@ -53,7 +53,7 @@ class RunnableThreads final : public Threads {
   EventId missed_write() const override { return engine().missed_write; }
 
   ThreadId next_to_run(ThreadId id) const override {
-    while (id < bound() && !can_run(id)) ++id;
+    while (id < bound() && (engine().thread(id).status == Status::Ended || !can_run(id))) ++id;
     return id < bound() ? id : none;
   }
 };

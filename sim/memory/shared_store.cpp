@@ -100,7 +100,7 @@ void SharedStore::for_each_data(std::size_t extent, std::uint64_t from,
 
 // Pages that stay cost no faults in the next execution, but must be zeroed after each.
 void SharedStore::zero(std::size_t extent, std::uint64_t from) {
-  std::uint64_t bytes_to_keep = 2 * layout::mib;
+  std::uint64_t bytes_to_keep = 64 * layout::mib;
   for_each_data(extent, from, [&](std::span<std::byte> data) {
     if (data.size() <= bytes_to_keep) {
       bytes_to_keep -= data.size();

@@ -16,8 +16,10 @@ namespace {
 EventId earliest_candidate(const Graph& graph, EventId write) {
   const model::LocationId location = graph[write].location;
   EventId earliest = none;
-  for (model::Position position = graph.coherence_floor(write); position <= graph.last_position(location);
-       ++position) {
+  const EventId own_read = graph[write].paired_read;
+  const model::Position floor =
+      own_read == none ? graph.coherence_floor(write) : graph.position_of(graph[own_read]);
+  for (model::Position position = floor; position <= graph.last_position(location); ++position) {
     for (EventId read = graph.first_reader_at(location, position); read != none;
          read = graph[read].next_reader) {
       if (!graph.depends_on(write, graph[read])) earliest = std::min(earliest, read);
@@ -26,7 +28,7 @@ EventId earliest_candidate(const Graph& graph, EventId write) {
   return earliest;
 }
 
-std::span<const EventId> later_writes(const Graph& graph, const Event& access) {
+[[gnu::always_inline]] inline std::span<const EventId> later_writes(const Graph& graph, const Event& access) {
   return graph.writes_to(access.location).subspan(graph.position_of(access));
 }
 

@@ -123,7 +123,7 @@ ThreadHandle own_handle() {
 
 int create_thread(ThreadHandle* handle, Claim claim, const void* routine, std::uint64_t argument,
                   std::string_view operation) {
-  begin_call(operation, Visibility::Observes);
+  begin_call(operation, Visibility::Observes, {reinterpret_cast<std::uintptr_t>(handle)});
   if (const int error = inject_error({EAGAIN})) return conclude(error);
   auto* created = static_cast<ThreadHandle>(heap_allocate(sizeof(Claim)));
   *created = claim;

@@ -24,18 +24,35 @@ ProcessLocal<ProcessFiles*> own_files;
 ThreadLocal<ProcessFiles*> files_for_child;
 ExecutionLocal<ArenaMap<Id, Hold*>> all_holds;
 
+Hold& make_hold(ProcessFiles& files, OpenFile& file, Id id = fresh_id()) {
+  auto& hold = make<Hold>(id, file);
+  all_holds.get()[id] = files.holds[id] = &hold;
+  return hold;
+}
+
+/// The number of a hold among its rank's reserved ids. Its inode has the one before.
+enum StandardHold : std::uint8_t { StandardInput = 2, StandardOutput = 4 };
+
+/// Most ranks never use these, and whatever is in the arena is copied by every checkpoint.
+Hold& open_standard_file(Id id) {
+  const bool is_input = id == reserved_id(this_process(), StandardInput);
+  const Id inode = reserved_id(this_process(), (is_input ? StandardInput : StandardOutput) - 1);
+  auto& file = is_input ? make<OpenFile>(make_inode(FileKind::Null, DEFFILEMODE, inode), O_RDONLY)
+                        : make<OpenFile>(make_inode(FileKind::Captured, S_IRUSR | S_IWUSR, inode), O_WRONLY);
+  file.first_hold = &make_hold(process_files(), file, id);
+  file.first_hold->references.set(false, is_input ? 1 : 2);
+  return *file.first_hold;
+}
+
 Hold* hold_in(std::uint64_t state) {
-  return state == 0 ? nullptr : all_holds.get().at(state & ~close_on_exec_bit);
+  if (state == 0) return nullptr;
+  const Id id = state & ~close_on_exec_bit;
+  const auto found = all_holds.get().find(id);
+  return found != all_holds.get().end() ? found->second : &open_standard_file(id);
 }
 
 std::uint64_t state_for(const Hold& hold, bool close_on_exec) {
   return hold.id | (close_on_exec ? close_on_exec_bit : 0);
-}
-
-Hold& make_hold(ProcessFiles& files, OpenFile& file) {
-  auto& hold = make<Hold>(fresh_id(), file);
-  all_holds.get()[hold.id] = files.holds[hold.id] = &hold;
-  return hold;
 }
 
 void mark_closed(Hold& hold) {
@@ -187,11 +204,12 @@ void open_standard_descriptors() {
   constexpr mode_t usual_umask = 022;
   ProcessFiles& files = *(own_files.get() = &make<ProcessFiles>(this_process()));
   files.umask.set(false, usual_umask);
-  open_descriptor(make_inode(FileKind::Null, DEFFILEMODE), O_RDONLY);
-  Hold& output = open_inode(make_inode(FileKind::Captured, S_IRUSR | S_IWUSR), O_WRONLY);
-  add_reference(output);
-  take_number(output, STDOUT_FILENO, false);
-  take_number(output, STDERR_FILENO, false);
+  for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    Descriptor& descriptor = files.descriptors[number];
+    descriptor.captured = number != STDIN_FILENO;
+    descriptor.state.set(false,
+                         reserved_id(this_process(), descriptor.captured ? StandardOutput : StandardInput));
+  }
 }
 
 void prepare_descriptors_for_fork() {

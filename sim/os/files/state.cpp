@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "shmcheck/sim/engine/calls.hpp"
-#include "shmcheck/sim/engine/threads.hpp"
 
 namespace shmcheck::sim::files {
 namespace {
@@ -16,7 +15,7 @@ ExecutionLocal<ArenaMap<ThreadId, Id>> ids_taken;
 
 Id fresh_id() {
   constexpr Id ids_per_thread = (Id{1} << 31) / max_threads;
-  const Id count = ++ids_taken.get()[this_thread()];
+  const Id count = reserved_ids + ++ids_taken.get()[this_thread()];
   if (count >= ids_per_thread) unsupported("opening over two million files in one thread");
   return count * max_threads + this_thread();
 }

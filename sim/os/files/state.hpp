@@ -7,6 +7,7 @@
 
 #include "shmcheck/sim/engine/cells.hpp"
 #include "shmcheck/sim/engine/locals.hpp"
+#include "shmcheck/sim/engine/threads.hpp"
 
 namespace shmcheck::sim::files {
 
@@ -15,6 +16,10 @@ using Id = std::uint64_t;
 
 /// A new id, which fits a positive `int`.
 Id fresh_id();
+
+/// Each thread's first ids are never fresh. `number` counts them from 1.
+inline constexpr Id reserved_ids = 4;
+constexpr Id reserved_id(ThreadId thread, Id number) { return number * max_threads + thread; }
 
 /// Ordered, so that going through it does not depend on who came first.
 template <class Key, class Mapped>
