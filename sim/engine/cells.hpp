@@ -37,6 +37,8 @@ struct Target {
 /// Maps the value read to the value to write, if any. It may call `choose`, but nothing else here.
 using Modification = FunctionRef<std::optional<Value>(Value)>;
 
+using ValueTest = FunctionRef<bool(Value)>;
+
 // These accesses are never stale against each other. `order` says how they order the program's own memory.
 Value load(Target target, Order order = Order::Relaxed);
 void store(Target target, Value value, Order order = Order::Relaxed);
@@ -72,6 +74,11 @@ enum class WaitEnd : std::uint8_t { Done, TimedOut, Interrupted };
 /// Repeats `attempt` until it returns true, waiting in between for a write to something it read.
 /// An attempt that fails must have written nothing.
 WaitEnd await(FunctionRef<bool()> attempt, const Patience& patience = {});
+
+/// Waits, without a limit, until the word is not busy, and then does `update`. That costs the search less
+/// than `await`, as both functions are also asked about other values, and on other threads. So they must be
+/// pure, but for what `modification` notes for its caller: its last call is the real one.
+void update_when_free(Target word, Order order, ValueTest is_busy, Modification modification);
 
 /// Waits for the only write that `cell` will ever get, and reads it into `value` with acquire order.
 /// Unlike `await`, it adds no work to the search.

@@ -53,7 +53,8 @@ void forget_execution() {
 std::uint64_t work_done() {
   constexpr std::uint64_t cost_of_event = 12 * layout::kib;
   constexpr std::uint64_t cost_of_access = layout::kib;
-  return engine().events_run * cost_of_event + engine().effort * cost_of_access;
+  const Engine& state = engine();
+  return state.events_run * cost_of_event + state.effort * cost_of_access + state.start_up_cost;
 }
 
 void save_range(UndoLog& log, AddressRange range) {

@@ -43,7 +43,8 @@ struct ExecutionState {
   Recorder* recorder = nullptr;
   bool revisits_reads = false;
   bool watches_all_calls = false;
-  bool allows_checkpoints = false;
+  /// None is taken once more events than this have run.
+  model::EventId last_checkpoint = 0;
   Thread* current = nullptr;
   /// No thread has this number or a higher one.
   ThreadId thread_bound = 0;
@@ -64,6 +65,8 @@ struct ExecutionState {
   std::uint32_t fired_kinds = 0;
   /// Plain accesses, repeated calls and the like.
   std::uint64_t effort = 0;
+  /// What starting the ranks has cost, in bytes that could have been copied meanwhile.
+  std::uint64_t start_up_cost = 0;
   /// The size of all processes' globals, heaps and private mappings.
   std::uint64_t private_bytes = 0;
   /// Grows whenever a shared mapping is removed or protected, or its object shrinks.

@@ -100,14 +100,15 @@ class Access {
     return loops.is_repeating() ? loops.repeated(kind, cell().location) : nullptr;
   }
 
-  [[gnu::always_inline]] Value read(const Event& event, const Modification* modification = nullptr) {
+  [[gnu::always_inline]] Value read(const Event& event, const Modification* modification = nullptr,
+                                    const ValueTest* is_busy = nullptr) {
     Thread& self = running();
     const StateKey state = kernel_ ? 0 : self.loops.state_key(self.executed);
-    if (state == 0) {
+    if (state == 0 && is_busy == nullptr) {
       get_turn();
       read_ = run_event<Form::Read>(event, cell_, {.modification = modification});
     } else {
-      read_in_known_loop(event, modification, state);
+      read_in_known_wait(event, modification, {state, is_busy, target_.address, target_.size});
     }
     self.loops.note_read();
     return value_read_ = engine().graph->value_read((*engine().graph)[read_]);
@@ -137,20 +138,22 @@ class Access {
   }
 
  private:
-  void read_in_known_loop(const Event& event, const Modification* modification, StateKey state) {
+  void read_in_known_wait(const Event& event, const Modification* modification, const PendingRead& wait) {
     Thread& self = running();
-    self.pending_read = {state, target_.address, target_.size};
+    self.pending_read = wait;
     get_turn();
-    self.pending_read.state = 0;
+    self.pending_read = {};
     std::optional<bool> may_race;
     const auto fails = [&](Value value) {
-      if (!engine().failed_turns.contains(state, value)) return false;
+      if (wait.is_busy != nullptr ? !(*wait.is_busy)(value)
+                                  : !engine().failed_turns.contains(wait.state, value))
+        return false;
       // A turn that is not run must not have been the one to show a race.
       if (!may_race)
         may_race = self.shares_stack || self.is_monitored() || atomic_read_may_race(word_, target_.size);
       return !*may_race;
     };
-    const FunctionRef<bool(Value)> leaves_waiting(fails);
+    const ValueTest leaves_waiting(fails);
     read_ = run_event<Form::Read>(event, cell_,
                                   {.modification = modification, .leaves_waiting = &leaves_waiting});
   }
@@ -202,7 +205,8 @@ class Access {
 }
 
 [[gnu::always_inline]] inline Value run_update(const Target& target, const Event& read, Order order,
-                                               Modification modification) {
+                                               Modification modification,
+                                               const ValueTest* is_busy = nullptr) {
   const bool kernel = read.kernel;
   Access access(target, Use::Write, kernel);
   Thread& self = running();
@@ -214,7 +218,7 @@ class Access {
   }
 
   // A model's modification may have effects of its own.
-  const Value old = access.read(read, kernel ? nullptr : &modification);
+  const Value old = access.read(read, kernel && is_busy == nullptr ? nullptr : &modification, is_busy);
   self.open_update = self.executed - 1;
   ++engine().open_updates;
   // A call that fails, as a `trylock` can, orders nothing. A revisit may have changed whether it does.
@@ -296,6 +300,11 @@ void store(Target target, Value value, Order order) { run_store(target, value, o
 Value update(Target target, Order order, Modification modification) {
   return run_update(target, {.kind = EventKind::Read, .order = order, .exclusive = true, .kernel = true},
                     order, modification);
+}
+
+void update_when_free(Target word, Order order, ValueTest is_busy, Modification modification) {
+  const Event read{.kind = EventKind::Read, .order = order, .exclusive = true, .kernel = true};
+  await([&] { return !is_busy(run_update(word, read, order, modification, &is_busy)); });
 }
 
 Value final_value(const Cell& cell) {

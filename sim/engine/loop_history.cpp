@@ -227,15 +227,14 @@ void Loops::note_failed_turn(const PastCall& call) const {
 // failed turn, so it runs the graph again when it meets a new loop. For sampling one more turn is no loss.
 bool Loops::is_first_turn_watched() const {
   const Engine& state = engine();
-  return state.watches_all_calls ||
-         (state.revisits_reads && state.loop_contexts[context_ % state.loop_contexts.size()]);
+  return state.watches_all_calls || state.loop_contexts[context_ % state.loop_contexts.size()];
 }
 
 void Loops::watch_first_turn() const {
   Engine& state = engine();
-  if (!state.revisits_reads || is_first_turn_watched()) return;
+  if (is_first_turn_watched() || !state.strategy->may_teach()) return;
   state.loop_contexts[context_ % state.loop_contexts.size()] = true;
-  start_over();
+  if (state.revisits_reads) start_over();
 }
 
 bool Loops::repeats_its_previous_turn(std::uint32_t call) const {

@@ -46,8 +46,10 @@ class RunnableThreads final : public Threads {
   bool would_wait(ThreadId id) const override {
     const Thread& thread = engine().thread(id);
     const PendingRead& read = thread.pending_read;
-    return read.state != 0 && !thread.shares_stack && !thread.process->has_relatives &&
-           engine().failed_turns.contains(read.state, read_word({layout::pointer(read.address), read.size}));
+    if ((read.state == 0 && read.is_busy == nullptr) || thread.process->has_relatives) return false;
+    const Value latest = read_word({layout::pointer(read.address), read.size});
+    if (read.is_busy != nullptr) return (*read.is_busy)(latest);
+    return !thread.shares_stack && engine().failed_turns.contains(read.state, latest);
   }
 
   EventId missed_write() const override { return engine().missed_write; }
@@ -168,7 +170,7 @@ void reschedule() {
       self.saved_errno = errno;
       switch_to(next, true);
     }
-  } while (state.allows_checkpoints && offer_checkpoint(self));
+  } while (state.events_run <= state.last_checkpoint && offer_checkpoint(self));
   self.has_turn = true;
 }
 

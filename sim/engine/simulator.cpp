@@ -17,7 +17,7 @@ void start_ranks(Strategy& strategy, Recorder* recorder) {
   state.graph = &strategy.graph();
   state.revisits_reads = strategy.revisits_reads();
   state.watches_all_calls = strategy.repeats_others();
-  state.allows_checkpoints = strategy.revisits_reads();
+  state.last_checkpoint = strategy.most_unchanged();
   state.recorder = recorder;
   const std::uint32_t ranks = rank_count(state.job);
   for (std::uint32_t rank = 0; rank < ranks; ++rank) create_rank(rank, start_rank);

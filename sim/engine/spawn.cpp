@@ -77,6 +77,9 @@ Thread& new_rank(ThreadId id, std::uint32_t rank, void (*body)(void*), void* arg
   Image& image = thread.slot.load(*state.programs[command_index(rank)], state.gates);
   new_process(thread, {.rank = rank, .image = &image, .home = id});
   zero_private(layout::address_of(id, layout::process_locals), local_bytes(Scope::Process));
+  // The constructors of the C++ library have no hooks, so their work is not counted as they go.
+  const AddressRange constructors = image.program().constructors;
+  state.start_up_cost += 48 * layout::kib * (constructors.end - constructors.begin) / sizeof(void*);
   give_stack_and_locals(thread);
   thread.gate.private_begin = layout::address_of(id, layout::stack);
   thread.gate.private_bytes = thread.stack_top - thread.gate.private_begin;
@@ -144,7 +147,7 @@ ProcessId spawn_fork(void (*body)(void*)) {
     thread.saved_errno = errno;
     thread.has_begun = true;
     // Checkpoints know nothing of memory that is put aside.
-    engine().allows_checkpoints = false;
+    engine().last_checkpoint = 0;
     share_addresses(parent, child);
     return announced(thread);
   });

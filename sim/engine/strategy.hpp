@@ -56,7 +56,7 @@ struct Question {
   /// For the read of an update, if what it will write is known to follow from the value read alone.
   const Modification* modification = nullptr;
   /// For a read: whether a value is known to do nothing but leave the thread waiting.
-  const FunctionRef<bool(Value)>* leaves_waiting = nullptr;
+  const ValueTest* leaves_waiting = nullptr;
 };
 
 /// The newest event of the graph, not yet decided.
@@ -83,6 +83,12 @@ class Strategy {
   /// Returns how many of the graph's first events have not changed since its last run. They need not run
   /// again.
   virtual model::EventId begin_run() { return 0; }
+
+  /// The most that `begin_run` will ever return.
+  virtual model::EventId most_unchanged() const { return 0; }
+
+  /// Whether what the engine learns about loops in this run may change later runs.
+  virtual bool may_teach() const { return false; }
 
   /// The run is given up, and the next one must go the same way.
   virtual void start_over() {}

@@ -110,7 +110,9 @@ struct KnownSize {
 
 /// An atomic read for which a thread has asked for the turn.
 struct PendingRead {
+  /// One of these says which values leave the thread waiting; neither, if there is no such read.
   StateKey state = 0;
+  const ValueTest* is_busy = nullptr;
   std::uintptr_t address = 0;
   std::uint8_t size = 0;
 };
@@ -188,7 +190,8 @@ struct Thread : ThreadState {
   /// Whether its accesses go to mpi/monitor.hpp.
   bool is_monitored() const { return process->has_mpi_memory && !is_in_mpi_call; }
 
-  const ThreadId id;
+  /// Aligned so that it is not put in the padding of `ThreadState`, which checkpoints copy whole.
+  alignas(ThreadState) const ThreadId id;
   Slot slot;
   Process own_process;
   Loops loops;

@@ -20,6 +20,8 @@ Program::Program(const std::string& file_path) : path(file_path), file(file_path
   variables = file.variables();
   if (functions.empty() || file.compile_units().empty())
     refuse("it has been stripped of its debug information");
+  const auto pool_maker = std::ranges::find(functions, "_GLOBAL__sub_I_eh_alloc.cc", &ElfFile::Symbol::name);
+  if (pool_maker != functions.end()) exception_pool_maker = pool_maker->range.begin;
   hidden = find_hidden_instructions(path);
   can_kill = imports("kill");
   can_observe_reaping =

@@ -49,6 +49,8 @@ class Program {
   /// Arrays of function pointers.
   AddressRange constructors;
   AddressRange destructors;
+  /// The constructor with which libstdc++ sets 71 KiB aside for exceptions; 0 if there is none.
+  std::uint64_t exception_pool_maker = 0;
   std::vector<Elf64_Rela> relocations;
   std::vector<ElfFile::Symbol> functions;
   std::vector<ElfFile::Symbol> variables;

@@ -133,9 +133,12 @@ bool Exhaustive::advance() {
 void Exhaustive::displace(const Way& way) {
   const Event& read = graph_[way.event];
   const EventId rival = graph_.write_at(read.location, graph_.position_of(read) + 1);
-  const EventId write = graph_.add_write(
-      {.value = way.written, .paired_read = way.event, .kind = model::EventKind::Write, .order = read.order},
-      read.thread, read.location);
+  const EventId write = graph_.add_write({.value = way.written,
+                                          .paired_read = way.event,
+                                          .kind = model::EventKind::Write,
+                                          .order = read.order,
+                                          .kernel = read.kernel},
+                                         read.thread, read.location);
   for (const EventId reader : revisits_.readers(graph_)) {
     if (reader < rival) ways_.push_back({Way::Kind::Revisit, write, reader});
   }

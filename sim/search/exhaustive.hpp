@@ -39,6 +39,8 @@ class Exhaustive final : public Strategy {
 
   model::Graph& graph() override { return graph_; }
   model::EventId begin_run() override { return std::exchange(unchanged_, model::none); }
+  model::EventId most_unchanged() const override { return model::none; }
+  bool may_teach() const override { return true; }
   void start_over() override;
   bool is_blocked() const override { return is_blocked_; }
   model::ThreadId schedule(const Threads& threads) override;

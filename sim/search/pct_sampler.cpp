@@ -27,7 +27,7 @@ class PctSampler final : public Sampler {
     }
     // A thread that spins without being recognised would otherwise starve the one it waits for.
     const bool is_overdue = step >= fair_after_ && random().one_in(steps_per_fair_change);
-    if (is_overdue || std::ranges::count(change_points_, step) != 0) {
+    if (is_overdue || (step != 0 && std::ranges::count(change_points_, step) != 0)) {
       const auto current = std::ranges::find(by_priority_, threads.current());
       std::rotate(current, current + 1, by_priority_.end());
     }

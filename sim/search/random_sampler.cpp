@@ -11,8 +11,8 @@ class RandomSampler final : public Sampler {
  private:
   void plan(std::uint32_t /*steps*/) override { burst_ = 1U << random().below(4); }
 
-  model::ThreadId choose_thread(const Threads& threads, std::uint32_t /*step*/) override {
-    if (!random().one_in(burst_) && threads.can_run(threads.current())) return threads.current();
+  model::ThreadId choose_thread(const Threads& threads, std::uint32_t step) override {
+    if (step != 0 && !random().one_in(burst_) && threads.can_run(threads.current())) return threads.current();
     for (;;) {
       const model::ThreadId thread = random().below(threads.bound());
       if (threads.can_run(thread)) return thread;

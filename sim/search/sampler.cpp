@@ -16,7 +16,7 @@ void Sampler::begin(std::uint64_t execution) {
 
 void Sampler::start_over() {
   counts_ = {};
-  graph_.clear();
+  graph_.truncate(std::min(graph_.size(), ranks_));
   random_ = Random(scramble(combine(seed_, execution_)));
   constexpr std::array<std::uint32_t, 4> stale_periods{0, 16, 4, 2};
   stale_period_ = stale_periods[execution_ % stale_periods.size()];
@@ -45,8 +45,11 @@ void Sampler::plan_faults() {
   }
 }
 
+// No rank can tell what another does before its second event. So all executions begin alike, with the first
+// event of each, and can start from a checkpoint.
 model::ThreadId Sampler::schedule(const Threads& threads) {
-  if (threads.inside_call()) return threads.current();
+  if (graph_.size() < ranks_) return graph_.size();
+  if (counts_.steps != 0 && threads.inside_call()) return threads.current();
   return threads.next_to_run(0) == model::none ? model::none : choose_thread(threads, counts_.steps++);
 }
 

@@ -13,19 +13,22 @@ namespace shmcheck::sim {
 class Sampler : public Strategy {
  public:
   explicit Sampler(const model::Job& job)
-      : seed_(job.seed), max_faults_(job.faults.empty() ? 0 : job.max_faults) {}
+      : seed_(job.seed), ranks_(rank_count(job)), max_faults_(job.faults.empty() ? 0 : job.max_faults) {}
 
   /// Execution 0 must be run first: it measures the program for the others. Given that, an execution
   /// depends only on its number and the job's seed.
   void begin(std::uint64_t execution);
 
   model::Graph& graph() final { return graph_; }
+  model::EventId begin_run() final { return graph_.size(); }
+  model::EventId most_unchanged() const final { return ranks_; }
+  bool may_teach() const final { return is_measuring_; }
   void start_over() final;
   model::ThreadId schedule(const Threads& threads) final;
   Pick pick(const Decision& decision) final;
 
  protected:
-  /// `steps` is about how often `choose_thread` will be called.
+  /// `steps` is about how often `choose_thread` will be called. At step 0 no thread counts as current.
   virtual void plan(std::uint32_t steps) = 0;
   virtual model::ThreadId choose_thread(const Threads& threads, std::uint32_t step) = 0;
 
@@ -49,6 +52,7 @@ class Sampler : public Strategy {
   Pick pick_fault(const Decision& decision);
 
   std::uint64_t seed_;
+  std::uint32_t ranks_;
   std::uint32_t max_faults_;
   model::Graph graph_;
   Random random_;

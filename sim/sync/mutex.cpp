@@ -44,14 +44,14 @@ bool checks_owner(MutexAttributes attributes) {
          attributes.robust != 0 || attributes.protocol != PTHREAD_PRIO_NONE;
 }
 
-/// `EBUSY` if the caller has to wait.
-int take(MutexState& state, MutexAttributes attributes) {
+/// `EBUSY` if the thread with the tag `caller` has to wait.
+int take(MutexState& state, MutexAttributes attributes, std::uint32_t caller) {
   if (state.unrecoverable != 0) return ENOTRECOVERABLE;
   if (state.owner == 0) {
-    state.owner = owner_tag() % (1U << owner_bits);
+    state.owner = caller % (1U << owner_bits);
     return state.inconsistent != 0 ? EOWNERDEAD : 0;
   }
-  if (state.owner != owner_tag()) return EBUSY;
+  if (state.owner != caller) return EBUSY;
   if (attributes.type == PTHREAD_MUTEX_ERRORCHECK) return EDEADLK;
   if (attributes.type != PTHREAD_MUTEX_RECURSIVE) return EBUSY;
   if (state.depth == max_depth) return EAGAIN;
@@ -126,14 +126,22 @@ int lock_mutex(Mutex* mutex, std::string_view operation, const Patience& patienc
   if (attributes.type > highest_type) return EINVAL;
   int error = 0;
   bool first_level = false;
+  const std::uint32_t caller = owner_tag();
+  const auto edit = [&](MutexState& state) {
+    error = take(state, attributes, caller);
+    first_level = state.depth == 0;
+  };
+  const auto is_busy = [&](MutexState state) { return take(state, attributes, caller) == EBUSY; };
   const auto attempt = [&] {
-    mutex->state.update(Order::Acquire, [&](MutexState& state) {
-      error = take(state, attributes);
-      first_level = state.depth == 0;
-    });
+    mutex->state.update(Order::Acquire, edit);
     return error != EBUSY;
   };
-  if (acquire(mutex, wakes_other_processes(attributes), attempt, patience) != WaitEnd::Done) return ETIMEDOUT;
+  const bool is_shared = wakes_other_processes(attributes);
+  if (!patience.deadline_ns && !can_miss_releases(mutex, is_shared)) {
+    mutex->state.update_when_free(Order::Acquire, is_busy, edit);
+  } else if (acquire(mutex, is_shared, attempt, patience) != WaitEnd::Done) {
+    return ETIMEDOUT;
+  }
   if (error == EAGAIN) unsupported(text("a mutex locked recursively more than {} times", max_depth));
   if (attributes.robust != 0 && first_level && (error == 0 || error == EOWNERDEAD)) {
     held_robust_mutexes().push_back({mutex, in_shared_memory(mutex)});

@@ -8,14 +8,10 @@
 #include "shmcheck/sim/sync/wait_queue.hpp"
 
 namespace shmcheck::sim {
-namespace {
 
-/// Elsewhere every release reaches every sleeper, so no list of sleepers is needed.
 bool can_miss_releases(const void* object, bool process_shared) {
   return !process_shared && in_shared_memory(object);
 }
-
-}  // namespace
 
 bool in_shared_memory(const void* address) { return byte_identity(address) != address_identity(address); }
 

@@ -42,6 +42,8 @@ std::optional<Patience> patience_until(clockid_t clock, const timespec* time, st
 WaitEnd acquire(const void* object, bool process_shared, FunctionRef<bool()> attempt,
                 const Patience& patience = {});
 void announce_release(const void* object, bool process_shared);
+/// Whether that needs a list of sleepers. Elsewhere every release reaches every sleeper.
+bool can_miss_releases(const void* object, bool process_shared);
 
 /// Explains a sleep on an object that is in shared memory, but lacks the attribute.
 void describe_private_sleep();
@@ -66,16 +68,24 @@ class Word {
 
   /// One atomic step, which writes if `edit` has changed the state.
   void update(Order order, FunctionRef<void(State&)> edit) {
-    sim::update(target(), order, [&](Value before) -> std::optional<Value> {
-      State state = decode(before);
-      edit(state);
-      const Value after = std::bit_cast<std::uint32_t>(state);
-      return after == before ? std::nullopt : std::optional(after);
-    });
+    sim::update(target(), order, [&](Value before) { return edited(before, edit); });
+  }
+
+  /// As `sim::update_when_free`. `edit` leaves a busy state as it is.
+  void update_when_free(Order order, FunctionRef<bool(State)> is_busy, FunctionRef<void(State&)> edit) {
+    sim::update_when_free(
+        target(), order, [&](Value value) { return is_busy(decode(value)); },
+        [&](Value before) { return edited(before, edit); });
   }
 
  private:
   static State decode(Value value) { return std::bit_cast<State>(static_cast<std::uint32_t>(value)); }
+  static std::optional<Value> edited(Value before, FunctionRef<void(State&)> edit) {
+    State state = decode(before);
+    edit(state);
+    const Value after = std::bit_cast<std::uint32_t>(state);
+    return after == before ? std::nullopt : std::optional(after);
+  }
   Target target() const { return {&bits_, sizeof bits_}; }
 
   std::uint32_t bits_ = 0;

@@ -30,7 +30,11 @@ int spin_destroy(SpinLock* lock) {
 
 int spin_lock(SpinLock* lock) {
   begin_call_on(lock, "pthread_spin_lock");
-  await([&] { return try_to_take(lock); });
+  lock->update_when_free(
+      Order::Acquire, [](SpinState state) { return state != SpinState::Free; },
+      [](SpinState& state) {
+        if (state == SpinState::Free) state = SpinState::Locked;
+      });
   return conclude(0);
 }
 

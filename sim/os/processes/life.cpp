@@ -132,7 +132,12 @@ void start_rank(void* /*unused*/) {
   const std::uint64_t argc = command.arguments.size() + 1;
   for (std::uint64_t entry = program.constructors.begin; entry < program.constructors.end;
        entry += sizeof(void*)) {
-    call_program(*layout::pointer<void*>(image.bias() + entry), argc, layout::address(argv), environment);
+    const void* constructor = *layout::pointer<void*>(image.bias() + entry);
+    // The pool is used only if `malloc` fails, and would be most of what a checkpoint copies.
+    if (layout::address(constructor) == image.bias() + program.exception_pool_maker &&
+        !fault_enabled(model::Fault::Errors))
+      continue;
+    call_program(constructor, argc, layout::address(argv), environment);
   }
   enable_allocation_faults();
   running().gate.on_return = exit_process;
