@@ -303,7 +303,8 @@ Value update(Target target, Order order, Modification modification) {
 }
 
 void update_when_free(Target word, Order order, ValueTest is_busy, Modification modification) {
-  const Event read{.kind = EventKind::Read, .order = order, .exclusive = true, .kernel = true};
+  const Event read{
+      .kind = EventKind::Read, .order = order, .success_order = order, .exclusive = true, .kernel = true};
   await([&] { return !is_busy(run_update(word, read, order, modification, &is_busy)); });
 }
 

@@ -158,13 +158,14 @@ class Loops : private LoopState {
     changes_ += difference;
     ++private_writes_;
   }
+  /// Until the state has been saved, there is nothing to compare it with.
+  bool may_follow_writes() const { return snapshots_used_ != 0 && !has_changed_for_good_; }
   /// Whether a write that is about to happen must be compared with what it overwrites. If not, it is dealt
   /// with.
   bool follows_write(std::uint64_t bytes) {
     constexpr std::uint64_t most_bytes = 256;
     constexpr std::uint32_t most_writes_in_a_row = 256;
-    // Until the state has been saved, there is nothing to compare it with.
-    if (snapshots_used_ == 0 || has_changed_for_good_) return false;
+    if (!may_follow_writes()) return false;
     if (bytes > most_bytes || private_writes_ - writes_before_call_ > most_writes_in_a_row) note_change();
     return !has_changed_for_good_;
   }

@@ -157,22 +157,28 @@ template <Use Kind>
   if (Kind == Use::Write && !is_on_stack) note_write(self, address, size);
 }
 
-/// Most accesses of unoptimised code are to the thread's own stack, and those are dealt with here.
+/// Deals with the accesses that need no more than counting, which are most: those to the thread's own stack,
+/// and to the memory of a process that has one thread.
 template <Use Kind>
-[[gnu::always_inline]] inline void check_small(std::uint64_t address, std::uint64_t size,
-                                               std::string_view operation) {
-  Engine& state = engine();
+[[gnu::always_inline]] inline void check_quickly(std::uint64_t address, std::uint64_t size,
+                                                 std::string_view operation) {
   Thread& self = running();
   const Process& process = *self.process;
-  const bool is_usual = deferred.work == 0 && layout::slot_of(self.gate.registers.rip) == process.home &&
-                        !process.has_mpi_memory && !state.watches_all_calls && !is_about_to_stall(self);
-  if (is_usual && !self.shares_stack && process.is_threaded && self.is_on_stack(address) &&
-      size <= self.stack_top - address) {
-    count_plain_access(self);
+  if (deferred.work != 0 || layout::slot_of(self.gate.registers.rip) != process.home || self.is_monitored() ||
+      engine().watches_all_calls || is_about_to_stall(self))
+    return check_range<Kind>(address, size, operation);
+  if (process.is_threaded) {
+    if (self.shares_stack || !self.is_on_stack(address) || size > self.stack_top - address)
+      return check_range<Kind>(address, size, operation);
     self.stack_checked_at = self.executed;
-    return;
+  } else {
+    if (size == 0 || !is_in_globals_or_own_heap(self, address, size) ||
+        (Kind == Use::Write && self.loops.may_follow_writes()))
+      return check_range<Kind>(address, size, operation);
+    ++self.gate.contacts;
   }
-  check_range<Kind>(address, size, operation);
+  ++engine().effort;
+  ++self.plain_accesses;
 }
 
 std::string_view atomic_operation(Use use) { return use == Use::Read ? "atomic read" : "atomic write"; }
@@ -180,11 +186,11 @@ std::string_view atomic_operation(Use use) { return use == Use::Read ? "atomic r
 }  // namespace
 
 void check_read(const void* address, std::size_t size, std::string_view operation) {
-  check_small<Use::Read>(layout::address(address), size, operation);
+  check_quickly<Use::Read>(layout::address(address), size, operation);
 }
 
 void check_write(void* address, std::size_t size, std::string_view operation) {
-  check_small<Use::Write>(layout::address(address), size, operation);
+  check_quickly<Use::Write>(layout::address(address), size, operation);
 }
 
 std::size_t readable_bytes(const void* address, std::size_t limit, std::string_view operation) {

@@ -35,24 +35,28 @@ inline std::uint64_t private_identity(const Process& process, std::uint64_t addr
   return (std::uint64_t{process.id} << address_bits) | address;
 }
 
+inline bool lies_in(std::uint64_t address, std::uint64_t size, std::uint64_t begin, std::uint64_t bytes) {
+  return address - begin < bytes && size <= begin + bytes - address;
+}
+
+/// It may say no for bytes that span two granules of the heap.
+inline bool is_in_globals_or_own_heap(const Thread& thread, std::uint64_t address, std::uint64_t size) {
+  const AddressRange globals = thread.process->globals;
+  if (!thread.slot.used_heap().contains(address))
+    return lies_in(address, size, globals.begin, globals.end - globals.begin);
+  const Granule granule = granule_at(address);
+  return granule <= Whole && size <= granule && address % granule_bytes <= granule - size;
+}
+
 /// A short cut for the globals, the thread's own stack and heap and its `near` memory, all of which can be
 /// read and written: the `byte_identity` of `address` if the bytes lie there, or else 0.
 inline std::uint64_t near_identity(const Thread& thread, std::uint64_t address, std::uint64_t size) {
-  const Process& process = *thread.process;
-  const auto lies_in = [&](std::uint64_t begin, std::uint64_t bytes) {
-    return address - begin < bytes && size <= begin + bytes - address;
-  };
-  if (lies_in(process.globals.begin, process.globals.end - process.globals.begin) ||
+  if (is_in_globals_or_own_heap(thread, address, size) ||
       (thread.is_on_stack(address) && size <= thread.stack_top - address))
-    return private_identity(process, address);
-  if (const AddressRange heap = thread.slot.used_heap(); heap.contains(address)) {
-    const Granule granule = granule_at(address);
-    return granule <= Whole && size <= granule && address % granule_bytes <= granule - size
-               ? private_identity(process, address)
-               : 0;
-  }
+    return private_identity(*thread.process, address);
   const NearMemory& near = thread.near;
-  if (!lies_in(near.begin, near.bytes) || near.mapping_changes != engine().mapping_changes) return 0;
+  if (!lies_in(address, size, near.begin, near.bytes) || near.mapping_changes != engine().mapping_changes)
+    return 0;
   return near.identity + (address - near.begin);
 }
 

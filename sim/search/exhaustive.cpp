@@ -132,6 +132,8 @@ bool Exhaustive::advance() {
 // The graph is inconsistent until the revisit, so the program need not run it.
 void Exhaustive::displace(const Way& way) {
   const Event& read = graph_[way.event];
+  // It lost its order if it failed on the value that it read first.
+  if (read.kernel) graph_.set_order(way.event, read.success_order);
   const EventId rival = graph_.write_at(read.location, graph_.position_of(read) + 1);
   const EventId write = graph_.add_write({.value = way.written,
                                           .paired_read = way.event,
