@@ -81,8 +81,6 @@ std::byte* Endpoint::job_memory() const { return state_->node.query(0)->data(); 
 
 bool Endpoint::sleeps() const { return state_->connections.neighbours().sleeps(); }
 
-void Endpoint::count_traffic() { state_->spinner.count_step(); }
-
 Result<void> Endpoint::finish() {
   if (!status_) return status_;
   status_ = make_error("finish", "endpoint", ESHUTDOWN, "this rank has finished");
@@ -112,7 +110,7 @@ Result<void> Endpoint::post(int rank, std::uint64_t context, std::initializer_li
   Buffer& buffer = state_->outgoing;
   if (Result<void> packed = pack(buffer, context, parts); !packed) return packed;
   once_copied();
-  count_traffic();
+  state_->spinner.count_step();
   if (rank == session().rank()) {
     // The listener may post too.
     const Buffer own = std::move(buffer);
@@ -181,10 +179,34 @@ bool Endpoint::misses_one_of(std::span<const int> needed) const {
   return Awaited::Condition;
 }
 
+// The condition comes last, at the price of a system call. So a turn that has missed its change does nothing
+// else, and n ranks that wait together have n * n ways of missing it instead of n to the power of n.
+[[gnu::noinline]] Endpoint::Awaited Endpoint::await_unhurried(std::span<const int> needed,
+                                                              Condition condition) {
+  while (!can_progress()) {
+    const bool misses_one = misses_one_of(needed);
+    if (condition()) return Awaited::Condition;
+    if (misses_one && !can_progress()) return Awaited::Loss;
+    state_->connections.neighbours().rest();
+  }
+  return Awaited::Work;
+}
+
 Result<void> Endpoint::wait(std::string_view call, std::span<const int> needed, Condition condition) {
+  return serve_until(call, needed, [&] { return await(needed, condition); });
+}
+
+Result<void> Endpoint::synchronise(std::string_view call, std::span<const int> needed, Condition condition) {
+  state_->spinner.count_step();
+  if (sleeps() || state_->spinner.is_on()) return wait(call, needed, condition);
+  return serve_until(call, needed, [&] { return await_unhurried(needed, condition); });
+}
+
+inline Result<void> Endpoint::serve_until(std::string_view call, std::span<const int> needed,
+                                          Callback<Awaited()> loop) {
   Neighbours& neighbours = state_->connections.neighbours();
   while (status_) {
-    const Awaited awaited = await(needed, condition);
+    const Awaited awaited = loop();
     neighbours.cancel_sleep();
     if (awaited == Awaited::Condition) return {};
     if (Result<void> fine = awaited == Awaited::Work ? serve() : neighbours.expect_all(call, needed); !fine)

@@ -24,7 +24,7 @@ struct EndpointOptions {
   WaitMode wait_mode{};
   /// How far a sender can get ahead of a receiver that makes no call.
   std::uint32_t ring_bytes = 64 * 1024;
-  /// A rank sleeps or yields the processor as it waits. After this many messages and collective calls it
+  /// A rank sleeps or yields the processor as it waits. After this many messages and synchronisations it
   /// first spins, which saves microseconds and so is of no use to one that seldom waits.
   std::uint32_t spin_after = 256;
 };
@@ -81,12 +81,12 @@ class Endpoint {
   /// Makes progress until the condition holds. It fails, naming the rank, if one of `needed` is gone first.
   /// The condition only reads.
   Result<void> wait(std::string_view call, std::span<const int> needed, Condition condition);
+  /// `wait` for a step that ranks take together, such as a barrier. It counts towards `spin_after`.
+  Result<void> synchronise(std::string_view call, std::span<const int> needed, Condition condition);
   /// One turn of `wait`.
   Result<bool> test(std::string_view call, std::span<const int> needed, Condition condition);
   /// To be called after a store that may end a wait of these ranks.
   void wake(std::span<const int> ranks) const;
-  /// Counts a step towards `spin_after`.
-  void count_traffic();
 
  private:
   friend class Team;
@@ -104,6 +104,9 @@ class Endpoint {
   [[nodiscard]] bool misses_one_of(std::span<const int> needed) const;
   enum class Awaited : std::uint8_t { Condition, Work, Loss };
   Awaited await(std::span<const int> needed, Condition condition);
+  Awaited await_unhurried(std::span<const int> needed, Condition condition);
+  /// Repeats one of these two, and does the work that it finds.
+  Result<void> serve_until(std::string_view call, std::span<const int> needed, Callback<Awaited()> loop);
 
   std::unique_ptr<State> state_;
   Listener* listeners_ = nullptr;

@@ -58,7 +58,6 @@ Result<void> Window::post(std::span<const int> origins) {
     notices(team_->self(), origin).posts.publish(++peer.posts);
     team_->endpoint().wake(team_->ranks().subspan(origin, 1));
   }
-  team_->endpoint().count_traffic();
   return {};
 }
 
@@ -72,8 +71,7 @@ Result<void> Window::start(std::span<const int> targets) {
   for (const int target : targets) {
     if (!std::exchange(peers_[target].is_started, true)) ++peers_[target].starts;
   }
-  team_->endpoint().count_traffic();
-  return await("start", [&] {
+  return synchronise("start", [&] {
     for (const int target : targets) {
       if (notices(target, team_->self()).posts.observe() != peers_[target].starts) return false;
     }
@@ -115,7 +113,7 @@ void Window::end_exposure() {
 Result<void> Window::wait() {
   if (!status_) return status_;
   if (!is_exposed_) return out_of_turn("wait", "no epoch has been posted");
-  if (Result<void> done = await("wait", [&] { return have_origins_completed(); }); !done) return done;
+  if (Result<void> done = synchronise("wait", [&] { return have_origins_completed(); }); !done) return done;
   end_exposure();
   return {};
 }

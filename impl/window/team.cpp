@@ -139,13 +139,12 @@ Result<void> Team::meet(std::string_view call, const auto& has_arrived) {
     }
     return true;
   };
-  endpoint_->count_traffic();
   if (endpoint_->sleeps()) {
     // Only the last to arrive wakes anybody.
     full_fence();
     if (all_have_arrived()) endpoint_->wake(ranks());
   }
-  Result<void> met = endpoint_->wait(call, ranks(), all_have_arrived);
+  Result<void> met = endpoint_->synchronise(call, ranks(), all_have_arrived);
   if (!met) status_ = met;
   return met;
 }
@@ -222,8 +221,12 @@ Result<void> Team::disband(std::string_view call) {
   if (!status_ || size() <= 1) return status_;
   slot(self_, 0).has_disbanded.publish(1);
   Result<void> met = meet(call, [&](int member) { return slot(member, 0).has_disbanded.observe() != 0; });
-  if (met) status_ = make_error(call, "team", ESHUTDOWN, "it has been disbanded");
-  return met;
+  if (!met) return met;
+  status_ = make_error(call, "team", ESHUTDOWN, "it has been disbanded");
+  // Or else each rank's end could come before or after each look of those that still wait. Nothing else
+  // depends on it, so it may fail.
+  if (context_ == job_context) static_cast<void>(job_barrier());
+  return {};
 }
 
 }  // namespace shmcheck

@@ -126,6 +126,10 @@ const Error& Window::fail(const Error& error) {
   return status_.error();
 }
 
+Result<void> Window::synchronise(std::string_view call, Endpoint::Condition condition) {
+  return keep_failure(team_->endpoint().synchronise(call, team_->ranks(), condition));
+}
+
 Result<void> Window::await(std::string_view call, Endpoint::Condition condition) {
   return keep_failure(team_->endpoint().wait(call, team_->ranks(), condition));
 }

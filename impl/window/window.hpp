@@ -185,6 +185,7 @@ class Window {
     return outcome ? Result<void>() : fail(outcome.error());
   }
   Result<void> await(std::string_view call, Endpoint::Condition condition);
+  Result<void> synchronise(std::string_view call, Endpoint::Condition condition);
 
   bool enter_epoch(int member);
   std::byte* enter_plain_copy(const Layout& own, const Target& target);
