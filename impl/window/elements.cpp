@@ -89,6 +89,21 @@ Located<Value> combined(Operator op, const Located<Value>& left, const Located<V
   return (left.value < right.value) == (op == Operator::MinLocation) ? left : right;
 }
 
+template <class T>
+struct [[gnu::packed, gnu::may_alias]] Unaligned {
+  T value;
+};
+
+/// With a constant operator and this count, the compiler uses vector instructions.
+constexpr std::size_t run_length = 16;
+
+template <class T>
+[[gnu::always_inline]] inline void combine_each(Operator op, const Unaligned<T>* __restrict left,
+                                                Unaligned<T>* __restrict right, std::size_t count) {
+  for (std::size_t index = 0; index < count; ++index)
+    right[index].value = combined(op, T(left[index].value), T(right[index].value));
+}
+
 }  // namespace
 
 std::size_t bytes_of(Element element) {
@@ -126,14 +141,15 @@ void combine(Operator op, Element element, const std::byte* operands, std::span<
     return;
   }
   with_type(element, [&]<class T>(const T&) {
-    struct [[gnu::packed, gnu::may_alias]] Unaligned {
-      T value;
-    };
-    const auto* left = reinterpret_cast<const Unaligned*>(operands);
-    auto* right = reinterpret_cast<Unaligned*>(values.data());
-    for (std::size_t index = 0; index < values.size() / sizeof(T); ++index) {
-      right[index].value = combined(op, T(left[index].value), T(right[index].value));
+    const auto* left = reinterpret_cast<const Unaligned<T>*>(operands);
+    auto* right = reinterpret_cast<Unaligned<T>*>(values.data());
+    const std::size_t count = values.size() / sizeof(T);
+    std::size_t done = 0;
+    if constexpr (std::is_arithmetic_v<T>) {
+      for (; op == Operator::Sum && count - done >= run_length; done += run_length)
+        combine_each(Operator::Sum, left + done, right + done, run_length);
     }
+    combine_each(op, left + done, right + done, count - done);
   });
 }
 

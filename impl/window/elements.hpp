@@ -60,7 +60,8 @@ constexpr bool is_integer(Element element) { return element <= Element::Uint64; 
 /// As in MPI's table of predefined reductions.
 bool applies(Operator op, Element element);
 
-/// Each of `values` becomes `operand op value`. Both hold whole elements side by side, aligned or not.
+/// Each of `values` becomes `operand op value`. Both hold whole elements side by side, aligned or not,
+/// and they do not overlap.
 void combine(Operator op, Element element, const std::byte* operands, std::span<std::byte> values);
 
 }  // namespace shmcheck
