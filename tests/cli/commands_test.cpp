@@ -143,13 +143,14 @@ TEST_F(Command, CheckRecordsItsOptionsInTheTrace) {
                   "A=2",         "--loop-turns",
                   "5",           "--max-events",
                   "600",         "--silence-ms",
-                  "7000",        "fails",
-                  "--",          "-x",
-                  ":",           "-n",
-                  "2",           "./fails",
-                  "--trace",     "it's.json",
-                  "--keep",      "/a*",
-                  "--keep",      "/b,c"});
+                  "7000",        "--strict-rma",
+                  "fails",       "--",
+                  "-x",          ":",
+                  "-n",          "2",
+                  "./fails",     "--trace",
+                  "it's.json",   "--keep",
+                  "/a*",         "--keep",
+                  "/b,c"});
   const model::Job expected{.commands = {{program, {"-x"}, 1}, {program, {}, 2}},
                             .environment = {"A=2"},
                             .memory_model = model::MemoryModel::Sc,
@@ -160,7 +161,8 @@ TEST_F(Command, CheckRecordsItsOptionsInTheTrace) {
                             .nodes = 2,
                             .cpus = 3,
                             .seed = 10,
-                            .limits = {.loop_turns = 5, .events = 600, .silence_ms = 7000}};
+                            .limits = {.loop_turns = 5, .events = 600, .silence_ms = 7000},
+                            .strict_rma = true};
   EXPECT_TRUE(traces::read_trace(folder / "it's.json").job == expected) << read_file(folder / "it's.json");
   EXPECT_TRUE(file_exists(folder / "it's.svg"));
 }
