@@ -51,7 +51,7 @@ struct Event {
   EventId release_fence = none;
   EventKind kind = EventKind::Fence;
   Order order = Order::Relaxed;
-  /// A compare-exchange's `order` is one of these two, depending on what it reads.
+  /// A compare-exchange's `order` is one of these two, depending on what it reads. So is a lock's.
   Order success_order = Order::Relaxed;
   Order failure_order = Order::Relaxed;
   bool compares = false;

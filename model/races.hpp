@@ -25,6 +25,17 @@ struct WordAccess {
   bool excused : 1 = false;
 };
 
+inline bool conflict(const WordAccess& one, const WordAccess& other) {
+  return (one.writes || other.writes) && (one.atomic_size == 0 || one.atomic_size != other.atomic_size);
+}
+
+/// Whether everything that conflicts with `earlier` conflicts with `later` too.
+inline bool covers(const WordAccess& later, const WordAccess& earlier) {
+  return (later.writes || !earlier.writes) &&
+         (!later.excused || (earlier.excused && earlier.note == later.note)) &&
+         (later.atomic_size == 0 || later.atomic_size == earlier.atomic_size);
+}
+
 /// Holds the histories of all words. A word's history is named by an integer, `none` at first.
 class AccessHistories {
  public:
@@ -55,7 +66,7 @@ class AccessHistories {
   }
 
   /// Whether the race of the two is passed over, which is then noted.
-  bool excuses(const WordAccess& earlier, const WordAccess& later);
+  bool excuses(const WordAccess& earlier, WordAccess later);
   /// The `note` of each excused access whose race has been passed over. `clear` keeps them.
   std::set<std::uint32_t> excused_notes;
 
@@ -86,5 +97,39 @@ class AccessHistories {
   std::vector<Entry> entries_;
   std::uint32_t unused_ = none;
 };
+
+// Inline, so that the access is never put together in memory and then loaded whole, which stalls.
+[[gnu::always_inline]] inline const WordAccess* AccessHistories::add(std::uint32_t& history,
+                                                                     WordAccess access,
+                                                                     std::span<const std::uint32_t> clock) {
+  for (std::uint32_t* link = &history; *link != none;) {
+    const std::uint32_t index = *link;
+    Entry& entry = entries_[index];
+    WordAccess& earlier = entry.access;
+    if ((earlier.bytes & access.bytes) != 0) {
+      const bool ordered = earlier.thread == access.thread || clock[earlier.thread] > earlier.epoch;
+      if (!ordered && conflict(earlier, access) && !excuses(earlier, access)) return &earlier;
+      if (ordered && covers(access, earlier)) earlier.bytes &= static_cast<std::uint8_t>(~access.bytes);
+    }
+    if (earlier.bytes != 0) {
+      link = &entry.next;
+      continue;
+    }
+    *link = entry.next;
+    entry.next = unused_;
+    unused_ = index;
+  }
+
+  std::uint32_t index = unused_;
+  if (index == none) {
+    index = static_cast<std::uint32_t>(entries_.size());
+    entries_.emplace_back();
+  } else {
+    unused_ = entries_[index].next;
+  }
+  entries_[index] = {access, history};
+  history = index;
+  return nullptr;
+}
 
 }  // namespace shmcheck::model

@@ -5,6 +5,7 @@
 
 #include "shmcheck/sim/engine/deferred.hpp"
 #include "shmcheck/sim/engine/engine.hpp"
+#include "shmcheck/sim/memory/private_memory.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -127,9 +128,10 @@ bool Checkpoints::is_worth_taking(Visits visits) {
   constexpr std::uint64_t overhead = 40 * layout::kib;
   const Engine& state = engine();
   const Checkpoint latest = count_ == 0 ? Checkpoint{.work = work_at_drop_} : checkpoints_[count_ - 1];
-  std::uint64_t eighths = std::min(16U, 8U * visits.returns / (visits.passes + 1U));
-  if (state.events_run <= unchanged_) eighths = std::max(eighths, std::uint64_t{8});
-  const std::uint64_t gain = (work_done() - latest.work) * eighths / 8;
+  // How often it will be used, in eighths. A prefix that is running again is likely to run once more.
+  const unsigned least = state.events_run <= unchanged_ ? 8 : 0;
+  const unsigned uses = std::clamp(8U * visits.returns / (visits.passes + 1U), least, 16U);
+  const std::uint64_t gain = (work_done() - latest.work) * uses / 8;
   if (gain < overhead) return false;
   const AddressRange stack = used_stack(running());
   std::uint64_t bytes =
@@ -167,23 +169,13 @@ void Checkpoints::save_process(Process& process, UndoLog& log) const {
   if (count_ == 0) return;
   log.save(static_cast<ProcessState&>(process));
   process.saved_for = latest_;
-  save_range(log, process.globals);
-  log.save_bytes(layout::pointer(layout::address_of(process.home, layout::process_locals)),
-                 local_bytes(Scope::Process));
+  for_each_process_range(process, [&](AddressRange range) { save_range(log, range); });
   const std::uint64_t locals_bytes = process.image->program().thread_locals.p_memsz;
   for (const ThreadId id : process.slots) {
     const Thread& thread = engine().thread(id);
-    if (!thread.has_begun) continue;
-    if (const AddressRange heap = thread.slot.used_heap(); heap.begin != heap.end) {
-      save_range(log, heap);
-      save_range(log, thread.slot.used_granules());
-    }
-    if (thread.status == Status::Ended && id != process.id) continue;
+    if (!thread.has_begun || (thread.status == Status::Ended && id != process.id)) continue;
     if (!has_own_stack(thread)) save_range(log, used_stack(thread));
     log.save_bytes(layout::pointer(thread.program_locals), locals_bytes);
-  }
-  for (const Mapping& mapping : process.mappings) {
-    if (mapping.object == nullptr) save_range(log, mapping.range);
   }
 }
 

@@ -1,7 +1,8 @@
 // Lets a run start in the middle of the one before, so that the events they share are not run again.
 //
 // A checkpoint copies what all threads share, the running thread and the memory of its process. Any other
-// is copied only when it next runs. Where checkpoints are taken changes the cost of a run, never its result.
+// thread or process is copied only when it next runs. Where checkpoints are taken changes the cost of a run,
+// never its result.
 #pragma once
 
 #include <array>

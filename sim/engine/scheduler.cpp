@@ -24,9 +24,13 @@ using model::none;
 class RunnableThreads final : public Threads {
  public:
   ThreadId bound() const override { return engine().thread_bound; }
-  ThreadId current() const override { return running().id; }
   bool is_stalled(ThreadId id) const override { return engine().thread(id).status == Status::Stalled; }
-  bool inside_call() const override { return running().status == Status::Ready && running().is_inside_call; }
+
+  Current current() const override {
+    const Thread& self = running();
+    if (self.status == Status::Ready) return {self.id, true, self.is_inside_call};
+    return {self.id, can_run(self.id), false};
+  }
 
   bool can_run(ThreadId id) const override {
     const Engine& state = engine();

@@ -14,7 +14,7 @@ model::ThreadId Scripted::schedule(const Threads& threads) {
   }
   constexpr std::uint32_t turns_per_switch = 1000;
   const bool is_due = ++unscripted_turns_ % turns_per_switch == 0;
-  model::ThreadId thread = threads.current();
+  model::ThreadId thread = threads.current().thread;
   if (!is_due && threads.can_run(thread)) return thread;
   do thread = (thread + 1) % threads.bound();
   while (!threads.can_run(thread));

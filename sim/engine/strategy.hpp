@@ -39,9 +39,14 @@ class Threads {
   virtual bool is_stalled(model::ThreadId thread) const = 0;
   /// A write that leaves a waiting thread behind for good, unless a revisit drops it; or `model::none`.
   virtual model::EventId missed_write() const = 0;
-  virtual model::ThreadId current() const = 0;
-  /// Whether the current thread can run and is in the middle of a call.
-  virtual bool inside_call() const = 0;
+
+  struct Current {
+    model::ThreadId thread = model::none;
+    bool can_run = false;
+    /// It can run, and is in the middle of a call.
+    bool is_inside_call = false;
+  };
+  virtual Current current() const = 0;
 
  protected:
   ~Threads() = default;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "shmcheck/sim/engine/engine.hpp"
+#include "shmcheck/sim/memory/private_memory.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -13,24 +13,11 @@ namespace {
 constexpr std::uint64_t most_copied_bytes = 256 * layout::mib;
 
 void for_each_private_range(const Process& process, FunctionRef<void(AddressRange)> visit) {
-  const Engine& state = engine();
-  const Program& program = process.image->program();
-  visit(process.globals);
-  const std::uint64_t locals = layout::address_of(process.home, layout::process_locals);
-  visit({locals, locals + local_bytes(Scope::Process)});
-
+  for_each_process_range(process, visit);
   // Only a process's first thread can have been copied. The return address is just below its frames.
-  const Thread& thread = state.thread(process.id);
-  visit({thread.model_locals, thread.program_locals + program.thread_locals.p_memsz});
+  const Thread& thread = engine().thread(process.id);
+  visit({thread.model_locals, thread.program_locals + process.image->program().thread_locals.p_memsz});
   visit({thread.gate.registers.rsp - sizeof(std::uint64_t), thread.stack_top});
-
-  for (const ThreadId slot : process.slots) {
-    visit(state.thread(slot).slot.used_heap());
-    visit(state.thread(slot).slot.used_granules());
-  }
-  for (const Mapping& mapping : process.mappings) {
-    if (mapping.object == nullptr) visit(mapping.range);
-  }
 }
 
 void put_aside(Process& process) {

@@ -21,7 +21,7 @@ std::uint8_t bytes_in(std::uint64_t word, std::uint64_t begin, std::uint64_t end
   return static_cast<std::uint8_t>((1U << last) - (1U << first));
 }
 
-[[noreturn]] void report(std::uint64_t word, const WordAccess& earlier, const WordAccess& later) {
+[[noreturn]] void report(std::uint64_t word, const WordAccess& earlier, WordAccess later) {
   if (Recorder* recorder = engine().recorder) recorder->note_race(word);
   end_with_race(earlier, later);
 }
@@ -46,10 +46,9 @@ std::uint8_t bytes_in(std::uint64_t word, std::uint64_t begin, std::uint64_t end
   access.bytes = static_cast<std::uint8_t>(((1U << bytes) - 1) << offset);
   std::uint32_t& history = state.shadow.history(identity);
   if (state.shadow.accesses.repeat(history, access)) return;
-  const WordAccess added = access;
   if (const WordAccess* earlier =
-          state.shadow.accesses.add(history, added, state.graph->clock(running().last_event)))
-    report(identity - offset, *earlier, added);
+          state.shadow.accesses.add(history, access, state.graph->clock(running().last_event)))
+    report(identity - offset, *earlier, access);
 }
 
 }  // namespace

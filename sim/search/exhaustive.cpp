@@ -57,8 +57,7 @@ bool Exhaustive::postpones(EventId first) {
   const bool is_uninterrupted = turn.size() == graph_.size() - first;
   if (!is_uninterrupted || std::ranges::none_of(turn, [&](EventId id) { return is_access(graph_[id]); }))
     return false;
-  while (!ways_.empty() && ways_.back().kind != Way::Kind::Restore && ways_.back().event >= first)
-    ways_.pop_back();
+  while (!ways_.empty() && is_choice(ways_.back()) && ways_.back().event >= first) ways_.pop_back();
   postponed_.take_back(graph_, first);
   return true;
 }
@@ -162,7 +161,6 @@ void Exhaustive::revisit(EventId read) {
 }
 
 std::size_t Exhaustive::keep_one(Random& random) {
-  const auto is_choice = [](const Way& way) { return way.kind != Way::Kind::Restore; };
   const auto count = static_cast<std::size_t>(std::ranges::count_if(ways_, is_choice));
   if (count == 0) return 0;
   const std::size_t kept = random.below(count);
@@ -172,7 +170,6 @@ std::size_t Exhaustive::keep_one(Random& random) {
 }
 
 std::vector<std::byte> Exhaustive::give_work() {
-  const auto is_choice = [](const Way& way) { return way.kind != Way::Kind::Restore; };
   const auto next = ways_.empty() ? ways_.end() : std::find_if(ways_.begin() + 1, ways_.end(), is_choice);
   if (next == ways_.end()) return {};
   model::Graph graph = graph_;

@@ -73,6 +73,7 @@ class Exhaustive final : public Strategy {
     model::Value written = 0;
   };
 
+  static bool is_choice(const Way& way) { return way.kind != Way::Kind::Restore; }
   /// Whether `event` depends on `earlier`. Either may be `none`.
   bool follows(model::EventId event, model::EventId earlier) const {
     return earlier != model::none && event != model::none && graph_.depends_on(event, graph_[earlier]);

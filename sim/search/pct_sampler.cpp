@@ -20,7 +20,8 @@ class PctSampler final : public Sampler {
     fair_after_ = 2 * steps + steps_per_fair_change;
   }
 
-  model::ThreadId choose_thread(const Threads& threads, std::uint32_t step) override {
+  model::ThreadId choose_thread(const Threads& threads, Threads::Current current,
+                                std::uint32_t step) override {
     for (auto thread = static_cast<model::ThreadId>(by_priority_.size()); thread < threads.bound();
          ++thread) {
       by_priority_.insert(by_priority_.begin() + random().below(thread + 1), thread);
@@ -28,8 +29,8 @@ class PctSampler final : public Sampler {
     // A thread that spins without being recognised would otherwise starve the one it waits for.
     const bool is_overdue = step >= fair_after_ && random().one_in(steps_per_fair_change);
     if (is_overdue || (step != 0 && std::ranges::count(change_points_, step) != 0)) {
-      const auto current = std::ranges::find(by_priority_, threads.current());
-      std::rotate(current, current + 1, by_priority_.end());
+      const auto lowered = std::ranges::find(by_priority_, current.thread);
+      std::rotate(lowered, lowered + 1, by_priority_.end());
     }
     return *std::ranges::find_if(by_priority_,
                                  [&](model::ThreadId thread) { return threads.can_run(thread); });

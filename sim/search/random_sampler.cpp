@@ -11,11 +11,12 @@ class RandomSampler final : public Sampler {
  private:
   void plan(std::uint32_t /*steps*/) override { burst_ = 1U << random().below(4); }
 
-  model::ThreadId choose_thread(const Threads& threads, std::uint32_t step) override {
-    if (step != 0 && !random().one_in(burst_) && threads.can_run(threads.current())) return threads.current();
-    for (;;) {
-      const model::ThreadId thread = random().below(threads.bound());
-      if (threads.can_run(thread)) return thread;
+  model::ThreadId choose_thread(const Threads& threads, Threads::Current current,
+                                std::uint32_t /*step*/) override {
+    if (current.can_run && !random().one_in(burst_)) return current.thread;
+    for (const model::ThreadId bound = threads.bound();;) {
+      const model::ThreadId thread = random().below(bound);
+      if (thread == current.thread ? current.can_run : threads.can_run(thread)) return thread;
     }
   }
 

@@ -49,8 +49,10 @@ void Sampler::plan_faults() {
 // event of each, and can start from a checkpoint.
 model::ThreadId Sampler::schedule(const Threads& threads) {
   if (graph_.size() < ranks_) return graph_.size();
-  if (counts_.steps != 0 && threads.inside_call()) return threads.current();
-  return threads.next_to_run(0) == model::none ? model::none : choose_thread(threads, counts_.steps++);
+  const Threads::Current current = counts_.steps == 0 ? Threads::Current{} : threads.current();
+  if (current.is_inside_call) return current.thread;
+  if (!current.can_run && threads.next_to_run(0) == model::none) return model::none;
+  return choose_thread(threads, current, counts_.steps++);
 }
 
 Pick Sampler::pick(const Decision& decision) {

@@ -30,7 +30,8 @@ class Sampler : public Strategy {
  protected:
   /// `steps` is about how often `choose_thread` will be called. At step 0 no thread counts as current.
   virtual void plan(std::uint32_t steps) = 0;
-  virtual model::ThreadId choose_thread(const Threads& threads, std::uint32_t step) = 0;
+  virtual model::ThreadId choose_thread(const Threads& threads, Threads::Current current,
+                                        std::uint32_t step) = 0;
 
   Random& random() { return random_; }
 

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "shmcheck/sim/memory/regions.hpp"
 #include "shmcheck/sim/sync/objects.hpp"
 
 namespace shmcheck::sim {
@@ -10,8 +11,19 @@ namespace {
 
 enum Progress : std::uint8_t { NotBegun, Running, Finished };
 
+/// Memory that no other thread can reach needs no events, so a C++ program's start has none.
+bool is_unshared(const void* object) { return !may_be_shared(layout::address(object)); }
+
 /// Whether it falls to the caller to initialise. If not, the initialisation happens before the return.
-bool claim(const void* object, Target progress) {
+template <class Object, class Word>
+bool claim(Object* object, Word* word, std::string_view operation) {
+  if (is_unshared(object) && read_object(word, operation) != Running) {
+    if (*word != NotBegun) return false;
+    write_object<Word>(word, Running, operation);
+    return true;
+  }
+  begin_call_on(object, operation);
+  const Target progress(word, sizeof *word);
   Value found = NotBegun;
   acquire(object, false, [&] {
     found = update(progress, Order::Acquire, [](Value value) {
@@ -25,8 +37,17 @@ bool claim(const void* object, Target progress) {
   return found == NotBegun;
 }
 
-void settle(const void* object, Target progress, Progress outcome) {
-  store(progress, outcome, Order::Release);
+/// `initialised` is set first, unless it is null.
+template <class Object, class Word>
+void finish_claim(Object* object, Word* word, Progress outcome, std::string_view operation,
+                  std::uint8_t* initialised = nullptr) {
+  if (is_unshared(object)) {
+    if (initialised != nullptr) write_object<std::uint8_t>(initialised, 1, operation);
+    return write_object<Word>(word, outcome, operation);
+  }
+  begin_call_on(object, operation);
+  if (initialised != nullptr) store({initialised, 1}, 1, Order::Release);
+  store({word, sizeof *word}, outcome, Order::Release);
   announce_release(object, false);
   describe("({})", outcome == Finished ? "has initialised" : "gives up");
 }
@@ -43,31 +64,20 @@ struct Guard {
   std::array<std::uint8_t, 6> unused;
 };
 
-int guard_acquire(Guard* guard) {
-  begin_call_on(guard, "__cxa_guard_acquire");
-  return claim(guard, {&guard->progress, 1}) ? 1 : 0;
-}
+int guard_acquire(Guard* guard) { return claim(guard, &guard->progress, "__cxa_guard_acquire") ? 1 : 0; }
 
 void guard_release(Guard* guard) {
-  begin_call_on(guard, "__cxa_guard_release");
-  store({&guard->initialised, 1}, 1, Order::Release);
-  settle(guard, {&guard->progress, 1}, Finished);
+  finish_claim(guard, &guard->progress, Finished, "__cxa_guard_release", &guard->initialised);
 }
 
-void guard_abort(Guard* guard) {
-  begin_call_on(guard, "__cxa_guard_abort");
-  settle(guard, {&guard->progress, 1}, NotBegun);
-}
+void guard_abort(Guard* guard) { finish_claim(guard, &guard->progress, NotBegun, "__cxa_guard_abort"); }
 
 }  // namespace
 
 void run_once(std::uint32_t* flag, const void* routine, std::string_view operation) {
-  const Target progress(flag, sizeof *flag);
-  begin_call_on(flag, operation);
-  if (!claim(flag, progress)) return;
+  if (!claim(flag, flag, operation)) return;
   call_program(routine);
-  begin_call_on(flag, operation);
-  settle(flag, progress, Finished);
+  finish_claim(flag, flag, Finished, operation);
 }
 
 void add_once_imports(Imports& imports) {
