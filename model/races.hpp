@@ -46,8 +46,7 @@ class AccessHistories {
 
   /// Adds `access`, made with vector clock `clock`, unless it conflicts with an unordered earlier
   /// access, which is then returned. Atomic accesses conflict only if their sizes differ.
-  const WordAccess* add(std::uint32_t& history, const WordAccess& access,
-                        std::span<const std::uint32_t> clock);
+  const WordAccess* add(std::uint32_t& history, WordAccess access, std::span<const std::uint32_t> clock);
 
   /// Does the same if that needs no clock: the thread has made such an access before, and no other has come
   /// since.
