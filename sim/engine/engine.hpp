@@ -20,6 +20,7 @@
 #include "shmcheck/sim/engine/strategy.hpp"
 #include "shmcheck/sim/engine/thread.hpp"
 #include "shmcheck/sim/load/blind_spots.hpp"
+#include "shmcheck/sim/memory/host_memory.hpp"
 #include "shmcheck/sim/memory/shadow.hpp"
 #include "shmcheck/sim/memory/shared_store.hpp"
 
@@ -106,6 +107,7 @@ struct Engine : ExecutionState {
   Arena arena;
   Shadow shadow;
   SharedStore store;
+  HostMemory host_memory;
   model::Consistency consistency{job.memory_model};
   std::vector<std::unique_ptr<Thread>> threads;
   Fibers fibers;

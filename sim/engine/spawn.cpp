@@ -22,7 +22,10 @@ std::size_t command_index(std::uint32_t rank) {
 Thread& new_thread(ThreadId id, void (*body)(void*), void* argument) {
   Engine& state = engine();
   while (state.threads.size() <= id) {
-    state.threads.push_back(std::make_unique<Thread>(static_cast<ThreadId>(state.threads.size())));
+    const auto number = static_cast<ThreadId>(state.threads.size());
+    if (state.host_memory.has_reserved({layout::slot_address(number), layout::slot_address(number + 1)}))
+      unsupported(text("{} threads beside a mapping at a chosen address", number));
+    state.threads.push_back(std::make_unique<Thread>(number));
   }
   state.thread_bound = std::max(state.thread_bound, id + 1);
   Thread& thread = state.thread(id);
@@ -135,7 +138,8 @@ ProcessId spawn_fork(void (*body)(void*)) {
                                           .parent = parent.id,
                                           .image = parent.image,
                                           .home = parent.home,
-                                          .is_killable = parent.image->program().can_kill});
+                                          .is_killable = parent.image->program().can_kill,
+                                          .has_chosen_addresses = parent.has_chosen_addresses});
     child.slots.append(parent.slots);
     child.mappings.append(parent.mappings);
     thread.gate = self.gate;

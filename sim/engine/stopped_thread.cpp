@@ -9,7 +9,7 @@ namespace shmcheck::sim {
 model::StoppedThread stopped_thread() {
   const Thread& self = running();
   const auto read = [](std::uint64_t address, std::span<std::byte> into) {
-    if (!layout::is_in_a_slot(address) || find_region(address, into.size(), Use::Read).bytes != into.size())
+    if (!is_simulated_address(address) || find_region(address, into.size(), Use::Read).bytes != into.size())
       return false;
     std::copy_n(layout::pointer(address), into.size(), into.data());
     return true;

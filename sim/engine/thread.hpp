@@ -45,6 +45,8 @@ struct ProcessState {
   bool is_doomed = false;
   /// Not 0 once it is doomed. Its threads read this where they could be killed.
   Cell doom;
+  /// It has mapped addresses that none of its slots gave it; see chosen_addresses.hpp.
+  bool has_chosen_addresses = false;
   /// It has an MPI window, or has given MPI a buffer.
   bool has_mpi_memory = false;
   /// The latest checkpoint when it was last saved.

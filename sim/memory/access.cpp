@@ -104,7 +104,7 @@ Region touched_region(std::uint64_t address, std::uint64_t limit, std::uint64_t 
 }
 
 void note_write(Thread& self, std::uint64_t address, std::uint64_t bytes) {
-  if (!self.is_on_stack(address) && layout::is_in_a_slot(address) && self.loops.follows_write(bytes))
+  if (!self.is_on_stack(address) && is_simulated_address(address) && self.loops.follows_write(bytes))
     defer_compare({address, address + bytes});
 }
 

@@ -8,6 +8,7 @@
 #include "shmcheck/sim/engine/findings.hpp"
 #include "shmcheck/sim/engine/recorder.hpp"
 #include "shmcheck/sim/memory/access.hpp"
+#include "shmcheck/sim/memory/chosen_addresses.hpp"
 #include "shmcheck/sim/memory/regions.hpp"
 
 namespace shmcheck::sim {
@@ -50,25 +51,23 @@ void check_exclusive(std::span<const Mapping> mappings, std::string_view operati
 void* add_mapping(Mapping mapping, std::uint64_t length, std::uint64_t alignment, void* fixed) {
   settle();
   Thread& self = running();
-  std::uint64_t address = layout::address(fixed);
-  if (fixed == nullptr) {
-    address = self.slot.take_addresses(length, alignment);
-    if (address == 0) unsupported("a thread that maps more than 40 GiB in one execution");
-  } else {
-    if (!is_mapped(fixed, length)) unsupported("MAP_FIXED outside the process's own mappings");
-    if (self.process->has_relatives) unsupported("MAP_FIXED after fork");
-    unmap(fixed, length);
-    engine().checkpoints.drop_all();
-  }
+  Engine& state = engine();
+  const std::uint64_t address =
+      fixed != nullptr ? layout::address(fixed) : self.slot.take_addresses(length, alignment);
+  if (address == 0) unsupported("a thread that maps more than 40 GiB in one execution");
   mapping.range = {address, address + length};
-  Slot& slot = engine().thread(layout::slot_of(address)).slot;
-  if (mapping.object == nullptr) {
-    slot.back(mapping.range);
-    engine().private_bytes += length;
-  } else {
-    slot.back(mapping.range, engine().store.file(),
-              SharedStore::file_offset(*mapping.object) + mapping.offset);
+  if (fixed != nullptr) {
+    claim_addresses(mapping);
+    unmap(fixed, length);
   }
+  if (mapping.object == nullptr) state.private_bytes += length;
+  const bool is_new =
+      mapping.object == nullptr
+          ? state.host_memory.back(mapping.range)
+          : state.host_memory.back(mapping.range, state.store.file(),
+                                   SharedStore::file_offset(*mapping.object) + mapping.offset);
+  // A checkpoint may have had other memory there.
+  if (is_new && fixed != nullptr) state.checkpoints.drop_all();
   Mappings& mappings = self.process->mappings;
   mappings.insert(first_ending_after(mappings, address), mapping);
   return layout::pointer(address);
@@ -105,6 +104,12 @@ void unmap(void* address, std::uint64_t length) {
       zero_private(mapping.range.begin, bytes);
   }
   process.mappings.erase(doomed);
+}
+
+bool is_unmapped(const void* address, std::uint64_t length) {
+  Mappings& mappings = running().process->mappings;
+  const Mapping* next = first_ending_after(mappings, layout::address(address));
+  return next == mappings.end() || next->range.begin >= layout::address(address) + length;
 }
 
 bool is_mapped(const void* address, std::uint64_t length) {

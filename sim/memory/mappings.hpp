@@ -26,7 +26,7 @@ struct SharedObject {
 };
 
 // Addresses, lengths and offsets are whole pages; `protection` is made of PROT_READ and PROT_WRITE.
-// `fixed` is null, or the start of a range of the process's mappings that the new one replaces.
+// `fixed` is null, or the address to use. What the process has mapped there is replaced.
 void* map_shared(SharedObject& object, std::uint64_t offset, std::uint64_t length, int protection,
                  void* fixed = nullptr);
 void* map_private(std::uint64_t length, int protection, void* fixed = nullptr);
@@ -39,6 +39,10 @@ void unmap(void* address, std::uint64_t length);
 
 /// Whether mappings cover the whole range.
 bool is_mapped(const void* address, std::uint64_t length);
+/// Whether none covers any of it.
+bool is_unmapped(const void* address, std::uint64_t length);
+/// Whether the simulator can let a process have these addresses.
+bool can_map_at(const void* address, std::uint64_t length);
 void protect(void* address, std::uint64_t length, int protection);
 
 enum class Use : std::uint8_t { Read, Write };

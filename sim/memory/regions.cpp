@@ -104,8 +104,9 @@ bool reaches_slot(const Process& process, ThreadId slot) {
 }  // namespace
 
 Region find_region(std::uint64_t address, std::uint64_t limit, Use use) {
-  if (!layout::is_in_a_slot(address)) return foreign_region(address, limit, use);
   const Process& process = *running().process;
+  if (is_chosen_address(process, address)) return mapped_region(process, address, limit, use);
+  if (!layout::is_in_a_slot(address)) return foreign_region(address, limit, use);
   const ThreadId slot = layout::slot_of(address);
   if (!reaches_slot(process, slot)) {
     return invalid(slot < engine().thread_bound ? "it is an address of another process" : unmapped);
@@ -151,7 +152,8 @@ std::uint64_t byte_identity(const volatile void* address) {
 }
 
 bool is_in_shared_mapping(std::uint64_t address) {
-  if (!layout::mappings.holds(layout::offset_of(address))) return false;
+  if (!layout::mappings.holds(layout::offset_of(address)) && !running().process->has_chosen_addresses)
+    return false;
   const Mapping* mapping = find_mapping(*running().process, address);
   return mapping != nullptr && mapping->object != nullptr;
 }
@@ -159,14 +161,16 @@ bool is_in_shared_mapping(std::uint64_t address) {
 model::Place place_of(std::uint64_t address, std::uint64_t size) {
   const Recorder& recorder = *engine().recorder;
   const ThreadId slot = layout::slot_of(address);
-  if (!layout::is_in_a_slot(address) || slot >= engine().thread_bound) return {"memory", address, size};
+  const bool is_in_a_thread = layout::is_in_a_slot(address) && slot < engine().thread_bound;
   // A stray pointer is best explained by what it means to the process that it came from.
   const Process& own = *running().process;
-  const Process& process = reaches_slot(own, slot) ? own : *engine().thread(slot).process;
+  const bool is_stray = is_in_a_thread && !reaches_slot(own, slot) && !is_chosen_address(own, address);
+  const Process& process = is_stray ? *engine().thread(slot).process : own;
   const Mapping* mapping = find_mapping(process, address);
   if (mapping != nullptr && mapping->object != nullptr) {
     return {std::string(mapping->object->label), mapping->offset + address - mapping->range.begin, size};
   }
+  if (!is_in_a_thread) return {"memory", address, size};
   const std::uint64_t offset = layout::offset_of(address);
   const auto in = [&](std::string_view what, ThreadId owner, std::uint64_t from) {
     return model::Place{fmt::format("{} of {}", what, recorder.lane_name(owner)), offset - from, size};

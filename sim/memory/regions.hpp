@@ -66,9 +66,19 @@ std::uint64_t identity_in(const SharedObject& object, std::uint64_t offset);
 
 bool is_in_shared_mapping(std::uint64_t address);
 
+/// Whether the process has a mapping there, and it may be at an address that the process chose.
+inline bool is_chosen_address(const Process& process, std::uint64_t address) {
+  return process.has_chosen_addresses && find_mapping(process, address) != nullptr;
+}
+
+/// False for the host's memory, such as `errno` and the C library's constants.
+inline bool is_simulated_address(std::uint64_t address) {
+  return layout::is_in_a_slot(address) || is_chosen_address(*running().process, address);
+}
+
 /// False for memory that only the running thread can reach.
 inline bool may_be_shared(std::uint64_t address) {
-  return layout::is_in_a_slot(address) && (running().process->is_threaded || is_in_shared_mapping(address));
+  return is_simulated_address(address) && (running().process->is_threaded || is_in_shared_mapping(address));
 }
 
 /// The object, offset and size; the name is left empty.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "shmcheck/sim/engine/calls.hpp"
 #include "shmcheck/sim/memory/mappings.hpp"
 
 namespace shmcheck::sim {
@@ -68,25 +67,6 @@ std::uint64_t Slot::take_addresses(std::uint64_t bytes, std::uint64_t alignment)
   ends_.mappings += page_bytes;
   const std::uint64_t limit = layout::slot_address(id_) + layout::mappings.end();
   return take(ends_.mappings, limit, bytes, std::max(alignment, page_bytes));
-}
-
-void Slot::back(AddressRange range, int file, std::uint64_t offset) {
-  const auto first = std::ranges::partition_point(
-      backings_, [&](const Backing& each) { return each.range.end <= range.begin; });
-  const bool is_there = first != backings_.end() && first->range.begin == range.begin &&
-                        first->range.end == range.end && first->file == file && first->offset == offset;
-  if (is_there) {
-    if (file < 0) zero_private(range.begin, range.end - range.begin);
-    return;
-  }
-  const int flags = MAP_FIXED | MAP_NORESERVE | (file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED);
-  if (mmap(layout::pointer(range.begin), range.end - range.begin, read_write, flags, file,
-           static_cast<off_t>(offset)) == MAP_FAILED) {
-    unsupported("more mappings than the host allows");
-  }
-  const auto last = std::find_if(first, backings_.end(),
-                                 [&](const Backing& each) { return each.range.begin >= range.end; });
-  backings_.insert(backings_.erase(first, last), {range, file, offset});
 }
 
 }  // namespace shmcheck::sim

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <vector>
 
 #include "shmcheck/sim/engine/undo_log.hpp"
 #include "shmcheck/sim/load/image.hpp"
@@ -31,6 +30,8 @@ class Slot {
   std::uint64_t take_heap(std::uint64_t bytes, std::uint64_t alignment);
   std::uint64_t take_addresses(std::uint64_t bytes, std::uint64_t alignment);
 
+  /// What has been handed out of the area for mappings.
+  AddressRange used_addresses() const { return {empty().mappings, ends_.mappings}; }
   /// What has been handed out of the heap so far, and the granules that describe it.
   AddressRange used_heap() const { return {heap_begin_, ends_.heap}; }
   AddressRange used_granules() const { return {granule_of(heap_begin_), granule_of(ends_.heap)}; }
@@ -39,16 +40,7 @@ class Slot {
            (layout::offset_of(heap_address) - layout::heap.begin) / granule_bytes;
   }
 
-  /// Puts host memory behind part of the mappings area: zeros, or `file` from `offset` on.
-  void back(AddressRange range, int file = -1, std::uint64_t offset = 0);
-
  private:
-  struct Backing {
-    AddressRange range;
-    int file;
-    std::uint64_t offset;
-  };
-
   struct Ends {
     std::uint64_t heap;
     std::uint64_t mappings;
@@ -66,8 +58,6 @@ class Slot {
   std::unique_ptr<Image> image_;
   std::uint64_t heap_begin_;
   Ends ends_;
-  /// Sorted.
-  std::vector<Backing> backings_;
 };
 
 }  // namespace shmcheck::sim

@@ -46,7 +46,7 @@ void judge_program_access(Bytes bytes, Access access) {
 }  // namespace
 
 void judge_plain_access(std::uint64_t address, std::uint64_t size, Use use, std::string_view operation) {
-  if (size == 0 || !layout::is_in_a_slot(address)) return;
+  if (size == 0 || !is_simulated_address(address)) return;
   catch_up(running().executed);
   const std::uint64_t identity = byte_identity(layout::pointer(address));
   Access access{.writes = use == Use::Write};
@@ -103,7 +103,7 @@ void use_buffer(const void* buffer, const Items& items, std::int64_t bytes, Use 
   for_each_block(items, bytes, [&](const Datatype::Block& block) {
     const std::uint64_t address = layout::address(buffer) + block.displacement;
     // Anything else is a constant, or else the library will find it invalid.
-    if (!layout::is_in_a_slot(address)) return;
+    if (!is_simulated_address(address)) return;
     // A receive may offer more room than it has, and is often right that no message needs it.
     if (!call().receive)
       check_extent(address, block.bytes, items.type->is_predefined ? Bound::Variable : Bound::Frame);

@@ -116,7 +116,7 @@ std::optional<long> serve_owned(std::span<const long, 6> arguments) {
 /// The kernel stops at what it cannot read. Its reads are no accesses of the program's.
 template <class T>
 const T* if_readable(std::uintptr_t address) {
-  const bool is_there = layout::is_in_a_slot(address) && address % alignof(T) == 0 &&
+  const bool is_there = is_simulated_address(address) && address % alignof(T) == 0 &&
                         find_region(address, sizeof(T), Use::Read).bytes == sizeof(T);
   return is_there ? layout::pointer<T>(address) : nullptr;
 }

@@ -110,12 +110,16 @@ Result map(void* address, std::size_t length, int protection, int flags, int des
   if (length >= impossible_bytes) return -ENOMEM;
   if (length > max_object_bytes) unsupported(text("a mapping of more than {} GiB", max_object_bytes >> 30));
 
-  const Request request{fixed ? address : nullptr, whole_pages(length), protection, type != MAP_PRIVATE,
+  const std::uint64_t bytes = whole_pages(length);
+  if ((flags & MAP_FIXED_NOREPLACE) != 0 && !is_unmapped(address, bytes)) return -EEXIST;
+  const bool is_hinted = !fixed && address != nullptr;
+  const bool follows_hint = is_hinted && !anonymous && type != MAP_PRIVATE && is_page_start(address) &&
+                            is_unmapped(address, bytes) && can_map_at(address, bytes);
+  if (is_hinted)
+    assume("mmap follows a hint for the address if it can and the mapping is a shared one of a file.");
+  if (fixed && address == nullptr) unsupported("a mapping at address 0");
+  const Request request{fixed || follows_hint ? address : nullptr, bytes, protection, type != MAP_PRIVATE,
                         static_cast<std::uint64_t>(offset)};
-  if (fixed && !is_mapped(address, request.length))
-    unsupported("mmap at a fixed address outside the process's own mappings");
-  if ((flags & MAP_FIXED_NOREPLACE) != 0) return -EEXIST;
-  if (!fixed && address != nullptr) assume("mmap never follows a hint for the address.");
   if (const int error = inject_error({ENOMEM})) return -error;
   return anonymous ? map_anonymous(request) : map_file(*hold, request);
 }

@@ -41,8 +41,10 @@ const Keyed* find_segment(int id, bool& removed) {
 }
 
 Result attach(int id, const void* address, int flags) {
-  if (address != nullptr || (flags & (SHM_EXEC | SHM_REMAP)) != 0)
-    unsupported("shmat at a given address, or with SHM_EXEC or SHM_REMAP");
+  if ((flags & (SHM_EXEC | SHM_REMAP)) != 0) unsupported("shmat with SHM_EXEC or SHM_REMAP");
+  // SHMLBA is the size of a page.
+  if ((flags & SHM_RND) == 0 && !is_page_start(address)) return -EINVAL;
+  void* const chosen = reinterpret_cast<void*>(operand(address) / page_bytes * page_bytes);
   bool removed = false;
   const Keyed* const segment = find_segment(id, removed);
   if (segment == nullptr) return -EINVAL;
@@ -52,8 +54,9 @@ Result attach(int id, const void* address, int flags) {
   if (const int error = inject_error({ENOMEM})) return -error;
   const int protection = writes ? PROT_READ | PROT_WRITE : PROT_READ;
   const std::uint64_t length = whole_pages(segment->size);
+  if (chosen != nullptr && !is_unmapped(chosen, length)) return -EINVAL;
   note_object_size(inode.object, length);
-  void* const start = map_shared(inode.object, 0, length, protection);
+  void* const start = map_shared(inode.object, 0, length, protection, chosen);
   return record_mapping(start, length,
                         {.protection = protection,
                          .kind = writes ? Mapping::Kind::Shared : Mapping::Kind::SharedReadOnly,
