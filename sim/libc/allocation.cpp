@@ -48,12 +48,17 @@ int allocate_into(void** result, size_t alignment, size_t size) {
   return 0;
 }
 
-/// The C++ library has a reserve for when this fails, so a fault here would only add executions.
+// The C++ library has a pool for when these fail, so a fault here would only add executions.
+
+/// The size of `__cxa_refcounted_exception`, which the Itanium C++ ABI places before the object. A
+/// `__cxa_dependent_exception` is smaller.
+constexpr size_t exception_header_bytes = 128;
+
 void* allocate_exception(size_t size) {
-  // The size of `__cxa_refcounted_exception`, which the Itanium C++ ABI places before the object.
-  constexpr size_t header_bytes = 128;
-  return static_cast<char*>(heap_allocate(header_bytes + size)) + header_bytes;
+  return static_cast<char*>(heap_allocate(exception_header_bytes + size)) + exception_header_bytes;
 }
+
+void* allocate_dependent_exception() { return heap_allocate(exception_header_bytes); }
 
 }  // namespace
 
@@ -104,6 +109,7 @@ void add_allocation_imports(Imports& imports) {
     return duplicate(read_string(string, "strndup", limit), "strndup");
   });
   imports.model("__cxa_allocate_exception", allocate_exception);
+  imports.model("__cxa_allocate_dependent_exception", allocate_dependent_exception);
 }
 
 }  // namespace shmcheck::sim::libc

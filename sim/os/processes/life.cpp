@@ -133,10 +133,8 @@ void start_rank(void* /*unused*/) {
   for (std::uint64_t entry = program.constructors.begin; entry < program.constructors.end;
        entry += sizeof(void*)) {
     const void* constructor = *layout::pointer<void*>(image.bias() + entry);
-    // The pool is used only if `malloc` fails, and would be most of what a checkpoint copies.
-    if (layout::address(constructor) == image.bias() + program.exception_pool_maker &&
-        !fault_enabled(model::Fault::Errors))
-      continue;
+    // No exception needs the pool, and it would be most of what a checkpoint copies.
+    if (layout::address(constructor) == image.bias() + program.exception_pool_maker) continue;
     call_program(constructor, argc, layout::address(argv), environment);
   }
   enable_allocation_faults();

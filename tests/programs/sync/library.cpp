@@ -178,6 +178,15 @@ void exits(bool holds_lock) {
   pthread_join(thread, nullptr);
 }
 
+/// A shortage of memory must not end either throw.
+void throws_number() {
+  try {
+    std::rethrow_exception(std::make_exception_ptr(7));
+  } catch (const int number) {
+    assert(number == 7);
+  }
+}
+
 struct Scenario {
   std::string_view name;
   void (*run)();
@@ -204,6 +213,7 @@ constexpr Scenario scenarios[] = {
     {"atomic-wait-unnotified", [] { atomic_waits(false); }},
     {"shared-ptr", [] { shared_pointers(false); }},
     {"shared-ptr-written", [] { shared_pointers(true); }},
+    {"throw", throws_number},
     {"thread-local", thread_locals},
     {"exit", [] { exits(false); }},
     {"exit-past-destructor", [] { exits(true); }},
