@@ -25,7 +25,7 @@ class Ring {
   };
 
   /// The segment is larger than `Positions`, and was zero before either end used it.
-  Ring(Segment segment, End end) : segment_(std::move(segment)), end_(end) {}
+  Ring(Segment segment, End end) : segment_(std::move(segment)), memory_(segment_.bytes()), end_(end) {}
 
   Segment& segment() { return segment_; }
 
@@ -51,12 +51,11 @@ class Ring {
   }
 
  private:
-  [[nodiscard]] Positions& positions() const {
-    return *reinterpret_cast<Positions*>(segment_.bytes().data());
-  }
-  [[nodiscard]] std::span<std::byte> storage() const { return segment_.bytes().subspan(sizeof(Positions)); }
+  [[nodiscard]] Positions& positions() const { return *reinterpret_cast<Positions*>(memory_.data()); }
+  [[nodiscard]] std::span<std::byte> storage() const { return memory_.subspan(sizeof(Positions)); }
 
   Segment segment_;
+  std::span<std::byte> memory_;
   End end_;
   std::uint64_t position_ = 0;
 };

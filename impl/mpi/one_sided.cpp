@@ -1,4 +1,6 @@
 // The one-sided operations, each in its plain, request and large-count forms.
+#include <climits>
+
 #include "shmcheck/impl/mpi/datatype.hpp"
 #include "shmcheck/impl/mpi/objects.hpp"
 #include "shmcheck/impl/mpi/request.hpp"
@@ -103,17 +105,43 @@ void require_predefined(MPI_Datatype type) {
   require(datatypes.is_predefined(type), MPI_ERR_TYPE, "the datatype is not predefined");
 }
 
-[[gnu::flatten]] int put(const Form& form, const Origin& origin, const Remote& remote) {
-  return operate(form, remote,
-                 [&](Window& window, const Target& target) { return window.put(memory_of(origin), target); });
+/// The usual put or get is a legal one with the same basic items on both sides. Their bytes, or else 0.
+template <class Void>
+std::size_t usual_bytes(const Form& form, const Items<Void>& own, const Remote& remote) {
+  const bool is_usual = !form.request && own.type == remote.type && own.type >= MPI_CHAR &&
+                        own.type < MPI_FLOAT_INT && own.count == remote.count && own.count > 0 &&
+                        own.count <= INT_MAX && own.buffer != nullptr && own.buffer != MPI_IN_PLACE &&
+                        remote.rank >= 0 && remote.displacement >= 0;
+  return is_usual ? own.count * datatype_of(own.type).extent : 0;
 }
 
-[[gnu::flatten]] int get(const Form& form, const Fetched& result, const Remote& remote) {
-  return operate(form, remote,
-                 [&](Window& window, const Target& target) { return window.get(memory_of(result), target); });
+Result<void> move_bytes(Window& window, const Source& origin, const Target& target) {
+  return window.put(origin, target);
+}
+Result<void> move_bytes(Window& window, const Sink& result, const Target& target) {
+  return window.get(result, target);
 }
 
-int accumulate(const Form& form, const Origin& origin, const Remote& remote, MPI_Op op) {
+template <class Void>
+[[gnu::noinline]] int copy_any(Form form, Items<Void> own, Remote remote) {
+  return operate(form, remote, [&](Window& window, const Target& target) {
+    return move_bytes(window, memory_of(own), target);
+  });
+}
+
+/// A put from `Origin`, or a get into `Fetched`.
+template <class Void>
+int copy(const Form& form, const Items<Void>& own, const Remote& remote) {
+  const std::size_t bytes = usual_bytes(form, own, remote);
+  if (bytes == 0) return copy_any(form, own, remote);
+  return call(form.name, form.win, [&] {
+    check_window(move_bytes(*windows[form.win].window,
+                            decltype(memory_of(own)){own.buffer, Layout::contiguous(bytes)},
+                            {remote.rank, remote.displacement, Layout::contiguous(bytes)}));
+  });
+}
+
+[[gnu::noinline]] int accumulate(const Form& form, const Origin& origin, const Remote& remote, MPI_Op op) {
   return operate(form, remote, [&](Window& window, const Target& target) {
     return window.accumulate(elements_of(origin, remote.type), target, element_of(remote.type),
                              accumulating_operator(op));
@@ -127,8 +155,8 @@ Result<void> fetch(Window& window, const Origin& origin, const Fetched& result, 
                                accumulating_operator(op));
 }
 
-int get_accumulate(const Form& form, const Origin& origin, const Fetched& result, const Remote& remote,
-                   MPI_Op op) {
+[[gnu::noinline]] int get_accumulate(const Form& form, const Origin& origin, const Fetched& result,
+                                     const Remote& remote, MPI_Op op) {
   return operate(form, remote, [&](Window& window, const Target& target) {
     return fetch(window, origin, result, target, remote.type, op);
   });
@@ -140,12 +168,14 @@ int get_accumulate(const Form& form, const Origin& origin, const Fetched& result
 #define SHMCHECK_FORMS(name, request_name, PARAMETERS, function, ...)             \
   SHMCHECK_FORMS_WITH(int, name, request_name, PARAMETERS, function, __VA_ARGS__) \
   SHMCHECK_FORMS_WITH(MPI_Count, name##_c, request_name##_c, PARAMETERS, function, __VA_ARGS__)
-#define SHMCHECK_FORMS_WITH(Count, name, request_name, PARAMETERS, function, ...)                    \
-  SHMCHECK_MPI_CALL(name)                                                                            \
-  int PMPI_##name(PARAMETERS(Count), MPI_Win win) { return function({__func__, win}, __VA_ARGS__); } \
-  SHMCHECK_MPI_CALL(request_name)                                                                    \
-  int PMPI_##request_name(PARAMETERS(Count), MPI_Win win, MPI_Request* request) {                    \
-    return function({__func__, win, request}, __VA_ARGS__);                                          \
+#define SHMCHECK_FORMS_WITH(Count, name, request_name, PARAMETERS, function, ...) \
+  SHMCHECK_MPI_CALL(name)                                                         \
+  [[gnu::flatten]] int PMPI_##name(PARAMETERS(Count), MPI_Win win) {              \
+    return function({__func__, win}, __VA_ARGS__);                                \
+  }                                                                               \
+  SHMCHECK_MPI_CALL(request_name)                                                 \
+  int PMPI_##request_name(PARAMETERS(Count), MPI_Win win, MPI_Request* request) { \
+    return function({__func__, win, request}, __VA_ARGS__);                       \
   }
 
 #define SHMCHECK_ORIGIN(Count) const void *origin, Count origin_count, MPI_Datatype origin_type
@@ -153,11 +183,11 @@ int get_accumulate(const Form& form, const Origin& origin, const Fetched& result
 #define SHMCHECK_TARGET(Count) int rank, MPI_Aint displacement, Count target_count, MPI_Datatype target_type
 
 #define SHMCHECK_PUT(Count) SHMCHECK_ORIGIN(Count), SHMCHECK_TARGET(Count)
-SHMCHECK_FORMS(Put, Rput, SHMCHECK_PUT, put, {origin, origin_count, origin_type},
+SHMCHECK_FORMS(Put, Rput, SHMCHECK_PUT, copy<const void>, {origin, origin_count, origin_type},
                {rank, displacement, target_count, target_type})
 
 #define SHMCHECK_GET(Count) SHMCHECK_RESULT(Count), SHMCHECK_TARGET(Count)
-SHMCHECK_FORMS(Get, Rget, SHMCHECK_GET, get, {result, result_count, result_type},
+SHMCHECK_FORMS(Get, Rget, SHMCHECK_GET, copy<void>, {result, result_count, result_type},
                {rank, displacement, target_count, target_type})
 
 #define SHMCHECK_ACCUMULATE(Count) SHMCHECK_PUT(Count), MPI_Op op

@@ -106,7 +106,7 @@ SHMCHECK_MPI_CALL(Win_flush)
 
 SHMCHECK_MPI_CALL(Win_flush_all)
 int PMPI_Win_flush_all(MPI_Win win) {
-  return synchronise(__func__, win, [](Window& window) { return window.flush(); });
+  return synchronise(__func__, win, [](Window& window) { return window.flush_all(); });
 }
 
 SHMCHECK_MPI_CALL(Win_flush_local)
@@ -116,7 +116,7 @@ int PMPI_Win_flush_local(int rank, MPI_Win win) {
 
 SHMCHECK_MPI_CALL(Win_flush_local_all)
 int PMPI_Win_flush_local_all(MPI_Win win) {
-  return synchronise(__func__, win, [](Window& window) { return window.flush_local(); });
+  return synchronise(__func__, win, [](Window& window) { return window.flush_local_all(); });
 }
 
 SHMCHECK_MPI_CALL(Win_sync)

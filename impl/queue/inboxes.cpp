@@ -84,8 +84,7 @@ Result<Inboxes> Inboxes::open(std::string_view name, const QueueShape& least) {
 }
 
 Inboxes::Counters& Inboxes::counters(std::size_t inbox) const {
-  return *reinterpret_cast<Counters*>(segment_.bytes().data() + sizeof(QueueHeader) +
-                                      inbox * inbox_bytes(shape_));
+  return *reinterpret_cast<Counters*>(memory_ + sizeof(QueueHeader) + inbox * inbox_bytes(shape_));
 }
 
 Inboxes::SlotHead& Inboxes::slot(std::size_t inbox, std::uint64_t position) const {
@@ -104,8 +103,8 @@ std::optional<std::uint64_t> Inboxes::free_position(std::size_t inbox) const {
 }
 
 bool Inboxes::has_message(std::size_t inbox) const {
-  return counters(inbox).tail.load(std::memory_order_acquire) !=
-         counters(inbox).head.load(std::memory_order_relaxed);
+  const Counters& own = counters(inbox);
+  return own.tail.load(std::memory_order_acquire) != own.head.load(std::memory_order_relaxed);
 }
 
 Result<void> Inboxes::check_size(std::span<const std::byte> message) const {

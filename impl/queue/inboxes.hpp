@@ -67,7 +67,8 @@ class Inboxes {
   struct Counters;
   struct SlotHead;
 
-  Inboxes(Segment segment, const QueueShape& shape) : segment_(std::move(segment)), shape_(shape) {}
+  Inboxes(Segment segment, const QueueShape& shape)
+      : segment_(std::move(segment)), memory_(segment_.bytes().data()), shape_(shape) {}
 
   static std::size_t slot_bytes(const QueueShape& shape);
   static std::size_t inbox_bytes(const QueueShape& shape);
@@ -80,6 +81,7 @@ class Inboxes {
   [[nodiscard]] std::optional<std::uint64_t> free_position(std::size_t inbox) const;
 
   Segment segment_;
+  std::byte* memory_;
   QueueShape shape_;
 };
 

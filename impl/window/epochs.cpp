@@ -199,12 +199,18 @@ Result<void> Window::flush_as(std::string_view call, std::optional<int> member, 
   return report_refusals(call, member);
 }
 
-Result<void> Window::flush(std::optional<int> member) {
+[[gnu::flatten]] Result<void> Window::flush(int member) {
   return flush_as("flush", member, Completion::AtTarget);
 }
 
-Result<void> Window::flush_local(std::optional<int> member) {
+Result<void> Window::flush_all() { return flush_as("flush_all", std::nullopt, Completion::AtTarget); }
+
+[[gnu::flatten]] Result<void> Window::flush_local(int member) {
   return flush_as("flush_local", member, Completion::AtOrigin);
+}
+
+Result<void> Window::flush_local_all() {
+  return flush_as("flush_local_all", std::nullopt, Completion::AtOrigin);
 }
 
 Result<void> Window::sync() {

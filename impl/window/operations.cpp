@@ -11,17 +11,6 @@ bool Window::enter_epoch(int member) {
   return access_ == Access::Fenced || peers_[member].is_started || peers_[member].lock;
 }
 
-/// The usual put or get is one legal copy within a segment. Returns where to or from, or else null.
-inline std::byte* Window::enter_plain_copy(const Layout& own, const Target& target) {
-  const std::int64_t bytes = own.plain_bytes();
-  if (!status_ || !is_in_segment() || !has_member(target.member) || bytes <= 0 ||
-      bytes != target.layout.plain_bytes())
-    return nullptr;
-  const std::optional<std::uintptr_t> address =
-      peers_[target.member].part.find(target.displacement, 0, bytes);
-  return address && enter_epoch(target.member) ? reinterpret_cast<std::byte*>(*address) : nullptr;
-}
-
 /// The usual accumulate is one legal atomic instruction within a segment. True if it has made that.
 inline bool Window::update_at_once(const Source* origin, const Sink* result, const Target& target,
                                    const Update& update) {
@@ -47,22 +36,6 @@ Result<void> Window::change(std::string_view call, const Source* origin, const S
 
 bool Window::is_alone_at(int member) const {
   return !is_in_segment() || peers_[member].lock == LockKind::Exclusive;
-}
-
-Result<void> Window::put(const Source& origin, const Target& target) {
-  if (std::byte* memory = enter_plain_copy(origin.layout, target)) {
-    std::memmove(memory, origin.base, origin.layout.plain_bytes());
-    return {};
-  }
-  return issue("put", &origin, nullptr, target, std::nullopt);
-}
-
-Result<void> Window::get(const Sink& result, const Target& target) {
-  if (const std::byte* memory = enter_plain_copy(result.layout, target)) {
-    std::memmove(result.base, memory, result.layout.plain_bytes());
-    return {};
-  }
-  return issue("get", nullptr, &result, target, std::nullopt);
 }
 
 Result<void> Window::accumulate(const Source& origin, const Target& target, Element element, Operator op) {

@@ -4,7 +4,6 @@
 
 #include <array>
 #include <atomic>
-#include <bit>
 
 namespace shmcheck {
 namespace {
@@ -51,8 +50,8 @@ void update_as(const Update& update, std::span<std::byte> words, const void* ori
 }  // namespace
 
 bool fits_a_word(std::size_t element_bytes, std::uintptr_t address) {
-  return element_bytes <= sizeof(std::uint64_t) && std::has_single_bit(element_bytes) &&
-         address % element_bytes == 0;
+  // Its size is a power of two, and its address a multiple of that.
+  return element_bytes <= sizeof(std::uint64_t) && ((element_bytes | address) & (element_bytes - 1)) == 0;
 }
 
 void update_words(const Update& update, std::span<std::byte> words, const void* origin, void* result) {

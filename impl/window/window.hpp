@@ -110,9 +110,10 @@ class Window {
   Result<void> unlock(int member);
   Result<void> lock_all(bool is_uncontended = false);
   Result<void> unlock_all();
-  /// Without a member, on all that are locked.
-  Result<void> flush(std::optional<int> member = std::nullopt);
-  Result<void> flush_local(std::optional<int> member = std::nullopt);
+  Result<void> flush(int member);
+  Result<void> flush_all();
+  Result<void> flush_local(int member);
+  Result<void> flush_local_all();
   /// Orders the caller's own loads and stores with operations.
   Result<void> sync();
 
@@ -221,5 +222,34 @@ class Window {
   /// A failure that is not the caller's fault is final.
   Result<void> status_;
 };
+
+// These are inline, since building their arguments in memory would take most of their time.
+
+/// The usual put or get is one legal copy within a segment. Returns where to or from, or else null.
+inline std::byte* Window::enter_plain_copy(const Layout& own, const Target& target) {
+  const std::int64_t bytes = own.plain_bytes();
+  if (!status_ || !is_in_segment() || !has_member(target.member) || bytes <= 0 ||
+      bytes != target.layout.plain_bytes())
+    return nullptr;
+  const std::optional<std::uintptr_t> address =
+      peers_[target.member].part.find(target.displacement, 0, bytes);
+  return address && enter_epoch(target.member) ? reinterpret_cast<std::byte*>(*address) : nullptr;
+}
+
+inline Result<void> Window::put(const Source& origin, const Target& target) {
+  if (std::byte* memory = enter_plain_copy(origin.layout, target)) {
+    std::memmove(memory, origin.base, origin.layout.plain_bytes());
+    return {};
+  }
+  return issue("put", &origin, nullptr, target, std::nullopt);
+}
+
+inline Result<void> Window::get(const Sink& result, const Target& target) {
+  if (const std::byte* memory = enter_plain_copy(result.layout, target)) {
+    std::memmove(result.base, memory, result.layout.plain_bytes());
+    return {};
+  }
+  return issue("get", nullptr, &result, target, std::nullopt);
+}
 
 }  // namespace shmcheck
