@@ -19,10 +19,10 @@ struct WordAccess {
   /// One bit for each byte of the word.
   std::uint8_t bytes = 0;
   /// The size of an atomic access; 0 for a plain one.
-  std::uint8_t atomic_size : 6 = 0;
-  bool writes : 1 = false;
+  std::uint8_t atomic_size = 0;
+  bool writes = false;
   /// Its races are not reported.
-  bool excused : 1 = false;
+  bool excused = false;
 };
 
 inline bool conflict(const WordAccess& one, const WordAccess& other) {

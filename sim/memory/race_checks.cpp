@@ -30,12 +30,13 @@ std::uint8_t bytes_in(std::uint64_t word, std::uint64_t begin, std::uint64_t end
   Engine& state = engine();
   if (state.excuses.are_possible) state.excuses.consider(access);
   const std::span<const std::uint32_t> clock = state.graph->clock(running().last_event);
-  for (std::uint64_t word = identity / word_bytes * word_bytes; word < identity + bytes; word += word_bytes) {
-    access.bytes = bytes_in(word, identity, identity + bytes);
-    if (const WordAccess* earlier = state.shadow.accesses.add(state.shadow.history(word), access, clock)) {
-      report(word, *earlier, access);
-    }
-  }
+  const WordAccess whole = access;
+  state.shadow.for_each_word(identity, bytes, [&](std::uint64_t word, std::uint32_t& history) {
+    WordAccess part = whole;
+    part.bytes = bytes_in(word, identity, identity + bytes);
+    if (const WordAccess* earlier = state.shadow.accesses.add(history, part, clock))
+      report(word, *earlier, part);
+  });
 }
 
 [[gnu::always_inline]] inline void check(std::uint64_t identity, std::uint64_t bytes, WordAccess access) {
@@ -59,7 +60,7 @@ void check_atomic(std::uint64_t identity, std::uint8_t size, Use use) {
   Recorder* recorder = engine().recorder;
   WordAccess access{self.executed - 1, recorder == nullptr ? model::none : recorder->note_atomic(identity),
                     static_cast<std::uint16_t>(self.id)};
-  access.atomic_size = size & 0x3f;
+  access.atomic_size = size;
   access.writes = use == Use::Write;
   check(identity, size, access);
 }

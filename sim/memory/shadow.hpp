@@ -30,6 +30,17 @@ class Shadow {
   /// The cell of the atomic of `size` bytes that starts at this byte, null at first. Lasts as above.
   Cell*& cell(std::uint64_t identity, std::uint8_t size);
 
+  /// Visits the words that a range touches, each with its `history`.
+  template <class Visitor>
+  void for_each_word(std::uint64_t identity, std::uint64_t bytes, Visitor visit) {
+    const std::uint64_t end = identity + bytes;
+    for (std::uint64_t first_byte = identity / word_bytes * word_bytes; first_byte < end;) {
+      Word* next = &word(first_byte);
+      do visit(first_byte, (next++)->history);
+      while ((first_byte += word_bytes) < end && first_byte % chunk_bytes != 0);
+    }
+  }
+
   /// Visits the words in a range that have a history, however large the range is.
   void for_each_history(std::uint64_t identity, std::uint64_t bytes,
                         FunctionRef<void(std::uint64_t word_identity, std::uint32_t history)> visit);
