@@ -81,6 +81,19 @@ testing::AssertionResult survives(RunOptions run, const std::vector<std::string>
   });
 }
 
+TEST(NoWakeIsLost, ByAnUnlock) {
+  EXPECT_TRUE(survives(
+      {.ranks = 2, .environment = {"SHMCHECK_PROMPT=1"}, .executions = 200, .cpus = 1},
+      {"lock,0,0,0,0,0,0,1", "unlock,0,0,0", "lock,1,0,0,0,0,0,1", "unlock,1,0,0", "free,0", "free,1"}));
+}
+
+TEST(AWindowRequest, IsCarriedOutWhenItsExposureEnds) {
+  EXPECT_TRUE(survives({.ranks = 2, .search = Search::Exhaustive, .executions = 100'000},
+                       {"post,1,0,1", "start,0,0,2", "put,0,0,1,0,1,1,7", "complete,0", "wait,1",
+                        "holds,1,0,0,0,0,0,7", "fence,0", "fence,1", "put,0,0,1,0,1,1,9", "fence,0",
+                        "fence,1", "holds,1,0,0,0,0,0,9", "free,0", "free,1"}));
+}
+
 TEST(AWindowRequest, NeitherPrecedesCreationNorOutlivesFree) {
   EXPECT_TRUE(survives(
       {.ranks = 2, .search = Search::Exhaustive, .executions = 100'000},

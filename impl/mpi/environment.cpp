@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include "shmcheck/impl/base/host_name.hpp"
+#include "shmcheck/impl/mpi/mailbox.hpp"
 #include "shmcheck/impl/mpi/objects.hpp"
 
 namespace shmcheck::mpi {

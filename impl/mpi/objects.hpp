@@ -66,7 +66,4 @@ inline void check_window(const Result<void>& result) {
   if (!result) fail_in_window(result.error());
 }
 
-/// Starts to take the messages of `MPI_Send`.
-void open_mailbox();
-
 }  // namespace shmcheck::mpi

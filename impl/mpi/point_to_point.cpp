@@ -1,68 +1,14 @@
-// Sends and receives. A message is sent at once, and waits in the receiver's heap until a receive matches it.
+// Sends, receives and probes. A message is sent at once, whether or not its receive has begun.
 #include <algorithm>
-#include <cerrno>
 #include <climits>
-#include <deque>
 
 #include "shmcheck/impl/mpi/datatype.hpp"
+#include "shmcheck/impl/mpi/mailbox.hpp"
 #include "shmcheck/impl/mpi/objects.hpp"
 #include "shmcheck/impl/mpi/request.hpp"
 
 namespace shmcheck::mpi {
 namespace {
-
-/// No team has this context.
-constexpr std::uint64_t mailbox_context = 0;
-
-struct Envelope {
-  enum class Kind : std::uint64_t { Standard, Synchronous, Receipt };
-
-  /// Of the communicator.
-  std::uint64_t context = 0;
-  int source = 0;
-  int tag = 0;
-  Kind kind = Kind::Standard;
-  MPI_Count sequence = 0;
-
-  [[nodiscard]] MPI_Status status(std::size_t bytes) const {
-    return {.MPI_SOURCE = source,
-            .MPI_TAG = tag,
-            .private_bytes = static_cast<MPI_Count>(bytes),
-            .MPIX_SEQUENCE = sequence};
-  }
-
-  [[nodiscard]] bool matches(const Envelope& message) const {
-    return context == message.context && (source == MPI_ANY_SOURCE || source == message.source) &&
-           (tag == MPI_ANY_TAG || tag == message.tag);
-  }
-};
-
-struct Arrival {
-  Envelope envelope;
-  /// Its rank in the job.
-  int sender;
-  std::vector<std::byte> bytes;
-};
-
-class Receive;
-
-struct Mailbox final : Listener {
-  Result<void> receive(int sender, std::span<const std::byte> message) override;
-
-  std::deque<Arrival>::iterator find(const Envelope& wanted) {
-    return std::find_if(unexpected.begin(), unexpected.end(),
-                        [&](const Arrival& arrival) { return wanted.matches(arrival.envelope); });
-  }
-
-  std::deque<Arrival> unexpected;
-  std::deque<Receive*> posted;
-  /// By rank of the job, ever.
-  std::vector<MPI_Count> sent = std::vector<MPI_Count>(endpoint->session().size());
-  /// Of synchronous sends, ever.
-  std::uint64_t receipts = 0;
-};
-
-constinit Mailbox* mailbox = nullptr;
 
 /// What a receive or a probe asks for.
 struct Pattern {
@@ -82,7 +28,7 @@ struct Pattern {
 
 constexpr MPI_Status from_nobody{.MPI_SOURCE = MPI_PROC_NULL, .MPI_TAG = MPI_ANY_TAG};
 
-class Receive final : public Request {
+class Receive final : public Request, public PostedReceive {
  public:
   Receive(const Sink& sink, const Pattern& pattern, MPI_Comm comm)
       : Request(comm, pattern.senders),
@@ -104,11 +50,11 @@ class Receive final : public Request {
     if (!status_) std::erase(mailbox->posted, this);
   }
 
-  [[nodiscard]] const Envelope& wanted() const { return wanted_; }
+  [[nodiscard]] const Envelope& wanted() const override { return wanted_; }
   [[nodiscard]] bool is_complete() const override { return status_.has_value(); }
 
   /// Destroys this receive if it has been abandoned.
-  Result<void> accept(const Envelope& envelope, int sender, std::span<const std::byte> bytes) {
+  Result<void> accept(const Envelope& envelope, int sender, std::span<const std::byte> bytes) override {
     const std::unique_ptr<Request> abandoned = std::move(self_);
     const std::size_t kept = std::min(bytes.size(), bytes_in(sink_.layout));
     Cursor(sink_).write(bytes.first(kept));
@@ -135,28 +81,6 @@ class Receive final : public Request {
   bool is_truncated_ = false;
   std::unique_ptr<Request> self_;
 };
-
-Result<void> Mailbox::receive(int sender, std::span<const std::byte> message) {
-  const auto& envelope = *reinterpret_cast<const Envelope*>(message.data());
-  const std::span<const std::byte> bytes = message.subspan(sizeof envelope);
-  if (envelope.kind == Envelope::Kind::Receipt) {
-    ++receipts;
-    return {};
-  }
-  const auto match = std::find_if(posted.begin(), posted.end(),
-                                  [&](const Receive* each) { return each->wanted().matches(envelope); });
-  if (match != posted.end()) {
-    Receive* matched = *match;
-    posted.erase(match);
-    return matched->accept(envelope, sender, bytes);
-  }
-  try {
-    unexpected.push_back({envelope, sender, {bytes.begin(), bytes.end()}});
-  } catch (const std::bad_alloc&) {
-    return make_error("malloc", "an unexpected message", ENOMEM);
-  }
-  return {};
-}
 
 /// Complete once it needs no more calls of the sender's.
 class Send final : public Request {
@@ -221,11 +145,6 @@ void probe(const Pattern& pattern, int* flag, MPI_Status* status) {
 }
 
 }  // namespace
-
-void open_mailbox() {
-  mailbox = new Mailbox;
-  endpoint->listen(mailbox_context, *mailbox);
-}
 
 SHMCHECK_MPI_CALL(Send)
 int PMPI_Send(const void* buffer, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm) {
