@@ -31,11 +31,6 @@ void rewind_thread(Thread& thread, const ThreadState& earlier) {
   if (earlier.status != Status::Absent && !earlier.has_begun) engine().fibers.restart(thread.id);
 }
 
-/// Code without hooks can write to another thread's stack unseen.
-bool has_own_stack(const Thread& thread) {
-  return !thread.shares_stack && thread.process->is_threaded && engine().sees_every_access();
-}
-
 void forget_execution() {
   Engine& state = engine();
   for (ThreadId id = 0; id < state.thread_bound; ++id) {
@@ -162,9 +157,9 @@ void Checkpoints::save_thread(Thread& thread, UndoLog& log) const {
   thread.loops.save(log);
   engine().fibers.save(thread.id, log);
   log.save_bytes(layout::pointer(thread.model_locals), local_bytes(Scope::Thread));
-  if (has_own_stack(thread)) save_range(log, used_stack(thread));
 }
 
+// Code without hooks, such as `setjmp`, can write to any of it unseen, even to another thread's stack.
 void Checkpoints::save_process(Process& process, UndoLog& log) const {
   if (count_ == 0) return;
   log.save(static_cast<ProcessState&>(process));
@@ -174,7 +169,7 @@ void Checkpoints::save_process(Process& process, UndoLog& log) const {
   for (const ThreadId id : process.slots) {
     const Thread& thread = engine().thread(id);
     if (!thread.has_begun || (thread.status == Status::Ended && id != process.id)) continue;
-    if (!has_own_stack(thread)) save_range(log, used_stack(thread));
+    save_range(log, used_stack(thread));
     log.save_bytes(layout::pointer(thread.program_locals), locals_bytes);
   }
 }

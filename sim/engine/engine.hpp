@@ -19,7 +19,6 @@
 #include "shmcheck/sim/engine/outcome.hpp"
 #include "shmcheck/sim/engine/strategy.hpp"
 #include "shmcheck/sim/engine/thread.hpp"
-#include "shmcheck/sim/load/blind_spots.hpp"
 #include "shmcheck/sim/memory/host_memory.hpp"
 #include "shmcheck/sim/memory/shadow.hpp"
 #include "shmcheck/sim/memory/shared_store.hpp"
@@ -83,12 +82,6 @@ struct Engine : ExecutionState {
 
   Thread& thread(ThreadId id) const { return *threads[id]; }
 
-  /// Finding out takes time, so it waits until it matters.
-  bool sees_every_access() {
-    if (!is_wholly_seen) is_wholly_seen = is_wholly_instrumented(programs);
-    return *is_wholly_seen;
-  }
-
   model::Job job;
   Programs programs;
   /// One bit for each `model::Fault`.
@@ -100,8 +93,6 @@ struct Engine : ExecutionState {
 
   /// If no program could tell, the launcher's reaping of a rank need not be a step.
   bool observes_reaping = false;
-
-  std::optional<bool> is_wholly_seen;
 
   GateTable gates;
   Arena arena;

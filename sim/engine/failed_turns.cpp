@@ -1,6 +1,7 @@
 #include "shmcheck/sim/engine/failed_turns.hpp"
 
 #include "shmcheck/sim/engine/engine.hpp"
+#include "shmcheck/sim/load/blind_spots.hpp"
 
 namespace shmcheck::sim {
 
@@ -15,8 +16,9 @@ bool may_skip_accesses_after(const Thread& thread, const model::Event& read) {
 }
 
 void FailedTurns::add(StateKey state, model::Value value) {
+  if (!sees_everything_) sees_everything_ = is_wholly_instrumented(engine().programs);
   const std::uint64_t key = key_of(state, value);
-  if (engine().sees_every_access()) keys_[key % keys_.size()] = key;
+  if (*sees_everything_) keys_[key % keys_.size()] = key;
 }
 
 }  // namespace shmcheck::sim

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "shmcheck/model/event.hpp"
 #include "shmcheck/sim/engine/hash.hpp"
@@ -37,6 +38,8 @@ class FailedTurns {
 
   /// A newer one takes the place of an older one.
   std::array<std::uint64_t, 1 << 13> keys_{};
+  /// Finding out takes time, so it waits for the first such turn.
+  std::optional<bool> sees_everything_;
 };
 
 }  // namespace shmcheck::sim

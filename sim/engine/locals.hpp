@@ -15,8 +15,8 @@ namespace shmcheck::sim {
 /// Memory that lasts until the execution ends. Destructors are never run.
 std::pmr::memory_resource* arena();
 
-/// The engine's. It counts the executions that start from nothing.
-inline constinit std::uint64_t execution_number = 0;
+/// The engine's. It grows with each execution that starts from nothing, and is never 0.
+inline constinit std::uint64_t execution_number = 1;
 void forget_execution_locals();
 /// Makes a return to a checkpoint put `number` back.
 void save_execution_number(std::uint64_t& number);
