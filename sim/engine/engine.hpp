@@ -48,6 +48,8 @@ struct ExecutionState {
   Thread* current = nullptr;
   /// No thread has this number or a higher one.
   ThreadId thread_bound = 0;
+  /// All threads below it have ended, but for thread 0, which often waits for them.
+  ThreadId first_unended = 1;
   /// The graph's events that have not run yet. New ones are added only when there are none.
   std::uint32_t unreplayed = 0;
   std::uint32_t events_run = 0;

@@ -59,6 +59,8 @@ class RunnableThreads final : public Threads {
   EventId missed_write() const override { return engine().missed_write; }
 
   ThreadId next_to_run(ThreadId id) const override {
+    if (id == 0 && can_run(0)) return 0;
+    id = std::max(id, engine().first_unended);
     while (id < bound() && (engine().thread(id).status == Status::Ended || !can_run(id))) ++id;
     return id < bound() ? id : none;
   }
@@ -207,6 +209,10 @@ Expiry suspend(Status status, const Wait& wait) {
 void retire(Status status) {
   if (status == Status::Discarded) judge_failed_turn(0);
   running().status = status;
+  Engine& state = engine();
+  while (state.first_unended < state.thread_bound &&
+         state.thread(state.first_unended).status == Status::Ended)
+    ++state.first_unended;
   if (recorded_next(running()) == none) reschedule();
   diverged();
 }

@@ -7,6 +7,8 @@
 #include <csignal>
 #include <set>
 
+#include "shmcheck/sim/annotations/annotations.hpp"
+#include "shmcheck/sim/engine/simulator.hpp"
 #include "shmcheck/tests/support/workers.hpp"
 #include "shmcheck/traces/dwarf_symbols.hpp"
 
@@ -70,6 +72,13 @@ TEST_F(Check, WorkersShareASearchWithoutChangingItsCount) {
     EXPECT_EQ(report.verdict, Verdict::Verified);
     EXPECT_EQ(report.executions, 2520U);
   }
+}
+
+// A worker's first piece of work can be a way that is known to be blocked, which it counts without a run.
+TEST_F(Check, AWorkerCanAskForMarksBeforeItsFirstRun) {
+  const model::Job job = job_of("cases/counter.c", 2);
+  const sim::Simulator simulator(job, sim::read_programs(job));
+  EXPECT_TRUE(sim::reached_marks().empty());
 }
 
 TEST_F(Check, ABudgetOneShortOfTheSearchIsNotVerified) {

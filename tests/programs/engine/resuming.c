@@ -2,6 +2,7 @@
  * every kind of state, and checks that no other execution's change is left in it. */
 #include <errno.h>
 #include <pthread.h>
+#include <setjmp.h>
 
 #include "scenarios.h"
 
@@ -126,6 +127,34 @@ SCENARIO(stack_is_shared_late) {
   pthread_join(thread, NULL);
 }
 
+static void add_often(atomic_int* word) {
+  for (int turn = 0; turn < 5; turn++) atomic_fetch_add(word, 1);
+}
+
+static void* only_add(void* unused) {
+  add_often(&global_flag);
+  return unused;
+}
+
+static void* add_and_maybe_mark(void* place) {
+  add_often(&global_flag);
+  if (RELAXED(&global_flag) % 2 == 0) return NULL;
+  setjmp(*(jmp_buf*)place);
+  return place;
+}
+
+/* No hook announces what setjmp writes, here to the stack of a thread that is not running. */
+SCENARIO(unseen_write_to_another_stack) {
+  jmp_buf place = {0};
+  pthread_t threads[2];
+  void* marked = NULL;
+  pthread_create(&threads[0], NULL, add_and_maybe_mark, place);
+  pthread_create(&threads[1], NULL, only_add, NULL);
+  pthread_join(threads[0], &marked);
+  pthread_join(threads[1], NULL);
+  assert(marked != NULL || memcmp(place, (jmp_buf){0}, sizeof place) == 0);
+}
+
 /* Too large to be copied whole. Which of its pages is touched depends on what was read. */
 SCENARIO(in_a_sparse_segment) {
   if (rank == 0) return run(s, rank, 0);
@@ -137,6 +166,6 @@ SCENARIO(in_a_sparse_segment) {
   }
 }
 
-SCENARIOS(ENTRY(stack_is_shared_late), ENTRY(race_after_a_failed_turn), ENTRY(the_same_on_the_stack),
-          ENTRY(in_a_sparse_segment), ENTRY(in_a_process), ENTRY(in_a_thread),
+SCENARIOS(ENTRY(unseen_write_to_another_stack), ENTRY(stack_is_shared_late), ENTRY(race_after_a_failed_turn),
+          ENTRY(the_same_on_the_stack), ENTRY(in_a_sparse_segment), ENTRY(in_a_process), ENTRY(in_a_thread),
           ENTRY(race_in_a_known_failed_turn), ENTRY(awaited_value_is_elsewhere))
