@@ -86,6 +86,7 @@ Result<void> Connections::take_requests() {
     if (index &&
         ring_name(*index, neighbours().self()).view() == std::string_view(name.data(), request->size)) {
       links_[*index].was_asked = true;
+      has_used_a_link_ = true;
     }
   }
 }
@@ -141,14 +142,14 @@ Result<void> Connections::progress(Receiver receiver) {
   return first_error;
 }
 
-bool Connections::can_progress() const {
+bool Connections::can_move_a_link() const {
   for (std::size_t index = 0; index < links_.size(); ++index) {
     const Link& link = links_[index];
     if (link.was_asked && (!link.incoming.ring || link.incoming.can_pump())) return true;
     if (link.is_flushed()) continue;
     if (link.has_asked ? link.outgoing.ring->available() != 0 : queue_.inboxes_.has_room(index)) return true;
   }
-  return queue_.inboxes_.has_message(queue_.neighbours_.self());
+  return false;
 }
 
 bool Connections::write_at_once(std::size_t index, const Buffer& buffer) {
@@ -168,6 +169,7 @@ Result<void> Connections::post(int rank, Buffer buffer) {
                         sizeof(Ring::Positions) + ring_bytes_);
     if (!segment) return segment.error();
     link.outgoing.ring.emplace(std::move(*segment), Ring::End::Writer);
+    has_used_a_link_ = true;
   }
   if (Result<void> kept = link.outgoing.waiting.push_back(buffer); !kept) return kept;
   static_cast<void>(

@@ -98,7 +98,10 @@ class Connections {
   Result<void> progress(Receiver receiver);
   /// Saves `post` its allocations, if the buffer can go into the neighbour's ring now.
   bool write_at_once(std::size_t index, const Buffer& buffer);
-  [[nodiscard]] bool can_progress() const;
+  [[nodiscard]] bool can_move_a_link() const;
+  [[nodiscard]] bool can_progress() const {
+    return (has_used_a_link_ && can_move_a_link()) || queue_.inboxes_.has_message(queue_.neighbours_.self());
+  }
   Result<bool> attempt_flush(std::size_t index);
   std::optional<Message> take_arrived(std::optional<std::size_t> index);
   Result<std::optional<Message>> attempt_receive(std::optional<std::size_t> index);
@@ -107,6 +110,8 @@ class Connections {
   /// By neighbour; empty once this rank has left, or once moved from.
   HeapArray<Link> links_;
   std::uint32_t ring_bytes_;
+  /// Until then a look for work, as in every flush of a window, needs only the inbox.
+  bool has_used_a_link_ = false;
 };
 
 }  // namespace shmcheck
