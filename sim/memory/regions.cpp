@@ -170,6 +170,9 @@ model::Place place_of(std::uint64_t address, std::uint64_t size) {
   if (mapping != nullptr && mapping->object != nullptr) {
     return {std::string(mapping->object->label), mapping->offset + address - mapping->range.begin, size};
   }
+  if (!is_in_a_thread && mapping != nullptr)
+    return {fmt::format("private mapping at {:#x}", mapping->range.begin), address - mapping->range.begin,
+            size};
   if (!is_in_a_thread) return {"memory", address, size};
   const std::uint64_t offset = layout::offset_of(address);
   const auto in = [&](std::string_view what, ThreadId owner, std::uint64_t from) {
