@@ -93,7 +93,6 @@ class Graph {
 
   /// Whether any event is sequentially consistent.
   bool has_seq_cst() const { return first_seq_cst_ != none; }
-  std::span<const EventId> expiries() const { return expiries_; }
   /// Events below this one justify an expiry, and can no longer change. So much time has passed since
   /// that their writes have reached every thread.
   EventId frozen_bound() const { return frozen_bound_; }
