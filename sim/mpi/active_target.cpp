@@ -40,13 +40,14 @@ void before_fence(int assertions, MPI_Win handle) {
   for (const auto& [target, link] : part.links) release_claims(target);
   export_stores();
   Round& round = enter_round(window->team, assertions);
-  round.entries[window->team.self()].exposure = share<Clock>(own_clock());
   for (auto& [target, link] : part.links) {
     // The next epoch's operations can arrive at these buffers before this thread has returned.
     for (const TransferPointer& transfer : link.pending_at_origin) release_buffers(*transfer);
     std::ranges::move(link.pending_at_target, std::back_inserter(round.transfers));
     link.pending_at_target.clear();
   }
+  // What the caller does after the fence is no part of this, so it races with the operations let in.
+  round.entries[window->team.self()].exposure = publish();
 }
 
 void check_agreement(const Window& window, const Round& round, int own) {

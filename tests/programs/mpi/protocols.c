@@ -1,5 +1,6 @@
 /* The three kinds of synchronisation, small enough for an exhaustive search of two ranks.
- * Arguments: fence, post, exclusive, shared, poll, relock or alias; then allocated, created or dynamic. */
+ * Arguments: fence, post, exclusive, shared, poll, relock, alias or early; then allocated, created or
+ * dynamic. */
 #include <assert.h>
 #include <mpi.h>
 #include <string.h>
@@ -16,6 +17,14 @@ static void fence(void) {
   MPI_Put(&value, 1, MPI_INT, 1 - rank, at[1 - rank], 1, MPI_INT, window);
   MPI_Win_fence(MPI_MODE_NOSUCCEED, window);
   assert(*cell == 2 - rank);
+}
+
+/* The only wrong one: rank 0 looks at its cell in the epoch, and the search runs that before the put. */
+static void early(void) {
+  MPI_Win_fence(0, window);
+  if (rank == 0) assert(*cell >= 0);
+  if (rank == 1) MPI_Put(&one, 1, MPI_INT, 0, at[0], 1, MPI_INT, window);
+  MPI_Win_fence(0, window);
 }
 
 static void post(void) {
@@ -117,6 +126,7 @@ int main(int argc, char** argv) {
   if (strcmp(argv[1], "shared") == 0) lock(MPI_LOCK_SHARED);
   if (strcmp(argv[1], "poll") == 0) poll();
   if (strcmp(argv[1], "relock") == 0) relock();
+  if (strcmp(argv[1], "early") == 0) early();
   if (strcmp(argv[1], "alias") == 0) alias();
   MPI_Win_free(&window);
   MPI_Finalize();
