@@ -229,7 +229,6 @@ class Planner {
     }
   }
 
-  // Nothing keeps the ranks in step from one round to the next, so posts come early.
   void post_phase() {
     for (int rounds = between(1, 2); rounds > 0; --rounds) {
       std::vector<std::size_t> targets(ranks_);
@@ -247,6 +246,7 @@ class Planner {
         call(coin() ? "test" : "wait", {rank});
       }
       end_epoch();
+      if (!options_.has_early_posts) barrier();
     }
   }
 

@@ -18,6 +18,8 @@ struct WindowPlanOptions {
   std::optional<Protocol> protocol;
   /// Adds calls that must fail and change nothing.
   bool has_wrong_calls = false;
+  /// Lets a rank post for its next round while a peer still waits for the posts of this one.
+  bool has_early_posts = true;
 };
 
 /// A program without races. Sets the ranks, the arguments and the seed.
