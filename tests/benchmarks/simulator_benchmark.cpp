@@ -2,6 +2,7 @@
 // docs/speed.md says what the peers, named by SHMCHECK_GENMC and SHMCHECK_SAMPLER, must do.
 #include <benchmark/benchmark.h>
 
+#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <functional>
@@ -20,31 +21,41 @@ Words operator+(Words first, const Words& second) {
   return first;
 }
 
-struct Measured {
-  Outcome outcome;
-  model::Summary report;
-};
-
-/// The quickest of three runs, since noise only ever adds time.
-Outcome run_best(const Words& command, const TempFolder& folder, int runs = 3) {
-  Outcome best;
-  for (int index = 0; index < runs; ++index) {
-    Outcome outcome = run(command, {folder.path()});
-    if (outcome.exit_code != 0)
-      throw std::runtime_error(command.front() + " failed: " + outcome.out + outcome.err);
-    if (index == 0 || outcome.cpu_seconds < best.cpu_seconds) best = std::move(outcome);
+/// Runs the commands in turn, several times over, so that a slow spell of the machine falls on all of them.
+/// Returns the quickest run of each, since noise only ever adds time.
+std::vector<Outcome> race(const std::vector<Words>& commands, const TempFolder& folder, int rounds = 5) {
+  std::vector<Outcome> best(commands.size());
+  for (int round = 0; round < rounds; ++round) {
+    for (std::size_t index = 0; index < commands.size(); ++index) {
+      Outcome outcome = run(commands[index], {folder.path()});
+      if (outcome.exit_code != 0)
+        throw std::runtime_error(commands[index].front() + " failed: " + outcome.out + outcome.err);
+      if (round == 0 || outcome.cpu_seconds < best[index].cpu_seconds) best[index] = std::move(outcome);
+    }
   }
   return best;
 }
 
-Measured check(const std::string& source, const Words& flags, const Words& options,
-               const Words& arguments = {}, int runs = 3) {
-  const TempFolder folder;
-  const Words command = Words{SHMCHECK_COMMAND, "check", "--report", "report.json"} + options +
-                        Words{build_for_simulator(source, folder, flags), "--"} + arguments;
-  Outcome outcome = run_best(command, folder, runs);
-  return {std::move(outcome), traces::parse_report(read_file(folder / "report.json"), "report.json")};
-}
+/// A command that checks a program, which is built here.
+class Check {
+ public:
+  Check(const std::string& source, const Words& flags)
+      : program_(build_for_simulator(source, folder_, flags)) {}
+
+  Words command(const Words& options, const Words& arguments = {}) const {
+    return Words{SHMCHECK_COMMAND, "check", "--report", folder_ / "report.json"} + options +
+           Words{program_, "--"} + arguments;
+  }
+  /// Of the latest run.
+  model::Summary report() const {
+    return traces::parse_report(read_file(folder_ / "report.json"), "report.json");
+  }
+  const TempFolder& folder() const { return folder_; }
+
+ private:
+  TempFolder folder_;
+  std::string program_;
+};
 
 Words exhaustive(int jobs = 1) { return {"--strategy", "exhaustive", "--jobs", std::to_string(jobs)}; }
 Words sampling(int executions) {
@@ -78,67 +89,91 @@ struct Case {
 /// The ratios to GenMC so far.
 std::vector<double> ratios;
 
-void compare_with_genmc(const char* genmc, const Case& chosen, const Measured& ours,
-                        benchmark::UserCounters& counters) {
-  const TempFolder folder;
-  const auto run_genmc = [&](const Words& flags) {
-    return run_best(Words{genmc, "-rc11", "-disable-estimation", "-disable-mm-detector", "-disable-sr",
-                          "-disable-bam", "--"} +
-                        flags + Words{program_source("cases/" + chosen.name + ".c")},
-                    folder);
-  };
-  const Outcome theirs = run_genmc(chosen.flags + threads(chosen.threads));
-  if ((theirs.out + theirs.err).find("explored: " + std::to_string(ours.report.executions) + "\n") ==
-      std::string::npos)
-    throw std::runtime_error("GenMC counts other executions: " + theirs.out);
-  // GenMC compiles the program each time, and we do not. With so few threads it does little else.
-  const double seconds = theirs.cpu_seconds - run_genmc(threads(2)).cpu_seconds;
-  counters["GenMC_s"] = seconds;
-  counters["GenMC_MiB"] = mib(theirs);
-  counters["GenMC_ratio"] = ratios.emplace_back(seconds / ours.outcome.cpu_seconds);
+Words genmc_command(const char* genmc, const std::string& source, const Words& flags) {
+  return Words{genmc,          "-rc11", "-disable-estimation", "-disable-mm-detector", "-disable-sr",
+               "-disable-bam", "--"} +
+         flags + Words{program_source(source)};
+}
+
+void note_ratio(double ratio, benchmark::UserCounters& counters) {
+  counters["GenMC_ratio"] = ratios.emplace_back(ratio);
   double logarithms = 0;
-  for (const double ratio : ratios) logarithms += std::log(ratio);
+  for (const double each : ratios) logarithms += std::log(each);
   counters["mean_ratio_so_far"] = std::exp(logarithms / static_cast<double>(ratios.size()));
 }
 
 void add_search(const Case& chosen) {
   add("exhaustive/" + chosen.name, [chosen](benchmark::UserCounters& counters) {
     const std::string source = "cases/" + chosen.name + ".c";
-    const Measured ours = check(source, chosen.flags + threads(chosen.threads), exhaustive());
-    const Measured processes = check(source, chosen.flags, exhaustive() + ranks(chosen.threads));
-    counters["executions"] = static_cast<double>(ours.report.executions);
-    counters["MiB"] = mib(ours.outcome);
-    counters["processes_ratio"] = processes.outcome.cpu_seconds / ours.outcome.cpu_seconds;
-    if (const char* genmc = std::getenv("SHMCHECK_GENMC")) compare_with_genmc(genmc, chosen, ours, counters);
-    return ours.outcome.cpu_seconds;
+    const Check as_threads(source, chosen.flags + threads(chosen.threads));
+    const Check as_processes(source, chosen.flags);
+    std::vector<Words> commands{as_threads.command(exhaustive()),
+                                as_processes.command(exhaustive() + ranks(chosen.threads))};
+    const char* genmc = std::getenv("SHMCHECK_GENMC");
+    if (genmc != nullptr) {
+      commands.push_back(genmc_command(genmc, source, chosen.flags + threads(chosen.threads)));
+      // GenMC compiles the program each time, and we do not. With so few threads it does little else.
+      commands.push_back(genmc_command(genmc, source, threads(2)));
+    }
+    const std::vector<Outcome> best = race(commands, as_threads.folder());
+    const Outcome& ours = best[0];
+    const std::uint64_t executions = as_threads.report().executions;
+    counters["executions"] = static_cast<double>(executions);
+    counters["MiB"] = mib(ours);
+    counters["processes_ratio"] = best[1].cpu_seconds / ours.cpu_seconds;
+    if (genmc == nullptr) return ours.cpu_seconds;
+
+    const Outcome& theirs = best[2];
+    if ((theirs.out + theirs.err).find("explored: " + std::to_string(executions) + "\n") == std::string::npos)
+      throw std::runtime_error("GenMC counts other executions: " + theirs.out);
+    const double seconds = theirs.cpu_seconds - best[3].cpu_seconds;
+    counters["GenMC_s"] = seconds;
+    counters["GenMC_MiB"] = mib(theirs);
+    note_ratio(seconds / ours.cpu_seconds, counters);
+    return ours.cpu_seconds;
   });
 }
 
-void add_sampling(int count, int executions) {
-  add("random/barrier/" + std::to_string(count), [=](benchmark::UserCounters& counters) {
-    const Outcome ours = check("cases/barrier.c", threads(count), sampling(executions)).outcome;
-    counters["per_second"] = executions / ours.cpu_seconds;
-    counters["MiB"] = mib(ours);
-    if (const char* sampler = std::getenv("SHMCHECK_SAMPLER")) {
-      const Outcome theirs =
-          run_best({sampler, std::to_string(count), std::to_string(executions)}, TempFolder());
-      counters["peer_per_second"] = executions / theirs.cpu_seconds;
-      counters["peer_ratio"] = theirs.cpu_seconds / ours.cpu_seconds;
+double compare_jobs(benchmark::UserCounters& counters) {
+  const Check check("cases/store_buffering.c", threads(21));
+  std::array<double, 2> seconds{INFINITY, INFINITY};
+  for (const int jobs : {1, 2, 1, 2, 1, 2}) {
+    race({check.command(exhaustive(jobs))}, check.folder(), 1);
+    seconds.at(jobs - 1) = std::min(seconds.at(jobs - 1), check.report().seconds);
+  }
+  counters["speed_up"] = seconds[0] / seconds[1];
+  return seconds[0];
+}
+
+/// `peer` holds the arguments of the sampler to compare with, if there is to be one.
+void add_sampling(const std::string& name, const std::string& source, const Words& flags,
+                  const Words& options, int executions, const Words& peer = {}) {
+  add("random/" + name, [=](benchmark::UserCounters& counters) {
+    const Check check(source, flags);
+    std::vector<Words> commands{check.command(sampling(executions) + options)};
+    const char* sampler = std::getenv("SHMCHECK_SAMPLER");
+    if (sampler != nullptr && !peer.empty())
+      commands.push_back(Words{sampler} + peer + Words{std::to_string(executions)});
+    const std::vector<Outcome> best = race(commands, check.folder());
+    counters["per_second"] = executions / best[0].cpu_seconds;
+    counters["MiB"] = mib(best[0]);
+    if (best.size() > 1) {
+      counters["peer_per_second"] = executions / best[1].cpu_seconds;
+      counters["peer_ratio"] = best[1].cpu_seconds / best[0].cpu_seconds;
     }
-    return ours.cpu_seconds;
+    return best[0].cpu_seconds;
   });
 }
 
 /// The arguments are those of scaling.c.
 void add_growth(const std::string& name, int executions, const Words& small, const Words& large) {
   add("growth/" + name, [=](benchmark::UserCounters& counters) {
-    const auto seconds = [&](const Words& arguments) {
-      return check("benchmarks/scaling.c", {}, sampling(executions) + ranks(2), arguments)
-          .outcome.cpu_seconds;
-    };
-    const double larger = seconds(large);
-    counters["ratio"] = larger / seconds(small);
-    return larger;
+    const Check check("benchmarks/scaling.c", {});
+    const Words options = sampling(executions) + ranks(2);
+    const std::vector<Outcome> best =
+        race({check.command(options, small), check.command(options, large)}, check.folder());
+    counters["ratio"] = best[1].cpu_seconds / best[0].cpu_seconds;
+    return best[1].cpu_seconds;
   });
 }
 
@@ -151,23 +186,10 @@ void add_growth(const std::string& name, int executions, const Words& small, con
                                               {"store_buffering", 16},
                                               {"ring", 2, {"-DITEMS=11"}}})
     add_search(chosen);
-  add("two_jobs/ticket_lock/9", [](benchmark::UserCounters& counters) {
-    const auto seconds = [](int jobs) {
-      return check("cases/ticket_lock.c", threads(9), exhaustive(jobs), {}, 1).report.seconds;
-    };
-    const double alone = seconds(1);
-    counters["speed_up"] = alone / seconds(2);
-    return alone;
-  });
-  add_sampling(3, 100'000);
-  add_sampling(8, 20'000);
-  add("random/ticket_lock/64_ranks", [](benchmark::UserCounters& counters) {
-    constexpr int executions = 200;
-    const Outcome ours = check("cases/ticket_lock.c", {}, sampling(executions) + ranks(64)).outcome;
-    counters["per_second"] = executions / ours.cpu_seconds;
-    counters["MiB"] = mib(ours);
-    return ours.cpu_seconds;
-  });
+  add("two_jobs/store_buffering/21", compare_jobs);
+  add_sampling("barrier/3", "cases/barrier.c", threads(3), {}, 100'000, {"3"});
+  add_sampling("barrier/8", "cases/barrier.c", threads(8), {}, 20'000, {"8"});
+  add_sampling("ticket_lock/64_ranks", "cases/ticket_lock.c", {}, ranks(64), 200);
   add_growth("turns", 200, {"1000", "0", "0"}, {"10000", "0", "0"});
   add_growth("segment", 20, {"2", "1000000", "1000000"}, {"2", "10000000", "10000000"});
   add_growth("untouched_GiB", 20'000, {"2", "0", "0"}, {"2", "1073741824", "0"});
