@@ -147,8 +147,7 @@ bool Loops::make_room_for_call() {
 [[gnu::always_inline]] inline void Loops::remember(std::uint64_t key, std::uint32_t previous, Effect effect) {
   const bool saves_state = effect == Effect::Certain ? seeks_rest_ && previous != none
                                                      : previous != none || is_first_turn_watched();
-  if (calls_.data() + call_count_ == std::to_address(calls_.end()) || snapshots_used_ > most_snapshot_bytes)
-      [[unlikely]] {
+  if (calls_.size() == call_count_ || snapshots_used_ > most_snapshot_bytes) [[unlikely]] {
     if (!make_room_for_call()) previous = none;
   }
 
@@ -179,9 +178,7 @@ void Loops::arrive(std::uint64_t operands, Effect effect) {
   const std::uint64_t key = context_ ^ operands;
   const std::uint32_t previous = latest(key);
   if (!is_repeating()) classify_last_call();
-  if (previous != none || is_repeating()) {
-    if (is_repeated(previous, effect)) return;
-  }
+  if ((previous != none || is_repeating()) && is_repeated(previous, effect)) return;
   state_key_ = 0;
   remember(key, previous, effect);
 }

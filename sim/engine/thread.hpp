@@ -189,6 +189,10 @@ struct Thread : ThreadState {
     return stack_top - address - 1 < layout::stack.bytes - page_bytes * 2;
   }
 
+  bool is_on_stack(std::uint64_t address, std::uint64_t size) const {
+    return is_on_stack(address) && size <= stack_top - address;
+  }
+
   /// Whether its accesses go to mpi/monitor.hpp.
   bool is_monitored() const { return process->has_mpi_memory && !is_in_mpi_call; }
 

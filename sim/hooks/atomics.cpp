@@ -19,9 +19,6 @@ Order order_of(int order) {
   return orders[std::min<std::size_t>(order & order_bits, orders.size() - 1)];
 }
 
-/// Memory that only the calling thread can reach needs no events.
-bool is_private(const void* address) { return !may_be_shared(layout::address(address)); }
-
 template <class T>
 T load_hook(const T* address, int order) {
   if (is_private(address)) return read_object(address, "load");

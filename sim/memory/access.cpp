@@ -140,7 +140,7 @@ template <Use Kind>
     self.checked_at = self.executed;
     mpi::judge_plain_access(address, size, Kind, operation);
   }
-  const bool is_on_stack = self.is_on_stack(address) && size <= self.stack_top - address;
+  const bool is_on_stack = self.is_on_stack(address, size);
   if (is_on_stack && !self.process->is_threaded) return;
   if (!is_on_stack) {
     ++self.gate.contacts;
@@ -168,7 +168,7 @@ template <Use Kind>
       engine().watches_all_calls || is_about_to_stall(self))
     return check_range<Kind>(address, size, operation);
   if (process.is_threaded) {
-    if (self.shares_stack || !self.is_on_stack(address) || size > self.stack_top - address)
+    if (self.shares_stack || !self.is_on_stack(address, size))
       return check_range<Kind>(address, size, operation);
     self.stack_checked_at = self.executed;
   } else {

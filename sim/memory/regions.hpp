@@ -51,8 +51,7 @@ inline bool is_in_globals_or_own_heap(const Thread& thread, std::uint64_t addres
 /// A short cut for the globals, the thread's own stack and heap and its `near` memory, all of which can be
 /// read and written: the `byte_identity` of `address` if the bytes lie there, or else 0.
 inline std::uint64_t near_identity(const Thread& thread, std::uint64_t address, std::uint64_t size) {
-  if (is_in_globals_or_own_heap(thread, address, size) ||
-      (thread.is_on_stack(address) && size <= thread.stack_top - address))
+  if (is_in_globals_or_own_heap(thread, address, size) || thread.is_on_stack(address, size))
     return private_identity(*thread.process, address);
   const NearMemory& near = thread.near;
   if (!lies_in(address, size, near.begin, near.bytes) || near.mapping_changes != engine().mapping_changes)
@@ -80,6 +79,9 @@ inline bool is_simulated_address(std::uint64_t address) {
 inline bool may_be_shared(std::uint64_t address) {
   return is_simulated_address(address) && (running().process->is_threaded || is_in_shared_mapping(address));
 }
+
+/// Such memory needs no events.
+inline bool is_private(const void* address) { return !may_be_shared(layout::address(address)); }
 
 /// The object, offset and size; the name is left empty.
 model::Place place_of(std::uint64_t address, std::uint64_t size);

@@ -11,13 +11,11 @@ namespace {
 
 enum Progress : std::uint8_t { NotBegun, Running, Finished };
 
-/// Memory that no other thread can reach needs no events, so a C++ program's start has none.
-bool is_unshared(const void* object) { return !may_be_shared(layout::address(object)); }
-
 /// Whether it falls to the caller to initialise. If not, the initialisation happens before the return.
 template <class Object, class Word>
 bool claim(Object* object, Word* word, std::string_view operation) {
-  if (is_unshared(object) && read_object(word, operation) != Running) {
+  // So the start of a C++ program has no events.
+  if (is_private(object) && read_object(word, operation) != Running) {
     if (*word != NotBegun) return false;
     write_object<Word>(word, Running, operation);
     return true;
@@ -41,7 +39,7 @@ bool claim(Object* object, Word* word, std::string_view operation) {
 template <class Object, class Word>
 void finish_claim(Object* object, Word* word, Progress outcome, std::string_view operation,
                   std::uint8_t* initialised = nullptr) {
-  if (is_unshared(object)) {
+  if (is_private(object)) {
     if (initialised != nullptr) write_object<std::uint8_t>(initialised, 1, operation);
     return write_object<Word>(word, outcome, operation);
   }

@@ -8,13 +8,12 @@ namespace {
 enum class SpinState : std::uint32_t { Locked, Free };
 using SpinLock = Word<SpinState>;
 
-bool try_to_take(SpinLock* lock) {
-  bool taken = false;
-  lock->update(Order::Acquire, [&](SpinState& state) {
-    taken = state == SpinState::Free;
-    if (taken) state = SpinState::Locked;
-  });
-  return taken;
+bool is_taken(SpinState state) { return state != SpinState::Free; }
+
+bool take_if_free(SpinState& state) {
+  if (is_taken(state)) return false;
+  state = SpinState::Locked;
+  return true;
 }
 
 // Nobody sleeps, so it works between processes whatever the second argument says.
@@ -31,16 +30,16 @@ int spin_destroy(SpinLock* lock) {
 int spin_lock(SpinLock* lock) {
   begin_call_on(lock, "pthread_spin_lock");
   lock->update_when_free(
-      Order::Acquire, [](SpinState state) { return state != SpinState::Free; },
-      [](SpinState& state) {
-        if (state == SpinState::Free) state = SpinState::Locked;
-      });
+      Order::Acquire, [](SpinState state) { return is_taken(state); },
+      [](SpinState& state) { take_if_free(state); });
   return conclude(0);
 }
 
 int spin_trylock(SpinLock* lock) {
   begin_call_on(lock, "pthread_spin_trylock");
-  return conclude(try_to_take(lock) ? 0 : EBUSY);
+  bool taken = false;
+  lock->update(Order::Acquire, [&](SpinState& state) { taken = take_if_free(state); });
+  return conclude(taken ? 0 : EBUSY);
 }
 
 int spin_unlock(SpinLock* lock) {
