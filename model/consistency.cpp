@@ -14,8 +14,13 @@ bool splits_update(const Graph& graph, LocationId location, Position position) {
 
 /// Whether x86 empties the store buffer here, under the usual mapping of C11.
 bool drains_stores(const Event& event) {
-  return event.exclusive || event.kernel || event.paired_read != none ||
-         (event.order == Order::SeqCst && !is_read(event));
+  return !event.clock && (event.exclusive || event.kernel || event.paired_read != none ||
+                          (event.order == Order::SeqCst && !is_read(event)));
+}
+
+/// To x86, a reading of the clock is a load.
+bool is_buffered_store(const Event& event) {
+  return is_write(event) && !event.clock && !drains_stores(event);
 }
 
 }  // namespace
@@ -94,11 +99,12 @@ bool Consistency::on_cycle(const Graph& graph, EventId access, Edges edges) {
 
 // Goes only as far as the first event that will itself reach all the rest.
 void Consistency::follow_program_order(const Graph& graph, const Event& event, Edges edges) {
-  const bool buffered = edges == Edges::Tso && is_write(event) && !drains_stores(event);
+  const bool buffered = edges == Edges::Tso && is_buffered_store(event);
   for (const EventId id : graph.events_of(event.thread).subspan(event.index + 1)) {
     const Event& later = graph[id];
-    if (edges != Edges::Tso || drains_stores(later) || (is_read(later) && !buffered)) return reach(id);
-    if (is_write(later)) {
+    if (edges != Edges::Tso || drains_stores(later) || ((is_read(later) || later.clock) && !buffered))
+      return reach(id);
+    if (is_buffered_store(later)) {
       reach(id);
       if (buffered) return;
     }

@@ -27,9 +27,12 @@ enum class EventKind : std::uint8_t {
   Choice,
   /// How a loop that repeats itself is continued. It follows from the thread's past.
   Loop,
-  /// A wait that ends because nothing else can run. All earlier events justify it.
+  /// A wait that ends because nothing else can run first. All earlier events justify it.
   Expiry,
 };
+
+/// A thread that could run may be slow during this much of another's sleeps, and no more.
+inline constexpr std::uint32_t longest_lag_ms = 1000;
 
 struct Event {
   /// What a write writes, or what a compare-exchange expects.
@@ -49,24 +52,37 @@ struct Event {
   EventId next_reader = none;
   /// The thread's last release fence up to here.
   EventId release_fence = none;
+  /// The sleeps and time-outs that lead up to it, along program order and reads-from.
+  std::uint32_t slept_ms = 0;
   EventKind kind = EventKind::Fence;
   Order order = Order::Relaxed;
   /// A compare-exchange's `order` is one of these two, depending on what it reads. So is a lock's.
   Order success_order = Order::Relaxed;
   Order failure_order = Order::Relaxed;
-  bool compares = false;
+  bool compares : 1 = false;
   /// The read of a read-modify-write, even of one that will not write.
-  bool exclusive = false;
+  bool exclusive : 1 = false;
   /// An access by the kernel, whose state is never stale.
-  bool kernel = false;
+  bool kernel : 1 = false;
   /// A read that exists only because its write does, as a join's. It can read no other.
-  bool awaited = false;
+  bool awaited : 1 = false;
   /// A read that is made again, in earnest, if it reads `value`. In that case it orders nothing.
-  bool peeks = false;
+  bool peeks : 1 = false;
+  /// Part of a reading of the clock. Readings are ordered as `seq_cst` writes are, but release nothing.
+  bool clock : 1 = false;
+  /// A choice whose pick 1 is a spurious wake-up, or the spurious failure of a weak compare-exchange.
+  bool spurious : 1 = false;
+  /// See `Graph::frozen_bound`.
+  bool freezes : 1 = false;
 };
 
 constexpr bool is_read(const Event& event) { return event.kind == EventKind::Read; }
 constexpr bool is_write(const Event& event) { return event.kind == EventKind::Write; }
 constexpr bool is_access(const Event& event) { return is_read(event) || is_write(event); }
+constexpr bool is_spurious(const Event& event) { return event.spurious && event.value != 0; }
+/// Whether sleeps make `later` come so long after `earlier` that no thread can be that slow.
+constexpr bool is_long_before(const Event& earlier, const Event& later) {
+  return later.slept_ms > longest_lag_ms && earlier.slept_ms < later.slept_ms - longest_lag_ms;
+}
 
 }  // namespace shmcheck::model

@@ -1,6 +1,7 @@
 #include "shmcheck/model/graph.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "shmcheck/model/clock_lanes.hpp"
 
@@ -8,7 +9,7 @@ namespace shmcheck::model {
 
 void Graph::clear() {
   for (std::vector<EventId>& thread : threads_) thread.clear();
-  expiries_.clear();
+  freezes_.clear();
   size_ = location_count_ = frozen_bound_ = 0;
   first_seq_cst_ = none;
 }
@@ -20,7 +21,8 @@ Position Graph::coherence_floor(EventId access, Position lowest) const {
   const EventId settled = frozen_bound();
   for (Position position = last_position(event.location); position > lowest; --position) {
     const EventId write = write_at(event.location, position);
-    if (write < settled || happens_before(write, before)) return position;
+    if (write < settled || happens_before(write, before) || is_long_before(events_[write], event))
+      return position;
     for (EventId reader = events_[write].first_reader; reader != none; reader = events_[reader].next_reader) {
       if (happens_before(reader, before)) return position;
     }
@@ -95,8 +97,8 @@ EventId Graph::add_write(const Event& write, ThreadId thread, LocationId locatio
   const std::size_t width = width_;
   std::uint32_t* clock = own_clock(id);
   std::uint32_t* before = own_clock(previous);
-  const bool is_release = releases(write.order);
-  std::uint32_t* head = is_release ? before : own_clock(added.release_fence);
+  const bool is_release = releases(write.order) && !write.clock;
+  std::uint32_t* head = is_release ? before : own_clock(write.clock ? none : added.release_fence);
   std::uint32_t* overwritten =
       released_clock(write.paired_read == none ? none : events_[write.paired_read].source);
   for_each_register(width, [=](std::size_t at) {
@@ -139,8 +141,26 @@ void Graph::read_from_write(EventId read, EventId write) {
 }
 
 void Graph::set_order(EventId read, Order order) {
-  events_[read].order = order;
-  compute_read_clocks(events_[read], read, previous_of(events_[read]));
+  Event& event = events_[read];
+  event.order = order;
+  compute_read_clocks(event, read, previous_of(event));
+  for (const EventId choice : events_of(event.thread).subspan(event.index + 1)) {
+    std::uint32_t* clock = own_clock(choice);
+    copy_clock(clock, own_clock(read), width_);
+    clock[event.thread] = events_[choice].index + 1;
+  }
+}
+
+void Graph::freeze() {
+  if (frozen_bound_ == size_) return;
+  events_[size_ - 1].freezes = true;
+  freezes_.push_back(size_ - 1);
+  frozen_bound_ = size_;
+}
+
+bool Graph::releases_all_of(EventId write, EventId other) const {
+  const auto released = [&](EventId id) { return std::span(&clocks_[row(id) + 2 * width_], width_); };
+  return std::ranges::equal(released(write), released(other), std::greater_equal());
 }
 
 void Graph::place_after(EventId write, Position position) {
@@ -196,8 +216,8 @@ void Graph::truncate(std::uint32_t size) {
     threads_[event.thread].pop_back();
   }
   while (location_count_ > 0 && locations_[location_count_ - 1].first_access >= size) --location_count_;
-  for (; frozen_bound_ > size; frozen_bound_ = expiries_.empty() ? 0 : expiries_.back() + 1)
-    expiries_.pop_back();
+  for (; frozen_bound_ > size; frozen_bound_ = freezes_.empty() ? 0 : freezes_.back() + 1)
+    freezes_.pop_back();
   if (first_seq_cst_ >= size) first_seq_cst_ = none;
 }
 

@@ -93,9 +93,17 @@ class Graph {
 
   /// Whether any event is sequentially consistent.
   bool has_seq_cst() const { return first_seq_cst_ != none; }
-  /// Events below this one justify an expiry, and can no longer change. So much time has passed since
-  /// that their writes have reached every thread.
+  /// Events below this one can no longer change, and their writes have reached every thread: they justify
+  /// an expiry, or the search has given up their alternatives.
   EventId frozen_bound() const { return frozen_bound_; }
+  /// Freezes all the events so far.
+  void freeze();
+  /// If not, a thread that waits after `read` must make another turn to see `write`.
+  bool may_revisit(EventId read, EventId write) const {
+    return read >= frozen_bound_ && !is_long_before(events_[read], events_[write]);
+  }
+  /// Whether reading `write` acquires all that reading `other` would.
+  bool releases_all_of(EventId write, EventId other) const;
 
   /// The next event added must be an access to it.
   LocationId add_location(Value initial);
@@ -108,8 +116,9 @@ class Graph {
 
   /// `read` must be the last event of its thread.
   void read_from(EventId read, Position position);
-  /// `read` must be the last event of its thread, and must not become sequentially consistent.
+  /// Only choices may follow `read` in its thread, and it must not become sequentially consistent.
   void set_order(EventId read, Order order);
+  void set_slept_ms(EventId event, std::uint32_t slept_ms) { events_[event].slept_ms = slept_ms; }
   /// Puts `write`, placed or not, directly after what is at `position` among the other writes.
   void place_after(EventId write, Position position);
   /// The same for a write that has no place.
@@ -133,6 +142,8 @@ class Graph {
   /// Makes `read` read from the last event, a write that is left without a place, and drops the events in
   /// between that the write does not depend on. `first` is the closed size up to `read`.
   void revisit(EventId read, EventId first);
+  /// Drops the events from `first`, a closed size, on that `last` does not depend on.
+  void keep_past_of(EventId last, EventId first);
 
  private:
   struct Location {
@@ -158,8 +169,9 @@ class Graph {
     if (event.location != none) {
       EventId& first = locations_[event.location].first_access;
       first = std::min(first, id);
-    } else if (event.kind == EventKind::Expiry) {
-      expiries_.push_back(id);
+    }
+    if (event.freezes) {
+      freezes_.push_back(id);
       frozen_bound_ = id + 1;
     }
     if (event.order == Order::SeqCst || event.success_order == Order::SeqCst ||
@@ -194,7 +206,7 @@ class Graph {
   /// Only the first `location_count_` are in use; the rest keep their capacity for the next execution.
   std::vector<Location> locations_;
   std::uint32_t location_count_ = 0;
-  std::vector<EventId> expiries_;
+  std::vector<EventId> freezes_;
   EventId frozen_bound_ = 0;
   EventId first_seq_cst_ = none;
   Tail revisited_;

@@ -136,4 +136,11 @@ void Graph::revisit(EventId read, EventId first) {
   set_tail(revisited_);
 }
 
+void Graph::keep_past_of(EventId last, EventId first) {
+  copy_tail_if(
+      first, size(), [&](EventId id) { return id < frozen_bound_ || depends_on(last, events_[id]); },
+      revisited_);
+  set_tail(revisited_);
+}
+
 }  // namespace shmcheck::model

@@ -42,8 +42,8 @@ struct Suppression {
 
 /// The bounds that keep one execution finite.
 struct Limits {
-  /// Turns for which a loop that counts is followed while nothing that it reads changes.
-  std::uint32_t loop_turns = 1'100;
+  /// The bound on a loop's turns deepens no further than this.
+  std::uint32_t loop_turns = UINT32_MAX;
   std::uint32_t events = 1'000'000;
   /// Processor time for which a thread may run without doing anything that others can see.
   std::uint32_t silence_ms = 5'000;

@@ -57,7 +57,7 @@ class Lineariser {
       pick = static_cast<std::uint32_t>(positions.end() - later);
       if (is_write(event)) positions.insert(later, event.position);
     }
-    script_.push_back({event.thread, event.kind == EventKind::Expiry ? 0 : pick});
+    script_.push_back({event.thread, event.kind == EventKind::Expiry ? expiry_pick : pick});
     ++emitted_[event.thread];
   }
 

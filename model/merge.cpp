@@ -65,6 +65,7 @@ std::vector<std::string> identity_of(const FindingSummary& finding) {
 void add_shard(Summary& total, const ShardReport& report) {
   const Summary& part = report.summary;
   total.executions += part.executions;
+  total.spurious += part.spurious;
   total.blocked += part.blocked;
   total.seconds = std::max(total.seconds, part.seconds);
   add_fault_sites(total.fault_sites, part.fault_sites);
@@ -72,6 +73,7 @@ void add_shard(Summary& total, const ShardReport& report) {
   add_marks(total.marks, part.marks);
   for (const SuppressionUse& use : part.suppressions)
     find_or_add(total.suppressions, use, &SuppressionUse::rule).used |= use.used;
+  for (const std::string& cut : part.cuts) find_or_add(total.cuts, cut, std::identity());
   for (const std::string& sentence : part.assumptions) {
     const bool is_its_own = sentence == shard_sentence(*part.shard) ||
                             sentence == sample_sentence(part.executions, setting_of(report, "seed"));

@@ -29,7 +29,9 @@ constexpr auto names_of(StepKind) {
   return std::array{"load",        "store", "update", "fence",  "plain-read",
                     "plain-write", "call",  "fault",  "failure"};
 }
-constexpr auto names_of(Verdict) { return std::array{"verified", "no-bug-found", "bug", "unsupported"}; }
+constexpr auto names_of(Verdict) {
+  return std::array{"verified", "no-bug-found", "bug", "unsupported", "bounded"};
+}
 
 template <class Enum>
 std::string spelling(Enum value) {

@@ -14,7 +14,7 @@ namespace shmcheck::model {
 
 enum class Search : std::uint8_t { Auto, Random, Pct, Exhaustive };
 
-enum class Verdict : std::uint8_t { Verified, NoBugFound, Bug, Unsupported };
+enum class Verdict : std::uint8_t { Verified, NoBugFound, Bug, Unsupported, Bounded };
 
 /// A place where a fault could be injected.
 struct FaultSite {
@@ -68,11 +68,16 @@ struct Summary {
   std::vector<FindingSummary> findings;
   /// Complete executions; for a bug, the failing one too.
   std::uint64_t executions = 0;
+  /// Those that an exhaustive search completed besides, in which a spurious wake-up or failure made a
+  /// difference. They are counted apart, so that `executions` is the number that other checkers give.
+  std::uint64_t spurious = 0;
   /// Executions given up because a thread waited on a value that was already overwritten.
   std::uint64_t blocked = 0;
   double seconds = 0;
   /// Every bound that the verdict rests on, one sentence each.
   std::vector<std::string> assumptions;
+  /// What a search that ended has left out, each as a clause. With any, it is `Bounded` and not `Verified`.
+  std::vector<std::string> cuts;
   /// Why the check did not do all that it was asked to; empty if it did.
   std::string unfinished;
   std::vector<FaultSite> fault_sites;

@@ -20,7 +20,13 @@ struct Choice {
   bool operator==(const Choice&) const = default;
 };
 
+/// The pick of a wait that times out, or is ended with its process.
+inline constexpr std::uint32_t expiry_pick = UINT32_MAX - 3;
+
 using Script = std::vector<Choice>;
+
+/// Grows when the same choices no longer give the same execution.
+inline constexpr std::uint32_t trace_version = 2;
 
 /// A line of the user's code. `file` is empty where the program has no debug information.
 struct Site {
@@ -158,6 +164,7 @@ struct Trace {
   /// In the order of execution.
   std::vector<Step> steps;
   std::optional<Finding> finding;
+  std::uint32_t version = trace_version;
 
   bool operator==(const Trace&) const = default;
 };

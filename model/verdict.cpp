@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "shmcheck/model/spelling.hpp"
+
 namespace shmcheck::model {
 namespace {
 
@@ -63,8 +65,20 @@ void judge_without_findings(Summary& summary, bool is_exhausted, const std::stri
   if (summary.shard || !summary.unfinished.empty()) return;
   summary.unfinished =
       summary.executions == 0 ? "no execution ran to its end" : unreached_sentence(summary.marks);
-  const bool has_suppressed = std::ranges::any_of(summary.suppressions, &SuppressionUse::used);
-  if (is_exhausted && summary.unfinished.empty() && !has_suppressed) summary.verdict = Verdict::Verified;
+  // An execution that ends at a suppressed finding hides whatever would follow.
+  const bool has_suppressed = std::ranges::any_of(summary.suppressions, [](const SuppressionUse& use) {
+    return use.used && !use.rule.starts_with(spelling(BugKind::DataRace));
+  });
+  if (!is_exhausted || !summary.unfinished.empty() || has_suppressed) return;
+  if (std::ranges::any_of(summary.suppressions, &SuppressionUse::used))
+    summary.cuts.emplace_back("a race was suppressed");
+  summary.verdict = summary.cuts.empty() ? Verdict::Verified : Verdict::Bounded;
+}
+
+void require_verdict(Summary& summary, Verdict required) {
+  const bool is_met = summary.verdict == required || summary.verdict == Verdict::Verified;
+  if (!is_met && summary.findings.empty() && summary.unfinished.empty() && !summary.shard)
+    summary.unfinished = "the verdict is weaker than " + spelling(required) + ", which is required";
 }
 
 }  // namespace shmcheck::model

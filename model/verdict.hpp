@@ -24,8 +24,12 @@ void add_marks(std::vector<Mark>& total, std::span<const Mark> marks);
 /// Puts bugs before what is unsupported, and gives the verdict of the first. There is at least one.
 void rank_findings(Summary& summary);
 
-/// The one place that says `Verified`. `is_exhausted`: the search, or a shard's part of it, came to its end.
-/// `summary` has no findings, and may already be unfinished.
+/// The one place that says `Verified` or `Bounded`. `is_exhausted`: the search, or a shard's part of it, came
+/// to its end. `summary` has no findings, and may already be unfinished.
 void judge_without_findings(Summary& summary, bool is_exhausted, const std::string& seed);
+
+/// Marks a summary without findings as unfinished if its verdict is weaker than `required`. A shard has no
+/// verdict of its own, and is left as it is.
+void require_verdict(Summary& summary, Verdict required);
 
 }  // namespace shmcheck::model

@@ -9,7 +9,9 @@
 
 #include "shmcheck/model/suppression.hpp"
 #include "shmcheck/model/verdict.hpp"
+#include "shmcheck/sim/engine/threads.hpp"
 #include "shmcheck/sim/search/conclusion.hpp"
+#include "shmcheck/sim/search/deepening.hpp"
 #include "shmcheck/sim/search/phase.hpp"
 
 namespace shmcheck::sim {
@@ -23,6 +25,11 @@ std::uint32_t processor_count() {
   return std::max(CPU_COUNT(&allowed), 1);
 }
 
+constexpr double default_seconds = 10;
+
+using GivesUp = std::function<bool(const Progress&)>;
+bool never(const Progress& /*progress*/) { return false; }
+
 class Check {
  public:
   Check(const model::Job& job, const CheckOptions& options, model::Symbols& symbols)
@@ -31,11 +38,14 @@ class Check {
   model::Report run() {
     if (options_.search == Search::Auto) {
       run_auto();
+    } else if (options_.search == Search::Exhaustive) {
+      search_ever_deeper(never);
     } else {
-      run_phase_of(options_.search, options_.executions, [](const Progress&) { return false; });
+      sample(options_.search, options_.executions, never);
     }
     if (accident_.empty() && !is_exhausted_ && is_interrupted()) accident_ = "the check was interrupted";
-    model::Report report = conclude(job_, programs_, options_, {tally_, is_exhausted_, accident_}, symbols_);
+    model::Report report =
+        conclude(job_, programs_, options_, {tally_, is_exhausted_, accident_, turn_bound_}, symbols_);
     report.seconds = elapsed();
     return report;
   }
@@ -44,9 +54,7 @@ class Check {
   double elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
   bool has_spent(double share) const { return seconds_ && elapsed() >= *seconds_ * share; }
   bool is_interrupted() const { return options_.stop != nullptr && *options_.stop; }
-  bool is_decided() const {
-    return tally_.failure || is_exhausted_ || !accident_.empty() || is_interrupted() || has_spent(1);
-  }
+  bool must_end() const { return tally_.failure || !accident_.empty() || is_interrupted() || has_spent(1); }
 
   /// Whether the executions that are running have had their time to end.
   bool is_overdue() {
@@ -59,16 +67,16 @@ class Check {
 
   std::optional<std::uint64_t> executions_left() const {
     if (!options_.executions) return std::nullopt;
-    return *options_.executions - std::min(*options_.executions, tally_.complete);
+    return *options_.executions - std::min(*options_.executions, spent_executions_);
   }
 
   // Sampling finds most bugs at once, wherever in the tree they are; a search goes corner by corner.
   void run_auto() {
     constexpr std::uint64_t brief_sample = 1000;
-    run_phase_of(Search::Pct, std::min(brief_sample, options_.executions.value_or(UINT64_MAX) / 10 + 1),
-                 [&](const Progress&) { return has_spent(0.1); });
-    if (is_decided()) return;
-    run_phase_of(Search::Exhaustive, executions_left(), [&](const Progress& progress) {
+    sample(Search::Pct, std::min(brief_sample, options_.executions.value_or(UINT64_MAX) / 10 + 1),
+           [&](const Progress&) { return has_spent(0.1); });
+    if (must_end()) return;
+    search_ever_deeper([&](const Progress& progress) {
       if (!has_spent(0.4)) return false;
       // The estimate is rough, and missing once the search has outgrown it.
       const double available = *seconds_ - elapsed();
@@ -80,48 +88,109 @@ class Check {
     if (tally_.failure && tally_.failure->finding.kind == model::BugKind::Unsupported &&
         !tally_.excusing_rules.empty())
       tally_.failure.reset();
-    if (!is_decided() && executions_left() != 0)
-      run_phase_of(Search::Pct, executions_left(), [](const Progress&) { return false; });
+    if (!must_end() && (!is_exhausted_ || has_given_up_) && executions_left() != 0)
+      sample(Search::Pct, executions_left(), never);
   }
 
-  void run_phase_of(Search search, std::optional<std::uint64_t> executions,
-                    const std::function<bool(const Progress&)>& gives_up) {
-    const Assignment assignment{
-        job_, programs_, symbols_, search, executions, sampled_, options_.shard.value_or(model::Shard())};
-    const bool is_search = search == Search::Exhaustive;
+  void sample(Search search, std::optional<std::uint64_t> executions, const GivesUp& gives_up) {
+    const Tally sampled =
+        run_phase_of({job_, programs_, symbols_, search, executions, sampled_, shard()}, workers(), gives_up)
+            .tally;
+    const std::uint64_t earlier = tally_.complete;
+    add_unproved(sampled);
+    // Other workers have gone further, by how much depends on timing.
+    if (tally_.failure)
+      tally_.complete = earlier + tally_.failure->execution - std::min(sampled_, tally_.failure->execution);
+    sampled_ += sampled.complete + sampled.blocked + sampled.cut;
+  }
+
+  /// The count of a proof is that of its distinct executions.
+  void add_unproved(Tally more) {
+    spent_executions_ += more.complete;
+    if (is_exhausted_ && !more.failure)
+      more.complete = more.suppressed = more.spurious = more.blocked = more.cut = 0;
+    more.cuts = {};
+    tally_.add(more);
+  }
+
+  /// Searches again with a larger bound for as long as that would explore more, and the budget lasts.
+  void search_ever_deeper(const GivesUp& gives_up) {
+    Deepening deepening(job_.limits.loop_turns);
+    if (options_.shard) agree_on_bound(deepening);
+    for (;;) {
+      // Without a budget, a search runs to its end. But there may always be a deeper one.
+      const bool is_optional =
+          is_exhausted_ && !seconds_ && !options_.executions && !options_.needs_proof && !deepening.is_last();
+      const double deadline = std::max(default_seconds, 2 * first_round_seconds_);
+      const PhaseResult round = run_phase_of(
+          {job_, programs_, symbols_, Search::Exhaustive, executions_left(), 0, shard(), deepening.bound()},
+          workers(), [&](const Progress& progress) {
+            return gives_up(progress) || (is_optional && elapsed() > deadline);
+          });
+      if (first_round_seconds_ == 0) first_round_seconds_ = elapsed();
+      const Tally& found = round.tally;
+      const bool has_ended = round.is_finished && !found.failure && found.cut == 0;
+      has_given_up_ = !has_ended;
+      add_unproved(found);
+      if (!has_ended) return;
+      const auto is_shared = [&](std::uint32_t thread) {
+        return found.lessons.shared_stacks.contains(thread);
+      };
+      if (std::ranges::any_of(found.trusted_stacks, is_shared)) continue;
+      if (found.complete != 0 || options_.shard) {
+        is_exhausted_ = true;
+        turn_bound_ = deepening.bound();
+        tally_.complete = found.complete;
+        tally_.suppressed = found.suppressed;
+        tally_.spurious = found.spurious;
+        tally_.blocked = found.blocked;
+        tally_.cut = 0;
+        tally_.cuts = found.cuts;
+      }
+      if (options_.shard || must_end() || executions_left() == 0 || !deepening.go_deeper(found)) return;
+    }
+  }
+
+  /// Shards never hear from each other, so each makes the same short searches to find the bound.
+  void agree_on_bound(Deepening& deepening) {
+    constexpr std::uint64_t executions = 1000;
+    if (deepening.go_to_limit()) return;
+    for (bool is_small = true; is_small && !must_end();) {
+      const PhaseResult trial = run_phase_of(
+          {job_, programs_, symbols_, Search::Exhaustive, executions, 0, {}, deepening.bound()}, 1, never);
+      Deepening deeper = deepening;
+      is_small = !trial.tally.failure && trial.tally.complete > deepening.bound() / 4 &&
+                 deeper.go_deeper(trial.tally) && (trial.is_finished || deeper.is_last());
+      if (is_small) deepening = deeper;
+    }
+  }
+
+  model::Shard shard() const { return options_.shard.value_or(model::Shard()); }
+  std::uint32_t workers() const {
+    return options_.jobs != 0 ? options_.jobs : std::min(processor_count(), max_workers);
+  }
+
+  PhaseResult run_phase_of(Assignment assignment, std::uint32_t count, const GivesUp& gives_up) {
+    // Shards must divide a search alike, and none learns which stacks another has seen shared.
+    if (!options_.shard) assignment.lessons = tally_.lessons;
+    for (ThreadId thread = 0; options_.shard && thread < max_threads; ++thread)
+      assignment.lessons.shared_stacks.insert(thread);
+    const bool is_search = assignment.search == Search::Exhaustive;
     const bool wants_estimate = is_search && (options_.on_progress || options_.search == Search::Auto);
-    const std::uint32_t workers =
-        options_.jobs != 0 ? options_.jobs : std::min(processor_count(), max_workers);
-    const PhaseResult result = run_phase(assignment, workers, wants_estimate, [&](const Progress& progress) {
+    PhaseResult result = run_phase(assignment, count, wants_estimate, [&](const Progress& progress) {
       show(progress, is_search);
       if (is_overdue()) return Urge::Abandon;
       return is_interrupted() || has_spent(1) || gives_up(progress) ? Urge::Stop : Urge::GoOn;
     });
-
-    const std::uint64_t earlier = tally_.complete;
-    tally_.add(result.tally);
     accident_ = result.accident;
-    is_exhausted_ = is_search && result.is_finished && !result.tally.failure && result.tally.cut == 0 &&
-                    (result.tally.complete != 0 || options_.shard);
-    if (is_exhausted_) {
-      // The count of a proof is that of its distinct executions.
-      tally_.complete = result.tally.complete;
-      tally_.suppressed = result.tally.suppressed;
-      tally_.blocked = result.tally.blocked;
-      tally_.cut = 0;
-    }
-    if (is_search) return;
-    // Other workers have gone further, by how much depends on timing.
-    if (tally_.failure)
-      tally_.complete = earlier + tally_.failure->execution - std::min(sampled_, tally_.failure->execution);
-    sampled_ += result.tally.complete + result.tally.blocked + result.tally.cut;
+    return result;
   }
 
   void show(const Progress& phase, bool is_search) {
     constexpr double period_seconds = 0.2;
     if (!options_.on_progress || elapsed() < shown_at_ + period_seconds) return;
     shown_at_ = elapsed();
-    Progress progress{tally_.complete + phase.executions, shown_at_, phase.seconds_left};
+    Progress progress{spent_executions_ + phase.executions, shown_at_, phase.seconds_left};
     if (seconds_ && !is_search)
       progress.seconds_left = std::min(*seconds_ - shown_at_, phase.seconds_left.value_or(*seconds_));
     options_.on_progress(progress);
@@ -135,7 +204,12 @@ class Check {
   const std::optional<double>& seconds_ = options_.seconds;
   Tally tally_;
   std::uint64_t sampled_ = 0;
+  std::uint64_t spent_executions_ = 0;
+  /// A search has ended, with this bound; and whether the latest one did not.
   bool is_exhausted_ = false;
+  std::uint32_t turn_bound_ = 0;
+  bool has_given_up_ = false;
+  double first_round_seconds_ = 0;
   std::string accident_;
   double shown_at_ = 0;
   std::optional<double> interrupted_at_;
@@ -143,7 +217,6 @@ class Check {
 
 /// With the default budget, and with a shard's share of the executions to sample.
 CheckOptions with_budget(CheckOptions options) {
-  constexpr double default_seconds = 10;
   if (options.search == Search::Exhaustive) return options;
   if (!options.seconds && !options.executions) options.seconds = default_seconds;
   if (options.shard && options.executions) {

@@ -25,6 +25,8 @@ struct CheckOptions {
   /// With neither budget, `Exhaustive` runs until it is done and the others for ten seconds.
   std::optional<double> seconds;
   std::optional<std::uint64_t> executions;
+  /// Without a budget, the bound on loops deepens until nothing is cut, and not only for ten seconds.
+  bool needs_proof = false;
   /// Worker processes; 0 means one per processor.
   std::uint32_t jobs = 0;
   /// Explores only this part. When sampling, `executions` is the budget of all parts together.

@@ -64,6 +64,9 @@ model::Summary read_summary(const json& root) {
                          .seconds = root.at("seconds"),
                          .assumptions = list_at(root, "assumptions"),
                          .unfinished = text_at(root, "unfinished")};
+  // The first reports had no such members.
+  if (root.contains("spurious")) summary.spurious = count_at(root, "spurious");
+  if (root.contains("cuts")) list_at(root, "cuts").get_to(summary.cuts);
   for (const json& site : list_at(root, "fault_sites")) {
     summary.fault_sites.push_back({name_at<model::Fault>(site, "fault"), text_at(site, "operation"),
                                    site_at(site, "location"), count_at(site, "reached"),

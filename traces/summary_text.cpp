@@ -32,9 +32,16 @@ std::string verdict_line(const model::Summary& summary) {
     return fmt::format("{}: {} in {:.2f} s\n", spelling(summary.verdict),
                        counted(summary.findings.size(), "distinct finding"), summary.seconds);
   }
-  return fmt::format(
-      "{}: {}{} in {:.2f} s\n", spelling(summary.verdict), counted(summary.executions, "execution"),
-      summary.blocked == 0 ? "" : fmt::format(" (and {} blocked)", summary.blocked), summary.seconds);
+  std::vector<std::string> others;
+  if (summary.spurious != 0)
+    others.push_back(fmt::format("{} with a spurious wake-up or failure", summary.spurious));
+  if (summary.blocked != 0) others.push_back(fmt::format("{} blocked", summary.blocked));
+  std::string line = spelling(summary.verdict) + ": " + counted(summary.executions, "execution");
+  if (!others.empty()) line += fmt::format(" (and {})", fmt::join(others, ", and "));
+  line += fmt::format(" in {:.2f} s", summary.seconds);
+  if (summary.verdict == model::Verdict::Bounded)
+    line += printable(fmt::format("; {}", fmt::join(summary.cuts, "; ")));
+  return line + "\n";
 }
 
 }  // namespace

@@ -217,11 +217,15 @@ model::Trace read_trace(const std::string& path) {
     throw std::runtime_error(file + " is not a shmcheck trace");
   }
   const Field root(json, file, "");
-  if (const std::uint32_t format = root["format"].number(); format != trace_format) {
-    throw std::runtime_error(fmt::format("{} is a trace of format {}, but this shmcheck reads format {}",
-                                         file, format, trace_format));
+  const std::uint32_t format = root["format"].number();
+  if (format == 0 || format > model::trace_version) {
+    throw std::runtime_error(
+        fmt::format("{} is a trace of format {}, but this shmcheck reads formats 1 to {}", file, format,
+                    model::trace_version));
   }
-  return read_members(root);
+  model::Trace trace = read_members(root);
+  trace.version = format;
+  return trace;
 }
 
 }  // namespace shmcheck::traces

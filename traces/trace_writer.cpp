@@ -150,7 +150,7 @@ void write_trace(const model::Trace& trace, const std::string& path) {
   "steps": {}
 }}
 )",
-                        trace_marker, trace_format, encode(trace.job).dump(), encode(trace.build_ids).dump(),
+                        trace_marker, trace.version, encode(trace.job).dump(), encode(trace.build_ids).dump(),
                         encode(trace.finding).dump(), encode(trace.choices).dump(), one_per_line(trace.lanes),
                         one_per_line(trace.steps)));
 }

@@ -124,9 +124,12 @@ int execute(const CheckRequest& request) {
   const auto settings =
       request.options.shard ? shard_settings(job, request.options) : decltype(model::Summary::settings)();
 
-  model::Report report = search(job, request.options);
+  sim::CheckOptions options = request.options;
+  options.needs_proof = request.required == model::Verdict::Verified;
+  model::Report report = search(job, options);
   model::Summary summary = static_cast<const model::Summary&>(report);
   summary.settings = settings;
+  if (request.required) require_verdict(summary, *request.required);
   summary.findings.clear();
   traces::Explanations explanations;
   const auto add_finding = [&](model::Report& found) {

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "shmcheck/model/merge.hpp"
+#include "shmcheck/model/verdict.hpp"
 #include "shmcheck/sim/cli/commands.hpp"
 #include "shmcheck/sim/cli/results.hpp"
 #include "shmcheck/traces/files.hpp"
@@ -14,7 +15,8 @@ int execute(const MergeRequest& request) {
   std::vector<model::ShardReport> reports;
   for (const std::string& path : request.report_paths)
     reports.push_back({path, traces::parse_report(traces::read_file(path), path)});
-  const model::Summary summary = model::merge(reports);
+  model::Summary summary = model::merge(reports);
+  if (request.required) require_verdict(summary, *request.required);
   fmt::print("{}", traces::summary_text(summary));
   return deliver(summary, "merge", {}, request.results);
 }

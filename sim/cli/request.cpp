@@ -46,6 +46,14 @@ void add_result_files(CLI::App& app, ResultPaths& paths) {
       [&](const std::string& path) { paths.junit = path; });
 }
 
+void add_requirement(CLI::App& app, std::optional<model::Verdict>& required) {
+  add(app, "--require", "verified|bounded", "Exits 3 on a weaker verdict", [&](const std::string& name) {
+    required = model::from_spelling<model::Verdict>(name);
+    if (required != model::Verdict::Verified && required != model::Verdict::Bounded)
+      throw std::runtime_error(fmt::format("--require must be verified or bounded, not '{}'", name));
+  });
+}
+
 void add_trace(CLI::App& app, std::string& path) {
   app.add_option("TRACE", path, "A trace that `check` wrote")->required()->type_name("");
 }
@@ -74,8 +82,7 @@ void add_check_options(CLI::App& app, CheckRequest& request) {
 
   const model::Limits defaults;
   add_number(app, "--loop-turns", job.limits.loop_turns,
-             fmt::format("Turns for which a waiting loop that counts is followed ({})", defaults.loop_turns),
-             1U);
+             "The bound on a loop's turns deepens no further than this (as far as the budget allows)", 1U);
   add_number(app, "--max-events", job.limits.events,
              fmt::format("Events in one execution ({})", defaults.events), 1U);
   add_number(app, "--silence-ms", job.limits.silence_ms,
@@ -92,6 +99,7 @@ void add_check_options(CLI::App& app, CheckRequest& request) {
              "Goes on after a finding, and lists the distinct ones");
   add(app, "--allow-unreached", "GLOB", "Names of SHMCHECK_MUST_REACH marks that this job need not reach",
       [&](const std::string& glob) { options.optional_marks.push_back(glob); });
+  add_requirement(app, request.required);
   add_result_files(app, request.results);
   add(app, "--trace", "FILE", "Where a failing execution goes (shmcheck-out/PROGRAM.json)",
       [&](const std::string& path) { request.results.trace = path; });
@@ -190,6 +198,7 @@ MergeRequest parse_merge(Words words) {
   MergeRequest request;
   CLI::App app("Gives one verdict from the reports of shards.", "shmcheck merge");
   app.add_option("REPORT", request.report_paths, "The report of each shard")->required()->type_name("");
+  add_requirement(app, request.required);
   add_result_files(app, request.results);
   parse(app, words);
   return request;

@@ -34,6 +34,7 @@ struct CheckRequest {
   model::Job job;
   sim::CheckOptions options;
   ResultPaths results;
+  std::optional<model::Verdict> required;
   std::vector<std::string> suppression_paths;
   bool draws = true;
   /// The shard is the launcher's rank, so other shards have the same command line.
@@ -63,6 +64,7 @@ struct RenderRequest {
 
 struct MergeRequest {
   std::vector<std::string> report_paths;
+  std::optional<model::Verdict> required;
   ResultPaths results;
 };
 

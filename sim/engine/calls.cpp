@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "shmcheck/sim/engine/cuts.hpp"
 #include "shmcheck/sim/engine/deferred.hpp"
 #include "shmcheck/sim/engine/events.hpp"
 #include "shmcheck/sim/engine/faults.hpp"
@@ -18,13 +19,13 @@ namespace {
 void limit_calls_after_exit(Thread& self) {
   constexpr std::uint32_t most_calls = 64;
   if (self.is_dying || ++self.calls_since_doom <= most_calls || recorded_next(self) != model::none) return;
+  self.loops.stop_skipping();
   assume("A thread is stopped at most 64 calls after its process has begun to exit.");
-  self.loops.stop_repeating();
+  note_cut(Cut::Exit);
   suspend(Status::Dormant);
 }
 
-[[gnu::always_inline]] inline void open_call(std::string_view operation, std::uint64_t operands,
-                                             Effect effect) {
+[[gnu::always_inline]] inline void open_call(std::string_view operation, std::uint64_t operands) {
   settle();
   Thread& self = running();
   check_own_code(self);
@@ -32,7 +33,7 @@ void limit_calls_after_exit(Thread& self) {
   self.plain_accesses = 0;
   self.sleeps = 0;
   if (self.process->is_doomed) limit_calls_after_exit(self);
-  self.loops.arrive(operands, effect);
+  self.loops.arrive(operands);
   if (Recorder* recorder = engine().recorder) recorder->open_call(operation);
 }
 
@@ -56,30 +57,30 @@ void begin_call(std::string_view operation, Visibility visibility,
   // One call of the program can be several here, as `exit` is.
   std::uint64_t hash = hash_of_ends(operation);
   for (const std::uint64_t operand : operands) hash = combine(hash, operand);
-  open_call(operation, scramble(hash), Effect::Possible);
+  open_call(operation, scramble(hash));
   visibility == Visibility::Changes ? crash_point() : crash_point_of_read();
 }
 
-void begin_atomic(std::string_view operation, Effect effect, const Target& target, Value first,
-                  Value second) {
+void begin_atomic(std::string_view operation, Use use, const Target& target, Value first, Value second) {
   // The first touch of a page takes a step, which would make the first turn of a wait unlike the others.
   if (!has_crash_points() && near_identity(running(), target.address, target.size) == 0 &&
       is_in_shared_mapping(target.address))
-    locate_word(target.address, target.size, effect == Effect::None ? Use::Read : Use::Write);
-  open_call(operation, scramble((target.address * golden_gamma ^ fold(first)) * golden_gamma ^ fold(second)),
-            effect);
+    locate_word(target.address, target.size, use);
+  open_call(operation, scramble((target.address * golden_gamma ^ fold(first)) * golden_gamma ^ fold(second)));
   describe_place(layout::pointer(target.address), target.size);
   if (!has_crash_points() || !is_in_shared_mapping(target.address)) return;
-  effect == Effect::None ? crash_point_of_read() : crash_point();
+  use == Use::Read ? crash_point_of_read() : crash_point();
 }
+
+void begin_clock_reading() { open_call("clock", 0); }
 
 void resting_place() {
   settle();
-  running().loops.arrive(golden_gamma, Effect::Possible);
+  running().loops.arrive(golden_gamma);
 }
 
 void atomic_fence(Order order) {
-  open_call("fence", 0, Effect::Certain);
+  open_call("fence", 0);
   fence(order);
   if (Recorder* recorder = engine().recorder) recorder->finish_atomic();
 }
@@ -119,6 +120,6 @@ std::uint64_t call_program(const void* function, std::uint64_t first, std::uint6
   return result;
 }
 
-void note_private_change() { running().loops.note_change(); }
+void note_private_change() { running().loops.history().changes().note_change(); }
 
 }  // namespace shmcheck::sim

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string_view>
 
 #include "shmcheck/model/event.hpp"
 #include "shmcheck/sim/engine/function_ref.hpp"
@@ -61,6 +62,12 @@ std::uint32_t choose(std::uint32_t count);
 /// The execution has taken a way that the model never meant to offer. Other threads go on, but
 /// the execution counts as blocked. Sampling never switches threads inside a call that does not wait.
 [[noreturn]] void discard_execution();
+
+/// The same, where an exhaustive search has the execution without this detour too. Sampling goes on.
+void discard_if_searching();
+
+/// Whether a wait ends, or an attempt fails, for no reason. The language allows it, so it is no fault.
+bool happens_spuriously(std::string_view what);
 
 /// What can end a wait early. The engine makes the `timeouts` and `eintr` choices itself.
 struct Patience {

@@ -9,17 +9,24 @@ namespace shmcheck::sim {
 model::EventId judge_failed_turn(std::uint32_t first_watched) {
   Engine& state = engine();
   const Thread& self = running();
-  if (!state.revisits_reads || recorded_next(self) != model::none) return model::none;
+  if (!state.revisits_reads || state.confirming_from != model::none || recorded_next(self) != model::none)
+    return model::none;
   const model::Graph& graph = *state.graph;
   const auto turn = graph.events_of(self.id).subspan(first_watched);
   if (turn.empty() || turn.front() < graph.frozen_bound()) return model::none;
   const auto last_read =
       std::find_if(turn.rbegin(), turn.rend(), [&](model::EventId id) { return is_read(graph[id]); });
-  if (last_read == turn.rend() || !may_skip_accesses_after(self, graph[*last_read])) return model::none;
-  if (state.strategy->is_dead_end(*last_read)) end_execution(Outcome::Blocked);
+  if (last_read == turn.rend()) return model::none;
+  // No revisit drops a choice that has gone its second way, or anything before it in its thread.
+  const bool is_final =
+      std::any_of(turn.rbegin(), last_read, [&](model::EventId id) { return is_spurious(graph[id]); }) ||
+      state.strategy->is_dead_end(*last_read);
+  state.is_dead_end |= is_final;
+  if (!may_skip_accesses_after(self, graph[*last_read])) return model::none;
+  if (is_final && state.optimisations.dead_ends) end_execution(Outcome::Blocked);
   // Two turns that write always miss each other, and that can be a hang.
   const bool writes = std::ranges::any_of(turn, [&](model::EventId id) { return is_write(graph[id]); });
-  return writes ? model::none : *last_read;
+  return writes || !state.optimisations.missed_writes ? model::none : *last_read;
 }
 
 void note_if_missed(model::EventId write) {
@@ -30,7 +37,7 @@ void note_if_missed(model::EventId write) {
     if (thread.status != Status::Waiting || thread.wait.last_read == model::none) continue;
     const model::Event& read = graph[thread.wait.last_read];
     if (read.location == graph[write].location && graph.position_of(read) < graph[write].position &&
-        recorded_next(thread) == model::none && thread.wait.last_read >= graph.frozen_bound()) {
+        recorded_next(thread) == model::none && graph.may_revisit(thread.wait.last_read, write)) {
       state.missed_write = write;
       return;
     }

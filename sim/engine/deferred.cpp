@@ -20,12 +20,10 @@ std::uint64_t hash_of_words(AddressRange bytes) {
   return sum;
 }
 
-// Another thread may act on a value that comes and goes.
 void note_compared_write() {
   const std::uint64_t difference = hash_of_words(deferred.compared) - deferred.hash_before;
-  if (difference == 0) return;
-  Loops& loops = running().loops;
-  may_be_shared(deferred.compared.begin) ? loops.note_change() : loops.note_private_write(difference);
+  if (difference != 0)
+    running().loops.history().changes().note_write(difference, may_be_shared(deferred.compared.begin));
 }
 
 }  // namespace

@@ -16,6 +16,8 @@
 #include "shmcheck/sim/engine/excuses.hpp"
 #include "shmcheck/sim/engine/failed_turns.hpp"
 #include "shmcheck/sim/engine/fibers.hpp"
+#include "shmcheck/sim/engine/lessons.hpp"
+#include "shmcheck/sim/engine/optimisations.hpp"
 #include "shmcheck/sim/engine/outcome.hpp"
 #include "shmcheck/sim/engine/strategy.hpp"
 #include "shmcheck/sim/engine/thread.hpp"
@@ -29,11 +31,29 @@ class Recorder;
 
 /// What running an event adds to the graph's own record of it.
 struct EventNote {
+  /// Its thread's, just after it.
   std::uint64_t time_ns = 0;
-  /// A write of a turn that left its thread waiting. It is no news to other waiting threads.
+  std::uint64_t slept_ns = 0;
+  /// It is part of a stutter.
   bool is_idle = false;
   /// As `ExecutionState::spot` was before it.
   Checkpoints::Spot spot = 0;
+};
+
+/// See cuts.hpp.
+struct WatchedTurn {
+  ThreadId thread;
+  std::uint32_t first;
+  std::uint32_t end;
+  bool is_skip;
+};
+
+/// See dry_run.hpp.
+struct LookAhead {
+  std::uint32_t limit = 0;
+  std::uint32_t calls = 0;
+  std::uint64_t start_bytes = 0;
+  std::uint32_t start_ms = 0;
 };
 
 /// What is forgotten between executions.
@@ -43,6 +63,15 @@ struct ExecutionState {
   Recorder* recorder = nullptr;
   bool revisits_reads = false;
   bool watches_all_calls = false;
+  bool has_slept = false;
+  bool was_spurious = false;
+  bool is_dry_run_of_all = false;
+  /// A thread waits for good, and the execution goes on only to find races.
+  bool is_dead_end = false;
+  /// While waits are being confirmed: the first event of that, and the thread whose turn the others react to.
+  model::EventId confirming_from = model::none;
+  ThreadId driver = model::none;
+  ArenaList<WatchedTurn> watched_turns;
   /// None is taken once more events than this have run.
   model::EventId last_checkpoint = 0;
   Thread* current = nullptr;
@@ -88,9 +117,11 @@ struct Engine : ExecutionState {
   Programs programs;
   /// One bit for each `model::Fault`.
   std::uint32_t enabled_faults = 0;
-  /// A would-be hang is followed for this many times the job's limit of turns.
-  static constexpr std::uint32_t full_persistence = 1000;
-  std::uint32_t persistence = full_persistence;
+  Optimisations optimisations;
+  /// The strategy's `turn_bound`.
+  std::uint32_t turn_bound = model::none;
+  /// The script holds every turn that confirming a wait adds.
+  bool trusts_script = false;
   bool trap_at_failure = false;
 
   /// If no program could tell, the launcher's reaping of a rank need not be a step.
@@ -114,10 +145,22 @@ struct Engine : ExecutionState {
   std::uint64_t switches = 0;
   model::Finding finding;
 
+  // These last while a graph is run again.
+  LookAhead look_ahead;
+  /// What the latest dry run of all found: a loop ends, or none does at this size of the graph.
+  bool some_loop_ends = false;
+  model::EventId endless_at = model::none;
+
   // These add up over executions.
   /// By hash, the calls that have been seen to come round.
   std::bitset<1 << 12> loop_contexts;
   FailedTurns failed_turns;
+  Lessons lessons;
+  /// The threads whose failed turns were dropped in the belief that their stacks are private.
+  std::set<std::uint32_t> trusted_stacks;
+  /// One bit for each `Cut`.
+  std::uint32_t cuts = 0;
+  std::uint32_t longest_loop = 0;
   std::set<std::string_view> assumptions;
   /// By a hash of the fault and the place in the program. Only kept if there are `symbols`.
   std::map<std::uint64_t, model::FaultSite> fault_sites;

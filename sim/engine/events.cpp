@@ -15,17 +15,15 @@ using model::none;
 /// For events that are no accesses. Returns the event's value.
 Pick run_simple(const Event& event, Question question = {}) {
   Loops& loops = running().loops;
-  // In the previous turn no fault struck, or the loop would not be repeating.
-  if (loops.is_repeating() && loops.repeated(event.kind, none) != nullptr) return 0;
-  take_turn();
+  if (!loops.is_skipping()) take_turn();
   // A restart belongs to the crash before it.
   if (question.fault && question.fault != model::Fault::Restart &&
       engine().faults_fired >= engine().job.max_faults)
     question.choices = 1;
-  const auto pick =
-      static_cast<Pick>((*engine().graph)[run_event<Form::Other>(event, nullptr, question)].value);
-  if (event.kind == EventKind::Choice) loops.note_choice(pick != 0);
-  return pick;
+  if (!loops.is_skipping())
+    return static_cast<Pick>((*engine().graph)[run_event<Form::Other>(event, nullptr, question)].value);
+  if (question.choices > 1) loops.skip_choice();
+  return 0;
 }
 
 }  // namespace
@@ -34,6 +32,15 @@ void fence(Order order) { run_simple({.kind = EventKind::Fence, .order = order})
 
 std::uint32_t choose(std::uint32_t count) {
   return count < 2 ? 0 : run_simple({.kind = EventKind::Choice}, {.choices = count});
+}
+
+bool happens_spuriously(std::string_view what) {
+  if (run_simple({.kind = EventKind::Choice, .spurious = true},
+                 {.choices = engine().is_dead_end ? 1U : 2U}) == 0)
+    return false;
+  engine().was_spurious = true;
+  if (Recorder* recorder = engine().recorder) recorder->add_spurious(what);
+  return true;
 }
 
 Pick run_fault_choice(model::Fault fault, Pick choices) {
@@ -53,7 +60,7 @@ void run_start() {
 ThreadId run_spawn(FunctionRef<Thread&(ThreadId)> create) {
   settle();
   const Engine& state = engine();
-  running().loops.stop_repeating();
+  running().loops.stop_skipping();
   take_turn();
   const EventId recorded = recorded_next(running());
   ThreadId id = 0;
@@ -66,26 +73,29 @@ ThreadId run_spawn(FunctionRef<Thread&(ThreadId)> create) {
   if (id == max_threads)
     unsupported(text("more than {} threads and processes in one execution", max_threads));
   Cell& start = create(id).start;
-  running().loops.note_effect();
   start.latest = run_event<Form::Write>(
       {.value = id, .kind = EventKind::Write, .order = Order::Release, .kernel = true}, &start);
   return id;
 }
 
-void run_notice(EventId write) {
-  Cell cell{.location = (*engine().graph)[write].location};
-  take_turn();
-  run_event<Form::Read>({.source = write, .kind = EventKind::Read, .awaited = true}, &cell);
+void run_wake(Wake wake) {
+  Engine& state = engine();
+  Thread& self = running();
+  if (self.loops.is_dry()) return;
+  if (wake != Wake::Retry) {
+    run_event<Form::Other>({.value = static_cast<Value>(wake), .kind = EventKind::Expiry, .freezes = true});
+    if (wake == Wake::Killed || !self.wait.is_periodic) self.loops.leave();
+    return;
+  }
+  const EventId id =
+      run_event<Form::Other>({.value = LoopPlan::Retry, .kind = EventKind::Loop, .freezes = true});
+  self.retried_for = state.confirming_from = std::min(state.confirming_from, id);
+  state.driver = self.id;
 }
 
-void run_expiry(Expiry expiry) {
-  if (expiry != Expiry::Persist) running().loops.note_effect();
-  run_event<Form::Other>({.value = static_cast<Value>(expiry), .kind = EventKind::Expiry});
-}
-
-EventId run_loop_plan() {
+EventId run_loop_plan(const Question& question) {
   take_turn();
-  return run_event<Form::Other>({.kind = EventKind::Loop});
+  return run_event<Form::Other>({.kind = EventKind::Loop}, nullptr, question);
 }
 
 }  // namespace shmcheck::sim

@@ -9,16 +9,14 @@ bool may_skip_accesses_after(const Thread& thread, const model::Event& read) {
   if (thread.checked_at > read.index) return false;
   if (thread.stack_checked_at <= read.index) return true;
   if (thread.shares_stack) return false;
-  assume(
-      "Turns of a waiting loop that change nothing are skipped. A race on the waiter's local variables in "
-      "such a turn is missed, unless another thread is seen to use that stack.");
+  engine().trusted_stacks.insert(thread.id);
   return true;
 }
 
 void FailedTurns::add(StateKey state, model::Value value) {
   if (!sees_everything_) sees_everything_ = is_wholly_instrumented(engine().programs);
   const std::uint64_t key = key_of(state, value);
-  if (*sees_everything_) keys_[key % keys_.size()] = key;
+  if (*sees_everything_ && engine().optimisations.known_failed_turns) keys_[key % keys_.size()] = key;
 }
 
 }  // namespace shmcheck::sim

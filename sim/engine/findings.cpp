@@ -2,6 +2,7 @@
 
 #include "shmcheck/sim/engine/recorder.hpp"
 #include "shmcheck/sim/engine/scheduler.hpp"
+#include "shmcheck/sim/engine/wake_conditions.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -11,6 +12,7 @@ using model::BugKind;
 /// `culprit` is where a debugger stops.
 [[noreturn]] void end_with(BugKind kind, std::string_view message, const Thread& culprit) {
   Engine& state = engine();
+  running().loops.stop_skipping();
   state.finding.kind = kind;
   state.finding.message = message;
   if (state.trap_at_failure && culprit.is_on_stack(culprit.gate.registers.rsp - 1)) {
@@ -26,11 +28,14 @@ void cite(std::uint32_t step) {
 
 void cite_wait(const Thread& thread) {
   Recorder& recorder = *engine().recorder;
-  if (thread.status != Status::Waiting) return cite(recorder.step_of(thread.id));
+  const std::uint32_t first =
+      thread.status == Status::Waiting ? thread.wait.first_watched : thread.loops.cycle_from(thread.executed);
+  const std::size_t cited = engine().finding.steps.size();
   const model::Graph& graph = *engine().graph;
-  for (const model::EventId id : graph.events_of(thread.id).subspan(thread.wait.first_watched)) {
+  for (const model::EventId id : events_since(thread, std::min(first, thread.executed))) {
     if (is_read(graph[id])) cite(recorder.step_of_event(id));
   }
+  if (engine().finding.steps.size() == cited) cite(recorder.step_of(thread.id));
 }
 
 }  // namespace
@@ -81,21 +86,16 @@ void end_with_bad_access(std::uint64_t address, std::uint64_t size, std::string_
   end_with(BugKind::BadAccess, message, running());
 }
 
-void end_with_hang() {
+void end_with_hang(std::string_view message) {
   const Engine& state = engine();
   const Thread* culprit = nullptr;
-  bool counts = false;
   for (ThreadId id = 0; id < state.thread_bound; ++id) {
     const Thread& thread = state.thread(id);
-    if (thread.status == Status::Absent || thread.status == Status::Ended) continue;
+    if (!is_live(thread)) continue;
     if (culprit == nullptr) culprit = &thread;
-    counts = counts || thread.wait.counts;
     if (recording()) cite_wait(thread);
   }
-  end_with(BugKind::Hang,
-           counts ? "every remaining thread waits, and no loop gave up within the limit of loop turns"
-                  : "every remaining thread waits for ever",
-           *culprit);
+  end_with(BugKind::Hang, message, *culprit);
 }
 
 }  // namespace shmcheck::sim

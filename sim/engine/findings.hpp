@@ -22,7 +22,7 @@ namespace shmcheck::sim {
 /// Adds to the explanation of the finding that is about to end the execution. `step` may be `none`.
 void add_note(std::string_view sentence, std::uint32_t step);
 
-/// Every live thread waits.
-[[noreturn]] void end_with_hang();
+/// Every live thread waits or retries.
+[[noreturn]] void end_with_hang(std::string_view message);
 
 }  // namespace shmcheck::sim

@@ -1,11 +1,14 @@
-// What happens when no thread can run.
+// What happens when no thread can run: a wait ends, or the execution does.
 #pragma once
 
-#include "shmcheck/sim/engine/thread.hpp"
+#include "shmcheck/sim/engine/lag.hpp"
 
 namespace shmcheck::sim {
 
-/// Returns the thread whose wait ends, with its `expiry` set, or else ends the execution.
-Thread& resolve_quiescence();
+/// Returns the thread that goes on, with its `wake` set. `horizon` is null if time plays no part.
+Thread& resolve_quiescence(const Horizon* horizon);
+
+/// Ends the execution with a hang if the threads' latest turns make each other retry for ever.
+void end_if_livelock();
 
 }  // namespace shmcheck::sim

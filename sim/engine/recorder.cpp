@@ -22,6 +22,7 @@ constexpr std::size_t most_output_bytes = 1 << 20;
 
 bool heads_release_sequence(const model::Graph& graph, EventId write) {
   for (; write != none; write = graph[graph[write].paired_read].source) {
+    if (graph[write].clock) break;
     if (releases(graph[write].order) || graph[write].release_fence != none) return true;
     if (graph[write].paired_read == none) break;
   }
@@ -79,7 +80,7 @@ void Recorder::add_output(std::string_view text) {
 void Recorder::open_call(std::string_view operation) {
   if (is_surveying_) return;
   close_call();
-  if (!running().loops.is_repeating()) progress().pending = new_step(StepKind::Call, operation);
+  if (!running().loops.is_skipping()) progress().pending = new_step(StepKind::Call, operation);
 }
 
 void Recorder::set_detail(std::string_view detail) {
@@ -105,7 +106,7 @@ void Recorder::add_event(EventId id) {
     return;
   }
   if (event.index == 0 && source != none) thread.pending = Step{running().id, StepKind::Call, "start"};
-  if (event.kind == EventKind::Expiry && event.value == static_cast<Value>(Expiry::Deadline)) {
+  if (event.kind == EventKind::Expiry && event.value == static_cast<Value>(Wake::Deadline)) {
     const std::uint32_t call = commit(thread);
     if (call != none)
       append(
@@ -164,7 +165,7 @@ std::uint32_t Recorder::open_mpi_call(std::string_view name) {
   close_call();
   Progress& thread = progress();
   std::uint32_t& step = thread.mpi_calls.try_emplace(call_context(), none).first->second;
-  if (step != none && (running().loops.is_repeating() || steps_.size() >= most_steps_without_events)) {
+  if (step != none && (running().loops.is_skipping() || steps_.size() >= most_steps_without_events)) {
     ++steps_[step].turns;
   } else {
     step = append(new_step(StepKind::Call, name));
@@ -202,6 +203,14 @@ void Recorder::add_fault(model::Fault fault, std::string_view detail) {
   append(std::move(step));
 }
 
+void Recorder::add_spurious(std::string_view what) {
+  if (is_surveying_) return;
+  Step step = new_step(StepKind::Fault, "spurious");
+  step.detail = fmt::format("{} for no reason, as the language allows", what);
+  commit(progress());
+  append(std::move(step));
+}
+
 std::uint32_t Recorder::add_failure(model::BugKind kind, std::string_view message) {
   if (is_surveying_) return none;
   Progress& thread = progress();
@@ -234,7 +243,7 @@ Step Recorder::new_step(StepKind kind, std::string_view operation) {
 }
 
 Step* Recorder::open_step() {
-  if (is_surveying_ || running().loops.is_repeating()) return nullptr;
+  if (is_surveying_ || running().loops.is_skipping()) return nullptr;
   Progress& thread = progress();
   if (thread.pending) return &*thread.pending;
   return thread.call == none ? nullptr : &steps_[thread.call];

@@ -59,6 +59,7 @@ class Recorder {
                                        std::string_view operation);
 
   void add_fault(model::Fault fault, std::string_view detail);
+  void add_spurious(std::string_view what);
   std::uint32_t add_failure(model::BugKind kind, std::string_view message);
 
   std::uint32_t step_of(ThreadId thread);

@@ -1,6 +1,8 @@
 // Runs one event of the running thread: repeats it if the graph has it, or else adds it and has it decided.
 #pragma once
 
+#include "shmcheck/sim/engine/clock.hpp"
+#include "shmcheck/sim/engine/lag.hpp"
 #include "shmcheck/sim/engine/recorder.hpp"
 #include "shmcheck/sim/engine/scheduler.hpp"
 
@@ -23,8 +25,16 @@ inline model::EventId repeat_event(model::EventId id, const model::Event& event,
   const bool same = recorded.kind == event.kind && (cell == nullptr || cell->location == recorded.location) &&
                     (!is_write(event) || event.value == recorded.value);
   if (!same) diverged();
+  // Its wait may have ended for a write that the graph no longer shows as the reason.
+  if (recorded.slept_ms != 0) sleep_until_ns(recorded.slept_ms * ns_per_ms);
   --engine().unreplayed;
   return id;
+}
+
+inline Restraint restraint_of(const Thread& thread) {
+  if (engine().confirming_from != model::none) return Restraint::Confirming;
+  if (!thread.loops.is_past_bound()) return Restraint::None;
+  return thread.woken_at == thread.executed ? Restraint::Woken : Restraint::PastBound;
 }
 
 /// Each is a path of its own through the functions that run an event.
@@ -41,7 +51,11 @@ template <Form Of>
   const model::EventId id = Of == Form::Read    ? graph.add_read(event, running().id, cell->location)
                             : Of == Form::Write ? graph.add_write(event, running().id, cell->location)
                                                 : graph.add(event, running().id);
-  const Pick pick = state.strategy->pick({graph, state.consistency, question, id, state.missed_write});
+  if (state.has_slept)
+    graph.set_slept_ms(
+        id, static_cast<std::uint32_t>(std::min<std::uint64_t>(running().slept_ns / ns_per_ms, UINT32_MAX)));
+  const Pick pick = state.strategy->pick(
+      {graph, state.consistency, question, id, state.missed_write, restraint_of(running())});
   if (pick == model::none) end_execution(Outcome::Inconsistent);
   if (Of == Form::Write) {
     graph.insert_write(id, graph.last_position(cell->location) - pick);
@@ -62,9 +76,12 @@ template <Form Of>
       recorded == model::none ? add_event<Of>(event, cell, question) : repeat_event(recorded, event, cell);
   if (Of == Form::Read) {
     const model::EventId source = (*state.graph)[id].source;
-    if (source != model::none) self.time_ns = std::max(self.time_ns, state.notes[source].time_ns);
+    if (source != model::none) {
+      self.time_ns = std::max(self.time_ns, state.notes[source].time_ns);
+      self.slept_ns = std::max(self.slept_ns, state.notes[source].slept_ns);
+    }
   }
-  state.notes[id] = {self.time_ns, false, state.spot};
+  state.notes[id] = {self.time_ns, self.slept_ns, false, state.spot};
   ++self.executed;
   ++state.events_run;
   state.run_bound = std::max(state.run_bound, id + 1);

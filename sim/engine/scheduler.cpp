@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "shmcheck/sim/engine/clock.hpp"
 #include "shmcheck/sim/engine/dead_ends.hpp"
 #include "shmcheck/sim/engine/deferred.hpp"
+#include "shmcheck/sim/engine/dry_run.hpp"
 #include "shmcheck/sim/engine/events.hpp"
-#include "shmcheck/sim/engine/news.hpp"
 #include "shmcheck/sim/engine/quiescence.hpp"
 #include "shmcheck/sim/engine/signals.hpp"
+#include "shmcheck/sim/engine/wake_conditions.hpp"
 #include "shmcheck/sim/memory/overlay.hpp"
 #include "shmcheck/sim/memory/regions.hpp"
 #include "shmcheck/sim/os/process.hpp"
@@ -21,36 +23,69 @@ using model::EventId;
 using model::EventKind;
 using model::none;
 
+/// Whether it could run, were it not for the time.
+[[gnu::always_inline]] inline bool is_awake(const Thread& thread) {
+  const Engine& state = engine();
+  switch (thread.status) {
+    case Status::Ready: return true;
+    case Status::Sleeping: return thread.wait.cell->latest != none;
+    case Status::Waiting:
+    case Status::Yielding:
+      return state.revisits_reads && state.confirming_from == none ? has_unrevisitable_news(thread)
+                                                                   : has_news(thread);
+    default: return false;
+  }
+}
+
 class RunnableThreads final : public Threads {
  public:
+  RunnableThreads() {
+    if (engine().has_slept && engine().confirming_from == none)
+      horizon_.emplace([](const Thread& thread) { return is_awake(thread); });
+  }
+
+  const Horizon* horizon() const { return horizon_ ? &*horizon_ : nullptr; }
   ThreadId bound() const override { return engine().thread_bound; }
-  bool is_stalled(ThreadId id) const override { return engine().thread(id).status == Status::Stalled; }
 
   Current current() const override {
     const Thread& self = running();
-    if (self.status == Status::Ready) return {self.id, true, self.is_inside_call};
-    return {self.id, can_run(self.id), false};
+    if (self.status == Status::Ready && !horizon_) return {self.id, true, self.is_inside_call};
+    const bool runs = can_run(self.id);
+    return {self.id, runs, runs && self.status == Status::Ready && self.is_inside_call};
   }
 
-  bool can_run(ThreadId id) const override {
-    const Engine& state = engine();
-    const Thread& thread = state.thread(id);
-    switch (thread.status) {
-      case Status::Ready: return true;
-      case Status::Sleeping: return thread.wait.cell->latest != none;
-      case Status::Waiting:
-      // Reads that justify an expiry cannot be revisited, so their turn is extended instead.
-      case Status::Parked:
-        return has_news(thread, state.revisits_reads ? state.graph->frozen_bound() : none) ||
-               overwriting_write(thread) != none;
-      default: return false;
+  Readiness readiness(ThreadId id) const override {
+    const Thread& thread = engine().thread(id);
+    Readiness readiness = Readiness::Ready;
+    if (!is_awake(thread)) {
+      const bool loops = thread.status == Status::Waiting && thread.wait.after != Wait::Call;
+      readiness = thread.status == Status::Yielding  ? Readiness::Yielding
+                  : thread.status == Status::Stalled ? Readiness::Stalled
+                  : loops                            ? Readiness::Looping
+                                                     : Readiness::Blocked;
     }
+    if (!horizon_) return readiness;
+    if (readiness == Readiness::Blocked)
+      return !engine().revisits_reads && horizon_->is_due(thread) ? Readiness::Ready : readiness;
+    if (horizon_->needs_turn_of(thread)) return Readiness::Ready;
+    return readiness != Readiness::Looping && horizon_->holds(thread) ? Readiness::Held : readiness;
   }
+
+  ThreadId due() const override {
+    for (ThreadId id = 0; horizon_ && id < bound() && horizon_->has_moved_on(); ++id) {
+      if (!is_awake(engine().thread(id)) && horizon_->is_due(engine().thread(id))) return id;
+    }
+    return none;
+  }
+
+  void retry(ThreadId id) const override { set_wake(engine().thread(id), Wake::Retry); }
 
   bool would_wait(ThreadId id) const override {
     const Thread& thread = engine().thread(id);
     const PendingRead& read = thread.pending_read;
-    if ((read.state == 0 && read.is_busy == nullptr) || thread.process->has_relatives) return false;
+    if ((read.state == 0 && read.is_busy == nullptr) || thread.process->has_relatives ||
+        !engine().optimisations.postponing)
+      return false;
     const Value latest = read_word({layout::pointer(read.address), read.size});
     if (read.is_busy != nullptr) return (*read.is_busy)(latest);
     return !thread.shares_stack && engine().failed_turns.contains(read.state, latest);
@@ -64,6 +99,9 @@ class RunnableThreads final : public Threads {
     while (id < bound() && (engine().thread(id).status == Status::Ended || !can_run(id))) ++id;
     return id < bound() ? id : none;
   }
+
+ private:
+  std::optional<Horizon> horizon_;
 };
 
 bool has_run(const Event& event) {
@@ -94,14 +132,20 @@ Thread& next_to_replay() {
 Thread& choose_next() {
   Engine& state = engine();
   if (state.unreplayed != 0) return next_to_replay();
+  if (state.is_dry_run_of_all || running().loops.is_dry()) return next_in_dry_run();
   if (state.open_updates != 0) {
     if (running().open_update != none) return running();
     for (ThreadId id = 0;; ++id) {
       if (state.thread(id).open_update != none) return state.thread(id);
     }
   }
-  const ThreadId next = state.strategy->schedule(RunnableThreads());
-  return next != none ? state.thread(next) : resolve_quiescence();
+  const RunnableThreads threads;
+  const ThreadId id = state.strategy->schedule(threads);
+  if (id == none) return resolve_quiescence(threads.horizon());
+  Thread& next = state.thread(id);
+  if (threads.horizon() != nullptr && !is_awake(next) && expiry_ns(next) != never_ns)
+    set_wake(next, Wake::Deadline);
+  return next;
 }
 
 void switch_to(Thread& next, bool gives_turn) {
@@ -126,38 +170,32 @@ bool offer_checkpoint(const Thread& self) {
   if (size != state.run_bound || size == 0) return false;
   state.spot = Checkpoints::spot_after(size - 1, (*state.graph)[size - 1]);
   // Not where the thread was chosen only because no other could run: that choice cannot be made twice.
-  return state.checkpoints.is_wanted(state.spot, size) && self.expiry == Expiry::None &&
+  return state.checkpoints.is_wanted(state.spot, size) && self.wake == Wake::News &&
          (self.status == Status::Ready || self.status == Status::Waiting ||
           self.status == Status::Sleeping) &&
          state.checkpoints.take(state.spot);
 }
 
 /// How the graph says that the running thread's wait ends.
-Expiry recorded_expiry() {
+Wake recorded_wake() {
   const EventId next = recorded_next(running());
-  if (next == none || (*engine().graph)[next].kind != EventKind::Expiry) return Expiry::None;
-  return static_cast<Expiry>((*engine().graph)[next].value);
+  if (next == none) return Wake::News;
+  const Event& event = (*engine().graph)[next];
+  if (event.kind == EventKind::Loop && event.value == LoopPlan::Retry) return Wake::Retry;
+  return event.kind == EventKind::Expiry ? static_cast<Wake>(event.value) : Wake::News;
 }
 
-void expire(Expiry expiry) {
+void wake_by(Wake wake) {
   running().has_turn = false;
-  run_expiry(expiry);
-  if (expiry == Expiry::Killed) stop_doomed_thread();
-}
-
-/// Makes the next turn depend on the write that calls for it, so that no revisit keeps one without the other.
-void notice_overwritten_store(const Thread& thread) {
-  const EventId next = recorded_next(thread);
-  const model::Graph& graph = *engine().graph;
-  const EventId write = next == none          ? overwriting_write(thread)
-                        : graph[next].awaited ? graph[next].source
-                                              : none;
-  if (write != none) run_notice(write);
+  run_wake(wake);
+  if (wake == Wake::Killed) stop_doomed_thread();
 }
 
 void offer_to_postpone(const Thread& thread, std::uint32_t first_watched) {
   const Engine& state = engine();
-  if (!state.revisits_reads || state.unreplayed != 0 || first_watched == thread.executed) return;
+  if (!state.revisits_reads || state.unreplayed != 0 || first_watched == thread.executed ||
+      !state.optimisations.postponing)
+    return;
   const RunnableThreads threads;
   if (threads.next_to_run(0) == thread.id && threads.next_to_run(thread.id + 1) == none) return;
   const EventId first = state.graph->events_of(thread.id)[first_watched];
@@ -180,30 +218,37 @@ void reschedule() {
   self.has_turn = true;
 }
 
-void stop_if_recorded() {
-  if (recorded_expiry() == Expiry::Killed) expire(Expiry::Killed);
+void set_wake(Thread& thread, Wake wake) {
+  engine().checkpoints.before_change(thread);
+  thread.wake = wake;
 }
 
-Expiry suspend(Status status, const Wait& wait) {
+void stop_if_recorded() {
+  if (recorded_wake() == Wake::Killed) wake_by(Wake::Killed);
+}
+
+Wake suspend(Status status, const Wait& wait) {
+  Engine& state = engine();
   Thread& self = running();
-  if (status == Status::Waiting) offer_to_postpone(self, wait.first_watched);
+  const bool has_failed = status == Status::Waiting && !self.loops.is_dry();
+  if (has_failed) offer_to_postpone(self, wait.first_watched);
   self.status = status;
   self.wait = wait;
-  if (status == Status::Waiting && !wait.stores) self.wait.last_read = judge_failed_turn(wait.first_watched);
-  if (self.wait.last_read != none) ++engine().watched_waits;
+  if (has_failed && wait.after != Wait::Restoring && !wait.writes)
+    self.wait.last_read = judge_failed_turn(wait.first_watched);
+  if (self.wait.last_read != none) ++state.watched_waits;
   reschedule();
-  if (self.wait.last_read != none) --engine().watched_waits;
+  if (self.wait.last_read != none) --state.watched_waits;
+  const Wake wake = state.unreplayed != 0 ? recorded_wake() : self.wake;
+  if (state.has_slept && status == Status::Waiting && wake == Wake::News && recorded_next(self) == none)
+    sleep_until_ns(resume_ns(self));
+  if (status != Status::Yielding) self.woken_at = self.executed;
   self.status = Status::Ready;
+  self.wake = Wake::News;
   // It may compute for long before its next event, so it must ask for that turn.
   if (status == Status::Stalled || status == Status::Dormant) self.has_turn = false;
-  const Expiry expiry = engine().unreplayed != 0 ? recorded_expiry() : self.expiry;
-  self.expiry = Expiry::None;
-  if (expiry != Expiry::None) {
-    expire(expiry);
-  } else if (wait.stores) {
-    notice_overwritten_store(self);
-  }
-  return expiry;
+  if (wake != Wake::News) wake_by(wake);
+  return wake;
 }
 
 void retire(Status status) {
@@ -242,7 +287,7 @@ void diverged() {
 void stall() {
   settle();
   end_if_silent_too_long();
-  if (recorded_next(running()) != none && recorded_expiry() != Expiry::Killed) return;
+  if (recorded_next(running()) != none && recorded_wake() != Wake::Killed) return;
   constexpr std::uint32_t sleeps_until_dormant = 10'000;
   suspend(running().sleeps >= sleeps_until_dormant ? Status::Dormant : Status::Stalled);
 }

@@ -15,6 +15,8 @@ inline model::EventId recorded_next(const Thread& thread) {
 
 /// Lets the graph or the strategy choose a thread, and returns when that is the running one.
 void reschedule();
+/// Says why the thread, which is about to be chosen, stops waiting.
+void set_wake(Thread& thread, Wake wake);
 /// Stops the running thread if the graph says that it is killed here.
 void stop_if_recorded();
 
@@ -31,8 +33,8 @@ inline void take_turn_for_update() {
   if (engine().unreplayed != 0 && recorded_next(running()) == model::none) take_turn();
 }
 
-/// Lets others run until the wait is over. `Expiry::None` means that what it waited for has come.
-Expiry suspend(Status status, const Wait& wait = {});
+/// Lets others run until the wait is over.
+Wake suspend(Status status, const Wait& wait = {});
 
 /// The running thread never runs again.
 [[noreturn]] void retire(Status status);

@@ -3,15 +3,26 @@
 namespace shmcheck::sim {
 
 model::ThreadId Scripted::schedule(const Threads& threads) {
-  if (threads.next_to_run(0) == model::none) return model::none;
+  const bool is_quiescent = threads.next_to_run(0) == model::none;
   // A stalled thread may only be computing, but an edited script may have left it polling.
   constexpr std::uint32_t most_fruitless_turns = 1 << 14;
   for (; !rest_.empty(); rest_ = rest_.subspan(1)) {
-    const model::ThreadId thread = rest_.front().thread;
-    if (thread >= threads.bound()) continue;
-    if (threads.can_run(thread)) return thread;
-    if (threads.is_stalled(thread) && ++fruitless_turns_ < most_fruitless_turns) return thread;
+    const auto [thread, pick] = rest_.front();
+    const Readiness readiness = thread < threads.bound() ? threads.readiness(thread) : Readiness::Blocked;
+    if (pick == model::expiry_pick) {
+      if (is_quiescent) return model::none;
+      if (readiness != Readiness::Ready) continue;
+    }
+    if (pick == LoopPlan::Retry) {
+      if (readiness != Readiness::Looping || !is_quiescent) continue;
+      threads.retry(thread);
+    }
+    if (readiness == Readiness::Ready || readiness == Readiness::Looping || readiness == Readiness::Yielding)
+      return thread;
+    if (is_quiescent) return model::none;
+    if (readiness == Readiness::Stalled && ++fruitless_turns_ < most_fruitless_turns) return thread;
   }
+  if (is_quiescent) return model::none;
   constexpr std::uint32_t turns_per_switch = 1000;
   const bool is_due = ++unscripted_turns_ % turns_per_switch == 0;
   model::ThreadId thread = threads.current().thread;
@@ -24,11 +35,15 @@ model::ThreadId Scripted::schedule(const Threads& threads) {
 Pick Scripted::pick(const Decision& decision) {
   const model::Event& event = graph_[decision.event];
   Pick wanted = 0;
-  if (!rest_.empty() && rest_.front().thread == event.thread) {
+  const bool is_in_script = has_all_events_ || !(event.clock || event.spurious || decision.question.works);
+  if (!rest_.empty() && rest_.front().thread == event.thread && is_in_script) {
     wanted = rest_.front().pick;
     rest_ = rest_.subspan(1);
     fruitless_turns_ = 0;
+  } else if (!rest_.empty() && decision.question.works) {
+    return LoopPlan::Skip;
   }
+  if (event.freezes || wanted == model::expiry_pick || wanted == LoopPlan::Retry) return 0;
   if (event.kind == model::EventKind::Loop) return wanted;
   decision.allowed(allowed_, wanted);
   return allowed_.empty() ? model::none : allowed_.back();

@@ -10,7 +10,9 @@ namespace shmcheck::sim {
 /// For one execution.
 class Scripted final : public Strategy {
  public:
-  explicit Scripted(std::span<const model::Choice> script) : rest_(script) {}
+  /// `version` is that of the trace which the script is from.
+  explicit Scripted(std::span<const model::Choice> script, std::uint32_t version = model::trace_version)
+      : rest_(script), has_all_events_(version > 1) {}
 
   model::Graph& graph() override { return graph_; }
   model::ThreadId schedule(const Threads& threads) override;
@@ -19,6 +21,8 @@ class Scripted final : public Strategy {
 
  private:
   std::span<const model::Choice> rest_;
+  /// Version 1 had no events for clocks, spurious failures and loops that work.
+  bool has_all_events_;
   model::Graph graph_;
   std::vector<Pick> allowed_;
   /// How often in a row the next choice's thread has been resumed without taking an event.

@@ -24,6 +24,7 @@ struct Caught {
 Caught caught;
 volatile std::uint64_t progress_seen = 0;
 volatile std::uint32_t silent_ms = 0;
+volatile std::uint32_t ticked_ms = 0;
 
 bool is_silent_too_long() {
   const Engine& state = engine();
@@ -95,6 +96,7 @@ bool tick_means_hang(std::uint64_t rip) {
 void handle(int signal, siginfo_t* info, void* context) {
   greg_t* saved = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
   const auto rip = static_cast<std::uint64_t>(saved[REG_RIP]);
+  if (signal == SIGVTALRM) ticked_ms = ticked_ms + tick_ms;
   if (signal == SIGTRAP && engine().trap_at_failure) return;
   if (!engine().fibers.is_inside() || running().gate.engine_rsp == 0) {
     // Not the program's fault but ours: the instruction runs again, and ends the process.
@@ -142,6 +144,8 @@ Signals::~Signals() {
     sigaction(handled[index], &old_actions_[index], nullptr);
   sigaltstack(&old_stack_, nullptr);
 }
+
+std::uint32_t processor_ms() { return ticked_ms; }
 
 void end_if_silent_too_long() {
   if (is_silent_too_long()) end_with_silence();

@@ -27,6 +27,9 @@ class Signals {
   itimerval old_timer_{};
 };
 
+/// The processor time of this process, in steps of the watchdog's.
+std::uint32_t processor_ms();
+
 /// For a thread that is in the engine too often for the watchdog to catch it outside.
 void end_if_silent_too_long();
 

@@ -17,7 +17,7 @@ void start_ranks(Strategy& strategy, Recorder* recorder) {
   state.graph = &strategy.graph();
   state.revisits_reads = strategy.revisits_reads();
   state.watches_all_calls = strategy.repeats_others();
-  state.last_checkpoint = strategy.most_unchanged();
+  state.last_checkpoint = state.optimisations.checkpoints ? strategy.most_unchanged() : 0;
   state.recorder = recorder;
   const std::uint32_t ranks = rank_count(state.job);
   for (std::uint32_t rank = 0; rank < ranks; ++rank) create_rank(rank, start_rank);
@@ -51,6 +51,10 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
   if (strategy.is_blocked()) return Outcome::Blocked;
   model::EventId unchanged = strategy.begin_run();
   if (state.strategy != &strategy) unchanged = 0;
+  state.turn_bound = strategy.turn_bound();
+  state.some_loop_ends = false;
+  effort_ = 0;
+  state.endless_at = model::none;
   for (;;) {
     const bool resumes = state.checkpoints.go_back(unchanged);
     if (!resumes) start_ranks(strategy, recorder);
@@ -58,38 +62,49 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
     if (state.notes.size() < state.graph->size()) state.notes.resize(state.graph->size());
     ++state.progress;
     run_threads(resumes ? running() : state.thread(0));
-    if (state.outcome != Outcome::Revised) return state.outcome;
+    effort_ += state.effort + state.graph->size();
+    if (state.outcome != Outcome::Revised) break;
     unchanged = state.revised_from;
   }
+  judge_watched_turns();
+  return state.outcome;
 }
 
+// The first run settles whatever takes looking ahead. The other two stop before the turns that confirm a
+// hang.
 model::Trace Simulator::record(const model::Script& choices, std::optional<model::BugKind> expected,
                                model::Symbols& symbols, bool trap_at_failure) {
-  Recorder recorder(symbols);
-  Scripted survey(choices);
+  Engine& state = *engine_;
   set_impatient(expected == model::BugKind::Hang);
+  Scripted first(choices);
+  const bool hangs = run(first) == Outcome::Finding && state.finding.kind == model::BugKind::Hang;
+  const model::Script taken = script();
+  const std::span shown = std::span(taken).first(
+      std::min<std::size_t>(hangs ? state.confirming_from : model::none, taken.size()));
+
+  state.trusts_script = true;
+  Recorder recorder(symbols);
+  Scripted survey(shown);
   run(survey, &recorder);
   set_impatient(false);
   recorder.end_survey();
 
-  Scripted strategy(choices);
-  engine_->trap_at_failure = trap_at_failure;
+  Scripted strategy(shown);
+  state.trap_at_failure = trap_at_failure;
   const Outcome outcome = run(strategy, &recorder);
-  engine_->trap_at_failure = false;
+  state.trap_at_failure = state.trusts_script = false;
 
   model::Trace trace;
   trace.job = engine_->job;
   trace.job.limits = limits_;
   for (const auto& program : engine_->programs) trace.build_ids.push_back(program->build_id);
-  trace.choices = script();
+  trace.choices = taken;
   if (outcome == Outcome::Finding) trace.finding = engine_->finding;
   recorder.move_into(trace);
   return trace;
 }
 
 const model::Finding& Simulator::finding() const { return engine_->finding; }
-
-std::uint64_t Simulator::effort() const { return engine_->effort + engine_->graph->size(); }
 
 model::Script Simulator::script() const {
   model::Cut cut(std::max(engine_->thread_bound, engine_->graph->thread_bound()));
@@ -100,11 +115,18 @@ model::Script Simulator::script() const {
 }
 
 void Simulator::set_impatient(bool impatient) {
-  constexpr std::uint32_t short_silence_ms = 60;
-  engine_->persistence = impatient ? 2 : Engine::full_persistence;
+  constexpr std::uint32_t short_silence_ms = 120;
   engine_->job.limits.silence_ms =
       impatient ? std::min(short_silence_ms, limits_.silence_ms) : limits_.silence_ms;
 }
+
+Lessons& Simulator::lessons() { return engine_->lessons; }
+
+const std::set<std::uint32_t>& Simulator::trusted_stacks() const { return engine_->trusted_stacks; }
+
+bool Simulator::was_spurious() const { return engine_->was_spurious; }
+
+Cuts Simulator::take_cuts() { return sim::take_cuts(); }
 
 std::vector<std::string> Simulator::assumptions() const {
   return {engine_->assumptions.begin(), engine_->assumptions.end()};

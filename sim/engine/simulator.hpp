@@ -9,6 +9,8 @@
 
 #include "shmcheck/model/report.hpp"
 #include "shmcheck/model/symbols.hpp"
+#include "shmcheck/sim/engine/cuts.hpp"
+#include "shmcheck/sim/engine/lessons.hpp"
 #include "shmcheck/sim/engine/outcome.hpp"
 #include "shmcheck/sim/engine/strategy.hpp"
 #include "shmcheck/sim/load/program.hpp"
@@ -36,7 +38,9 @@ class Simulator {
   /// Without steps.
   const model::Finding& finding() const;
   /// A measure of its cost that does not depend on the machine.
-  std::uint64_t effort() const;
+  std::uint64_t effort() const { return effort_; }
+  /// Whether a wait ended, or a weak compare-exchange failed, for no reason.
+  bool was_spurious() const;
   /// The choices that repeat it.
   model::Script script() const;
 
@@ -44,6 +48,12 @@ class Simulator {
   void set_impatient(bool impatient);
 
   // Of all runs so far.
+  /// They may be added to before the first run.
+  Lessons& lessons();
+  /// See `Engine::trusted_stacks`.
+  const std::set<std::uint32_t>& trusted_stacks() const;
+  /// Forgets them.
+  Cuts take_cuts();
   std::vector<std::string> assumptions() const;
   std::vector<model::FaultSite> fault_sites() const;
   /// The indices of the job's suppressions that have excused a race.
@@ -56,6 +66,7 @@ class Simulator {
   std::unique_ptr<Engine, void (*)(Engine*)> engine_;
   std::unique_ptr<Signals> signals_;
   model::Limits limits_;
+  std::uint64_t effort_ = 0;
 };
 
 }  // namespace shmcheck::sim

@@ -26,6 +26,7 @@ Thread& new_thread(ThreadId id, void (*body)(void*), void* argument) {
     if (state.host_memory.has_reserved({layout::slot_address(number), layout::slot_address(number + 1)}))
       unsupported(text("{} threads beside a mapping at a chosen address", number));
     state.threads.push_back(std::make_unique<Thread>(number));
+    state.threads.back()->shares_stack = state.lessons.shared_stacks.contains(number);
   }
   state.thread_bound = std::max(state.thread_bound, id + 1);
   Thread& thread = state.thread(id);
@@ -147,7 +148,7 @@ ProcessId spawn_fork(void (*body)(void*)) {
     thread.model_locals = self.model_locals;
     thread.program_locals = self.program_locals;
     thread.known_sizes.append(self.known_sizes);
-    thread.has_read_clock = self.has_read_clock;
+    thread.reading_places = self.reading_places;
     thread.saved_errno = errno;
     thread.has_begun = true;
     // Checkpoints know nothing of memory that is put aside.
@@ -159,7 +160,8 @@ ProcessId spawn_fork(void (*body)(void*)) {
 
 void end_thread() {
   settle();
-  running().loops.stop_repeating();
+  running().loops.stop_skipping();
+  running().loops.leave();
   retire(Status::Ended);
 }
 

@@ -16,27 +16,57 @@ namespace shmcheck::sim {
 /// Which way an event goes: the staleness of a read or a write, the value of a choice, a `LoopPlan`.
 using Pick = std::uint32_t;
 
-/// How a loop that has just repeated itself is continued; see loops.hpp.
+/// How a loop that counts or works is continued; see loops.hpp.
 enum LoopPlan : Pick {
-  /// Repeat it with the same values until it ends or a limit is reached.
+  /// Look ahead to its end. The engine then replaces this plan by `Skip` or `Endless`.
   Probe,
-  /// Wait for a new write; probe only if nothing else can run.
-  Park,
-  /// `Skip + n` repeats n calls with the same values, and then makes a real one.
+  /// Let the others run first.
+  Yield,
+  /// `Skip + n`: the next n calls of a loop that counts add no events, and those of one that works no plans.
   Skip,
+  /// It is made to wait.
+  Endless = model::none - 1,
+  /// It makes a turn only to confirm that it cannot go on.
+  Retry = model::none - 2,
+};
+
+/// Why a wait ended; the value of an `Expiry` event.
+enum class Wake : std::uint8_t {
+  /// What it waited for may have come.
+  News,
+  Deadline,
+  /// Only to confirm that the loop cannot go on.
+  Retry,
+  Killed,
+};
+
+enum class Readiness : std::uint8_t {
+  Blocked,
+  /// It waits in a loop of the program. Another turn would do no harm.
+  Looping,
+  /// It is in a loop, and goes on when no other thread can.
+  Yielding,
+  /// It has been computing for so long that it may be waiting. It can be run, but others go first.
+  Stalled,
+  /// It is asleep until others have run.
+  Held,
+  Ready,
 };
 
 /// The threads, at a point where any of several could take the next event.
 class Threads {
  public:
   virtual model::ThreadId bound() const = 0;
-  virtual bool can_run(model::ThreadId thread) const = 0;
+  virtual Readiness readiness(model::ThreadId thread) const = 0;
+  bool can_run(model::ThreadId thread) const { return readiness(thread) == Readiness::Ready; }
   /// The first that can, from `thread` on; `model::none` if there is none.
   virtual model::ThreadId next_to_run(model::ThreadId thread) const = 0;
   /// It can run, but is known to fail a turn of a wait if it reads the latest write.
   virtual bool would_wait(model::ThreadId thread) const = 0;
-  /// It has been computing for so long that it may be waiting. It can be run, but others go first.
-  virtual bool is_stalled(model::ThreadId thread) const = 0;
+  /// For a search: the thread whose timed wait could expire before the next event, or `model::none`.
+  virtual model::ThreadId due() const = 0;
+  /// The next event of this `Looping` thread is a `LoopPlan::Retry`.
+  virtual void retry(model::ThreadId thread) const = 0;
   /// A write that leaves a waiting thread behind for good, unless a revisit drops it; or `model::none`.
   virtual model::EventId missed_write() const = 0;
 
@@ -62,6 +92,18 @@ struct Question {
   const Modification* modification = nullptr;
   /// For a read: whether a value is known to do nothing but leave the thread waiting.
   const ValueTest* leaves_waiting = nullptr;
+  /// For a plan: the turns that the loop has made, or `model::none` if it must be probed, and their kind.
+  std::uint32_t turns = 0;
+  bool works = false;
+};
+
+/// Why an event is to go its first way only.
+enum class Restraint : std::uint8_t {
+  None,
+  /// Its loop is past the bound. `Woken`: and it has just had to wait.
+  PastBound,
+  Woken,
+  Confirming,
 };
 
 /// The newest event of the graph, not yet decided.
@@ -72,6 +114,7 @@ struct Decision {
   model::EventId event;
   /// As in `Threads`.
   model::EventId missed_write;
+  Restraint restraint;
 
   /// Replaces `picks` by those up to `limit` that keep the graph consistent, in rising order.
   /// Only the write of a read-modify-write can have none, or one above `limit`.
@@ -92,8 +135,12 @@ class Strategy {
   /// The most that `begin_run` will ever return.
   virtual model::EventId most_unchanged() const { return 0; }
 
-  /// Whether what the engine learns about loops in this run may change later runs.
-  virtual bool may_teach() const { return false; }
+  /// After this many turns that work, a thread runs only when no other can, and its events are restrained.
+  virtual std::uint32_t turn_bound() const { return model::none; }
+
+  /// The calls for which a loop is followed alone before it is taken to be endless.
+  virtual std::uint32_t patience() const { return least_patience; }
+  static constexpr std::uint32_t least_patience = 1 << 20;
 
   /// The run is given up, and the next one must go the same way.
   virtual void start_over() {}

@@ -74,8 +74,8 @@ enum class Status : std::uint8_t {
   Dormant,
   /// Until one of the watched reads has a newer write.
   Waiting,
-  /// Like `Waiting`, but it goes on by itself if nothing else can run.
-  Parked,
+  /// It is in a loop, and goes on only when no other thread can, or a watched read has a newer write.
+  Yielding,
   /// Until a cell gets its only write.
   Sleeping,
   /// See `discard_execution`.
@@ -83,23 +83,24 @@ enum class Status : std::uint8_t {
   Ended,
 };
 
-/// Why a wait ended when nothing else could run.
-enum class Expiry : std::uint8_t { None, Deadline, Persist, Killed };
-
 struct Wait {
+  /// What failed: an attempt inside a call, or a turn of one of the program's loops.
+  enum Failure : std::uint8_t { Call, Stutter, Restoring, Endless };
+
   /// The thread's events from this index on are the turn that failed.
   std::uint32_t first_watched = 0;
   /// Of that turn, if a write that it misses makes the execution a dead end.
   model::EventId last_read = model::none;
   const Cell* cell = nullptr;
+  /// On the scale of `Thread::slept_ns`.
   std::optional<std::uint64_t> deadline_ns;
-  /// Set if the loop was cut and might still end by itself: how far its clock will get when it is next
-  /// followed further. That is its place among the deadlines.
-  std::optional<std::uint64_t> persists_until_ns;
-  /// The turn writes shared memory.
-  bool stores = false;
-  /// The loop changes the thread's state, so only a limit says that it never ends.
-  bool counts = false;
+  Failure after = Call;
+  bool is_spurious = false;
+  /// The turn before timed out here and changed nothing, so this wait expires only if there is news.
+  bool is_periodic = false;
+  /// Of an endless loop's turn.
+  bool writes = false;
+  bool sleeps = false;
 };
 
 /// How much of a shared object a thread knows that it may touch.
@@ -156,7 +157,10 @@ struct ThreadState {
   /// `executed` at its latest plain access that was checked for races, on its own stack and elsewhere.
   std::uint32_t stack_checked_at = 0;
   std::uint32_t checked_at = 0;
-  Expiry expiry = Expiry::None;
+  Wake wake = Wake::News;
+  /// `executed` when its latest wait ended, and the `confirming_from` of its latest `Wake::Retry`.
+  std::uint32_t woken_at = model::none;
+  model::EventId retried_for = model::none;
   /// It can no longer be killed, as it is ending anyway.
   bool is_dying = false;
   std::uint32_t calls_since_doom = 0;
@@ -170,8 +174,15 @@ struct ThreadState {
   std::uint32_t plain_accesses = 0;
   std::uint32_t sleeps = 0;
 
+  /// The latest time that it knows of, and the part of that which sleeps and time-outs took.
   std::uint64_t time_ns = 0;
-  bool has_read_clock = false;
+  std::uint64_t slept_ns = 0;
+  /// What its readings of the clock have taken since it last slept or read it at a new place.
+  std::uint64_t spun_ns = 0;
+  /// A bit for each of those places, by its hash.
+  std::uint64_t reading_places = 0;
+  /// By a fault, its sleeps no longer make its peers run.
+  bool outruns_peers = false;
   int saved_errno = 0;
   std::uint64_t stack_top = 0;
   std::uint64_t model_locals = 0;
@@ -204,5 +215,9 @@ struct Thread : ThreadState {
   /// Another thread has touched its stack, in any execution so far. Until then that needs no checks.
   bool shares_stack = false;
 };
+
+inline bool is_live(const Thread& thread) {
+  return thread.status != Status::Absent && thread.status != Status::Ended;
+}
 
 }  // namespace shmcheck::sim

@@ -1,4 +1,5 @@
 // The ways in which a model blocks.
+#include "shmcheck/sim/engine/clock.hpp"
 #include "shmcheck/sim/engine/events.hpp"
 #include "shmcheck/sim/engine/scheduler.hpp"
 
@@ -15,7 +16,8 @@ WaitEnd end_early(const Patience& patience) {
   if (patience.deadline_ns && *patience.deadline_ns <= running().time_ns) return WaitEnd::TimedOut;
   if (patience.deadline_ns && !fault_enabled(model::Fault::Timeouts)) {
     assume(
-        "A timed wait expires only when no other thread can run, and every write has reached every thread.");
+        "A timed wait expires only when every other thread waits or is asleep until later, and every write "
+        "has then reached every thread.");
   }
   if (patience.deadline_ns &&
       inject(model::Fault::Timeouts, "the wait times out while its peer is only slow")) {
@@ -26,6 +28,23 @@ WaitEnd end_early(const Patience& patience) {
   return WaitEnd::Done;
 }
 
+/// Skipped reads are not in the graph, so there would be nothing to watch. A dry run watches nothing.
+bool must_stop_skipping(const Patience& patience) {
+  const Loops& loops = running().loops;
+  return loops.is_skipping() && !engine().is_dry_run_of_all && !(loops.is_dry() && patience.deadline_ns);
+}
+
+/// False if it has timed out.
+bool block(Status status, Wait wait, const Patience& patience) {
+  Thread& self = running();
+  if (!patience.deadline_ns) return suspend(status, wait) != Wake::Deadline;
+  wait.deadline_ns = self.slept_ns + std::min(*patience.deadline_ns - self.time_ns, end_of_time_ns);
+  wait.is_periodic = self.loops.is_dry() || self.loops.periodic_from() != model::none;
+  if (suspend(status, wait) != Wake::Deadline) return true;
+  sleep_until_ns(*wait.deadline_ns);
+  return false;
+}
+
 }  // namespace
 
 WaitEnd await(FunctionRef<bool()> attempt, const Patience& patience) {
@@ -34,27 +53,32 @@ WaitEnd await(FunctionRef<bool()> attempt, const Patience& patience) {
     const std::uint32_t first = self.executed;
     if (attempt()) return WaitEnd::Done;
     if (const WaitEnd end = end_early(patience); end != WaitEnd::Done) return end;
-    // Reads that were only repeated are not in the graph, so there would be nothing to watch.
-    if (self.loops.is_repeating()) {
-      self.loops.stop_repeating();
-      continue;
+    if (must_stop_skipping(patience)) {
+      self.loops.stop_skipping();
+    } else if (!block(Status::Waiting, {.first_watched = first}, patience)) {
+      return time_out(patience);
     }
-    const Wait wait{.first_watched = first, .deadline_ns = patience.deadline_ns};
-    if (suspend(Status::Waiting, wait) == Expiry::Deadline) return time_out(patience);
   }
 }
 
 WaitEnd await_once(Cell& cell, Value& value, const Patience& patience) {
   if (const WaitEnd end = end_early(patience); end != WaitEnd::Done) return end;
   if (cell.latest == model::none) {
-    running().loops.stop_repeating();
-    const Wait wait{.cell = &cell, .deadline_ns = patience.deadline_ns};
-    if (suspend(Status::Sleeping, wait) == Expiry::Deadline) return time_out(patience);
+    if (must_stop_skipping(patience)) running().loops.stop_skipping();
+    if (!block(Status::Sleeping, {.first_watched = running().executed, .cell = &cell}, patience))
+      return time_out(patience);
   }
   value = load_once(cell);
   return WaitEnd::Done;
 }
 
-void discard_execution() { retire(Status::Discarded); }
+void discard_execution() {
+  running().loops.stop_skipping();
+  retire(Status::Discarded);
+}
+
+void discard_if_searching() {
+  if (engine().revisits_reads) discard_execution();
+}
 
 }  // namespace shmcheck::sim

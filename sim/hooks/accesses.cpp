@@ -30,7 +30,7 @@ void volatile_read(void* address) {
   if (!acts_as_atomic(address, Size)) return read_range(address, Size);
   ++running().gate.contacts;
   const Target target(address, Size);
-  begin_atomic("volatile load", Effect::None, target);
+  begin_atomic("volatile load", Use::Read, target);
   defer_restore(target, atomic_load(target, Order::Relaxed));
 }
 
@@ -38,7 +38,7 @@ template <std::uint8_t Size>
 void volatile_write(void* address) {
   if (!acts_as_atomic(address, Size)) return write_range(address, Size);
   const Target target(address, Size);
-  begin_atomic("volatile store", Effect::Certain, target);
+  begin_atomic("volatile store", Use::Write, target);
   defer_store(target);
 }
 

@@ -23,7 +23,7 @@ template <class T>
 T load_hook(const T* address, int order) {
   if (is_private(address)) return read_object(address, "load");
   const Target target(address, sizeof(T));
-  begin_atomic("load", Effect::None, target);
+  begin_atomic("load", Use::Read, target);
   return static_cast<T>(atomic_load(target, order_of(order)));
 }
 
@@ -31,7 +31,7 @@ template <class T>
 void store_hook(T* address, T value, int order) {
   if (is_private(address)) return write_object(address, value, "store");
   const Target target(address, sizeof(T));
-  begin_atomic("store", Effect::Certain, target, value);
+  begin_atomic("store", Use::Write, target, value);
   atomic_store(target, value, order_of(order));
 }
 
@@ -56,32 +56,36 @@ T update_hook(T* address, T operand, int order) {
     return std::exchange(*address, modified(*address));
   }
   const Target target(address, sizeof(T));
-  begin_atomic(What.name, Effect::Possible, target, operand);
+  begin_atomic(What.name, Use::Write, target, operand);
   return static_cast<T>(
       atomic_update(target, order_of(order), [&](Value old) { return std::optional<Value>(modified(old)); }));
 }
 
 template <class T>
-T exchange_if_equal(T* address, T expected, T desired, int success, int failure) {
-  if (is_private(address)) {
+Exchanged compare_exchange(T* address, T expected, T desired, int success, int failure, bool is_weak) {
+  // A weak one needs its events even on private memory, or the turn after a spurious failure is no stutter.
+  if (is_private(address) && !is_weak) {
     check_write(address, sizeof(T), "compare_exchange");
-    return *address == expected ? std::exchange(*address, desired) : *address;
+    const T found = *address;
+    if (found == expected) *address = desired;
+    return {found, found == expected};
   }
   const Target target(address, sizeof(T));
-  begin_atomic("compare_exchange", Effect::Possible, target, expected, desired);
-  return static_cast<T>(
-      atomic_compare_exchange(target, expected, desired, order_of(success), order_of(failure)));
+  begin_atomic("compare_exchange", Use::Write, target, expected, desired);
+  return atomic_compare_exchange(target, expected, desired, order_of(success), order_of(failure), is_weak);
+}
+
+template <class T>
+T exchange_if_equal(T* address, T expected, T desired, int success, int failure) {
+  return static_cast<T>(compare_exchange(address, expected, desired, success, failure, false).found);
 }
 
 template <class T, bool Weak>
 int compare_exchange_hook(T* address, T* expected, T desired, int success, int failure) {
   const T wanted = read_object(expected, "compare_exchange");
-  const bool spurious = Weak && inject(model::Fault::Eintr, "a weak compare-exchange fails for no reason");
-  const T found =
-      spurious ? load_hook(address, failure) : exchange_if_equal(address, wanted, desired, success, failure);
-  if (found == wanted) return spurious ? 0 : 1;
-  write_object(expected, found, "compare_exchange");
-  return 0;
+  const auto [found, has_succeeded] = compare_exchange(address, wanted, desired, success, failure, Weak);
+  if (found != wanted) write_object(expected, static_cast<T>(found), "compare_exchange");
+  return has_succeeded ? 1 : 0;
 }
 
 void fence_hook(int order) {

@@ -50,7 +50,7 @@ void touch(SharedObject& object, std::uint64_t address, std::uint64_t offset, st
            std::string_view operation) {
   settle();
   Thread& self = running();
-  self.loops.stop_repeating();
+  self.loops.stop_skipping();
   const bool was_inside_call = std::exchange(self.is_inside_call, false);
   Recorder* recorder = engine().recorder;
   if (recorder != nullptr) recorder->open_touch();
@@ -104,7 +104,8 @@ Region touched_region(std::uint64_t address, std::uint64_t limit, std::uint64_t 
 }
 
 void note_write(Thread& self, std::uint64_t address, std::uint64_t bytes) {
-  if (!self.is_on_stack(address) && is_simulated_address(address) && self.loops.follows_write(bytes))
+  if (!self.is_on_stack(address) && is_simulated_address(address) &&
+      self.loops.history().changes().follows_write(bytes))
     defer_compare({address, address + bytes});
 }
 
@@ -173,7 +174,7 @@ template <Use Kind>
     self.stack_checked_at = self.executed;
   } else {
     if (size == 0 || !is_in_globals_or_own_heap(self, address, size) ||
-        (Kind == Use::Write && self.loops.may_follow_writes()))
+        (Kind == Use::Write && self.loops.history().changes().may_follow_writes()))
       return check_range<Kind>(address, size, operation);
     ++self.gate.contacts;
   }

@@ -21,7 +21,9 @@ std::uint8_t bytes_in(std::uint64_t word, std::uint64_t begin, std::uint64_t end
   return static_cast<std::uint8_t>((1U << last) - (1U << first));
 }
 
-[[noreturn]] void report(std::uint64_t word, const WordAccess& earlier, WordAccess later) {
+[[gnu::cold]] void report(std::uint64_t word, const WordAccess& earlier, WordAccess later) {
+  // Its accesses have no events to order them.
+  if (running().loops.is_dry()) return;
   if (Recorder* recorder = engine().recorder) recorder->note_race(word);
   end_with_race(earlier, later);
 }

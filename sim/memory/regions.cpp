@@ -117,9 +117,10 @@ Region find_region(std::uint64_t address, std::uint64_t limit, Use use) {
   if (layout::image.holds(offset)) return image_region(process, address, limit, use);
   Thread& owner = engine().thread(slot);
   if (layout::stack.holds(offset) && !running().is_on_stack(address) &&
-      !std::exchange(owner.shares_stack, true) && !engine().watches_all_calls) {
+      !std::exchange(owner.shares_stack, true)) {
+    engine().lessons.shared_stacks.insert(slot);
     // What the owner has done there was not noted.
-    start_over();
+    if (!engine().watches_all_calls) start_over();
   }
   if (owner.status == Status::Ended && owner.process == &process && slot != process.id) {
     return invalid("it belongs to a thread that has ended");

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "shmcheck/model/spelling.hpp"
 
 namespace shmcheck::sim {
@@ -42,11 +40,6 @@ std::vector<std::string> assumptions_of(const model::Job& job, const std::set<st
         fmt::format("An object whose name matches '{}' is meant to outlive the job.", glob));
   }
   assumptions.insert(assumptions.end(), met.begin(), met.end());
-  if (std::ranges::any_of(met, [](const std::string& sentence) {
-        return sentence.find("loop turns") != std::string::npos;
-      })) {
-    assumptions.push_back(fmt::format("The limit of loop turns is {}.", job.limits.loop_turns));
-  }
   return assumptions;
 }
 

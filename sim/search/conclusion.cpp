@@ -8,6 +8,7 @@
 #include "shmcheck/sim/annotations/annotations.hpp"
 #include "shmcheck/sim/load/blind_spots.hpp"
 #include "shmcheck/sim/search/assumptions.hpp"
+#include "shmcheck/sim/search/exhaustive.hpp"
 #include "shmcheck/sim/search/shrink.hpp"
 
 namespace shmcheck::sim {
@@ -64,6 +65,14 @@ void add_suppressions(const model::Job& job, const Tally& tally, model::Summary&
     summary.assumptions.emplace_back("Every execution ended at a finding.");
 }
 
+std::string loop_sentence(std::uint32_t turn_bound) {
+  return fmt::format(
+      "Peers act in each of a loop's first {} turns. After those it runs on alone, and is taken to wait if "
+      "it "
+      "does not end within {} calls.",
+      turn_bound, Exhaustive::patience_for(turn_bound));
+}
+
 std::string why_unfinished(const model::Job& job, const CheckOptions& options, const SearchResult& result) {
   if (!result.accident.empty()) return result.accident;
   const Tally& tally = result.tally;
@@ -82,6 +91,7 @@ model::Report conclude(const model::Job& job, const Programs& programs, const Ch
                        const SearchResult& result, model::Symbols& symbols) {
   const Tally& tally = result.tally;
   model::Summary summary{.executions = tally.complete,
+                         .spurious = tally.spurious,
                          .blocked = tally.blocked,
                          .assumptions = assumptions_of(job, tally.assumptions),
                          .fault_sites = tally.fault_sites,
@@ -98,6 +108,9 @@ model::Report conclude(const model::Job& job, const Programs& programs, const Ch
     return report_of(std::move(summary), explain(job, programs, *tally.failure, options.stop, symbols));
   }
 
+  if (result.is_exhausted) summary.cuts.assign(tally.cuts.reasons.begin(), tally.cuts.reasons.end());
+  if (result.is_exhausted && tally.cuts.longest_loop != 0)
+    summary.assumptions.push_back(loop_sentence(result.turn_bound));
   summary.unfinished = why_unfinished(job, options, result);
   judge_without_findings(summary, result.is_exhausted, std::to_string(job.seed));
   if (tally.cut != 0) {

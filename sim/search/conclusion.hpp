@@ -14,6 +14,8 @@ struct SearchResult {
   bool is_exhausted = false;
   /// Not empty if a worker died or the user stopped it.
   std::string accident;
+  /// Of that search.
+  std::uint32_t turn_bound = 0;
 };
 
 /// All but its `seconds`. A failing execution is shrunk and recorded.

@@ -1,7 +1,10 @@
 #include "shmcheck/sim/search/exhaustive.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
+
+#include "shmcheck/sim/engine/cuts.hpp"
 
 namespace shmcheck::sim {
 
@@ -15,8 +18,14 @@ void Exhaustive::restart() {
   postponed_.clear();
   tails_used_ = 0;
   unchanged_ = first_fresh_ = 0;
-  forced_ = none;
+  forced_ = runs_ahead_ = none;
   is_blocked_ = false;
+}
+
+std::uint32_t Exhaustive::patience_for(std::uint32_t turn_bound) {
+  constexpr std::uint64_t calls_per_turn = 1 << 14;
+  return static_cast<std::uint32_t>(
+      std::clamp<std::uint64_t>(std::bit_floor(turn_bound * calls_per_turn), least_patience, 1U << 31));
 }
 
 // The engine has learnt something, so what it said about failed turns may no longer hold.
@@ -29,6 +38,16 @@ void Exhaustive::start_over() {
 // Only a write that does not depend on a missed write can revisit the thread that missed it, or drop that
 // thread's read. So threads that do depend on it go last, and once only they are left, nothing can follow.
 model::ThreadId Exhaustive::schedule(const Threads& threads) {
+  if (runs_ahead_ != none) {
+    const Readiness readiness = threads.readiness(runs_ahead_);
+    if (readiness == Readiness::Yielding || readiness == Readiness::Ready) return runs_ahead_;
+    runs_ahead_ = none;
+  }
+  if (const model::ThreadId due = threads.due(); due != none) {
+    const Way expire{Way::Kind::Expire, graph_.size() - 1, due};
+    if (ways_.empty() || ways_.back().kind != expire.kind || ways_.back().event != expire.event)
+      ways_.push_back(expire);
+  }
   const EventId missed = threads.missed_write();
   model::ThreadId first = none;
   model::ThreadId hopeless = none;
@@ -43,9 +62,10 @@ model::ThreadId Exhaustive::schedule(const Threads& threads) {
       first = std::min(first, thread);
     }
   }
-  // A stalled thread may be polling for one of them.
+  // A stalled thread may be polling for one of them, and one that is asleep comes after them.
   for (model::ThreadId thread = 0; first == none && hopeless != none && thread < threads.bound(); ++thread) {
-    if (threads.is_stalled(thread)) first = hopeless;
+    const Readiness readiness = threads.readiness(thread);
+    if (readiness == Readiness::Stalled || readiness == Readiness::Held) first = hopeless;
   }
   if (first != none) forced_ = graph_.size();
   return first;
@@ -64,6 +84,17 @@ bool Exhaustive::postpones(EventId first) {
 
 Pick Exhaustive::pick(const Decision& decision) {
   const Event& event = graph_[decision.event];
+  if (decision.restraint != Restraint::None || runs_ahead_ != none || event.kind == model::EventKind::Loop)
+      [[unlikely]] {
+    if (event.freezes) return 0;
+    if (event.kind == model::EventKind::Loop) {
+      const bool is_within_bound =
+          decision.restraint == Restraint::None && decision.question.turns < turn_bound_;
+      return is_within_bound ? LoopPlan::Skip : LoopPlan::Probe;
+    }
+    if (decision.restraint != Restraint::None) return pick_first_way(decision);
+    runs_ahead_ = none;
+  }
   if (event.awaited || (is_access(event) && graph_.is_first_access(decision.event))) return 0;
   if (is_write(event) && !follows(decision.event, decision.missed_write)) {
     for (const EventId read : revisits_.readers(graph_))
@@ -78,6 +109,26 @@ Pick Exhaustive::pick(const Decision& decision) {
       ways_.push_back({Way::Kind::Decide, decision.event, other});
     }
   }
+  return allowed_.front();
+}
+
+// Where no other way exists, as when no peer touches what a long loop does, the search is still exact.
+Pick Exhaustive::pick_first_way(const Decision& decision) {
+  const Event& event = graph_[decision.event];
+  const bool revisits = is_write(event) && !revisits_.readers(graph_).empty();
+  decision.allowed(allowed_, 1);
+  const bool has_other_ways = revisits || allowed_.size() > 1;
+  if (has_other_ways && decision.restraint != Restraint::Confirming) note_cut(Cut::Turns);
+  if (allowed_.empty()) return none;
+  if (has_other_ways && is_access(event) && decision.restraint == Restraint::PastBound) {
+    const EventId last = graph_.events_of(event.thread)[event.index - 1];
+    if (Revisits::may_drop_all_but_past_of(graph_, last))
+      ways_.push_back({Way::Kind::RunAhead, decision.event - 1, last});
+  }
+  // No revisit will show this to a waiter, so it has to make another turn.
+  if ((has_other_ways && is_access(event)) || runs_ahead_ != none ||
+      decision.restraint == Restraint::Confirming)
+    graph_.freeze();
   return allowed_.front();
 }
 
@@ -110,12 +161,22 @@ bool Exhaustive::advance() {
       continue;
     }
     graph_.truncate(way.event + 1);
+    runs_ahead_ = none;
     unchanged_ = std::min(unchanged_, way.event);
     if (way.kind == Way::Kind::Revisit) {
       revisit(way.operand);
       continue;
     }
-    graph_.decide(way.event, way.operand);
+    if (way.kind == Way::Kind::Expire) {
+      graph_.add({.value = static_cast<model::Value>(Wake::Deadline),
+                  .kind = model::EventKind::Expiry,
+                  .freezes = true},
+                 way.operand);
+    } else if (way.kind == Way::Kind::RunAhead) {
+      run_ahead(way.operand);
+    } else {
+      graph_.decide(way.event, way.operand);
+    }
     if (way.kind == Way::Kind::Displace) {
       displace(way);
       continue;
@@ -134,24 +195,39 @@ void Exhaustive::displace(const Way& way) {
   // It lost its order if it failed on the value that it read first.
   if (read.kernel) graph_.set_order(way.event, read.success_order);
   const EventId rival = graph_.write_at(read.location, graph_.position_of(read) + 1);
-  const EventId write = graph_.add_write({.value = way.written,
-                                          .paired_read = way.event,
-                                          .kind = model::EventKind::Write,
-                                          .order = read.order,
-                                          .kernel = read.kernel},
-                                         read.thread, read.location);
+  const EventId write = graph_.add_write(
+      {.value = way.written,
+       .paired_read = way.event,
+       .slept_ms = std::max(read.slept_ms, read.source == none ? 0 : graph_[read.source].slept_ms),
+       .kind = model::EventKind::Write,
+       .order = read.order,
+       .kernel = read.kernel},
+      read.thread, read.location);
   for (const EventId reader : revisits_.readers(graph_)) {
     if (reader < rival) ways_.push_back({Way::Kind::Revisit, write, reader});
   }
 }
 
+void Exhaustive::keep_tail_from(EventId first) {
+  if (ways_.empty() || ways_.back().event + 1 <= first) return;
+  if (tails_used_ == tails_.size()) tails_.emplace_back();
+  graph_.copy_tail(first, ways_.back().event + 1, tails_[tails_used_]);
+  ways_.push_back({Way::Kind::Restore, first - 1, tails_used_++});
+}
+
+void Exhaustive::run_ahead(EventId last) {
+  runs_ahead_ = graph_[last].thread;
+  EventId first = graph_.frozen_bound();
+  while (graph_.depends_on(last, graph_[first])) ++first;
+  first = graph_.closed_size(first);
+  keep_tail_from(first);
+  graph_.keep_past_of(last, first);
+  unchanged_ = std::min(unchanged_, first);
+}
+
 void Exhaustive::revisit(EventId read) {
   const EventId first = graph_.closed_size(read);
-  if (!ways_.empty() && ways_.back().event + 1 > first) {
-    if (tails_used_ == tails_.size()) tails_.emplace_back();
-    graph_.copy_tail(first, ways_.back().event + 1, tails_[tails_used_]);
-    ways_.push_back({Way::Kind::Restore, first - 1, tails_used_++});
-  }
+  keep_tail_from(first);
   graph_.revisit(read, first);
   unchanged_ = std::min(unchanged_, read);
   const EventId write = graph_.size() - 1;

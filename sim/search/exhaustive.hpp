@@ -21,7 +21,8 @@ namespace shmcheck::sim {
 class Exhaustive final : public Strategy {
  public:
   /// Ready to run the first execution.
-  explicit Exhaustive(model::MemoryModel memory_model) : consistency_(memory_model) {}
+  Exhaustive(model::MemoryModel memory_model, std::uint32_t turn_bound)
+      : consistency_(memory_model), turn_bound_(turn_bound) {}
 
   /// Gets ready to run the next execution; false if there is none.
   bool advance();
@@ -40,7 +41,9 @@ class Exhaustive final : public Strategy {
   model::Graph& graph() override { return graph_; }
   model::EventId begin_run() override { return std::exchange(unchanged_, model::none); }
   model::EventId most_unchanged() const override { return model::none; }
-  bool may_teach() const override { return true; }
+  std::uint32_t turn_bound() const override { return turn_bound_; }
+  std::uint32_t patience() const override { return patience_for(turn_bound_); }
+  static std::uint32_t patience_for(std::uint32_t turn_bound);
   void start_over() override;
   bool is_blocked() const override { return is_blocked_; }
   model::ThreadId schedule(const Threads& threads) override;
@@ -61,6 +64,10 @@ class Exhaustive final : public Strategy {
       DeadEnd,
       /// `operand` is the read that the event revisits.
       Revisit,
+      /// The timed wait of thread `operand` expires next.
+      Expire,
+      /// The loop of event `operand` runs to its end, and all that it does not depend on comes later.
+      RunAhead,
       /// No way of its own: `operand` is the tail that the ways before it need.
       Restore,
     };
@@ -79,10 +86,14 @@ class Exhaustive final : public Strategy {
     return earlier != model::none && event != model::none && graph_.depends_on(event, graph_[earlier]);
   }
   void add_read_way(const Decision& decision, Pick pick);
+  Pick pick_first_way(const Decision& decision);
   void displace(const Way& way);
   void revisit(model::EventId read);
+  void run_ahead(model::EventId last);
+  void keep_tail_from(model::EventId first);
 
   model::Consistency consistency_;
+  std::uint32_t turn_bound_;
   Revisits revisits_;
   Postponed postponed_;
   model::Graph graph_;
@@ -97,6 +108,8 @@ class Exhaustive final : public Strategy {
   model::EventId first_fresh_ = 0;
   /// The latest event of a postponed thread that ran because no other could.
   model::EventId forced_ = model::none;
+  /// The thread that runs ahead of the others, until it leaves its loop or waits.
+  model::ThreadId runs_ahead_ = model::none;
   std::vector<Pick> allowed_;
 };
 

@@ -17,7 +17,7 @@ class PctSampler final : public Sampler {
     change_points_.resize(changes[random().below(changes.size())]);
     for (std::uint32_t& point : change_points_) point = random().below(steps);
     by_priority_.clear();
-    fair_after_ = 2 * steps + steps_per_fair_change;
+    fair_after_ = std::uint64_t{2 * steps + steps_per_fair_change} * stretch();
   }
 
   model::ThreadId choose_thread(const Threads& threads, Threads::Current current,
@@ -40,7 +40,7 @@ class PctSampler final : public Sampler {
 
   std::vector<model::ThreadId> by_priority_;
   std::vector<std::uint32_t> change_points_;
-  std::uint32_t fair_after_ = 0;
+  std::uint64_t fair_after_ = 0;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@ class RandomSampler final : public Sampler {
   using Sampler::Sampler;
 
  private:
-  void plan(std::uint32_t /*steps*/) override { burst_ = 1U << random().below(4); }
+  void plan(std::uint32_t /*steps*/) override { burst_ = stretch() << random().below(3); }
 
   model::ThreadId choose_thread(const Threads& threads, Threads::Current current,
                                 std::uint32_t /*step*/) override {

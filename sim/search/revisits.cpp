@@ -65,9 +65,21 @@ std::span<const EventId> Revisits::readers(const Graph& graph) {
     const Event& event = graph[id];
     if (graph.depends_on(write, event)) continue;
     if (!was_added_maximally(graph, id, write)) break;
-    if (is_read(event) && !event.awaited && event.location == graph[write].location) readers_.push_back(id);
+    if (is_read(event) && !event.awaited && event.location == graph[write].location &&
+        graph.may_revisit(id, write))
+      readers_.push_back(id);
   }
   return readers_;
+}
+
+bool Revisits::may_drop_all_but_past_of(const Graph& graph, EventId last) {
+  bool drops = false;
+  for (EventId id = graph.frozen_bound(); id + 1 < graph.size(); ++id) {
+    if (graph.depends_on(last, graph[id])) continue;
+    if (!was_added_maximally(graph, id, last)) return false;
+    drops = true;
+  }
+  return drops;
 }
 
 bool Revisits::is_final(const Graph& graph, EventId read) {

@@ -1,6 +1,7 @@
 #include "shmcheck/sim/search/sampler.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace shmcheck::sim {
 
@@ -57,17 +58,38 @@ model::ThreadId Sampler::schedule(const Threads& threads) {
 
 Pick Sampler::pick(const Decision& decision) {
   const model::Event& event = graph_[decision.event];
+  if (event.freezes || decision.restraint != Restraint::None) return 0;
   if (is_access(event)) return pick_access(decision);
   if (decision.question.fault) return pick_fault(decision);
+  if (event.spurious) return stale_period_ != 0 && random_.one_in(2 * stale_period_) ? 1 : 0;
   if (event.kind == EventKind::Choice) return random_.below(decision.question.choices);
-  if (event.kind != EventKind::Loop) return 0;
+  return event.kind == EventKind::Loop ? pick_plan(decision) : 0;
+}
+
+std::uint32_t Sampler::stretch() const {
+  return 1U << std::countr_zero(scramble(combine(~seed_, execution_)) | (is_measuring_ ? 1 : 1U << 16));
+}
+
+std::uint32_t Sampler::patience() const {
+  constexpr std::uint64_t calls_per_execution = 64;
+  return static_cast<std::uint32_t>(
+      std::bit_floor(std::clamp<std::uint64_t>(execution_ * calls_per_execution, least_patience, 1U << 31)));
+}
+
+Pick Sampler::pick_plan(const Decision& decision) {
+  const Question& question = decision.question;
+  if (question.turns == model::none) return LoopPlan::Probe;
+  if (question.works) {
+    const bool is_overlong = is_measuring_ || counts_.steps > 4 * measured_.steps + 256;
+    return is_overlong ? Pick{LoopPlan::Probe} : LoopPlan::Skip + 4 * question.turns;
+  }
   if (unrolled_turns_ > 0) {
     --unrolled_turns_;
     return LoopPlan::Skip;
   }
   // A probe costs as much as many whole executions.
   if (random_.one_in(32)) return LoopPlan::Probe;
-  return random_.one_in(3) ? LoopPlan::Skip : LoopPlan::Park;
+  return random_.one_in(3) ? LoopPlan::Skip : LoopPlan::Yield;
 }
 
 Pick Sampler::pick_access(const Decision& decision) {

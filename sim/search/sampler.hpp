@@ -22,7 +22,7 @@ class Sampler : public Strategy {
   model::Graph& graph() final { return graph_; }
   model::EventId begin_run() final { return graph_.size(); }
   model::EventId most_unchanged() const final { return ranks_; }
-  bool may_teach() const final { return is_measuring_; }
+  std::uint32_t patience() const final;
   void start_over() final;
   model::ThreadId schedule(const Threads& threads) final;
   Pick pick(const Decision& decision) final;
@@ -34,6 +34,9 @@ class Sampler : public Strategy {
                                         std::uint32_t step) = 0;
 
   Random& random() { return random_; }
+  /// 1 in most executions, and 2^n or more in about one of 2^n. A thread that keeps the processor that much
+  /// longer can reach the end of any loop, and that adds little to the mean cost.
+  std::uint32_t stretch() const;
 
  private:
   static constexpr std::size_t fault_kinds = 6;
@@ -50,6 +53,7 @@ class Sampler : public Strategy {
 
   void plan_faults();
   Pick pick_access(const Decision& decision);
+  Pick pick_plan(const Decision& decision);
   Pick pick_fault(const Decision& decision);
 
   std::uint64_t seed_;

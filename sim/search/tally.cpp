@@ -57,9 +57,17 @@ void transfer(Stream& stream, Tally& tally) {
   const auto value = [&](auto& item) { stream.value(item); };
   const auto text = [&](std::string& item) { stream.list(item, value); };
   for (std::uint64_t* count :
-       {&tally.complete, &tally.suppressed, &tally.blocked, &tally.cut, &tally.partition})
+       {&tally.complete, &tally.suppressed, &tally.spurious, &tally.blocked, &tally.cut, &tally.partition})
     value(*count);
   transfer_set(stream, tally.assumptions, text);
+  transfer_set(stream, tally.cuts.reasons, text);
+  value(tally.cuts.longest_loop);
+  std::map<std::uint64_t, std::uint32_t>& loops = tally.lessons.endless_loops;
+  std::vector<std::pair<std::uint64_t, std::uint32_t>> loop_list(loops.begin(), loops.end());
+  stream.list(loop_list, [&](auto& loop) { value(loop.first), value(loop.second); });
+  loops.insert(loop_list.begin(), loop_list.end());
+  transfer_set(stream, tally.lessons.shared_stacks, value);
+  transfer_set(stream, tally.trusted_stacks, value);
   transfer_set(stream, tally.marks, text);
   transfer_set(stream, tally.excusing_rules, value);
   transfer_set(stream, tally.ending_rules, value);
@@ -86,10 +94,17 @@ void transfer(Stream& stream, Tally& tally) {
 void Tally::add(const Tally& other) {
   complete += other.complete;
   suppressed += other.suppressed;
+  spurious += other.spurious;
   blocked += other.blocked;
   cut += other.cut;
   if (other.failure && (!failure || other.failure->execution < failure->execution)) failure = other.failure;
   assumptions.insert(other.assumptions.begin(), other.assumptions.end());
+  cuts.reasons.insert(other.cuts.reasons.begin(), other.cuts.reasons.end());
+  cuts.longest_loop = std::max(cuts.longest_loop, other.cuts.longest_loop);
+  for (const auto& [loop, limit] : other.lessons.endless_loops)
+    lessons.endless_loops[loop] = std::max(lessons.endless_loops[loop], limit);
+  lessons.shared_stacks.insert(other.lessons.shared_stacks.begin(), other.lessons.shared_stacks.end());
+  trusted_stacks.insert(other.trusted_stacks.begin(), other.trusted_stacks.end());
   add_fault_sites(fault_sites, other.fault_sites);
   marks.insert(other.marks.begin(), other.marks.end());
   excusing_rules.insert(other.excusing_rules.begin(), other.excusing_rules.end());

@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "shmcheck/model/report.hpp"
+#include "shmcheck/sim/engine/cuts.hpp"
+#include "shmcheck/sim/engine/lessons.hpp"
 
 namespace shmcheck::sim {
 
@@ -24,10 +26,14 @@ struct Tally {
   std::uint64_t complete = 0;
   /// Those of `complete` that ended at a suppressed finding.
   std::uint64_t suppressed = 0;
+  std::uint64_t spurious = 0;
   std::uint64_t blocked = 0;
   std::uint64_t cut = 0;
   std::optional<Failure> failure;
   std::set<std::string> assumptions;
+  Cuts cuts;
+  Lessons lessons;
+  std::set<std::uint32_t> trusted_stacks;
   std::vector<model::FaultSite> fault_sites;
   std::set<std::string, std::less<>> marks;
   /// The indices of the suppressions that excused a race, and of those that matched an execution's end.

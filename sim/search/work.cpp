@@ -24,7 +24,9 @@ class Worker {
         number_(number),
         board_(board),
         channel_(channel),
-        simulator_(assignment.job, assignment.programs, &assignment.symbols) {}
+        simulator_(assignment.job, assignment.programs, &assignment.symbols) {
+    simulator_.lessons() = assignment.lessons;
+  }
 
   // Whichever worker runs an execution, it is the same one, and the first that fails is reported.
   void sample() {
@@ -52,7 +54,7 @@ class Worker {
   }
 
   void search() {
-    Exhaustive search(assignment_.job.memory_model);
+    Exhaustive search(assignment_.job.memory_model, assignment_.turn_bound);
     const bool starts = number_ == 0 && (assignment_.shard.count == 1 || take_own_part(search));
     for (bool has_work = starts; !board_.stop; has_work = search.advance()) {
       if (has_work) {
@@ -72,6 +74,9 @@ class Worker {
   void report() {
     const std::vector<std::string> assumptions = simulator_.assumptions();
     tally_.assumptions.insert(assumptions.begin(), assumptions.end());
+    tally_.cuts = simulator_.take_cuts();
+    tally_.lessons = simulator_.lessons();
+    tally_.trusted_stacks = simulator_.trusted_stacks();
     tally_.fault_sites = simulator_.fault_sites();
     tally_.excusing_rules = simulator_.excusing_rules();
     channel_.send(Message::Kind::Result, tally_.serialise());
@@ -99,7 +104,7 @@ class Worker {
   void judge(Outcome outcome, bool is_own = true) {
     // One more than the budget shows that the budget was too small.
     const bool is_over = (outcome == Outcome::Complete || outcome == Outcome::Finding) && is_own &&
-                         assignment_.executions &&
+                         !simulator_.was_spurious() && assignment_.executions &&
                          board_.sum(&Board::Counts::complete) >= *assignment_.executions;
     count(outcome, 0, is_own && !is_over);
     // Below an execution without end lies a search without end.
@@ -126,6 +131,8 @@ class Worker {
     if (outcome == Outcome::Finding && !is_suppressed(execution)) return;
     if (!is_counted) return;
     board_.counts[number_].runs.store(++runs_, relaxed);
+    if (outcome == Outcome::Complete && assignment_.search == Search::Exhaustive && simulator_.was_spurious())
+      return void(++tally_.spurious);
     if (outcome == Outcome::Complete || outcome == Outcome::Finding)
       board_.counts[number_].complete.store(++tally_.complete, relaxed);
     if (outcome == Outcome::Finding) ++tally_.suppressed;
@@ -180,7 +187,8 @@ void estimate(const Assignment& assignment, Board& board) {
   using Clock = std::chrono::steady_clock;
   std::this_thread::sleep_for(300ms);
   Simulator simulator(assignment.job, assignment.programs, &assignment.symbols);
-  Exhaustive search(assignment.job.memory_model);
+  simulator.lessons() = assignment.lessons;
+  Exhaustive search(assignment.job.memory_model, assignment.turn_bound);
   Random random(assignment.job.seed);
   double total = 0;
   double probes = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shmcheck/sim/check.hpp"
+#include "shmcheck/sim/engine/lessons.hpp"
 #include "shmcheck/sim/load/program.hpp"
 #include "shmcheck/sim/search/board.hpp"
 #include "shmcheck/sim/search/workers.hpp"
@@ -19,6 +20,9 @@ struct Assignment {
   std::uint64_t first_execution = 0;
   /// The whole check is shard 0 of 1.
   model::Shard shard;
+  /// Of an exhaustive search.
+  std::uint32_t turn_bound = 0;
+  Lessons lessons{};
 };
 
 /// Ends by sending a `Result`, which holds a `Tally`. In an exhaustive search, worker 0 starts with all

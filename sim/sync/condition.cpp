@@ -106,11 +106,10 @@ int wait_for_condition(Condition* condition, Mutex* mutex, std::optional<clockid
                        const timespec* time, std::string_view operation) {
   begin_call_on(condition, operation);
   const Condition::Identity identity = read_object(&condition->identity, operation);
-  std::optional<Patience> patience =
+  const std::optional<Patience> patience =
       time == nullptr ? Patience{}
                       : patience_until(clock.value_or(identity.attributes.clock), time, operation);
   if (!patience) return conclude(EINVAL);
-  patience->interruptible = true;
 
   WaitQueue queue = queue_of(condition, identity);
   queue.join(OnDeath::Stays);
@@ -120,10 +119,16 @@ int wait_for_condition(Condition* condition, Mutex* mutex, std::optional<clockid
   }
   if (in_shared_memory(condition) || in_shared_memory(mutex)) crash_point();
   if (identity.attributes.shared == 0 && in_shared_memory(condition)) describe_private_sleep();
-  const bool cannot_sleep = has_run_out(*patience);
+  // A loop of such waits holds the mutex at every call, so it is better made to wait here.
+  resting_place();
+  if (!has_run_out(*patience) && happens_spuriously("the wait ends")) {
+    // It leaves the list last. A signal that comes sooner gives the execution in which that signal wakes it.
+    describe("(taking its mutex back)");
+    const int error = lock_mutex(mutex, operation);
+    if (!queue.leave()) discard_if_searching();
+    return conclude(error);
+  }
   const WaitEnd end = queue.sleep(*patience);
-  // A loop of such waits holds the mutex at every call.
-  if (cannot_sleep) resting_place();
   describe("(taking its mutex back)");
   if (const int error = lock_mutex(mutex, operation)) return conclude(error);
   return conclude(end == WaitEnd::TimedOut ? ETIMEDOUT : 0);

@@ -89,7 +89,7 @@ std::uint64_t search_in_parts(sim::Simulator& simulator, model::MemoryModel mode
   std::vector<std::vector<std::byte>> given;
   std::uint64_t parts = 1;
   const std::uint32_t period = 1 + random.below(4);
-  sim::Exhaustive search(model);
+  sim::Exhaustive search(model, model::none);
   for (bool has_work = true; !audit.has_found_race(); has_work = search.advance()) {
     if (has_work) {
       audit.sample(simulator, search);
@@ -126,7 +126,7 @@ void Comparison::check(const Program& program, Model model, const Behaviour& exp
   Compared& compared = compared_[model];
 
   Audit whole("the search", program, expected);
-  sim::Exhaustive search(job_.memory_model);
+  sim::Exhaustive search(job_.memory_model, model::none);
   do {
     whole.sample(simulator_, search);
   } while (!whole.has_found_race() && search.advance());

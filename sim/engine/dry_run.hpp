@@ -1,0 +1,25 @@
+// Looking ahead to learn whether a loop that keeps changing something ever ends. No state repeats in such a
+// loop, so it is followed up to a limit.
+#pragma once
+
+#include "shmcheck/sim/engine/engine.hpp"
+
+namespace shmcheck::sim {
+
+/// The calls after which a loop is taken to wait for a peer, and after which it is taken to hang.
+std::uint32_t patience();
+std::uint32_t full_patience();
+
+void begin_look_ahead(std::uint32_t limit);
+/// Counts a call.
+bool has_looked_far_enough();
+
+/// No thread can run. Runs all the waiters on the latest values, in a random and so a fair order, and then
+/// the execution again, with `some_loop_ends` or `endless_at` set.
+Thread& begin_dry_run_of_all(std::uint32_t limit);
+[[noreturn]] void end_dry_run_of_all(bool some_loop_ends);
+
+/// The scheduler of either kind of dry run.
+Thread& next_in_dry_run();
+
+}  // namespace shmcheck::sim

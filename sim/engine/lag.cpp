@@ -1,0 +1,100 @@
+#include "shmcheck/sim/engine/lag.hpp"
+
+#include <algorithm>
+
+#include "shmcheck/sim/engine/wake_conditions.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+bool sleeps_in_endless_loop(const Thread& thread) {
+  return thread.status == Status::Waiting && thread.wait.sleeps;
+}
+
+/// A thread that spins on a plain word must not keep its writer asleep for ever.
+bool is_computing(const Thread& thread) {
+  return thread.status == Status::Stalled && thread.plain_accesses < 1U << 24;
+}
+
+std::uint64_t latest_watched_write_ns(const Thread& thread) {
+  const model::Graph& graph = *engine().graph;
+  std::uint32_t latest_ms = 0;
+  for (const model::EventId id : failed_turn(thread)) {
+    if (!is_access(graph[id]) || graph[id].clock) continue;
+    for (const model::EventId write :
+         graph.writes_to(graph[id].location).subspan(graph.position_of(graph[id])))
+      latest_ms = std::max(latest_ms, graph[write].slept_ms);
+  }
+  return latest_ms * ns_per_ms;
+}
+
+}  // namespace
+
+Horizon::Horizon(FunctionRef<bool(const Thread&)> is_awake) {
+  for (ThreadId id = 0; id < engine().thread_bound; ++id) {
+    const Thread& thread = engine().thread(id);
+    if (is_awake(thread)) {
+      awake_ns_ = std::min(awake_ns_, resume_ns(thread));
+    } else if (thread.status == Status::Yielding || is_computing(thread)) {
+      active_ns_ = std::min(active_ns_, thread.slept_ns);
+    } else if (sleeps_in_endless_loop(thread)) {
+      endless_ns_ = std::min(endless_ns_, thread.slept_ns);
+    } else {
+      deadline_ns_ = std::min(deadline_ns_, expiry_ns(thread));
+    }
+  }
+  active_ns_ = std::min(active_ns_, awake_ns_);
+}
+
+// A search runs the earliest first. Revisits give the other orders, and it meets each moment at which a wait
+// is due.
+bool Horizon::holds(const Thread& thread) const {
+  const std::uint64_t time_ns = resume_ns(thread);
+  return time_ns > std::min(next_ns(), endless_ns_) + longest_lag_ns ||
+         (engine().revisits_reads && time_ns > awake_ns_);
+}
+
+bool Horizon::is_due(const Thread& thread) const {
+  return active_ns_ != never_ns && deadline_ns_ < active_ns_ && expiry_ns(thread) == deadline_ns_ &&
+         deadline_ns_ <= endless_ns_ + longest_lag_ns;
+}
+
+bool Horizon::needs_turn_of(const Thread& thread) const {
+  return sleeps_in_endless_loop(thread) && next_ns() != never_ns &&
+         next_ns() > thread.slept_ns + longest_lag_ns;
+}
+
+bool Horizon::has_moved_on() const {
+  return engine().notes[engine().graph->size() - 1].slept_ns < active_ns_;
+}
+
+std::uint64_t expiry_ns(const Thread& thread) {
+  const Wait& wait = thread.wait;
+  if (!wait.deadline_ns || (thread.status != Status::Waiting && thread.status != Status::Sleeping))
+    return never_ns;
+  if (!wait.is_periodic) return *wait.deadline_ns;
+  return has_news(thread, failed_turn(thread)) ? std::max(*wait.deadline_ns, latest_watched_write_ns(thread))
+                                               : never_ns;
+}
+
+std::uint64_t resume_ns(const Thread& thread) {
+  if (thread.status == Status::Sleeping && thread.wait.cell->latest != model::none)
+    return std::max(thread.slept_ns, engine().notes[thread.wait.cell->latest].slept_ns);
+  return thread.status == Status::Waiting ? std::max(thread.slept_ns, latest_watched_write_ns(thread))
+                                          : thread.slept_ns;
+}
+
+std::uint64_t slept_since(std::uint32_t first) {
+  return running().slept_ns - engine().notes[engine().graph->events_of(running().id)[first]].slept_ns;
+}
+
+std::uint64_t turns_to_catch_up(std::uint64_t turn_ns) {
+  if (turn_ns == 0 || engine().confirming_from != model::none) return 0;
+  const Thread& self = running();
+  const auto is_awake = [&](const Thread& other) { return other.status == Status::Ready && &other != &self; };
+  const std::uint64_t others_ns = Horizon(is_awake).next_ns();
+  if (others_ns == never_ns || others_ns <= self.slept_ns + longest_lag_ns) return 0;
+  return (others_ns - longest_lag_ns - self.slept_ns) / turn_ns;
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,102 @@
+#include "shmcheck/sim/engine/wake_conditions.hpp"
+
+#include <algorithm>
+
+namespace shmcheck::sim {
+namespace {
+
+using model::Event;
+using model::EventId;
+using model::none;
+
+/// Empty but for a store, or the read of a load or an update. Waiting for time is not waiting for a peer.
+model::Events writes_after(const model::Graph& graph, const Event& event) {
+  if (!is_access(event) || event.clock || event.paired_read != none) return {};
+  return graph.writes_to(event.location).subspan(graph.position_of(event));
+}
+
+/// Threads that only retry are no news to each other, or they would never come to rest.
+bool is_retry(EventId id) {
+  const Engine& state = engine();
+  const Event& event = (*state.graph)[id];
+  return state.notes[id].is_idle || event.index >= state.thread(event.thread).loops.idle_from();
+}
+
+/// Whether a value that a retry has left in a word is worth a turn of `waiter`. One that writes gets it only
+/// where that cannot set off the writer in return.
+bool is_worth_a_turn(const Thread& waiter, const Thread& writer) {
+  if (writer.id == engine().driver) return true;
+  if (waiter.wait.writes) return false;
+  return waiter.wait.after != Wait::Restoring || writer.status != Status::Ready;
+}
+
+[[gnu::noinline]] bool has_later_news(const Thread& thread, model::Events turn) {
+  const model::Graph& graph = *engine().graph;
+  for (const EventId id : turn) {
+    const Event& access = graph[id];
+    const model::Events later = writes_after(graph, access);
+    if (later.empty()) continue;
+    Value left = graph.value_at(access.location, graph.position_of(access));
+    for (const EventId write : later) {
+      if (graph[write].thread == thread.id) {
+        left = graph[write].value;
+      } else if (!is_retry(write)) {
+        return true;
+      }
+    }
+    const Event& latest = graph[later.back()];
+    if (is_read(access) && latest.value != left && is_worth_a_turn(thread, engine().thread(latest.thread)))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool has_news(const Thread& thread, model::Events turn) {
+  // The usual case, which needs no closer look.
+  if (turn.size() == 1 && writes_after(*engine().graph, (*engine().graph)[turn.front()]).empty())
+    return false;
+  return has_later_news(thread, turn);
+}
+
+bool has_unrevisitable_news(const Thread& thread) {
+  const model::Graph& graph = *engine().graph;
+  if (graph.frozen_bound() == 0 && !engine().has_slept) return false;
+  return std::ranges::any_of(watched_events(thread), [&](EventId id) {
+    return std::ranges::any_of(writes_after(graph, graph[id]), [&](EventId write) {
+      return graph[write].thread != thread.id && !keeps_value(graph, graph[write]) &&
+             !graph.may_revisit(id, write) && (write >= graph.frozen_bound() || graph[write].freezes);
+    });
+  });
+}
+
+bool is_dropped(EventId id) {
+  const Engine& state = engine();
+  const Event& event = (*state.graph)[id];
+  if (event.thread >= state.thread_bound) return false;
+  const Thread& thread = state.thread(event.thread);
+  if (event.index >= thread.executed) return false;
+  return state.notes[id].is_idle ||
+         (thread.status == Status::Waiting && event.index >= thread.wait.first_watched);
+}
+
+bool watches(const Thread& reader, model::Events writes) {
+  const model::Graph& graph = *engine().graph;
+  return std::ranges::any_of(failed_turn(reader), [&](EventId read) {
+    return is_read(graph[read]) && std::ranges::any_of(writes, [&](EventId write) {
+             return is_write(graph[write]) && graph[write].location == graph[read].location;
+           });
+  });
+}
+
+bool reads_only_old_values(std::uint32_t first) {
+  const model::Graph& graph = *engine().graph;
+  return std::ranges::all_of(events_since(running(), first), [&](EventId id) {
+    const model::Events later = writes_after(graph, graph[id]);
+    return !is_read(graph[id]) ||
+           (is_quiet(graph, graph[id]) && (later.empty() || graph[later.back()].thread == running().id));
+  });
+}
+
+}  // namespace shmcheck::sim

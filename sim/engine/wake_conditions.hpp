@@ -1,0 +1,37 @@
+// Whether a waiting thread has a reason to try again.
+#pragma once
+
+#include "shmcheck/sim/engine/engine.hpp"
+
+namespace shmcheck::sim {
+
+/// The thread's events that have run, from index `first` on.
+inline model::Events events_since(const Thread& thread, std::uint32_t first) {
+  return engine().graph->events_of(thread.id).first(thread.executed).subspan(first);
+}
+inline model::Events watched_events(const Thread& thread) {
+  return events_since(thread, thread.wait.first_watched);
+}
+
+/// The same, but for a periodic wait with the whole turn that leads up to it.
+inline model::Events failed_turn(const Thread& thread) {
+  return events_since(thread, std::min(thread.wait.first_watched, thread.loops.periodic_from()));
+}
+
+/// Whether the turn could go differently on the latest values.
+bool has_news(const Thread& thread, model::Events turn);
+inline bool has_news(const Thread& thread) { return has_news(thread, watched_events(thread)); }
+
+/// Whether a search must give the thread another turn, since no revisit can show it some later write.
+bool has_unrevisitable_news(const Thread& thread);
+
+/// Whether the event is in a turn that left its thread waiting, and so in no complete execution.
+bool is_dropped(model::EventId event);
+
+/// Whether `reader`'s failed turn reads a word that `writes` change.
+bool watches(const Thread& reader, model::Events writes);
+
+/// Whether the running thread's reads from index `first` on told it nothing new, and are still the latest.
+bool reads_only_old_values(std::uint32_t first);
+
+}  // namespace shmcheck::sim
