@@ -34,6 +34,20 @@ enum class EventKind : std::uint8_t {
 /// A thread that could run may be slow during this much of another's sleeps, and no more.
 inline constexpr std::uint32_t longest_lag_ms = 1000;
 
+/// The value of a `Loop` event.
+enum LoopPlan : std::uint32_t {
+  /// Look ahead to the loop's end. The engine then replaces this plan by `Skip` or `Endless`.
+  Probe,
+  /// Let the others run first.
+  Yield,
+  /// `Skip + n`: the next n calls of a loop that counts add no events, and those of one that works no plans.
+  Skip,
+  /// It makes a turn only to confirm that it cannot go on.
+  Retry = none - 2,
+  /// It is made to wait.
+  Endless = none - 1,
+};
+
 struct Event {
   /// What a write writes, or what a compare-exchange expects.
   Value value = 0;

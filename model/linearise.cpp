@@ -57,7 +57,12 @@ class Lineariser {
       pick = static_cast<std::uint32_t>(positions.end() - later);
       if (is_write(event)) positions.insert(later, event.position);
     }
-    script_.push_back({event.thread, event.kind == EventKind::Expiry ? expiry_pick : pick});
+    if (event.kind == EventKind::Expiry) pick = expiry_pick;
+    if (event.kind != EventKind::Loop) {
+      script_.push_back({event.thread, pick});
+    } else if (pick != LoopPlan::Yield && pick != LoopPlan::Skip) {
+      script_.push_back({event.thread, pick | plan_bit});
+    }
     ++emitted_[event.thread];
   }
 

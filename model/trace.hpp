@@ -20,6 +20,9 @@ struct Choice {
   bool operator==(const Choice&) const = default;
 };
 
+/// Set in the pick of a plan for a loop. Only the plans that skip calls or make a thread wait are in a
+/// script.
+inline constexpr std::uint32_t plan_bit = 1U << 31;
 /// The pick of a wait that times out, or is ended with its process.
 inline constexpr std::uint32_t expiry_pick = UINT32_MAX - 3;
 

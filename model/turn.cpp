@@ -121,10 +121,16 @@ bool is_removable(const Graph& graph, Events turn, const std::function<bool(Even
     const LocationId location = graph[first].location;
     const Value left = graph[last].value;
     const auto matters = [&](EventId id) { return graph[id].thread != graph[last].thread && !is_idle(id); };
+    Position before = graph[first].position - 1;
+    const auto is_left_out = [&](EventId id) {
+      return graph[id].thread != graph[last].thread && is_idle(id);
+    };
+    while (graph[first].paired_read == none && before != 0 && is_left_out(graph.write_at(location, before)))
+      --before;
     // Those who read the last write must be able to read this one instead.
-    const EventId found = graph.write_at(location, graph[first].position - 1);
+    const EventId found = graph.write_at(location, before);
     is_unseen &=
-        graph.value_at(location, graph[first].position - 1) == left &&
+        graph.value_at(location, before) == left &&
         (found == none || (graph.depends_on(last, graph[found]) && graph.releases_all_of(last, found)));
     for (Position position = graph[first].position; position < graph[last].position; ++position) {
       is_unseen &= !matters(graph.write_at(location, position));

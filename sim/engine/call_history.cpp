@@ -99,11 +99,13 @@ bool CallHistory::make_room() {
   return remembers;
 }
 
-// Most calls never come round, and copying the stack is most of their cost.
-void CallHistory::require_snapshot(std::uint32_t call) const {
-  if (calls_[call].snapshot != none) return;
-  engine().loop_contexts[now_.context % engine().loop_contexts.size()] = true;
-  start_over();
+// Most calls never come round, and copying the stack is most of their cost. A search must not keep a first
+// failed turn, so it starts over when it meets a new loop. For sampling one more turn is no loss.
+void CallHistory::learn_of_loop(std::uint32_t call) const {
+  Engine& state = engine();
+  if (calls_[call].snapshot != none || !state.strategy->may_teach()) return;
+  state.loop_contexts[now_.context % state.loop_contexts.size()] = true;
+  if (state.revisits_reads) start_over();
 }
 
 bool CallHistory::knows_context() const {

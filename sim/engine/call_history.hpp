@@ -18,7 +18,8 @@ struct LoopCounts {
   std::uint32_t working = 0;
   std::uint32_t counting = 0;
   std::uint32_t counting_from = 0;
-  bool was_restoring = false;
+  /// The first event of the latest turn, if that was `Restoring`.
+  std::uint32_t restoring_from = model::none;
   /// The first call, and the latest whose number is a power of two. Every cycle of states returns to one.
   std::array<std::uint32_t, 2> anchors{model::none, model::none};
 };
@@ -88,8 +89,8 @@ class CallHistory {
 
   /// Whether the current call is made from a place from which an earlier one was.
   bool knows_context() const;
-  /// Starts the execution over unless the state at `call` was saved.
-  void require_snapshot(std::uint32_t call) const;
+  /// The current call repeats `call`, so the state is worth saving at its first turn too.
+  void learn_of_loop(std::uint32_t call) const;
   /// The current call, with a snapshot that lasts until the next.
   PastCall snapshot();
   /// Whether no difference from the state at `call`, which has the current key, can affect what follows.

@@ -25,6 +25,14 @@ bool has_rival_write(const model::Graph& graph, model::Events turns) {
   });
 }
 
+bool is_seen_late(const model::Graph& graph, model::Events turn) {
+  const model::Event& last = graph[turn.back()];
+  const model::Events later = graph.events_of(last.thread).subspan(last.index + 1);
+  return !later.empty() && !is_removable(graph, turn, [&](EventId id) {
+    return is_dropped(id) || !graph.depends_on(id, graph[later.front()]);
+  });
+}
+
 }  // namespace
 
 void note_cut(Cut cut) {
@@ -45,10 +53,10 @@ void note_skip_to_watch(std::uint32_t first) {
 void judge_watched_turns() {
   const Engine& state = engine();
   for (const WatchedTurn& turn : state.watched_turns) {
-    const Cut cut = turn.is_skip ? Cut::Turns : Cut::SeenTurn;
+    const Cut cut = turn.is_skip ? Cut::Turns : Cut::SeenLate;
     const model::Events events = state.graph->events_of(turn.thread).first(turn.end).subspan(turn.first);
-    if ((state.cuts & bit_of(cut)) == 0 && (turn.is_skip ? has_rival_write(*state.graph, events)
-                                                         : !is_removable(*state.graph, events, is_dropped)))
+    if ((state.cuts & bit_of(cut)) == 0 &&
+        (turn.is_skip ? has_rival_write : is_seen_late)(*state.graph, events))
       note_cut(cut);
   }
 }
@@ -62,8 +70,11 @@ Cuts take_cuts() {
     cuts.reasons.insert(fmt::format("a loop was cut after {} turns", state.turn_bound));
     cuts.longest_loop = (made & bit_of(Cut::Endless)) != 0 ? model::none : std::max(longest, 1U);
   }
-  if ((made & bit_of(Cut::SeenTurn)) != 0)
-    cuts.reasons.insert("a waiting loop writes what a peer sees, and only some of its turns were kept");
+  if ((made & bit_of(Cut::SeenLate)) != 0)
+    cuts.reasons.insert(
+        "a peer can see a failed turn of a loop long after it, and only one such turn was kept");
+  if ((made & bit_of(Cut::Livelock)) != 0)
+    cuts.reasons.insert("threads can make each other retry, perhaps for ever");
   if ((made & bit_of(Cut::Exit)) != 0)
     cuts.reasons.insert("a thread was stopped soon after its process began to exit");
   return cuts;

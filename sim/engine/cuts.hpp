@@ -12,8 +12,10 @@ enum class Cut : std::uint8_t {
   Turns,
   /// A loop that was not seen to end was made to wait.
   Endless,
-  /// A peer has seen a turn of a wait that restores what it writes.
-  SeenTurn,
+  /// Weak memory has shown a peer a `Restoring` turn after the thread had gone on.
+  SeenLate,
+  /// Threads can make each other retry, beside a waiter that may or may not end that.
+  Livelock,
   /// A thread was stopped soon after its process began to exit.
   Exit,
 };

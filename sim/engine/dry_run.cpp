@@ -13,7 +13,7 @@ std::uint64_t allocated_bytes() { return engine().arena.used_bytes() + engine().
 std::uint32_t full_patience() {
   constexpr std::uint64_t calls_per_ms = 10'000;
   return static_cast<std::uint32_t>(
-      std::min<std::uint64_t>(engine().job.limits.silence_ms * calls_per_ms, 1U << 31));
+      std::min<std::uint64_t>(engine().job.limits.silence_ms * calls_per_ms, 1U << 30));
 }
 
 std::uint32_t patience() { return std::min(engine().strategy->patience(), full_patience()); }

@@ -51,7 +51,7 @@ Horizon::Horizon(FunctionRef<bool(const Thread&)> is_awake) {
 bool Horizon::holds(const Thread& thread) const {
   const std::uint64_t time_ns = resume_ns(thread);
   return time_ns > std::min(next_ns(), endless_ns_) + longest_lag_ns ||
-         (engine().revisits_reads && time_ns > awake_ns_);
+         (engine().revisits_reads && time_ns > awake_ns_ && !thread.loops.is_past_bound());
 }
 
 bool Horizon::is_due(const Thread& thread) const {

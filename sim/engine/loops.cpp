@@ -76,7 +76,7 @@ void Loops::arrive(std::uint64_t operands) {
 }
 
 void Loops::come_round(std::uint32_t previous, LoopCounts& counts) {
-  history_.require_snapshot(previous);
+  history_.learn_of_loop(previous);
   counts = history_[previous].counts;
   const auto [first, anchor] = counts.anchors;
   if (std::has_single_bit(++counts.turns)) counts.anchors[1] = history_.size();
@@ -96,7 +96,8 @@ void Loops::come_round(std::uint32_t previous, LoopCounts& counts) {
       std::tie(turn, origin) = std::pair(whole, call);
   }
 
-  const bool was_restoring = std::exchange(counts.was_restoring, turn.kind == Turn::Kind::Restoring);
+  const std::uint32_t kept_from = std::exchange(
+      counts.restoring_from, turn.kind == Turn::Kind::Restoring ? history_[origin].first_event : none);
   if (turn.kind != Turn::Kind::Counting || counts.counting == 0)
     counts.counting_from = history_[previous].first_event;
   counts.counting = turn.kind == Turn::Kind::Counting ? counts.counting + 1 : 0;
@@ -113,7 +114,7 @@ void Loops::come_round(std::uint32_t previous, LoopCounts& counts) {
   }
 
   if (turn.kind == Turn::Kind::Stutter || turn.kind == Turn::Kind::Restoring) {
-    wait_after(turn, origin, was_restoring);
+    wait_after(turn, origin, turn.may_be_seen_late ? kept_from : none);
   } else if (turn.kind == Turn::Kind::Counting) {
     if (counts.turns > 1) continue_counting(previous, counts);
   } else if (turn.works && counts.working >= turns_before_dry_run &&
@@ -130,19 +131,20 @@ void Loops::note_cycle(std::uint32_t origin) {
   retry_.until = std::max(retry_.until, progress_.calls) + 2 * (history_.size() - origin);
 }
 
-void Loops::wait_after(const Turn& turn, std::uint32_t origin, bool was_restoring) {
+void Loops::wait_after(const Turn& turn, std::uint32_t origin, std::uint32_t kept_from) {
   const std::uint32_t first = history_[origin].first_event;
   // Its next timed wait is the better place: there a peer's wake-up finds it.
   if (turn.times_out) return void(retry_.periodic_from = first);
   if (turn.is_spurious && !engine().revisits_reads) return;
   if (turn.may_be_seen_late && engine().revisits_reads) note_turn_to_watch(first);
   // One such turn stays, so that there is an execution in which a peer can see it after the loop has ended.
-  if (turn.may_be_seen_late && !was_restoring && engine().confirming_from == none) return;
+  if (turn.may_be_seen_late && kept_from == none && engine().confirming_from == none) return;
   if (turn.kind == Turn::Kind::Stutter) {
     history_.note_failed_turn(origin);
     mark_as_idle(events_since(running(), first));
   }
   suspend(Status::Waiting, {.first_watched = first,
+                            .kept_from = std::min(kept_from, first),
                             .after = turn.kind == Turn::Kind::Stutter ? Wait::Stutter : Wait::Restoring,
                             .is_spurious = turn.is_spurious});
   progress_.woken_at = history_.size();

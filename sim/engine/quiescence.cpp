@@ -53,8 +53,11 @@ Thread& woken(Thread& thread, Wake wake) {
 /// execution if another one has a waiter read a later write.
 Thread* judge_dropped_turns() {
   const auto was_seen = [](const Thread& thread) {
-    if (!is_in_loop(thread) || thread.wait.after != Wait::Restoring ||
-        is_removable(*engine().graph, watched_events(thread), is_dropped))
+    if (!is_in_loop(thread) || thread.wait.after != Wait::Restoring) return false;
+    const model::Events kept =
+        events_since(thread, thread.wait.kept_from).first(thread.wait.first_watched - thread.wait.kept_from);
+    if (is_removable(*engine().graph, watched_events(thread), is_dropped) &&
+        is_removable(*engine().graph, kept, is_dropped))
       return false;
     if (thread.loops.is_past_bound()) note_cut(Cut::Turns);
     return !thread.loops.is_past_bound();
@@ -181,7 +184,7 @@ void end_if_livelock() {
             std::ranges::any_of(turns, [&](model::Events turn) { return watches(thread, turn); }));
   };
   const bool is_fair = is_cycle && first_thread(gets_a_chance) == nullptr;
-  if (is_cycle && !is_fair) note_cut(Cut::SeenTurn);
+  if (is_cycle && !is_fair) note_cut(Cut::Livelock);
   // The execution may end here, without unwinding.
   std::vector<model::Events>().swap(turns);
   if (is_fair) end_with_hang("livelock: threads can make each other retry for ever");

@@ -33,8 +33,7 @@ inline model::EventId repeat_event(model::EventId id, const model::Event& event,
 
 inline Restraint restraint_of(const Thread& thread) {
   if (engine().confirming_from != model::none) return Restraint::Confirming;
-  if (!thread.loops.is_past_bound()) return Restraint::None;
-  return thread.woken_at == thread.executed ? Restraint::Woken : Restraint::PastBound;
+  return thread.loops.is_past_bound() ? Restraint::PastBound : Restraint::None;
 }
 
 /// Each is a path of its own through the functions that run an event.

@@ -78,6 +78,8 @@ class RunnableThreads final : public Threads {
     return none;
   }
 
+  bool is_past_bound(ThreadId id) const override { return engine().thread(id).loops.is_past_bound(); }
+  [[noreturn]] void give_up() const override { end_execution(Outcome::Blocked); }
   void retry(ThreadId id) const override { set_wake(engine().thread(id), Wake::Retry); }
 
   bool would_wait(ThreadId id) const override {
@@ -242,7 +244,6 @@ Wake suspend(Status status, const Wait& wait) {
   const Wake wake = state.unreplayed != 0 ? recorded_wake() : self.wake;
   if (state.has_slept && status == Status::Waiting && wake == Wake::News && recorded_next(self) == none)
     sleep_until_ns(resume_ns(self));
-  if (status != Status::Yielding) self.woken_at = self.executed;
   self.status = Status::Ready;
   self.wake = Wake::News;
   // It may compute for long before its next event, so it must ask for that turn.

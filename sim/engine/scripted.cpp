@@ -1,6 +1,11 @@
 #include "shmcheck/sim/engine/scripted.hpp"
 
 namespace shmcheck::sim {
+namespace {
+
+bool is_plan(Pick pick) { return pick >= model::plan_bit && pick != model::expiry_pick; }
+
+}  // namespace
 
 model::ThreadId Scripted::schedule(const Threads& threads) {
   const bool is_quiescent = threads.next_to_run(0) == model::none;
@@ -32,19 +37,26 @@ model::ThreadId Scripted::schedule(const Threads& threads) {
   return thread;
 }
 
+bool Scripted::is_next(const model::Event& event, const Question& question) const {
+  if (rest_.empty() || rest_.front().thread != event.thread) return false;
+  if (version_ == 1) return !event.clock && !event.spurious && !question.works;
+  return event.kind != model::EventKind::Loop || is_plan(rest_.front().pick);
+}
+
 Pick Scripted::pick(const Decision& decision) {
   const model::Event& event = graph_[decision.event];
-  Pick wanted = 0;
-  const bool is_in_script = has_all_events_ || !(event.clock || event.spurious || decision.question.works);
-  if (!rest_.empty() && rest_.front().thread == event.thread && is_in_script) {
+  const bool is_loop = event.kind == model::EventKind::Loop;
+  // An edited script may have a plan where the loop needs none.
+  while (!is_loop && !rest_.empty() && rest_.front().thread == event.thread && is_plan(rest_.front().pick))
+    rest_ = rest_.subspan(1);
+  Pick wanted = is_loop && !rest_.empty() ? Pick{LoopPlan::Skip} : 0;
+  if (is_next(event, decision.question)) {
     wanted = rest_.front().pick;
     rest_ = rest_.subspan(1);
     fruitless_turns_ = 0;
-  } else if (!rest_.empty() && decision.question.works) {
-    return LoopPlan::Skip;
   }
   if (event.freezes || wanted == model::expiry_pick || wanted == LoopPlan::Retry) return 0;
-  if (event.kind == model::EventKind::Loop) return wanted;
+  if (is_loop) return wanted == LoopPlan::Endless ? wanted : wanted & ~model::plan_bit;
   decision.allowed(allowed_, wanted);
   return allowed_.empty() ? model::none : allowed_.back();
 }

@@ -12,7 +12,7 @@ class Scripted final : public Strategy {
  public:
   /// `version` is that of the trace which the script is from.
   explicit Scripted(std::span<const model::Choice> script, std::uint32_t version = model::trace_version)
-      : rest_(script), has_all_events_(version > 1) {}
+      : rest_(script), version_(version) {}
 
   model::Graph& graph() override { return graph_; }
   model::ThreadId schedule(const Threads& threads) override;
@@ -20,9 +20,11 @@ class Scripted final : public Strategy {
   bool repeats_others() const override { return true; }
 
  private:
+  bool is_next(const model::Event& event, const Question& question) const;
+
   std::span<const model::Choice> rest_;
   /// Version 1 had no events for clocks, spurious failures and loops that work.
-  bool has_all_events_;
+  std::uint32_t version_;
   model::Graph graph_;
   std::vector<Pick> allowed_;
   /// How often in a row the next choice's thread has been resumed without taking an event.

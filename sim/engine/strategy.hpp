@@ -16,19 +16,7 @@ namespace shmcheck::sim {
 /// Which way an event goes: the staleness of a read or a write, the value of a choice, a `LoopPlan`.
 using Pick = std::uint32_t;
 
-/// How a loop that counts or works is continued; see loops.hpp.
-enum LoopPlan : Pick {
-  /// Look ahead to its end. The engine then replaces this plan by `Skip` or `Endless`.
-  Probe,
-  /// Let the others run first.
-  Yield,
-  /// `Skip + n`: the next n calls of a loop that counts add no events, and those of one that works no plans.
-  Skip,
-  /// It is made to wait.
-  Endless = model::none - 1,
-  /// It makes a turn only to confirm that it cannot go on.
-  Retry = model::none - 2,
-};
+using model::LoopPlan;
 
 /// Why a wait ended; the value of an `Expiry` event.
 enum class Wake : std::uint8_t {
@@ -65,6 +53,9 @@ class Threads {
   virtual bool would_wait(model::ThreadId thread) const = 0;
   /// For a search: the thread whose timed wait could expire before the next event, or `model::none`.
   virtual model::ThreadId due() const = 0;
+  virtual bool is_past_bound(model::ThreadId thread) const = 0;
+  /// Ends the execution as blocked.
+  [[noreturn]] virtual void give_up() const = 0;
   /// The next event of this `Looping` thread is a `LoopPlan::Retry`.
   virtual void retry(model::ThreadId thread) const = 0;
   /// A write that leaves a waiting thread behind for good, unless a revisit drops it; or `model::none`.
@@ -100,9 +91,7 @@ struct Question {
 /// Why an event is to go its first way only.
 enum class Restraint : std::uint8_t {
   None,
-  /// Its loop is past the bound. `Woken`: and it has just had to wait.
   PastBound,
-  Woken,
   Confirming,
 };
 
@@ -141,6 +130,9 @@ class Strategy {
   /// The calls for which a loop is followed alone before it is taken to be endless.
   virtual std::uint32_t patience() const { return least_patience; }
   static constexpr std::uint32_t least_patience = 1 << 20;
+
+  /// Whether what the engine learns about loops in this run may change later runs.
+  virtual bool may_teach() const { return false; }
 
   /// The run is given up, and the next one must go the same way.
   virtual void start_over() {}

@@ -89,7 +89,9 @@ struct Wait {
 
   /// The thread's events from this index on are the turn that failed.
   std::uint32_t first_watched = 0;
-  /// Of that turn, if a write that it misses makes the execution a dead end.
+  /// The same for the turn before it, if a search has kept that one only in case a peer sees it.
+  std::uint32_t kept_from = 0;
+  /// Of the failed turn, if a write that it misses makes the execution a dead end.
   model::EventId last_read = model::none;
   const Cell* cell = nullptr;
   /// On the scale of `Thread::slept_ns`.
@@ -158,8 +160,7 @@ struct ThreadState {
   std::uint32_t stack_checked_at = 0;
   std::uint32_t checked_at = 0;
   Wake wake = Wake::News;
-  /// `executed` when its latest wait ended, and the `confirming_from` of its latest `Wake::Retry`.
-  std::uint32_t woken_at = model::none;
+  /// The `confirming_from` of its latest `Wake::Retry`.
   model::EventId retried_for = model::none;
   /// It can no longer be killed, as it is ending anyway.
   bool is_dying = false;

@@ -25,7 +25,7 @@ void Exhaustive::restart() {
 std::uint32_t Exhaustive::patience_for(std::uint32_t turn_bound) {
   constexpr std::uint64_t calls_per_turn = 1 << 14;
   return static_cast<std::uint32_t>(
-      std::clamp<std::uint64_t>(std::bit_floor(turn_bound * calls_per_turn), least_patience, 1U << 31));
+      std::clamp<std::uint64_t>(std::bit_floor(turn_bound * calls_per_turn), least_patience, 1U << 30));
 }
 
 // The engine has learnt something, so what it said about failed turns may no longer hold.
@@ -38,10 +38,12 @@ void Exhaustive::start_over() {
 // Only a write that does not depend on a missed write can revisit the thread that missed it, or drop that
 // thread's read. So threads that do depend on it go last, and once only they are left, nothing can follow.
 model::ThreadId Exhaustive::schedule(const Threads& threads) {
+  if (runs_ahead_ != none && !threads.is_past_bound(runs_ahead_)) runs_ahead_ = none;
   if (runs_ahead_ != none) {
     const Readiness readiness = threads.readiness(runs_ahead_);
-    if (readiness == Readiness::Yielding || readiness == Readiness::Ready) return runs_ahead_;
-    runs_ahead_ = none;
+    // It needs a peer after all.
+    if (readiness != Readiness::Yielding && readiness != Readiness::Ready) threads.give_up();
+    return runs_ahead_;
   }
   if (const model::ThreadId due = threads.due(); due != none) {
     const Way expire{Way::Kind::Expire, graph_.size() - 1, due};
@@ -84,16 +86,14 @@ bool Exhaustive::postpones(EventId first) {
 
 Pick Exhaustive::pick(const Decision& decision) {
   const Event& event = graph_[decision.event];
-  if (decision.restraint != Restraint::None || runs_ahead_ != none || event.kind == model::EventKind::Loop)
-      [[unlikely]] {
+  if (decision.restraint != Restraint::None || event.kind == model::EventKind::Loop) [[unlikely]] {
     if (event.freezes) return 0;
     if (event.kind == model::EventKind::Loop) {
       const bool is_within_bound =
           decision.restraint == Restraint::None && decision.question.turns < turn_bound_;
       return is_within_bound ? LoopPlan::Skip : LoopPlan::Probe;
     }
-    if (decision.restraint != Restraint::None) return pick_first_way(decision);
-    runs_ahead_ = none;
+    return pick_first_way(decision);
   }
   if (event.awaited || (is_access(event) && graph_.is_first_access(decision.event))) return 0;
   if (is_write(event) && !follows(decision.event, decision.missed_write)) {
@@ -120,7 +120,10 @@ Pick Exhaustive::pick_first_way(const Decision& decision) {
   const bool has_other_ways = revisits || allowed_.size() > 1;
   if (has_other_ways && decision.restraint != Restraint::Confirming) note_cut(Cut::Turns);
   if (allowed_.empty()) return none;
-  if (has_other_ways && is_access(event) && decision.restraint == Restraint::PastBound) {
+  const EventId frozen = graph_.frozen_bound();
+  const bool is_first_cut =
+      frozen == 0 || graph_[frozen - 1].thread != event.thread || !is_access(graph_[frozen - 1]);
+  if (has_other_ways && is_access(event) && decision.restraint == Restraint::PastBound && is_first_cut) {
     const EventId last = graph_.events_of(event.thread)[event.index - 1];
     if (Revisits::may_drop_all_but_past_of(graph_, last))
       ways_.push_back({Way::Kind::RunAhead, decision.event - 1, last});

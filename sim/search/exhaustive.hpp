@@ -44,6 +44,7 @@ class Exhaustive final : public Strategy {
   std::uint32_t turn_bound() const override { return turn_bound_; }
   std::uint32_t patience() const override { return patience_for(turn_bound_); }
   static std::uint32_t patience_for(std::uint32_t turn_bound);
+  bool may_teach() const override { return true; }
   void start_over() override;
   bool is_blocked() const override { return is_blocked_; }
   model::ThreadId schedule(const Threads& threads) override;
@@ -108,7 +109,7 @@ class Exhaustive final : public Strategy {
   model::EventId first_fresh_ = 0;
   /// The latest event of a postponed thread that ran because no other could.
   model::EventId forced_ = model::none;
-  /// The thread that runs ahead of the others, until it leaves its loop or waits.
+  /// The thread that runs ahead of the others, until it leaves its loop.
   model::ThreadId runs_ahead_ = model::none;
   std::vector<Pick> allowed_;
 };

@@ -73,16 +73,17 @@ std::uint32_t Sampler::stretch() const {
 std::uint32_t Sampler::patience() const {
   constexpr std::uint64_t calls_per_execution = 64;
   return static_cast<std::uint32_t>(
-      std::bit_floor(std::clamp<std::uint64_t>(execution_ * calls_per_execution, least_patience, 1U << 31)));
+      std::bit_floor(std::clamp<std::uint64_t>(execution_ * calls_per_execution, least_patience, 1U << 30)));
 }
 
 Pick Sampler::pick_plan(const Decision& decision) {
   const Question& question = decision.question;
   if (question.turns == model::none) return LoopPlan::Probe;
-  if (question.works) {
-    const bool is_overlong = is_measuring_ || counts_.steps > 4 * measured_.steps + 256;
-    return is_overlong ? Pick{LoopPlan::Probe} : LoopPlan::Skip + 4 * question.turns;
-  }
+  // A dry run makes the execution start over, which only a long loop is worth.
+  constexpr std::uint32_t turns_before_dry_run = 512;
+  if (question.works)
+    return question.turns >= turns_before_dry_run ? Pick{LoopPlan::Probe}
+                                                  : LoopPlan::Skip + 2 * question.turns;
   if (unrolled_turns_ > 0) {
     --unrolled_turns_;
     return LoopPlan::Skip;

@@ -23,6 +23,7 @@ class Sampler : public Strategy {
   model::EventId begin_run() final { return graph_.size(); }
   model::EventId most_unchanged() const final { return ranks_; }
   std::uint32_t patience() const final;
+  bool may_teach() const final { return is_measuring_; }
   void start_over() final;
   model::ThreadId schedule(const Threads& threads) final;
   Pick pick(const Decision& decision) final;

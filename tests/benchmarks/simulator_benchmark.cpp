@@ -1,11 +1,12 @@
 // Times the command on whole checks, and gives each time as a ratio to another one of the same run.
-// docs/speed.md says what the peers, named by SHMCHECK_GENMC and SHMCHECK_SAMPLER, must do.
+// docs/speed.md says what the peers, named by SHMCHECK_GENMC, SHMCHECK_SAMPLER and SHMCHECK_BASELINE, must do.
 #include <benchmark/benchmark.h>
 
 #include <array>
 #include <cmath>
 #include <cstdlib>
 #include <functional>
+#include <map>
 #include <stdexcept>
 
 #include "shmcheck/tests/support/support.hpp"
@@ -86,20 +87,26 @@ struct Case {
   Words flags;
 };
 
-/// The ratios to GenMC so far.
-std::vector<double> ratios;
-
 Words genmc_command(const char* genmc, const std::string& source, const Words& flags) {
   return Words{genmc,          "-rc11", "-disable-estimation", "-disable-mm-detector", "-disable-sr",
                "-disable-bam", "--"} +
          flags + Words{program_source(source)};
 }
 
-void note_ratio(double ratio, benchmark::UserCounters& counters) {
-  counters["GenMC_ratio"] = ratios.emplace_back(ratio);
+/// Shows the peer's time over ours, and the geometric mean of that over the searches so far.
+void note_ratio(const std::string& peer, double ratio, benchmark::UserCounters& counters) {
+  static std::map<std::string, std::vector<double>> ratios;
+  counters[peer + "_ratio"] = ratios[peer].emplace_back(ratio);
   double logarithms = 0;
-  for (const double each : ratios) logarithms += std::log(each);
-  counters["mean_ratio_so_far"] = std::exp(logarithms / static_cast<double>(ratios.size()));
+  for (const double each : ratios[peer]) logarithms += std::log(each);
+  counters[peer + "_mean"] = std::exp(logarithms / static_cast<double>(ratios[peer].size()));
+}
+
+/// The same check by another build of the command, which compiles the program its own way.
+Words baseline_command(const char* baseline, const std::string& source, const Words& flags, const TempFolder& folder) {
+  const Outcome built = run(Words{baseline, "cc", program_source(source), "-o", folder / "baseline"} + flags, {folder.path()});
+  if (built.exit_code != 0) throw std::runtime_error("the baseline cannot compile: " + built.err);
+  return Words{baseline, "check", folder / "baseline"} + exhaustive();
 }
 
 void add_search(const Case& chosen) {
@@ -115,12 +122,16 @@ void add_search(const Case& chosen) {
       // GenMC compiles the program each time, and we do not. With so few threads it does little else.
       commands.push_back(genmc_command(genmc, source, threads(2)));
     }
+    const char* baseline = std::getenv("SHMCHECK_BASELINE");
+    if (baseline != nullptr)
+      commands.push_back(baseline_command(baseline, source, chosen.flags + threads(chosen.threads), as_threads.folder()));
     const std::vector<Outcome> best = race(commands, as_threads.folder());
     const Outcome& ours = best[0];
     const std::uint64_t executions = as_threads.report().executions;
     counters["executions"] = static_cast<double>(executions);
     counters["MiB"] = mib(ours);
     counters["processes_ratio"] = best[1].cpu_seconds / ours.cpu_seconds;
+    if (baseline != nullptr) note_ratio("baseline", best.back().cpu_seconds / ours.cpu_seconds, counters);
     if (genmc == nullptr) return ours.cpu_seconds;
 
     const Outcome& theirs = best[2];
@@ -129,7 +140,7 @@ void add_search(const Case& chosen) {
     const double seconds = theirs.cpu_seconds - best[3].cpu_seconds;
     counters["GenMC_s"] = seconds;
     counters["GenMC_MiB"] = mib(theirs);
-    note_ratio(seconds / ours.cpu_seconds, counters);
+    note_ratio("GenMC", seconds / ours.cpu_seconds, counters);
     return ours.cpu_seconds;
   });
 }
