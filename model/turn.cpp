@@ -185,6 +185,21 @@ bool is_livelock(const Graph& graph, std::span<const Events> turns,
       }
     }
   }
+  // Where all add to one count, none can be told from another. But it never comes back to where it began.
+  for (const auto& [location, start] : found) {
+    const Events writes = graph.writes_to(location).subspan(start);
+    std::set<ThreadId> writers;
+    for (const EventId write : writes) {
+      if (members.contains(write) && graph[write].paired_read != none && changes_word(graph, graph[write]))
+        writers.insert(graph[write].thread);
+    }
+    const auto is_at_rest = [&, word = location](EventId write) {
+      return graph[write].value == graph.initial_value(word);
+    };
+    if (writers.size() < 2 || std::ranges::any_of(writes, is_at_rest)) continue;
+    disturbed.insert(writers.begin(), writers.end());
+    disturbing.insert(writers.begin(), writers.end());
+  }
   return disturbed.size() > 1 && std::ranges::includes(disturbing, disturbed);
 }
 

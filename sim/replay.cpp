@@ -31,7 +31,7 @@ void require_same(const model::Trace& recorded, const model::Trace& repeated) {
   };
   auto old_step = recorded.steps.begin();
   auto new_step = repeated.steps.begin();
-  for (;; ++old_step, ++new_step) {
+  for (; !recorded.steps.empty(); ++old_step, ++new_step) {
     old_step = std::find_if(old_step, recorded.steps.end(), is_comparable);
     new_step = std::find_if(new_step, repeated.steps.end(), is_comparable);
     if (old_step == recorded.steps.end() && new_step == repeated.steps.end()) break;
@@ -51,15 +51,42 @@ model::Report report_of_run(model::Trace trace, const Simulator& simulator) {
   return report_of(std::move(summary), std::move(trace));
 }
 
-/// A regression test: the trace only guides the schedule.
-model::Report follow(const model::Trace& trace, const ReplayOptions& options, model::Symbols& symbols) {
-  model::Job job = trace.job;
-  if (options.programs.size() != job.commands.size()) {
-    throw std::runtime_error(fmt::format("the trace has {} programs, but --program names {}",
-                                         job.commands.size(), options.programs.size()));
+/// Whether the execution has events that a trace of version 1 lacks, or has in other places.
+bool has_newer_events(const model::Graph& graph, const model::Job& job) {
+  for (model::EventId id = 0; id < graph.size(); ++id) {
+    const model::Event& event = graph[id];
+    if (event.clock || event.spurious || event.slept_ms != 0 || event.kind == model::EventKind::Loop)
+      return true;
   }
-  for (std::size_t index = 0; index < job.commands.size(); ++index)
-    job.commands[index].program = options.programs[index];
+  return std::ranges::count(job.faults, model::Fault::Timeouts) != 0;
+}
+
+/// The choices of an older trace may no longer lead to its finding. Then a short search looks for that.
+model::Trace migrate(model::Trace trace, const model::Job& job, model::Symbols& symbols) {
+  bool is_exact = true;
+  bool is_found = false;
+  {
+    Simulator simulator(job, read_programs(job), &symbols);
+    Scripted strategy(trace.choices, trace.version);
+    is_found = simulator.run(strategy) == Outcome::Finding && kind_of(trace) == simulator.finding().kind;
+    is_exact = !has_newer_events(strategy.graph(), job);
+    if (!is_exact || is_found) trace.choices = simulator.script();
+  }
+  trace.version = model::trace_version;
+  if (is_exact) return trace;
+  if (!is_found && trace.finding) {
+    constexpr std::uint64_t executions = 20'000;
+    const model::Report searched = check(job, {.executions = executions, .jobs = 1}, symbols);
+    if (searched.trace && kind_of(*searched.trace) == kind_of(trace)) trace.choices = searched.trace->choices;
+  }
+  // They describe the execution as it was.
+  trace.steps.clear();
+  return trace;
+}
+
+/// A regression test: the trace only guides the schedule.
+model::Report follow(const model::Trace& trace, const model::Job& job, const ReplayOptions& options,
+                     model::Symbols& symbols) {
   Simulator simulator(job, read_programs(job), &symbols);
   Scripted strategy(trace.choices);
   const Outcome outcome = simulator.run(strategy);
@@ -77,17 +104,28 @@ model::Report follow(const model::Trace& trace, const ReplayOptions& options, mo
   return report;
 }
 
-model::Report repeat(const model::Trace& trace, const ReplayOptions& options, model::Symbols& symbols) {
-  const Programs programs = read_programs(trace.job);
-  for (std::size_t index = 0; index < programs.size(); ++index) {
-    if (index >= trace.build_ids.size() || programs[index]->build_id != trace.build_ids[index]) {
+/// The trace's job, with the programs that are to run.
+model::Job job_for(const model::Trace& trace, const ReplayOptions& options) {
+  model::Job job = trace.job;
+  if (options.programs.empty()) {
+    const std::vector<std::string> ids = build_ids(job);
+    for (std::size_t index = 0; index < ids.size(); ++index) {
+      if (index < trace.build_ids.size() && ids[index] == trace.build_ids[index]) continue;
       throw std::runtime_error(
-          programs[index]->path +
+          job.commands[index].program +
           " has been rebuilt since the trace was made; check it again, or name it with --program");
     }
+  } else if (options.programs.size() != job.commands.size()) {
+    throw std::runtime_error(fmt::format("the trace has {} programs, but --program names {}",
+                                         job.commands.size(), options.programs.size()));
   }
+  for (std::size_t index = 0; index < options.programs.size(); ++index)
+    job.commands[index].program = options.programs[index];
+  return job;
+}
 
-  Simulator simulator(trace.job, programs, &symbols);
+model::Report repeat(const model::Trace& trace, const ReplayOptions& options, model::Symbols& symbols) {
+  Simulator simulator(trace.job, read_programs(trace.job), &symbols);
   model::Trace repeated = simulator.record(trace.choices, kind_of(trace), symbols, options.trap_at_failure);
   require_same(trace, repeated);
   return report_of_run(std::move(repeated), simulator);
@@ -95,10 +133,12 @@ model::Report repeat(const model::Trace& trace, const ReplayOptions& options, mo
 
 }  // namespace
 
-model::Report replay(const model::Trace& trace, const ReplayOptions& options, model::Symbols& symbols) {
+model::Report replay(const model::Trace& stored, const ReplayOptions& options, model::Symbols& symbols) {
   const auto start = std::chrono::steady_clock::now();
+  const model::Job job = job_for(stored, options);
+  const model::Trace trace = stored.version == model::trace_version ? stored : migrate(stored, job, symbols);
   model::Report report =
-      options.programs.empty() ? repeat(trace, options, symbols) : follow(trace, options, symbols);
+      options.programs.empty() ? repeat(trace, options, symbols) : follow(trace, job, options, symbols);
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return report;
 }

@@ -129,11 +129,16 @@ class Explainer {
     std::string subject = who(index);
     if (waiters.size() == 2) subject += " and " + who(waiters[1]);
     if (waiters.size() > 2) subject += fmt::format(", {} and {} more", who(waiters[1]), waiters.size() - 2);
-    subject += waiters.size() == 1 ? " waits" : " wait";
     for (std::size_t shown = 0; shown < std::min(waiters.size(), most_waiters_shown_per_wait); ++shown) {
       cause_.evidence.push_back(waiters[shown]);
     }
 
+    // A call that waits has no result.
+    if (finding_.message.starts_with("livelock") && (is_atomic(step) || contains(step.detail, "="))) {
+      return say(fmt::format("{} {} this for ever{}: {}", subject, waiters.size() == 1 ? "repeats" : "repeat",
+                             at_site(step.site), step_text(step)));
+    }
+    subject += waiters.size() == 1 ? " waits" : " wait";
     if (is_mpi_call(step)) {
       say(fmt::format("{} for ever in {}{}", subject, printable(step.operation), at_site(step.site)));
     } else if (!is_atomic(step) || !step.place) {

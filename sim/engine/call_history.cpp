@@ -39,6 +39,11 @@ std::uint64_t used_stack_bytes() { return running().stack_top - running().gate.r
 std::uint64_t call_context() { return hash_of_frames(); }
 
 void CallHistory::clear() {
+  if (!forgotten_contexts_.empty()) forgotten_contexts_.clear();
+  forget();
+}
+
+void CallHistory::forget() {
   forget_from(0);
   now_.snapshot_bytes = 0;
   now_.state_key = 0;
@@ -76,7 +81,8 @@ bool CallHistory::make_room() {
     return true;
   }
   engine().checkpoints.drop_all();
-  clear();
+  for (const PastCall& call : std::span(calls_).first(size())) forgotten_contexts_.insert(call.context);
+  forget();
   return false;
 }
 
@@ -110,7 +116,8 @@ void CallHistory::learn_of_loop(std::uint32_t call) const {
 
 bool CallHistory::knows_context() const {
   return std::any_of(calls_.rend() - size(), calls_.rend(),
-                     [&](const PastCall& call) { return call.context == now_.context; });
+                     [&](const PastCall& call) { return call.context == now_.context; }) ||
+         forgotten_contexts_.contains(now_.context);
 }
 
 PastCall CallHistory::snapshot() {

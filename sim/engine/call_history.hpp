@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <set>
 #include <vector>
 
 #include "shmcheck/model/event.hpp"
@@ -115,6 +116,7 @@ class CallHistory {
     std::uint32_t contacts = 0;
   };
 
+  void forget();
   void forget_from(std::uint32_t call);
   bool make_room();
   void keep_snapshot(PastCall& call);
@@ -125,6 +127,7 @@ class CallHistory {
   /// One more than the number of the latest call in each; 0 for none.
   std::array<std::uint16_t, 4096> buckets_{};
   std::vector<std::byte> snapshots_;
+  std::set<std::uint64_t> forgotten_contexts_;
 };
 
 /// Identifies the running thread's latest call by its instruction and frames.

@@ -34,20 +34,30 @@ bool has_looked_far_enough() {
          processor_ms() - look.start_ms > most_ms + timer_error_ms;
 }
 
-Thread& begin_dry_run_of_all(std::uint32_t limit) {
+Thread& begin_joint_dry_run(std::uint32_t limit, model::EventId plan) {
   Engine& state = engine();
-  state.is_dry_run_of_all = true;
+  state.is_joint_dry_run = true;
   begin_look_ahead(limit);
+  state.look_ahead.plan = plan;
   for (ThreadId id = 0; id < state.thread_bound; ++id) {
-    if (!is_live(state.thread(id))) continue;
-    state.checkpoints.before_change(state.thread(id));
-    state.thread(id).loops.join_dry_run();
+    Thread& thread = state.thread(id);
+    if (!is_live(thread) || thread.status == Status::Dormant ||
+        (plan != model::none && !thread.loops.works_long()))
+      continue;
+    state.checkpoints.before_change(thread);
+    thread.loops.join_dry_run();
   }
-  return next_in_dry_run();
+  return plan == model::none ? next_in_dry_run() : running();
 }
 
-void end_dry_run_of_all(bool some_loop_ends) {
+void end_joint_dry_run(bool some_loop_ends) {
   Engine& state = engine();
+  const LookAhead& look = state.look_ahead;
+  if (look.plan != model::none) {
+    if (!some_loop_ends) state.lessons.endless_loops[look.loop] = look.limit;
+    state.graph->decide(look.plan, some_loop_ends ? LoopPlan::Skip + look.calls : Pick{LoopPlan::Endless});
+    revise(look.plan);
+  }
   state.some_loop_ends = some_loop_ends;
   if (!some_loop_ends) state.endless_at = state.graph->size();
   revise(state.graph->size() - 1);
@@ -55,19 +65,19 @@ void end_dry_run_of_all(bool some_loop_ends) {
 
 Thread& next_in_dry_run() {
   Engine& state = engine();
-  const bool is_alone = !state.is_dry_run_of_all;
-  if (!is_alone && has_looked_far_enough()) end_dry_run_of_all(false);
+  const bool is_alone = !state.is_joint_dry_run;
+  if (!is_alone && has_looked_far_enough()) end_joint_dry_run(false);
   const std::uint64_t draw = scramble(state.look_ahead.calls);
   for (ThreadId step = 0; step < state.thread_bound; ++step) {
     Thread& thread =
         is_alone ? running() : state.thread(static_cast<ThreadId>((draw + step) % state.thread_bound));
-    if (!is_live(thread) || thread.status == Status::Dormant) continue;
+    if (!is_live(thread) || !thread.loops.is_dry()) continue;
     const bool is_asleep = thread.status == Status::Sleeping && thread.wait.cell->latest == model::none;
     const bool may_expire = thread.wait.is_periodic && (is_asleep || thread.status == Status::Waiting);
     if (may_expire && (is_alone || is_asleep || draw >> 63 != 0)) thread.wake = Wake::Deadline;
     if (!is_asleep || may_expire) return thread;
   }
-  end_dry_run_of_all(false);
+  end_joint_dry_run(false);
 }
 
 }  // namespace shmcheck::sim

@@ -14,10 +14,11 @@ void begin_look_ahead(std::uint32_t limit);
 /// Counts a call.
 bool has_looked_far_enough();
 
-/// No thread can run. Runs all the waiters on the latest values, in a random and so a fair order, and then
-/// the execution again, with `some_loop_ends` or `endless_at` set.
-Thread& begin_dry_run_of_all(std::uint32_t limit);
-[[noreturn]] void end_dry_run_of_all(bool some_loop_ends);
+/// Runs threads on the latest values, in a random and so a fair order, and then the execution again. For a
+/// `plan`, they are those whose loops work long, and the result decides it. With `none` they are all, and the
+/// result is in `some_loop_ends` or `endless_at`. Returns the first to run.
+Thread& begin_joint_dry_run(std::uint32_t limit, model::EventId plan);
+[[noreturn]] void end_joint_dry_run(bool some_loop_ends);
 
 /// The scheduler of either kind of dry run.
 Thread& next_in_dry_run();

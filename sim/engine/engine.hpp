@@ -54,6 +54,8 @@ struct LookAhead {
   std::uint32_t calls = 0;
   std::uint64_t start_bytes = 0;
   std::uint32_t start_ms = 0;
+  model::EventId plan = model::none;
+  std::uint64_t loop = 0;
 };
 
 /// What is forgotten between executions.
@@ -65,7 +67,7 @@ struct ExecutionState {
   bool watches_all_calls = false;
   bool has_slept = false;
   bool was_spurious = false;
-  bool is_dry_run_of_all = false;
+  bool is_joint_dry_run = false;
   /// A thread waits for good, and the execution goes on only to find races.
   bool is_dead_end = false;
   /// While waits are being confirmed: the first event of that, and the thread whose turn the others react to.
@@ -147,7 +149,7 @@ struct Engine : ExecutionState {
 
   // These last while a graph is run again.
   LookAhead look_ahead;
-  /// What the latest dry run of all found: a loop ends, or none does at this size of the graph.
+  /// What the latest dry run of all threads found: a loop ends, or none does at this size of the graph.
   bool some_loop_ends = false;
   model::EventId endless_at = model::none;
 

@@ -39,6 +39,7 @@ bool happens_spuriously(std::string_view what) {
                  {.choices = engine().is_dead_end ? 1U : 2U}) == 0)
     return false;
   engine().was_spurious = true;
+  running().is_inside_call = false;
   if (Recorder* recorder = engine().recorder) recorder->add_spurious(what);
   return true;
 }
@@ -89,7 +90,8 @@ void run_wake(Wake wake) {
   }
   const EventId id =
       run_event<Form::Other>({.value = LoopPlan::Retry, .kind = EventKind::Loop, .freezes = true});
-  self.retried_for = state.confirming_from = std::min(state.confirming_from, id);
+  self.retried_at = id + 1;
+  state.confirming_from = std::min(state.confirming_from, id);
   state.driver = self.id;
 }
 

@@ -58,8 +58,8 @@ void Loops::arrive(std::uint64_t operands) {
   ++progress_.calls;
   // The operands of a loop that works may change in each turn, as a ticket does.
   const bool is_elsewhere =
-      previous == none && (retry_.is_endless || progress_.is_past_bound) && !history_.knows_context();
-  if (is_elsewhere) progress_.is_past_bound = false;
+      previous == none && (works_long() || retry_.is_endless) && !history_.knows_context();
+  if (is_elsewhere) progress_.is_past_bound = progress_.has_planned_work = false;
   if (retry_.is_endless ? is_elsewhere
                         : previous == none || previous < retry_.first_call || progress_.calls > retry_.until)
     leave();
@@ -89,7 +89,7 @@ void Loops::come_round(std::uint32_t previous, LoopCounts& counts) {
   Turn turn = judge_since(previous, !history_.has_state_of(history_[previous]));
   // An outer loop leads back to an earlier turn of an inner one.
   for (const std::uint32_t call : {anchor, first}) {
-    if (turn.is_cycle || call >= previous || call < progress_.woken_at ||
+    if (turn.is_cycle || turn.reads_clock || call >= previous || call < progress_.woken_at ||
         !history_.has_state_of(history_[call]))
       continue;
     if (const Turn whole = judge_since(call, false); whole.is_cycle)
@@ -113,7 +113,10 @@ void Loops::come_round(std::uint32_t previous, LoopCounts& counts) {
     end_if_livelock();
   }
 
-  if (turn.kind == Turn::Kind::Stutter || turn.kind == Turn::Kind::Restoring) {
+  if (turn.is_cycle && turn.keeps_values && turn.times_out) {
+    // Its next timed wait is the better place to wait: there a peer's wake-up finds it.
+    retry_.periodic_from = history_[origin].first_event;
+  } else if (turn.kind == Turn::Kind::Stutter || turn.kind == Turn::Kind::Restoring) {
     wait_after(turn, origin, turn.may_be_seen_late ? kept_from : none);
   } else if (turn.kind == Turn::Kind::Counting) {
     if (counts.turns > 1) continue_counting(previous, counts);
@@ -133,8 +136,6 @@ void Loops::note_cycle(std::uint32_t origin) {
 
 void Loops::wait_after(const Turn& turn, std::uint32_t origin, std::uint32_t kept_from) {
   const std::uint32_t first = history_[origin].first_event;
-  // Its next timed wait is the better place: there a peer's wake-up finds it.
-  if (turn.times_out) return void(retry_.periodic_from = first);
   if (turn.is_spurious && !engine().revisits_reads) return;
   if (turn.may_be_seen_late && engine().revisits_reads) note_turn_to_watch(first);
   // One such turn stays, so that there is an execution in which a peer can see it after the loop has ended.
@@ -176,12 +177,12 @@ void Loops::continue_counting(std::uint32_t previous, const LoopCounts& counts) 
 }
 
 void Loops::continue_working(std::uint32_t previous, const LoopCounts& counts) {
+  progress_.has_planned_work = true;
   const Pick pick = plan({.mode = Skip::Dry, .turns = counts.working, .loop = history_.context()}, previous);
   if (pick == LoopPlan::Endless)
     return wait_as_endless(previous, {.first_watched = history_[previous].first_event, .writes = true});
   if (pick < LoopPlan::Skip) return;
   progress_.works_until = progress_.calls + (pick - LoopPlan::Skip);
-  if (retry_.is_endless) leave();
 }
 
 void Loops::wait_as_endless(std::uint32_t previous, Wait wait) {

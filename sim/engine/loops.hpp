@@ -37,6 +37,8 @@ class Loops {
     return executed == progress_.cycle_end ? progress_.cycle_from : model::none;
   }
   bool is_past_bound() const { return progress_.is_past_bound; }
+  /// It has made many turns that work, and no call from a new place since.
+  bool works_long() const { return progress_.is_past_bound || progress_.has_planned_work; }
 
   // Calls without events; skipping.cpp.
   /// While this holds, accesses go to `skipped_read` and `skips_write`, and other events are left out.
@@ -50,7 +52,7 @@ class Loops {
   void stop_skipping() {
     if (is_skipping()) end_skip(false);
   }
-  /// Of any thread, which then takes part in the dry run of all.
+  /// Of any thread, which then takes part in a joint dry run.
   void join_dry_run() { skip_ = {.mode = Skip::Dry}; }
   /// Discards the execution if the read shows that skipped turns missed a write for longer than they can.
   void check_lag(model::EventId read) const {
@@ -84,6 +86,7 @@ class Loops {
     std::uint32_t cycle_from = model::none;
     std::uint32_t cycle_end = model::none;
     bool is_past_bound = false;
+    bool has_planned_work = false;
     /// It has given way, and nothing came of it.
     bool is_alone = false;
   };
@@ -114,7 +117,7 @@ class Loops {
   void wait_as_endless(std::uint32_t previous, Wait wait);
   Pick plan(Skip skip, std::uint32_t previous);
   bool skips_call(std::uint32_t previous);
-  bool has_settled();
+  bool has_settled(std::uint32_t previous);
   void end_skip(bool is_endless);
   void check_lag_after_skip(model::EventId read) const;
 

@@ -88,14 +88,15 @@ Thread* confirm_waits(bool is_hang) {
                                  return is_endless(thread) && (is_hang || thread.wait.writes);
                                }) != nullptr) {
     if (state.endless_at == state.graph->size()) return nullptr;
-    return &begin_dry_run_of_all(is_hang ? full_patience() : patience());
+    return &begin_joint_dry_run(is_hang ? full_patience() : patience(), none);
   }
-  Thread* next = state.some_loop_ends
-                     ? first_thread(is_in_loop, state.driver + 1)
-                     : first_thread([&](const Thread& thread) {
-                         return matters(thread) && (state.confirming_from == none ||
-                                                    thread.retried_for != state.confirming_from);
-                       });
+  Thread* next = nullptr;
+  for (ThreadId id = 0; id < state.thread_bound; ++id) {
+    Thread& thread = state.thread(id);
+    const bool is_due = state.some_loop_ends ? is_in_loop(thread)
+                                             : matters(thread) && thread.retried_at <= state.confirming_from;
+    if (is_due && (next == nullptr || thread.retried_at < next->retried_at)) next = &thread;
+  }
   return next == nullptr ? nullptr : &woken(*next, Wake::Retry);
 }
 

@@ -134,7 +134,7 @@ Thread& next_to_replay() {
 Thread& choose_next() {
   Engine& state = engine();
   if (state.unreplayed != 0) return next_to_replay();
-  if (state.is_dry_run_of_all || running().loops.is_dry()) return next_in_dry_run();
+  if (state.is_joint_dry_run || running().loops.is_dry()) return next_in_dry_run();
   if (state.open_updates != 0) {
     if (running().open_update != none) return running();
     for (ThreadId id = 0;; ++id) {
@@ -233,6 +233,7 @@ Wake suspend(Status status, const Wait& wait) {
   Engine& state = engine();
   Thread& self = running();
   const bool has_failed = status == Status::Waiting && !self.loops.is_dry();
+  if (has_failed && wait.after != Wait::Call && state.driver == self.id) state.driver = none;
   if (has_failed) offer_to_postpone(self, wait.first_watched);
   self.status = status;
   self.wait = wait;

@@ -79,8 +79,7 @@ model::Trace Simulator::record(const model::Script& choices, std::optional<model
   Scripted first(choices);
   const bool hangs = run(first) == Outcome::Finding && state.finding.kind == model::BugKind::Hang;
   const model::Script taken = script();
-  const std::span shown = std::span(taken).first(
-      std::min<std::size_t>(hangs ? state.confirming_from : model::none, taken.size()));
+  const model::Script shown = script(hangs ? state.confirming_from : model::none);
 
   state.trusts_script = true;
   Recorder recorder(symbols);
@@ -106,10 +105,13 @@ model::Trace Simulator::record(const model::Script& choices, std::optional<model
 
 const model::Finding& Simulator::finding() const { return engine_->finding; }
 
-model::Script Simulator::script() const {
+model::Script Simulator::script(model::EventId end) const {
   model::Cut cut(std::max(engine_->thread_bound, engine_->graph->thread_bound()));
   for (ThreadId id = 0; id < engine_->thread_bound; ++id) {
-    cut[id] = std::min(engine_->thread(id).executed, engine_->thread(id).open_update);
+    const model::Events events = engine_->graph->events_of(id);
+    const auto before_end =
+        static_cast<std::uint32_t>(std::ranges::lower_bound(events, end) - events.begin());
+    cut[id] = std::min({engine_->thread(id).executed, engine_->thread(id).open_update, before_end});
   }
   return linearise(*engine_->graph, cut);
 }

@@ -41,8 +41,8 @@ class Simulator {
   std::uint64_t effort() const { return effort_; }
   /// Whether a wait ended, or a weak compare-exchange failed, for no reason.
   bool was_spurious() const;
-  /// The choices that repeat it.
-  model::Script script() const;
+  /// The choices that repeat it, up to event `end`.
+  model::Script script(model::EventId end = model::none) const;
 
   /// Whether to take less trouble to rule out that a hang is only a long loop. Good for repeating one.
   void set_impatient(bool impatient);

@@ -32,6 +32,7 @@ Pick Loops::plan(Skip skip, std::uint32_t previous) {
   skip.plan = run_loop_plan({.turns = is_urgent ? none : skip.turns, .works = works});
   auto pick = static_cast<Pick>((*state.graph)[skip.plan].value);
   if (pick != LoopPlan::Probe) return pick;
+  if (state.trusts_script) return LoopPlan::Skip;
 
   // A loop may end by a word that it reads only now and then, and has yet to read.
   if (!works) skip.loop += words_read(events_since(running(), skip.first_event));
@@ -39,13 +40,20 @@ Pick Loops::plan(Skip skip, std::uint32_t previous) {
   const std::uint32_t limit = state.some_loop_ends && !works ? full_patience() : patience();
   const auto known = state.lessons.endless_loops.find(skip.loop);
   // What is known of a loop that works says nothing about values that it has yet to see.
-  const bool is_endless = (works && retry_.is_endless && state.confirming_from != none) ||
-                          (known != state.lessons.endless_loops.end() && known->second >= limit &&
-                           (!works || reads_only_old_values(first)));
+  const bool is_endless =
+      (works && retry_.is_endless) || (known != state.lessons.endless_loops.end() && known->second >= limit &&
+                                       (!works || reads_only_old_values(first)));
   if (!is_endless) {
     if (!works) skip.mode = Skip::Probe;
     skip_ = skip;
-    begin_look_ahead(limit);
+    // Another such loop may have been stopped in the middle of a turn, with a lock that this one needs.
+    const bool has_company =
+        works &&
+        std::ranges::any_of(std::span(state.threads).first(state.thread_bound), [](const auto& other) {
+          return other.get() != &running() && is_live(*other) && other->loops.works_long();
+        });
+    has_company ? void(begin_joint_dry_run(limit, skip.plan)) : begin_look_ahead(limit);
+    state.look_ahead.loop = skip.loop;
     return pick;
   }
   const std::uint64_t turns = works ? 0 : turns_to_catch_up(slept_since(first));
@@ -69,7 +77,7 @@ bool Loops::skips_call(std::uint32_t previous) {
       return false;
     }
     --progress_.calls_to_skip;
-  } else if (is_elsewhere || (skip_.plan != none && has_settled())) {
+  } else if (is_elsewhere || (skip_.plan != none && has_settled(previous))) {
     end_skip(false);
     return false;
   } else if (skip_.plan != none && has_looked_far_enough()) {
@@ -78,12 +86,17 @@ bool Loops::skips_call(std::uint32_t previous) {
   ++skip_.done;
   ++state.progress;
   ++state.effort;
-  if (state.is_dry_run_of_all) reschedule();
+  if (state.is_joint_dry_run) reschedule();
   return true;
 }
 
-// Whether the loop has stopped counting, as a back-off does at its ceiling. From there on it stutters.
-bool Loops::has_settled() {
+// Whether the loop has stopped counting, as a back-off does at its ceiling, or an outer loop has led back to
+// an earlier state. From there on it stutters.
+bool Loops::has_settled(std::uint32_t previous) {
+  if (!is_dry() && skip_.done != 0 &&
+      (history_.has_state_of(history_[previous]) ||
+       history_.has_state_of(history_[history_[previous].counts.anchors[0]])))
+    return true;
   if (skip_.compared.key == history_.key()) {
     skip_.compared.key = 0;
     if (history_.has_state_of(skip_.compared)) return true;
@@ -125,7 +138,7 @@ void Loops::skip_choice() {
 
 void Loops::end_skip(bool is_endless) {
   Engine& state = engine();
-  if (state.is_dry_run_of_all) end_dry_run_of_all(!is_endless);
+  if (state.is_joint_dry_run) end_joint_dry_run(!is_endless);
   const bool has_slept = running().slept_ns != skip_.start_ns;
   if (is_endless) {
     // The next run finds it there.

@@ -160,8 +160,8 @@ struct ThreadState {
   std::uint32_t stack_checked_at = 0;
   std::uint32_t checked_at = 0;
   Wake wake = Wake::News;
-  /// The `confirming_from` of its latest `Wake::Retry`.
-  model::EventId retried_for = model::none;
+  /// One more than the event of its latest `Wake::Retry`.
+  model::EventId retried_at = 0;
   /// It can no longer be killed, as it is ending anyway.
   bool is_dying = false;
   std::uint32_t calls_since_doom = 0;

@@ -31,7 +31,7 @@ WaitEnd end_early(const Patience& patience) {
 /// Skipped reads are not in the graph, so there would be nothing to watch. A dry run watches nothing.
 bool must_stop_skipping(const Patience& patience) {
   const Loops& loops = running().loops;
-  return loops.is_skipping() && !engine().is_dry_run_of_all && !(loops.is_dry() && patience.deadline_ns);
+  return loops.is_skipping() && !engine().is_joint_dry_run && !(loops.is_dry() && patience.deadline_ns);
 }
 
 /// False if it has timed out.
@@ -39,7 +39,7 @@ bool block(Status status, Wait wait, const Patience& patience) {
   Thread& self = running();
   if (!patience.deadline_ns) return suspend(status, wait) != Wake::Deadline;
   wait.deadline_ns = self.slept_ns + std::min(*patience.deadline_ns - self.time_ns, end_of_time_ns);
-  wait.is_periodic = self.loops.is_dry() || self.loops.periodic_from() != model::none;
+  wait.is_periodic |= self.loops.periodic_from() != model::none;
   if (suspend(status, wait) != Wake::Deadline) return true;
   sleep_until_ns(*wait.deadline_ns);
   return false;
@@ -49,13 +49,16 @@ bool block(Status status, Wait wait, const Patience& patience) {
 
 WaitEnd await(FunctionRef<bool()> attempt, const Patience& patience) {
   Thread& self = running();
+  // A dry run lets only those waits expire that begin in it.
+  const bool is_dry = self.loops.is_dry();
   for (;;) {
     const std::uint32_t first = self.executed;
     if (attempt()) return WaitEnd::Done;
     if (const WaitEnd end = end_early(patience); end != WaitEnd::Done) return end;
     if (must_stop_skipping(patience)) {
       self.loops.stop_skipping();
-    } else if (!block(Status::Waiting, {.first_watched = first}, patience)) {
+    } else if (!block(Status::Waiting,
+                      {.first_watched = first, .is_periodic = is_dry && patience.deadline_ns}, patience)) {
       return time_out(patience);
     }
   }
@@ -65,7 +68,11 @@ WaitEnd await_once(Cell& cell, Value& value, const Patience& patience) {
   if (const WaitEnd end = end_early(patience); end != WaitEnd::Done) return end;
   if (cell.latest == model::none) {
     if (must_stop_skipping(patience)) running().loops.stop_skipping();
-    if (!block(Status::Sleeping, {.first_watched = running().executed, .cell = &cell}, patience))
+    if (!block(Status::Sleeping,
+               {.first_watched = running().executed,
+                .cell = &cell,
+                .is_periodic = running().loops.is_dry() && patience.deadline_ns},
+               patience))
       return time_out(patience);
   }
   value = load_once(cell);

@@ -16,10 +16,12 @@ model::Events writes_after(const model::Graph& graph, const Event& event) {
 }
 
 /// Threads that only retry are no news to each other, or they would never come to rest.
-bool is_retry(EventId id) {
+bool is_retry(EventId id, const Thread& waiter) {
   const Engine& state = engine();
   const Event& event = (*state.graph)[id];
-  return state.notes[id].is_idle || event.index >= state.thread(event.thread).loops.idle_from();
+  const Loops& writer = state.thread(event.thread).loops;
+  return state.notes[id].is_idle || event.index >= writer.idle_from() ||
+         (waiter.wait.writes && writer.works_long());
 }
 
 /// Whether a value that a retry has left in a word is worth a turn of `waiter`. One that writes gets it only
@@ -27,7 +29,8 @@ bool is_retry(EventId id) {
 bool is_worth_a_turn(const Thread& waiter, const Thread& writer) {
   if (writer.id == engine().driver) return true;
   if (waiter.wait.writes) return false;
-  return waiter.wait.after != Wait::Restoring || writer.status != Status::Ready;
+  return waiter.wait.after != Wait::Restoring ||
+         (writer.status != Status::Ready && writer.status != Status::Yielding);
 }
 
 [[gnu::noinline]] bool has_later_news(const Thread& thread, model::Events turn) {
@@ -40,7 +43,7 @@ bool is_worth_a_turn(const Thread& waiter, const Thread& writer) {
     for (const EventId write : later) {
       if (graph[write].thread == thread.id) {
         left = graph[write].value;
-      } else if (!is_retry(write)) {
+      } else if (!is_retry(write, thread)) {
         return true;
       }
     }
@@ -63,6 +66,7 @@ bool has_news(const Thread& thread, model::Events turn) {
 bool has_unrevisitable_news(const Thread& thread) {
   const model::Graph& graph = *engine().graph;
   if (graph.frozen_bound() == 0 && !engine().has_slept) return false;
+  if (thread.wait.writes && !has_news(thread)) return false;
   return std::ranges::any_of(watched_events(thread), [&](EventId id) {
     return std::ranges::any_of(writes_after(graph, graph[id]), [&](EventId write) {
       return graph[write].thread != thread.id && !keeps_value(graph, graph[write]) &&
@@ -93,9 +97,13 @@ bool watches(const Thread& reader, model::Events writes) {
 bool reads_only_old_values(std::uint32_t first) {
   const model::Graph& graph = *engine().graph;
   return std::ranges::all_of(events_since(running(), first), [&](EventId id) {
-    const model::Events later = writes_after(graph, graph[id]);
-    return !is_read(graph[id]) ||
-           (is_quiet(graph, graph[id]) && (later.empty() || graph[later.back()].thread == running().id));
+    const Event& read = graph[id];
+    const auto is_old = [&](EventId write) {
+      return graph[write].thread == read.thread || engine().thread(graph[write].thread).loops.works_long();
+    };
+    return !is_read(read) || read.clock ||
+           ((is_quiet(graph, read) || (read.source != none && is_old(read.source))) &&
+            std::ranges::all_of(writes_after(graph, read), is_old));
   });
 }
 

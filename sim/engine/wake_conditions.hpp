@@ -31,7 +31,8 @@ bool is_dropped(model::EventId event);
 /// Whether `reader`'s failed turn reads a word that `writes` change.
 bool watches(const Thread& reader, model::Events writes);
 
-/// Whether the running thread's reads from index `first` on told it nothing new, and are still the latest.
+/// Whether the running thread's reads from index `first` on have only its own and other long loops' writes to
+/// tell it.
 bool reads_only_old_values(std::uint32_t first);
 
 }  // namespace shmcheck::sim

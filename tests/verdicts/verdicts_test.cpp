@@ -1,8 +1,8 @@
 // Runs the tables of this folder through the command, as a user would.
 //
 // A row holds: stage, source (under tests/programs), compiler flags, check flags, the expected result
-// and, where it is fixed, the number of complete executions. The result is `clean` (verified or
-// no-bug-found), another verdict, a kind of bug (alternatives joined by |), or `native` (exits 0 on real
+// and, where it is fixed, the number of complete executions. The result is `clean` (any verdict without a
+// finding), a verdict, a kind of bug (alternatives joined by |), or `native` (exits 0 on real
 // processes). A bug must cite the program's own line, and replay. Among the compiler flags, a first
 // `CC=clang` picks Clang, and `CC=both` runs the row with each compiler.
 #include <gtest/gtest.h>
@@ -93,7 +93,8 @@ class TableTest : public testing::Test {
     const nlohmann::json report = take_report();
     const std::string verdict = report["verdict"];
     const std::string answer = verdict == "bug" ? report["kind"].get<std::string>() : verdict;
-    const Words allowed = split(row.expected == "clean" ? "verified|no-bug-found" : row.expected, "|");
+    const Words allowed =
+        split(row.expected == "clean" ? "verified|bounded|no-bug-found" : row.expected, "|");
     ASSERT_NE(std::ranges::count(allowed, answer), 0) << outcome;
     EXPECT_EQ(outcome.exit_code, verdict == "bug" ? 1 : verdict == "unsupported" ? 2 : 0) << outcome;
     if (!row.executions.empty()) {

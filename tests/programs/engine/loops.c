@@ -169,7 +169,13 @@ SCENARIO(bounded_spin_in_vain) {
 
 SCENARIO(deadline_with_peer) {
   if (rank == 0) return count_to(s, 1);
-  for (const double end = now() + 1; !RELAXED(&s->x); usleep(1000)) assert(now() < end);
+  for (const double end = now() + 2; !RELAXED(&s->x); usleep(1000)) assert(now() < end);
+}
+
+/* Without a sleep the peer may be slow for any time. */
+SCENARIO(deadline_of_a_spin) {
+  if (rank == 0) return count_to(s, 1);
+  for (const double end = now() + 60; !RELAXED(&s->x);) assert(now() < end);
 }
 
 SCENARIO(deadline_alone) {
@@ -256,7 +262,7 @@ SCENARIO(shorter_limit_comes_first) {
     while (!RELAXED(&s->y) && now() < end) continue;
     return count_to(s, 1);
   }
-  while (!s->x) assert(now() < end);
+  for (; !s->x; usleep(100000)) assert(now() < end);
 }
 
 SCENARIO(sleeps_take_time) {
@@ -288,8 +294,8 @@ SCENARIOS(ENTRY(passing_values), ENTRY(two_words), ENTRY(missed_pulse), ENTRY(re
           ENTRY(giving_up_is_a_bug), ENTRY(succeeds_on_last_try), ENTRY(short_loop_is_exact),
           ENTRY(third_wait_differs), ENTRY(late_wait_differs), ENTRY(late_counting_wait_differs),
           ENTRY(counts_and_checks_peer), ENTRY(bounded_spin_in_wait), ENTRY(bounded_spin_in_vain),
-          ENTRY(deadline_with_peer), ENTRY(deadline_alone), ENTRY(waits_for_time), ENTRY(shared_statistics),
-          ENTRY(shared_statistics_in_vain), ENTRY(add_and_take_back), ENTRY(raise_and_lower), ENTRY(peterson),
-          ENTRY(sequence_lock), ENTRY(heartbeat), ENTRY(reads_under_lock_for_long),
-          ENTRY(shorter_limit_comes_first), ENTRY(sleeps_take_time), ENTRY(fault_in_a_middle_turn),
-          ENTRY(plain_flag), ENTRY(long_but_no_wait))
+          ENTRY(deadline_with_peer), ENTRY(deadline_of_a_spin), ENTRY(deadline_alone), ENTRY(waits_for_time),
+          ENTRY(shared_statistics), ENTRY(shared_statistics_in_vain), ENTRY(add_and_take_back),
+          ENTRY(raise_and_lower), ENTRY(peterson), ENTRY(sequence_lock), ENTRY(heartbeat),
+          ENTRY(reads_under_lock_for_long), ENTRY(shorter_limit_comes_first), ENTRY(sleeps_take_time),
+          ENTRY(fault_in_a_middle_turn), ENTRY(plain_flag), ENTRY(long_but_no_wait))

@@ -96,10 +96,12 @@ static void conditions_and_barriers(void) {
   assert(pthread_cond_timedwait(&condition, &mutex, &malformed) == EINVAL);
   assert(pthread_cond_timedwait(&condition, &mutex, &long_ago) == ETIMEDOUT);
   struct timespec soon = in_ms(CLOCK_MONOTONIC, 2);
-  assert(pthread_cond_timedwait(&condition, &mutex, &soon) == ETIMEDOUT && has_passed(CLOCK_MONOTONIC, soon));
+  int error = 0;
+  while ((error = pthread_cond_timedwait(&condition, &mutex, &soon)) == 0) continue;
+  assert(error == ETIMEDOUT && has_passed(CLOCK_MONOTONIC, soon));
   soon = in_ms(CLOCK_REALTIME, 2);
-  assert(pthread_cond_clockwait(&condition, &mutex, CLOCK_REALTIME, &soon) == ETIMEDOUT);
-  assert(has_passed(CLOCK_REALTIME, soon));
+  while ((error = pthread_cond_clockwait(&condition, &mutex, CLOCK_REALTIME, &soon)) == 0) continue;
+  assert(error == ETIMEDOUT && has_passed(CLOCK_REALTIME, soon));
   assert(pthread_mutex_unlock(&mutex) == 0 && pthread_cond_destroy(&condition) == 0);
 
   pthread_barrier_t barrier;
