@@ -81,6 +81,7 @@ Turn judge_turn(const Graph& graph, Events turn, bool has_changed) {
     judged.reads_clock |= event.clock;
     judged.times_out |= event.kind == EventKind::Expiry;
     judged.is_spurious |= is_spurious(event);
+    judged.wakes_spuriously |= is_spurious(event) && event.kernel;
     is_unusual |= event.kind == EventKind::Choice && event.value != 0 && !event.spurious;
     writes |= changes_word(graph, event);
   }
@@ -144,8 +145,8 @@ bool is_removable(const Graph& graph, Events turn, const std::function<bool(Even
 
 // The turns are a cycle of the whole state if they read only each other and what they found, and leave every
 // word as they found it. Then no edge leads from a repetition back to the one before.
-bool is_livelock(const Graph& graph, std::span<const Events> turns,
-                 const std::function<bool(EventId)>& is_idle) {
+Livelock judge_cycle(const Graph& graph, std::span<const Events> turns,
+                     const std::function<bool(EventId)>& is_idle) {
   std::set<EventId> members;
   std::map<LocationId, Position> found;
   for (const Events turn : turns) {
@@ -162,11 +163,12 @@ bool is_livelock(const Graph& graph, std::span<const Events> turns,
     const auto is_outside = [&](EventId write) { return !members.contains(write) && !is_idle(write); };
     if (graph.value_at(location, start) != graph.value_at(location, graph.last_position(location)) ||
         std::ranges::any_of(graph.writes_to(location).subspan(start), is_outside))
-      return false;
+      return Livelock::No;
   }
 
   std::set<ThreadId> disturbed;
   std::set<ThreadId> disturbing;
+  std::set<ThreadId> surely_disturbed;
   for (const Events turn : turns) {
     std::map<LocationId, Value> own_writes;
     for (const EventId id : turn) {
@@ -178,9 +180,13 @@ bool is_livelock(const Graph& graph, std::span<const Events> turns,
       if (is_write(access)) {
         alone = access.value;
       } else if (graph.position_of(access) < start) {
-        return false;
+        return Livelock::No;
       } else if (graph.value_read(access) != alone) {
         disturbed.insert(access.thread);
+        const auto follows = [&](EventId write) {
+          return graph[write].paired_read == id && changes_word(graph, graph[write]);
+        };
+        if (std::ranges::none_of(turn, follows)) surely_disturbed.insert(access.thread);
         disturbing.insert(graph[origin_of(graph, access)].thread);
       }
     }
@@ -199,8 +205,10 @@ bool is_livelock(const Graph& graph, std::span<const Events> turns,
     if (writers.size() < 2 || std::ranges::any_of(writes, is_at_rest)) continue;
     disturbed.insert(writers.begin(), writers.end());
     disturbing.insert(writers.begin(), writers.end());
+    surely_disturbed.insert(writers.begin(), writers.end());
   }
-  return disturbed.size() > 1 && std::ranges::includes(disturbing, disturbed);
+  if (disturbed.size() < 2 || !std::ranges::includes(disturbing, disturbed)) return Livelock::No;
+  return surely_disturbed == disturbed ? Livelock::Yes : Livelock::Perhaps;
 }
 
 }  // namespace shmcheck::model

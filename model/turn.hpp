@@ -37,6 +37,7 @@ struct Turn {
   bool reads_clock = false;
   /// It had a spurious wake-up or failure, which cannot be relied on to recur.
   bool is_spurious = false;
+  bool wakes_spuriously = false;
 };
 
 /// `has_changed`: the thread's live registers, stack or plain memory differ from what they were before
@@ -53,9 +54,12 @@ bool is_quiet(const Graph& graph, const Event& event);
 /// writes.
 bool is_removable(const Graph& graph, Events turn, const std::function<bool(EventId)>& is_idle);
 
+/// `Perhaps`: only updates have read what another thread put back, and their results may be unused.
+enum class Livelock : std::uint8_t { No, Perhaps, Yes };
+
 /// Whether `turns`, the latest ones of different threads and all cycles, can be repeated together for ever
 /// although each thread that they disturb disturbs another. The idle events among them are left out.
-bool is_livelock(const Graph& graph, std::span<const Events> turns,
-                 const std::function<bool(EventId)>& is_idle);
+Livelock judge_cycle(const Graph& graph, std::span<const Events> turns,
+                     const std::function<bool(EventId)>& is_idle);
 
 }  // namespace shmcheck::model

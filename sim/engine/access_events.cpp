@@ -206,7 +206,7 @@ Exchanged atomic_compare_exchange(const Target& target, Value expected, Value de
                    .exclusive = true};
   bool has_succeeded = false;
   const auto if_equal = [&](Value old) {
-    has_succeeded = old == expected && !(is_weak && happens_spuriously("the weak compare-exchange fails"));
+    has_succeeded = old == expected && !(is_weak && run_spurious_choice(false));
     return has_succeeded ? std::optional(desired) : std::nullopt;
   };
   // The read was not found consistent as a `seq_cst` one.

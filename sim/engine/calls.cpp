@@ -74,11 +74,6 @@ void begin_atomic(std::string_view operation, Use use, const Target& target, Val
 
 void begin_clock_reading() { open_call("clock", 0); }
 
-void resting_place() {
-  settle();
-  running().loops.arrive(golden_gamma);
-}
-
 void atomic_fence(Order order) {
   open_call("fence", 0);
   fence(order);

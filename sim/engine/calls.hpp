@@ -31,9 +31,6 @@ enum class Visibility : std::uint8_t {
 void begin_call(std::string_view operation, Visibility visibility,
                 std::initializer_list<std::uint64_t> operands = {});
 
-/// A place inside the open call at which a loop of such calls may be made to wait.
-void resting_place();
-
 /// Whether a trace is being written. It must not change what a call does.
 bool recording();
 

@@ -66,9 +66,6 @@ std::uint32_t choose(std::uint32_t count);
 /// The same, where an exhaustive search has the execution without this detour too. Sampling goes on.
 void discard_if_searching();
 
-/// Whether a wait ends, or an attempt fails, for no reason. The language allows it, so it is no fault.
-bool happens_spuriously(std::string_view what);
-
 /// What can end a wait early. The engine makes the `timeouts` and `eintr` choices itself.
 struct Patience {
   /// On the scale of `current_time_ns`.
@@ -77,6 +74,10 @@ struct Patience {
 };
 
 enum class WaitEnd : std::uint8_t { Done, TimedOut, Interrupted };
+
+/// Before a sleep that may end for no reason, as a condition wait's may: whether it does. The language allows
+/// that, so it is no fault. A loop that only comes back to this sleep is made to wait here.
+bool wakes_spuriously(const Patience& patience);
 
 /// Repeats `attempt` until it returns true, waiting in between for a write to something it read.
 /// An attempt that fails must have written nothing.

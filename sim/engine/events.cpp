@@ -34,13 +34,14 @@ std::uint32_t choose(std::uint32_t count) {
   return count < 2 ? 0 : run_simple({.kind = EventKind::Choice}, {.choices = count});
 }
 
-bool happens_spuriously(std::string_view what) {
-  if (run_simple({.kind = EventKind::Choice, .spurious = true},
+bool run_spurious_choice(bool wakes) {
+  if (run_simple({.kind = EventKind::Choice, .kernel = wakes, .spurious = true},
                  {.choices = engine().is_dead_end ? 1U : 2U}) == 0)
     return false;
   engine().was_spurious = true;
   running().is_inside_call = false;
-  if (Recorder* recorder = engine().recorder) recorder->add_spurious(what);
+  if (Recorder* recorder = engine().recorder)
+    recorder->add_spurious(wakes ? "the wait ends" : "the weak compare-exchange fails");
   return true;
 }
 

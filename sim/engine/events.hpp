@@ -41,6 +41,8 @@ void run_start();
 ThreadId run_spawn(FunctionRef<Thread&(ThreadId)> create);
 void run_wake(Wake wake);
 model::EventId run_loop_plan(const Question& question);
+/// A choice of a spurious wake-up, or else of the spurious failure of a weak compare-exchange.
+bool run_spurious_choice(bool wakes);
 /// A choice whose picks from 1 on are faults.
 Pick run_fault_choice(model::Fault fault, Pick choices);
 

@@ -35,7 +35,8 @@ Horizon::Horizon(FunctionRef<bool(const Thread&)> is_awake) {
     const Thread& thread = engine().thread(id);
     if (is_awake(thread)) {
       awake_ns_ = std::min(awake_ns_, resume_ns(thread));
-    } else if (thread.status == Status::Yielding || is_computing(thread)) {
+    } else if (thread.status == Status::Yielding || is_computing(thread) ||
+               (engine().revisits_reads && waits_in_vain(thread))) {
       active_ns_ = std::min(active_ns_, thread.slept_ns);
     } else if (sleeps_in_endless_loop(thread)) {
       endless_ns_ = std::min(endless_ns_, thread.slept_ns);

@@ -52,7 +52,7 @@ void Loops::leave() {
   if (state.unreplayed == 0) state.some_loop_ends = false;
 }
 
-void Loops::arrive(std::uint64_t operands) {
+void Loops::arrive(std::uint64_t operands, const Wait* sleep) {
   const std::uint32_t previous = history_.begin_call(operands);
   if (is_skipping() && skips_call(previous)) return;
   ++progress_.calls;
@@ -66,7 +66,7 @@ void Loops::arrive(std::uint64_t operands) {
 
   LoopCounts counts;
   if (previous != none) {
-    come_round(previous, counts);
+    come_round(previous, counts, sleep);
     if (is_skipping() && skips_call(previous)) return;
   }
   if (progress_.is_past_bound || engine().driver == running().id) {
@@ -75,7 +75,7 @@ void Loops::arrive(std::uint64_t operands) {
   if (!history_.keep_call(counts)) progress_.woken_at = retry_.first_call = 0;
 }
 
-void Loops::come_round(std::uint32_t previous, LoopCounts& counts) {
+void Loops::come_round(std::uint32_t previous, LoopCounts& counts, const Wait* sleep) {
   history_.learn_of_loop(previous);
   counts = history_[previous].counts;
   const auto [first, anchor] = counts.anchors;
@@ -117,7 +117,7 @@ void Loops::come_round(std::uint32_t previous, LoopCounts& counts) {
     // Its next timed wait is the better place to wait: there a peer's wake-up finds it.
     retry_.periodic_from = history_[origin].first_event;
   } else if (turn.kind == Turn::Kind::Stutter || turn.kind == Turn::Kind::Restoring) {
-    wait_after(turn, origin, turn.may_be_seen_late ? kept_from : none);
+    wait_after(turn, origin, turn.may_be_seen_late ? kept_from : none, sleep);
   } else if (turn.kind == Turn::Kind::Counting) {
     if (counts.turns > 1) continue_counting(previous, counts);
   } else if (turn.works && counts.working >= turns_before_dry_run &&
@@ -134,9 +134,9 @@ void Loops::note_cycle(std::uint32_t origin) {
   retry_.until = std::max(retry_.until, progress_.calls) + 2 * (history_.size() - origin);
 }
 
-void Loops::wait_after(const Turn& turn, std::uint32_t origin, std::uint32_t kept_from) {
+void Loops::wait_after(const Turn& turn, std::uint32_t origin, std::uint32_t kept_from, const Wait* sleep) {
   const std::uint32_t first = history_[origin].first_event;
-  if (turn.is_spurious && !engine().revisits_reads) return;
+  if (turn.wakes_spuriously ? sleep == nullptr : turn.is_spurious && !engine().revisits_reads) return;
   if (turn.may_be_seen_late && engine().revisits_reads) note_turn_to_watch(first);
   // One such turn stays, so that there is an execution in which a peer can see it after the loop has ended.
   if (turn.may_be_seen_late && kept_from == none && engine().confirming_from == none) return;
@@ -144,10 +144,13 @@ void Loops::wait_after(const Turn& turn, std::uint32_t origin, std::uint32_t kep
     history_.note_failed_turn(origin);
     mark_as_idle(events_since(running(), first));
   }
-  suspend(Status::Waiting, {.first_watched = first,
-                            .kept_from = std::min(kept_from, first),
-                            .after = turn.kind == Turn::Kind::Stutter ? Wait::Stutter : Wait::Restoring,
-                            .is_spurious = turn.is_spurious});
+  Wait wait = turn.wakes_spuriously ? *sleep : Wait();
+  wait.first_watched = first;
+  wait.kept_from = std::min(kept_from, first);
+  wait.after = turn.kind == Turn::Kind::Stutter ? Wait::Stutter : Wait::Restoring;
+  wait.is_spurious = turn.is_spurious;
+  // The execution without the spurious wake-up has this time-out.
+  if (suspend(Status::Waiting, wait) == Wake::Deadline) discard_if_searching();
   progress_.woken_at = history_.size();
 }
 

@@ -20,8 +20,9 @@ class Loops {
   void reset();
   void save(UndoLog& log);
 
-  /// A call begins. If it ends a turn of a wait, the thread waits here.
-  void arrive(std::uint64_t operands);
+  /// A call begins. If it ends a turn of a wait, the thread waits here. `sleep` is given for the place
+  /// inside a call at which it may wake spuriously.
+  void arrive(std::uint64_t operands, const Wait* sleep = nullptr);
   /// The thread has left the loop that it was waiting in, if any.
   void leave();
 
@@ -109,9 +110,9 @@ class Loops {
     PastCall compared{};
   };
 
-  void come_round(std::uint32_t previous, LoopCounts& counts);
+  void come_round(std::uint32_t previous, LoopCounts& counts, const Wait* sleep);
   void note_cycle(std::uint32_t origin);
-  void wait_after(const model::Turn& turn, std::uint32_t origin, std::uint32_t kept_from);
+  void wait_after(const model::Turn& turn, std::uint32_t origin, std::uint32_t kept_from, const Wait* sleep);
   void continue_counting(std::uint32_t previous, const LoopCounts& counts);
   void continue_working(std::uint32_t previous, const LoopCounts& counts);
   void wait_as_endless(std::uint32_t previous, Wait wait);

@@ -62,10 +62,6 @@ Thread* judge_dropped_turns() {
     if (thread.loops.is_past_bound()) note_cut(Cut::Turns);
     return !thread.loops.is_past_bound();
   };
-  const auto waits_in_vain = [](const Thread& thread) {
-    return thread.status == Status::Discarded ||
-           (thread.status == Status::Waiting && (thread.wait.is_spurious || has_news(thread)));
-  };
   if (engine().missed_write == none) {
     if (Thread* thread = first_thread(was_seen)) return thread;
     if (first_thread(waits_in_vain) == nullptr) return nullptr;
@@ -145,6 +141,11 @@ Thread& resolve_quiescence(const Horizon* horizon) {
   }
   Thread* expiring = earliest_expiry();
   Thread* dormant = next_thread([](const Thread& thread) { return thread.status == Status::Dormant; });
+  if (Thread* thread =
+          first_thread([](const Thread& each) { return is_in_loop(each) && each.wait.is_spurious; })) {
+    if (!state.revisits_reads) return *thread;
+    if (expiring == nullptr) end_execution(Outcome::Blocked);
+  }
   if (Thread* thread = confirm_waits(expiring == nullptr && dormant == nullptr)) return *thread;
   if (dormant != nullptr)
     assume("A thread that has done nothing but sleep for very long runs only when no other can.");
@@ -176,16 +177,16 @@ void end_if_livelock() {
     const Thread& thread = state.thread(id);
     if (is_cycling(thread)) turns.push_back(events_since(thread, thread.loops.cycle_from(thread.executed)));
   }
-  const bool is_cycle =
-      is_livelock(*state.graph, turns, [](model::EventId id) { return engine().notes[id].is_idle; });
+  const model::Livelock cycle =
+      judge_cycle(*state.graph, turns, [](model::EventId id) { return engine().notes[id].is_idle; });
   // Fairness would give such a waiter its chance, and that may end the cycle.
   const auto gets_a_chance = [&](const Thread& thread) {
     return is_live(thread) && !is_cycling(thread) &&
            (has_news(thread) ||
             std::ranges::any_of(turns, [&](model::Events turn) { return watches(thread, turn); }));
   };
-  const bool is_fair = is_cycle && first_thread(gets_a_chance) == nullptr;
-  if (is_cycle && !is_fair) note_cut(Cut::Livelock);
+  const bool is_fair = cycle == model::Livelock::Yes && first_thread(gets_a_chance) == nullptr;
+  if (cycle != model::Livelock::No && !is_fair) note_cut(Cut::Livelock);
   // The execution may end here, without unwinding.
   std::vector<model::Events>().swap(turns);
   if (is_fair) end_with_hang("livelock: threads can make each other retry for ever");

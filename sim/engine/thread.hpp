@@ -98,6 +98,8 @@ struct Wait {
   std::optional<std::uint64_t> deadline_ns;
   Failure after = Call;
   bool is_spurious = false;
+  /// It has woken spuriously, and is as if it had not.
+  bool is_asleep = false;
   /// The turn before timed out here and changed nothing, so this wait expires only if there is news.
   bool is_periodic = false;
   /// Of an endless loop's turn.

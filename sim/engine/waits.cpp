@@ -1,5 +1,6 @@
 // The ways in which a model blocks.
 #include "shmcheck/sim/engine/clock.hpp"
+#include "shmcheck/sim/engine/deferred.hpp"
 #include "shmcheck/sim/engine/events.hpp"
 #include "shmcheck/sim/engine/scheduler.hpp"
 
@@ -34,11 +35,18 @@ bool must_stop_skipping(const Patience& patience) {
   return loops.is_skipping() && !engine().is_joint_dry_run && !(loops.is_dry() && patience.deadline_ns);
 }
 
+std::optional<std::uint64_t> slept_at_deadline_ns(const Patience& patience) {
+  if (!patience.deadline_ns) return std::nullopt;
+  const Thread& self = running();
+  return self.slept_ns +
+         std::min(*patience.deadline_ns - std::min(*patience.deadline_ns, self.time_ns), end_of_time_ns);
+}
+
 /// False if it has timed out.
 bool block(Status status, Wait wait, const Patience& patience) {
   Thread& self = running();
   if (!patience.deadline_ns) return suspend(status, wait) != Wake::Deadline;
-  wait.deadline_ns = self.slept_ns + std::min(*patience.deadline_ns - self.time_ns, end_of_time_ns);
+  wait.deadline_ns = slept_at_deadline_ns(patience);
   wait.is_periodic |= self.loops.periodic_from() != model::none;
   if (suspend(status, wait) != Wake::Deadline) return true;
   sleep_until_ns(*wait.deadline_ns);
@@ -77,6 +85,14 @@ WaitEnd await_once(Cell& cell, Value& value, const Patience& patience) {
   }
   value = load_once(cell);
   return WaitEnd::Done;
+}
+
+bool wakes_spuriously(const Patience& patience) {
+  settle();
+  const Wait sleep{.deadline_ns = slept_at_deadline_ns(patience), .is_asleep = true};
+  running().loops.arrive(golden_gamma, &sleep);
+  const bool has_run_out = patience.deadline_ns && *patience.deadline_ns <= running().time_ns;
+  return !has_run_out && run_spurious_choice(true);
 }
 
 void discard_execution() {

@@ -67,12 +67,26 @@ bool has_unrevisitable_news(const Thread& thread) {
   const model::Graph& graph = *engine().graph;
   if (graph.frozen_bound() == 0 && !engine().has_slept) return false;
   if (thread.wait.writes && !has_news(thread)) return false;
-  return std::ranges::any_of(watched_events(thread), [&](EventId id) {
-    return std::ranges::any_of(writes_after(graph, graph[id]), [&](EventId write) {
-      return graph[write].thread != thread.id && !keeps_value(graph, graph[write]) &&
-             !graph.may_revisit(id, write) && (write >= graph.frozen_bound() || graph[write].freezes);
-    });
-  });
+  bool has_any = false;
+  for (const EventId id : watched_events(thread)) {
+    for (const EventId write : writes_after(graph, graph[id])) {
+      if (graph[write].thread == thread.id || keeps_value(graph, graph[write])) continue;
+      const bool was_revisitable =
+          graph.may_revisit(id, write) ||
+          (write < graph.frozen_bound() && !graph[write].freezes && !is_long_before(graph[id], graph[write]));
+      const bool is_news = !is_retry(write, thread);
+      // Another execution has the thread see that one.
+      if (was_revisitable && is_news) return false;
+      has_any |= !was_revisitable && (is_news || is_read(graph[id]));
+    }
+  }
+  return has_any;
+}
+
+bool waits_in_vain(const Thread& thread) {
+  const Wait& wait = thread.wait;
+  return thread.status == Status::Discarded ||
+         (thread.status == Status::Waiting && ((wait.is_spurious && !wait.is_asleep) || has_news(thread)));
 }
 
 bool is_dropped(EventId id) {

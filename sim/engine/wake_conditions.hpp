@@ -25,6 +25,9 @@ inline bool has_news(const Thread& thread) { return has_news(thread, watched_eve
 /// Whether a search must give the thread another turn, since no revisit can show it some later write.
 bool has_unrevisitable_news(const Thread& thread);
 
+/// Of a thread that a search does not run: whether it could go on, so that the execution is not a real one.
+bool waits_in_vain(const Thread& thread);
+
 /// Whether the event is in a turn that left its thread waiting, and so in no complete execution.
 bool is_dropped(model::EventId event);
 

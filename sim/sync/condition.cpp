@@ -119,9 +119,7 @@ int wait_for_condition(Condition* condition, Mutex* mutex, std::optional<clockid
   }
   if (in_shared_memory(condition) || in_shared_memory(mutex)) crash_point();
   if (identity.attributes.shared == 0 && in_shared_memory(condition)) describe_private_sleep();
-  // A loop of such waits holds the mutex at every call, so it is better made to wait here.
-  resting_place();
-  if (!has_run_out(*patience) && happens_spuriously("the wait ends")) {
+  if (wakes_spuriously(*patience)) {
     // It leaves the list last. A signal that comes sooner gives the execution in which that signal wakes it.
     describe("(taking its mutex back)");
     const int error = lock_mutex(mutex, operation);

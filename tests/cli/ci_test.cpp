@@ -87,9 +87,48 @@ TEST_F(Ci, ASuppressedRaceHidesNeitherTheNextOneNorItself) {
   const CheckResult benign =
       check_with_rules("benign-race", "data-race file ci/findings.c\nhang file findings.c");
   EXPECT_TRUE(benign.passed) << benign;
-  EXPECT_EQ(benign.verdict, Verdict::NoBugFound);
+  EXPECT_EQ(benign.verdict, Verdict::Bounded);
   EXPECT_TRUE(assumes(benign, "data-race file ci/findings.c"));
   EXPECT_TRUE(contains(benign.output, "unused suppression: hang file findings.c"));
+}
+
+TEST_F(Ci, ARequiredVerdictMakesAWeakerOneExit3) {
+  const std::string loop = build_for_simulator("waiting/middle_turn.c", folder, {"-DRIGHT"});
+  const auto exit_code = [&](const std::string& required, const std::string& option,
+                             const std::string& value) {
+    return run_shmcheck({"check", "-n", "2", "--require", required, option, value, loop}, {folder.path()})
+        .exit_code;
+  };
+  EXPECT_EQ(exit_code("verified", "--strategy", "exhaustive"), 0);
+  EXPECT_EQ(exit_code("verified", "--loop-turns", "4"), 3);
+  EXPECT_EQ(exit_code("bounded", "--loop-turns", "4"), 0);
+  EXPECT_EQ(exit_code("bounded", "--executions", "1"), 3);
+  EXPECT_EQ(exit_code("no-bug-found", "--loop-turns", "4"), 2);
+}
+
+// Each was written by the first release, for the source and flags that its name gives.
+TEST_F(Ci, ATraceOfVersion1IsStillARegressionTest) {
+  struct Stored {
+    std::string name;
+    std::string source;
+    std::vector<std::string> failing;
+    std::vector<std::string> fixed;
+  };
+  for (const Stored& stored : std::vector<Stored>{
+           {"barrier", "cases/barrier.c", {"-DRELEASE=memory_order_relaxed"}, {}},
+           {"interrupted_wait", "cases/interrupted_wait.c", {"-DWAIT_ONCE"}, {}},
+           {"spin_then_sleep", "waiting/spin_then_sleep.c", {"-DSPINS=20"}, {"-DSPINS=20", "-DRIGHT"}},
+           {"wait_once", "waiting/wait_once.c", {"-DWAIT_ONCE"}, {}}}) {
+    SCOPED_TRACE(stored.name);
+    const std::string trace = SHMCHECK_SOURCE_DIR "/tests/cli/golden/" + stored.name + "-1.json";
+    const auto replay = [&](const std::vector<std::string>& flags) {
+      return run_shmcheck({"replay", "--program", build_for_simulator(stored.source, folder, flags), trace},
+                          {folder.path()});
+    };
+    EXPECT_EQ(replay(stored.failing).exit_code, 1);
+    EXPECT_EQ(replay(stored.fixed).exit_code, 0);
+    EXPECT_EQ(run_shmcheck({"render", trace, "-o", folder / "page.html"}).exit_code, 0);
+  }
 }
 
 TEST_F(Ci, AWriteThatARaceStopsShowsNoValue) {

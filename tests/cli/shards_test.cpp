@@ -79,6 +79,17 @@ TEST_F(Shards, OfASampleShareItsBudget) {
   EXPECT_EQ(all.unfinished, "");
 }
 
+TEST_F(Shards, AgreeOnTheBoundOfLoops) {
+  const model::Summary ring =
+      check_all(3, {"-n", "2", build_for_simulator("cases/ring.c", folder, {"-DITEMS=8"})});
+  EXPECT_EQ(ring.verdict, Verdict::Verified);
+  EXPECT_EQ(ring.executions, 2187);
+  const std::string polls = build_for_simulator("waiting/counted_polls.c", folder);
+  const model::Summary cut = check_all(2, {"--loop-turns", "8", polls});
+  EXPECT_EQ(cut.verdict, Verdict::Bounded);
+  EXPECT_EQ(cut.cuts, std::vector<std::string>{"a loop was cut after 8 turns"});
+}
+
 TEST_F(Shards, PoolTheirMarksFindingsAndSuppressions) {
   const std::string program = build_for_simulator("ci/findings.c", folder);
   EXPECT_EQ(check_all(3, {program, "marks"}).verdict, Verdict::Verified);
@@ -90,7 +101,7 @@ TEST_F(Shards, PoolTheirMarksFindingsAndSuppressions) {
   const std::string rules = folder.write("rules", "data-race file *");
   const model::Summary quiet =
       check_all(2, {"--allow-unreached", "*", "--suppressions", rules, program, "two-races"});
-  EXPECT_EQ(quiet.verdict, Verdict::NoBugFound);
+  EXPECT_EQ(quiet.verdict, Verdict::Bounded);
   EXPECT_EQ(quiet.unfinished, "");
 }
 
@@ -152,6 +163,9 @@ TEST(ShardReport, ReadsAndWritesTheGoldenFile) {
   const std::string golden = read_file(SHMCHECK_SOURCE_DIR "/tests/cli/golden/shard.json");
   const TempFolder folder;
   traces::write_report(traces::parse_report(golden, "shard.json"), folder / "copy");
+  EXPECT_EQ(read_file(folder / "copy"), golden);
+  const std::string first = read_file(SHMCHECK_SOURCE_DIR "/tests/cli/golden/shard-1.json");
+  traces::write_report(traces::parse_report(first, "shard-1.json"), folder / "copy");
   EXPECT_EQ(read_file(folder / "copy"), golden);
 }
 

@@ -64,8 +64,8 @@ class Turns : public testing::Test {
   bool removable() const {
     return is_removable(graph, turn(), [&](EventId id) { return idle.contains(id); });
   }
-  bool livelock() const {
-    return is_livelock(graph, std::vector{turn(looper), turn(peer)},
+  Livelock livelock() const {
+    return judge_cycle(graph, std::vector{turn(looper), turn(peer)},
                        [&](EventId id) { return idle.contains(id); });
   }
 
@@ -240,10 +240,10 @@ TEST_F(Turns, ThreadsThatSeeEachOthersFlagAreALivelock) {
   load(peer, flag);
   store(looper, flag, 0);
   store(peer, other, 0);
-  EXPECT_TRUE(livelock());
+  EXPECT_EQ(livelock(), Livelock::Yes);
   // The turns cannot be repeated once somebody else has changed what they read.
   store(third, flag, 0);
-  EXPECT_FALSE(livelock());
+  EXPECT_EQ(livelock(), Livelock::No);
 }
 
 TEST_F(Turns, AThreadThatOnlyStarvesIsNoLivelock) {
@@ -252,13 +252,13 @@ TEST_F(Turns, AThreadThatOnlyStarvesIsNoLivelock) {
   load(peer, lock);
   store(peer, other, 0);
   store(looper, lock, 0);
-  EXPECT_FALSE(livelock());
+  EXPECT_EQ(livelock(), Livelock::No);
 }
 
 TEST_F(Turns, PollersThatHandOnALockAreNoLivelock) {
   poll_under_lock(looper);
   poll_under_lock(peer);
-  EXPECT_FALSE(livelock());
+  EXPECT_EQ(livelock(), Livelock::No);
 }
 
 TEST_F(Turns, ACountThatNeverComesToRestIsALivelock) {
@@ -268,7 +268,7 @@ TEST_F(Turns, ACountThatNeverComesToRestIsALivelock) {
   add(peer, lock, -1);
   add(peer, lock, 1);
   add(looper, lock, -1);
-  EXPECT_TRUE(livelock());
+  EXPECT_EQ(livelock(), Livelock::Yes);
 }
 
 }  // namespace

@@ -152,12 +152,35 @@ TEST_F(Check, MemoryDoesNotGrowWithTheNumberOfExecutions) {
   }
 }
 
-TEST_F(Check, OnlyALoopThatWasCutIsAnAssumption) {
-  const auto names_the_cut = Contains(HasSubstr("limit of loop turns is 1100"));
-  EXPECT_THAT(check(job_of("cases/spin_lock.c", 2), {}).assumptions, Not(names_the_cut));
-  const Report report = check(job_of("cases/spin_lock.c", 2, {"-DBACKOFF"}), {});
-  EXPECT_EQ(report.verdict, Verdict::Verified);
-  EXPECT_THAT(report.assumptions, names_the_cut);
+TEST_F(Check, OnlyASearchThatCutALoopIsBounded) {
+  const auto names_the_bound = Contains(HasSubstr("each of a loop's first 4 turns"));
+  model::Job job = job_of("cases/spin_lock.c", 2);
+  job.limits.loop_turns = 4;
+  const Report whole = check(job, {});
+  EXPECT_EQ(whole.verdict, Verdict::Verified);
+  EXPECT_THAT(whole.assumptions, Not(names_the_bound));
+
+  job.commands = job_of("cases/spin_lock.c", 2, {"-DBACKOFF"}).commands;
+  const Report cut = check(job, {});
+  EXPECT_EQ(cut.verdict, Verdict::Bounded);
+  EXPECT_THAT(cut.cuts, testing::ElementsAre("a loop was cut after 4 turns"));
+  EXPECT_THAT(cut.assumptions, names_the_bound);
+}
+
+TEST_F(Check, TheBoundDeepensWhileTheBudgetLasts) {
+  const model::Job job = job_of("waiting/counted_polls.c", 1);
+  const Report shallow = check(job, {.search = Search::Exhaustive, .executions = 20, .jobs = 1});
+  const Report deep = check(job, {.search = Search::Exhaustive, .executions = 100, .jobs = 1});
+  EXPECT_EQ(shallow.verdict, Verdict::Bounded);
+  EXPECT_THAT(shallow.cuts, testing::ElementsAre("a loop was cut after 8 turns"));
+  EXPECT_THAT(deep.cuts, testing::ElementsAre("a loop was cut after 32 turns"));
+  EXPECT_EQ(deep.unfinished, "");
+}
+
+TEST_F(Check, ALivelockIsNamed) {
+  const Report report = check(job_of("waiting/kinds.c", 1, {}, {"opposite-orders"}), {});
+  ASSERT_EQ(report.verdict, Verdict::Bug);
+  EXPECT_THAT(report.findings.front().message, testing::StartsWith("livelock"));
 }
 
 TEST_F(Check, ARaceIsShrunkToTwoRanksAndCitesBothLines) {

@@ -65,6 +65,18 @@ TEST(TraceFile, MatchesTheGoldenFile) {
   EXPECT_EQ(read_trace(golden + "trace.json"), full_trace());
 }
 
+TEST(TraceFile, ReadsVersion1) {
+  model::Trace trace = full_trace();
+  trace.version = 1;
+  EXPECT_EQ(read_trace(golden + "trace-1.json"), trace);
+}
+
+TEST(ReportFile, ReadsOneWithoutTheLaterMembers) {
+  const tests::TempFolder folder;
+  write_report(parse_report(tests::read_file(golden + "report-1.json"), "report-1.json"), folder / "copy");
+  EXPECT_EQ(tests::read_file(folder / "copy"), tests::read_file(golden + "report.json"));
+}
+
 TEST(TraceFile, MatchesTheGoldenFileOfAnMpiProgram) {
   examples::Builder b("halo.c", 2);
   const auto lock = b.at(0, 3).call("MPI_Win_lock", "(shared, rank 1)");
@@ -110,8 +122,8 @@ TEST(TraceFile, SaysWhyAFileIsNoTrace) {
   EXPECT_EQ(complaint_about(golden + "report.json"), "FILE is not a shmcheck trace");
   EXPECT_EQ(complaint_about(folder.write("file", "\177ELF")),
             "FILE is not a shmcheck trace: invalid JSON at byte 1");
-  EXPECT_EQ(complaint_about(folder.write("file", R"({"shmcheck": "trace", "format": 2})")),
-            "FILE is a trace of format 2, but this shmcheck reads format 1");
+  EXPECT_EQ(complaint_about(folder.write("file", R"({"shmcheck": "trace", "format": 3})")),
+            "FILE is a trace of format 3, but this shmcheck reads formats 1 to 2");
 }
 
 TEST(TraceFile, NoticesTruncationAtEveryByte) {
@@ -195,7 +207,7 @@ TEST(Spelling, ListsEveryValueInOrder) {
   expect_all_spelt(model::MemoryModel::Sc);
   expect_all_spelt(Order::SeqCst);
   expect_all_spelt(model::StepKind::Failure);
-  expect_all_spelt(model::Verdict::Unsupported);
+  expect_all_spelt(model::Verdict::Bounded);
 }
 
 }  // namespace

@@ -190,6 +190,10 @@ ROUTINE(write_before_the_signal) {
   data = 1;
   pthread_cond_signal(&changed);
 }
+ROUTINE(set_ready_much_later) {
+  sleep(3);
+  write_before_the_signal();
+}
 ROUTINE(wait_and_read) {
   wait_in_a_loop();
   polls = data;
@@ -282,6 +286,7 @@ int main(int argc, char** argv) {
   SCENARIO("weak-failure-acquires-nothing", publish, read_after_failing, NULL);
   SCENARIO("counted-waiter", signal_under_the_mutex, wait_in_a_loop, NULL);
   SCENARIO("relies-on-the-signal", write_before_the_signal, wait_and_read, NULL);
+  SCENARIO("relies-on-a-late-signal", set_ready_much_later, wait_and_read, NULL);
   SCENARIO("sleeps-for-a-peer", sleep_and_expect_x, set_x, NULL);
   SCENARIO("peer-sleeps", expect_x_at_the_start, sleep_and_set_x, NULL);
   SCENARIO("late-short-sleep", rely_on_the_last_sleep, answer_each_step, NULL);
