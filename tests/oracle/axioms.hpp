@@ -3,6 +3,7 @@
 
 #include <bitset>
 #include <span>
+#include <string_view>
 
 #include "shmcheck/tests/oracle/program.hpp"
 
@@ -10,6 +11,7 @@ namespace shmcheck::oracle {
 
 enum Model : std::uint8_t { Rc11, Tso, Sc };
 inline constexpr std::array all_models{Rc11, Tso, Sc};
+inline constexpr std::array<std::string_view, all_models.size()> model_names{"rc11", "tso", "sc"};
 using Models = std::bitset<all_models.size()>;
 
 enum class Kind : std::uint8_t { Read, Write, Fence };

@@ -1,23 +1,15 @@
 // A program starts as one of a few shapes, and then gets stray instructions. Every draw shrinks towards 0.
 #include "shmcheck/tests/oracle/generate.hpp"
 
-#include <rapidcheck.h>
-
 #include <algorithm>
 #include <initializer_list>
+
+#include "shmcheck/tests/oracle/draw.hpp"
 
 namespace shmcheck::oracle {
 namespace {
 
 using enum Operation;
-
-int below(int bound) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, bound)); }
-bool one_in(int count) { return below(count) == count - 1; }
-
-template <class T>
-T one_of(std::initializer_list<T> options) {
-  return options.begin()[below(static_cast<int>(options.size()))];
-}
 
 class Builder {
  public:

@@ -1,0 +1,127 @@
+// Programs with loops whose answers follow from a moment's thought.
+#pragma once
+
+namespace shmcheck::oracle::loops {
+
+struct KnownLoop {
+  const char* name;
+  const char* line;
+  /// The number of final states, and the kinds of bug.
+  const char* must;
+  /// If it differs.
+  const char* may = nullptr;
+};
+
+inline constexpr KnownLoop known_loops[] = {
+    {"a wait", "threads rc11 none | store x 1 | load x ==0 ->0", "1"},
+    {"a flag that comes and goes", "threads rc11 none | store x 1, store x 0 | load x ==0 ->0", "1 hangs"},
+    {"three tries, and giving up", "threads rc11 none | store x 1 | load x ==1 ->2, increment own <2 ->0",
+     "4"},
+    {"a bug in one middle turn",
+     "threads rc11 none | store x 1 | load x ==1 ->2, increment own <19 ->0, load own ==3 ->fail", "5 fails"},
+    {"counting for ever", "threads rc11 none | load y | increment z, load x ==0 ->0", "0 hangs"},
+    {"looking for sleepers too early",
+     "threads rc11 none | load y ==0 ->2, unlock bell, store x 1 | "
+     "load x ==1 ->5, increment own <1 ->0, store y 1, load x ==1 ->5, lock bell",
+     "3 hangs"},
+
+    {"counted polls under a mutex",
+     "threads rc11 none | lock mutex, store data 1, unlock mutex | "
+     "lock mutex, tally polls, load data ==1 ->5, unlock mutex, jump ->0, unlock mutex",
+     "1"},
+    {"starving on a lock that two pollers share",
+     "threads rc11 none | lock checked_lock, store x 1, unlock checked_lock | "
+     "lock checked_lock, unlock checked_lock, load x ==0 ->0 | lock checked_lock, unlock checked_lock, load "
+     "x ==0 ->0",
+     "1"},
+    {"a ticket lock serves in order",
+     "threads sc none | lock ticket_lock, load x ==0 ->1, unlock ticket_lock | store x 1, lock ticket_lock, "
+     "unlock ticket_lock",
+     "1"},
+    {"readers share a lock",
+     "threads sc none | read_lock rwlock, store x 1, load y ==0 ->2, unlock rwlock | "
+     "read_lock rwlock, store y 1, load x ==0 ->2, unlock rwlock",
+     "1"},
+    {"waiting for a flag that blinks",
+     "threads rc11 none | load y ==0 ->0, store x 1 | store y 1, store y 0, load x ==0 ->0", "1"},
+    {"raising and lowering",
+     "threads rc11 none | store x 1, load y ==0 ->4, store x 0, jump ->0, store x 0 | "
+     "store y 1, load x ==0 ->4, store y 0, jump ->0, store y 0",
+     "1 livelocks"},
+    {"one of the two insists",
+     "threads rc11 none | store x 1, load y ==1 ->1, store x 0 | store y 1, load x ==0 ->4, store y 0, jump "
+     "->0, store y 0",
+     "1"},
+    {"a third thread could end the retries",
+     "threads sc none | store x 1, load y ==0 ->4, store x 0, load z ==0 ->0, store x 0 | "
+     "store y 1, load x ==0 ->4, store y 0, load z ==0 ->0, store y 0 | store z 1",
+     "1"},
+    {"two locks in opposite orders, with back-off",
+     "threads sc none | lock mutex, try_lock other_mutex ==0 ->4, unlock mutex, jump ->0, unlock "
+     "other_mutex, unlock mutex | "
+     "lock other_mutex, try_lock mutex ==0 ->4, unlock other_mutex, jump ->0, unlock mutex, unlock "
+     "other_mutex",
+     "1 livelocks"},
+
+    {"a weak compare-exchange, once", "threads rc11 none | weak_cas x 1 from0 ==0 ->fail", "1 fails"},
+    {"a weak compare-exchange in a loop", "threads rc11 none | weak_cas x 1 from0 ==0 ->0", "1"},
+    {"`if` round a condition wait",
+     "threads rc11 none | lock mutex, store data 1, signal, unlock mutex | "
+     "lock mutex, load data ==1 ->3, wait, load data ==0 ->fail, unlock mutex",
+     "1 fails"},
+    {"a spurious wake-up does not excuse a missing signal",
+     "threads rc11 none | lock mutex, store data 1, unlock mutex | lock mutex, load data ==1 ->4, wait, jump "
+     "->1, unlock mutex",
+     "1 hangs"},
+
+    {"publication, relaxed",
+     "threads rc11 none | store y 1 relaxed, store x 1 relaxed | load x sync ==0 ->0, load y relaxed ==0 "
+     "->fail",
+     "1 fails"},
+    {"publication, with release and acquire",
+     "threads rc11 none | store y 1 relaxed, store x 1 sync | load x sync ==0 ->0, load y relaxed ==0 ->fail",
+     "1"},
+    {"an update continues a release sequence",
+     "threads rc11 none | store y 1 relaxed, store x 1 sync | cas x 2 from1 relaxed ==0 ->0 | "
+     "load x sync !=2 ->0, load y relaxed ==0 ->fail",
+     "1"},
+    {"2+2W", "threads rc11 none | store x 1 sync, store y 2 sync | store y 1 sync, store x 2 sync", "4"},
+    {"TSO lies between SC and RC11",
+     "threads tso none | store x 1 sync, load y sync ==0 ->3, note 0 | store y 1 sync, load x sync ==0 ->3, "
+     "note 0",
+     "3", "4"},
+
+    {"a short sleep orders nothing", "threads rc11 none | store x 1 | sleep 1, load x ==0 ->fail", "1 fails"},
+    {"a sleep of one second may", "threads rc11 none | store x 1 | sleep 2, load x ==0 ->fail", "1",
+     "1 fails"},
+    {"a long sleep does", "threads rc11 none | store x 1 | sleep 8, load x ==0 ->fail", "1"},
+    {"but for a fault", "threads sc timeouts | store x 1 | sleep 8, load x ==0 ->fail", "1 fails"},
+    {"sleeps that add up",
+     "threads rc11 none | store x 1 | load x ==1 ->5, increment own >=11 ->fail, sleep 1, jump ->0", "3",
+     "4"},
+    {"giving up on a sleeper",
+     "threads rc11 none | sleep 14, store x 1 | load x ==1 ->5, increment own >=1 ->fail, sleep 1, jump ->0",
+     "0 fails"},
+    {"a spinner does not keep a sleeper asleep", "threads rc11 none | sleep 8, store x 1 | load x ==0 ->0",
+     "1"},
+    {"a time-out does not pass a thread that can run",
+     "threads rc11 none | unlock bell | timed_lock bell 1 ==1 ->fail", "1"},
+    {"a time-out passes a sleeper",
+     "threads rc11 none | sleep 14, unlock bell | timed_lock bell 1 ==1 ->fail", "0 fails"},
+    {"a time-out as a fault", "threads sc timeouts | unlock bell | timed_lock bell 1 ==1 ->fail", "1 fails"},
+    {"a lease",
+     "threads rc11 none | store x 1, expired lease ==1 ->3, exchange y 1 ==1 ->fail | "
+     "sleep 1, expired lease ==0 ->4, load x ==1 ->4, exchange y 1 ==1 ->fail",
+     "2"},
+    {"a lease that is checked first",
+     "threads rc11 none | expired lease ==1 ->3, store x 1, exchange y 1 ==1 ->fail | "
+     "sleep 1, expired lease ==0 ->4, load x ==1 ->4, exchange y 1 ==1 ->fail",
+     "2 fails", "3 fails"},
+
+    {"a holder that is killed",
+     "processes rc11 crash | lock exchange_lock, unlock exchange_lock | lock exchange_lock, unlock "
+     "exchange_lock",
+     "3 hangs"},
+};
+
+}  // namespace shmcheck::oracle::loops
