@@ -8,12 +8,10 @@
 #include "shmcheck/sim/search/exhaustive.hpp"
 #include "shmcheck/sim/search/sampler.hpp"
 #include "shmcheck/tests/oracle/projection.hpp"
+#include "shmcheck/tests/oracle/simulation.hpp"
 
 namespace shmcheck::oracle {
 namespace {
-
-constexpr std::array simulated_models{model::MemoryModel::Rc11, model::MemoryModel::Tso,
-                                      model::MemoryModel::Sc};
 
 /// Takes in the executions of one strategy.
 class Audit {
@@ -117,7 +115,7 @@ Comparison::Comparison(const std::string& interpreter)
 void Comparison::check(const Program& program, Model model, const Behaviour& expected, std::uint64_t seed) {
   job_.commands[0].arguments = program.arguments();
   job_.commands[0].ranks = static_cast<std::uint32_t>(program.as_processes ? program.threads.size() : 1);
-  job_.memory_model = simulated_models[model];
+  job_.memory_model = simulated(model);
   job_.seed = seed;
   // A new simulator would cost more than all the executions of most programs.
   sim::engine().job = job_;

@@ -1,45 +1,27 @@
 // Holds the oracle against published results, and then the simulator against the oracle.
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
-#include <rapidcheck/detail/TestListenerAdapter.h>
 
-#include <charconv>
-#include <climits>
-#include <cstdlib>
 #include <iostream>
 #include <iterator>
-#include <map>
 #include <sstream>
 #include <stdexcept>
-#include <string_view>
-#include <unordered_map>
 
 #include "shmcheck/tests/oracle/comparison.hpp"
+#include "shmcheck/tests/oracle/differential.hpp"
 #include "shmcheck/tests/oracle/generate.hpp"
+#include "shmcheck/tests/oracle/property.hpp"
 #include "shmcheck/tests/support/support.hpp"
 
 namespace shmcheck::oracle {
 namespace {
 
-constexpr std::array<std::string_view, all_models.size()> model_names{"rc11", "tso", "sc"};
 /// Larger programs are drawn again: a few of them would take most of the time.
 constexpr std::size_t most_graphs = 2000;
 
 Program parse(const std::string& line) {
   std::istringstream words(line);
   return Program::from_arguments({std::istream_iterator<std::string>(words), {}});
-}
-
-std::uint64_t setting(const char* name, std::uint64_t otherwise) {
-  const char* found = std::getenv(name);
-  if (found == nullptr) return otherwise;
-  const std::string_view text = found;
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end()) {
-    throw std::runtime_error(std::string(name) + " must be a whole number, not '" + found + "'");
-  }
-  return number;
 }
 
 class Oracle : public testing::Test {
@@ -157,8 +139,7 @@ TEST_F(Oracle, NoticesEachKindOfDisagreement) {
             "the search reports a race, where there is none");
 }
 
-/// For each state that the generator is meant to reach, whether this program does.
-std::map<std::string_view, bool> states_of(const Program& program, const Behaviours& behaviours) {
+States states_of(const Program& program, const Behaviours& behaviours) {
   const Behaviour& weakest = behaviours[Rc11];
   const bool is_exact = !weakest.has_race;
   return {
@@ -177,41 +158,45 @@ std::map<std::string_view, bool> states_of(const Program& program, const Behavio
 }
 
 TEST_F(Oracle, AgreesWithTheSimulatorOnGeneratedPrograms) {
-  rc::detail::TestParams parameters;
-  parameters.seed = setting("SHMCHECK_ORACLE_SEED", 1);
-  parameters.maxSuccess =
-      static_cast<int>(std::min<std::uint64_t>(setting("SHMCHECK_ORACLE_PROGRAMS", 3000), INT_MAX));
-  std::map<std::string_view, int> reached;
-  int too_large = 0;
-  const auto property = [&] {
+  const int count = program_count(3000);
+  ASSERT_NO_FATAL_FAILURE(check_generated(count, [&] {
     const Program program = *programs().as("program");
-    const auto seed = *rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint32_t>()).as("seed");
+    const std::uint32_t seed = draw_seed();
     const std::optional<Behaviours> behaviours = enumerate(program, most_graphs);
-    too_large += behaviours ? 0 : 1;
-    RC_PRE(behaviours.has_value());
+    if (!behaviours) return States{{too_large, true}};
     compare(program, *behaviours, seed);
-    for (const auto& [state, holds] : states_of(program, *behaviours)) reached[state] += holds ? 1 : 0;
-  };
-  rc::detail::TestListenerAdapter listener;
-  const std::unordered_map<std::string, rc::detail::Reproduce> nothing_to_reproduce;
-  const rc::detail::TestResult result = rc::detail::checkTestable(property, rc::detail::TestMetadata(),
-                                                                  parameters, listener, nothing_to_reproduce);
-  std::ostringstream message;
-  rc::detail::printResultMessage(result, message);
-  ASSERT_TRUE(result.is<rc::detail::SuccessResult>()) << message.str();
-
-  std::cout << parameters.maxSuccess << " programs agree; " << too_large << " more were too large\n";
-  for (const auto& [state, count] : reached) {
-    std::cout << "  " << state << ": " << count << '\n';
-    EXPECT_GE(count, parameters.maxSuccess / 200) << "too few programs with " << state;
-  }
+    return states_of(program, *behaviours);
+  }));
   for (const Model model : all_models) {
     const Compared& compared = comparison.compared(model);
     std::cout << model_names[model] << ": " << compared.searched << " graphs searched, " << compared.split
               << " again in " << compared.parts << " parts, " << compared.sampled << " sampled\n";
-    EXPECT_GE(compared.parts, static_cast<std::uint64_t>(parameters.maxSuccess) / 2)
-        << "too few searches were split";
+    EXPECT_GE(compared.parts, static_cast<std::uint64_t>(count) / 2) << "too few searches were split";
   }
+}
+
+TEST(Differential, NoticesOtherVerdictsAndOtherGraphs) {
+  const Runs exact{.graphs = {"one", "two"}};
+  const Runs cut{.graphs = {"one"}, .cuts = {.reasons = {"a loop was cut"}}};
+  EXPECT_NO_THROW(demand_the_same(exact, exact));
+  EXPECT_NO_THROW(demand_the_same(cut, {.cuts = cut.cuts}));
+  EXPECT_THROW(demand_the_same(exact, {.graphs = {"one", "three"}}), std::runtime_error);
+  EXPECT_THROW(demand_the_same(exact, cut), std::runtime_error);
+  EXPECT_THROW(demand_the_same(cut, {.bugs = {Bug()}, .cuts = cut.cuts}), std::runtime_error);
+}
+
+TEST(Differential, FindsTheSameWithoutEachOptimisation) {
+  const tests::TempFolder folder;
+  const std::string path = tests::build_for_simulator("oracle/interpreter.c", folder, {"-O1"});
+  const sim::Programs interpreter = sim::read_programs({.commands = {{path}}});
+  check_generated(program_count(1000), [&] {
+    const Program program = *programs().as("program");
+    const auto memory_model = static_cast<Model>(*rc::gen::element<int>(Rc11, Tso, Sc).as("model"));
+    const auto ranks = static_cast<std::uint32_t>(program.as_processes ? program.threads.size() : 1);
+    const model::Job job{.commands = {{path, program.arguments(), ranks}},
+                         .memory_model = simulated(memory_model)};
+    return switch_each_optimisation_off({job, interpreter}, model::none, most_graphs);
+  });
 }
 
 }  // namespace

@@ -1,0 +1,126 @@
+// All that is found must be in `Expected::may`. What is in `Expected::must` may be missed only past a cut.
+#include "shmcheck/tests/oracle/loop_comparison.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace shmcheck::oracle::loops {
+namespace {
+
+constexpr std::uint64_t most_runs = 4000;
+constexpr std::uint64_t samples = 6;
+constexpr std::uint32_t first_bound = 2;
+/// Above every number that a program can compare a counter with.
+constexpr std::uint32_t last_bound = 32;
+static_assert(last_bound > FailTarget);
+
+[[noreturn]] void fail(const std::string& what) { throw std::runtime_error(what); }
+
+Verdict verdict_of(const Bug& bug) {
+  if (bug.finding.kind != model::BugKind::Hang) return Verdict::Assertion;
+  return bug.finding.message.find("livelock") == std::string::npos ? Verdict::Hang : Verdict::Livelock;
+}
+
+void demand_real(const Bug& bug, const Outcomes& may) {
+  const std::string& message = bug.finding.message;
+  if (bug.finding.kind == model::BugKind::Hang) {
+    // Threads that retry without any hope may be called either.
+    if (may.hangs.contains(bug.marks)) return;
+    if (verdict_of(bug) == Verdict::Livelock && may.livelocks.contains(bug.marks)) return;
+    fail("reports an impossible hang: " + message + ", with [" + bug.marks + "] ended");
+  }
+  const auto is_named = [&](const std::string& failure) {
+    return message.find(failure) != std::string::npos;
+  };
+  if (bug.finding.kind != model::BugKind::Assertion || std::ranges::none_of(may.failures, is_named))
+    fail("reports an impossible bug: " + message);
+}
+
+void demand_real(const Runs& runs, const Outcomes& may, const Simulation& simulation) {
+  for (const Ending& ending : runs.endings) {
+    if (!may.complete.contains(ending)) fail("finds an impossible final state: " + ending);
+  }
+  for (const Bug& bug : runs.bugs) demand_real(bug, may);
+  if (!runs.bugs.empty()) simulation.replay(runs.bugs.back());
+}
+
+/// A crash that others cannot notice need not be explored, so a process that ends stands for one that does
+/// not.
+std::set<Ending> with_any_one_crashed(std::set<Ending> endings) {
+  constexpr std::size_t mark_length = std::string_view("0a0 ").size();
+  for (const Ending& ending : std::set(endings)) {
+    for (std::size_t start = 0; start < ending.size(); start += mark_length)
+      endings.insert(Ending(ending).erase(start, mark_length));
+  }
+  return endings;
+}
+
+void demand_everything(const Program& program, const Runs& runs, const Outcomes& must) {
+  if (!must.failures.empty()) fail("misses a failure: " + *must.failures.begin());
+  if (runs.bugs.empty() && !must.hangs.empty()) fail("misses a hang: with nothing cut");
+  if (runs.bugs.empty() && !must.livelocks.empty()) fail("misses a livelock: with nothing cut");
+  const std::set<Ending> seen =
+      program.fault == Fault::Crash ? with_any_one_crashed(runs.endings) : runs.endings;
+  for (const Ending& ending : must.complete) {
+    if (!seen.contains(ending)) fail("misses a final state: " + ending);
+  }
+}
+
+Verdict search_with(std::uint32_t bound, const Program& program, const Expected& expected,
+                    const Simulation& simulation) {
+  const Runs runs = simulation.search(bound, most_runs);
+  demand_real(runs, expected.may, simulation);
+  if (runs.is_exact()) demand_everything(program, runs, expected.must);
+  if (!runs.bugs.empty()) return verdict_of(runs.bugs.front());
+  if (runs.end == Runs::End::OverBudget) return Verdict::TooLarge;
+  if (runs.is_exact()) return Verdict::Verified;
+  if (runs.cuts.longest_loop != 0 && bound < last_bound) return Verdict::Bounded;
+  if (!expected.must.hangs.empty()) fail("misses a hang: although no larger bound would help");
+  if (!expected.must.failures.empty()) fail("misses a failure: although no larger bound would help");
+  return Verdict::Bounded;
+}
+
+}  // namespace
+
+Simulation simulation_of(const Program& program, const sim::Programs& interpreter, std::uint64_t seed) {
+  const auto ranks = static_cast<std::uint32_t>(program.as_processes ? program.threads.size() : 1);
+  model::Job job{.commands = {{interpreter.front()->path, program.arguments(), ranks}},
+                 .memory_model = simulated(program.model),
+                 .leaks = model::LeakPolicy::Never,
+                 .seed = seed};
+  if (program.fault == Fault::Crash) job.faults = {model::Fault::Crash};
+  if (program.fault == Fault::Timeouts) job.faults = {model::Fault::Timeouts};
+  return {job, interpreter};
+}
+
+Verdict compare_search(const Program& program, const Expected& expected, const Simulation& simulation) {
+  // Without a bug to find, one deeper search is enough to turn most cuts of finite loops into proofs.
+  const bool must_find_bug = !expected.must.hangs.empty() || !expected.must.failures.empty();
+  const std::uint32_t deepest = must_find_bug ? last_bound : 2 * first_bound;
+  Verdict verdict = Verdict::Bounded;
+  for (std::uint32_t bound = first_bound; bound <= deepest && verdict == Verdict::Bounded; bound *= 2) {
+    try {
+      verdict = search_with(bound, program, expected, simulation);
+    } catch (const std::runtime_error& error) {
+      fail("the search " + std::string(error.what()) + " (bound " + std::to_string(bound) + ")");
+    }
+    if (verdict == Verdict::TooLarge && bound > first_bound && !must_find_bug) return Verdict::Bounded;
+  }
+  return verdict;
+}
+
+int compare_samplers(const Expected& expected, const Simulation& simulation) {
+  int bugs = 0;
+  for (const Sampling sampling : {Sampling::Random, Sampling::Pct}) {
+    try {
+      const Runs runs = simulation.sample(sampling, samples);
+      demand_real(runs, expected.may, simulation);
+      bugs += runs.bugs.empty() ? 0 : 1;
+    } catch (const std::runtime_error& error) {
+      fail((sampling == Sampling::Pct ? "PCT " : "random sampling ") + std::string(error.what()));
+    }
+  }
+  return bugs;
+}
+
+}  // namespace shmcheck::oracle::loops

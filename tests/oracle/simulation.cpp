@@ -1,0 +1,101 @@
+// The only part of the tests with loops that drives the simulator.
+#include "shmcheck/tests/oracle/simulation.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "shmcheck/sim/annotations/annotations.hpp"
+#include "shmcheck/sim/engine/engine.hpp"
+#include "shmcheck/sim/engine/scripted.hpp"
+#include "shmcheck/sim/search/exhaustive.hpp"
+#include "shmcheck/sim/search/sampler.hpp"
+#include "shmcheck/tests/oracle/projection.hpp"
+
+namespace shmcheck::oracle {
+namespace {
+
+/// Confirming a hang is slow, and most programs that have one have many.
+constexpr std::size_t most_hangs = 6;
+
+class NoSymbols final : public model::Symbols {
+ public:
+  model::Site site(const model::StoppedThread&) override { return {}; }
+  std::string name(const model::StoppedThread&, std::uint64_t, std::uint64_t) override { return {}; }
+};
+
+std::string sorted_marks() {
+  const std::span<const std::string_view> marks = sim::reached_marks();
+  std::string text;
+  for (const std::string_view mark : std::set(marks.begin(), marks.end())) text.append(mark) += ' ';
+  return text;
+}
+
+void run_once(sim::Simulator& simulator, sim::Strategy& strategy, Runs& runs) {
+  ++runs.count;
+  const sim::Outcome outcome = simulator.run(strategy);
+  if (outcome == sim::Outcome::Cut) throw std::runtime_error("has an execution that does not end");
+  if (outcome == sim::Outcome::Complete) {
+    runs.endings.insert(sorted_marks());
+    runs.graphs.insert(whole_graph(strategy.graph()));
+  }
+  if (outcome != sim::Outcome::Finding) return;
+  runs.bugs.push_back({simulator.finding(), simulator.script(), sorted_marks()});
+  if (simulator.finding().kind != model::BugKind::Hang || runs.bugs.size() == most_hangs)
+    runs.end = Runs::End::AtBug;
+}
+
+}  // namespace
+
+model::MemoryModel simulated(Model model) {
+  constexpr std::array models{model::MemoryModel::Rc11, model::MemoryModel::Tso, model::MemoryModel::Sc};
+  return models[model];
+}
+
+Simulation::Simulation(model::Job job, sim::Programs interpreter)
+    : job_(std::move(job)), interpreter_(std::move(interpreter)) {
+  // This also sets how long a loop is followed before it is taken to be endless.
+  job_.limits.silence_ms = 1;
+  job_.limits.events = 200'000;
+}
+
+Runs Simulation::search(std::uint32_t turn_bound, std::uint64_t most_runs,
+                        const sim::Optimisations& optimisations) const {
+  sim::Simulator simulator(job_, interpreter_);
+  sim::engine().optimisations = optimisations;
+  sim::Exhaustive strategy(job_.memory_model, turn_bound);
+  Runs runs;
+  do {
+    if (runs.count == most_runs) {
+      runs.end = Runs::End::OverBudget;
+    } else {
+      run_once(simulator, strategy, runs);
+    }
+  } while (runs.end == Runs::End::Finished && strategy.advance());
+  runs.cuts = simulator.take_cuts();
+  return runs;
+}
+
+Runs Simulation::sample(Sampling sampling, std::uint64_t count) const {
+  sim::Simulator simulator(job_, interpreter_);
+  const auto sampler =
+      sampling == Sampling::Pct ? sim::make_pct_sampler(job_) : sim::make_random_sampler(job_);
+  Runs runs;
+  while (runs.count < count && runs.bugs.empty()) {
+    sampler->begin(runs.count);
+    run_once(simulator, *sampler, runs);
+  }
+  return runs;
+}
+
+void Simulation::replay(const Bug& bug) const {
+  sim::Simulator simulator(job_, interpreter_);
+  sim::Scripted scripted(bug.script);
+  if (simulator.run(scripted) != sim::Outcome::Finding || simulator.finding().kind != bug.finding.kind)
+    throw std::runtime_error("has a script that does not repeat its bug: " + bug.finding.message);
+  NoSymbols symbols;
+  const model::Trace trace = simulator.record(bug.script, bug.finding.kind, symbols);
+  if (!trace.finding || trace.finding->kind != bug.finding.kind)
+    throw std::runtime_error("has a script whose trace lacks its bug: " + bug.finding.message);
+}
+
+}  // namespace shmcheck::oracle

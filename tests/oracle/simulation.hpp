@@ -1,0 +1,67 @@
+// Runs one job in the simulator, by any strategy, and keeps what came of it. Each run has a simulator of its
+// own, so that none depends on what another has learnt.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "shmcheck/sim/engine/optimisations.hpp"
+#include "shmcheck/sim/engine/simulator.hpp"
+#include "shmcheck/tests/oracle/axioms.hpp"
+
+namespace shmcheck::oracle {
+
+model::MemoryModel simulated(Model model);
+
+struct Bug {
+  model::Finding finding;
+  model::Script script;
+  /// The marks that were reached, sorted, each followed by a space.
+  std::string marks;
+};
+
+struct Runs {
+  enum class End : std::uint8_t {
+    Finished,
+    /// Any bug but a hang leaves writes unmade that others could have read, so the search stops there.
+    AtBug,
+    OverBudget,
+  };
+
+  End end = End::Finished;
+  std::uint64_t count = 0;
+  /// Of the complete executions: their marks, and their `whole_graph`.
+  std::set<std::string> endings;
+  std::unordered_set<std::string> graphs;
+  std::vector<Bug> bugs;
+  sim::Cuts cuts;
+
+  /// Whether a search has been through every execution.
+  bool is_exact() const { return end == End::Finished && cuts.reasons.empty(); }
+};
+
+enum class Sampling : std::uint8_t { Random, Pct };
+
+/// All of these throw `std::runtime_error` if an execution reaches the limit of events.
+class Simulation {
+ public:
+  /// `interpreter` has been read already, and the job's one command runs it.
+  Simulation(model::Job job, sim::Programs interpreter);
+
+  Runs search(std::uint32_t turn_bound, std::uint64_t most_runs,
+              const sim::Optimisations& optimisations = {}) const;
+  Runs sample(Sampling sampling, std::uint64_t count) const;
+
+  /// Throws unless the bug's script gives the same kind of finding, both when it is run and when it is
+  /// recorded.
+  void replay(const Bug& bug) const;
+
+ private:
+  model::Job job_;
+  sim::Programs interpreter_;
+};
+
+}  // namespace shmcheck::oracle
