@@ -118,7 +118,7 @@ class Builder {
       waiter.emit(Store, Y, 1);
       if (!one_in(6)) waiter.emit(Load, X).go_if(Equal, 1, done);
       if (style_.is_timed && one_in(2)) {
-        waiter.emit(TimedLock, Bell, timeout()).react_to(1);
+        waiter.emit(StartTimer, Nowhere, timeout()).emit(TimedLock, Bell).react_to(1);
       } else {
         waiter.emit(Lock, Bell);
       }
@@ -242,7 +242,8 @@ class Builder {
     self.emit(Lock, Mutex);
     const Label top = self.here();
     self.emit(Load, Data).go_if(Equal, 1, done);
-    self.emit(is_timed ? TimedWait : Wait, Nowhere, is_timed && !keeps_deadline ? timeout() : 0);
+    if (is_timed && !keeps_deadline) self.emit(StartTimer, Nowhere, timeout());
+    self.emit(is_timed ? TimedWait : Wait);
     if (keeps_deadline || (is_timed && one_in(2))) self.go_if(Equal, 1, done);
     if (one_in(5)) self.emit(one_of({Tally, Increment}), Own);
     if (!one_in(4)) self.go(top);
@@ -329,7 +330,7 @@ class Builder {
         self.emit(Lock, lock);
       } else {
         const Label top = self.here();
-        self.emit(TimedLock, lock, timeout()).go_if(Equal, 0, taken);
+        self.emit(StartTimer, Nowhere, timeout()).emit(TimedLock, lock).go_if(Equal, 0, taken);
         const Label gave_up = self.label();
         if (one_in(3)) self.retry(top, gave_up, false);
         self.bind(gave_up);

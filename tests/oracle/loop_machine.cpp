@@ -90,6 +90,13 @@ class Machine::Mover {
     add(state, cause);
   }
 
+  bool may_be_spurious() const {
+    // A turn that a spurious event has spoilt changes nothing, so the time that it takes may be dropped.
+    const bool may_be_dropped = machine_.time_.timing() == Timing::Certain &&
+                                loop_around(machine_.program_.threads[id_], self_.at) == Loop::WatchesClock;
+    return machine_.rules_.has_spurious_events && !may_be_dropped;
+  }
+
   void access_word() const {
     const Operation operation = now_.operation;
     const History& history = before_.words[now_.place];
@@ -103,8 +110,7 @@ class Machine::Mover {
         finish(state, compares ? 0 : old, cause);
         continue;
       }
-      if (operation == WeakCompareExchange && machine_.rules_.has_spurious_events)
-        finish(state, 0, Cause::Unfair);
+      if (operation == WeakCompareExchange && may_be_spurious()) finish(state, 0, Cause::Unfair);
       if (!Memory::has_room_after(history, position)) continue;
       const int value = operation == Increment   ? machine_.incremented(old)
                         : operation == Decrement ? old - 1
@@ -168,16 +174,14 @@ class Machine::Mover {
   /// A wait whose deadline has passed before it begins returns at once, whatever other threads do.
   void begin_timed_wait(const State& state) const {
     Mover waiter(machine_, state, id_, next_);
-    if (self_.timer.ticks_left == 0 && now_.operand == 0) waiter.expire(Cause::Steady);
+    if (self_.timer.ticks_left == 0) waiter.expire(Cause::Steady);
     if (!state.threads[id_].timer.has_expired) add(state);
   }
 
   void lock_in_time(State& state) const {
-    const bool begins = self_.phase == Phase::Ready;
-    if (begins && now_.operand != 0) start_timer(state);
     if (take(state, now_.place)) return finish(state, 0);
     state.threads[id_].phase = Phase::Waiting;
-    if (begins) begin_timed_wait(state);
+    if (self_.phase == Phase::Ready) begin_timed_wait(state);
   }
 
   void wait(State& state) const {
@@ -186,11 +190,10 @@ class Machine::Mover {
       release(state, Mutex);
       self.phase = Phase::Waiting;
       if (now_.operation == Wait) return add(state);
-      if (now_.operand != 0) start_timer(state);
       begin_timed_wait(state);
     } else if (self.phase == Phase::Waiting) {
       self.phase = Phase::Woken;
-      if (machine_.rules_.has_spurious_events) add(state, Cause::Unfair);
+      if (may_be_spurious()) add(state, Cause::Unfair);
     } else if (take(state, Mutex)) {
       finish(state, self.phase == Phase::TimedOut ? 1 : 0);
     }
@@ -292,27 +295,28 @@ void Machine::expand(const State& state, Successors& next) const {
   next.are_all = true;
   if (std::ranges::count(state.threads, Phase::Failed, &ThreadState::phase) > 0) return;
   const int thread_count = static_cast<int>(program_.threads.size());
-  unsigned runnable = 0;
+  Activity activity;
   for (int id = 0; id < thread_count; ++id) {
     if (!state.threads[id].is_live() || state.threads[id].sleep_ticks_left > 0) continue;
     if (time_.is_settled(state, id)) {
       Mover(*this, state, id, next).move();
     } else {
       next.are_all = false;
-      runnable |= 1U << id;
+      activity.runnable |= 1U << id;
     }
   }
-  for (const Step& step : next.steps) runnable |= step.cause == Cause::Unfair ? 0 : 1U << step.thread;
+  for (const Step& step : next.steps) {
+    if (step.cause != Cause::Unfair) activity.note(program_, state, step);
+  }
 
-  unsigned expiring = 0;
   for (int id = 0; id < thread_count; ++id) {
-    if ((runnable >> id & 1) == 0 && time_.may_expire(state, id, runnable)) {
+    if (time_.may_expire(state, id, activity)) {
       Mover(*this, state, id, next).expire(Cause::Steady);
-      expiring |= 1U << id;
+      activity.expiring |= 1U << id;
     }
     if (rules_.fault != Fault::None && !state.has_faulted) add_faults(state, id, next);
   }
-  if (const std::optional<State> later = time_.tick_past(state, runnable | expiring))
+  if (const std::optional<State> later = time_.tick_past(state, activity))
     next.steps.push_back({*later, 0, Cause::Tick});
 }
 

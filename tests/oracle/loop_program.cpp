@@ -176,10 +176,19 @@ bool jumps(const Instruction& instruction, int result) {
   return result >= instruction.compared;
 }
 
-bool is_in_loop(const Code& code, std::size_t at) {
-  return std::ranges::any_of(std::span(code).subspan(at), [&](const Instruction& later) {
-    return later.test != Never && later.target <= at;
-  });
+Loop loop_around(const Code& code, std::size_t at) {
+  for (std::size_t last = at; last < code.size(); ++last) {
+    if (code[last].test == Never || code[last].target > at) continue;
+    Loop loop = Loop::Endless;
+    for (std::size_t inside = code[last].target; inside <= last; ++inside) {
+      const Instruction& each = code[inside];
+      if (each.operation == Expired || each.operation == TimedLock || each.operation == TimedWait)
+        return Loop::WatchesClock;
+      if (each.test == Less || each.test == AtLeast) loop = Loop::CountsToLimit;
+    }
+    return loop;
+  }
+  return Loop::None;
 }
 
 std::ostream& operator<<(std::ostream& stream, const Program& program) {

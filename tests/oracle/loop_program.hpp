@@ -37,8 +37,10 @@ struct Program {
 
 bool jumps(const Instruction& instruction, int result);
 
-/// Whether a jump backwards spans the instruction.
-bool is_in_loop(const Code& code, std::size_t at);
+enum class Loop : std::uint8_t { None, Endless, CountsToLimit, WatchesClock };
+
+/// The kind of the first jump backwards that spans the instruction.
+Loop loop_around(const Code& code, std::size_t at);
 
 /// Such as `threads rc11 none | load x ==0 ->0 | sleep 2, store x 1`. Jumps count instructions from 0.
 std::ostream& operator<<(std::ostream& stream, const Program& program);

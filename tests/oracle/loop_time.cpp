@@ -22,6 +22,17 @@ int about_to_wake(const State& state) {
 
 }  // namespace
 
+void Activity::note(const Program& program, const State& state, const Step& step) {
+  const Code& code = program.threads[step.thread];
+  const ThreadState& after = step.after.threads[step.thread];
+  const Loop loop = loop_around(code, state.threads[step.thread].at);
+  const unsigned bit = 1U << step.thread;
+  runnable |= bit;
+  if (loop == Loop::None || !after.is_live() || loop_around(code, after.at) == Loop::None) return;
+  looping |= bit;
+  if (loop == Loop::Endless) spinning |= bit;
+}
+
 Countdown Time::countdown(int ticks) const {
   return {static_cast<std::uint8_t>(timing_ == Timing::Free ? 0 : ticks), false};
 }
@@ -63,14 +74,10 @@ bool Time::is_in_timed_wait(const State& state, int thread) const {
   return operation == TimedLock || operation == TimedWait;
 }
 
-bool Time::may_expire(const State& state, int thread, unsigned runnable) const {
-  if (!is_in_timed_wait(state, thread) || state.threads[thread].timer.ticks_left > 0) return false;
-  if (timing_ != Timing::Possible) return true;
-  for (int other = 0; other < MaxThreads; ++other) {
-    if (has_bit(runnable, other) && !is_in_loop(program_.threads[other], state.threads[other].at))
-      return false;
-  }
-  return true;
+bool Time::may_expire(const State& state, int thread, const Activity& activity) const {
+  return is_in_timed_wait(state, thread) && state.threads[thread].timer.ticks_left == 0 &&
+         !has_bit(activity.runnable, thread) &&
+         (timing_ != Timing::Possible || (activity.runnable & ~activity.looping) == 0);
 }
 
 State Time::advanced(State state) const {
@@ -88,10 +95,11 @@ State Time::advanced(State state) const {
   return state;
 }
 
-std::optional<State> Time::tick_past(const State& state, unsigned runnable) const {
+std::optional<State> Time::tick_past(const State& state, const Activity& activity) const {
   const bool is_certain = timing_ == Timing::Certain;
   if (timing_ == Timing::Free || !is_anything_pending(state)) return std::nullopt;
   if (is_certain && (has_broken_a_rule(state) || about_to_wake(state) == 0)) return std::nullopt;
+  const unsigned runnable = (activity.runnable & ~(is_certain ? 0 : activity.spinning)) | activity.expiring;
   State after = advanced(state);
   for (int id = 0; id < MaxThreads; ++id) {
     const ThreadState& thread = state.threads[id];

@@ -10,13 +10,26 @@ namespace shmcheck::oracle::loops {
 enum class Timing : std::uint8_t {
   /// Sleeps take no time, and any deadline can pass at any moment.
   Free,
-  /// What may be reported: a host with one clock, where a thread that can run takes a step within a second.
-  /// A timed wait expires only while every other thread is blocked, asleep or in a loop.
+  /// What may be reported: a host with one clock, where a thread that can run takes a step within a second,
+  /// unless it only spins. A timed wait expires only while every other thread is blocked, asleep or in a
+  /// loop.
   Possible,
   /// What must be explored. Time passes when it is all that can happen, or for one tick while threads are
   /// slow.
   /// It is then uncertain what time a slow thread has, so none of its steps that depend on that are taken.
   Certain,
+};
+
+/// What the threads can do in a state. Each member has a bit for each thread.
+struct Activity {
+  void note(const Program& program, const State& state, const Step& step);
+
+  unsigned runnable = 0;
+  /// With a step that keeps them in a loop, and in one that only a peer can end.
+  unsigned looping = 0;
+  unsigned spinning = 0;
+  /// With nothing to do but time out.
+  unsigned expiring = 0;
 };
 
 class Time {
@@ -33,11 +46,10 @@ class Time {
   /// False if `Certain` cannot tell what the thread's next step does.
   bool is_settled(const State& state, int thread) const;
 
-  /// For a thread in a timed wait. `runnable` has a bit for each thread that has a step to take.
-  bool may_expire(const State& state, int thread, unsigned runnable) const;
+  bool may_expire(const State& state, int thread, const Activity& activity) const;
 
-  /// One tick, if it may pass while the `runnable` threads are slow.
-  std::optional<State> tick_past(const State& state, unsigned runnable) const;
+  /// One tick, if it may pass while the threads that can run are slow.
+  std::optional<State> tick_past(const State& state, const Activity& activity) const;
   /// One tick, in a state where nothing else can make a difference. Only `Certain` needs it.
   std::optional<State> tick_at_rest(const State& state) const;
 

@@ -2,6 +2,7 @@
 #include "shmcheck/tests/oracle/projection.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 #include <stdexcept>
 #include <utility>
@@ -19,7 +20,11 @@ class Projector {
  public:
   Projector(const Program& program, const model::Graph& graph) : graph_(graph), is_idle_(graph.size()) {
     for (model::ThreadId id = 0; id < graph.thread_bound(); ++id) {
-      rest_ = graph.events_of(id);
+      // A wait is made to go round again before it is called a hang. Its idle turns show that too.
+      std::vector<EventId> events;
+      std::ranges::copy_if(graph.events_of(id), std::back_inserter(events),
+                           [&](EventId event) { return graph[event].kind != EventKind::Loop; });
+      rest_ = events;
       if (!skip_to_report()) continue;
       thread_ = value_of(take(EventKind::Write));
       follow(program.threads.at(thread_));

@@ -45,7 +45,7 @@ enum __attribute__((packed)) Operation {
   Nap,
   Sleep,
   /* Sets the thread's `Timer` to 100 ms less than `operand` ticks, or to 100 microseconds if 0. The timed
-   * waits begin with the same if they have an operand, and last until the timer runs out. */
+   * waits last until it runs out. */
   StartTimer,
   /* Reads the clock, and gives 1 if the `Timer` or the `Lease` has run out. */
   Expired,

@@ -189,9 +189,7 @@ static int result_of(struct world* world, struct registers* self, struct Instruc
     case Unlock: unlock(world, now.place, now.strength); return 0;
     case Wait: pthread_cond_wait(&world->condition, &world->mutex); return 0;
     case TimedLock:
-    case TimedWait:
-      if (now.operand != 0) self->deadline_ns = deadline_ns(now.operand);
-      return times_out(world, now, self->deadline_ns);
+    case TimedWait: return times_out(world, now, self->deadline_ns);
     case Signal: pthread_cond_signal(&world->condition); return 0;
     case Broadcast: pthread_cond_broadcast(&world->condition); return 0;
     case Nap:
