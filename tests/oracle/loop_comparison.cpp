@@ -66,18 +66,26 @@ void demand_everything(const Program& program, const Runs& runs, const Outcomes&
   }
 }
 
-Verdict search_with(std::uint32_t bound, const Program& program, const Expected& expected,
-                    const Simulation& simulation) {
-  const Runs runs = simulation.search(bound, most_runs);
-  demand_real(runs, expected.may, simulation);
-  if (runs.is_exact()) demand_everything(program, runs, expected.must);
-  if (!runs.bugs.empty()) return verdict_of(runs.bugs.front());
-  if (runs.end == Runs::End::OverBudget) return Verdict::TooLarge;
-  if (runs.is_exact()) return Verdict::Verified;
-  if (runs.cuts.longest_loop != 0 && bound < last_bound) return Verdict::Bounded;
-  if (!expected.must.hangs.empty()) fail("misses a hang: although no larger bound would help");
-  if (!expected.must.failures.empty()) fail("misses a failure: although no larger bound would help");
-  return Verdict::Bounded;
+Verdict search_ever_deeper(const Program& program, const Expected& expected, const Simulation& simulation,
+                           std::uint32_t& bound) {
+  const Outcomes& must = expected.must;
+  const bool must_find_bug = !must.hangs.empty() || !must.failures.empty();
+  for (;; bound *= 2) {
+    const Runs runs = simulation.search(bound, most_runs);
+    demand_real(runs, expected.may, simulation);
+    if (runs.is_exact()) demand_everything(program, runs, must);
+    if (!runs.bugs.empty()) return verdict_of(runs.bugs.front());
+    if (runs.is_exact()) return Verdict::Verified;
+    if (runs.end == Runs::End::OverBudget)
+      return must_find_bug || bound == first_bound ? Verdict::TooLarge : Verdict::Bounded;
+    // No bound gives a proof of a loop without end.
+    const bool is_endless = runs.cuts.longest_loop == model::none;
+    if (runs.cuts.longest_loop != 0 && bound < (must_find_bug || !is_endless ? last_bound : 2 * first_bound))
+      continue;
+    if (!must.hangs.empty()) fail("misses a hang: at its last bound");
+    if (!must.failures.empty()) fail("misses a failure: at its last bound");
+    return Verdict::Bounded;
+  }
 }
 
 }  // namespace
@@ -94,19 +102,12 @@ Simulation simulation_of(const Program& program, const sim::Programs& interprete
 }
 
 Verdict compare_search(const Program& program, const Expected& expected, const Simulation& simulation) {
-  // Without a bug to find, one deeper search is enough to turn most cuts of finite loops into proofs.
-  const bool must_find_bug = !expected.must.hangs.empty() || !expected.must.failures.empty();
-  const std::uint32_t deepest = must_find_bug ? last_bound : 2 * first_bound;
-  Verdict verdict = Verdict::Bounded;
-  for (std::uint32_t bound = first_bound; bound <= deepest && verdict == Verdict::Bounded; bound *= 2) {
-    try {
-      verdict = search_with(bound, program, expected, simulation);
-    } catch (const std::runtime_error& error) {
-      fail("the search " + std::string(error.what()) + " (bound " + std::to_string(bound) + ")");
-    }
-    if (verdict == Verdict::TooLarge && bound > first_bound && !must_find_bug) return Verdict::Bounded;
+  std::uint32_t bound = first_bound;
+  try {
+    return search_ever_deeper(program, expected, simulation, bound);
+  } catch (const std::runtime_error& error) {
+    fail("the search " + std::string(error.what()) + " (bound " + std::to_string(bound) + ")");
   }
-  return verdict;
 }
 
 int compare_samplers(const Expected& expected, const Simulation& simulation) {

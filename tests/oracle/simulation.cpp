@@ -16,6 +16,8 @@ namespace {
 
 /// Confirming a hang is slow, and most programs that have one have many.
 constexpr std::size_t most_hangs = 6;
+/// A search without end has ever larger graphs. One that ends has its largest after a few steps.
+constexpr int most_growths = 300;
 
 class NoSymbols final : public model::Symbols {
  public:
@@ -64,11 +66,17 @@ Runs Simulation::search(std::uint32_t turn_bound, std::uint64_t most_runs,
   sim::engine().optimisations = optimisations;
   sim::Exhaustive strategy(job_.memory_model, turn_bound);
   Runs runs;
+  std::uint32_t largest_graph = 0;
+  int growths = 0;
   do {
     if (runs.count == most_runs) {
       runs.end = Runs::End::OverBudget;
     } else {
       run_once(simulator, strategy, runs);
+    }
+    if (strategy.graph().size() > largest_graph) {
+      largest_graph = strategy.graph().size();
+      if (++growths > most_growths) throw std::runtime_error("does not end: its executions keep growing");
     }
   } while (runs.end == Runs::End::Finished && strategy.advance());
   runs.cuts = simulator.take_cuts();

@@ -45,7 +45,7 @@ struct Runs {
 
 enum class Sampling : std::uint8_t { Random, Pct };
 
-/// All of these throw `std::runtime_error` if an execution reaches the limit of events.
+/// All of these throw `std::runtime_error` if an execution or a search does not end.
 class Simulation {
  public:
   /// `interpreter` has been read already, and the job's one command runs it.
