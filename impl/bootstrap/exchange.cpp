@@ -22,11 +22,13 @@ Session::Value encode(const Result<Session::Value>& offer, int own_rank) {
 Session::Key Exchange::key_of(int rank) const { return Session::Key::of("shmcheck-", serial_, '-', rank); }
 
 Result<Exchange> Exchange::run(const Session& session, const Result<Session::Value>& offer) {
-  // Once the job's barrier has failed, nobody waits for this rank. If it is a restarted one, what it
-  // published would replace an offer of its predecessor's that a slow peer has yet to read.
+  // Once the job's barrier has failed, nobody waits for this rank.
   if (!offer && offer.error().code == ECONNABORTED && !offer.error().rank) return offer.error();
   static unsigned exchanges = 0;  // A key may be put only once.
   const Exchange exchange(session, exchanges++);
+  // A restarted rank must not replace an offer of its predecessor's that a slow peer has yet to read.
+  if (exchange.serial_ == 0 && session.get(exchange.key_of(session.rank())))
+    return make_error("start", "node", ECONNABORTED, "this rank has run before");
   const Result<void> published = session.put(exchange.key_of(session.rank()), encode(offer, session.rank()));
   const Result<void> met = job_barrier();
   // After a death, this rank's own error may only be that a faster survivor has given up and left.

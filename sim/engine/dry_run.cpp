@@ -42,7 +42,7 @@ Thread& begin_joint_dry_run(std::uint32_t limit, model::EventId plan) {
   for (ThreadId id = 0; id < state.thread_bound; ++id) {
     Thread& thread = state.thread(id);
     if (!is_live(thread) || thread.status == Status::Dormant ||
-        (plan != model::none && !thread.loops.works_long()))
+        (plan != model::none && !keeps_working(thread)))
       continue;
     state.checkpoints.before_change(thread);
     thread.loops.join_dry_run();

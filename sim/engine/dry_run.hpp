@@ -15,10 +15,15 @@ void begin_look_ahead(std::uint32_t limit);
 bool has_looked_far_enough();
 
 /// Runs threads on the latest values, in a random and so a fair order, and then the execution again. For a
-/// `plan`, they are those whose loops work long, and the result decides it. With `none` they are all, and the
+/// `plan`, they are those that keep working, and the result decides it. With `none` they are all, and the
 /// result is in `some_loop_ends` or `endless_at`. Returns the first to run.
 Thread& begin_joint_dry_run(std::uint32_t limit, model::EventId plan);
 [[noreturn]] void end_joint_dry_run(bool some_loop_ends);
+
+/// Whether the thread takes part in one for a plan.
+inline bool keeps_working(const Thread& thread) {
+  return thread.loops.works_long() && (thread.status == Status::Ready || thread.status == Status::Yielding);
+}
 
 /// The scheduler of either kind of dry run.
 Thread& next_in_dry_run();

@@ -1,4 +1,4 @@
-// How sleeps and time-outs limit the schedule; see "Time" in docs/waiting-loops.md.
+// How sleeps and time-outs limit the schedule; see docs/time.md.
 //
 // Times here are on the scale of `Thread::slept_ns`, on which only sleeps and time-outs take time.
 #pragma once

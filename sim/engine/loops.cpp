@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
+#include <ranges>
 
 #include "shmcheck/sim/engine/cuts.hpp"
 #include "shmcheck/sim/engine/lag.hpp"
@@ -27,6 +29,17 @@ void mark_as_idle(model::Events turn) {
       log->on_undo(state, id,
                    [](Engine& target, model::EventId idle) { target.notes[idle].is_idle = false; });
   }
+}
+
+/// Moves `first` past the reads that later ones repeat. Returns the number of words that are read.
+std::size_t trim_to_latest_reads(std::uint32_t& first) {
+  const model::Graph& graph = *engine().graph;
+  std::map<model::LocationId, std::uint32_t> latest;
+  for (const model::EventId id : events_since(running(), first)) {
+    if (is_read(graph[id])) latest[graph[id].location] = graph[id].index;
+  }
+  first = std::ranges::min(latest | std::views::values);
+  return latest.size();
 }
 
 }  // namespace
@@ -154,14 +167,16 @@ void Loops::wait_after(const Turn& turn, std::uint32_t origin, std::uint32_t kep
   progress_.woken_at = history_.size();
 }
 
-void Loops::continue_counting(std::uint32_t previous, const LoopCounts& counts) {
+void Loops::continue_counting(std::uint32_t previous, LoopCounts& counts) {
   if (progress_.calls < progress_.counts_until) return;
+  const std::size_t words = trim_to_latest_reads(counts.counting_from);
   const Skip skip{.mode = Skip::Planned,
                   .first_event = counts.counting_from,
                   .turn_length = history_.size() - previous,
                   .turns = counts.counting + 1,
                   .start_ns = running().slept_ns,
-                  .loop = history_.context()};
+                  // It may end by a word that it reads only now and then, and has yet to read.
+                  .loop = history_.context() + words};
   if (progress_.calls_to_skip == 0) {
     const Pick pick = plan(skip, previous);
     if (pick == LoopPlan::Probe) return;

@@ -113,7 +113,7 @@ class Loops {
   void come_round(std::uint32_t previous, LoopCounts& counts, const Wait* sleep);
   void note_cycle(std::uint32_t origin);
   void wait_after(const model::Turn& turn, std::uint32_t origin, std::uint32_t kept_from, const Wait* sleep);
-  void continue_counting(std::uint32_t previous, const LoopCounts& counts);
+  void continue_counting(std::uint32_t previous, LoopCounts& counts);
   void continue_working(std::uint32_t previous, const LoopCounts& counts);
   void wait_as_endless(std::uint32_t previous, Wait wait);
   Pick plan(Skip skip, std::uint32_t previous);

@@ -123,7 +123,9 @@ Thread& resolve_quiescence(const Horizon* horizon) {
   if (state.revisits_reads && state.confirming_from == none) {
     if (Thread* thread = judge_dropped_turns()) return *thread;
   }
-  if (Thread* thread = first_thread(is_next(Status::Yielding))) {
+  // In no fixed order, which could keep one loop from ever seeing what another does.
+  const auto any_start = static_cast<ThreadId>(scramble(state.graph->size()) % state.thread_bound);
+  if (Thread* thread = first_thread(is_next(Status::Yielding), any_start)) {
     if (horizon != nullptr &&
         first_thread([&](const Thread& other) { return horizon->is_due(other); }) != nullptr)
       note_cut(Cut::Turns);

@@ -11,18 +11,9 @@
 #include "shmcheck/sim/engine/wake_conditions.hpp"
 
 namespace shmcheck::sim {
-namespace {
 
 using model::EventId;
 using model::none;
-
-std::size_t words_read(model::Events events) {
-  std::set<model::LocationId> words;
-  for (const EventId id : events) words.insert((*engine().graph)[id].location);
-  return words.size();
-}
-
-}  // namespace
 
 // Returns `Probe` if it has begun to look ahead. The end of that puts the real plan in the graph.
 Pick Loops::plan(Skip skip, std::uint32_t previous) {
@@ -34,8 +25,6 @@ Pick Loops::plan(Skip skip, std::uint32_t previous) {
   if (pick != LoopPlan::Probe) return pick;
   if (state.trusts_script) return LoopPlan::Skip;
 
-  // A loop may end by a word that it reads only now and then, and has yet to read.
-  if (!works) skip.loop += words_read(events_since(running(), skip.first_event));
   const std::uint32_t first = history_[previous].first_event;
   const std::uint32_t limit = state.some_loop_ends && !works ? full_patience() : patience();
   const auto known = state.lessons.endless_loops.find(skip.loop);
@@ -46,12 +35,11 @@ Pick Loops::plan(Skip skip, std::uint32_t previous) {
   if (!is_endless) {
     if (!works) skip.mode = Skip::Probe;
     skip_ = skip;
-    // Another such loop may have been stopped in the middle of a turn, with a lock that this one needs.
+    // Another such loop may be in the middle of a turn, with a lock that this one needs.
     const bool has_company =
-        works &&
-        std::ranges::any_of(std::span(state.threads).first(state.thread_bound), [](const auto& other) {
-          return other.get() != &running() && is_live(*other) && other->loops.works_long();
-        });
+        works && std::ranges::any_of(
+                     std::span(state.threads).first(state.thread_bound),
+                     [](const auto& other) { return other.get() != &running() && keeps_working(*other); });
     has_company ? void(begin_joint_dry_run(limit, skip.plan)) : begin_look_ahead(limit);
     state.look_ahead.loop = skip.loop;
     return pick;

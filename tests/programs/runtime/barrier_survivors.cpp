@@ -35,8 +35,11 @@ int main() {
   const int rank = session->rank();
   const bool is_restart = static_cast<bool>(session->get(key("started", rank)));
   assert(is_restart || session->put(key("started", rank), {}));
+  const auto card = session->get(key("shmcheck-0", rank));
 
   const Result<void> result = pass_rounds(*session);
+  // Peers would otherwise disagree on which process has this rank.
+  assert(!card || card->view() == session->get(key("shmcheck-0", rank))->view());
   if (result) return 0;
   const Error& error = result.error();
   std::fprintf(stderr, "%s\n", error.message().c_str());
