@@ -59,7 +59,7 @@ void end_joint_dry_run(bool some_loop_ends) {
     revise(look.plan);
   }
   state.some_loop_ends = some_loop_ends;
-  if (!some_loop_ends) state.endless_at = state.graph->size();
+  state.dry_run_at = state.graph->size();
   revise(state.graph->size() - 1);
 }
 

@@ -149,9 +149,9 @@ struct Engine : ExecutionState {
 
   // These last while a graph is run again.
   LookAhead look_ahead;
-  /// What the latest dry run of all threads found: a loop ends, or none does at this size of the graph.
+  /// The graph's size at the latest dry run of all threads, and whether it saw a loop end that has yet to.
+  model::EventId dry_run_at = model::none;
   bool some_loop_ends = false;
-  model::EventId endless_at = model::none;
 
   // These add up over executions.
   /// By hash, the calls that have been seen to come round.

@@ -62,7 +62,8 @@ void Loops::leave() {
   Engine& state = engine();
   retry_ = {};
   state.confirming_from = state.driver = none;
-  if (state.unreplayed == 0) state.some_loop_ends = false;
+  if (state.some_loop_ends && state.unreplayed == 0 && state.events_run > state.dry_run_at)
+    state.some_loop_ends = false;
 }
 
 void Loops::arrive(std::uint64_t operands, const Wait* sleep) {

@@ -83,7 +83,7 @@ Thread* confirm_waits(bool is_hang) {
   if (!state.some_loop_ends && first_thread([&](const Thread& thread) {
                                  return is_endless(thread) && (is_hang || thread.wait.writes);
                                }) != nullptr) {
-    if (state.endless_at == state.graph->size()) return nullptr;
+    if (state.dry_run_at == state.graph->size()) return nullptr;
     return &begin_joint_dry_run(is_hang ? full_patience() : patience(), none);
   }
   Thread* next = nullptr;

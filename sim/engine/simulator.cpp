@@ -54,7 +54,7 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
   state.turn_bound = strategy.turn_bound();
   state.some_loop_ends = false;
   effort_ = 0;
-  state.endless_at = model::none;
+  state.dry_run_at = model::none;
   for (;;) {
     const bool resumes = state.checkpoints.go_back(unchanged);
     if (!resumes) start_ranks(strategy, recorder);
