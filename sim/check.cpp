@@ -177,13 +177,17 @@ class Check {
       assignment.lessons.shared_stacks.insert(thread);
     const bool is_search = assignment.search == Search::Exhaustive;
     const bool wants_estimate = is_search && (options_.on_progress || options_.search == Search::Auto);
-    PhaseResult result = run_phase(assignment, count, wants_estimate, [&](const Progress& progress) {
-      show(progress, is_search);
-      if (is_overdue()) return Urge::Abandon;
-      return is_interrupted() || has_spent(1) || gives_up(progress) ? Urge::Stop : Urge::GoOn;
-    });
-    accident_ = result.accident;
-    return result;
+    for (;;) {
+      PhaseResult result = run_phase(assignment, count, wants_estimate, [&](const Progress& progress) {
+        show(progress, is_search);
+        if (is_overdue()) return Urge::Abandon;
+        return is_interrupted() || has_spent(1) || gives_up(progress) ? Urge::Stop : Urge::GoOn;
+      });
+      accident_ = result.accident;
+      const Premises& learnt = result.tally.lessons.premises;
+      if (result.tally.failure || !accident_.empty() || learnt == assignment.lessons.premises) return result;
+      assignment.lessons.premises = learnt;
+    }
   }
 
   void show(const Progress& phase, bool is_search) {

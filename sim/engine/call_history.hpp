@@ -40,7 +40,7 @@ struct PastCall {
   LoopCounts counts{};
 };
 
-/// A hash of what a thread's plain writes have changed outside its stack.
+/// A hash of what a thread's plain writes have changed, but for the part of its stack that only it writes.
 class PlainChanges {
  public:
   /// Something has changed that cannot be compared.
@@ -51,6 +51,7 @@ class PlainChanges {
   /// `difference` is that between the hashes of some words, so writing the old value back undoes it.
   void note_write(std::uint64_t difference, bool is_shared) { (is_shared ? shared_ : hash_) += difference; }
 
+  bool is_in_loop() const { return is_wanted_; }
   bool may_follow_writes() const { return is_wanted_ && !has_changed_for_good_; }
   /// Whether a write that is about to happen must be compared with what it overwrites. Comparing much costs
   /// more than it can save, and to take a turn for a change is always safe.

@@ -1,5 +1,7 @@
 #include "shmcheck/sim/engine/dry_run.hpp"
 
+#include <bit>
+
 #include "shmcheck/sim/engine/scheduler.hpp"
 #include "shmcheck/sim/engine/signals.hpp"
 
@@ -16,7 +18,10 @@ std::uint32_t full_patience() {
       std::min<std::uint64_t>(engine().job.limits.silence_ms * calls_per_ms, 1U << 30));
 }
 
-std::uint32_t patience() { return std::min(engine().strategy->patience(), full_patience()); }
+std::uint32_t patience() {
+  return std::min(engine().lessons.premises.is_patient ? UINT32_MAX : engine().strategy->patience(),
+                  full_patience());
+}
 
 void begin_look_ahead(std::uint32_t limit) {
   engine().look_ahead = {limit, 0, allocated_bytes(), processor_ms()};
@@ -24,13 +29,25 @@ void begin_look_ahead(std::uint32_t limit) {
   engine().last_checkpoint = 0;
 }
 
-// Memory and time end it only for turns that allocate or compute much.
+// Memory and time end it only for turns that allocate or compute much. Lack of memory never makes a hang.
 bool has_looked_far_enough() {
   constexpr std::uint32_t fewest_calls_per_ms = 2'500;
   constexpr std::uint32_t timer_error_ms = 40;
+  constexpr std::uint64_t most_bytes = 4 * layout::gib;
   LookAhead& look = engine().look_ahead;
   const std::uint32_t most_ms = std::min(look.limit / fewest_calls_per_ms, engine().job.limits.silence_ms);
-  return ++look.calls >= look.limit || allocated_bytes() > look.start_bytes + look.limit + layout::mib ||
+  if (std::has_single_bit(++look.calls) && look.calls <= look.limit / 2) {
+    look.halfway_slept_ns = running().slept_ns;
+    look.halfway_calls = look.calls;
+  }
+  const std::uint64_t bytes = allocated_bytes() - std::min(look.start_bytes, allocated_bytes());
+  const bool is_final = look.limit == full_patience();
+  if (is_final && bytes > most_bytes) {
+    engine().finding = {.kind = model::BugKind::Unsupported,
+                        .message = "a loop that allocates more than 4 GiB without waiting is not modelled"};
+    end_execution(Outcome::Finding);
+  }
+  return look.calls >= look.limit || (!is_final && bytes > look.limit + layout::mib) ||
          processor_ms() - look.start_ms > most_ms + timer_error_ms;
 }
 
@@ -54,7 +71,7 @@ void end_joint_dry_run(bool some_loop_ends) {
   Engine& state = engine();
   const LookAhead& look = state.look_ahead;
   if (look.plan != model::none) {
-    if (!some_loop_ends) state.lessons.endless_loops[look.loop] = look.limit;
+    if (!some_loop_ends) state.lessons.endless_loops[look.loop] = {look.limit};
     state.graph->decide(look.plan, some_loop_ends ? LoopPlan::Skip + look.calls : Pick{LoopPlan::Endless});
     revise(look.plan);
   }

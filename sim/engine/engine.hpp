@@ -7,6 +7,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "shmcheck/model/report.hpp"
@@ -56,6 +57,8 @@ struct LookAhead {
   std::uint32_t start_ms = 0;
   model::EventId plan = model::none;
   std::uint64_t loop = 0;
+  std::uint64_t halfway_slept_ns = 0;
+  std::uint32_t halfway_calls = 0;
 };
 
 /// What is forgotten between executions.
@@ -67,6 +70,8 @@ struct ExecutionState {
   bool watches_all_calls = false;
   bool has_slept = false;
   bool was_spurious = false;
+  /// A wait has expired beside a loop that was only taken to be endless.
+  bool has_passed_endless_loop = false;
   bool is_joint_dry_run = false;
   /// A thread waits for good, and the execution goes on only to find races.
   bool is_dead_end = false;
@@ -158,6 +163,10 @@ struct Engine : ExecutionState {
   std::bitset<1 << 12> loop_contexts;
   FailedTurns failed_turns;
   Lessons lessons;
+  /// What the runs have shown that `lessons.premises` lacks.
+  Premises missed_premises;
+  /// For words of stacks, a bit each for a write in a loop of the owner and for a write by another thread.
+  std::unordered_map<std::uint64_t, std::uint8_t> stack_writers;
   /// The threads whose failed turns were dropped in the belief that their stacks are private.
   std::set<std::uint32_t> trusted_stacks;
   /// One bit for each `Cut`.

@@ -28,7 +28,10 @@ Pick run_simple(const Event& event, Question question = {}) {
 
 }  // namespace
 
-void fence(Order order) { run_simple({.kind = EventKind::Fence, .order = order}); }
+void fence(Order order) {
+  if (running().loops.is_skipping()) running().loops.skip_fence();
+  run_simple({.kind = EventKind::Fence, .order = order});
+}
 
 std::uint32_t choose(std::uint32_t count) {
   return count < 2 ? 0 : run_simple({.kind = EventKind::Choice}, {.choices = count});
@@ -86,6 +89,11 @@ void run_wake(Wake wake) {
   if (self.loops.is_dry()) return;
   if (wake != Wake::Retry) {
     run_event<Form::Other>({.value = static_cast<Value>(wake), .kind = EventKind::Expiry, .freezes = true});
+    for (ThreadId id = 0; wake == Wake::Deadline && id < state.thread_bound; ++id) {
+      const Thread& other = state.thread(id);
+      state.has_passed_endless_loop |=
+          other.status == Status::Waiting && other.wait.after == Wait::Endless && !other.wait.sleeps;
+    }
     if (wake == Wake::Killed || !self.wait.is_periodic) self.loops.leave();
     return;
   }

@@ -16,16 +16,34 @@ bool is_computing(const Thread& thread) {
   return thread.status == Status::Stalled && thread.plain_accesses < 1U << 24;
 }
 
-std::uint64_t latest_watched_write_ns(const Thread& thread) {
+/// The times of the first write that the thread's failed turn has missed, and of the last write to its words.
+struct WatchedWrites {
+  std::uint64_t first_ns = never_ns;
+  std::uint64_t last_ns = 0;
+};
+
+WatchedWrites watched_writes(const Thread& thread) {
   const model::Graph& graph = *engine().graph;
-  std::uint32_t latest_ms = 0;
+  WatchedWrites times;
   for (const model::EventId id : failed_turn(thread)) {
     if (!is_access(graph[id]) || graph[id].clock) continue;
     for (const model::EventId write :
-         graph.writes_to(graph[id].location).subspan(graph.position_of(graph[id])))
-      latest_ms = std::max(latest_ms, graph[write].slept_ms);
+         graph.writes_to(graph[id].location).subspan(graph.position_of(graph[id]))) {
+      const std::uint64_t time_ns = graph[write].slept_ms * ns_per_ms;
+      times.last_ns = std::max(times.last_ns, time_ns);
+      if (graph[write].thread != thread.id && !keeps_value(graph, graph[write]) && !is_dropped(write))
+        times.first_ns = std::min(times.first_ns, time_ns);
+    }
   }
-  return latest_ms * ns_per_ms;
+  return times;
+}
+
+/// Of a thread that `waits_in_vain`: since when. Until a second later, a revisit can still take the reason
+/// away.
+std::uint64_t in_vain_since_ns(const Thread& thread) {
+  const std::uint64_t first_ns =
+      thread.status == Status::Waiting ? watched_writes(thread).first_ns : never_ns;
+  return first_ns == never_ns ? thread.slept_ns : std::max(thread.slept_ns, first_ns);
 }
 
 }  // namespace
@@ -35,9 +53,10 @@ Horizon::Horizon(FunctionRef<bool(const Thread&)> is_awake) {
     const Thread& thread = engine().thread(id);
     if (is_awake(thread)) {
       awake_ns_ = std::min(awake_ns_, resume_ns(thread));
-    } else if (thread.status == Status::Yielding || is_computing(thread) ||
-               (engine().revisits_reads && waits_in_vain(thread))) {
+    } else if (thread.status == Status::Yielding || is_computing(thread)) {
       active_ns_ = std::min(active_ns_, thread.slept_ns);
+    } else if (engine().revisits_reads && waits_in_vain(thread)) {
+      active_ns_ = std::min(active_ns_, in_vain_since_ns(thread));
     } else if (sleeps_in_endless_loop(thread)) {
       endless_ns_ = std::min(endless_ns_, thread.slept_ns);
     } else {
@@ -74,14 +93,14 @@ std::uint64_t expiry_ns(const Thread& thread) {
   if (!wait.deadline_ns || (thread.status != Status::Waiting && thread.status != Status::Sleeping))
     return never_ns;
   if (!wait.is_periodic) return *wait.deadline_ns;
-  return has_news(thread, failed_turn(thread)) ? std::max(*wait.deadline_ns, latest_watched_write_ns(thread))
+  return has_news(thread, failed_turn(thread)) ? std::max(*wait.deadline_ns, watched_writes(thread).last_ns)
                                                : never_ns;
 }
 
 std::uint64_t resume_ns(const Thread& thread) {
   if (thread.status == Status::Sleeping && thread.wait.cell->latest != model::none)
     return std::max(thread.slept_ns, engine().notes[thread.wait.cell->latest].slept_ns);
-  return thread.status == Status::Waiting ? std::max(thread.slept_ns, latest_watched_write_ns(thread))
+  return thread.status == Status::Waiting ? std::max(thread.slept_ns, watched_writes(thread).last_ns)
                                           : thread.slept_ns;
 }
 
@@ -90,12 +109,14 @@ std::uint64_t slept_since(std::uint32_t first) {
 }
 
 std::uint64_t turns_to_catch_up(std::uint64_t turn_ns) {
-  if (turn_ns == 0 || engine().confirming_from != model::none) return 0;
+  return turn_ns == 0 || engine().confirming_from != model::none ? 0 : excess_lag_ns() / turn_ns;
+}
+
+std::uint64_t excess_lag_ns() {
   const Thread& self = running();
   const auto is_awake = [&](const Thread& other) { return other.status == Status::Ready && &other != &self; };
   const std::uint64_t others_ns = Horizon(is_awake).next_ns();
-  if (others_ns == never_ns || others_ns <= self.slept_ns + longest_lag_ns) return 0;
-  return (others_ns - longest_lag_ns - self.slept_ns) / turn_ns;
+  return others_ns == never_ns ? 0 : others_ns - std::min(others_ns, self.slept_ns + longest_lag_ns);
 }
 
 }  // namespace shmcheck::sim

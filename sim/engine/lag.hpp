@@ -45,6 +45,9 @@ std::uint64_t resume_ns(const Thread& thread);
 /// What the running thread has slept since its event of index `first`.
 std::uint64_t slept_since(std::uint32_t first);
 
+/// By how much the running thread is more than a second behind all others.
+std::uint64_t excess_lag_ns();
+
 /// How many such turns take the running thread to the time of the others, if it is too far behind.
 std::uint64_t turns_to_catch_up(std::uint64_t turn_ns);
 

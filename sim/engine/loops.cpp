@@ -181,7 +181,8 @@ void Loops::continue_counting(std::uint32_t previous, LoopCounts& counts) {
   if (progress_.calls_to_skip == 0) {
     const Pick pick = plan(skip, previous);
     if (pick == LoopPlan::Probe) return;
-    if (pick == LoopPlan::Endless) return wait_as_endless(previous, {.first_watched = skip.first_event});
+    if (pick == LoopPlan::Endless)
+      return wait_as_endless(skip.loop, previous, {.first_watched = skip.first_event});
     if (pick == LoopPlan::Yield) {
       suspend(Status::Yielding, {.first_watched = skip.first_event});
       progress_.is_alone = !has_news(running());
@@ -199,17 +200,18 @@ void Loops::continue_working(std::uint32_t previous, const LoopCounts& counts) {
   progress_.has_planned_work = true;
   const Pick pick = plan({.mode = Skip::Dry, .turns = counts.working, .loop = history_.context()}, previous);
   if (pick == LoopPlan::Endless)
-    return wait_as_endless(previous, {.first_watched = history_[previous].first_event, .writes = true});
+    return wait_as_endless(history_.context(), previous,
+                           {.first_watched = history_[previous].first_event, .writes = true});
   if (pick < LoopPlan::Skip) return;
   progress_.works_until = progress_.calls + (pick - LoopPlan::Skip);
 }
 
-void Loops::wait_as_endless(std::uint32_t previous, Wait wait) {
+void Loops::wait_as_endless(std::uint64_t loop, std::uint32_t previous, Wait wait) {
   note_cut(Cut::Endless);
   retry_.first_event = std::min(retry_.first_event, wait.first_watched);
   retry_.is_endless = true;
   wait.after = Wait::Endless;
-  wait.sleeps = slept_since(history_[previous].first_event) != 0;
+  wait.sleeps = sleep_per_turn_ns(loop, previous) != 0;
   progress_.works_until = progress_.counts_until = progress_.calls + (history_.size() - previous);
   suspend(Status::Waiting, wait);
 }

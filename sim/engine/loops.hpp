@@ -49,6 +49,7 @@ class Loops {
   /// Each of these ends the skip if the access cannot be left out.
   std::optional<model::Value> skipped_read(Cell& cell, bool is_clock);
   bool skips_write(Cell& cell, model::Value value, bool changes_value);
+  void skip_fence();
   void skip_choice();
   void stop_skipping() {
     if (is_skipping()) end_skip(false);
@@ -98,6 +99,9 @@ class Loops {
 
     Mode mode = Off;
     bool takes_time = false;
+    bool has_fence = false;
+    /// The current call is one that the latest real turn made.
+    bool is_in_turn = false;
     model::EventId plan = model::none;
     /// The events from this index on hold the reads to repeat.
     std::uint32_t first_event = 0;
@@ -115,7 +119,9 @@ class Loops {
   void wait_after(const model::Turn& turn, std::uint32_t origin, std::uint32_t kept_from, const Wait* sleep);
   void continue_counting(std::uint32_t previous, LoopCounts& counts);
   void continue_working(std::uint32_t previous, const LoopCounts& counts);
-  void wait_as_endless(std::uint32_t previous, Wait wait);
+  void wait_as_endless(std::uint64_t loop, std::uint32_t previous, Wait wait);
+  /// That of the latest turn or, for an endless loop that sleeps only now and then, the mean.
+  std::uint64_t sleep_per_turn_ns(std::uint64_t loop, std::uint32_t previous) const;
   Pick plan(Skip skip, std::uint32_t previous);
   bool skips_call(std::uint32_t previous);
   bool has_settled(std::uint32_t previous);

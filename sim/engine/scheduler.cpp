@@ -243,8 +243,13 @@ Wake suspend(Status status, const Wait& wait) {
   reschedule();
   if (self.wait.last_read != none) --state.watched_waits;
   const Wake wake = state.unreplayed != 0 ? recorded_wake() : self.wake;
-  if (state.has_slept && status == Status::Waiting && wake == Wake::News && recorded_next(self) == none)
+  if (state.has_slept && status == Status::Waiting && wake == Wake::News && recorded_next(self) == none) {
     sleep_until_ns(resume_ns(self));
+    // A script does not say what woke the thread, which may since have been revisited away. It has polled
+    // meanwhile.
+    if (state.watches_all_calls && wait.after != Wait::Call && wait.after != Wait::Endless)
+      sleep_until_ns(self.slept_ns + excess_lag_ns());
+  }
   self.status = Status::Ready;
   self.wake = Wake::News;
   // It may compute for long before its next event, so it must ask for that turn.

@@ -1,6 +1,7 @@
 #include "shmcheck/sim/engine/simulator.hpp"
 
 #include "shmcheck/model/linearise.hpp"
+#include "shmcheck/sim/engine/dry_run.hpp"
 #include "shmcheck/sim/engine/recorder.hpp"
 #include "shmcheck/sim/engine/scheduler.hpp"
 #include "shmcheck/sim/engine/scripted.hpp"
@@ -67,6 +68,8 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
     unchanged = state.revised_from;
   }
   judge_watched_turns();
+  if (state.outcome == Outcome::Finding && state.has_passed_endless_loop && patience() < full_patience())
+    state.missed_premises.is_patient = true;
   return state.outcome;
 }
 
@@ -122,6 +125,7 @@ void Simulator::set_impatient(bool impatient) {
       impatient ? std::min(short_silence_ms, limits_.silence_ms) : limits_.silence_ms;
 }
 
+const Premises& Simulator::missed_premises() const { return engine_->missed_premises; }
 Lessons& Simulator::lessons() { return engine_->lessons; }
 
 const std::set<std::uint32_t>& Simulator::trusted_stacks() const { return engine_->trusted_stacks; }

@@ -50,6 +50,8 @@ class Simulator {
   // Of all runs so far.
   /// They may be added to before the first run.
   Lessons& lessons();
+  /// If there are any, the runs count for nothing.
+  const Premises& missed_premises() const;
   /// See `Engine::trusted_stacks`.
   const std::set<std::uint32_t>& trusted_stacks() const;
   /// Forgets them.

@@ -29,9 +29,9 @@ Pick Loops::plan(Skip skip, std::uint32_t previous) {
   const std::uint32_t limit = state.some_loop_ends && !works ? full_patience() : patience();
   const auto known = state.lessons.endless_loops.find(skip.loop);
   // What is known of a loop that works says nothing about values that it has yet to see.
-  const bool is_endless =
-      (works && retry_.is_endless) || (known != state.lessons.endless_loops.end() && known->second >= limit &&
-                                       (!works || reads_only_old_values(first)));
+  const bool is_endless = (works && retry_.is_endless) ||
+                          (known != state.lessons.endless_loops.end() &&
+                           known->second.calls_followed >= limit && (!works || reads_only_old_values(first)));
   if (!is_endless) {
     if (!works) skip.mode = Skip::Probe;
     skip_ = skip;
@@ -44,7 +44,7 @@ Pick Loops::plan(Skip skip, std::uint32_t previous) {
     state.look_ahead.loop = skip.loop;
     return pick;
   }
-  const std::uint64_t turns = works ? 0 : turns_to_catch_up(slept_since(first));
+  const std::uint64_t turns = works ? 0 : turns_to_catch_up(sleep_per_turn_ns(skip.loop, previous));
   pick = turns == 0
              ? LoopPlan::Endless
              : LoopPlan::Skip + static_cast<Pick>(std::min<std::uint64_t>(turns * skip.turn_length, limit));
@@ -52,9 +52,20 @@ Pick Loops::plan(Skip skip, std::uint32_t previous) {
   return pick;
 }
 
+std::uint64_t Loops::sleep_per_turn_ns(std::uint64_t loop, std::uint32_t previous) const {
+  if (const std::uint64_t latest_ns = slept_since(history_[previous].first_event)) return latest_ns;
+  const auto known = engine().lessons.endless_loops.find(loop);
+  return known == engine().lessons.endless_loops.end()
+             ? 0
+             : known->second.sleep_per_call_ns * (history_.size() - previous);
+}
+
 bool Loops::skips_call(std::uint32_t previous) {
   Engine& state = engine();
-  const bool is_elsewhere = previous == none && (!is_dry() || !history_.knows_context());
+  skip_.is_in_turn = previous != none && previous + skip_.turn_length >= history_.size();
+  // The turn that is made real at the end must have the fence too.
+  const bool is_elsewhere = is_dry() ? previous == none && !history_.knows_context()
+                                     : previous == none || (skip_.has_fence && !skip_.is_in_turn);
   if (skip_.mode == Skip::Planned) {
     // A real turn in each second lets the loop see the writes that it can no longer miss.
     const bool has_slept_long = running().slept_ns - skip_.start_ns >= longest_lag_ns;
@@ -120,6 +131,12 @@ bool Loops::skips_write(Cell& cell, Value value, bool changes_value) {
   return is_skipping();
 }
 
+void Loops::skip_fence() {
+  if (is_dry()) return;
+  skip_.has_fence = true;
+  if (!skip_.is_in_turn) end_skip(false);
+}
+
 void Loops::skip_choice() {
   if (skip_.mode == Skip::Planned) note_cut(Cut::Turns);
 }
@@ -130,13 +147,16 @@ void Loops::end_skip(bool is_endless) {
   const bool has_slept = running().slept_ns != skip_.start_ns;
   if (is_endless) {
     // The next run finds it there.
-    state.lessons.endless_loops[skip_.loop] = state.look_ahead.limit;
+    const LookAhead& look = state.look_ahead;
+    state.lessons.endless_loops[skip_.loop] = {
+        look.limit, (running().slept_ns - look.halfway_slept_ns) / (look.calls - look.halfway_calls + 1)};
     state.graph->decide(skip_.plan, skip_.mode == Skip::Dry ? Pick{LoopPlan::Endless} : LoopPlan::Probe);
     revise(skip_.plan);
   }
   if (skip_.mode != Skip::Planned) {
-    // The last turn is made real: a search must see a write arrive there, and peers the time that has passed.
-    const bool is_redone = is_dry() || has_slept || skip_.takes_time || state.revisits_reads;
+    // The last turn is made real: a search must see a write arrive there, and peers its fences and the time.
+    const bool is_redone =
+        is_dry() || has_slept || skip_.takes_time || skip_.has_fence || state.revisits_reads;
     const std::uint32_t calls = skip_.done - (is_redone ? std::min(skip_.done, skip_.turn_length) : 0);
     state.graph->decide(skip_.plan, LoopPlan::Skip + calls);
     if (is_redone) revise(skip_.plan);

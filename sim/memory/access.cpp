@@ -103,8 +103,26 @@ Region touched_region(std::uint64_t address, std::uint64_t limit, std::uint64_t 
   }
 }
 
+/// Snapshots of a stack cannot tell its owner's write from a peer's that undoes it. Returns whether both
+/// write these bytes.
+bool is_contended_on_stack(Thread& self, std::uint64_t address, std::uint64_t bytes) {
+  const bool is_owner = self.is_on_stack(address);
+  if (is_owner && (!self.shares_stack || !self.loops.history().changes().is_in_loop())) return false;
+  Engine& state = engine();
+  bool is_contended = false;
+  for (std::uint64_t word = address / 8 * 8; word < address + bytes; word += 8) {
+    if ((state.stack_writers[word] |= is_owner ? 1 : 2) == 3 &&
+        !state.lessons.premises.contended_stack_words.contains(word))
+      state.missed_premises.contended_stack_words.insert(word);
+    is_contended |= state.lessons.premises.contended_stack_words.contains(word);
+  }
+  return is_contended;
+}
+
 void note_write(Thread& self, std::uint64_t address, std::uint64_t bytes) {
-  if (!self.is_on_stack(address) && is_simulated_address(address) &&
+  const bool is_contended =
+      layout::stack.holds(layout::offset_of(address)) && is_contended_on_stack(self, address, bytes);
+  if ((is_contended || !self.is_on_stack(address)) && is_simulated_address(address) &&
       self.loops.history().changes().follows_write(bytes))
     defer_compare({address, address + bytes});
 }
@@ -155,7 +173,7 @@ template <Use Kind>
   if (identity == 0 || size == 0 || recording() || (Kind == Use::Write && is_shared && has_crash_points()))
     return check_regions<Kind>(address, size, operation);
   if (is_shared || self.process->is_threaded) check_plain(identity, size, Kind, model::none);
-  if (Kind == Use::Write && !is_on_stack) note_write(self, address, size);
+  if (Kind == Use::Write) note_write(self, address, size);
 }
 
 /// Deals with the accesses that need no more than counting, which are most: those to the thread's own stack,

@@ -62,11 +62,13 @@ void transfer(Stream& stream, Tally& tally) {
   transfer_set(stream, tally.assumptions, text);
   transfer_set(stream, tally.cuts.reasons, text);
   value(tally.cuts.longest_loop);
-  std::map<std::uint64_t, std::uint32_t>& loops = tally.lessons.endless_loops;
-  std::vector<std::pair<std::uint64_t, std::uint32_t>> loop_list(loops.begin(), loops.end());
+  std::map<std::uint64_t, EndlessLoop>& loops = tally.lessons.endless_loops;
+  std::vector<std::pair<std::uint64_t, EndlessLoop>> loop_list(loops.begin(), loops.end());
   stream.list(loop_list, [&](auto& loop) { value(loop.first), value(loop.second); });
   loops.insert(loop_list.begin(), loop_list.end());
   transfer_set(stream, tally.lessons.shared_stacks, value);
+  transfer_set(stream, tally.lessons.premises.contended_stack_words, value);
+  value(tally.lessons.premises.is_patient);
   transfer_set(stream, tally.trusted_stacks, value);
   transfer_set(stream, tally.marks, text);
   transfer_set(stream, tally.excusing_rules, value);
@@ -101,8 +103,10 @@ void Tally::add(const Tally& other) {
   assumptions.insert(other.assumptions.begin(), other.assumptions.end());
   cuts.reasons.insert(other.cuts.reasons.begin(), other.cuts.reasons.end());
   cuts.longest_loop = std::max(cuts.longest_loop, other.cuts.longest_loop);
-  for (const auto& [loop, limit] : other.lessons.endless_loops)
-    lessons.endless_loops[loop] = std::max(lessons.endless_loops[loop], limit);
+  for (const auto& [loop, seen] : other.lessons.endless_loops) {
+    if (seen.calls_followed > lessons.endless_loops[loop].calls_followed) lessons.endless_loops[loop] = seen;
+  }
+  lessons.premises.add(other.lessons.premises);
   lessons.shared_stacks.insert(other.lessons.shared_stacks.begin(), other.lessons.shared_stacks.end());
   trusted_stacks.insert(other.trusted_stacks.begin(), other.trusted_stacks.end());
   add_fault_sites(fault_sites, other.fault_sites);

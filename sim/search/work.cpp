@@ -76,6 +76,7 @@ class Worker {
     tally_.assumptions.insert(assumptions.begin(), assumptions.end());
     tally_.cuts = simulator_.take_cuts();
     tally_.lessons = simulator_.lessons();
+    tally_.lessons.premises.add(simulator_.missed_premises());
     tally_.trusted_stacks = simulator_.trusted_stacks();
     tally_.fault_sites = simulator_.fault_sites();
     tally_.excusing_rules = simulator_.excusing_rules();
@@ -123,6 +124,7 @@ class Worker {
 
   /// What an execution shows is kept even if it `is_counted` elsewhere.
   void count(Outcome outcome, std::uint64_t execution, bool is_counted = true) {
+    if (simulator_.missed_premises() != Premises()) return void(board_.stop = true);
     if (outcome != Outcome::Inconsistent) {
       for (const std::string_view mark : reached_marks()) {
         if (!tally_.marks.contains(mark)) tally_.marks.emplace(mark);

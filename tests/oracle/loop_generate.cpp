@@ -141,10 +141,10 @@ class Builder {
     const Label gave_up = self.label();
     const Label end = self.label();
     self.maybe_stray();
-    const bool has_timer = self.maybe_start_timer();
+    const int timer_ticks = self.maybe_start_timer();
     const Label top = self.here();
     attempt(taken);
-    const Retry loop = self.retry(top, gave_up, has_timer);
+    const Retry loop = self.retry(top, gave_up, timer_ticks);
     self.bind(gave_up);
     if (loop.gives_up) {
       self.react();
@@ -214,7 +214,7 @@ class Builder {
     const Label top = self.here();
     self.emit(Increment, X).go_if(Equal, 0, taken);
     self.emit(Decrement, X);
-    self.retry(top, end, false);
+    self.retry(top, end);
     self.bind(taken);
     critical_section(self);
     self.emit(Decrement, X).bind(end);
@@ -268,7 +268,7 @@ class Builder {
       worker.emit(Store, Y, 1);
       if (one_in(2)) worker.emit(Store, Y, 0);
       worker.emit(Load, X).go_if(Equal, 1, end);
-      worker.retry(top, end, false);
+      worker.retry(top, end);
       worker.bind(end);
     }
   }
@@ -283,7 +283,7 @@ class Builder {
           .go_if(Equal, 1, won);
       if (one_in(2)) {
         self.emit(Load, X).go_if(Equal, 1, lost);
-        self.retry(top, lost, false);
+        self.retry(top, lost);
       } else {
         self.go(lost);
       }
@@ -332,7 +332,7 @@ class Builder {
         const Label top = self.here();
         self.emit(StartTimer, Nowhere, timeout()).emit(TimedLock, lock).go_if(Equal, 0, taken);
         const Label gave_up = self.label();
-        if (one_in(3)) self.retry(top, gave_up, false);
+        if (one_in(3)) self.retry(top, gave_up);
         self.bind(gave_up);
         self.react();
         self.go(end);

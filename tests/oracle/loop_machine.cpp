@@ -47,7 +47,7 @@ class Machine::Mover {
       case TimedWait: return wait(state);
       case Signal:
       case Broadcast: return signal(state);
-      case Sleep: machine_.time_.sleep(state, id_, now_.operand); return finish(state, 0);
+      case Sleep: return sleep(state);
       case Nap: return finish(state, 0);
       case StartTimer: start_timer(state); return finish(state, 0);
       case Expired: return read_clock(state, now_.place == Lease ? state.lease : self.timer);
@@ -59,15 +59,11 @@ class Machine::Mover {
 
   void expire(Cause cause) const {
     State state = before_;
-    if (cause == Cause::Unfair) Time::run_ahead(state, id_);
+    if (cause == Cause::Unfair) Time::break_a_rule(state);
     state.threads[id_].timer = {};
     if (now_.operation == TimedLock) return finish(state, 1, cause);
     state.threads[id_].phase = Phase::TimedOut;
     add(state, cause);
-  }
-
-  bool can_time_out() const {
-    return self_.phase == Phase::Waiting && (now_.operation == TimedLock || now_.operation == TimedWait);
   }
 
   static int access_plainly(const Machine& machine, std::uint8_t& variable, const Instruction& access) {
@@ -154,6 +150,19 @@ class Machine::Mover {
     }
   }
 
+  bool may_break_a_rule() const { return machine_.rules_.fault == Fault::Timeouts && !before_.has_faulted; }
+
+  void sleep(State& state) const {
+    if (now_.operand != 0 && may_break_a_rule()) {
+      State ahead = state;
+      Time::break_a_rule(ahead);
+      ahead.running_ahead = static_cast<std::uint8_t>(1U << id_);
+      finish(ahead, 0, Cause::Unfair);
+    }
+    machine_.time_.sleep(state, id_, now_.operand);
+    finish(state, 0);
+  }
+
   void start_timer(State& state) const {
     note_reading(state);
     state.threads[id_].timer = machine_.time_.countdown(now_.operand);
@@ -175,7 +184,9 @@ class Machine::Mover {
   void begin_timed_wait(const State& state) const {
     Mover waiter(machine_, state, id_, next_);
     if (self_.timer.ticks_left == 0) waiter.expire(Cause::Steady);
-    if (!state.threads[id_].timer.has_expired) add(state);
+    if (state.threads[id_].timer.has_expired) return;
+    add(state);
+    if (may_break_a_rule()) waiter.expire(Cause::Unfair);
   }
 
   void lock_in_time(State& state) const {
@@ -272,22 +283,11 @@ void Machine::run_unseen(State& state, int thread) const {
   }
 }
 
-void Machine::add_faults(const State& state, int thread, Successors& next) const {
-  const ThreadState& self = state.threads[thread];
-  const auto id = static_cast<std::uint8_t>(thread);
-  State after = state;
-  if (rules_.fault == Fault::Crash) {
-    after.has_faulted = true;
-    after.threads[thread] = {.phase = Phase::Crashed};
-    memory_.forget_unreadable(after);
-    next.steps.push_back({after, id, Cause::Unfair});
-  } else if (self.sleep_ticks_left > 0) {
-    Time::run_ahead(after, thread);
-    next.steps.push_back({after, id, Cause::Unfair});
-  } else if (self.is_live()) {
-    const Mover mover(*this, state, thread, next);
-    if (mover.can_time_out()) mover.expire(Cause::Unfair);
-  }
+Step Machine::crash(State state, int thread) const {
+  state.has_faulted = true;
+  state.threads[thread] = {.phase = Phase::Crashed};
+  memory_.forget_unreadable(state);
+  return {state, static_cast<std::uint8_t>(thread), Cause::Unfair};
 }
 
 void Machine::expand(const State& state, Successors& next) const {
@@ -314,7 +314,7 @@ void Machine::expand(const State& state, Successors& next) const {
       Mover(*this, state, id, next).expire(Cause::Steady);
       activity.expiring |= 1U << id;
     }
-    if (rules_.fault != Fault::None && !state.has_faulted) add_faults(state, id, next);
+    if (rules_.fault == Fault::Crash && !state.has_faulted) next.steps.push_back(crash(state, id));
   }
   if (const std::optional<State> later = time_.tick_past(state, activity))
     next.steps.push_back({*later, 0, Cause::Tick});

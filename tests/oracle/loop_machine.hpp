@@ -39,7 +39,7 @@ class Machine {
 
   /// Runs what no other thread can notice, up to the next instruction that one can.
   void run_unseen(State& state, int thread) const;
-  void add_faults(const State& state, int thread, Successors& next) const;
+  Step crash(State state, int thread) const;
   std::uint8_t incremented(int value) const;
 
   const Program& program_;

@@ -132,10 +132,8 @@ std::optional<State> Time::tick_at_rest(const State& state) const {
   return after;
 }
 
-void Time::run_ahead(State& state, int thread) {
+void Time::break_a_rule(State& state) {
   state.has_faulted = true;
-  state.running_ahead = static_cast<std::uint8_t>(1U << thread);
-  state.threads[thread].sleep_ticks_left = 0;
   state.is_clock_current = false;
   for (ThreadState& each : state.threads) each.lag = each.is_live() ? 1 : 0;
 }

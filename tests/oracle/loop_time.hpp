@@ -53,8 +53,8 @@ class Time {
   /// One tick, in a state where nothing else can make a difference. Only `Certain` needs it.
   std::optional<State> tick_at_rest(const State& state) const;
 
-  /// After a time-out fault has ended the thread's sleep or wait.
-  static void run_ahead(State& state, int thread);
+  /// For a time-out fault, after which no thread's time is certain.
+  static void break_a_rule(State& state);
 
   /// The state as `Free` has it.
   static State without_time(State state);

@@ -59,18 +59,19 @@ void Writer::examine(Place variable, int value) {
   if (variable == Data) emit(Unlock, style_.guard);
 }
 
-bool Writer::maybe_start_timer() {
-  if (!style_.is_timed || !one_in(4)) return false;
-  emit(StartTimer, Nowhere, one_of({1, 2, 4, 11}));
-  return true;
+int Writer::maybe_start_timer() {
+  if (!style_.is_timed || !one_in(4)) return 0;
+  const int ticks = one_of({1, 2, 4, 11});
+  emit(StartTimer, Nowhere, ticks);
+  return ticks;
 }
 
-Retry Writer::retry(Label top, Label gave_up, bool has_timer) {
-  Retry made{.gives_up = has_timer};
-  if (has_timer) {
+Retry Writer::retry(Label top, Label gave_up, int timer_ticks) {
+  Retry made{.gives_up = timer_ticks != 0};
+  if (made.gives_up) {
     emit(Expired, Timer).go_if(Equal, 1, gave_up);
-    // Without a pause it would take a million turns to reach the deadline.
-    emit(Sleep, Nowhere, one_of({1, 1, 0}));
+    // It must reach its deadline within the calls for which the simulator follows a loop.
+    emit(Sleep, Nowhere, timer_ticks <= 4 && one_in(3) ? 0 : 1);
     go(top);
     return made;
   }
@@ -119,11 +120,11 @@ Retry Writer::await(Place flag, int value, Label gave_up) {
   const bool is_guarded = flag == Data || one_in(8);
   const bool counts_polls = is_guarded && one_in(3);
   const bool keeps_polls = counts_polls && one_in(2);
-  const bool has_timer = maybe_start_timer();
+  const int timer_ticks = maybe_start_timer();
   const Label found = label();
   const Label top = here();
   if (is_guarded) emit(style_.guard == RwLock && !counts_polls ? ReadLock : Lock, style_.guard);
-  if (counts_polls) emit(keeps_polls && !has_timer ? Increment : Tally, Polls);
+  if (counts_polls) emit(keeps_polls && timer_ticks == 0 ? Increment : Tally, Polls);
   probe(flag, value, found);
   if (is_guarded) emit(Unlock, style_.guard);
 
@@ -131,7 +132,7 @@ Retry Writer::await(Place flag, int value, Label gave_up) {
   if (sign_of_life >= 10) emit(Store, Z, 1);
   if (sign_of_life == 11) emit(Store, Z, 0);
   if (sign_of_life == 9) emit(Load, flag == X ? Y : X).go_if(Equal, 1, gave_up);
-  Retry made = retry(top, gave_up, has_timer);
+  Retry made = retry(top, gave_up, timer_ticks);
   made.gives_up = made.gives_up || sign_of_life == 9;
 
   bind(found);

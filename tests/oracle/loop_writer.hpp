@@ -45,9 +45,9 @@ class Writer : public Assembler {
   void examine(Place variable, int value);
 
   /// The end of a failed turn: it may count, give up and pause, and then goes to `top`.
-  Retry retry(Label top, Label gave_up, bool has_timer);
-  /// Whether the loop that comes next is to give up by the clock. If so, starts its timer.
-  bool maybe_start_timer();
+  Retry retry(Label top, Label gave_up, int timer_ticks = 0);
+  /// If the loop that comes next is to give up by the clock, starts its timer. Returns its ticks, or 0.
+  int maybe_start_timer();
 
   /// A loop until `flag` holds `value`, in any of the ways to poll.
   Retry await(Place flag, int value, Label gave_up);

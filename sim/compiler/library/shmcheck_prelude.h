@@ -182,6 +182,53 @@ __SHMCHECK_DEFINE_SWAP(_Word, __sync_val_compare_and_swap)
 #define __sync_bool_compare_and_swap(...) __SHMCHECK_SWAP(__sync_bool_compare_and_swap, __VA_ARGS__, 0)
 #define __sync_val_compare_and_swap(...) __SHMCHECK_SWAP(__sync_val_compare_and_swap, __VA_ARGS__, 0)
 
+/* Clang hands a weak compare-exchange to the hook of a strong one, which cannot fail spuriously. */
+#ifdef __clang__
+#define __SHMCHECK_WEAK_HOOK(bits, type)                             \
+  typedef type __attribute__((__may_alias__)) __shmcheck_word##bits; \
+  extern int __shmcheck_weak##bits(volatile void*, void*, type, int, \
+                                   int) __asm__("__tsan_atomic" #bits "_compare_exchange_weak")
+__SHMCHECK_WEAK_HOOK(8, __UINT8_TYPE__);
+__SHMCHECK_WEAK_HOOK(16, __UINT16_TYPE__);
+__SHMCHECK_WEAK_HOOK(32, __UINT32_TYPE__);
+__SHMCHECK_WEAK_HOOK(64, __UINT64_TYPE__);
+__SHMCHECK_WEAK_HOOK(128, __uint128_t);
+#define __SHMCHECK_WEAK_AS(bits, word, old, new, success, failure)                                           \
+  __shmcheck_weak##bits((volatile void*)(word), (void*)(old), *(const __shmcheck_word##bits*)(new), success, \
+                        failure) != 0
+/* `new` is a pointer. Other sizes than a word's are left to `otherwise`. */
+#define __SHMCHECK_WEAK(otherwise, size, ...)            \
+  ((size) == 1    ? __SHMCHECK_WEAK_AS(8, __VA_ARGS__)   \
+   : (size) == 2  ? __SHMCHECK_WEAK_AS(16, __VA_ARGS__)  \
+   : (size) == 4  ? __SHMCHECK_WEAK_AS(32, __VA_ARGS__)  \
+   : (size) == 8  ? __SHMCHECK_WEAK_AS(64, __VA_ARGS__)  \
+   : (size) == 16 ? __SHMCHECK_WEAK_AS(128, __VA_ARGS__) \
+                  : otherwise)
+#ifndef __cplusplus
+#define __SHMCHECK_EXCHANGE(builtin, word, old, new, weak, success, failure)                            \
+  __extension__({                                                                                       \
+    __auto_type __shmcheck_word = (word);                                                               \
+    __auto_type __shmcheck_old = (old);                                                                 \
+    __typeof__((void)0, *__shmcheck_old) __shmcheck_new = (new);                                        \
+    const unsigned __shmcheck_size = (weak) ? sizeof __shmcheck_new : 0;                                \
+    (_Bool) __SHMCHECK_WEAK(builtin, __shmcheck_size, __shmcheck_word, __shmcheck_old, &__shmcheck_new, \
+                            success, failure);                                                          \
+  })
+#define __c11_atomic_compare_exchange_weak(word, old, new, success, failure)                                 \
+  __SHMCHECK_EXCHANGE(                                                                                       \
+      __c11_atomic_compare_exchange_weak(__shmcheck_word, __shmcheck_old, __shmcheck_new, success, failure), \
+      word, old, new, 1, success, failure)
+#define __atomic_compare_exchange_n(word, old, new, weak, success, failure)                              \
+  __SHMCHECK_EXCHANGE(                                                                                   \
+      __atomic_compare_exchange_n(__shmcheck_word, __shmcheck_old, __shmcheck_new, 0, success, failure), \
+      word, old, new, weak, success, failure)
+#define __atomic_compare_exchange(word, old, new, weak, success, failure)                               \
+  __SHMCHECK_EXCHANGE(                                                                                  \
+      __atomic_compare_exchange(__shmcheck_word, __shmcheck_old, &__shmcheck_new, 0, success, failure), \
+      word, old, *(new), weak, success, failure)
+#endif
+#endif
+
 /* Clang leaves std::atomic<T> to libatomic, which has no hooks, unless T itself is aligned to its size.
  * The simulator checks the real alignment. */
 #if defined(__clang__) && defined(__cplusplus)
@@ -204,8 +251,18 @@ __SHMCHECK_INLINE void __shmcheck_exchange(_Tp* __word, _Up* __new, _Vp* __resul
 template <class _Tp, class _Up, class _Vp>
 __SHMCHECK_INLINE bool __shmcheck_compare_exchange(_Tp* __word, _Up* __old, _Vp* __new, bool __weak,
                                                    int __success, int __failure) {
-  __SHMCHECK_WITH_WORD(__atomic_compare_exchange((_Word*)__word, __old, __new, __weak, __success, __failure));
+  const unsigned __size = __weak ? sizeof(_Tp) : 0;
+  __SHMCHECK_WITH_WORD(
+      __SHMCHECK_WEAK(__atomic_compare_exchange((_Word*)__word, __old, __new, false, __success, __failure),
+                      __size, __word, __old, __new, __success, __failure));
 }
+template <class _Tp, class _Up, class _Vp>
+__SHMCHECK_INLINE bool __shmcheck_compare_exchange_n(_Tp* __word, _Up* __old, _Vp __new, bool __weak,
+                                                     int __success, int __failure) {
+  _Up __value = (_Up)__new;
+  return __shmcheck_compare_exchange(__word, __old, &__value, __weak, __success, __failure);
+}
+#define __atomic_compare_exchange_n(...) __shmcheck_compare_exchange_n(__VA_ARGS__)
 #define __atomic_load(...) __shmcheck_load(__VA_ARGS__)
 #define __atomic_store(...) __shmcheck_store(__VA_ARGS__)
 #define __atomic_exchange(...) __shmcheck_exchange(__VA_ARGS__)

@@ -40,7 +40,7 @@ enum __attribute__((packed)) Operation {
   TimedWait,
   Signal,
   Broadcast,
-  /* For `operand` ticks of half a second, or a millisecond if 0. A `Nap` may be in a turn that changes
+  /* For `operand` ticks of half a second, or 4 ms if 0. A `Nap` may be in a turn that changes
    * nothing, so nothing may rest on the time that it takes. */
   Nap,
   Sleep,

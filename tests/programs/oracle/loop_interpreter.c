@@ -54,7 +54,7 @@ static __attribute__((noinline)) long now_ns(void) {
 static long deadline_ns(int ticks) { return now_ns() + (ticks == 0 ? 100000 : ticks * tick_ns - 100000000); }
 
 static __attribute__((noinline)) void sleep_for(int ticks) {
-  const long duration_ns = ticks == 0 ? 1000000 : ticks * tick_ns;
+  const long duration_ns = ticks == 0 ? 4000000 : ticks * tick_ns;
   nanosleep(&(struct timespec){duration_ns / second_ns, duration_ns % second_ns}, NULL);
 }
 
