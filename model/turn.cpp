@@ -202,7 +202,10 @@ Livelock judge_cycle(const Graph& graph, std::span<const Events> turns,
     const auto is_at_rest = [&, word = location](EventId write) {
       return graph[write].value == graph.initial_value(word);
     };
-    if (writers.size() < 2 || std::ranges::any_of(writes, is_at_rest)) continue;
+    const auto is_store = [&](EventId write) { return graph[write].paired_read == none; };
+    if (writers.size() < 2 || std::ranges::any_of(writes, is_at_rest) ||
+        std::ranges::any_of(writes, is_store))
+      continue;
     disturbed.insert(writers.begin(), writers.end());
     disturbing.insert(writers.begin(), writers.end());
     surely_disturbed.insert(writers.begin(), writers.end());

@@ -116,6 +116,7 @@ testing::AssertionResult verified(const char* protocol, std::set<std::string> st
   return holds({.cases = 1, .must_reach = std::move(states)}, [&](Trial& trial) {
     RunOptions run{.ranks = 2, .arguments = {protocol}, .search = Search::Exhaustive, .executions = 100'000};
     run.cpus = cpus;
+    run.loop_turns = 8;
     trial.run(scenario, World::Simulated, run);
   });
 }

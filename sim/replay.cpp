@@ -67,7 +67,7 @@ model::Trace migrate(model::Trace trace, const model::Job& job, model::Symbols& 
   bool is_found = false;
   {
     Simulator simulator(job, read_programs(job), &symbols);
-    Scripted strategy(trace.choices, trace.version);
+    Scripted strategy(trace.choices, Scripted::Origin::Version1);
     is_found = simulator.run(strategy) == Outcome::Finding && kind_of(trace) == simulator.finding().kind;
     is_exact = !has_newer_events(strategy.graph(), job);
     if (!is_exact || is_found) trace.choices = simulator.script();
@@ -88,7 +88,7 @@ model::Trace migrate(model::Trace trace, const model::Job& job, model::Symbols& 
 model::Report follow(const model::Trace& trace, const model::Job& job, const ReplayOptions& options,
                      model::Symbols& symbols) {
   Simulator simulator(job, read_programs(job), &symbols);
-  Scripted strategy(trace.choices);
+  Scripted strategy(trace.choices, Scripted::Origin::Other);
   const Outcome outcome = simulator.run(strategy);
   const model::Script taken = simulator.script();
   std::optional<model::BugKind> kind;

@@ -14,7 +14,9 @@ using model::Registers;
 
 // A history past these is forgotten, and its loops are recognised anew.
 constexpr std::size_t most_kept_calls = 1 << 14;
-constexpr std::size_t most_snapshot_bytes = 16 * layout::mib;
+constexpr std::size_t most_snapshot_bytes = 256 * layout::mib;
+// Whether a first turn has a snapshot depends on earlier runs, so those must not decide when that happens.
+constexpr std::size_t most_loop_bytes = 16 * layout::mib;
 
 std::uint64_t used_stack_bytes() { return running().stack_top - running().gate.registers.rsp; }
 
@@ -45,7 +47,8 @@ void CallHistory::clear() {
 
 void CallHistory::forget() {
   forget_from(0);
-  now_.snapshot_bytes = 0;
+  now_.snapshot_bytes = now_.loop_bytes = 0;
+  now_.is_full = false;
   now_.state_key = 0;
   now_.changes = {};
 }
@@ -76,7 +79,7 @@ void CallHistory::forget_from(std::uint32_t call) {
 }
 
 bool CallHistory::make_room() {
-  if (size() < most_kept_calls && (now_.snapshot_bytes <= most_snapshot_bytes || size() <= 16)) {
+  if (size() < most_kept_calls && (!now_.is_full || size() <= 16)) {
     if (calls_.size() == size()) calls_.resize(std::min<std::size_t>(2 * size() + 1, most_kept_calls));
     return true;
   }
@@ -87,8 +90,7 @@ bool CallHistory::make_room() {
 }
 
 [[gnu::always_inline]] inline bool CallHistory::keep_call(LoopCounts counts) {
-  const bool remembers =
-      (calls_.size() != size() && now_.snapshot_bytes <= most_snapshot_bytes) || make_room();
+  const bool remembers = (calls_.size() != size() && !now_.is_full) || make_room();
   if (!remembers || counts.turns == 0) counts.anchors = {size(), none};
   // A call takes the place of its previous turn, so long loops keep the chains short.
   std::uint16_t& bucket = buckets_[now_.key % buckets_.size()];
@@ -110,8 +112,10 @@ bool CallHistory::make_room() {
 void CallHistory::learn_of_loop(std::uint32_t call) const {
   Engine& state = engine();
   if (calls_[call].snapshot != none || !state.strategy->may_teach()) return;
-  state.loop_contexts[now_.context % state.loop_contexts.size()] = true;
-  if (state.revisits_reads) start_over();
+  state.next_loop_contexts[now_.context % state.loop_contexts.size()] = true;
+  if (!state.revisits_reads) return;
+  state.loop_contexts = state.next_loop_contexts;
+  start_over();
 }
 
 bool CallHistory::knows_context() const {
@@ -138,6 +142,8 @@ void CallHistory::keep_snapshot(PastCall& call) {
   call.snapshot = snapshot().snapshot;
   const std::size_t bytes = sizeof(Registers) + used_stack_bytes();
   now_.snapshot_bytes += static_cast<std::uint32_t>(bytes);
+  if (call.counts.turns != 0) now_.loop_bytes += static_cast<std::uint32_t>(bytes);
+  now_.is_full = now_.loop_bytes > most_loop_bytes || now_.snapshot_bytes > most_snapshot_bytes;
   now_.contacts = running().gate.contacts;
   constexpr std::size_t most_hashed_bytes = 4 * layout::kib;
   if (!engine().revisits_reads || bytes > most_hashed_bytes) return;

@@ -108,7 +108,10 @@ class CallHistory {
  private:
   struct Now {
     std::uint32_t size = 0;
+    /// Of all snapshots, and of those after a first turn.
     std::uint32_t snapshot_bytes = 0;
+    std::uint32_t loop_bytes = 0;
+    bool is_full = false;
     std::uint64_t context = 0;
     std::uint64_t key = 0;
     PlainChanges changes;

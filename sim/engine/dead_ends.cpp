@@ -36,8 +36,10 @@ void note_if_missed(model::EventId write) {
     const Thread& thread = state.thread(id);
     if (thread.status != Status::Waiting || thread.wait.last_read == model::none) continue;
     const model::Event& read = graph[thread.wait.last_read];
+    // After a write at a later time may come one that is too late to revisit the read, and wakes the thread.
     if (read.location == graph[write].location && graph.position_of(read) < graph[write].position &&
-        recorded_next(thread) == model::none && graph.may_revisit(thread.wait.last_read, write)) {
+        recorded_next(thread) == model::none && graph.may_revisit(thread.wait.last_read, write) &&
+        graph[write].slept_ms <= read.slept_ms) {
       state.missed_write = write;
       return;
     }

@@ -2,7 +2,7 @@
 // loop, so it is followed up to a limit.
 #pragma once
 
-#include "shmcheck/sim/engine/engine.hpp"
+#include "shmcheck/sim/engine/lag.hpp"
 
 namespace shmcheck::sim {
 
@@ -22,7 +22,10 @@ Thread& begin_joint_dry_run(std::uint32_t limit, model::EventId plan);
 
 /// Whether the thread takes part in one for a plan.
 inline bool keeps_working(const Thread& thread) {
-  return thread.loops.works_long() && (thread.status == Status::Ready || thread.status == Status::Yielding);
+  const bool is_in_call = thread.status == Status::Sleeping ||
+                          (thread.status == Status::Waiting && thread.wait.after == Wait::Call);
+  return thread.loops.works_long() && thread.slept_ns <= running().slept_ns + longest_lag_ns &&
+         (thread.status == Status::Ready || thread.status == Status::Yielding || is_in_call);
 }
 
 /// The scheduler of either kind of dry run.

@@ -161,6 +161,8 @@ struct Engine : ExecutionState {
   // These add up over executions.
   /// By hash, the calls that have been seen to come round.
   std::bitset<1 << 12> loop_contexts;
+  /// The same from the next execution on. A sampled one must be judged alike when it is run again.
+  std::bitset<1 << 12> next_loop_contexts;
   FailedTurns failed_turns;
   Lessons lessons;
   /// What the runs have shown that `lessons.premises` lacks.

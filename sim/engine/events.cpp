@@ -15,12 +15,14 @@ using model::none;
 /// For events that are no accesses. Returns the event's value.
 Pick run_simple(const Event& event, Question question = {}) {
   Loops& loops = running().loops;
-  if (!loops.is_skipping()) take_turn();
+  // An update whose read is in the graph ends there, even if a joint dry run has begun since.
+  const auto is_real = [&] { return !loops.is_skipping() || running().open_update != none; };
+  if (is_real()) take_turn();
   // A restart belongs to the crash before it.
   if (question.fault && question.fault != model::Fault::Restart &&
       engine().faults_fired >= engine().job.max_faults)
     question.choices = 1;
-  if (!loops.is_skipping())
+  if (is_real())
     return static_cast<Pick>((*engine().graph)[run_event<Form::Other>(event, nullptr, question)].value);
   if (question.choices > 1) loops.skip_choice();
   return 0;
@@ -29,7 +31,7 @@ Pick run_simple(const Event& event, Question question = {}) {
 }  // namespace
 
 void fence(Order order) {
-  if (running().loops.is_skipping()) running().loops.skip_fence();
+  if (running().loops.is_skipping()) running().loops.skip_fence(order);
   run_simple({.kind = EventKind::Fence, .order = order});
 }
 

@@ -7,8 +7,11 @@
 namespace shmcheck::sim {
 namespace {
 
-bool sleeps_in_endless_loop(const Thread& thread) {
-  return thread.status == Status::Waiting && thread.wait.sleeps;
+/// Whether it waits in a loop whose turns matter as time goes on: they count sleeps, or peers may see them.
+bool must_keep_up(const Thread& thread) {
+  const Wait& wait = thread.wait;
+  return thread.status == Status::Waiting &&
+         (wait.sleeps || (wait.after == Wait::Restoring && !wait.is_spurious));
 }
 
 /// A thread that spins on a plain word must not keep its writer asleep for ever.
@@ -38,27 +41,21 @@ WatchedWrites watched_writes(const Thread& thread) {
   return times;
 }
 
-/// Of a thread that `waits_in_vain`: since when. Until a second later, a revisit can still take the reason
-/// away.
-std::uint64_t in_vain_since_ns(const Thread& thread) {
-  const std::uint64_t first_ns =
-      thread.status == Status::Waiting ? watched_writes(thread).first_ns : never_ns;
-  return first_ns == never_ns ? thread.slept_ns : std::max(thread.slept_ns, first_ns);
-}
-
 }  // namespace
 
-Horizon::Horizon(FunctionRef<bool(const Thread&)> is_awake) {
+Horizon::Horizon(const Thread* without) {
   for (ThreadId id = 0; id < engine().thread_bound; ++id) {
     const Thread& thread = engine().thread(id);
+    if (&thread == without) continue;
     if (is_awake(thread)) {
       awake_ns_ = std::min(awake_ns_, resume_ns(thread));
     } else if (thread.status == Status::Yielding || is_computing(thread)) {
       active_ns_ = std::min(active_ns_, thread.slept_ns);
-    } else if (engine().revisits_reads && waits_in_vain(thread)) {
-      active_ns_ = std::min(active_ns_, in_vain_since_ns(thread));
-    } else if (sleeps_in_endless_loop(thread)) {
-      endless_ns_ = std::min(endless_ns_, thread.slept_ns);
+    } else if (engine().revisits_reads ? waits_in_vain(thread) : thread.status == Status::Discarded) {
+      // Until a second after the write that it missed, a revisit can still take that write away.
+      active_ns_ = std::min(active_ns_, resume_ns(thread));
+    } else if (must_keep_up(thread)) {
+      polling_ns_ = std::min(polling_ns_, thread.slept_ns);
     } else {
       deadline_ns_ = std::min(deadline_ns_, expiry_ns(thread));
     }
@@ -70,18 +67,17 @@ Horizon::Horizon(FunctionRef<bool(const Thread&)> is_awake) {
 // is due.
 bool Horizon::holds(const Thread& thread) const {
   const std::uint64_t time_ns = resume_ns(thread);
-  return time_ns > std::min(next_ns(), endless_ns_) + longest_lag_ns ||
+  return time_ns > std::min(next_ns(), polling_ns_) + longest_lag_ns ||
          (engine().revisits_reads && time_ns > awake_ns_ && !thread.loops.is_past_bound());
 }
 
 bool Horizon::is_due(const Thread& thread) const {
   return active_ns_ != never_ns && deadline_ns_ < active_ns_ && expiry_ns(thread) == deadline_ns_ &&
-         deadline_ns_ <= endless_ns_ + longest_lag_ns;
+         deadline_ns_ <= polling_ns_ + longest_lag_ns;
 }
 
 bool Horizon::needs_turn_of(const Thread& thread) const {
-  return sleeps_in_endless_loop(thread) && next_ns() != never_ns &&
-         next_ns() > thread.slept_ns + longest_lag_ns;
+  return must_keep_up(thread) && next_ns() != never_ns && next_ns() > thread.slept_ns + longest_lag_ns;
 }
 
 bool Horizon::has_moved_on() const {
@@ -100,8 +96,9 @@ std::uint64_t expiry_ns(const Thread& thread) {
 std::uint64_t resume_ns(const Thread& thread) {
   if (thread.status == Status::Sleeping && thread.wait.cell->latest != model::none)
     return std::max(thread.slept_ns, engine().notes[thread.wait.cell->latest].slept_ns);
-  return thread.status == Status::Waiting ? std::max(thread.slept_ns, watched_writes(thread).last_ns)
-                                          : thread.slept_ns;
+  if (thread.status != Status::Waiting) return thread.slept_ns;
+  const WatchedWrites writes = watched_writes(thread);
+  return std::max(thread.slept_ns, std::min(writes.first_ns, writes.last_ns));
 }
 
 std::uint64_t slept_since(std::uint32_t first) {
@@ -114,8 +111,7 @@ std::uint64_t turns_to_catch_up(std::uint64_t turn_ns) {
 
 std::uint64_t excess_lag_ns() {
   const Thread& self = running();
-  const auto is_awake = [&](const Thread& other) { return other.status == Status::Ready && &other != &self; };
-  const std::uint64_t others_ns = Horizon(is_awake).next_ns();
+  const std::uint64_t others_ns = Horizon(&running()).next_ns();
   return others_ns == never_ns ? 0 : others_ns - std::min(others_ns, self.slept_ns + longest_lag_ns);
 }
 

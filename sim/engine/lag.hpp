@@ -14,14 +14,13 @@ inline constexpr std::uint64_t never_ns = UINT64_MAX - longest_lag_ns;
 /// The earliest times among all threads.
 class Horizon {
  public:
-  /// `is_awake` says whether a thread could run, were it not for the time.
-  explicit Horizon(FunctionRef<bool(const Thread&)> is_awake);
+  explicit Horizon(const Thread* without);
 
   /// Whether another thread has to run, or a wait has to expire, before this one goes on.
   bool holds(const Thread& thread) const;
   /// Whether its timed wait can expire now, since all who could run are asleep until later.
   bool is_due(const Thread& thread) const;
-  /// Whether the endless loop that it sleeps in must go on, or the others would pass it.
+  /// Whether the loop that it waits in must go on, or the others would pass it.
   bool needs_turn_of(const Thread& thread) const;
   /// Whether the latest event was made before the time at which the next will be.
   bool has_moved_on() const;
@@ -33,7 +32,7 @@ class Horizon {
   /// With the threads that give way to others.
   std::uint64_t active_ns_ = never_ns;
   std::uint64_t deadline_ns_ = never_ns;
-  std::uint64_t endless_ns_ = never_ns;
+  std::uint64_t polling_ns_ = never_ns;
 };
 
 /// When the thread's timed wait expires; `never_ns` if it has none, or would only time out again.

@@ -83,7 +83,7 @@ void Loops::arrive(std::uint64_t operands, const Wait* sleep) {
     come_round(previous, counts, sleep);
     if (is_skipping() && skips_call(previous)) return;
   }
-  if (progress_.is_past_bound || engine().driver == running().id) {
+  if (engine().driver == none ? progress_.is_past_bound : engine().driver == running().id) {
     suspend(Status::Yielding, {.first_watched = running().executed});
   }
   if (!history_.keep_call(counts)) progress_.woken_at = retry_.first_call = 0;
@@ -203,7 +203,8 @@ void Loops::continue_working(std::uint32_t previous, const LoopCounts& counts) {
     return wait_as_endless(history_.context(), previous,
                            {.first_watched = history_[previous].first_event, .writes = true});
   if (pick < LoopPlan::Skip) return;
-  progress_.works_until = progress_.calls + (pick - LoopPlan::Skip);
+  // A look ahead that soon has to wait for a peer says little, so those grow rarer.
+  progress_.works_until = progress_.calls + std::max(pick - LoopPlan::Skip, counts.working);
 }
 
 void Loops::wait_as_endless(std::uint64_t loop, std::uint32_t previous, Wait wait) {

@@ -49,7 +49,7 @@ class Loops {
   /// Each of these ends the skip if the access cannot be left out.
   std::optional<model::Value> skipped_read(Cell& cell, bool is_clock);
   bool skips_write(Cell& cell, model::Value value, bool changes_value);
-  void skip_fence();
+  void skip_fence(Order order);
   void skip_choice();
   void stop_skipping() {
     if (is_skipping()) end_skip(false);
@@ -85,6 +85,8 @@ class Loops {
     std::uint32_t calls_to_skip = 0;
     /// After a wait the thread makes a whole turn, from this call on, before it is judged again.
     std::uint32_t woken_at = 0;
+    /// The events of other threads before its latest plan.
+    std::uint32_t others_at_plan = model::none;
     std::uint32_t cycle_from = model::none;
     std::uint32_t cycle_end = model::none;
     bool is_past_bound = false;
@@ -99,7 +101,6 @@ class Loops {
 
     Mode mode = Off;
     bool takes_time = false;
-    bool has_fence = false;
     /// The current call is one that the latest real turn made.
     bool is_in_turn = false;
     model::EventId plan = model::none;
@@ -108,6 +109,7 @@ class Loops {
     std::uint32_t turn_length = 0;
     std::uint32_t turns = 0;
     std::uint32_t done = 0;
+    std::uint32_t calls_before_release = model::none;
     std::uint64_t start_ns = 0;
     /// Under which the loop is remembered if it does not end.
     std::uint64_t loop = 0;

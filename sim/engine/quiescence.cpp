@@ -29,9 +29,6 @@ Thread* next_thread(Predicate matches) {
   return first_thread(matches, running().id + 1);
 }
 
-bool is_in_loop(const Thread& thread) {
-  return thread.status == Status::Waiting && thread.wait.after != Wait::Call;
-}
 bool is_endless(const Thread& thread) { return is_in_loop(thread) && thread.wait.after == Wait::Endless; }
 
 /// Whether it waits after a turn that wrote something that another waiter reads.

@@ -39,7 +39,7 @@ std::uint32_t Recorder::add_access(std::uint64_t address, const Region& region, 
   const std::uint64_t key =
       combine(combine(running().gate.registers.rip, address), static_cast<std::uint64_t>(use));
   if (thread.last_access_key == key && thread.last == steps_.size() - 1 && !thread.pending &&
-      use == Use::Read) {
+      steps_.back().kind == StepKind::PlainRead) {
     ++steps_.back().turns;
     return thread.last;
   }

@@ -23,25 +23,10 @@ using model::EventId;
 using model::EventKind;
 using model::none;
 
-/// Whether it could run, were it not for the time.
-[[gnu::always_inline]] inline bool is_awake(const Thread& thread) {
-  const Engine& state = engine();
-  switch (thread.status) {
-    case Status::Ready: return true;
-    case Status::Sleeping: return thread.wait.cell->latest != none;
-    case Status::Waiting:
-    case Status::Yielding:
-      return state.revisits_reads && state.confirming_from == none ? has_unrevisitable_news(thread)
-                                                                   : has_news(thread);
-    default: return false;
-  }
-}
-
 class RunnableThreads final : public Threads {
  public:
   RunnableThreads() {
-    if (engine().has_slept && engine().confirming_from == none)
-      horizon_.emplace([](const Thread& thread) { return is_awake(thread); });
+    if (engine().has_slept && engine().confirming_from == none) horizon_.emplace(nullptr);
   }
 
   const Horizon* horizon() const { return horizon_ ? &*horizon_ : nullptr; }
@@ -58,10 +43,9 @@ class RunnableThreads final : public Threads {
     const Thread& thread = engine().thread(id);
     Readiness readiness = Readiness::Ready;
     if (!is_awake(thread)) {
-      const bool loops = thread.status == Status::Waiting && thread.wait.after != Wait::Call;
       readiness = thread.status == Status::Yielding  ? Readiness::Yielding
                   : thread.status == Status::Stalled ? Readiness::Stalled
-                  : loops                            ? Readiness::Looping
+                  : is_in_loop(thread)               ? Readiness::Looping
                                                      : Readiness::Blocked;
     }
     if (!horizon_) return readiness;
@@ -141,11 +125,14 @@ Thread& choose_next() {
       if (state.thread(id).open_update != none) return state.thread(id);
     }
   }
+  // The search that found a livelock looked for it once its threads were past the bound, which a script
+  // lacks.
+  if (state.watches_all_calls) end_if_livelock();
   const RunnableThreads threads;
   const ThreadId id = state.strategy->schedule(threads);
   if (id == none) return resolve_quiescence(threads.horizon());
   Thread& next = state.thread(id);
-  if (threads.horizon() != nullptr && !is_awake(next) && expiry_ns(next) != never_ns)
+  if (threads.horizon() != nullptr && !is_awake(next) && !is_in_loop(next) && expiry_ns(next) != never_ns)
     set_wake(next, Wake::Deadline);
   return next;
 }
@@ -245,10 +232,11 @@ Wake suspend(Status status, const Wait& wait) {
   const Wake wake = state.unreplayed != 0 ? recorded_wake() : self.wake;
   if (state.has_slept && status == Status::Waiting && wake == Wake::News && recorded_next(self) == none) {
     sleep_until_ns(resume_ns(self));
-    // A script does not say what woke the thread, which may since have been revisited away. It has polled
-    // meanwhile.
-    if (state.watches_all_calls && wait.after != Wait::Call && wait.after != Wait::Endless)
-      sleep_until_ns(self.slept_ns + excess_lag_ns());
+    // It has polled meanwhile. A script does not say what woke it, which a revisit may have taken away.
+    const bool has_polled =
+        wait.after == Wait::Restoring || (wait.after == Wait::Stutter && state.watches_all_calls);
+    if (const std::uint64_t excess_ns = has_polled ? excess_lag_ns() : 0)
+      sleep_until_ns(self.slept_ns + excess_ns + (wait.after == Wait::Restoring ? longest_lag_ns : 0));
   }
   self.status = Status::Ready;
   self.wake = Wake::News;

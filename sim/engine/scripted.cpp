@@ -24,6 +24,7 @@ model::ThreadId Scripted::schedule(const Threads& threads) {
     }
     if (readiness == Readiness::Ready || readiness == Readiness::Looping || readiness == Readiness::Yielding)
       return thread;
+    if (readiness == Readiness::Held && origin_ == Origin::Execution) return thread;
     if (is_quiescent) return model::none;
     if (readiness == Readiness::Stalled && ++fruitless_turns_ < most_fruitless_turns) return thread;
   }
@@ -39,7 +40,7 @@ model::ThreadId Scripted::schedule(const Threads& threads) {
 
 bool Scripted::is_next(const model::Event& event, const Question& question) const {
   if (rest_.empty() || rest_.front().thread != event.thread) return false;
-  if (version_ == 1) return !event.clock && !event.spurious && !question.works;
+  if (origin_ == Origin::Version1) return !event.clock && !event.spurious && !question.works;
   return event.kind != model::EventKind::Loop || is_plan(rest_.front().pick);
 }
 

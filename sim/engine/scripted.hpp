@@ -10,9 +10,17 @@ namespace shmcheck::sim {
 /// For one execution.
 class Scripted final : public Strategy {
  public:
-  /// `version` is that of the trace which the script is from.
-  explicit Scripted(std::span<const model::Choice> script, std::uint32_t version = model::trace_version)
-      : rest_(script), version_(version) {}
+  enum class Origin : std::uint8_t {
+    /// An execution of the same program, so its timing is known to be possible.
+    Execution,
+    /// It was edited, or made for another build: a thread that would pass a peer by too much time must wait.
+    Other,
+    /// The same, from a trace of version 1. That had no events for clocks, spurious failures and loops that
+    /// work.
+    Version1,
+  };
+
+  Scripted(std::span<const model::Choice> script, Origin origin) : rest_(script), origin_(origin) {}
 
   model::Graph& graph() override { return graph_; }
   model::ThreadId schedule(const Threads& threads) override;
@@ -23,8 +31,7 @@ class Scripted final : public Strategy {
   bool is_next(const model::Event& event, const Question& question) const;
 
   std::span<const model::Choice> rest_;
-  /// Version 1 had no events for clocks, spurious failures and loops that work.
-  std::uint32_t version_;
+  Origin origin_;
   model::Graph graph_;
   std::vector<Pick> allowed_;
   /// How often in a row the next choice's thread has been resumed without taking an event.

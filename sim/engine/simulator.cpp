@@ -68,6 +68,7 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
     unchanged = state.revised_from;
   }
   judge_watched_turns();
+  if (!state.revisits_reads && strategy.may_teach()) state.loop_contexts = state.next_loop_contexts;
   if (state.outcome == Outcome::Finding && state.has_passed_endless_loop && patience() < full_patience())
     state.missed_premises.is_patient = true;
   return state.outcome;
@@ -79,19 +80,19 @@ model::Trace Simulator::record(const model::Script& choices, std::optional<model
                                model::Symbols& symbols, bool trap_at_failure) {
   Engine& state = *engine_;
   set_impatient(expected == model::BugKind::Hang);
-  Scripted first(choices);
+  Scripted first(choices, Scripted::Origin::Execution);
   const bool hangs = run(first) == Outcome::Finding && state.finding.kind == model::BugKind::Hang;
   const model::Script taken = script();
   const model::Script shown = script(hangs ? state.confirming_from : model::none);
 
   state.trusts_script = true;
   Recorder recorder(symbols);
-  Scripted survey(shown);
+  Scripted survey(shown, Scripted::Origin::Execution);
   run(survey, &recorder);
   set_impatient(false);
   recorder.end_survey();
 
-  Scripted strategy(shown);
+  Scripted strategy(shown, Scripted::Origin::Execution);
   state.trap_at_failure = trap_at_failure;
   const Outcome outcome = run(strategy, &recorder);
   state.trap_at_failure = state.trusts_script = false;

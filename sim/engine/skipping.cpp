@@ -21,6 +21,9 @@ Pick Loops::plan(Skip skip, std::uint32_t previous) {
   const bool works = skip.mode == Skip::Dry;
   const bool is_urgent = std::exchange(progress_.is_alone, false) || retry_.is_endless;
   skip.plan = run_loop_plan({.turns = is_urgent ? none : skip.turns, .works = works});
+  // A search that runs this loop ahead of its peers never gives them the turns that a joint dry run would.
+  const std::uint32_t others = skip.plan - (*state.graph)[skip.plan].index;
+  const bool runs_alone = std::exchange(progress_.others_at_plan, others) == others;
   auto pick = static_cast<Pick>((*state.graph)[skip.plan].value);
   if (pick != LoopPlan::Probe) return pick;
   if (state.trusts_script) return LoopPlan::Skip;
@@ -37,9 +40,10 @@ Pick Loops::plan(Skip skip, std::uint32_t previous) {
     skip_ = skip;
     // Another such loop may be in the middle of a turn, with a lock that this one needs.
     const bool has_company =
-        works && std::ranges::any_of(
-                     std::span(state.threads).first(state.thread_bound),
-                     [](const auto& other) { return other.get() != &running() && keeps_working(*other); });
+        works && !runs_alone &&
+        std::ranges::any_of(std::span(state.threads).first(state.thread_bound), [](const auto& other) {
+          return other.get() != &running() && keeps_working(*other);
+        });
     has_company ? void(begin_joint_dry_run(limit, skip.plan)) : begin_look_ahead(limit);
     state.look_ahead.loop = skip.loop;
     return pick;
@@ -53,6 +57,7 @@ Pick Loops::plan(Skip skip, std::uint32_t previous) {
 }
 
 std::uint64_t Loops::sleep_per_turn_ns(std::uint64_t loop, std::uint32_t previous) const {
+  if (running().outruns_peers) return 0;
   if (const std::uint64_t latest_ns = slept_since(history_[previous].first_event)) return latest_ns;
   const auto known = engine().lessons.endless_loops.find(loop);
   return known == engine().lessons.endless_loops.end()
@@ -63,16 +68,14 @@ std::uint64_t Loops::sleep_per_turn_ns(std::uint64_t loop, std::uint32_t previou
 bool Loops::skips_call(std::uint32_t previous) {
   Engine& state = engine();
   skip_.is_in_turn = previous != none && previous + skip_.turn_length >= history_.size();
-  // The turn that is made real at the end must have the fence too.
-  const bool is_elsewhere = is_dry() ? previous == none && !history_.knows_context()
-                                     : previous == none || (skip_.has_fence && !skip_.is_in_turn);
+  const bool is_elsewhere = previous == none && (!is_dry() || !history_.knows_context());
   if (skip_.mode == Skip::Planned) {
     // A real turn in each second lets the loop see the writes that it can no longer miss.
     const bool has_slept_long = running().slept_ns - skip_.start_ns >= longest_lag_ns;
     if (is_elsewhere || progress_.calls_to_skip == 0 || (has_slept_long && skip_.done != 0)) {
       const std::uint32_t rest = is_elsewhere ? 0 : progress_.calls_to_skip;
       end_skip(false);
-      progress_.calls_to_skip = rest;
+      progress_.calls_to_skip = rest - std::min(rest, skip_.turn_length);
       return false;
     }
     --progress_.calls_to_skip;
@@ -131,10 +134,11 @@ bool Loops::skips_write(Cell& cell, Value value, bool changes_value) {
   return is_skipping();
 }
 
-void Loops::skip_fence() {
+// A real turn has acquired all that its skipped repetitions could. Of those that release, the last is enough.
+void Loops::skip_fence(Order order) {
   if (is_dry()) return;
-  skip_.has_fence = true;
-  if (!skip_.is_in_turn) end_skip(false);
+  if (!skip_.is_in_turn) return end_skip(false);
+  if (order != Order::Acquire) skip_.calls_before_release = skip_.done - 1;
 }
 
 void Loops::skip_choice() {
@@ -155,9 +159,10 @@ void Loops::end_skip(bool is_endless) {
   }
   if (skip_.mode != Skip::Planned) {
     // The last turn is made real: a search must see a write arrive there, and peers its fences and the time.
-    const bool is_redone =
-        is_dry() || has_slept || skip_.takes_time || skip_.has_fence || state.revisits_reads;
-    const std::uint32_t calls = skip_.done - (is_redone ? std::min(skip_.done, skip_.turn_length) : 0);
+    const bool is_redone = is_dry() || has_slept || skip_.takes_time || skip_.calls_before_release != none ||
+                           state.revisits_reads;
+    const std::uint32_t calls = std::min(
+        skip_.calls_before_release, skip_.done - (is_redone ? std::min(skip_.done, skip_.turn_length) : 0));
     state.graph->decide(skip_.plan, LoopPlan::Skip + calls);
     if (is_redone) revise(skip_.plan);
   }

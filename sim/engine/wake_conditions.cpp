@@ -43,7 +43,7 @@ bool is_worth_a_turn(const Thread& waiter, const Thread& writer) {
     for (const EventId write : later) {
       if (graph[write].thread == thread.id) {
         left = graph[write].value;
-      } else if (!is_retry(write, thread)) {
+      } else if (!is_retry(write, thread) && !keeps_value(graph, graph[write])) {
         return true;
       }
     }
@@ -66,21 +66,28 @@ bool has_news(const Thread& thread, model::Events turn) {
 bool has_unrevisitable_news(const Thread& thread) {
   const model::Graph& graph = *engine().graph;
   if (graph.frozen_bound() == 0 && !engine().has_slept) return false;
-  if (thread.wait.writes && !has_news(thread)) return false;
+  if ((thread.wait.writes || thread.loops.is_past_bound()) && !has_news(thread)) return false;
   bool has_any = false;
+  bool has_revisitable = false;
   for (const EventId id : watched_events(thread)) {
+    EventId frozen_at = id < graph.frozen_bound() ? id : none;
+    while (frozen_at != none && !graph[frozen_at].freezes) ++frozen_at;
     for (const EventId write : writes_after(graph, graph[id])) {
       if (graph[write].thread == thread.id || keeps_value(graph, graph[write])) continue;
-      const bool was_revisitable =
-          graph.may_revisit(id, write) ||
-          (write < graph.frozen_bound() && !graph[write].freezes && !is_long_before(graph[id], graph[write]));
       const bool is_news = !is_retry(write, thread);
-      // Another execution has the thread see that one.
-      if (was_revisitable && is_news) return false;
+      // The thread went on polling, so it may be slow from the first write that it missed, and see only this
+      // one.
+      if (is_news && is_read(graph[id]) && is_long_before(graph[id], graph[write])) return true;
+      // A store can be ordered after the write, but unlike a read does not take its time from it.
+      const bool is_in_time = is_read(graph[id]) ? !is_long_before(graph[id], graph[write])
+                                                 : graph[write].slept_ms <= graph[id].slept_ms;
+      const bool was_revisitable = is_in_time && write < frozen_at;
+      has_revisitable |= was_revisitable && is_news;
       has_any |= !was_revisitable && (is_news || is_read(graph[id]));
     }
   }
-  return has_any;
+  // Otherwise another execution has the thread see the write that can revisit it.
+  return has_any && !has_revisitable;
 }
 
 bool waits_in_vain(const Thread& thread) {

@@ -38,4 +38,23 @@ bool watches(const Thread& reader, model::Events writes);
 /// tell it.
 bool reads_only_old_values(std::uint32_t first);
 
+/// Whether it waits in a loop of the program, and not in a call.
+inline bool is_in_loop(const Thread& thread) {
+  return thread.status == Status::Waiting && thread.wait.after != Wait::Call;
+}
+
+/// Whether it could run, were it not for the time.
+[[gnu::always_inline]] inline bool is_awake(const Thread& thread) {
+  const Engine& state = engine();
+  switch (thread.status) {
+    case Status::Ready: return true;
+    case Status::Sleeping: return thread.wait.cell->latest != model::none;
+    case Status::Waiting:
+    case Status::Yielding:
+      return state.revisits_reads && state.confirming_from == model::none ? has_unrevisitable_news(thread)
+                                                                          : has_news(thread);
+    default: return false;
+  }
+}
+
 }  // namespace shmcheck::sim

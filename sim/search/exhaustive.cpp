@@ -74,7 +74,9 @@ model::ThreadId Exhaustive::schedule(const Threads& threads) {
 }
 
 bool Exhaustive::postpones(EventId first) {
-  if (first < std::max(first_fresh_, graph_.frozen_bound()) || first == forced_) return false;
+  if (first < std::max(first_fresh_, graph_.frozen_bound()) || first == forced_ ||
+      postponed_.was_taken_back(graph_[first].thread, first))
+    return false;
   const auto turn = graph_.events_of(graph_[first].thread).subspan(graph_[first].index);
   const bool is_uninterrupted = turn.size() == graph_.size() - first;
   if (!is_uninterrupted || std::ranges::none_of(turn, [&](EventId id) { return is_access(graph_[id]); }))

@@ -15,6 +15,13 @@ class Postponed {
   /// Takes a failed turn, the events from `first` on, out of the graph.
   void take_back(model::Graph& graph, model::EventId first);
 
+  /// Whether the thread has a turn from there on that was taken back before. It must stay, or the search
+  /// would stand still.
+  bool was_taken_back(model::ThreadId thread, model::EventId first) const {
+    return thread < watches_.size() && !watches_[thread].empty() &&
+           watches_[thread].back().graph_size == first;
+  }
+
   /// Until the thread has run, or something that its turn touched has been written.
   bool contains(const model::Graph& graph, model::ThreadId thread) const;
 

@@ -92,7 +92,7 @@ class Shrinker {
   }
 
   bool improves(const Script& script) {
-    Scripted strategy(script);
+    Scripted strategy(script, Scripted::Origin::Other);
     return can_go_on() && improves(strategy);
   }
 

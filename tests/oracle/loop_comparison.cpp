@@ -83,7 +83,9 @@ Verdict search_ever_deeper(const Program& program, const Expected& expected, con
     if (runs.cuts.longest_loop != 0 && bound < (must_find_bug || !is_endless ? last_bound : 2 * first_bound))
       continue;
     if (!must.hangs.empty()) fail("misses a hang: at its last bound");
-    if (!must.failures.empty()) fail("misses a failure: at its last bound");
+    // A loop without end has used up any bound by the time that a peer wakes.
+    if (!must.failures.empty() && !(is_endless && program.is_timed()))
+      fail("misses a failure: at its last bound");
     return Verdict::Bounded;
   }
 }
@@ -98,7 +100,7 @@ Simulation simulation_of(const Program& program, const sim::Programs& interprete
                  .seed = seed};
   if (program.fault == Fault::Crash) job.faults = {model::Fault::Crash};
   if (program.fault == Fault::Timeouts) job.faults = {model::Fault::Timeouts};
-  return {job, interpreter};
+  return {job, interpreter, program.resets_a_counter()};
 }
 
 Verdict compare_search(const Program& program, const Expected& expected, const Simulation& simulation) {

@@ -316,6 +316,7 @@ void Machine::expand(const State& state, Successors& next) const {
     }
     if (rules_.fault == Fault::Crash && !state.has_faulted) next.steps.push_back(crash(state, id));
   }
+  for (Step& step : next.steps) time_.note_failed_attempts(step.after, activity);
   if (const std::optional<State> later = time_.tick_past(state, activity))
     next.steps.push_back({*later, 0, Cause::Tick});
 }

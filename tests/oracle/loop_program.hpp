@@ -29,6 +29,9 @@ struct Program {
   /// Whether it can show more than interleavings.
   bool is_weak() const;
 
+  /// Whether one thread counts to a limit in a word that another stores to. Few schedules end such a loop.
+  bool resets_a_counter() const;
+
   /// For the interpreter.
   std::vector<std::string> arguments() const;
   /// Throws `std::runtime_error` if `line` is not as `<<` writes it.

@@ -47,6 +47,12 @@ void Time::note_step(State& state, int thread) const {
   if (!has_bit(state.running_ahead, thread)) state.running_ahead = 0;
 }
 
+void Time::note_failed_attempts(State& state, const Activity& activity) const {
+  for (int id = 0; timing_ == Timing::Possible && id < MaxThreads; ++id) {
+    if (!has_bit(activity.runnable | activity.expiring, id)) state.threads[id].lag = 0;
+  }
+}
+
 void Time::note_reading(State& state, int thread) {
   state.threads[thread].lag = 0;
   state.is_clock_current = true;
@@ -100,11 +106,13 @@ std::optional<State> Time::tick_past(const State& state, const Activity& activit
   if (timing_ == Timing::Free || !is_anything_pending(state)) return std::nullopt;
   if (is_certain && (has_broken_a_rule(state) || about_to_wake(state) == 0)) return std::nullopt;
   const unsigned runnable = (activity.runnable & ~(is_certain ? 0 : activity.spinning)) | activity.expiring;
+  // A thread may be a second behind one that is itself a second behind.
+  const int longest_lag = ticks_per_second * (static_cast<int>(program_.threads.size()) - 1);
   State after = advanced(state);
   for (int id = 0; id < MaxThreads; ++id) {
     const ThreadState& thread = state.threads[id];
     if (is_certain && is_in_timed_wait(state, id) && thread.timer.ticks_left <= 1) return std::nullopt;
-    if (has_bit(runnable, id) && thread.lag == (is_certain ? 1 : ticks_per_second)) return std::nullopt;
+    if (has_bit(runnable, id) && thread.lag == (is_certain ? 1 : longest_lag)) return std::nullopt;
     // A blocked thread takes its time from whoever frees it, which may be a slow one.
     const bool is_passed =
         is_certain ? thread.is_live() && thread.sleep_ticks_left == 0 : has_bit(runnable, id);

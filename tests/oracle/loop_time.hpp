@@ -53,6 +53,9 @@ class Time {
   /// One tick, in a state where nothing else can make a difference. Only `Certain` needs it.
   std::optional<State> tick_at_rest(const State& state) const;
 
+  /// A thread that cannot run may just have tried to, which is a step too.
+  void note_failed_attempts(State& state, const Activity& activity) const;
+
   /// For a time-out fault, after which no thread's time is certain.
   static void break_a_rule(State& state);
 

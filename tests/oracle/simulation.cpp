@@ -18,6 +18,10 @@ namespace {
 constexpr std::size_t most_hangs = 6;
 /// A search without end has ever larger graphs. One that ends has its largest after a few steps.
 constexpr int most_growths = 300;
+/// Of a run. Where runs take much more, the budget allows fewer.
+constexpr std::uint64_t usual_effort = 250;
+/// The time of a run can grow with the square of its length.
+constexpr std::uint32_t most_events = 4000;
 
 class NoSymbols final : public model::Symbols {
  public:
@@ -32,10 +36,27 @@ std::string sorted_marks() {
   return text;
 }
 
-void run_once(sim::Simulator& simulator, sim::Strategy& strategy, Runs& runs) {
+}  // namespace
+
+model::MemoryModel simulated(Model model) {
+  constexpr std::array models{model::MemoryModel::Rc11, model::MemoryModel::Tso, model::MemoryModel::Sc};
+  return models[model];
+}
+
+Simulation::Simulation(model::Job job, sim::Programs interpreter, bool may_not_end)
+    : job_(std::move(job)), interpreter_(std::move(interpreter)), may_not_end_(may_not_end) {
+  // This also sets how long a loop is followed before it is taken to be endless.
+  job_.limits.silence_ms = 1;
+  job_.limits.events = may_not_end ? most_events : 200'000;
+}
+
+void Simulation::run_once(sim::Simulator& simulator, sim::Strategy& strategy, Runs& runs) const {
   ++runs.count;
   const sim::Outcome outcome = simulator.run(strategy);
-  if (outcome == sim::Outcome::Cut) throw std::runtime_error("has an execution that does not end");
+  if (outcome == sim::Outcome::Cut) {
+    if (!may_not_end_) throw std::runtime_error("has an execution that does not end");
+    runs.end = Runs::End::OverBudget;
+  }
   if (outcome == sim::Outcome::Complete) {
     runs.endings.insert(sorted_marks());
     runs.graphs.insert(whole_graph(strategy.graph()));
@@ -46,20 +67,6 @@ void run_once(sim::Simulator& simulator, sim::Strategy& strategy, Runs& runs) {
     runs.end = Runs::End::AtBug;
 }
 
-}  // namespace
-
-model::MemoryModel simulated(Model model) {
-  constexpr std::array models{model::MemoryModel::Rc11, model::MemoryModel::Tso, model::MemoryModel::Sc};
-  return models[model];
-}
-
-Simulation::Simulation(model::Job job, sim::Programs interpreter)
-    : job_(std::move(job)), interpreter_(std::move(interpreter)) {
-  // This also sets how long a loop is followed before it is taken to be endless.
-  job_.limits.silence_ms = 1;
-  job_.limits.events = 200'000;
-}
-
 Runs Simulation::search(std::uint32_t turn_bound, std::uint64_t most_runs,
                         const sim::Optimisations& optimisations) const {
   sim::Simulator simulator(job_, interpreter_);
@@ -68,11 +75,13 @@ Runs Simulation::search(std::uint32_t turn_bound, std::uint64_t most_runs,
   Runs runs;
   std::uint32_t largest_graph = 0;
   int growths = 0;
+  std::uint64_t effort = 0;
   do {
-    if (runs.count == most_runs) {
+    if (runs.count == most_runs || effort > most_runs * usual_effort || largest_graph > most_events) {
       runs.end = Runs::End::OverBudget;
     } else {
       run_once(simulator, strategy, runs);
+      effort += simulator.effort();
     }
     if (strategy.graph().size() > largest_graph) {
       largest_graph = strategy.graph().size();
@@ -97,7 +106,7 @@ Runs Simulation::sample(Sampling sampling, std::uint64_t count) const {
 
 void Simulation::replay(const Bug& bug) const {
   sim::Simulator simulator(job_, interpreter_);
-  sim::Scripted scripted(bug.script);
+  sim::Scripted scripted(bug.script, sim::Scripted::Origin::Execution);
   if (simulator.run(scripted) != sim::Outcome::Finding || simulator.finding().kind != bug.finding.kind)
     throw std::runtime_error("has a script that does not repeat its bug: " + bug.finding.message);
   NoSymbols symbols;

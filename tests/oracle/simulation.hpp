@@ -48,8 +48,9 @@ enum class Sampling : std::uint8_t { Random, Pct };
 /// All of these throw `std::runtime_error` if an execution or a search does not end.
 class Simulation {
  public:
-  /// `interpreter` has been read already, and the job's one command runs it.
-  Simulation(model::Job job, sim::Programs interpreter);
+  /// `interpreter` has been read already, and the job's one command runs it. If the program `may_not_end`, a
+  /// very long execution only ends the budget.
+  Simulation(model::Job job, sim::Programs interpreter, bool may_not_end = false);
 
   Runs search(std::uint32_t turn_bound, std::uint64_t most_runs,
               const sim::Optimisations& optimisations = {}) const;
@@ -60,8 +61,11 @@ class Simulation {
   void replay(const Bug& bug) const;
 
  private:
+  void run_once(sim::Simulator& simulator, sim::Strategy& strategy, Runs& runs) const;
+
   model::Job job_;
   sim::Programs interpreter_;
+  bool may_not_end_;
 };
 
 }  // namespace shmcheck::oracle

@@ -4,15 +4,14 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-#define ROUTINE(name) static void name(void)
+#include "scenarios.h"
+
 #define RELAXED(word) atomic_load_explicit(word, memory_order_relaxed)
 #define SET(word, value) atomic_store_explicit(word, value, memory_order_relaxed)
 
@@ -21,36 +20,11 @@ static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static atomic_int x, y, next, serving;
 static int ready, data;
 static long polls, limit;
-static sem_t bell;
-
-typedef void (*Routine)(void);
-
-static void* call(void* routine) {
-  ((Routine)routine)();
-  return NULL;
-}
-
-static void together(Routine first, Routine second, Routine third) {
-  const Routine routines[] = {first, second, third};
-  pthread_t threads[3];
-  const int count = third ? 3 : 2;
-  for (int i = 0; i < count; i++) pthread_create(&threads[i], NULL, call, (void*)routines[i]);
-  for (int i = 0; i < count; i++) pthread_join(threads[i], NULL);
-}
 
 static double now(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
   return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
-static int takes_bell_within(long ms) {
-  struct timespec end;
-  clock_gettime(CLOCK_REALTIME, &end);
-  end.tv_nsec += ms % 1000 * 1000000;
-  end.tv_sec += ms / 1000 + end.tv_nsec / 1000000000;
-  end.tv_nsec %= 1000000000;
-  return sem_timedwait(&bell, &end) == 0;
 }
 
 ROUTINE(nothing) {}
@@ -256,9 +230,6 @@ ROUTINE(read_the_clock_then_the_data) {
   const double time = now();
   ready = time > 0 && data;
 }
-
-#define SCENARIO(name, ...) \
-  if (strcmp(argv[1], name) == 0) return together(__VA_ARGS__), 0
 
 int main(int argc, char** argv) {
   limit = argc > 2 ? atol(argv[2]) : 0;
