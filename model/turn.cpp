@@ -92,6 +92,9 @@ Turn judge_turn(const Graph& graph, Events turn, bool has_changed) {
   if (has_changed || is_unusual || (judged.reads_clock && !judged.is_spurious)) {
     if (std::ranges::all_of(turn, [&](EventId id) { return is_quiet(graph, graph[id]); }))
       judged.kind = Turn::Kind::Counting;
+    // From then on an endless writer must keep up with a reader that sleeps, so the news may never end.
+    judged.works |=
+        reads && judged.kind == Turn::Kind::Progress && graph[turn.back()].slept_ms > longest_lag_ms;
     return judged;
   }
   judged.is_cycle = !judged.is_spurious;

@@ -25,7 +25,8 @@ struct Turn {
   };
 
   Kind kind = Kind::Progress;
-  /// It wrote, timed out or made an unusual choice, in a loop that may be a wait as well as work.
+  /// It wrote, timed out, made an unusual choice or slept for news, in a loop that may be a wait as well as
+  /// work.
   bool works = false;
   /// It left the thread's state as it was, and nothing spurious or injected made it do so.
   bool is_cycle = false;

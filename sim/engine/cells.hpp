@@ -78,6 +78,8 @@ enum class WaitEnd : std::uint8_t { Done, TimedOut, Interrupted };
 /// Before a sleep that may end for no reason, as a condition wait's may: whether it does. The language allows
 /// that, so it is no fault. A loop that only comes back to this sleep is made to wait here.
 bool wakes_spuriously(const Patience& patience);
+/// After that: the latest write has taken the thread off the list of sleepers, and nobody had woken it.
+void note_spurious_exit();
 
 /// Repeats `attempt` until it returns true, waiting in between for a write to something it read.
 /// An attempt that fails must have written nothing.

@@ -33,6 +33,22 @@ bool is_seen_late(const model::Graph& graph, model::Events turn) {
   });
 }
 
+/// A spurious wake-up is explored only in the first second of a wait. Whether the wait would have lasted
+/// longer.
+bool could_come_later(const model::Graph& graph, const model::Event& exit) {
+  bool goes_on = false;
+  for (EventId id = 0; id < graph.size(); ++id) {
+    const model::Event& event = graph[id];
+    if (event.thread == exit.thread) continue;
+    const bool is_late = is_long_before(exit, event);
+    if (!is_late && is_read(event) && event.location == exit.location &&
+        graph.position_of(event) >= exit.position)
+      return false;
+    goes_on |= is_late;
+  }
+  return goes_on;
+}
+
 }  // namespace
 
 void note_cut(Cut cut) {
@@ -59,6 +75,12 @@ void judge_watched_turns() {
         (turn.is_skip ? has_rival_write : is_seen_late)(*state.graph, events))
       note_cut(cut);
   }
+  for (ThreadId id = 0; state.has_slept && state.outcome == Outcome::Complete && id < state.thread_bound;
+       ++id) {
+    const EventId exit = state.thread(id).loops.spurious_exit();
+    if (exit != model::none && could_come_later(*state.graph, (*state.graph)[exit]))
+      note_cut(Cut::LateWakeUp);
+  }
 }
 
 Cuts take_cuts() {
@@ -75,6 +97,8 @@ Cuts take_cuts() {
         "a peer can see a failed turn of a loop long after it, and only one such turn was kept");
   if ((made & bit_of(Cut::Livelock)) != 0)
     cuts.reasons.insert("threads can make each other retry, perhaps for ever");
+  if ((made & bit_of(Cut::LateWakeUp)) != 0)
+    cuts.reasons.insert("a wait was woken spuriously only in its first second");
   if ((made & bit_of(Cut::Exit)) != 0)
     cuts.reasons.insert("a thread was stopped soon after its process began to exit");
   return cuts;

@@ -16,6 +16,8 @@ enum class Cut : std::uint8_t {
   SeenLate,
   /// Threads can make each other retry, beside a waiter that may or may not end that.
   Livelock,
+  /// A thread went on after a spurious wake-up that could have come seconds later.
+  LateWakeUp,
   /// A thread was stopped soon after its process began to exit.
   Exit,
 };

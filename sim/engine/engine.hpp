@@ -70,6 +70,8 @@ struct ExecutionState {
   bool watches_all_calls = false;
   bool has_slept = false;
   bool was_spurious = false;
+  /// A thread has gone on after a turn that made it wait, which therefore stays in the graph.
+  bool holds_failed_turn = false;
   /// A wait has expired beside a loop that was only taken to be endless.
   bool has_passed_endless_loop = false;
   bool is_joint_dry_run = false;

@@ -37,6 +37,8 @@ class Loops {
   std::uint32_t cycle_from(std::uint32_t executed) const {
     return executed == progress_.cycle_end ? progress_.cycle_from : model::none;
   }
+  /// The write with which it left a list of sleepers after a spurious wake-up, unless a loop put it back.
+  model::EventId& spurious_exit() { return progress_.spurious_exit; }
   bool is_past_bound() const { return progress_.is_past_bound; }
   /// It has made many turns that work, and no call from a new place since.
   bool works_long() const { return progress_.is_past_bound || progress_.has_planned_work; }
@@ -87,6 +89,7 @@ class Loops {
     std::uint32_t woken_at = 0;
     /// The events of other threads before its latest plan.
     std::uint32_t others_at_plan = model::none;
+    model::EventId spurious_exit = model::none;
     std::uint32_t cycle_from = model::none;
     std::uint32_t cycle_end = model::none;
     bool is_past_bound = false;

@@ -233,11 +233,12 @@ Wake suspend(Status status, const Wait& wait) {
   if (state.has_slept && status == Status::Waiting && wake == Wake::News && recorded_next(self) == none) {
     sleep_until_ns(resume_ns(self));
     // It has polled meanwhile. A script does not say what woke it, which a revisit may have taken away.
-    const bool has_polled =
-        wait.after == Wait::Restoring || (wait.after == Wait::Stutter && state.watches_all_calls);
+    const bool has_polled = (wait.after == Wait::Restoring && !wait.is_spurious) ||
+                            (wait.after == Wait::Stutter && state.watches_all_calls);
     if (const std::uint64_t excess_ns = has_polled ? excess_lag_ns() : 0)
       sleep_until_ns(self.slept_ns + excess_ns + (wait.after == Wait::Restoring ? longest_lag_ns : 0));
   }
+  state.holds_failed_turn |= has_failed;
   self.status = Status::Ready;
   self.wake = Wake::News;
   // It may compute for long before its next event, so it must ask for that turn.

@@ -95,6 +95,11 @@ bool wakes_spuriously(const Patience& patience) {
   return !has_run_out && run_spurious_choice(true);
 }
 
+void note_spurious_exit() {
+  Thread& self = running();
+  if (!self.loops.is_skipping()) self.loops.spurious_exit() = self.last_event;
+}
+
 void discard_execution() {
   running().loops.stop_skipping();
   retire(Status::Discarded);

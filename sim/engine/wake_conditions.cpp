@@ -66,7 +66,7 @@ bool has_news(const Thread& thread, model::Events turn) {
 bool has_unrevisitable_news(const Thread& thread) {
   const model::Graph& graph = *engine().graph;
   if (graph.frozen_bound() == 0 && !engine().has_slept) return false;
-  if ((thread.wait.writes || thread.loops.is_past_bound()) && !has_news(thread)) return false;
+  if ((thread.wait.after == Wait::Endless || thread.loops.is_past_bound()) && !has_news(thread)) return false;
   bool has_any = false;
   bool has_revisitable = false;
   for (const EventId id : watched_events(thread)) {

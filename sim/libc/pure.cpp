@@ -42,12 +42,44 @@ using ToLongLong = long long(Real);
 // NOLINTEND(bugprone-macro-parentheses)
 
 void add_mathematics(Imports& imports) {
+  // clang-format off
+  HOST_REAL(Unary, sin); HOST_REAL(Unary, cos); HOST_REAL(Unary, tan);
+  HOST_REAL(Unary, asin); HOST_REAL(Unary, acos); HOST_REAL(Unary, atan);
+  HOST_REAL(Unary, sinh); HOST_REAL(Unary, cosh); HOST_REAL(Unary, tanh);
+  HOST_REAL(Unary, asinh); HOST_REAL(Unary, acosh); HOST_REAL(Unary, atanh);
+  HOST_REAL(Unary, exp); HOST_REAL(Unary, exp2); HOST_REAL(Unary, exp10); HOST_REAL(Unary, expm1);
+  HOST_REAL(Unary, log); HOST_REAL(Unary, log2); HOST_REAL(Unary, log10); HOST_REAL(Unary, log1p);
+  HOST_REAL(Unary, logb); HOST_REAL(Unary, sqrt); HOST_REAL(Unary, cbrt); HOST_REAL(Unary, fabs);
+  HOST_REAL(Unary, erf); HOST_REAL(Unary, erfc); HOST_REAL(Unary, tgamma); HOST_REAL(Unary, lgamma);
+  HOST_REAL(Unary, ceil); HOST_REAL(Unary, floor); HOST_REAL(Unary, trunc); HOST_REAL(Unary, round);
+  HOST_REAL(Unary, rint); HOST_REAL(Unary, nearbyint);
+  HOST_REAL(Binary, pow); HOST_REAL(Binary, atan2); HOST_REAL(Binary, hypot); HOST_REAL(Binary, fmod);
+  HOST_REAL(Binary, remainder); HOST_REAL(Binary, fmin); HOST_REAL(Binary, fmax); HOST_REAL(Binary, fdim);
+  HOST_REAL(Binary, copysign); HOST_REAL(Binary, nextafter); HOST_REAL(Ternary, fma);
+  HOST_REAL(Scaling, ldexp); HOST_REAL(Scaling, scalbn); HOST_REAL(ToInt, ilogb);
+  HOST_REAL(ToInt, __fpclassify); HOST_REAL(ToInt, __isnan); HOST_REAL(ToInt, __isinf);
+  HOST_REAL(ToInt, __finite); HOST_REAL(ToInt, __signbit);
+  HOST_REAL(ToLong, lround); HOST_REAL(ToLong, lrint);
+  HOST_REAL(ToLongLong, llround); HOST_REAL(ToLongLong, llrint);
+  HOST(labs); HOST(llabs); HOST(imaxabs); HOST(ldiv); HOST(lldiv); HOST(imaxdiv);
+  HOST(ffs); HOST(ffsl); HOST(ffsll); HOST(htonl); HOST(htons); HOST(ntohl); HOST(ntohs);
+  HOST(fegetround); HOST(gnu_dev_major); HOST(gnu_dev_minor); HOST(gnu_dev_makedev);
+  // clang-format on
   imports.host<int(int)>("abs", ::abs);
   imports.host<div_t(int, int)>("div", ::div);
 }
 
 /// The host never leaves the C locale, and neither can the program.
 void add_character_classes(Imports& imports) {
+  // clang-format off
+  HOST(__ctype_b_loc); HOST(__ctype_tolower_loc); HOST(__ctype_toupper_loc); HOST(__ctype_get_mb_cur_max);
+  HOST(isalnum); HOST(isalpha); HOST(isascii); HOST(isblank); HOST(iscntrl); HOST(isdigit); HOST(isgraph);
+  HOST(islower); HOST(isprint); HOST(ispunct); HOST(isspace); HOST(isupper); HOST(isxdigit);
+  HOST(tolower); HOST(toupper); HOST(toascii);
+  HOST(iswalnum); HOST(iswalpha); HOST(iswblank); HOST(iswcntrl); HOST(iswdigit); HOST(iswgraph);
+  HOST(iswlower); HOST(iswprint); HOST(iswpunct); HOST(iswspace); HOST(iswupper); HOST(iswxdigit);
+  HOST(iswctype); HOST(towlower); HOST(towupper); HOST(btowc); HOST(wctob);
+  // clang-format on
   imports.host("__iswctype_l", ::iswctype_l);
   imports.host("__towlower_l", ::towlower_l);
   imports.host("__towupper_l", ::towupper_l);

@@ -123,7 +123,7 @@ int wait_for_condition(Condition* condition, Mutex* mutex, std::optional<clockid
     // It leaves the list last. A signal that comes sooner gives the execution in which that signal wakes it.
     describe("(taking its mutex back)");
     const int error = lock_mutex(mutex, operation);
-    if (!queue.leave()) discard_if_searching();
+    queue.leave() ? note_spurious_exit() : discard_if_searching();
     return conclude(error);
   }
   const WaitEnd end = queue.sleep(*patience);

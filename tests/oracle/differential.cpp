@@ -34,7 +34,9 @@ void demand_the_same(const Runs& optimised, const Runs& plain) {
   const bool is_cut_short = verdict_of(plain) != "verified" && verdict_of(optimised) != "verified";
   if (verdict_of(plain) != verdict_of(optimised) && !is_cut_short)
     throw std::runtime_error("has another verdict: " + verdict_of(plain) + " for " + verdict_of(optimised));
-  if (optimised.is_exact() && plain.is_exact() && optimised.graphs != plain.graphs) {
+  if (!optimised.is_exact() || !plain.is_exact()) return;
+  if (optimised.endings != plain.endings) throw std::runtime_error("finds other final states");
+  if (optimised.graphs != plain.graphs) {
     throw std::runtime_error("finds other graphs: " + std::to_string(plain.graphs.size()) + " for " +
                              std::to_string(optimised.graphs.size()));
   }

@@ -125,4 +125,51 @@ inline constexpr KnownLoop known_loops[] = {
      "3 hangs"},
 };
 
+/// Programs that random generation reaches only once in thousands. The oracle gives their answers.
+inline constexpr const char* rare_loops[] = {
+    // A write that comes too late to revisit a waiter.
+    "threads sc none | sleep 1, store x 1 | sleep 1, load x !=1 ->3, note 3, sleep 2, load x !=0 ->6, note 0 "
+    "| load x !=1 ->2, note 0",
+    // A blinking flag while its reader sleeps.
+    "threads sc none | sleep, cas y 1 from1 ==1 ->5, increment own >=5 ->8, sleep 1, jump ->1, load own ==3 "
+    "->fail, store y 0, jump ->9, note 1, load y ==1 ->12, nap 1, jump ->9, store x 1 | store y 1, store y "
+    "0, load x ==1 ->4, jump ->0",
+    // A poller that must keep up with a sleeper.
+    "threads sc none | sleep 2, store y 1, lock mutex, store data 1, unlock mutex, sleep, lock mutex, store "
+    "data 0, unlock mutex | lock mutex, load data ==1 ->4, unlock mutex, jump ->0, unlock mutex, load y !=0 "
+    "->7, note 0",
+    // A counting loop that misses one write, and sees the next.
+    "threads rc11 none | sleep 2, store y 1, store x 1, sleep 1, store x 0 | load x ==1 ->3, increment own, "
+    "jump ->0, load own ==1 ->6, load y !=0 ->6, note 3",
+    // Two loops that work, and look ahead together.
+    "threads sc none | load y ==1 ->4, store z 1, increment z >=2 ->5, jump ->0, jump ->6, note 2, store x 1 "
+    "| store y 1, store y 0, load x ==1 ->4, jump ->0",
+    // A livelock beside counters.
+    "threads sc none | store x 1 sync, load y sync ==0 ->4, tally z, jump ->0, store x 0 relaxed | store y 1 "
+    "relaxed, load x relaxed ==0 ->5, store y 0 relaxed, tally z, jump ->0, store y 0 relaxed",
+    // A livelock beside a waiter.
+    "threads sc none | store x 1, load y ==0 ->4, store x 0, jump ->0, store x 0, store z 2 | store y 1, "
+    "load x ==0 ->4, store y 0, jump ->0, store y 0 | load z ==2 ->2, jump ->0",
+    // A time-out fault after a spurious wake-up.
+    "threads tso timeouts | sleep 1, lock mutex, store data 1, unlock mutex | start_timer 2, lock mutex, "
+    "load data ==1 ->5, timed_wait ==1 ->5, jump ->2, load data ==0 ->fail, unlock mutex",
+    // A hang behind a loop that is past its bound.
+    "threads sc none | sleep 8, lock mutex, store data 1, sleep 1, unlock mutex, lock mutex, load data ==3 "
+    "->10, unlock mutex, tally own, jump ->5, unlock mutex | start_timer 4, lock mutex, load data ==1 ->7, "
+    "unlock mutex, expired timer ==1 ->12, sleep, jump ->1, unlock mutex, lock mutex, store data 2, unlock "
+    "mutex, jump ->13, note 1 | lock mutex, load data ==2 ->4, unlock mutex, jump ->0, unlock mutex, lock "
+    "mutex, store data 3, unlock mutex",
+    // A spurious wake-up must not outlast a deadline.
+    "processes tso none | sleep 14, lock mutex, store data 1, broadcast, unlock mutex | start_timer 1, lock "
+    "mutex, load data ==1 ->5, timed_wait ==1 ->5, jump ->2, load data !=0 ->7, note 0, store data 0, unlock "
+    "mutex",
+    // A spurious wake-up that could come seconds later.
+    "threads tso none | sleep 8, lock mutex, store data 1, unlock mutex | lock mutex, load data ==1 ->3, "
+    "wait, load data !=0 ->5, note 0, unlock mutex",
+    // Failed turns that stay in the graph.
+    "threads tso none | lock rwlock, store data 1, unlock rwlock, read_lock rwlock, load data ==2 ->8, "
+    "unlock rwlock, nap, jump ->3, unlock rwlock | read_lock rwlock, load data ==1 ->4, unlock rwlock, jump "
+    "->0, unlock rwlock, lock rwlock, store data 2, unlock rwlock",
+};
+
 }  // namespace shmcheck::oracle::loops

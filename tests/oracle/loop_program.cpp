@@ -128,9 +128,7 @@ bool Program::is_timed() const {
 }
 
 bool Program::resets_a_counter() const {
-  const auto counts = [](const Instruction& each) {
-    return each.operation == Increment && each.place == Z && each.test != Never;
-  };
+  const auto counts = [](const Instruction& each) { return each.operation == Increment && each.place == Z; };
   const auto resets = [](const Instruction& each) { return each.operation == Store && each.place == Z; };
   return std::ranges::any_of(threads, [&](const Code& counter) {
     return std::ranges::any_of(counter, counts) && std::ranges::any_of(threads, [&](const Code& other) {

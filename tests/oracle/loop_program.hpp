@@ -29,7 +29,7 @@ struct Program {
   /// Whether it can show more than interleavings.
   bool is_weak() const;
 
-  /// Whether one thread counts to a limit in a word that another stores to. Few schedules end such a loop.
+  /// Whether one thread counts in a word that another stores to. Few schedules let the count get far.
   bool resets_a_counter() const;
 
   /// For the interpreter.

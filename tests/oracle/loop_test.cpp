@@ -102,7 +102,7 @@ States what_matters(const Program& program, const Expected& expected) {
 
 /// `SHMCHECK_ORACLE_LINE` takes the place of the known programs.
 TEST(LoopOracle, AgreesWithTheSimulatorOnGivenPrograms) {
-  std::vector<const char*> lines;
+  std::vector<const char*> lines(std::begin(rare_loops), std::end(rare_loops));
   for (const KnownLoop& known : known_loops) lines.push_back(known.line);
   if (const char* line = std::getenv("SHMCHECK_ORACLE_LINE")) lines = {line};
   const std::uint32_t seeds = lines.size() == 1 ? 100 : optimisation_levels.size();

@@ -36,6 +36,20 @@ std::string sorted_marks() {
   return text;
 }
 
+void run_once(sim::Simulator& simulator, sim::Strategy& strategy, Runs& runs) {
+  ++runs.count;
+  const sim::Outcome outcome = simulator.run(strategy);
+  if (outcome == sim::Outcome::Cut) runs.end = Runs::End::OverBudget;
+  if (outcome == sim::Outcome::Complete) {
+    runs.endings.insert(sorted_marks());
+    if (!sim::engine().holds_failed_turn) runs.graphs.insert(whole_graph(strategy.graph()));
+  }
+  if (outcome != sim::Outcome::Finding) return;
+  runs.bugs.push_back({simulator.finding(), simulator.script(), sorted_marks()});
+  if (simulator.finding().kind != model::BugKind::Hang || runs.bugs.size() == most_hangs)
+    runs.end = Runs::End::AtBug;
+}
+
 }  // namespace
 
 model::MemoryModel simulated(Model model) {
@@ -48,23 +62,6 @@ Simulation::Simulation(model::Job job, sim::Programs interpreter, bool may_not_e
   // This also sets how long a loop is followed before it is taken to be endless.
   job_.limits.silence_ms = 1;
   job_.limits.events = may_not_end ? most_events : 200'000;
-}
-
-void Simulation::run_once(sim::Simulator& simulator, sim::Strategy& strategy, Runs& runs) const {
-  ++runs.count;
-  const sim::Outcome outcome = simulator.run(strategy);
-  if (outcome == sim::Outcome::Cut) {
-    if (!may_not_end_) throw std::runtime_error("has an execution that does not end");
-    runs.end = Runs::End::OverBudget;
-  }
-  if (outcome == sim::Outcome::Complete) {
-    runs.endings.insert(sorted_marks());
-    runs.graphs.insert(whole_graph(strategy.graph()));
-  }
-  if (outcome != sim::Outcome::Finding) return;
-  runs.bugs.push_back({simulator.finding(), simulator.script(), sorted_marks()});
-  if (simulator.finding().kind != model::BugKind::Hang || runs.bugs.size() == most_hangs)
-    runs.end = Runs::End::AtBug;
 }
 
 Runs Simulation::search(std::uint32_t turn_bound, std::uint64_t most_runs,
@@ -82,6 +79,8 @@ Runs Simulation::search(std::uint32_t turn_bound, std::uint64_t most_runs,
     } else {
       run_once(simulator, strategy, runs);
       effort += simulator.effort();
+      if (runs.end == Runs::End::OverBudget && !may_not_end_)
+        throw std::runtime_error("has an execution that does not end");
     }
     if (strategy.graph().size() > largest_graph) {
       largest_graph = strategy.graph().size();
@@ -93,7 +92,10 @@ Runs Simulation::search(std::uint32_t turn_bound, std::uint64_t most_runs,
 }
 
 Runs Simulation::sample(Sampling sampling, std::uint64_t count) const {
-  sim::Simulator simulator(job_, interpreter_);
+  // An unlucky schedule can keep two loops from ever meeting.
+  model::Job job = job_;
+  job.limits.events = std::min(job.limits.events, 5 * most_events);
+  sim::Simulator simulator(job, interpreter_);
   const auto sampler =
       sampling == Sampling::Pct ? sim::make_pct_sampler(job_) : sim::make_random_sampler(job_);
   Runs runs;

@@ -33,7 +33,7 @@ struct Runs {
 
   End end = End::Finished;
   std::uint64_t count = 0;
-  /// Of the complete executions: their marks, and their `whole_graph`.
+  /// Of the complete executions: their marks, and the `whole_graph` of those without a failed turn.
   std::set<std::string> endings;
   std::unordered_set<std::string> graphs;
   std::vector<Bug> bugs;
@@ -45,13 +45,13 @@ struct Runs {
 
 enum class Sampling : std::uint8_t { Random, Pct };
 
-/// All of these throw `std::runtime_error` if an execution or a search does not end.
 class Simulation {
  public:
   /// `interpreter` has been read already, and the job's one command runs it. If the program `may_not_end`, a
   /// very long execution only ends the budget.
   Simulation(model::Job job, sim::Programs interpreter, bool may_not_end = false);
 
+  /// Throws `std::runtime_error` if it does not end.
   Runs search(std::uint32_t turn_bound, std::uint64_t most_runs,
               const sim::Optimisations& optimisations = {}) const;
   Runs sample(Sampling sampling, std::uint64_t count) const;
@@ -61,8 +61,6 @@ class Simulation {
   void replay(const Bug& bug) const;
 
  private:
-  void run_once(sim::Simulator& simulator, sim::Strategy& strategy, Runs& runs) const;
-
   model::Job job_;
   sim::Programs interpreter_;
   bool may_not_end_;

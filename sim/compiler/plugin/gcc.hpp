@@ -8,6 +8,23 @@
 #include <string_view>
 #include <vector>
 // GCC's headers include none of what they need.
+// clang-format off
+#include <gcc-plugin.h>
+#include <backend.h>
+#include <tree.h>
+#include <gimple.h>
+#include <tree-pass.h>
+#include <ssa.h>
+#include <context.h>
+#include <fold-const.h>
+#include <gimple-iterator.h>
+#include <gimple-fold.h>
+#include <gimplify.h>
+#include <gimplify-me.h>
+#include <output.h>
+#include <tree-cfg.h>
+#include <tree-into-ssa.h>
+// clang-format on
 
 /// Whether `operand` is memory that another thread could have the address of.
 inline bool is_reachable(tree operand) {

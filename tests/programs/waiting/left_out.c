@@ -145,6 +145,24 @@ ROUTINE(wake_the_others_and_wait) {
   pthread_mutex_unlock(&mutex);
 }
 
+/* ---- A spurious wake-up that does harm only if it comes late */
+
+ROUTINE(set_ready_in_two_steps) {
+  for (int step = 0; step < 2; step++) {
+    sleep(3);
+    pthread_mutex_lock(&mutex);
+    if (++ready == 2) pthread_cond_signal(&changed);
+    pthread_mutex_unlock(&mutex);
+  }
+}
+ROUTINE(wait_for_both_steps) {
+  pthread_mutex_lock(&mutex);
+  do pthread_cond_wait(&changed, &mutex);
+  while (limit && ready != 2);
+  assert(ready != 1);
+  pthread_mutex_unlock(&mutex);
+}
+
 int main(int argc, char** argv) {
   limit = argc > 2 ? atol(argv[2]) : 0;
   sem_init(&bell, 0, 0);
@@ -159,5 +177,6 @@ int main(int argc, char** argv) {
   SCENARIO("blinks-during-a-sleep", blink_until_x, sleep_and_expect_no_blink, NULL);
   SCENARIO("polls-with-a-heartbeat", poll_with_a_heartbeat, poll_with_a_heartbeat, set_ready);
   SCENARIO("wake-each-other", wake_the_others_and_wait, wake_the_others_and_wait, NULL);
+  SCENARIO("late-wake-up", set_ready_in_two_steps, wait_for_both_steps, NULL);
   return 2;
 }
