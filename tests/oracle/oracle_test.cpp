@@ -182,7 +182,8 @@ TEST(Differential, NoticesOtherVerdictsAndOtherGraphs) {
   EXPECT_NO_THROW(demand_the_same(cut, {.cuts = cut.cuts}));
   EXPECT_THROW(demand_the_same(exact, {.graphs = {"one", "three"}}), std::runtime_error);
   EXPECT_THROW(demand_the_same(exact, cut), std::runtime_error);
-  EXPECT_THROW(demand_the_same(cut, {.bugs = {Bug()}, .cuts = cut.cuts}), std::runtime_error);
+  EXPECT_THROW(demand_the_same(exact, {.graphs = exact.graphs, .bugs = {Bug()}}), std::runtime_error);
+  EXPECT_THROW(demand_the_same(exact, {.endings = {"another"}, .graphs = exact.graphs}), std::runtime_error);
 }
 
 TEST(Differential, FindsTheSameWithoutEachOptimisation) {

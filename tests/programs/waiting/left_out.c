@@ -83,8 +83,8 @@ ROUTINE(allocate_in_each_turn) {
 ROUTINE(await_x) {
   while (!x) continue;
 }
-ROUTINE(work_then_ring) {
-  for (long turn = 0; turn < limit; turn++) y++;
+ROUTINE(spin_then_ring) {
+  for (long turn = 0; turn < limit && !never; turn++) continue;
   sem_post(&bell);
 }
 ROUTINE(expect_the_bell) { assert(takes_bell_within(100)); }
@@ -171,7 +171,7 @@ int main(int argc, char** argv) {
   SCENARIO("fence-after-the-loop", spin_then_fence, read_the_data_after_x, NULL);
   SCENARIO("fence-in-a-middle-turn", fence_in_a_middle_turn, read_the_data_after_x, NULL);
   SCENARIO("allocates-in-each-turn", allocate_in_each_turn, await_x, NULL);
-  SCENARIO("long-work-beats-a-time-out", expect_the_bell, work_then_ring, NULL);
+  SCENARIO("long-spin-beats-a-time-out", expect_the_bell, spin_then_ring, NULL);
   SCENARIO("sleeps-in-some-turns", sleep_in_some_turns, set_x, NULL);
   SCENARIO("waiter-beside-a-sleeper", await_y, sleep_long_and_set_x, set_y_and_expect_no_x_yet);
   SCENARIO("blinks-during-a-sleep", blink_until_x, sleep_and_expect_no_blink, NULL);
