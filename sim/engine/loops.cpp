@@ -215,7 +215,12 @@ void Loops::wait_as_endless(std::uint64_t loop, std::uint32_t previous, Wait wai
   wait.after = Wait::Endless;
   wait.sleeps = sleep_per_turn_ns(loop, previous) != 0;
   progress_.works_until = progress_.counts_until = progress_.calls + (history_.size() - previous);
-  suspend(Status::Waiting, wait);
+  // The first turn that sees a peer's write is explored in full, as it may race with other waiters for that.
+  if (suspend(Status::Waiting, wait) != Wake::News || wait.sleeps || !progress_.is_past_bound ||
+      std::exchange(retry_.was_woken, true))
+    return;
+  progress_.is_past_bound = false;
+  progress_.woken_at = history_.size();
 }
 
 }  // namespace shmcheck::sim

@@ -73,6 +73,7 @@ class Loops {
     std::uint64_t until = 0;
     /// It changes something in each turn, but was not seen to end.
     bool is_endless = false;
+    bool was_woken = false;
   };
 
   struct Progress {

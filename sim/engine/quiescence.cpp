@@ -59,10 +59,8 @@ Thread* judge_dropped_turns() {
     if (thread.loops.is_past_bound()) note_cut(Cut::Turns);
     return !thread.loops.is_past_bound();
   };
-  if (engine().missed_write == none) {
-    if (Thread* thread = first_thread(was_seen)) return thread;
-    if (first_thread(waits_in_vain) == nullptr) return nullptr;
-  }
+  if (Thread* thread = engine().missed_write == none ? first_thread(was_seen) : nullptr) return thread;
+  if (!has_thread_waiting_in_vain()) return nullptr;
   if (first_thread([](const Thread& thread) { return thread.status == Status::Yielding; }) != nullptr)
     note_cut(Cut::Turns);
   end_execution(Outcome::Blocked);
@@ -103,6 +101,10 @@ Thread* earliest_expiry() {
 }
 
 }  // namespace
+
+bool has_thread_waiting_in_vain() {
+  return engine().missed_write != none || first_thread(waits_in_vain) != nullptr;
+}
 
 Thread& resolve_quiescence(const Horizon* horizon) {
   Engine& state = engine();

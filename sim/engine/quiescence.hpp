@@ -11,4 +11,7 @@ Thread& resolve_quiescence(const Horizon* horizon);
 /// Ends the execution with a hang if the threads' latest turns make each other retry for ever.
 void end_if_livelock();
 
+/// For a search: whether another execution has a waiter read a write that it has missed in this one.
+bool has_thread_waiting_in_vain();
+
 }  // namespace shmcheck::sim

@@ -63,6 +63,7 @@ class RunnableThreads final : public Threads {
   }
 
   bool is_past_bound(ThreadId id) const override { return engine().thread(id).loops.is_past_bound(); }
+  bool is_blocked() const override { return has_thread_waiting_in_vain(); }
   [[noreturn]] void give_up() const override { end_execution(Outcome::Blocked); }
   void retry(ThreadId id) const override { set_wake(engine().thread(id), Wake::Retry); }
 

@@ -54,6 +54,8 @@ class Threads {
   /// For a search: the thread whose timed wait could expire before the next event, or `model::none`.
   virtual model::ThreadId due() const = 0;
   virtual bool is_past_bound(model::ThreadId thread) const = 0;
+  /// Whether some waiter has missed a write, so that the execution ends once no thread can run.
+  virtual bool is_blocked() const = 0;
   /// Ends the execution as blocked.
   [[noreturn]] virtual void give_up() const = 0;
   /// The next event of this `Looping` thread is a `LoopPlan::Retry`.

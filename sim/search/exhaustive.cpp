@@ -70,7 +70,23 @@ model::ThreadId Exhaustive::schedule(const Threads& threads) {
     if (readiness == Readiness::Stalled || readiness == Readiness::Held) first = hopeless;
   }
   if (first != none) forced_ = graph_.size();
+  // A loop that has given way gets no further turn in a blocked execution.
+  for (model::ThreadId thread = 0; first == none && thread < threads.bound(); ++thread) {
+    if (threads.is_past_bound(thread) && threads.readiness(thread) == Readiness::Yielding &&
+        threads.is_blocked())
+      add_way_to_run_ahead(graph_.events_of(thread).back(), graph_.size());
+  }
   return first;
+}
+
+void Exhaustive::add_way_to_run_ahead(EventId last, EventId end) {
+  const EventId frozen = graph_.frozen_bound();
+  const bool is_first_cut =
+      frozen == 0 || graph_[frozen - 1].thread != graph_[last].thread || !is_access(graph_[frozen - 1]);
+  if (is_first_cut && Revisits::may_drop_all_but_past_of(graph_, last, end)) {
+    note_cut(Cut::Turns);
+    ways_.push_back({Way::Kind::RunAhead, end - 1, last});
+  }
 }
 
 bool Exhaustive::postpones(EventId first) {
@@ -122,14 +138,8 @@ Pick Exhaustive::pick_first_way(const Decision& decision) {
   const bool has_other_ways = revisits || allowed_.size() > 1;
   if (has_other_ways && decision.restraint != Restraint::Confirming) note_cut(Cut::Turns);
   if (allowed_.empty()) return none;
-  const EventId frozen = graph_.frozen_bound();
-  const bool is_first_cut =
-      frozen == 0 || graph_[frozen - 1].thread != event.thread || !is_access(graph_[frozen - 1]);
-  if (has_other_ways && is_access(event) && decision.restraint == Restraint::PastBound && is_first_cut) {
-    const EventId last = graph_.events_of(event.thread)[event.index - 1];
-    if (Revisits::may_drop_all_but_past_of(graph_, last))
-      ways_.push_back({Way::Kind::RunAhead, decision.event - 1, last});
-  }
+  if (has_other_ways && is_access(event) && decision.restraint == Restraint::PastBound)
+    add_way_to_run_ahead(graph_.events_of(event.thread)[event.index - 1], decision.event);
   // No revisit will show this to a waiter, so it has to make another turn.
   if ((has_other_ways && is_access(event)) || runs_ahead_ != none ||
       decision.restraint == Restraint::Confirming)

@@ -86,6 +86,8 @@ class Exhaustive final : public Strategy {
   bool follows(model::EventId event, model::EventId earlier) const {
     return earlier != model::none && event != model::none && graph_.depends_on(event, graph_[earlier]);
   }
+  /// For the loop whose latest event is `last`, in the graph of the events below `end`.
+  void add_way_to_run_ahead(model::EventId last, model::EventId end);
   void add_read_way(const Decision& decision, Pick pick);
   Pick pick_first_way(const Decision& decision);
   void displace(const Way& way);

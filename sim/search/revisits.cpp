@@ -72,9 +72,9 @@ std::span<const EventId> Revisits::readers(const Graph& graph) {
   return readers_;
 }
 
-bool Revisits::may_drop_all_but_past_of(const Graph& graph, EventId last) {
+bool Revisits::may_drop_all_but_past_of(const Graph& graph, EventId last, EventId end) {
   bool drops = false;
-  for (EventId id = graph.frozen_bound(); id + 1 < graph.size(); ++id) {
+  for (EventId id = graph.frozen_bound(); id < end; ++id) {
     if (graph.depends_on(last, graph[id])) continue;
     if (!was_added_maximally(graph, id, last)) return false;
     drops = true;

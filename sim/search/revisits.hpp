@@ -15,9 +15,9 @@ class Revisits {
   /// The write must not have been placed.
   std::span<const model::EventId> readers(const model::Graph& graph);
 
-  /// The same condition for dropping every event that `last` does not depend on, but for the graph's last.
+  /// The same condition for dropping every event that `last` does not depend on, below `end`.
   /// There must be one, and it must not be frozen.
-  static bool may_drop_all_but_past_of(const model::Graph& graph, model::EventId last);
+  static bool may_drop_all_but_past_of(const model::Graph& graph, model::EventId last, model::EventId end);
 
   /// Whether `read` can no longer be revisited or dropped, whatever is added.
   static bool is_final(const model::Graph& graph, model::EventId read);

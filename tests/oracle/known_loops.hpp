@@ -166,6 +166,14 @@ inline constexpr const char* rare_loops[] = {
     // A spurious wake-up that could come seconds later.
     "threads tso none | sleep 8, lock mutex, store data 1, unlock mutex | lock mutex, load data ==1 ->3, "
     "wait, load data !=0 ->5, note 0, unlock mutex",
+    // Two endless loops compete for one flag.
+    "threads rc11 none | sleep 14, store y 1, store x 1 | load x ==1 ->5, store z 1, store z 0, increment "
+    "own, jump ->0, load y !=0 ->7, note 3 | lock mutex, tally polls, weak_cas x from1 ==1 ->5, unlock "
+    "mutex, jump ->0, unlock mutex, load y ==0 ->fail",
+    // A loop gives up beside a waiter.
+    "threads rc11 none | sleep 2, store y 1, store x 1 | store z 1, start_timer 2, load x ==1 ->8, store z "
+    "1, store z 0, expired timer ==1 ->10, sleep, jump ->2, load y ==0 ->fail, jump ->11, jump ->fail | load "
+    "x ==1 ->2, jump ->0, load y !=0 ->4, note 0",
     // Failed turns that stay in the graph.
     "threads tso none | lock rwlock, store data 1, unlock rwlock, read_lock rwlock, load data ==2 ->8, "
     "unlock rwlock, nap, jump ->3, unlock rwlock | read_lock rwlock, load data ==1 ->4, unlock rwlock, jump "

@@ -40,7 +40,11 @@ void demand_real(const Runs& runs, const Outcomes& may, const Simulation& simula
   for (const Ending& ending : runs.endings) {
     if (!may.complete.contains(ending)) fail("finds an impossible final state: " + ending);
   }
-  for (const Bug& bug : runs.bugs) demand_real(bug, may);
+  for (const Bug& bug : runs.bugs) {
+    // A counter that is always reset is a fair run without end, even if a rare schedule gets past it.
+    if (!simulation.may_not_end() || bug.finding.message.find("limit of silence") == std::string::npos)
+      demand_real(bug, may);
+  }
   if (!runs.bugs.empty()) simulation.replay(runs.bugs.back());
 }
 

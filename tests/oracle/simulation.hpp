@@ -56,6 +56,8 @@ class Simulation {
               const sim::Optimisations& optimisations = {}) const;
   Runs sample(Sampling sampling, std::uint64_t count) const;
 
+  bool may_not_end() const { return may_not_end_; }
+
   /// Throws unless the bug's script gives the same kind of finding, both when it is run and when it is
   /// recorded.
   void replay(const Bug& bug) const;

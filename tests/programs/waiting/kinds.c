@@ -231,6 +231,13 @@ ROUTINE(read_the_clock_then_the_data) {
   ready = time > 0 && data;
 }
 
+ROUTINE(await_x) {
+  while (!x) continue;
+}
+ROUTINE(give_up_counting) {
+  while (!x) assert(++y < limit);
+}
+
 int main(int argc, char** argv) {
   limit = argc > 2 ? atol(argv[2]) : 0;
   sem_init(&bell, 0, 0);
@@ -239,6 +246,7 @@ int main(int argc, char** argv) {
   SCENARIO("ticket-pollers", poll_by_ticket, poll_by_ticket, set_by_ticket);
   SCENARIO("ticket-pollers-in-vain", poll_by_ticket, poll_by_ticket, NULL);
   SCENARIO("gives-up-polling", set_ready, give_up_polling, NULL);
+  SCENARIO("gives-up-beside-a-waiter", await_x, give_up_counting, set_x);
   SCENARIO("polls-for-a-while", set_ready, poll_for_a_while, NULL);
   SCENARIO("polls-until-a-deadline", nothing, poll_until_a_deadline, NULL);
   SCENARIO("contended-work", work_under_the_lock, work_under_the_lock, NULL);
