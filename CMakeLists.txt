@@ -52,16 +52,16 @@ function(shmcheck_find_sources result folder)
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 
-# Compiles the sources of each sub-folder as one unit, which is four times as quick and lets calls between
-# them be inlined. So file-local names must be unique within a sub-folder.
+# Compiles the sources of each folder as one unit, which is four times as quick and lets calls between
+# them be inlined. So file-local names must be unique within a folder.
 function(shmcheck_build_by_folder target)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "^[a-z].*\\.cpp$")
   list(FILTER sources EXCLUDE REGEX "/fibers\\.cpp$")
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH group)
-    # The path from a hook to the graph is the hot one.
-    string(REGEX REPLACE "^sim/(hooks|memory)$" "sim/engine" group ${group})
+    # The calls between their sub-folders are hot.
+    string(REGEX REPLACE "^(sim/run|model)/.*" "\\1" group ${group})
     # Both need the JSON library, which is slow to compile.
     string(REGEX REPLACE "^traces/viewer$" "traces" group ${group})
     string(MAKE_C_IDENTIFIER ${group} group)
@@ -71,26 +71,44 @@ function(shmcheck_build_by_folder target)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endfunction()
 
-# A folder's headers are <shmcheck/FOLDER/...>, through a link that only its dependants can see.
-# That makes the build enforce which folder may use which.
-function(shmcheck_add_folder name)
-  set(root ${PROJECT_BINARY_DIR}/include/${name})
-  file(MAKE_DIRECTORY ${root}/shmcheck)
-  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${name} ${root}/shmcheck/${name} SYMBOLIC)
+# Makes the library shmcheck_NAME, where NAME is the folder's path with underscores. Its headers are
+# <shmcheck/FOLDER/...>, through a link that only its dependants can see. So an include that goes against the
+# dependencies fails to build.
+function(shmcheck_add_folder folder)
+  string(MAKE_C_IDENTIFIER ${folder} name)
+  set(root ${PROJECT_BINARY_DIR}/layers/${name})
+  cmake_path(GET folder PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${root}/shmcheck/${parent})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${root}/shmcheck/${folder} SYMBOLIC)
   # CMake wants a source even where a folder has only headers.
   file(CONFIGURE OUTPUT generated/empty.cpp CONTENT "")
   add_library(shmcheck_${name} STATIC ${ARGN} ${PROJECT_BINARY_DIR}/generated/empty.cpp)
   target_include_directories(shmcheck_${name} PUBLIC $<BUILD_INTERFACE:${root}>)
-  if(name MATCHES "^(model|sim|traces)$")
+  if(folder MATCHES "^(model|sim|traces)")
     shmcheck_build_by_folder(shmcheck_${name})
   endif()
+endfunction()
+
+# A layer of sim/. It sees the layers after USES, and all that they use. It shows none of those after HIDES to the
+# layers above it.
+function(shmcheck_add_layer layer)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;HIDES")
+  shmcheck_find_sources(sources sim/${layer})
+  shmcheck_add_folder(sim/${layer} ${sources})
+  string(MAKE_C_IDENTIFIER shmcheck_sim_${layer} target)
+  foreach(list arg_USES arg_HIDES)
+    list(TRANSFORM ${list} REPLACE "/" "_")
+    list(TRANSFORM ${list} PREPEND shmcheck_sim_)
+  endforeach()
+  target_link_libraries(${target} PUBLIC shmcheck_model ${arg_USES} PRIVATE ${arg_HIDES})
+  set_property(GLOBAL APPEND PROPERTY SHMCHECK_LAYERS ${target})
 endfunction()
 
 # What users may include, laid out as it is installed.
 set(headers ${PROJECT_BINARY_DIR}/include)
 file(MAKE_DIRECTORY ${headers}/shmcheck)
-foreach(link shmcheck/impl:impl shmcheck/model:model shmcheck/check.hpp:properties/api/check.hpp
-             shmcheck.h:sim/annotations/shmcheck.h)
+foreach(link shmcheck/impl:impl shmcheck/model:model shmcheck/check.hpp:sim/test_api/check.hpp
+             shmcheck.h:sim/models/annotations/shmcheck.h)
   string(REGEX MATCH "(.*):(.*)" link ${link})
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${CMAKE_MATCH_2} ${headers}/${CMAKE_MATCH_1} SYMBOLIC)
 endforeach()
@@ -113,33 +131,61 @@ target_link_libraries(shmcheck_impl INTERFACE $<$<LINK_LANGUAGE:C>:stdc++> m)
 set_target_properties(shmcheck_impl PROPERTIES POSITION_INDEPENDENT_CODE ON OUTPUT_NAME shmcheck_runtime
                       INTERFACE_COMPILE_FEATURES $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
 
+# What the tools need from the host: other programs, and ELF files.
+shmcheck_find_sources(host_sources traces/host)
+shmcheck_add_folder(traces/host ${host_sources})
+# The interface for tests has a copy, and a program may link both.
+set_source_files_properties(traces/host/subprocess.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(shmcheck_traces_host PUBLIC PkgConfig::libdw PkgConfig::libelf)
+
 # Both the command and the interface for users' tests read reports.
 add_library(shmcheck_report_reader OBJECT traces/report_reader.cpp)
-target_include_directories(shmcheck_report_reader PRIVATE ${headers}/traces)
+target_include_directories(shmcheck_report_reader PRIVATE ${PROJECT_BINARY_DIR}/layers/traces)
 target_link_libraries(shmcheck_report_reader PRIVATE shmcheck_headers nlohmann_json::nlohmann_json)
 target_compile_options(shmcheck_report_reader PRIVATE -O0 -fPIC)
 
-shmcheck_find_sources(traces_sources traces)
+shmcheck_find_sources(traces_sources traces host)
 list(REMOVE_ITEM traces_sources traces/report_reader.cpp)
 shmcheck_add_folder(traces ${traces_sources} $<TARGET_OBJECTS:shmcheck_report_reader>)
-target_link_libraries(shmcheck_traces PUBLIC shmcheck_model
-                      PRIVATE fmt::fmt nlohmann_json::nlohmann_json PkgConfig::libdw PkgConfig::libelf)
+target_link_libraries(shmcheck_traces PUBLIC shmcheck_model shmcheck_traces_host
+                      PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 include(traces/viewer/viewer.cmake)
 
-shmcheck_find_sources(sim_sources sim cli)
-shmcheck_add_folder(sim ${sim_sources})
-target_include_directories(shmcheck_sim PRIVATE impl/include)
-target_link_libraries(shmcheck_sim PUBLIC shmcheck_model Boost::fiber Boost::context fmt::fmt
-                      PRIVATE PkgConfig::libdw PkgConfig::libelf ${ZYDIS_LIBRARY})
+# The layers of the simulator, from the bottom up. docs/architecture.md has their picture.
+shmcheck_add_layer(base)
+shmcheck_add_layer(toolchain USES base)
+shmcheck_add_layer(arch USES base)
+shmcheck_add_layer(space USES base)
+shmcheck_add_layer(load USES arch space)
+shmcheck_add_layer(api USES load)
+shmcheck_add_layer(run USES api)
+shmcheck_add_layer(search USES run)
+shmcheck_add_layer(models/hooks USES api)
+shmcheck_add_layer(models/annotations USES api)
+shmcheck_add_layer(models/kernel USES api)
+shmcheck_add_layer(models/libc USES models/kernel)
+shmcheck_add_layer(models/pthread USES models/libc)
+shmcheck_add_layer(models/mpi USES models/kernel)
+shmcheck_add_layer(models/pmi USES models/mpi)
+shmcheck_add_layer(check HIDES models/hooks models/annotations models/pthread models/pmi search)
+# `api` is only headers, which `run` implements.
+target_link_libraries(shmcheck_sim_api INTERFACE $<LINK_ONLY:shmcheck_sim_run>)
+target_link_libraries(shmcheck_sim_base PUBLIC shmcheck_traces_host fmt::fmt)
+target_link_libraries(shmcheck_sim_arch PRIVATE ${ZYDIS_LIBRARY})
+target_link_libraries(shmcheck_sim_run PRIVATE Boost::fiber Boost::context)
+# For mpi.h and pmi.h.
+target_include_directories(shmcheck_sim_models_mpi PUBLIC impl/include)
 
 # Vector clocks are joined with SSE 4.1.
 target_compile_options(shmcheck_model PRIVATE -march=x86-64-v2)
 
 shmcheck_find_sources(cli_sources sim/cli)
+shmcheck_add_folder(sim/cli)
 add_executable(shmcheck ${cli_sources})
 shmcheck_build_by_folder(shmcheck)
 target_compile_definitions(shmcheck PRIVATE SHMCHECK_VERSION="${PROJECT_VERSION}")
-target_link_libraries(shmcheck PRIVATE shmcheck_sim shmcheck_traces shmcheck_impl CLI11::CLI11)
+target_link_libraries(shmcheck PRIVATE shmcheck_sim_cli shmcheck_sim_check shmcheck_sim_toolchain
+                                       shmcheck_traces shmcheck_impl CLI11::CLI11)
 # Nothing here is hot, and optimising CLI11 doubles the time to compile it.
 target_compile_options(shmcheck PRIVATE -O0)
 # Under these names, the command is `shmcheck cc` and `shmcheck c++`.
@@ -150,9 +196,9 @@ foreach(link IN LISTS compiler_links)
 endforeach()
 
 # The interface for users' tests. It runs the command, so it needs none of the simulator's libraries.
-shmcheck_find_sources(check_sources properties/api)
-add_library(shmcheck_check STATIC ${check_sources} $<TARGET_OBJECTS:shmcheck_report_reader>)
-target_include_directories(shmcheck_check PRIVATE ${headers}/traces)
+add_library(shmcheck_check STATIC sim/test_api/check.cpp traces/host/subprocess.cpp
+            $<TARGET_OBJECTS:shmcheck_report_reader>)
+target_include_directories(shmcheck_check PRIVATE ${PROJECT_BINARY_DIR}/layers/traces)
 target_link_libraries(shmcheck_check PUBLIC shmcheck_headers)
 target_compile_features(shmcheck_check PUBLIC cxx_std_20)
 target_compile_definitions(shmcheck_check PUBLIC "$<BUILD_INTERFACE:SHMCHECK_COMMAND=\"${command}\">")
@@ -161,7 +207,7 @@ add_dependencies(shmcheck_check shmcheck)
 
 # ---- What `shmcheck cc` gives to the compiler. It finds these files from its own place.
 
-include(sim/compiler/toolchain.cmake)
+include(sim/toolchain/toolchain.cmake)
 
 # The runtime as simulated programs link with it. The simulator stands in for the launcher and PMI.
 shmcheck_find_sources(instrumented_sources impl segment/windows pmi launcher)

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "shmcheck/model/codec_model.hpp"
+#include "shmcheck/model/reference/codec_model.hpp"
 
 namespace shmcheck::properties {
 

@@ -1,7 +1,7 @@
 // A node's barrier and blocks against their models, in both worlds.
 #include <vector>
 
-#include "shmcheck/model/blocks_model.hpp"
+#include "shmcheck/model/reference/blocks_model.hpp"
 #include "shmcheck/properties/workloads.hpp"
 
 namespace shmcheck::properties {

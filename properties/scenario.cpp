@@ -17,8 +17,8 @@
 #include <vector>
 
 #include "shmcheck/impl/base/unique_fd.hpp"
-#include "shmcheck/sim/compiler/compiler.hpp"
-#include "shmcheck/sim/compiler/subprocess.hpp"
+#include "shmcheck/sim/toolchain/compiler.hpp"
+#include "shmcheck/traces/host/subprocess.hpp"
 
 namespace shmcheck::properties {
 namespace {
@@ -148,7 +148,7 @@ class Builder {
     if (fs::exists(folder / name)) return folder / name;
     Words words = recipe(folder);
     words.insert(words.end(), {"-o", folder / "draft"});
-    if (sim::run_subprocess(words) != 0) throw std::runtime_error("cannot build " + name);
+    if (host::run_subprocess(words) != 0) throw std::runtime_error("cannot build " + name);
     fs::rename(folder / "draft", folder / name);
     return folder / name;
   }
@@ -165,7 +165,7 @@ class Builder {
 
   [[nodiscard]] std::string object(const fs::path& source, const fs::path& runtime) const {
     return cached(source.stem().concat(".o"), with_headers(source, runtime), [&](const fs::path& folder) {
-      fs::path headers = SHMCHECK_BINARY_DIR "/include/impl";
+      fs::path headers = SHMCHECK_BINARY_DIR "/layers/impl";
       if (!fs::equivalent(runtime, own_runtime)) {
         headers = folder;
         fs::create_directories(folder / "shmcheck");

@@ -7,8 +7,8 @@
 #include <array>
 #include <stdexcept>
 
+#include "shmcheck/model/reference/window_model.hpp"
 #include "shmcheck/model/rma/epochs.hpp"
-#include "shmcheck/model/window_model.hpp"
 #include "shmcheck/properties/property.hpp"
 
 namespace shmcheck::properties {

@@ -6,12 +6,13 @@ find_package(benchmark REQUIRED)
 enable_testing()
 include(GoogleTest)
 
-shmcheck_find_sources(properties_sources properties api codec_sanitized scenarios)
+shmcheck_find_sources(properties_sources properties codec_sanitized scenarios)
 set(properties_tests ${properties_sources})
 list(FILTER properties_tests INCLUDE REGEX "_test\\.cpp$")
 list(FILTER properties_sources EXCLUDE REGEX "_test\\.cpp$")
 shmcheck_add_folder(properties ${properties_sources})
-target_link_libraries(shmcheck_properties PUBLIC shmcheck_check shmcheck_sim shmcheck_impl rapidcheck GTest::gtest)
+target_link_libraries(shmcheck_properties PUBLIC shmcheck_check shmcheck_traces_host shmcheck_sim_toolchain shmcheck_impl rapidcheck
+                      GTest::gtest)
 target_compile_definitions(shmcheck_properties PRIVATE
   SHMCHECK_SOURCE_DIR="${PROJECT_SOURCE_DIR}" SHMCHECK_BINARY_DIR="${PROJECT_BINARY_DIR}")
 # Nothing here is hot, and RapidCheck is slow to optimise.
@@ -31,8 +32,9 @@ endforeach()
 
 shmcheck_find_sources(support_sources tests/support)
 shmcheck_add_folder(tests ${support_sources})
+get_property(layers GLOBAL PROPERTY SHMCHECK_LAYERS)
 target_link_libraries(shmcheck_tests
-                      PUBLIC shmcheck_check shmcheck_sim shmcheck_traces shmcheck_impl nlohmann_json::nlohmann_json)
+                      PUBLIC shmcheck_check ${layers} shmcheck_traces shmcheck_impl nlohmann_json::nlohmann_json)
 target_compile_definitions(shmcheck_tests PUBLIC
   SHMCHECK_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   SHMCHECK_BINARY_DIR="${PROJECT_BINARY_DIR}"

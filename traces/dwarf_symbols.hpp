@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "shmcheck/model/symbols.hpp"
+#include "shmcheck/model/records/symbols.hpp"
 
 namespace shmcheck::traces {
 

@@ -6,7 +6,7 @@
 #include <boost/property_tree/xml_parser.hpp>
 #include <sstream>
 
-#include "shmcheck/model/spelling.hpp"
+#include "shmcheck/model/records/spelling.hpp"
 #include "shmcheck/traces/files.hpp"
 #include "shmcheck/traces/summary_text.hpp"
 #include "shmcheck/traces/wording.hpp"

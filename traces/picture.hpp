@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "shmcheck/model/trace.hpp"
+#include "shmcheck/model/records/trace.hpp"
 
 namespace shmcheck::traces {
 

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "shmcheck/model/spelling.hpp"
+#include "shmcheck/model/records/spelling.hpp"
 #include "shmcheck/traces/files.hpp"
 
 namespace shmcheck::traces {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "shmcheck/model/summary.hpp"
+#include "shmcheck/model/records/summary.hpp"
 
 namespace shmcheck::traces {
 

@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
-#include "shmcheck/model/spelling.hpp"
+#include "shmcheck/model/records/spelling.hpp"
 #include "shmcheck/traces/report_file.hpp"
 
 namespace shmcheck::traces {

@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "shmcheck/model/shell_word.hpp"
-#include "shmcheck/model/spelling.hpp"
+#include "shmcheck/model/records/spelling.hpp"
+#include "shmcheck/model/text/shell_word.hpp"
 #include "shmcheck/traces/wording.hpp"
 
 namespace shmcheck::traces {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "shmcheck/model/summary.hpp"
+#include "shmcheck/model/records/summary.hpp"
 
 namespace shmcheck::traces {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "shmcheck/model/spelling.hpp"
+#include "shmcheck/model/records/spelling.hpp"
 #include "shmcheck/traces/files.hpp"
 #include "shmcheck/traces/wording.hpp"
 

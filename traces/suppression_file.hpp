@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "shmcheck/model/job.hpp"
+#include "shmcheck/model/records/job.hpp"
 
 namespace shmcheck::traces {
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "shmcheck/model/report.hpp"
+#include "shmcheck/model/records/report.hpp"
 
 namespace shmcheck::traces {
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "shmcheck/model/trace.hpp"
+#include "shmcheck/model/records/trace.hpp"
 
 namespace shmcheck::traces {
 

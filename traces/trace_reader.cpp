@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
-#include "shmcheck/model/spelling.hpp"
+#include "shmcheck/model/records/spelling.hpp"
 #include "shmcheck/traces/files.hpp"
 #include "shmcheck/traces/trace_file.hpp"
 #include "shmcheck/traces/trace_format.hpp"

@@ -5,7 +5,7 @@
 #include <boost/locale/utf.hpp>
 #include <nlohmann/json.hpp>
 
-#include "shmcheck/model/spelling.hpp"
+#include "shmcheck/model/records/spelling.hpp"
 #include "shmcheck/traces/files.hpp"
 #include "shmcheck/traces/trace_file.hpp"
 #include "shmcheck/traces/trace_format.hpp"

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "shmcheck/model/spelling.hpp"
+#include "shmcheck/model/records/spelling.hpp"
 
 namespace shmcheck::traces {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "shmcheck/model/trace.hpp"
+#include "shmcheck/model/records/trace.hpp"
 
 namespace shmcheck::traces {
 

@@ -6,7 +6,7 @@
 #include <memory_resource>
 #include <vector>
 
-#include "shmcheck/model/event.hpp"
+#include "shmcheck/model/graph/event.hpp"
 
 namespace shmcheck::model::rma {
 

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-#include "shmcheck/model/job.hpp"
+#include "shmcheck/model/records/job.hpp"
 
 namespace shmcheck::model::rma {
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "shmcheck/impl/codec/buffer.hpp"
-#include "shmcheck/model/codec_model.hpp"
+#include "shmcheck/model/reference/codec_model.hpp"
 
 namespace shmcheck::properties {
 

@@ -7,7 +7,7 @@
 
 #include "scenario.hpp"
 #include "shmcheck/impl/base/error.hpp"
-#include "shmcheck/model/delivery_model.hpp"
+#include "shmcheck/model/reference/delivery_model.hpp"
 
 namespace scenario {
 

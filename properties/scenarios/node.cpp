@@ -13,8 +13,8 @@
 #include <cstring>
 
 #include "scenario.hpp"
-#include "shmcheck/model/barrier_model.hpp"
-#include "shmcheck/model/blocks_model.hpp"
+#include "shmcheck/model/reference/barrier_model.hpp"
+#include "shmcheck/model/reference/blocks_model.hpp"
 
 namespace {
 

@@ -15,8 +15,8 @@
 #include "message_plan.hpp"
 #include "shmcheck/impl/bootstrap/segment_names.hpp"
 #include "shmcheck/impl/queue/persistent.hpp"
-#include "shmcheck/model/blocks_model.hpp"
-#include "shmcheck/model/queue_model.hpp"
+#include "shmcheck/model/reference/blocks_model.hpp"
+#include "shmcheck/model/reference/queue_model.hpp"
 
 namespace {
 

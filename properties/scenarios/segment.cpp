@@ -17,7 +17,7 @@
 #include "shmcheck/impl/base/cache_line.hpp"
 #include "shmcheck/impl/bootstrap/segment_names.hpp"
 #include "shmcheck/impl/bootstrap/session.hpp"
-#include "shmcheck/model/segment_model.hpp"
+#include "shmcheck/model/reference/segment_model.hpp"
 
 namespace {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "shmcheck/model/verdict.hpp"
+#include "shmcheck/model/records/verdict.hpp"
 #include "shmcheck/sim/cli/commands.hpp"
 #include "shmcheck/sim/cli/files.hpp"
 #include "shmcheck/sim/cli/programs.hpp"

@@ -1,8 +1,8 @@
 // `shmcheck merge`: one verdict from the reports of shards.
 #include <fmt/core.h>
 
-#include "shmcheck/model/merge.hpp"
-#include "shmcheck/model/verdict.hpp"
+#include "shmcheck/model/records/merge.hpp"
+#include "shmcheck/model/records/verdict.hpp"
 #include "shmcheck/sim/cli/commands.hpp"
 #include "shmcheck/sim/cli/results.hpp"
 #include "shmcheck/traces/files.hpp"

@@ -11,7 +11,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "shmcheck/model/spelling.hpp"
+#include "shmcheck/model/records/spelling.hpp"
 
 namespace shmcheck::cli {
 

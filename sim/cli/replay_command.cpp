@@ -7,8 +7,8 @@
 #include "shmcheck/sim/cli/commands.hpp"
 #include "shmcheck/sim/cli/files.hpp"
 #include "shmcheck/sim/cli/results.hpp"
-#include "shmcheck/sim/compiler/subprocess.hpp"
 #include "shmcheck/traces/dwarf_symbols.hpp"
+#include "shmcheck/traces/host/subprocess.hpp"
 #include "shmcheck/traces/summary_text.hpp"
 #include "shmcheck/traces/text.hpp"
 #include "shmcheck/traces/trace_file.hpp"
@@ -48,7 +48,7 @@ std::string gdb_quoted(const std::string& text) {
   if (!request.results.junit.empty()) gdb.insert(gdb.end(), {"--junit", request.results.junit});
   for (const std::string& program : request.programs) gdb.insert(gdb.end(), {"--program", program});
   gdb.insert(gdb.end(), {"--", request.trace_path});
-  execvp("gdb", sim::argument_vector(gdb).data());
+  execvp("gdb", host::argument_vector(gdb).data());
   throw std::system_error(errno, std::generic_category(), "cannot run gdb");
 }
 

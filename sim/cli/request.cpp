@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "shmcheck/model/spelling.hpp"
+#include "shmcheck/model/records/spelling.hpp"
 #include "shmcheck/sim/cli/option_kinds.hpp"
 #include "shmcheck/sim/cli/shards.hpp"
 

@@ -7,9 +7,9 @@
 #include <variant>
 #include <vector>
 
-#include "shmcheck/model/job.hpp"
-#include "shmcheck/sim/check.hpp"
-#include "shmcheck/sim/compiler/compiler.hpp"
+#include "shmcheck/model/records/job.hpp"
+#include "shmcheck/sim/check/check.hpp"
+#include "shmcheck/sim/toolchain/compiler.hpp"
 
 namespace shmcheck::cli {
 

@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "shmcheck/impl/base/parse.hpp"
-#include "shmcheck/model/spelling.hpp"
+#include "shmcheck/model/records/spelling.hpp"
 #include "shmcheck/sim/cli/files.hpp"
 #include "shmcheck/traces/trace_file.hpp"
 

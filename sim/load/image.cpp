@@ -6,9 +6,7 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "shmcheck/sim/load/catalogue.hpp"
-#include "shmcheck/sim/memory/layout.hpp"
-#include "shmcheck/sim/memory/mappings.hpp"
+#include "shmcheck/sim/arch/gate.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -60,7 +58,7 @@ std::uint64_t Image::resolve(std::uint32_t symbol, GateTable& gates) {
   const Elf64_Sym& entry = program_.symbol(symbol);
   if (entry.st_shndx != SHN_UNDEF) return bias_ + entry.st_value;
   const std::string_view name = program_.symbol_name(symbol);
-  if (const Import* import = catalogue().find(name)) {
+  if (const Import* import = gates.imports().find(name)) {
     if (import->kind == Import::Kind::Host) return import->target;
     if (import->kind == Import::Kind::ProcessDatum) {
       return layout::address_of(slot_, layout::process_locals) + import->target;
@@ -106,7 +104,7 @@ void Image::redirect_functions(GateTable& gates) const {
   constexpr std::uint64_t near_jump_bytes = 5;
   std::uint64_t veneer = bias_ + veneers_of(program_);
   for (const ElfFile::Symbol& function : program_.functions) {
-    const Import* model = may_be_redirected(function.name) ? catalogue().find(function.name) : nullptr;
+    const Import* model = may_be_redirected(function.name) ? gates.imports().find(function.name) : nullptr;
     if (model == nullptr) continue;
     write_far_jump(veneer, gates.entry_for(*model));
     const std::uint64_t entry = bias_ + function.range.begin;

@@ -6,10 +6,10 @@
 #include <optional>
 #include <vector>
 
-#include "shmcheck/sim/engine/threads.hpp"
-#include "shmcheck/sim/load/gate.hpp"
+#include "shmcheck/sim/arch/liveness.hpp"
+#include "shmcheck/sim/load/gate_table.hpp"
 #include "shmcheck/sim/load/program.hpp"
-#include "shmcheck/sim/machine/liveness.hpp"
+#include "shmcheck/sim/space/layout.hpp"
 
 namespace shmcheck::sim {
 

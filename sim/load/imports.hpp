@@ -7,8 +7,6 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "shmcheck/sim/engine/locals.hpp"
-
 namespace shmcheck::sim {
 
 struct Import {
@@ -30,7 +28,7 @@ struct Import {
 /// Names must be string literals.
 class Imports {
  public:
-  /// A function that we implement, under the rules in engine/calls.hpp.
+  /// A function that we implement, under the rules in api/calls.hpp.
   template <class Result, class... Arguments>
   void model(std::string_view name, Result (*function)(Arguments...)) {
     constexpr std::size_t argument_registers = 6;
@@ -65,9 +63,9 @@ class Imports {
     add(name, {Import::Kind::Host, address_of(function_or_constant)});
   }
 
-  /// A variable of the C library, such as `environ`.
-  template <class T>
-  void datum(std::string_view name, const ProcessLocal<T>& variable) {
+  /// A variable of the C library, such as `environ`. It is a `ProcessLocal`.
+  template <class Local>
+  void datum(std::string_view name, const Local& variable) {
     add(name, {Import::Kind::ProcessDatum, variable.offset()});
   }
 

@@ -7,8 +7,8 @@
 #include <stdexcept>
 #include <unordered_map>
 
-#include "shmcheck/sim/compiler/mark.hpp"
-#include "shmcheck/sim/memory/layout.hpp"
+#include "shmcheck/sim/base/program_mark.hpp"
+#include "shmcheck/sim/space/layout.hpp"
 
 namespace shmcheck::sim {
 

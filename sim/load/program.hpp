@@ -9,10 +9,10 @@
 #include <string_view>
 #include <vector>
 
-#include "shmcheck/model/job.hpp"
-#include "shmcheck/sim/machine/elf_file.hpp"
-#include "shmcheck/sim/machine/hidden_instructions.hpp"
-#include "shmcheck/sim/machine/liveness.hpp"
+#include "shmcheck/model/records/job.hpp"
+#include "shmcheck/sim/arch/hidden_instructions.hpp"
+#include "shmcheck/sim/arch/liveness.hpp"
+#include "shmcheck/sim/base/elf_file.hpp"
 
 namespace shmcheck::sim {
 

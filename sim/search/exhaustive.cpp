@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
-#include "shmcheck/sim/engine/cuts.hpp"
+#include "shmcheck/sim/base/archive.hpp"
+#include "shmcheck/sim/run/waiting/cuts.hpp"
 
 namespace shmcheck::sim {
 
@@ -15,23 +15,33 @@ using model::none;
 void Exhaustive::restart() {
   graph_.clear();
   ways_.clear();
-  postponed_.clear();
+  withdrawn_.clear();
   tails_used_ = 0;
   unchanged_ = first_fresh_ = 0;
   forced_ = runs_ahead_ = none;
   is_blocked_ = false;
 }
 
-std::uint32_t Exhaustive::patience_for(std::uint32_t turn_bound) {
+std::uint32_t Exhaustive::look_ahead_limit_for(std::uint32_t turn_bound) {
   constexpr std::uint64_t calls_per_turn = 1 << 14;
-  return static_cast<std::uint32_t>(
-      std::clamp<std::uint64_t>(std::bit_floor(turn_bound * calls_per_turn), least_patience, 1U << 30));
+  return static_cast<std::uint32_t>(std::clamp<std::uint64_t>(std::bit_floor(turn_bound * calls_per_turn),
+                                                              RunPlan::least_look_ahead_limit, 1U << 30));
+}
+
+RunPlan Exhaustive::begin_run() {
+  if (is_blocked_) return {.kind = RunPlan::Kind::Search, .is_blocked = true};
+  return {.kind = RunPlan::Kind::Search,
+          .may_teach = true,
+          .unchanged = std::exchange(unchanged_, none),
+          .most_unchanged = none,
+          .turn_bound = turn_bound_,
+          .look_ahead_limit = look_ahead_limit_for(turn_bound_)};
 }
 
 // The engine has learnt something, so what it said about failed turns may no longer hold.
 void Exhaustive::start_over() {
   for (Way& way : ways_) {
-    if (way.kind == Way::Kind::DeadEnd) way.kind = Way::Kind::Decide;
+    if (way.kind == Way::Kind::StaleWait) way.kind = Way::Kind::Decide;
   }
 }
 
@@ -58,7 +68,7 @@ model::ThreadId Exhaustive::schedule(const Threads& threads) {
     const std::span<const EventId> past = graph_.events_of(thread);
     if (!past.empty() && follows(past.back(), missed)) {
       hopeless = std::min(hopeless, thread);
-    } else if (!threads.would_wait(thread) && !postponed_.contains(graph_, thread)) {
+    } else if (!threads.would_wait(thread) && !withdrawn_.contains(graph_, thread)) {
       return thread;
     } else {
       first = std::min(first, thread);
@@ -89,16 +99,16 @@ void Exhaustive::add_way_to_run_ahead(EventId last, EventId end) {
   }
 }
 
-bool Exhaustive::postpones(EventId first) {
+bool Exhaustive::withdraws_turn(EventId first) {
   if (first < std::max(first_fresh_, graph_.frozen_bound()) || first == forced_ ||
-      postponed_.was_taken_back(graph_[first].thread, first))
+      withdrawn_.was_taken_back(graph_[first].thread, first))
     return false;
   const auto turn = graph_.events_of(graph_[first].thread).subspan(graph_[first].index);
   const bool is_uninterrupted = turn.size() == graph_.size() - first;
   if (!is_uninterrupted || std::ranges::none_of(turn, [&](EventId id) { return is_access(graph_[id]); }))
     return false;
   while (!ways_.empty() && is_choice(ways_.back()) && ways_.back().event >= first) ways_.pop_back();
-  postponed_.take_back(graph_, first);
+  withdrawn_.take_back(graph_, first);
   return true;
 }
 
@@ -153,7 +163,7 @@ void Exhaustive::add_read_way(const Decision& decision, Pick pick) {
   if (follows(graph_.write_at(read.location, position), decision.missed_write)) return;
   const model::Value value = graph_.value_at(read.location, position);
   if (decision.question.leaves_waiting != nullptr && (*decision.question.leaves_waiting)(value))
-    return ways_.push_back({Way::Kind::DeadEnd, decision.event, pick});
+    return ways_.push_back({Way::Kind::StaleWait, decision.event, pick});
   const Event& next_write = graph_[graph_.write_at(read.location, position + 1)];
   const bool has_rival = decision.question.modification != nullptr && next_write.paired_read != none;
   const std::optional<model::Value> written =
@@ -167,7 +177,7 @@ bool Exhaustive::advance() {
   while (!ways_.empty()) {
     const Way way = ways_.back();
     ways_.pop_back();
-    is_blocked_ = way.kind == Way::Kind::DeadEnd;
+    is_blocked_ = way.kind == Way::Kind::StaleWait;
     if (is_blocked_) return true;
     if (way.kind == Way::Kind::Restore) {
       tails_used_ = way.operand;
@@ -196,7 +206,7 @@ bool Exhaustive::advance() {
       displace(way);
       continue;
     }
-    postponed_.forget_from(unchanged_);
+    withdrawn_.forget_from(unchanged_);
     first_fresh_ = graph_.size();
     forced_ = none;
     return true;
@@ -271,16 +281,14 @@ std::vector<std::byte> Exhaustive::give_work() {
   ways_.erase(ways_.begin(), next);
   model::Tail whole;
   graph.copy_tail(0, way.event + 1, whole);
-  std::vector<std::byte> work(sizeof way);
-  std::memcpy(work.data(), &way, sizeof way);
-  whole.serialise(work);
-  return work;
+  return Archive::write(way, whole.width, whole.events, whole.clocks, whole.initial_values);
 }
 
 void Exhaustive::take_work(std::span<const std::byte> work) {
   restart();
-  std::memcpy(&ways_.emplace_back(), work.data(), sizeof(Way));
-  graph_.set_tail(model::Tail::deserialise(work.subspan(sizeof(Way))));
+  model::Tail whole;
+  Archive::read(work, ways_.emplace_back(), whole.width, whole.events, whole.clocks, whole.initial_values);
+  graph_.set_tail(whole);
 }
 
 }  // namespace shmcheck::sim

@@ -11,10 +11,10 @@
 #include <utility>
 #include <vector>
 
-#include "shmcheck/sim/engine/strategy.hpp"
-#include "shmcheck/sim/search/postponed.hpp"
+#include "shmcheck/sim/run/core/strategy.hpp"
 #include "shmcheck/sim/search/random.hpp"
 #include "shmcheck/sim/search/revisits.hpp"
+#include "shmcheck/sim/search/withdrawn_turns.hpp"
 
 namespace shmcheck::sim {
 
@@ -38,20 +38,13 @@ class Exhaustive final : public Strategy {
   /// Replaces all work by some that was given away. `advance` comes next.
   void take_work(std::span<const std::byte> work);
 
-  model::Graph& graph() override { return graph_; }
-  model::EventId begin_run() override { return std::exchange(unchanged_, model::none); }
-  model::EventId most_unchanged() const override { return model::none; }
-  std::uint32_t turn_bound() const override { return turn_bound_; }
-  std::uint32_t patience() const override { return patience_for(turn_bound_); }
-  static std::uint32_t patience_for(std::uint32_t turn_bound);
-  bool may_teach() const override { return true; }
-  void start_over() override;
-  bool is_blocked() const override { return is_blocked_; }
+  static std::uint32_t look_ahead_limit_for(std::uint32_t turn_bound);
+
+  RunPlan begin_run() override;
   model::ThreadId schedule(const Threads& threads) override;
   Pick pick(const Decision& decision) override;
-  bool revisits_reads() const override { return true; }
-  bool postpones(model::EventId first) override;
-  bool is_dead_end(model::EventId read) const override { return Revisits::is_final(graph_, read); }
+  bool withdraws_turn(model::EventId first) override;
+  void start_over() override;
 
  private:
   /// What to do with the graph, once it is cut back to `event`.
@@ -62,7 +55,7 @@ class Exhaustive final : public Strategy {
       /// The same for an update that reads the same write as another. Its own write must drop that one.
       Displace,
       /// The same for a stale read after which its thread would wait for good.
-      DeadEnd,
+      StaleWait,
       /// `operand` is the read that the event revisits.
       Revisit,
       /// The timed wait of thread `operand` expires next.
@@ -98,8 +91,7 @@ class Exhaustive final : public Strategy {
   model::Consistency consistency_;
   std::uint32_t turn_bound_;
   Revisits revisits_;
-  Postponed postponed_;
-  model::Graph graph_;
+  WithdrawnTurns withdrawn_;
   /// A stack.
   std::vector<Way> ways_;
   /// Those from `tails_used_` on only keep their capacity.

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "shmcheck/sim/engine/hash.hpp"
+#include "shmcheck/sim/base/hash.hpp"
 
 namespace shmcheck::sim {
 

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <vector>
 
-#include "shmcheck/model/report.hpp"
-#include "shmcheck/sim/engine/function_ref.hpp"
+#include "shmcheck/model/records/report.hpp"
+#include "shmcheck/sim/base/function_ref.hpp"
 #include "shmcheck/sim/search/exhaustive.hpp"
 
 namespace shmcheck::sim {

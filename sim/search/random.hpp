@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "shmcheck/sim/engine/hash.hpp"
+#include "shmcheck/sim/base/hash.hpp"
 
 namespace shmcheck::sim {
 

@@ -82,8 +82,4 @@ bool Revisits::may_drop_all_but_past_of(const Graph& graph, EventId last, EventI
   return drops;
 }
 
-bool Revisits::is_final(const Graph& graph, EventId read) {
-  return std::ranges::any_of(later_writes(graph, graph[read]), [&](EventId write) { return write < read; });
-}
-
 }  // namespace shmcheck::sim

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "shmcheck/model/graph.hpp"
+#include "shmcheck/model/graph/graph.hpp"
 
 namespace shmcheck::sim {
 
@@ -18,9 +18,6 @@ class Revisits {
   /// The same condition for dropping every event that `last` does not depend on, below `end`.
   /// There must be one, and it must not be frozen.
   static bool may_drop_all_but_past_of(const model::Graph& graph, model::EventId last, model::EventId end);
-
-  /// Whether `read` can no longer be revisited or dropped, whatever is added.
-  static bool is_final(const model::Graph& graph, model::EventId read);
 
  private:
   std::vector<model::EventId> readers_;

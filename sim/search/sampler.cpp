@@ -70,10 +70,15 @@ std::uint32_t Sampler::stretch() const {
   return 1U << std::countr_zero(scramble(combine(~seed_, execution_)) | (is_measuring_ ? 1 : 1U << 16));
 }
 
-std::uint32_t Sampler::patience() const {
+RunPlan Sampler::begin_run() {
   constexpr std::uint64_t calls_per_execution = 64;
-  return static_cast<std::uint32_t>(
-      std::bit_floor(std::clamp<std::uint64_t>(execution_ * calls_per_execution, least_patience, 1U << 30)));
+  const std::uint64_t calls =
+      std::clamp<std::uint64_t>(execution_ * calls_per_execution, RunPlan::least_look_ahead_limit, 1U << 30);
+  return {.kind = RunPlan::Kind::Sample,
+          .may_teach = is_measuring_,
+          .unchanged = graph_.size(),
+          .most_unchanged = ranks_,
+          .look_ahead_limit = static_cast<std::uint32_t>(std::bit_floor(calls))};
 }
 
 Pick Sampler::pick_plan(const Decision& decision) {

@@ -5,7 +5,7 @@
 #include <array>
 #include <memory>
 
-#include "shmcheck/sim/engine/strategy.hpp"
+#include "shmcheck/sim/run/core/strategy.hpp"
 #include "shmcheck/sim/search/random.hpp"
 
 namespace shmcheck::sim {
@@ -19,11 +19,7 @@ class Sampler : public Strategy {
   /// depends only on its number and the job's seed.
   void begin(std::uint64_t execution);
 
-  model::Graph& graph() final { return graph_; }
-  model::EventId begin_run() final { return graph_.size(); }
-  model::EventId most_unchanged() const final { return ranks_; }
-  std::uint32_t patience() const final;
-  bool may_teach() const final { return is_measuring_; }
+  RunPlan begin_run() final;
   void start_over() final;
   model::ThreadId schedule(const Threads& threads) final;
   Pick pick(const Decision& decision) final;
@@ -60,7 +56,6 @@ class Sampler : public Strategy {
   std::uint64_t seed_;
   std::uint32_t ranks_;
   std::uint32_t max_faults_;
-  model::Graph graph_;
   Random random_;
   std::uint64_t execution_ = 0;
   bool is_measuring_ = false;

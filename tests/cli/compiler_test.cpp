@@ -4,7 +4,7 @@
 #include <map>
 #include <sstream>
 
-#include "shmcheck/sim/compiler/compiler.hpp"
+#include "shmcheck/sim/toolchain/compiler.hpp"
 #include "shmcheck/tests/cli/expectations.hpp"
 
 namespace shmcheck::tests {

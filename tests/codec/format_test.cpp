@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "heap.hpp"
-#include "shmcheck/model/codec_model.hpp"
+#include "shmcheck/model/reference/codec_model.hpp"
 #include "shmcheck/tests/support/support.hpp"
 #include "support.hpp"
 

@@ -6,7 +6,7 @@
 #include "fuzz.hpp"
 #include "shmcheck/impl/codec/buffer.hpp"
 #include "shmcheck/impl/codec/records.hpp"
-#include "shmcheck/model/codec_model.hpp"
+#include "shmcheck/model/reference/codec_model.hpp"
 
 namespace {
 

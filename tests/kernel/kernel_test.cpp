@@ -8,7 +8,7 @@
 #include <set>
 #include <sstream>
 
-#include "shmcheck/sim/check.hpp"
+#include "shmcheck/sim/check/check.hpp"
 #include "shmcheck/tests/kernel/calls.hpp"
 #include "shmcheck/tests/support/support.hpp"
 #include "shmcheck/traces/dwarf_symbols.hpp"

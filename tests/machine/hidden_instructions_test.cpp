@@ -1,12 +1,12 @@
 // The scan for inline assembly, and the list of functions.
-#include "shmcheck/sim/machine/hidden_instructions.hpp"
+#include "shmcheck/sim/arch/hidden_instructions.hpp"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <stdexcept>
 
-#include "shmcheck/sim/machine/elf_file.hpp"
+#include "shmcheck/sim/base/elf_file.hpp"
 #include "shmcheck/tests/support/support.hpp"
 
 namespace shmcheck::sim {

@@ -1,6 +1,6 @@
 // Runs really compiled loops and checks the analysis from both sides: a failed turn must leave only dead
 // bytes changed, and destroying every byte that is called dead must change nothing.
-#include "shmcheck/sim/machine/liveness.hpp"
+#include "shmcheck/sim/arch/liveness.hpp"
 
 #include <dlfcn.h>
 #include <gtest/gtest.h>
@@ -13,7 +13,7 @@
 #include <map>
 #include <tuple>
 
-#include "shmcheck/sim/machine/elf_file.hpp"
+#include "shmcheck/sim/base/elf_file.hpp"
 #include "shmcheck/tests/support/support.hpp"
 
 namespace shmcheck::sim {

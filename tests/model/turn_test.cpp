@@ -1,5 +1,5 @@
 // The judgement of a loop's turns, on graphs that are written out by hand.
-#include "shmcheck/model/turn.hpp"
+#include "shmcheck/model/graph/turn.hpp"
 
 #include <gtest/gtest.h>
 

@@ -4,7 +4,8 @@
 #include <stdexcept>
 #include <unordered_set>
 
-#include "shmcheck/sim/engine/engine.hpp"
+#include "shmcheck/sim/check/all_models.hpp"
+#include "shmcheck/sim/run/core/engine.hpp"
 #include "shmcheck/sim/search/exhaustive.hpp"
 #include "shmcheck/sim/search/sampler.hpp"
 #include "shmcheck/tests/oracle/projection.hpp"
@@ -40,7 +41,7 @@ class Audit {
     }
     ++executions_;
     const bool is_new = (is_complete ? found_.complete : found_.hangs).insert(projection.summary).second;
-    if (!strategy.revisits_reads()) return;
+    if (!sim::engine().revisits_reads) return;
 
     if (!whole_graphs_.insert(whole_graph(strategy.graph())).second)
       fail("repeats a graph:\n" + projection.summary);
@@ -110,7 +111,7 @@ std::uint64_t search_in_parts(sim::Simulator& simulator, model::MemoryModel mode
 }  // namespace
 
 Comparison::Comparison(const std::string& interpreter)
-    : job_{.commands = {{interpreter}}}, simulator_(job_, sim::read_programs(job_)) {}
+    : job_{.commands = {{interpreter}}}, simulator_(job_, sim::read_programs(job_), sim::all_models()) {}
 
 void Comparison::check(const Program& program, Model model, const Behaviour& expected, std::uint64_t seed) {
   job_.commands[0].arguments = program.arguments();

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "shmcheck/sim/engine/simulator.hpp"
+#include "shmcheck/sim/run/simulator.hpp"
 #include "shmcheck/tests/oracle/enumerate.hpp"
 
 namespace shmcheck::oracle {

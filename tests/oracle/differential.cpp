@@ -14,8 +14,8 @@ struct Switch {
 };
 
 constexpr Switch switches[] = {
-    {"postponing", &sim::Optimisations::postponing, true},
-    {"dead_ends", &sim::Optimisations::dead_ends, true},
+    {"waiters_last", &sim::Optimisations::waiters_last, true},
+    {"stale_waits", &sim::Optimisations::stale_waits, true},
     {"missed_writes", &sim::Optimisations::missed_writes, true},
     {"known_failed_turns", &sim::Optimisations::known_failed_turns},
     {"checkpoints", &sim::Optimisations::checkpoints},

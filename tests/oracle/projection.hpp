@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "shmcheck/model/graph.hpp"
+#include "shmcheck/model/graph/graph.hpp"
 #include "shmcheck/tests/oracle/program.hpp"
 
 namespace shmcheck::oracle {

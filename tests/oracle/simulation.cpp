@@ -4,9 +4,10 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "shmcheck/sim/annotations/annotations.hpp"
-#include "shmcheck/sim/engine/engine.hpp"
-#include "shmcheck/sim/engine/scripted.hpp"
+#include "shmcheck/sim/check/all_models.hpp"
+#include "shmcheck/sim/models/annotations/annotations.hpp"
+#include "shmcheck/sim/run/core/engine.hpp"
+#include "shmcheck/sim/run/scripted.hpp"
 #include "shmcheck/sim/search/exhaustive.hpp"
 #include "shmcheck/sim/search/sampler.hpp"
 #include "shmcheck/tests/oracle/projection.hpp"
@@ -66,7 +67,7 @@ Simulation::Simulation(model::Job job, sim::Programs interpreter, bool may_not_e
 
 Runs Simulation::search(std::uint32_t turn_bound, std::uint64_t most_runs,
                         const sim::Optimisations& optimisations) const {
-  sim::Simulator simulator(job_, interpreter_);
+  sim::Simulator simulator(job_, interpreter_, sim::all_models());
   sim::engine().optimisations = optimisations;
   sim::Exhaustive strategy(job_.memory_model, turn_bound);
   Runs runs;
@@ -95,7 +96,7 @@ Runs Simulation::sample(Sampling sampling, std::uint64_t count) const {
   // An unlucky schedule can keep two loops from ever meeting.
   model::Job job = job_;
   job.limits.events = std::min(job.limits.events, 5 * most_events);
-  sim::Simulator simulator(job, interpreter_);
+  sim::Simulator simulator(job, interpreter_, sim::all_models());
   const auto sampler =
       sampling == Sampling::Pct ? sim::make_pct_sampler(job_) : sim::make_random_sampler(job_);
   Runs runs;
@@ -107,7 +108,7 @@ Runs Simulation::sample(Sampling sampling, std::uint64_t count) const {
 }
 
 void Simulation::replay(const Bug& bug) const {
-  sim::Simulator simulator(job_, interpreter_);
+  sim::Simulator simulator(job_, interpreter_, sim::all_models());
   sim::Scripted scripted(bug.script, sim::Scripted::Origin::Execution);
   if (simulator.run(scripted) != sim::Outcome::Finding || simulator.finding().kind != bug.finding.kind)
     throw std::runtime_error("has a script that does not repeat its bug: " + bug.finding.message);

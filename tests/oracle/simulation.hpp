@@ -8,8 +8,8 @@
 #include <unordered_set>
 #include <vector>
 
-#include "shmcheck/sim/engine/optimisations.hpp"
-#include "shmcheck/sim/engine/simulator.hpp"
+#include "shmcheck/sim/run/core/optimisations.hpp"
+#include "shmcheck/sim/run/simulator.hpp"
 #include "shmcheck/tests/oracle/axioms.hpp"
 
 namespace shmcheck::oracle {

@@ -1,5 +1,5 @@
 // What a check promises beyond its verdict: determinism, short traces, honest budgets and honest replays.
-#include "shmcheck/sim/check.hpp"
+#include "shmcheck/sim/check/check.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -7,8 +7,9 @@
 #include <csignal>
 #include <set>
 
-#include "shmcheck/sim/annotations/annotations.hpp"
-#include "shmcheck/sim/engine/simulator.hpp"
+#include "shmcheck/sim/check/all_models.hpp"
+#include "shmcheck/sim/models/annotations/annotations.hpp"
+#include "shmcheck/sim/run/simulator.hpp"
 #include "shmcheck/tests/support/workers.hpp"
 #include "shmcheck/traces/dwarf_symbols.hpp"
 
@@ -77,7 +78,7 @@ TEST_F(Check, WorkersShareASearchWithoutChangingItsCount) {
 // A worker's first piece of work can be a way that is known to be blocked, which it counts without a run.
 TEST_F(Check, AWorkerCanAskForMarksBeforeItsFirstRun) {
   const model::Job job = job_of("cases/counter.c", 2);
-  const sim::Simulator simulator(job, sim::read_programs(job));
+  const sim::Simulator simulator(job, sim::read_programs(job), sim::all_models());
   EXPECT_TRUE(sim::reached_marks().empty());
 }
 

@@ -12,8 +12,8 @@
 #include <sstream>
 #include <system_error>
 
-#include "shmcheck/sim/compiler/compiler.hpp"
-#include "shmcheck/sim/compiler/subprocess.hpp"
+#include "shmcheck/sim/toolchain/compiler.hpp"
+#include "shmcheck/traces/host/subprocess.hpp"
 
 namespace shmcheck::tests {
 namespace {
@@ -28,14 +28,14 @@ bool redirect(int stream, const std::string& path, int flags) {
 
 [[noreturn]] void become(const std::vector<std::string>& command, const RunOptions& options,
                          const TempFolder& streams) {
-  for (char* entry : sim::argument_vector(options.environment)) {
+  for (char* entry : host::argument_vector(options.environment)) {
     if (entry != nullptr) putenv(entry);
   }
   if (redirect(STDIN_FILENO, "/dev/null", O_RDONLY) &&
       redirect(STDOUT_FILENO, streams / "out", O_WRONLY | O_CREAT | O_APPEND) &&
       redirect(STDERR_FILENO, streams / "err", O_WRONLY | O_CREAT | O_APPEND) &&
       (options.folder.empty() || chdir(options.folder.c_str()) == 0)) {
-    execvp(command[0].c_str(), sim::argument_vector(command).data());
+    execvp(command[0].c_str(), host::argument_vector(command).data());
   }
   perror(command[0].c_str());
   _exit(127);

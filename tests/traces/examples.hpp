@@ -1,7 +1,7 @@
 // Traces of well-known bugs, built by hand so that the views are tested without the simulator.
 #pragma once
 
-#include "shmcheck/model/trace.hpp"
+#include "shmcheck/model/records/trace.hpp"
 
 namespace shmcheck::traces::examples {
 

@@ -2,8 +2,8 @@
 #include <gtest/gtest.h>
 
 #include "examples.hpp"
-#include "shmcheck/model/report.hpp"
-#include "shmcheck/model/spelling.hpp"
+#include "shmcheck/model/records/report.hpp"
+#include "shmcheck/model/records/spelling.hpp"
 #include "shmcheck/tests/support/support.hpp"
 #include "shmcheck/traces/report_file.hpp"
 #include "shmcheck/traces/trace_file.hpp"

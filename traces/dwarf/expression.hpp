@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "shmcheck/model/symbols.hpp"
+#include "shmcheck/model/records/symbols.hpp"
 
 namespace shmcheck::traces::dwarf {
 

@@ -1,9 +1,6 @@
 // Indexes a program's functions and globals once, and describes instructions on demand.
 #include "shmcheck/traces/dwarf/program.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <cstdlib>
 #include <fstream>
 #include <span>
@@ -39,19 +36,9 @@ Expression copy_of(const Dwarf_Op* operations, std::size_t count) {
 
 }  // namespace
 
-Program::Program(const std::string& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return;
-  elf_version(EV_CURRENT);
-  elf_.reset(elf_begin(descriptor, ELF_C_READ_MMAP, nullptr));
-  elf_cntl(elf_.get(), ELF_C_FDREAD);
-  close(descriptor);
-  if (!elf_) return;
-  call_frames_.reset(dwarf_getcfi_elf(elf_.get()));
-  dwarf_.reset(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr));
-  Dwarf_CU* unit = nullptr;
-  Dwarf_Die root;
-  while (dwarf_get_units(dwarf_.get(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0) index(root);
+Program::Program(const std::string& path) : file_(path) {
+  if (file_.elf() != nullptr) call_frames_.reset(dwarf_getcfi_elf(file_.elf()));
+  for (const Dwarf_Die& unit : file_.compile_units()) index(unit);
 }
 
 void Program::index(Dwarf_Die parent) {

@@ -2,8 +2,6 @@
 #include "shmcheck/traces/viewer/excerpts.hpp"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +9,7 @@
 #include <set>
 
 #include "shmcheck/traces/files.hpp"
+#include "shmcheck/traces/host/open_elf.hpp"
 #include "shmcheck/traces/wording.hpp"
 
 namespace shmcheck::traces {
@@ -22,18 +21,12 @@ constexpr off_t most_source_bytes = 64 << 20;
 
 /// Nothing if the program is gone.
 void add_build_folders(const std::string& program, std::set<std::string>& folders) {
-  const int file = open(program.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (file < 0) return;
-  Dwarf* dwarf = dwarf_begin(file, DWARF_C_READ);
-  Dwarf_Die entry;
-  for (Dwarf_CU* unit = nullptr;
-       dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &entry, nullptr) == 0;) {
+  const host::OpenElf file(program);
+  for (Dwarf_Die entry : file.compile_units()) {
     Dwarf_Attribute attribute;
     if (const char* folder = dwarf_formstring(dwarf_attr(&entry, DW_AT_comp_dir, &attribute)))
       folders.insert(folder);
   }
-  dwarf_end(dwarf);
-  close(file);
 }
 
 bool is_source(const std::string& path) {

@@ -1,0 +1,134 @@
+#include "shmcheck/model/graph/consistency.hpp"
+
+#include <algorithm>
+
+namespace shmcheck::model {
+namespace {
+
+Position lowest_within(Position last, Staleness limit) { return last - std::min(last, limit); }
+
+bool splits_update(const Graph& graph, LocationId location, Position position) {
+  return position < graph.last_position(location) &&
+         graph[graph.write_at(location, position + 1)].paired_read != none;
+}
+
+/// Whether x86 empties the store buffer here, under the usual mapping of C11.
+bool drains_stores(const Event& event) {
+  return !event.clock && (event.exclusive || event.kernel || event.paired_read != none ||
+                          (event.order == Order::SeqCst && !is_read(event)));
+}
+
+/// To x86, a reading of the clock is a load.
+bool is_buffered_store(const Event& event) {
+  return is_write(event) && !event.clock && !drains_stores(event);
+}
+
+}  // namespace
+
+void Consistency::allowed_reads(Graph& graph, EventId read, Staleness limit,
+                                std::vector<Staleness>& allowed) {
+  allowed.push_back(0);
+  if (graph[read].awaited) return;
+  const Position last = graph.last_position(graph[read].location);
+  const Position floor = graph.coherence_floor(read, lowest_within(last, limit));
+  if (floor == last) return;
+  if (needs_only_coherence(graph, graph[read])) {
+    for (Staleness staleness = 1; staleness <= last - floor; ++staleness) allowed.push_back(staleness);
+    return;
+  }
+  for (Position position = last; position-- > floor;) {
+    graph.read_from(read, position);
+    if (allows(graph, read)) allowed.push_back(last - position);
+  }
+  graph.read_from(read, last);
+}
+
+void Consistency::allowed_places(Graph& graph, EventId write, EventId reader, Staleness limit,
+                                 std::vector<Staleness>& allowed) {
+  const Event& event = graph[write];
+  const Position last = graph.last_position(event.location);
+  Position highest = last;
+  Position floor = 0;
+  if (event.paired_read == none) {
+    floor = graph.coherence_floor(write, lowest_within(last, limit));
+  } else {
+    floor = highest = graph.position_of(graph[event.paired_read]);
+  }
+  if (reader != none) floor = graph.coherence_floor(reader, floor);
+
+  for (Position position = highest + 1; position-- > floor;) {
+    if (splits_update(graph, event.location, position)) continue;
+    bool consistent = position == last;
+    if (!consistent) {
+      graph.place_after(write, position);
+      consistent = allows(graph, write) && (reader == none || allows(graph, reader));
+      graph.unplace(write);
+    }
+    if (consistent) allowed.push_back(last - position);
+  }
+}
+
+bool Consistency::needs_only_coherence(const Graph& graph, const Event& access) const {
+  return model_ == MemoryModel::Rc11 && !access.kernel && !graph.has_seq_cst();
+}
+
+// The graph without `access` is consistent, so any forbidden cycle passes through it.
+bool Consistency::allows(const Graph& graph, EventId access) {
+  if (model_ == MemoryModel::Sc) return !on_cycle(graph, access, Edges::All);
+  if (graph[access].kernel && on_cycle(graph, access, Edges::Kernel)) return false;
+  if (model_ == MemoryModel::Tso) return !on_cycle(graph, access, Edges::Tso);
+  // A cycle of RC11's psc is also a cycle of the edges that SC forbids, and those are cheaper to find.
+  return !graph.has_seq_cst() || !on_cycle(graph, access, Edges::All) || seq_cst_.is_acyclic(graph, reached_);
+}
+
+bool Consistency::on_cycle(const Graph& graph, EventId access, Edges edges) {
+  if (marks_.size() < graph.size()) marks_.resize(std::size_t{graph.size()} * 2);
+  ++search_;
+  reached_.clear();
+  const bool needs_all_reached = edges == Edges::All && model_ == MemoryModel::Rc11;
+  follow_communication(graph, graph[access], edges);
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows as it is walked.
+  for (std::size_t next = 0; next < reached_.size(); ++next) {
+    if (reached_[next] == access && !needs_all_reached) return true;
+    const Event& event = graph[reached_[next]];
+    follow_program_order(graph, event, edges);
+    follow_communication(graph, event, edges);
+  }
+  return marks_[access] == search_;
+}
+
+// Goes only as far as the first event that will itself reach all the rest.
+void Consistency::follow_program_order(const Graph& graph, const Event& event, Edges edges) {
+  const bool buffered = edges == Edges::Tso && is_buffered_store(event);
+  for (const EventId id : graph.events_of(event.thread).subspan(event.index + 1)) {
+    const Event& later = graph[id];
+    if (edges != Edges::Tso || drains_stores(later) || ((is_read(later) || later.clock) && !buffered))
+      return reach(id);
+    if (is_buffered_store(later)) {
+      reach(id);
+      if (buffered) return;
+    }
+  }
+}
+
+void Consistency::follow_communication(const Graph& graph, const Event& event, Edges edges) {
+  if (!is_access(event)) return;
+  if (is_write(event)) {
+    for (EventId reader = event.first_reader; reader != none; reader = graph[reader].next_reader) {
+      if (edges != Edges::Tso || graph[reader].thread != event.thread) reach(reader);
+    }
+  }
+  if (edges == Edges::Kernel && !event.kernel) return;
+  for (const EventId later : graph.writes_to(event.location).subspan(graph.position_of(event))) {
+    // The program's own stores are no kernel state: a futex wait can miss one, as any load can.
+    if (edges != Edges::Kernel || graph[later].kernel) return reach(later);
+  }
+}
+
+void Consistency::reach(EventId event) {
+  if (marks_[event] == search_) return;
+  marks_[event] = search_;
+  reached_.push_back(event);
+}
+
+}  // namespace shmcheck::model

@@ -1,0 +1,213 @@
+// An execution as a graph: program order, reads-from and coherence, with happens-before as vector clocks.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "shmcheck/model/graph/event.hpp"
+
+namespace shmcheck::model {
+
+/// For each thread, a number of its first events.
+using Cut = std::vector<std::uint32_t>;
+
+/// The last events of a graph, apart from it.
+struct Tail {
+  EventId first = 0;
+  std::size_t width = 0;
+  /// The position of a placed write is 1 more than the number of earlier events that are coherence-later.
+  std::vector<Event> events;
+  std::vector<std::uint32_t> clocks;
+  /// Of the locations that these events are the first to access.
+  std::vector<Value> initial_values;
+};
+
+class Graph {
+ public:
+  void clear();
+
+  std::uint32_t size() const { return size_; }
+  const Event& operator[](EventId event) const { return events_[event]; }
+
+  /// No thread with this number or a higher one has events.
+  std::uint32_t thread_bound() const { return static_cast<std::uint32_t>(width_); }
+  std::span<const EventId> events_of(ThreadId thread) const {
+    return thread < width_ ? std::span<const EventId>(threads_[thread]) : std::span<const EventId>();
+  }
+
+  std::uint32_t location_count() const { return location_count_; }
+  Value initial_value(LocationId location) const { return locations_[location].initial; }
+  /// In coherence order: the write at position p is element p - 1.
+  std::span<const EventId> writes_to(LocationId location) const { return locations_[location].writes; }
+  Position last_position(LocationId location) const {
+    return static_cast<Position>(locations_[location].writes.size());
+  }
+  EventId write_at(LocationId location, Position position) const {
+    return position == 0 ? none : locations_[location].writes[position - 1];
+  }
+  Value value_at(LocationId location, Position position) const {
+    return position == 0 ? initial_value(location) : events_[write_at(location, position)].value;
+  }
+  EventId first_reader_at(LocationId location, Position position) const {
+    return position == 0 ? locations_[location].first_reader
+                         : events_[write_at(location, position)].first_reader;
+  }
+
+  bool is_first_access(EventId access) const {
+    return locations_[events_[access].location].first_access == access;
+  }
+
+  /// The position of a write, or of the write that a read reads from.
+  Position position_of(const Event& access) const {
+    if (is_write(access)) return access.position;
+    return access.source == none ? 0 : events_[access.source].position;
+  }
+  Value value_read(const Event& read) const {
+    return read.source == none ? initial_value(read.location) : events_[read.source].value;
+  }
+
+  /// For each thread, how many of its events happen before `event` or are it.
+  std::span<const std::uint32_t> clock(EventId event) const { return {&clocks_[row(event)], width_}; }
+  /// Reflexive.
+  bool happens_before(EventId earlier, EventId later) const {
+    return clocks_[row(later) + events_[earlier].thread] > events_[earlier].index;
+  }
+
+  /// Whether program order and reads-from lead from `earlier` to `later`. Reflexive.
+  bool depends_on(EventId later, const Event& earlier) const {
+    return clocks_[row(later) + width_ + earlier.thread] > earlier.index;
+  }
+  bool orders_nothing(const Event& event) const { return event.peeks && value_read(event) == event.value; }
+
+  /// The earliest position, `lowest` or later, that coherence lets a read read from, or an unplaced
+  /// write be placed directly after.
+  Position coherence_floor(EventId access, Position lowest = 0) const;
+
+  /// Whether any event is sequentially consistent.
+  bool has_seq_cst() const { return first_seq_cst_ != none; }
+  /// Events below this one can no longer change, and their writes have reached every thread: they justify
+  /// an expiry, or the search has given up their alternatives.
+  EventId frozen_bound() const { return frozen_bound_; }
+  /// Freezes all the events so far.
+  void freeze();
+  /// If not, a thread that waits after `read` must make another turn to see `write`.
+  bool may_revisit(EventId read, EventId write) const {
+    return read >= frozen_bound_ && !is_long_before(events_[read], events_[write]);
+  }
+  /// Whether reading `write` acquires all that reading `other` would.
+  bool releases_all_of(EventId write, EventId other) const;
+
+  /// The next event added must be an access to it.
+  LocationId add_location(Value initial);
+  /// It starts out reading the latest write.
+  EventId add_read(const Event& read, ThreadId thread, LocationId location);
+  /// It starts out without a place.
+  EventId add_write(const Event& write, ThreadId thread, LocationId location);
+  /// For an event that is no access.
+  EventId add(const Event& event, ThreadId thread);
+
+  /// `read` must be the last event of its thread.
+  void read_from(EventId read, Position position);
+  /// Only choices may follow `read` in its thread, and it must not become sequentially consistent.
+  void set_order(EventId read, Order order);
+  void set_slept_ms(EventId event, std::uint32_t slept_ms) { events_[event].slept_ms = slept_ms; }
+  /// Puts `write`, placed or not, directly after what is at `position` among the other writes.
+  void place_after(EventId write, Position position);
+  /// The same for a write that has no place.
+  void insert_write(EventId write, Position after);
+  void unplace(EventId write);
+  /// Makes a read read, or places a write, so that `pick` writes are coherence-later. Of a choice or a
+  /// loop event, sets the value.
+  void decide(EventId event, std::uint32_t pick);
+
+  /// Keeps the first `size` events, none of which may read from a later one.
+  void truncate(std::uint32_t size);
+
+  /// The greatest size, up to `size`, to which the graph can be truncated.
+  EventId closed_size(EventId size) const;
+
+  /// Copies the events from `first` up to `end`. Both must be closed sizes.
+  void copy_tail(EventId first, EventId end, Tail& tail);
+  /// Replaces the events from the tail's first on.
+  void set_tail(const Tail& tail);
+
+  /// Makes `read` read from the last event, a write that is left without a place, and drops the events in
+  /// between that the write does not depend on. `first` is the closed size up to `read`.
+  void revisit(EventId read, EventId first);
+  /// Drops the events from `first`, a closed size, on that `last` does not depend on.
+  void keep_past_of(EventId last, EventId first);
+
+ private:
+  struct Location {
+    Value initial = 0;
+    EventId first_reader = none;
+    EventId first_access = none;
+    std::vector<EventId> writes;
+  };
+
+  /// Each event has three clocks: for happens-before, for `depends_on`, and the one that reading it acquires.
+  static constexpr std::size_t clocks_per_event = 3;
+  /// The first row is that of `none`, and holds zeros.
+  std::size_t row(EventId event) const { return static_cast<EventId>(event + 1) * row_size_; }
+  std::uint32_t* own_clock(EventId event) { return &clocks_[row(event)]; }
+  std::uint32_t* released_clock(EventId event) { return own_clock(event) + 2 * width_; }
+  EventId previous_of(const Event& event) const {
+    return event.index == 0 ? none : threads_[event.thread][event.index - 1];
+  }
+
+  /// Puts the event in the graph's indices.
+  [[gnu::always_inline]] void enter(const Event& event, EventId id) {
+    threads_[event.thread].push_back(id);
+    if (event.location != none) {
+      EventId& first = locations_[event.location].first_access;
+      first = std::min(first, id);
+    }
+    if (event.freezes) {
+      freezes_.push_back(id);
+      frozen_bound_ = id + 1;
+    }
+    if (event.order == Order::SeqCst || event.success_order == Order::SeqCst ||
+        event.failure_order == Order::SeqCst)
+      first_seq_cst_ = std::min(first_seq_cst_, id);
+  }
+
+  EventId& readers_of(const Event& read) {
+    return read.source == none ? locations_[read.location].first_reader : events_[read.source].first_reader;
+  }
+  void link_reader(Event& read, EventId id) { read.next_reader = std::exchange(readers_of(read), id); }
+
+  template <class Predicate>
+  void copy_tail_if(EventId first, EventId end, Predicate is_kept, Tail& tail);
+  void widen(std::size_t width);
+  void make_room(std::uint32_t events);
+  Event& append(const Event& event, ThreadId thread, LocationId location, EventId& previous);
+  void compute_read_clocks(const Event& read, EventId id, EventId previous);
+  void unlink_reader(EventId read);
+  void read_from_write(EventId read, EventId write);
+  void attach(Event& read, EventId id, EventId source, EventId previous);
+
+  /// Only the first `size_` are in use.
+  std::vector<Event> events_;
+  std::uint32_t size_ = 0;
+  std::vector<std::uint32_t> clocks_;
+  std::size_t width_ = 0;
+  std::size_t row_size_ = 0;
+  /// How many events there is room for, with their clocks.
+  std::uint32_t room_ = 0;
+  std::vector<std::vector<EventId>> threads_;
+  /// Only the first `location_count_` are in use; the rest keep their capacity for the next execution.
+  std::vector<Location> locations_;
+  std::uint32_t location_count_ = 0;
+  std::vector<EventId> freezes_;
+  EventId frozen_bound_ = 0;
+  EventId first_seq_cst_ = none;
+  Tail revisited_;
+  std::vector<EventId> new_event_ids_;
+  std::vector<LocationId> new_location_ids_;
+};
+
+}  // namespace shmcheck::model

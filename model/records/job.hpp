@@ -1,0 +1,83 @@
+// What is run, and in which simulated world: everything that a replay needs besides the choices.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "shmcheck/model/records/order.hpp"
+
+namespace shmcheck::model {
+
+inline constexpr std::uint32_t max_ranks = 255;
+
+/// One program of a job, and how many consecutive ranks run it.
+struct Command {
+  std::string program;
+  std::vector<std::string> arguments;
+  std::uint32_t ranks = 1;
+
+  bool operator==(const Command&) const = default;
+};
+
+enum class Fault : std::uint8_t { Crash, Restart, Errors, Eintr, Space, Timeouts };
+
+/// When a named object that outlives the job is a bug.
+enum class LeakPolicy : std::uint8_t { NoCrash, Always, Never };
+
+/// Defined with the findings, in trace.hpp.
+enum class BugKind : std::uint8_t;
+
+enum class MatchBy : std::uint8_t { Function, File, Line, Message };
+
+/// Known findings, which do not fail a check.
+struct Suppression {
+  BugKind kind{};
+  MatchBy by = MatchBy::Function;
+  /// A glob.
+  std::string pattern;
+
+  bool operator==(const Suppression&) const = default;
+};
+
+/// The bounds that keep one execution finite.
+struct Limits {
+  /// The bound on a loop's turns deepens no further than this.
+  std::uint32_t loop_turns = UINT32_MAX;
+  std::uint32_t events = 1'000'000;
+  /// Processor time for which a thread may run without doing anything that others can see.
+  std::uint32_t silence_ms = 5'000;
+
+  bool operator==(const Limits&) const = default;
+};
+
+struct Job {
+  std::vector<Command> commands;
+  /// `NAME=value` entries that every rank starts with, besides its PMI variables.
+  std::vector<std::string> environment;
+  MemoryModel memory_model = MemoryModel::Rc11;
+  std::vector<Fault> faults;
+  std::uint32_t max_faults = 1;
+  LeakPolicy leaks = LeakPolicy::NoCrash;
+  /// Globs for the names of objects that are meant to outlive the job, and so are no leaks.
+  std::vector<std::string> keep;
+  std::uint32_t nodes = 1;
+  /// The processor count that the program is told.
+  std::uint32_t cpus = 64;
+  /// Seeds the random numbers that the program draws.
+  std::uint64_t seed = 0;
+  Limits limits;
+  /// Loads and stores in an MPI window need `MPI_Win_sync` or its like, as the standard says.
+  bool strict_rma = false;
+  std::vector<Suppression> suppressions;
+
+  bool operator==(const Job&) const = default;
+};
+
+inline std::uint32_t rank_count(const Job& job) {
+  std::uint32_t ranks = 0;
+  for (const Command& command : job.commands) ranks += command.ranks;
+  return ranks;
+}
+
+}  // namespace shmcheck::model

@@ -1,0 +1,23 @@
+// The outcome of a check, with the executions that failed.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "shmcheck/model/records/summary.hpp"
+#include "shmcheck/model/records/trace.hpp"
+
+namespace shmcheck::model {
+
+/// Its `findings` hold only that of its own trace.
+struct Report : Summary {
+  /// The failing execution, for `Bug` and `Unsupported`; of a replay, any execution.
+  std::optional<Trace> trace;
+  /// If the check kept going: for each later finding, the search that found it.
+  std::vector<Report> further;
+};
+
+/// `summary` with the execution, and with its finding and verdict if it failed.
+Report report_of(Summary summary, Trace trace);
+
+}  // namespace shmcheck::model

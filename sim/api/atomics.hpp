@@ -1,0 +1,32 @@
+// The program's own atomic accesses, for the compiler's hooks.
+#pragma once
+
+#include "shmcheck/sim/api/cells.hpp"
+#include "shmcheck/sim/api/mappings.hpp"
+
+namespace shmcheck::sim {
+
+/// `begin_call` for an atomic access. `first` and `second` are its operands.
+void begin_atomic(std::string_view operation, Use use, const Target& target, Value first = 0,
+                  Value second = 0);
+
+// Unlike a model's accesses, these can be stale. Each returns the value read.
+Value atomic_load(const Target& target, Order order);
+void atomic_store(const Target& target, Value value, Order order);
+Value atomic_update(const Target& target, Order order, Modification modification);
+struct Exchanged {
+  Value found;
+  bool has_succeeded;
+};
+/// A weak one may fail although it finds `expected`.
+Exchanged atomic_compare_exchange(const Target& target, Value expected, Value desired, Order success,
+                                  Order failure, bool is_weak);
+
+/// A whole call.
+void atomic_fence(Order order);
+
+// Whole calls, which come just before the program makes the access itself. It counts as a relaxed atomic one.
+void announce_volatile_load(const Target& target);
+void announce_volatile_store(const Target& target);
+
+}  // namespace shmcheck::sim

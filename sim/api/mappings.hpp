@@ -1,0 +1,59 @@
+// The memory behind files and shared mappings, and the mappings of the calling process.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "shmcheck/sim/api/cells.hpp"
+#include "shmcheck/sim/space/layout.hpp"
+
+namespace shmcheck::sim {
+
+/// The bytes of a file or an anonymous shared mapping. It lives in the arena, and starts as zeros.
+struct SharedObject {
+  /// What reports call it, such as `segment /jobs`.
+  std::string_view label;
+  /// A thread's first touch of a page reads this; beyond it, the touch raises SIGBUS.
+  Cell size;
+  /// How many bytes from the start have space reserved. Only used under the `space` fault.
+  Cell reserved;
+  /// The engine's: where the bytes are kept.
+  std::uint32_t extent = model::none;
+};
+
+// Addresses, lengths and offsets are whole pages; `protection` is made of PROT_READ and PROT_WRITE.
+// `fixed` is null, or the address to use. What the process has mapped there is replaced.
+void* map_shared(SharedObject& object, std::uint64_t offset, std::uint64_t length, int protection,
+                 void* fixed = nullptr);
+void* map_private(std::uint64_t length, int protection, void* fixed = nullptr);
+
+/// For the heap: a mapping of which only the first `size` bytes may be used.
+void* map_block(std::uint64_t size, std::uint64_t alignment);
+
+/// Removes whatever is mapped in the range. It counts as a write for the process's other threads.
+void unmap(void* address, std::uint64_t length);
+
+/// Whether mappings cover the whole range.
+bool is_mapped(const void* address, std::uint64_t length);
+/// Whether none covers any of it.
+bool is_unmapped(const void* address, std::uint64_t length);
+/// Whether the simulator can let a process have these addresses.
+bool can_map_at(const void* address, std::uint64_t length);
+void protect(void* address, std::uint64_t length, int protection);
+
+enum class Use : std::uint8_t { Read, Write };
+
+/// The object's bytes, for a call that reaches them without a mapping. Checked as a plain access.
+std::span<std::byte> object_bytes(SharedObject& object, std::uint64_t offset, std::uint64_t length, Use use,
+                                  std::string_view operation);
+
+/// The object has shrunk from `old_size` to `new_size`: zeroes the rest, as a plain write, and makes
+/// later touches read the size again.
+void cut_object(SharedObject& object, std::uint64_t new_size, std::uint64_t old_size);
+
+/// Tells that the calling thread has seen this size, which spares its touches a read.
+void note_object_size(SharedObject& object, std::uint64_t size);
+
+}  // namespace shmcheck::sim

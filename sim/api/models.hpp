@@ -1,0 +1,28 @@
+// All that the engine needs from the models. A check fills it in and gives it to the simulator.
+#pragma once
+
+#include "shmcheck/sim/api/mappings.hpp"
+#include "shmcheck/sim/load/imports.hpp"
+
+namespace shmcheck::sim {
+
+struct Models {
+  Imports imports;
+
+  /// What the first thread of each rank runs.
+  void (*start_rank)(void*) = nullptr;
+  /// Both end the calling thread: the first by an injected crash, the second as its process is ending.
+  void (*crash_process)() = nullptr;
+  void (*stop_doomed_thread)() = nullptr;
+  /// Once every process has ended, outside any thread. It may end with a finding.
+  void (*report_leaks)() = nullptr;
+
+  // The monitor of monitor.hpp, which hears of an access before it is checked for data races.
+  void (*judge_plain_access)(std::uint64_t address, std::uint64_t size, Use use,
+                             std::string_view operation) = nullptr;
+  /// The access is the running thread's latest event.
+  void (*judge_atomic_access)(std::uint64_t identity, std::uint64_t size, Use use) = nullptr;
+  void (*judge_free)(std::uint64_t address, std::uint64_t size, std::string_view operation) = nullptr;
+};
+
+}  // namespace shmcheck::sim

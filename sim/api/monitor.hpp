@@ -1,0 +1,43 @@
+// For a monitor: a model that judges the calls of a library, such as MPI's, which runs as part of the
+// program. It reads the graph and adds no events. The engine calls it through `Models`.
+#pragma once
+
+#include "shmcheck/model/graph/graph.hpp"
+#include "shmcheck/sim/api/calls.hpp"
+#include "shmcheck/sim/api/mappings.hpp"
+#include "shmcheck/sim/api/threads.hpp"
+
+namespace shmcheck::sim {
+
+const model::Graph& execution_graph();
+/// How many events the calling thread has run, and the last of them.
+std::uint32_t own_event_count();
+model::EventId own_last_event();
+/// The threads whose memory the calling process can reach.
+std::span<const ThreadId> process_threads();
+
+/// From now on the monitor hears of the process's accesses outside the library, but for those to a stack that
+/// no other thread can reach.
+void watch_process();
+/// It hears of those to the calling thread's stack too, from `address` up.
+void watch_stack_from(std::uint64_t address);
+bool is_process_watched();
+
+/// Between these, the thread's steps are the library's. A trace shows the returned step in their place.
+StepMark enter_library(std::string_view call);
+void leave_library();
+bool is_in_library(ThreadId thread);
+
+// These do nothing, or give `model::none` or null, unless a trace is being written.
+model::Step* recorded_step(StepMark mark);
+/// `step` is one of those.
+const std::string& lane_name(const model::Step& step);
+/// A step for the plain access that the monitor is judging, if it touches the word of `record_accesses_to`.
+StepMark record_judged_access(std::uint64_t address, std::uint64_t size, Use use, std::string_view operation);
+/// Makes the next recording of this execution keep the accesses to the word that holds this byte.
+void record_accesses_to(std::uint64_t identity);
+/// Completes the step of the atomic access that the monitor is judging.
+void record_atomic();
+StepMark record_failure(model::BugKind kind, std::string_view message);
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,31 @@
+// Who is running, and how threads come and go.
+#pragma once
+
+#include <cstdint>
+
+#include "shmcheck/model/records/job.hpp"
+#include "shmcheck/sim/space/layout.hpp"
+
+namespace shmcheck::sim {
+
+/// The number of the process's first thread.
+using ProcessId = model::ThreadId;
+
+const model::Job& job();
+ThreadId this_thread();
+ProcessId this_process();
+/// A forked child has its parent's rank.
+std::uint32_t this_rank();
+std::uint32_t node_of_rank(std::uint32_t rank);
+inline std::uint32_t this_node() { return node_of_rank(this_rank()); }
+
+/// Whether the calling process has ever had a second thread.
+bool process_is_threaded();
+
+/// Starts a thread in the calling process, after everything that the caller has done.
+/// `body` runs as a model does, and ends by `end_thread`.
+ThreadId spawn_thread(void (*body)(void*), void* argument);
+
+[[noreturn]] void end_thread();
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,39 @@
+// Tells, from DWARF, which bytes of a frame a pointer into it may reach.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "shmcheck/sim/arch/places.hpp"
+#include "shmcheck/sim/base/elf_file.hpp"
+
+namespace shmcheck::sim::machine {
+
+/// Without debug information there are no variables, and every pointer reaches the whole frame.
+struct FrameLayout {
+  struct Variable {
+    Places places;
+    bool holds_array = false;
+  };
+
+  std::vector<Variable> variables;
+  bool is_optimised = false;
+
+  /// Adds what a pointer may reach that the code formed as the address of `root`.
+  void add_reach(Place root, std::vector<Places>& reach) const;
+  void add_arrays(std::vector<Places>& reach) const;
+};
+
+class FrameLayouts {
+ public:
+  explicit FrameLayouts(const ElfFile& file) : unread_units_(file.compile_units()) {}
+
+  FrameLayout of_function(std::uint64_t entry);
+
+ private:
+  std::vector<Dwarf_Die> unread_units_;
+  std::map<std::uint64_t, Dwarf_Die> functions_;
+};
+
+}  // namespace shmcheck::sim::machine

@@ -1,0 +1,75 @@
+// How each instruction of a function moves and uses the bytes of its registers and its frame.
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "shmcheck/sim/arch/places.hpp"
+
+namespace shmcheck::sim::machine {
+
+/// Indexed by Gpr.
+using GprSet = std::bitset<gpr_count>;
+
+struct FunctionFlow;
+
+struct Copy {
+  Places from;
+  Places to;
+  /// Otherwise each byte of `to` may depend on each of `from`.
+  bool is_bytewise = false;
+};
+
+struct Call {
+  /// Where rsp points before the call.
+  Place stack_pointer = 0;
+  /// If the program's own function is called, and its flow is known.
+  const FunctionFlow* callee = nullptr;
+  bool may_throw = false;
+  /// The callee-saved registers that still hold what the function was entered with.
+  GprSet untouched;
+};
+
+/// One instruction.
+struct Step {
+  /// What decides a branch or an address, or goes where the analysis cannot follow.
+  std::vector<Places> uses;
+  std::vector<Copy> copies;
+  /// What loses its old value for certain.
+  std::vector<Places> overwrites;
+  /// The stack bytes that may change here, or later through an address that is formed here.
+  std::vector<Places> changes;
+  std::vector<std::uint64_t> next;
+  std::vector<std::uint64_t> previous;
+  std::optional<Call> call;
+  bool returns = false;
+};
+
+struct FunctionFlow {
+  std::uint64_t entry = 0;
+  /// By address.
+  std::map<std::uint64_t, Step> steps;
+  /// The addresses of the calls, by their return addresses.
+  std::map<std::uint64_t, std::uint64_t> calls;
+  /// The stack bytes that a pointer kept elsewhere may reach.
+  std::vector<Places> escaped;
+  /// Where the function pushed its caller's value of each register.
+  std::array<Places, gpr_count> saved;
+
+  // What a caller must know. The sets are of the registers on entry.
+
+  bool returns = false;
+  bool uses_stack_arguments = false;
+  /// Pointers that may be kept beyond the call.
+  GprSet captured;
+  /// Pointers that may be followed.
+  GprSet followed;
+  /// For each caller-saved register, the pointers that it may hold afterwards.
+  std::array<GprSet, gpr_count> returned;
+};
+
+}  // namespace shmcheck::sim::machine

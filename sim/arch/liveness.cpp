@@ -1,0 +1,184 @@
+// Unwinds a stopped thread, follows a value from frame to frame, and remembers the answers.
+#include "shmcheck/sim/arch/liveness.hpp"
+
+#include <cstring>
+#include <unordered_map>
+#include <utility>
+
+#include "shmcheck/sim/arch/program_code.hpp"
+#include "shmcheck/sim/arch/taint_walk.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+using namespace machine;
+
+/// How many levels of calls are looked into, to see what they do with pointers and whether they return.
+constexpr int callee_depth = 3;
+constexpr std::size_t max_remembered_stops = 1 << 14;
+
+enum class Answer : std::uint8_t { Unknown, Dead, Matters };
+
+struct Frame {
+  const FunctionFlow* flow = nullptr;
+  /// The address in the file of the call that is under way.
+  std::uint64_t call = 0;
+  /// The address of the place 0.
+  std::uint64_t top = 0;
+};
+
+struct Stop {
+  /// Innermost first, as far as they can be followed.
+  std::vector<Frame> frames;
+  /// The last frame returns out of the program, not into a function that cannot be followed.
+  bool is_complete = false;
+  std::array<Answer, gpr_count> registers{};
+  /// From rsp up.
+  std::vector<Answer> bytes;
+};
+
+std::optional<Gpr> gpr_of(std::uint64_t model::Registers::*member) {
+  using model::Registers;
+  constexpr std::array members{&Registers::rbx, &Registers::rbp, &Registers::r12,
+                               &Registers::r13, &Registers::r14, &Registers::r15};
+  for (std::size_t index = 0; index < members.size(); ++index) {
+    if (members[index] == member) return callee_saved_registers[index];
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+/// What does not depend on where the program is loaded.
+struct Liveness::Shared {
+  Shared(AddressRange code_in_file, std::vector<AddressRange> functions, ImportAt import_at,
+         const std::string& path)
+      : code(code_in_file), program(path, std::move(functions), std::move(import_at)) {}
+
+  AddressRange code;
+  ProgramCode program;
+  TaintWalks walks;
+};
+
+class Liveness::Analysis {
+ public:
+  Analysis(Shared& shared, std::uint64_t load_bias)
+      : code_{shared.code.begin + load_bias, shared.code.end + load_bias},
+        load_bias_(load_bias),
+        program_(shared.program),
+        walks_(shared.walks) {}
+
+  Stop& stop(const model::Registers& at, std::uint64_t stack_top, std::uint64_t context) {
+    if (last_stop_ != nullptr && context == last_context_) return *last_stop_;
+    if (stops_.size() == max_remembered_stops) stops_.clear();
+    const auto [known, is_new] = stops_.try_emplace(context);
+    if (is_new) known->second = unwind(at, stack_top);
+    last_context_ = context;
+    last_stop_ = &known->second;
+    return *last_stop_;
+  }
+
+  /// Whether any of `places` matters, in frame `first` once its call has ended.
+  bool matters_from(const Stop& stop, std::size_t first, std::set<Place> places) {
+    for (const Frame& frame : std::span(stop.frames).subspan(first)) {
+      std::set<Place> exits;
+      for (const Place place : places) {
+        const Fate& fate = walks_.after_call(*frame.flow, frame.call, place);
+        if (fate.matters) return true;
+        exits.insert(fate.exits.begin(), fate.exits.end());
+      }
+      places = std::move(exits);
+    }
+    // Only its result outlives a thread.
+    return std::ranges::any_of(
+        places, [&stop](Place place) { return !stop.is_complete || register_at(place) == Rax; });
+  }
+
+  bool byte_matters(const Stop& stop, std::uint64_t address) {
+    for (std::size_t index = 0; index < stop.frames.size(); ++index) {
+      const auto& [flow, call, top] = stop.frames[index];
+      if (address >= top) continue;
+      const auto place = static_cast<Place>(address - top);
+      if (place >= return_address_place) return true;
+      if (!may_be_initialised(*flow, call, place)) return false;
+      if (index > 0 && any_contains(flow->steps.at(call).uses, place)) return true;
+      return matters_from(stop, index, {place});
+    }
+    return true;
+  }
+
+ private:
+  /// A cold part is known only as some of the paths of the function that it was split from.
+  const FunctionFlow* flow_around(std::uint64_t address) {
+    const AddressRange function = program_.function_around(address);
+    if (!function.contains(address) || is_cold_part(program_.name_at(function.begin))) return nullptr;
+    return program_.flow(function, callee_depth);
+  }
+
+  Stop unwind(const model::Registers& at, std::uint64_t stack_top) {
+    Stop stop;
+    std::uint64_t rip = at.rip;
+    for (std::uint64_t rsp = at.rsp; code_.contains(rip - 1);) {
+      const FunctionFlow* flow = flow_around(rip - 1 - load_bias_);
+      if (flow == nullptr) return stop;
+      const auto found = flow->calls.find(rip - load_bias_);
+      if (found == flow->calls.end()) return stop;
+      const std::optional<Call>& call = flow->steps.at(found->second).call;
+      if (!call || call->stack_pointer >= 0 || rsp - call->stack_pointer > stack_top) return stop;
+      rsp -= call->stack_pointer;
+      stop.frames.push_back({flow, found->second, rsp});
+      std::memcpy(&rip, reinterpret_cast<const void*>(rsp + return_address_place), sizeof rip);
+    }
+    stop.is_complete = !stop.frames.empty();
+    return stop;
+  }
+
+  AddressRange code_;
+  std::uint64_t load_bias_;
+  ProgramCode& program_;
+  TaintWalks& walks_;
+  std::unordered_map<std::uint64_t, Stop> stops_;
+  std::uint64_t last_context_ = 0;
+  Stop* last_stop_ = nullptr;
+};
+
+Liveness::Liveness(AddressRange code, std::vector<AddressRange> functions, ImportAt import_at,
+                   const std::string& program_path)
+    : Liveness(std::make_shared<Shared>(code, std::move(functions), std::move(import_at), program_path), 0) {}
+
+Liveness::Liveness(std::shared_ptr<Shared> shared, std::uint64_t load_bias)
+    : shared_(std::move(shared)), analysis_(std::make_unique<Analysis>(*shared_, load_bias)) {}
+
+Liveness Liveness::loaded_at(std::uint64_t load_bias) const { return {shared_, load_bias}; }
+
+Liveness::Liveness(Liveness&&) noexcept = default;
+Liveness& Liveness::operator=(Liveness&&) noexcept = default;
+Liveness::~Liveness() = default;
+
+bool Liveness::register_matters(const model::Registers& at, std::uint64_t stack_top, std::uint64_t context,
+                                std::uint64_t model::Registers::*reg) {
+  const auto gpr = gpr_of(reg);
+  if (!gpr) return true;
+  Stop& stop = analysis_->stop(at, stack_top, context);
+  Answer& answer = stop.registers[*gpr];
+  if (answer == Answer::Unknown) {
+    std::set<Place> places;
+    for (Place place = places_of(*gpr).begin; place < places_of(*gpr).end; ++place) places.insert(place);
+    answer = analysis_->matters_from(stop, 0, std::move(places)) ? Answer::Matters : Answer::Dead;
+  }
+  return answer == Answer::Matters;
+}
+
+bool Liveness::stack_byte_matters(const model::Registers& at, std::uint64_t stack_top, std::uint64_t context,
+                                  std::uint64_t address) {
+  if (!AddressRange{at.rsp, stack_top}.contains(address)) return true;
+  Stop& stop = analysis_->stop(at, stack_top, context);
+  const std::uint64_t depth = address - at.rsp;
+  if (depth >= stop.bytes.size()) stop.bytes.resize(depth + 1);
+  Answer& answer = stop.bytes[depth];
+  if (answer == Answer::Unknown)
+    answer = analysis_->byte_matters(stop, address) ? Answer::Matters : Answer::Dead;
+  return answer == Answer::Matters;
+}
+
+}  // namespace shmcheck::sim

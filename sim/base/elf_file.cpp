@@ -1,0 +1,81 @@
+// Read-only access to a program's file, through libelf and libdw.
+#include "shmcheck/sim/base/elf_file.hpp"
+
+#include <elfutils/libdwelf.h>
+
+#include <algorithm>
+#include <stdexcept>
+#include <system_error>
+
+namespace shmcheck::sim {
+
+ElfFile::ElfFile(const std::string& path) : OpenElf(path) {
+  if (error() != 0) throw std::system_error(error(), std::generic_category(), "cannot open " + path);
+  const Elf64_Ehdr* header = elf64_getehdr(elf());
+  const Elf64_Phdr* segments = elf64_getphdr(elf());
+  if (header == nullptr || header->e_machine != EM_X86_64 || segments == nullptr) {
+    throw std::runtime_error(path + " is not an x86-64 ELF program");
+  }
+  segments_ = {segments, header->e_phnum};
+  std::size_t size = 0;
+  const char* image = elf_rawfile(elf(), &size);
+  image_ = {reinterpret_cast<const std::uint8_t*>(image), size};
+}
+
+std::span<const std::uint8_t> ElfFile::bytes_at(std::uint64_t address) const {
+  for (const Elf64_Phdr& segment : segments_) {
+    const std::uint64_t skipped = address - segment.p_vaddr;
+    if (segment.p_type != PT_LOAD || skipped >= segment.p_filesz) continue;
+    if (segment.p_offset > image_.size() || segment.p_filesz > image_.size() - segment.p_offset) break;
+    return image_.subspan(segment.p_offset + skipped, segment.p_filesz - skipped);
+  }
+  return {};
+}
+
+std::span<const std::uint8_t> ElfFile::build_id() const {
+  const void* bytes = nullptr;
+  const ssize_t size = dwelf_elf_gnu_build_id(elf(), &bytes);
+  return {static_cast<const std::uint8_t*>(bytes), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
+}
+
+std::vector<ElfFile::Symbol> ElfFile::symbols(int type) const {
+  std::vector<Symbol> found;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf(), section)) != nullptr;) {
+    const Elf64_Shdr* header = elf64_getshdr(section);
+    if (header == nullptr || header->sh_type != SHT_SYMTAB) continue;
+    const Elf_Data* data = elf_getdata(section, nullptr);
+    if (data == nullptr) continue;
+    const std::span table(static_cast<const Elf64_Sym*>(data->d_buf), data->d_size / sizeof(Elf64_Sym));
+    for (const Elf64_Sym& symbol : table) {
+      if (ELF64_ST_TYPE(symbol.st_info) != type || symbol.st_shndx == SHN_UNDEF) continue;
+      const char* name = elf_strptr(elf(), header->sh_link, symbol.st_name);
+      if (symbol.st_size == 0 || name == nullptr) continue;
+      found.push_back({{symbol.st_value, symbol.st_value + symbol.st_size}, name});
+    }
+  }
+  const auto start = [](const Symbol& symbol) { return symbol.range.begin; };
+  std::ranges::stable_sort(found, {}, start);
+  const auto is_alias = [&start](const Symbol& a, const Symbol& b) { return start(a) == start(b); };
+  found.erase(std::unique(found.begin(), found.end(), is_alias), found.end());
+  return found;
+}
+
+std::optional<std::uint64_t> ElfFile::unwind_index() const {
+  for (const Elf64_Phdr& segment : segments_) {
+    if (segment.p_type == PT_GNU_EH_FRAME) return segment.p_vaddr;
+  }
+  return std::nullopt;
+}
+
+std::vector<AddressRange> code_ranges(Dwarf_Die entry) {
+  std::vector<AddressRange> ranges;
+  Dwarf_Addr base = 0;
+  AddressRange range;
+  for (std::ptrdiff_t next = 0; (next = dwarf_ranges(&entry, next, &base, &range.begin, &range.end)) > 0;) {
+    // The linker gives discarded code the address 0 or 1, which is within the ELF header.
+    if (range.begin >= sizeof(Elf64_Ehdr) && range.begin < range.end) ranges.push_back(range);
+  }
+  return ranges;
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,52 @@
+// Read-only access to a program's file: its bytes by address, its functions and its DWARF.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shmcheck/sim/base/address_range.hpp"
+#include "shmcheck/traces/host/open_elf.hpp"
+
+namespace shmcheck::sim {
+
+class ElfFile : public host::OpenElf {
+ public:
+  struct Symbol {
+    AddressRange range;
+    std::string_view name;
+  };
+
+  /// Throws std::runtime_error if the file is no x86-64 ELF file.
+  explicit ElfFile(const std::string& path);
+
+  /// From `address` to the end of its segment; empty if the file has nothing there.
+  [[nodiscard]] std::span<const std::uint8_t> bytes_at(std::uint64_t address) const;
+
+  [[nodiscard]] std::span<const Elf64_Phdr> segments() const { return segments_; }
+  [[nodiscard]] std::uint64_t entry() const { return elf64_getehdr(elf())->e_entry; }
+
+  /// The GNU build id; empty if there is none.
+  [[nodiscard]] std::span<const std::uint8_t> build_id() const;
+
+  /// Both are sorted, one per address.
+  [[nodiscard]] std::vector<Symbol> functions() const { return symbols(STT_FUNC); }
+  [[nodiscard]] std::vector<Symbol> variables() const { return symbols(STT_OBJECT); }
+
+  /// The address of .eh_frame_hdr.
+  [[nodiscard]] std::optional<std::uint64_t> unwind_index() const;
+
+ private:
+  [[nodiscard]] std::vector<Symbol> symbols(int type) const;
+
+  std::span<const std::uint8_t> image_;
+  std::span<const Elf64_Phdr> segments_;
+};
+
+/// The code that a compile unit or function describes, less what the linker discarded.
+std::vector<AddressRange> code_ranges(Dwarf_Die entry);
+
+}  // namespace shmcheck::sim

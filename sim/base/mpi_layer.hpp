@@ -1,0 +1,36 @@
+// What passes between the monitor and the layer around a program's MPI calls, toolchain/library/mpi_layer.cc.
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+
+namespace shmcheck::sim::mpi {
+
+struct TypeFacts {
+  const MPIX_Type_block* blocks;
+  MPI_Aint block_count;
+  MPI_Aint extent;
+  MPI_Datatype element;
+  int is_committed;
+};
+
+/// Functions of the program that ask its MPI library. All but the first need valid handles.
+struct Queries {
+  std::uint64_t (*describe_type)(MPI_Datatype type, TypeFacts* facts);
+  /// These give the members' ranks in `MPI_COMM_WORLD`, and return their number.
+  std::uint64_t (*group_members)(MPI_Group group, int* ranks);
+  std::uint64_t (*communicator_members)(MPI_Comm communicator, int* ranks);
+  /// The address of a member's memory in the calling process, or 0.
+  std::uint64_t (*window_memory)(MPI_Win window, int rank);
+  std::uint64_t (*has_hint)(MPI_Info info, const char* key, const char* value);
+};
+
+}  // namespace shmcheck::sim::mpi
+
+extern "C" {
+/// The call goes on with `arguments` as the monitor leaves them. The caller's frames lie above `frame`.
+void __shmcheck_mpi_enter(const char* name, std::uint64_t* arguments,
+                          const shmcheck::sim::mpi::Queries* queries, const void* frame);
+void __shmcheck_mpi_leave(int code);
+}

@@ -1,0 +1,33 @@
+// How a program that was built for the simulator is told from any other file.
+#include "shmcheck/sim/base/program_mark.hpp"
+
+#include <gelf.h>
+
+#include "shmcheck/traces/host/open_elf.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+/// Null if there is none.
+const char* soname(Elf* elf) {
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_DYNAMIC) continue;
+    Elf_Data* entries = elf_getdata(section, nullptr);
+    GElf_Dyn entry;
+    for (int index = 0; gelf_getdyn(entries, index, &entry) != nullptr; ++index) {
+      if (entry.d_tag == DT_SONAME) return elf_strptr(elf, header.sh_link, entry.d_un.d_val);
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+bool has_program_mark(const std::string& path) {
+  const host::OpenElf file(path);
+  const char* name = soname(file.elf());
+  return name != nullptr && name == program_mark;
+}
+
+}  // namespace shmcheck::sim

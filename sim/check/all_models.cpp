@@ -1,0 +1,36 @@
+#include "shmcheck/sim/check/all_models.hpp"
+
+#include "shmcheck/sim/models/annotations/annotations.hpp"
+#include "shmcheck/sim/models/hooks/hooks.hpp"
+#include "shmcheck/sim/models/kernel/clocks.hpp"
+#include "shmcheck/sim/models/kernel/entropy.hpp"
+#include "shmcheck/sim/models/kernel/file_system.hpp"
+#include "shmcheck/sim/models/kernel/futexes/futexes.hpp"
+#include "shmcheck/sim/models/kernel/process.hpp"
+#include "shmcheck/sim/models/libc/libc.hpp"
+#include "shmcheck/sim/models/mpi/monitor.hpp"
+#include "shmcheck/sim/models/pmi/pmi.hpp"
+#include "shmcheck/sim/models/pthread/pthread.hpp"
+
+namespace shmcheck::sim {
+
+const Models& all_models() {
+  static const Models all = [] {
+    Models models{.start_rank = start_rank,
+                  .crash_process = crash_process,
+                  .stop_doomed_thread = stop_doomed_thread,
+                  .report_leaks = report_leaks,
+                  .judge_plain_access = mpi::judge_plain_access,
+                  .judge_atomic_access = mpi::judge_atomic_access,
+                  .judge_free = mpi::judge_free};
+    for (const auto add :
+         {add_access_hooks, add_atomic_hooks, add_loader_hooks, add_annotation_imports, add_syscall_import,
+          add_clock_imports, add_entropy_imports, add_file_imports, add_futex_imports, add_process_imports,
+          add_libc_imports, add_pthread_imports, mpi::add_imports, add_pmi_imports})
+      add(models.imports);
+    return models;
+  }();
+  return all;
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,278 @@
+// A whole check: its searches, their phases and the budget.
+#include "shmcheck/sim/check/check.hpp"
+
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "shmcheck/model/records/suppression.hpp"
+#include "shmcheck/model/records/verdict.hpp"
+#include "shmcheck/sim/api/threads.hpp"
+#include "shmcheck/sim/check/conclusion.hpp"
+#include "shmcheck/sim/check/deepening.hpp"
+#include "shmcheck/sim/check/phase.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+std::uint32_t processor_count() {
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  return std::max(CPU_COUNT(&allowed), 1);
+}
+
+constexpr double default_seconds = 10;
+
+using GivesUp = std::function<bool(const Progress&)>;
+bool never(const Progress& /*progress*/) { return false; }
+
+class Check {
+ public:
+  Check(const model::Job& job, const CheckOptions& options, model::Symbols& symbols)
+      : job_(job), options_(options), symbols_(symbols), programs_(read_programs(job)) {}
+
+  model::Report run() {
+    if (options_.search == Search::Auto) {
+      run_auto();
+    } else if (options_.search == Search::Exhaustive) {
+      search_ever_deeper(never);
+    } else {
+      sample(options_.search, options_.executions, never);
+    }
+    if (accident_.empty() && !is_exhausted_ && is_interrupted()) accident_ = "the check was interrupted";
+    model::Report report =
+        conclude(job_, programs_, options_, {tally_, is_exhausted_, accident_, turn_bound_}, symbols_);
+    report.seconds = elapsed();
+    return report;
+  }
+
+ private:
+  double elapsed() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+  bool has_spent(double share) const { return seconds_ && elapsed() >= *seconds_ * share; }
+  bool is_interrupted() const { return options_.stop != nullptr && *options_.stop; }
+  bool must_end() const { return tally_.failure || !accident_.empty() || is_interrupted() || has_spent(1); }
+
+  /// Whether the executions that are running have had their time to end.
+  bool is_overdue() {
+    if (is_interrupted() && !interrupted_at_) interrupted_at_ = elapsed();
+    if (interrupted_at_ && elapsed() > *interrupted_at_ + 1) return true;
+    // A thread that has fallen silent is a hang only after its limit, which is in processor time.
+    const double grace_seconds = std::max(10.0, 3 * (job_.limits.silence_ms / 1000.0));
+    return seconds_ && elapsed() > *seconds_ + grace_seconds;
+  }
+
+  std::optional<std::uint64_t> executions_left() const {
+    if (!options_.executions) return std::nullopt;
+    return *options_.executions - std::min(*options_.executions, spent_executions_);
+  }
+
+  // Sampling finds most bugs at once, wherever in the tree they are; a search goes corner by corner.
+  void run_auto() {
+    constexpr std::uint64_t brief_sample = 1000;
+    sample(Search::Pct, std::min(brief_sample, options_.executions.value_or(UINT64_MAX) / 10 + 1),
+           [&](const Progress&) { return has_spent(0.1); });
+    if (must_end()) return;
+    search_ever_deeper([&](const Progress& progress) {
+      if (!has_spent(0.4)) return false;
+      // The estimate is rough, and missing once the search has outgrown it.
+      const double available = *seconds_ - elapsed();
+      return has_spent(0.7) ? progress.seconds_left.value_or(*seconds_) > available
+                            : progress.seconds_left.value_or(0) > 4 * available;
+    });
+    // The search runs events again in other orders, in which a suppressed race can read another value and so
+    // lead elsewhere. Sampling never does.
+    if (tally_.failure && tally_.failure->finding.kind == model::BugKind::Unsupported &&
+        !tally_.race_rules.empty())
+      tally_.failure.reset();
+    if (!must_end() && (!is_exhausted_ || has_given_up_) && executions_left() != 0)
+      sample(Search::Pct, executions_left(), never);
+  }
+
+  void sample(Search search, std::optional<std::uint64_t> executions, const GivesUp& gives_up) {
+    const Tally sampled =
+        run_phase_of({job_, programs_, symbols_, search, executions, sampled_, shard()}, workers(), gives_up)
+            .tally;
+    const std::uint64_t earlier = tally_.complete;
+    add_unproved(sampled);
+    // Other workers have gone further, by how much depends on timing.
+    if (tally_.failure)
+      tally_.complete = earlier + tally_.failure->execution - std::min(sampled_, tally_.failure->execution);
+    sampled_ += sampled.complete + sampled.blocked + sampled.cut;
+  }
+
+  /// The count of a proof is that of its distinct executions.
+  void add_unproved(Tally more) {
+    spent_executions_ += more.complete;
+    if (is_exhausted_ && !more.failure)
+      more.complete = more.suppressed = more.spurious = more.blocked = more.cut = 0;
+    more.cuts = {};
+    tally_.add(more);
+  }
+
+  /// Searches again with a larger bound for as long as that would explore more, and the budget lasts.
+  void search_ever_deeper(const GivesUp& gives_up) {
+    Deepening deepening(job_.limits.loop_turns);
+    if (options_.shard) agree_on_bound(deepening);
+    for (;;) {
+      // Without a budget, a search runs to its end. But there may always be a deeper one.
+      const bool is_optional =
+          is_exhausted_ && !seconds_ && !options_.executions && !options_.needs_proof && !deepening.is_last();
+      const double deadline = std::max(default_seconds, 2 * first_round_seconds_);
+      const PhaseResult round = run_phase_of(
+          {job_, programs_, symbols_, Search::Exhaustive, executions_left(), 0, shard(), deepening.bound()},
+          workers(), [&](const Progress& progress) {
+            return gives_up(progress) || (is_optional && elapsed() > deadline);
+          });
+      if (first_round_seconds_ == 0) first_round_seconds_ = elapsed();
+      const Tally& found = round.tally;
+      const bool has_ended = round.is_finished && !found.failure && found.cut == 0;
+      has_given_up_ = !has_ended;
+      add_unproved(found);
+      if (!has_ended) return;
+      const auto is_shared = [&](std::uint32_t thread) {
+        return found.lessons.shared_stacks.contains(thread);
+      };
+      if (std::ranges::any_of(found.trusted_stacks, is_shared)) continue;
+      if (found.complete != 0 || options_.shard) {
+        is_exhausted_ = true;
+        turn_bound_ = deepening.bound();
+        tally_.complete = found.complete;
+        tally_.suppressed = found.suppressed;
+        tally_.spurious = found.spurious;
+        tally_.blocked = found.blocked;
+        tally_.cut = 0;
+        tally_.cuts = found.cuts;
+      }
+      if (options_.shard || must_end() || executions_left() == 0 || !deepening.go_deeper(found)) return;
+    }
+  }
+
+  /// Shards never hear from each other, so each makes the same short searches to find the bound.
+  void agree_on_bound(Deepening& deepening) {
+    constexpr std::uint64_t executions = 1000;
+    if (deepening.go_to_limit()) return;
+    for (bool is_small = true; is_small && !must_end();) {
+      const PhaseResult trial = run_phase_of(
+          {job_, programs_, symbols_, Search::Exhaustive, executions, 0, {}, deepening.bound()}, 1, never);
+      Deepening deeper = deepening;
+      is_small = !trial.tally.failure && trial.tally.complete > deepening.bound() / 4 &&
+                 deeper.go_deeper(trial.tally) && (trial.is_finished || deeper.is_last());
+      if (is_small) deepening = deeper;
+    }
+  }
+
+  model::Shard shard() const { return options_.shard.value_or(model::Shard()); }
+  std::uint32_t workers() const {
+    return options_.jobs != 0 ? options_.jobs : std::min(processor_count(), max_workers);
+  }
+
+  PhaseResult run_phase_of(Assignment assignment, std::uint32_t count, const GivesUp& gives_up) {
+    // Shards must divide a search alike, and none learns which stacks another has seen shared.
+    if (!options_.shard) assignment.lessons = tally_.lessons;
+    for (ThreadId thread = 0; options_.shard && thread < max_threads; ++thread)
+      assignment.lessons.shared_stacks.insert(thread);
+    const bool is_search = assignment.search == Search::Exhaustive;
+    const bool wants_estimate = is_search && (options_.on_progress || options_.search == Search::Auto);
+    for (;;) {
+      PhaseResult result = run_phase(assignment, count, wants_estimate, [&](const Progress& progress) {
+        show(progress, is_search);
+        if (is_overdue()) return Urge::Abandon;
+        return is_interrupted() || has_spent(1) || gives_up(progress) ? Urge::Stop : Urge::GoOn;
+      });
+      accident_ = result.accident;
+      const Premises& learnt = result.tally.lessons.premises;
+      if (result.tally.failure || !accident_.empty() || learnt == assignment.lessons.premises) return result;
+      assignment.lessons.premises = learnt;
+    }
+  }
+
+  void show(const Progress& phase, bool is_search) {
+    constexpr double period_seconds = 0.2;
+    if (!options_.on_progress || elapsed() < shown_at_ + period_seconds) return;
+    shown_at_ = elapsed();
+    Progress progress{spent_executions_ + phase.executions, shown_at_, phase.seconds_left};
+    if (seconds_ && !is_search)
+      progress.seconds_left = std::min(*seconds_ - shown_at_, phase.seconds_left.value_or(*seconds_));
+    options_.on_progress(progress);
+  }
+
+  Clock::time_point start_ = Clock::now();
+  const model::Job& job_;
+  const CheckOptions& options_;
+  model::Symbols& symbols_;
+  Programs programs_;
+  const std::optional<double>& seconds_ = options_.seconds;
+  Tally tally_;
+  std::uint64_t sampled_ = 0;
+  std::uint64_t spent_executions_ = 0;
+  /// A search has ended, with this bound; and whether the latest one did not.
+  bool is_exhausted_ = false;
+  std::uint32_t turn_bound_ = 0;
+  bool has_given_up_ = false;
+  double first_round_seconds_ = 0;
+  std::string accident_;
+  double shown_at_ = 0;
+  std::optional<double> interrupted_at_;
+};
+
+/// With the default budget, and with a shard's share of the executions to sample.
+CheckOptions with_budget(CheckOptions options) {
+  if (options.search == Search::Exhaustive) return options;
+  if (!options.seconds && !options.executions) options.seconds = default_seconds;
+  if (options.shard && options.executions) {
+    const auto [index, count] = *options.shard;
+    options.executions = *options.executions / count + (index < *options.executions % count ? 1 : 0);
+  }
+  return options;
+}
+
+/// An execution ends at its finding, and may hide another behind it. So each search starts afresh, and
+/// passes over all that the earlier ones found.
+void keep_going(model::Report& report, model::Job job, CheckOptions options, model::Symbols& symbols) {
+  constexpr std::size_t most_findings = 100;
+  const std::optional<double> budget = options.seconds;
+  report.assumptions.emplace_back("A finding may follow from an earlier one, or be hidden by it.");
+  for (const model::Report* latest = &report;; latest = &report.further.back()) {
+    const model::Suppression rule = suppression_for(*latest->trace);
+    if (budget) options.seconds = *budget - report.seconds;
+    if (std::ranges::count(job.suppressions, rule) != 0) {
+      report.unfinished = "the check cannot get past '" + rule_text(rule) + "'";
+    } else if (report.further.size() + 1 == most_findings) {
+      report.unfinished = fmt::format("the check stops at {} findings", most_findings);
+    } else if (budget && *options.seconds <= 0) {
+      report.unfinished = "no time was left to look for more findings";
+    }
+    if (!report.unfinished.empty()) return;
+
+    job.suppressions.push_back(rule);
+    // What the earlier findings hide may include marks.
+    options.optional_marks = {"*"};
+    model::Report next = Check(job, options, symbols).run();
+    report.seconds += next.seconds;
+    for (std::size_t index = 0; index < report.suppressions.size(); ++index)
+      report.suppressions[index].used |= next.suppressions[index].used;
+    add_marks(report.marks, next.marks);
+    if (!next.trace) {
+      report.unfinished = next.unfinished;
+      return;
+    }
+    report.further.push_back(std::move(next));
+  }
+}
+
+}  // namespace
+
+model::Report check(const model::Job& job, const CheckOptions& options, model::Symbols& symbols) {
+  if (options.jobs > max_workers)
+    throw std::runtime_error(fmt::format("a check has at most {} jobs", max_workers));
+  const CheckOptions budgeted = with_budget(options);
+  model::Report report = Check(job, budgeted, symbols).run();
+  if (options.keep_going && report.trace) keep_going(report, job, budgeted, symbols);
+  return report;
+}
+
+}  // namespace shmcheck::sim

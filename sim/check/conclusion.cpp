@@ -1,0 +1,124 @@
+#include "shmcheck/sim/check/conclusion.hpp"
+
+#include <fmt/core.h>
+
+#include "shmcheck/model/records/suppression.hpp"
+#include "shmcheck/model/records/verdict.hpp"
+#include "shmcheck/model/text/glob.hpp"
+#include "shmcheck/sim/check/all_models.hpp"
+#include "shmcheck/sim/check/assumptions.hpp"
+#include "shmcheck/sim/check/shrink.hpp"
+#include "shmcheck/sim/load/blind_spots.hpp"
+#include "shmcheck/sim/models/annotations/annotations.hpp"
+#include "shmcheck/sim/search/exhaustive.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+model::Trace explain(const model::Job& job, const Programs& programs, const Failure& failure,
+                     const std::atomic<bool>* stop, model::Symbols& symbols) {
+  Simulator simulator(job, programs, all_models(), &symbols);
+  const model::BugKind kind = failure.finding.kind;
+  const model::Script shrunk = shrink(simulator, job, failure.script, failure.finding, stop, symbols);
+  model::Trace trace = simulator.record(shrunk, kind, symbols);
+  // Shrinking takes less trouble to rule out a long loop.
+  if (!trace.finding && shrunk != failure.script) trace = simulator.record(failure.script, kind, symbols);
+  if (!trace.finding) {
+    trace.finding = {model::BugKind::Unsupported, kind == model::BugKind::Unsupported
+                                                      ? failure.finding.message
+                                                      : "an execution failed (" + failure.finding.message +
+                                                            ") but did not fail when it was run again"};
+  }
+  return trace;
+}
+
+std::vector<model::Mark> marks_of(const Programs& programs, const CheckOptions& options, const Tally& tally) {
+  std::set<std::string, std::less<>> declared;
+  for (const auto& program : programs) {
+    for (const std::string_view name : required_marks(*program)) declared.emplace(name);
+  }
+  std::set<std::string, std::less<>> names = tally.marks;
+  names.insert(declared.begin(), declared.end());
+  std::vector<model::Mark> marks;
+  for (const std::string& name : names) {
+    const bool is_optional = model::fits_any(options.optional_marks, name);
+    marks.push_back({name, declared.contains(name) && !is_optional, tally.marks.contains(name)});
+  }
+  return marks;
+}
+
+void add_suppressions(const model::Job& job, const Tally& tally, model::Summary& summary) {
+  for (std::uint32_t index = 0; index < job.suppressions.size(); ++index) {
+    const std::string rule = rule_text(job.suppressions[index]);
+    const bool has_hidden_race = tally.race_rules.contains(index);
+    const bool has_ended = tally.ending_rules.contains(index);
+    summary.suppressions.push_back({rule, has_hidden_race || has_ended});
+    if (has_hidden_race) {
+      summary.assumptions.push_back(fmt::format(
+          "The races of '{}' are ignored; not every value that they could read is explored.", rule));
+    }
+    if (has_ended) {
+      summary.assumptions.push_back(
+          fmt::format("Executions end at the findings of '{}'; what lies behind is not explored.", rule));
+    }
+  }
+  if (tally.suppressed != 0 && tally.suppressed == tally.complete)
+    summary.assumptions.emplace_back("Every execution ended at a finding.");
+}
+
+std::string loop_sentence(std::uint32_t turn_bound) {
+  return fmt::format(
+      "Peers act in each of a loop's first {} turns. After those it runs on alone, and is taken to wait if "
+      "it "
+      "does not end within {} calls.",
+      turn_bound, Exhaustive::look_ahead_limit_for(turn_bound));
+}
+
+std::string why_unfinished(const model::Job& job, const CheckOptions& options, const SearchResult& result) {
+  if (!result.accident.empty()) return result.accident;
+  const Tally& tally = result.tally;
+  const bool is_search = options.search == Search::Exhaustive;
+  if (tally.cut != 0 && (is_search || tally.complete == 0))
+    return fmt::format("an execution did not end within the limit of {} events", job.limits.events);
+  // A search in which every execution is blocked ends, but exhausts nothing.
+  const bool may_have_ended = tally.complete == 0 && !options.shard;
+  return is_search && !result.is_exhausted && !may_have_ended ? "the search did not end within its budget"
+                                                              : "";
+}
+
+}  // namespace
+
+model::Report conclude(const model::Job& job, const Programs& programs, const CheckOptions& options,
+                       const SearchResult& result, model::Symbols& symbols) {
+  const Tally& tally = result.tally;
+  model::Summary summary{.executions = tally.complete,
+                         .spurious = tally.spurious,
+                         .blocked = tally.blocked,
+                         .assumptions = assumptions_of(job, tally.assumptions),
+                         .fault_sites = tally.fault_sites,
+                         .marks = marks_of(programs, options, tally)};
+  add_blind_spots(programs, summary.assumptions);
+  add_suppressions(job, tally, summary);
+  if (options.shard) {
+    summary.shard = {*options.shard, result.is_exhausted,
+                     result.is_exhausted ? fmt::format("{:016x}", tally.partition) : ""};
+    summary.assumptions.push_back(shard_sentence(*options.shard));
+  }
+  if (tally.failure) {
+    ++summary.executions;
+    return report_of(std::move(summary), explain(job, programs, *tally.failure, options.stop, symbols));
+  }
+
+  if (result.is_exhausted) summary.cuts.assign(tally.cuts.reasons.begin(), tally.cuts.reasons.end());
+  if (result.is_exhausted && tally.cuts.longest_loop != 0)
+    summary.assumptions.push_back(loop_sentence(result.turn_bound));
+  summary.unfinished = why_unfinished(job, options, result);
+  judge_without_findings(summary, result.is_exhausted, std::to_string(job.seed));
+  if (tally.cut != 0) {
+    summary.assumptions.push_back(
+        fmt::format("{} more were cut short at the limit of {} events.", tally.cut, job.limits.events));
+  }
+  return {std::move(summary)};
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,155 @@
+// Running a trace again, and holding the new execution to the record.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <tuple>
+
+#include "shmcheck/sim/check/all_models.hpp"
+#include "shmcheck/sim/check/assumptions.hpp"
+#include "shmcheck/sim/check/check.hpp"
+#include "shmcheck/sim/run/scripted.hpp"
+#include "shmcheck/sim/run/simulator.hpp"
+#include "shmcheck/sim/space/layout.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+/// Leaves out what depends on the source files at hand, and how long a loop was followed.
+auto substance(const model::Step& step) {
+  return std::tie(step.lane, step.kind, step.operation, step.read, step.written);
+}
+
+std::optional<model::BugKind> kind_of(const model::Trace& trace) {
+  return trace.finding ? std::optional(trace.finding->kind) : std::nullopt;
+}
+
+void require_same(const model::Trace& recorded, const model::Trace& repeated) {
+  // Where a thread that never ends was stopped, and so how far it got, depends on the machine's speed.
+  const auto is_comparable = [&](const model::Step& step) {
+    const bool is_plain = step.kind == model::StepKind::PlainRead || step.kind == model::StepKind::PlainWrite;
+    return !is_plain || kind_of(recorded) != model::BugKind::Hang;
+  };
+  auto old_step = recorded.steps.begin();
+  auto new_step = repeated.steps.begin();
+  for (; !recorded.steps.empty(); ++old_step, ++new_step) {
+    old_step = std::find_if(old_step, recorded.steps.end(), is_comparable);
+    new_step = std::find_if(new_step, repeated.steps.end(), is_comparable);
+    if (old_step == recorded.steps.end() && new_step == repeated.steps.end()) break;
+    if (old_step == recorded.steps.end() || new_step == repeated.steps.end() ||
+        substance(*old_step) != substance(*new_step)) {
+      throw std::runtime_error(fmt::format("the execution diverges from the trace at step {}",
+                                           old_step - recorded.steps.begin() + 1));
+    }
+  }
+  if (kind_of(recorded) != kind_of(repeated))
+    throw std::runtime_error("the execution does not end as the trace does");
+}
+
+model::Report report_of_run(model::Trace trace, const Simulator& simulator) {
+  const std::vector<std::string> met = simulator.assumptions();
+  model::Summary summary{.executions = 1, .assumptions = assumptions_of(trace.job, {met.begin(), met.end()})};
+  return report_of(std::move(summary), std::move(trace));
+}
+
+/// Whether the execution has events that a trace of version 1 lacks, or has in other places.
+bool has_newer_events(const model::Graph& graph, const model::Job& job) {
+  for (model::EventId id = 0; id < graph.size(); ++id) {
+    const model::Event& event = graph[id];
+    if (event.clock || event.spurious || event.slept_ms != 0 || event.kind == model::EventKind::Loop)
+      return true;
+  }
+  return std::ranges::count(job.faults, model::Fault::Timeouts) != 0;
+}
+
+/// The choices of an older trace may no longer lead to its finding. Then a short search looks for that.
+model::Trace migrate(model::Trace trace, const model::Job& job, model::Symbols& symbols) {
+  bool is_exact = true;
+  bool is_found = false;
+  {
+    Simulator simulator(job, read_programs(job), all_models(), &symbols);
+    Scripted strategy(trace.choices, Scripted::Origin::Version1);
+    is_found = simulator.run(strategy) == Outcome::Finding && kind_of(trace) == simulator.finding().kind;
+    is_exact = !has_newer_events(strategy.graph(), job);
+    if (!is_exact || is_found) trace.choices = simulator.script();
+  }
+  trace.version = model::trace_version;
+  if (is_exact) return trace;
+  if (!is_found && trace.finding) {
+    constexpr std::uint64_t executions = 20'000;
+    const model::Report searched = check(job, {.executions = executions, .jobs = 1}, symbols);
+    if (searched.trace && kind_of(*searched.trace) == kind_of(trace)) trace.choices = searched.trace->choices;
+  }
+  // They describe the execution as it was.
+  trace.steps.clear();
+  return trace;
+}
+
+/// A regression test: the trace only guides the schedule.
+model::Report follow(const model::Trace& trace, const model::Job& job, const ReplayOptions& options,
+                     model::Symbols& symbols) {
+  Simulator simulator(job, read_programs(job), all_models(), &symbols);
+  Scripted strategy(trace.choices, Scripted::Origin::Other);
+  const Outcome outcome = simulator.run(strategy);
+  const model::Script taken = simulator.script();
+  std::optional<model::BugKind> kind;
+  if (outcome == Outcome::Finding) kind = simulator.finding().kind;
+
+  model::Report report =
+      report_of_run(simulator.record(taken, kind, symbols, options.trap_at_failure), simulator);
+  if (outcome != Outcome::Complete && !report.trace->finding)
+    report.unfinished = "the execution did not run to its end";
+  report.assumptions.push_back(fmt::format(
+      "Only one execution was explored; it took the first {} of the trace's {} choices.",
+      std::ranges::mismatch(trace.choices, taken).in1 - trace.choices.begin(), trace.choices.size()));
+  return report;
+}
+
+/// The trace's job, with the programs that are to run.
+model::Job job_for(const model::Trace& trace, const ReplayOptions& options) {
+  model::Job job = trace.job;
+  if (options.programs.empty()) {
+    const std::vector<std::string> ids = build_ids(job);
+    for (std::size_t index = 0; index < ids.size(); ++index) {
+      if (index < trace.build_ids.size() && ids[index] == trace.build_ids[index]) continue;
+      throw std::runtime_error(
+          job.commands[index].program +
+          " has been rebuilt since the trace was made; check it again, or name it with --program");
+    }
+  } else if (options.programs.size() != job.commands.size()) {
+    throw std::runtime_error(fmt::format("the trace has {} programs, but --program names {}",
+                                         job.commands.size(), options.programs.size()));
+  }
+  for (std::size_t index = 0; index < options.programs.size(); ++index)
+    job.commands[index].program = options.programs[index];
+  return job;
+}
+
+model::Report repeat(const model::Trace& trace, const ReplayOptions& options, model::Symbols& symbols) {
+  Simulator simulator(trace.job, read_programs(trace.job), all_models(), &symbols);
+  model::Trace repeated = simulator.record(trace.choices, kind_of(trace), symbols, options.trap_at_failure);
+  require_same(trace, repeated);
+  return report_of_run(std::move(repeated), simulator);
+}
+
+}  // namespace
+
+model::Report replay(const model::Trace& stored, const ReplayOptions& options, model::Symbols& symbols) {
+  const auto start = std::chrono::steady_clock::now();
+  const model::Job job = job_for(stored, options);
+  const model::Trace trace = stored.version == model::trace_version ? stored : migrate(stored, job, symbols);
+  model::Report report =
+      options.programs.empty() ? repeat(trace, options, symbols) : follow(trace, job, options, symbols);
+  report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return report;
+}
+
+std::vector<std::string> build_ids(const model::Job& job) {
+  std::vector<std::string> ids;
+  for (const auto& program : read_programs(job)) ids.push_back(program->build_id);
+  return ids;
+}
+
+std::uint64_t load_bias(std::uint32_t rank) { return layout::address_of(rank, layout::image); }
+
+}  // namespace shmcheck::sim

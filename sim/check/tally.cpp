@@ -1,0 +1,57 @@
+#include "shmcheck/sim/check/tally.hpp"
+
+#include "shmcheck/model/records/verdict.hpp"
+#include "shmcheck/sim/base/archive.hpp"
+
+namespace shmcheck::sim {
+
+static void transfer(Archive& archive, Failure& failure) {
+  archive(failure.execution, failure.finding.kind, failure.finding.message, failure.script);
+}
+
+static void transfer(Archive& archive, model::FaultSite& site) {
+  archive(site.fault, site.operation, site.site.file, site.site.function, site.site.line, site.reached,
+          site.fired);
+}
+
+static void transfer(Archive& archive, Tally& tally) {
+  Lessons& lessons = tally.lessons;
+  archive(tally.complete, tally.suppressed, tally.spurious, tally.blocked, tally.cut, tally.failure,
+          tally.assumptions, tally.cuts.reasons, tally.cuts.longest_loop, lessons.endless_loops,
+          lessons.shared_stacks, lessons.premises.contended_stack_words, lessons.premises.looks_fully_ahead,
+          tally.trusted_stacks, tally.fault_sites, tally.marks, tally.race_rules, tally.ending_rules,
+          tally.partition);
+}
+
+void Tally::add(const Tally& other) {
+  complete += other.complete;
+  suppressed += other.suppressed;
+  spurious += other.spurious;
+  blocked += other.blocked;
+  cut += other.cut;
+  if (other.failure && (!failure || other.failure->execution < failure->execution)) failure = other.failure;
+  assumptions.insert(other.assumptions.begin(), other.assumptions.end());
+  cuts.reasons.insert(other.cuts.reasons.begin(), other.cuts.reasons.end());
+  cuts.longest_loop = std::max(cuts.longest_loop, other.cuts.longest_loop);
+  for (const auto& [loop, seen] : other.lessons.endless_loops) {
+    if (seen.calls_followed > lessons.endless_loops[loop].calls_followed) lessons.endless_loops[loop] = seen;
+  }
+  lessons.premises.add(other.lessons.premises);
+  lessons.shared_stacks.insert(other.lessons.shared_stacks.begin(), other.lessons.shared_stacks.end());
+  trusted_stacks.insert(other.trusted_stacks.begin(), other.trusted_stacks.end());
+  add_fault_sites(fault_sites, other.fault_sites);
+  marks.insert(other.marks.begin(), other.marks.end());
+  race_rules.insert(other.race_rules.begin(), other.race_rules.end());
+  ending_rules.insert(other.ending_rules.begin(), other.ending_rules.end());
+  partition |= other.partition;
+}
+
+std::vector<std::byte> Tally::serialise() const { return Archive::write(*this); }
+
+Tally Tally::deserialise(std::span<const std::byte> bytes) {
+  Tally tally;
+  Archive::read(bytes, tally);
+  return tally;
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,51 @@
+// What some part of a search has found, in a form that adds up and can be sent between processes.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "shmcheck/model/records/report.hpp"
+#include "shmcheck/sim/run/core/lessons.hpp"
+#include "shmcheck/sim/run/waiting/cuts.hpp"
+
+namespace shmcheck::sim {
+
+struct Failure {
+  /// Of several failures, the one with the least of these is reported.
+  std::uint64_t execution = 0;
+  /// Without steps.
+  model::Finding finding;
+  model::Script script;
+};
+
+struct Tally {
+  std::uint64_t complete = 0;
+  /// Those of `complete` that ended at a suppressed finding.
+  std::uint64_t suppressed = 0;
+  std::uint64_t spurious = 0;
+  std::uint64_t blocked = 0;
+  std::uint64_t cut = 0;
+  std::optional<Failure> failure;
+  std::set<std::string> assumptions;
+  Cuts cuts;
+  Lessons lessons;
+  std::set<std::uint32_t> trusted_stacks;
+  std::vector<model::FaultSite> fault_sites;
+  std::set<std::string, std::less<>> marks;
+  /// The indices of the suppressions that is_suppressed a race, and of those that matched an execution's end.
+  std::set<std::uint32_t> race_rules;
+  std::set<std::uint32_t> ending_rules;
+  /// The digest of a shard's `Partition`, from the worker that made it; otherwise 0.
+  std::uint64_t partition = 0;
+
+  void add(const Tally& other);
+
+  std::vector<std::byte> serialise() const;
+  static Tally deserialise(std::span<const std::byte> bytes);
+};
+
+}  // namespace shmcheck::sim

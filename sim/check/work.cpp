@@ -1,0 +1,208 @@
+#include "shmcheck/sim/check/work.hpp"
+
+#include <chrono>
+#include <map>
+#include <thread>
+
+#include "shmcheck/sim/check/all_models.hpp"
+#include "shmcheck/sim/check/suppressed.hpp"
+#include "shmcheck/sim/check/tally.hpp"
+#include "shmcheck/sim/models/annotations/annotations.hpp"
+#include "shmcheck/sim/run/simulator.hpp"
+#include "shmcheck/sim/search/exhaustive.hpp"
+#include "shmcheck/sim/search/partition.hpp"
+#include "shmcheck/sim/search/sampler.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+constexpr auto relaxed = std::memory_order_relaxed;
+
+class Worker {
+ public:
+  Worker(const Assignment& assignment, std::uint32_t number, WorkerCounters& counters, const Channel& channel)
+      : assignment_(assignment),
+        number_(number),
+        counters_(counters),
+        channel_(channel),
+        simulator_(assignment.job, assignment.programs, all_models(), &assignment.symbols) {
+    simulator_.lessons() = assignment.lessons;
+  }
+
+  // Whichever worker runs an execution, it is the same one, and the first that fails is reported.
+  void sample() {
+    const std::unique_ptr<Sampler> sampler = assignment_.search == Search::Pct
+                                                 ? make_pct_sampler(assignment_.job)
+                                                 : make_random_sampler(assignment_.job);
+    sampler->begin(0);
+    count(simulator_.run(*sampler), 0,
+          number_ == 0 && assignment_.first_execution == 0 && assignment_.shard.index == 0);
+    constexpr std::uint64_t batch = 16;
+    while (!tally_.failure) {
+      const std::uint64_t first = counters_.next_execution.fetch_add(batch, relaxed);
+      for (std::uint64_t execution = first; execution < first + batch && !tally_.failure; ++execution) {
+        if (execution >= counters_.end_execution.load(relaxed) || counters_.stop.load(relaxed)) return;
+        const std::uint64_t among_all = execution * assignment_.shard.count + assignment_.shard.index;
+        if (among_all == 0) continue;
+        sampler->begin(among_all);
+        count(simulator_.run(*sampler), execution);
+      }
+    }
+    std::uint64_t end = counters_.end_execution;
+    while (end > tally_.failure->execution &&
+           !counters_.end_execution.compare_exchange_weak(end, tally_.failure->execution)) {
+    }
+  }
+
+  void search() {
+    Exhaustive search(assignment_.job.memory_model, assignment_.turn_bound);
+    const bool starts = number_ == 0 && (assignment_.shard.count == 1 || take_own_part(search));
+    for (bool has_work = starts; !counters_.stop; has_work = search.advance()) {
+      if (has_work) {
+        judge(simulator_.run(search));
+        // A small search stays with one worker, so that it finds the same bug every time.
+        constexpr std::uint64_t runs_before_sharing = 1000;
+        if (counters_.hungry.load(relaxed) > 0 && (number_ != 0 || runs_ > runs_before_sharing))
+          share(search);
+        continue;
+      }
+      channel_.send(Message::Kind::Idle);
+      const std::optional<Message> work = channel_.receive();
+      if (!work) return;
+      search.take_work(work->bytes);
+    }
+  }
+
+  void report() {
+    const std::vector<std::string> assumptions = simulator_.assumptions();
+    tally_.assumptions.insert(assumptions.begin(), assumptions.end());
+    tally_.cuts = simulator_.take_cuts();
+    tally_.lessons = simulator_.lessons();
+    tally_.lessons.premises.add(simulator_.missed_premises());
+    tally_.trusted_stacks = simulator_.trusted_stacks();
+    tally_.fault_sites = simulator_.fault_sites();
+    tally_.race_rules = simulator_.race_rules();
+    channel_.send(Message::Kind::Result, tally_.serialise());
+  }
+
+ private:
+  /// Hands this shard's pieces to the parent, to give out. True if `search` is left with work.
+  bool take_own_part(Exhaustive& search) {
+    // Every shard runs the top of the tree, and they take turns to count each outcome.
+    std::map<Outcome, std::uint64_t> seen;
+    const Partition partition = divide(search, assignment_.shard, [&] {
+      const Outcome outcome = simulator_.run(search);
+      judge(outcome, seen[outcome]++ % assignment_.shard.count == assignment_.shard.index);
+      return !counters_.stop;
+    });
+    tally_.partition = partition.digest;
+    for (const std::vector<std::byte>& piece : partition.pieces) {
+      --counters_.hungry;
+      channel_.send(Message::Kind::Work, piece);
+    }
+    return partition.keeps_rest;
+  }
+
+  /// Counts a run of an exhaustive search, and stops the search if it must end.
+  void judge(Outcome outcome, bool is_own = true) {
+    // One more than the budget shows that the budget was too small.
+    const bool is_over = (outcome == Outcome::Complete || outcome == Outcome::Finding) && is_own &&
+                         !simulator_.was_spurious() && assignment_.executions &&
+                         counters_.sum(&WorkerCounters::Counts::complete) >= *assignment_.executions;
+    count(outcome, 0, is_own && !is_over);
+    // Below an execution without end lies a search without end.
+    if (is_over || tally_.failure || outcome == Outcome::Cut) counters_.stop = true;
+  }
+
+  void share(Exhaustive& search) {
+    const std::vector<std::byte> work =
+        counters_.hungry.fetch_sub(1) > 0 ? search.give_work() : std::vector<std::byte>();
+    if (work.empty()) {
+      ++counters_.hungry;
+    } else {
+      channel_.send(Message::Kind::Work, work);
+    }
+  }
+
+  /// What an execution shows is kept even if it `is_counted` elsewhere.
+  void count(Outcome outcome, std::uint64_t execution, bool is_counted = true) {
+    if (simulator_.missed_premises() != Premises()) return void(counters_.stop = true);
+    if (outcome != Outcome::Inconsistent) {
+      for (const std::string_view mark : reached_marks()) {
+        if (!tally_.marks.contains(mark)) tally_.marks.emplace(mark);
+      }
+    }
+    if (outcome == Outcome::Finding && !is_suppressed(execution)) return;
+    if (!is_counted) return;
+    counters_.counts[number_].runs.store(++runs_, relaxed);
+    if (outcome == Outcome::Complete && assignment_.search == Search::Exhaustive && simulator_.was_spurious())
+      return void(++tally_.spurious);
+    if (outcome == Outcome::Complete || outcome == Outcome::Finding)
+      counters_.counts[number_].complete.store(++tally_.complete, relaxed);
+    if (outcome == Outcome::Finding) ++tally_.suppressed;
+    if (outcome == Outcome::Blocked) ++tally_.blocked;
+    if (outcome == Outcome::Cut) ++tally_.cut;
+  }
+
+  /// Notes the rule that matches the latest run's finding, or else the failure.
+  bool is_suppressed(std::uint64_t execution) {
+    Failure failure{execution, simulator_.finding(), simulator_.script()};
+    const auto rule = suppression_of_finding(simulator_, assignment_.job, assignment_.symbols);
+    if (rule) {
+      tally_.ending_rules.insert(*rule);
+    } else {
+      tally_.failure = std::move(failure);
+    }
+    return rule.has_value();
+  }
+
+  const Assignment& assignment_;
+  std::uint32_t number_;
+  WorkerCounters& counters_;
+  const Channel& channel_;
+  Simulator simulator_;
+  Tally tally_;
+  std::uint64_t runs_ = 0;
+};
+
+/// Knuth's estimator (Mathematics of Computation, 1975): one random path down the tree of runs.
+double probe_size(Simulator& simulator, Exhaustive& search, Random& random) {
+  search.restart();
+  double runs = 0;
+  double weight = 1;
+  do {
+    runs += weight;
+    simulator.run(search);
+    weight *= static_cast<double>(search.keep_one(random));
+  } while (weight > 0 && search.advance());
+  return runs;
+}
+
+}  // namespace
+
+void work(const Assignment& assignment, std::uint32_t worker, WorkerCounters& counters,
+          const Channel& channel) {
+  Worker self(assignment, worker, counters, channel);
+  assignment.search == Search::Exhaustive ? self.search() : self.sample();
+  self.report();
+}
+
+void estimate(const Assignment& assignment, WorkerCounters& counters) {
+  using namespace std::chrono_literals;
+  using Clock = std::chrono::steady_clock;
+  std::this_thread::sleep_for(300ms);
+  Simulator simulator(assignment.job, assignment.programs, all_models(), &assignment.symbols);
+  simulator.lessons() = assignment.lessons;
+  Exhaustive search(assignment.job.memory_model, assignment.turn_bound);
+  Random random(assignment.job.seed);
+  double total = 0;
+  double probes = 0;
+  for (auto pause = 1s;; pause *= 2) {
+    for (const auto end = Clock::now() + 100ms; Clock::now() < end; ++probes)
+      total += probe_size(simulator, search, random);
+    counters.estimated_runs = total / probes / assignment.shard.count;
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+}  // namespace shmcheck::sim

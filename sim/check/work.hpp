@@ -1,0 +1,36 @@
+// What a worker process does.
+#pragma once
+
+#include "shmcheck/sim/check/check.hpp"
+#include "shmcheck/sim/check/worker_counters.hpp"
+#include "shmcheck/sim/check/workers.hpp"
+#include "shmcheck/sim/load/program.hpp"
+#include "shmcheck/sim/run/core/lessons.hpp"
+
+namespace shmcheck::sim {
+
+struct Assignment {
+  const model::Job& job;
+  const Programs& programs;
+  model::Symbols& symbols;
+  /// Not `Auto`.
+  Search search;
+  std::optional<std::uint64_t> executions;
+  /// Sampling: where the numbers of its executions start. A shard numbers only its own.
+  std::uint64_t first_execution = 0;
+  /// The whole check is shard 0 of 1.
+  model::Shard shard;
+  /// Of an exhaustive search.
+  std::uint32_t turn_bound = 0;
+  Lessons lessons{};
+};
+
+/// Ends by sending a `Result`, which holds a `Tally`. In an exhaustive search, worker 0 starts with all
+/// the work; a worker sends `Work` when others are hungry, and `Idle` when it has none.
+void work(const Assignment& assignment, std::uint32_t worker, WorkerCounters& counters,
+          const Channel& channel);
+
+/// Now and then estimates the size of the exhaustive search, until it is killed.
+void estimate(const Assignment& assignment, WorkerCounters& counters);
+
+}  // namespace shmcheck::sim

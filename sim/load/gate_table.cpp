@@ -1,0 +1,23 @@
+#include "shmcheck/sim/load/gate_table.hpp"
+
+#include <sys/mman.h>
+
+#include "shmcheck/sim/arch/gate.hpp"
+#include "shmcheck/sim/space/layout.hpp"
+
+namespace shmcheck::sim {
+
+GateTable::GateTable(const Imports& imports)
+    : imports_(imports), pages_(layout::gates, layout::gates_bytes, PROT_READ | PROT_WRITE | PROT_EXEC) {}
+
+std::uint64_t GateTable::entry_for(const Import& model) {
+  const auto [entry, is_new] =
+      entries_.try_emplace(model.target, layout::gates + entries_.size() * gate_entry_bytes);
+  auto* enter = model.kind == Import::Kind::WideModel    ? shmcheck_enter_wide
+                : model.kind == Import::Kind::AccessHook ? shmcheck_enter_access
+                                                         : shmcheck_enter;
+  if (is_new) write_gate_entry(entry->second, enter, model.target);
+  return entry->second;
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,43 @@
+// Files, descriptors and mappings, as the other parts of the simulated system see them.
+#pragma once
+
+#include <sys/stat.h>
+#include <sys/types.h>
+
+#include <cstddef>
+
+#include "shmcheck/sim/base/function_ref.hpp"
+#include "shmcheck/sim/load/imports.hpp"
+
+namespace shmcheck::sim {
+
+void add_file_imports(Imports& imports);
+
+// For streams. They behave as the system calls do, on pointers into the program's memory.
+int open_file(const char* path, int flags, mode_t mode);
+int close_descriptor(int descriptor);
+ssize_t read_descriptor(int descriptor, void* buffer, std::size_t size);
+ssize_t write_descriptor(int descriptor, const void* buffer, std::size_t size);
+off_t seek_descriptor(int descriptor, off_t offset, int whence);
+
+/// Whether writes to it only become the process's captured output.
+bool is_captured_output(int descriptor);
+
+// For named semaphores. The caller has begun the call, and `shm_name` is the model's own string.
+/// Maps the one-page object /dev/shm/`shm_name`. A new one is sized and initialised before its name appears.
+/// Null, with `errno`, on failure.
+void* open_named_page(const char* shm_name, int flags, mode_t mode, FunctionRef<void(void*)> initialise);
+int unlink_shm_name(const char* shm_name);
+
+/// In a new rank: 0 is empty, 1 and 2 are captured.
+void open_standard_descriptors();
+/// In the parent, just before `fork` copies its locals; then in the child.
+void prepare_descriptors_for_fork();
+void adopt_descriptors_after_fork();
+/// At the end of a process, however it ends.
+void close_all_descriptors();
+
+/// Once every process has ended, outside any thread: ends with a finding if a named object is left.
+void report_leaks();
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,51 @@
+// The entry points of the file system's calls, and their wording in a trace.
+#include "shmcheck/sim/models/kernel/files/calls.hpp"
+
+#include <cstring>
+#include <string>
+
+#include "shmcheck/sim/models/kernel/file_system.hpp"
+
+namespace shmcheck::sim {
+
+void add_file_imports(Imports& imports) {
+  files::add_open_calls(imports);
+  files::add_name_calls(imports);
+  files::add_descriptor_calls(imports);
+  files::add_transfer_calls(imports);
+  files::add_attribute_calls(imports);
+  files::add_mapping_calls(imports);
+  files::add_advice_calls(imports);
+  files::add_lock_calls(imports);
+  files::add_pipe_calls(imports);
+  files::add_poll_calls(imports);
+  files::add_counter_calls(imports);
+  files::add_key_calls(imports);
+  files::add_segment_calls(imports);
+  files::add_semaphore_set_calls(imports);
+}
+
+namespace files {
+
+void describe_call(Result result, fmt::string_view format, fmt::format_args arguments) {
+  if (result >= 0) {
+    describe("({}) = {}", fmt::vformat(format, arguments), result);
+  } else {
+    describe("({}) = -1 {}", fmt::vformat(format, arguments), strerrorname_np(static_cast<int>(-result)));
+  }
+}
+
+std::string_view spell_flags(int flags, std::initializer_list<FlagName> names, std::string_view none) {
+  if (!recording()) return {};
+  std::string spelling;
+  for (const FlagName& flag : names) {
+    if ((flags & flag.bits) != flag.bits) continue;
+    spelling += fmt::format("|{}", flag.name);
+    flags &= ~flag.bits;
+  }
+  if (flags != 0) spelling += fmt::format("|{:#x}", flags);
+  return spelling.empty() ? none : keep_text(std::string_view(spelling).substr(1));
+}
+
+}  // namespace files
+}  // namespace shmcheck::sim

@@ -1,0 +1,267 @@
+// Each process's table of descriptors, through open, dup, close, fork and death.
+#include "shmcheck/sim/models/kernel/files/descriptors.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "shmcheck/sim/models/kernel/file_system.hpp"
+#include "shmcheck/sim/models/kernel/files/locks.hpp"
+#include "shmcheck/sim/models/kernel/files/system_v.hpp"
+#include "shmcheck/sim/models/kernel/process.hpp"
+
+namespace shmcheck::sim {
+namespace files {
+namespace {
+
+/// A process's first thread has the numbers below the limit, and each other thread a range
+/// of its own, so that no number depends on the interleaving.
+constexpr int range_size = descriptor_limit;
+
+// A descriptor's state is 0, or the id of its hold and this flag.
+constexpr std::uint64_t close_on_exec_bit = std::uint64_t{1} << 63;
+
+ProcessLocal<ProcessFiles*> own_files;
+ThreadLocal<ProcessFiles*> files_for_child;
+ExecutionLocal<ArenaMap<Id, Hold*>> all_holds;
+
+Hold& make_hold(Holds& holder, OpenFile& file, Id id = fresh_id()) {
+  auto& hold = make<Hold>(id, file);
+  all_holds.get()[id] = holder[id] = &hold;
+  return hold;
+}
+
+/// The number of a hold among its rank's reserved ids. Its inode has the one before.
+enum StandardHold : std::uint8_t { StandardInput = 2, StandardOutput = 4 };
+
+/// Most ranks never use these, and whatever is in the arena is copied by every checkpoint.
+Hold& open_standard_file(Id id) {
+  const bool is_input = id == reserved_id(this_process(), StandardInput);
+  const Id inode = reserved_id(this_process(), (is_input ? StandardInput : StandardOutput) - 1);
+  auto& file = is_input ? make<OpenFile>(make_inode(FileKind::Null, DEFFILEMODE, inode), O_RDONLY)
+                        : make<OpenFile>(make_inode(FileKind::Captured, S_IRUSR | S_IWUSR, inode), O_WRONLY);
+  file.first_hold = &make_hold(process_files().holds, file, id);
+  file.first_hold->references.set(false, is_input ? 1 : 2);
+  return *file.first_hold;
+}
+
+Hold* hold_in(std::uint64_t state) {
+  if (state == 0) return nullptr;
+  const Id id = state & ~close_on_exec_bit;
+  const auto found = all_holds.get().find(id);
+  return found != all_holds.get().end() ? found->second : &open_standard_file(id);
+}
+
+std::uint64_t state_for(const Hold& hold, bool close_on_exec) {
+  return hold.id | (close_on_exec ? close_on_exec_bit : 0);
+}
+
+void mark_closed(Hold& hold) {
+  // Only pipes and locks ever ask.
+  if (hold.file.shared() && hold.file.inode.kind != FileKind::Captured) store(hold.closed, 1, Order::Release);
+}
+
+/// Returns whether the descriptor was open.
+bool replace(int number, std::uint64_t state) {
+  Descriptor& descriptor = process_files().descriptors[number];
+  Hold* const old = hold_in(descriptor.state.change(
+      process_is_threaded(), [&](Value old_state) { return write_if(old_state != state, state); }));
+  descriptor.captured = state != 0 && hold_in(state)->file.inode.kind == FileKind::Captured;
+  if (old == nullptr) return false;
+  release_record_locks(old->file.inode);
+  drop_reference(*old);
+  return true;
+}
+
+bool any_open(Hold& hold) {
+  if (load(hold.closed, Order::Acquire) == 0) return true;
+  // A closed hold has no more children, so this walk is as good as one step.
+  for (Hold* child = hold.youngest_child; child != nullptr; child = child->older_sibling) {
+    if (any_open(*child)) return true;
+  }
+  return false;
+}
+
+void count_attachment(Inode& segment, int change) {
+  update(segment.by_rank[this_rank()], Order::Release,
+         [&](Value old) { return std::optional(old + change); });
+}
+
+}  // namespace
+
+ProcessFiles& process_files() {
+  // A child may be killed before it has run.
+  if (own_files.get()->process != this_process()) adopt_descriptors_after_fork();
+  return *own_files.get();
+}
+
+Hold& open_inode(Inode& inode, int flags) {
+  auto& file = make<OpenFile>(inode, flags & O_ACCMODE);
+  file.status_flags.set(false,
+                        flags & (O_APPEND | O_NONBLOCK | O_SYNC | O_NOATIME | O_NOFOLLOW | O_DIRECTORY));
+  file.first_hold = &make_hold(process_files().holds, file);
+  file.first_hold->references.set(false, 1);
+  return *file.first_hold;
+}
+
+int take_number(Hold& hold, int lowest, bool close_on_exec) {
+  int first = 0;
+  if (this_thread() != this_process()) {
+    assume("Threads other than a process's first get descriptor numbers from ranges of their own.");
+    first = range_size * static_cast<int>(this_thread() + 1);
+  }
+  const auto take = [&](Value old) { return write_if(old == 0, state_for(hold, close_on_exec)); };
+  for (int number = std::max(first, lowest); number < first + range_size; ++number) {
+    Descriptor& descriptor = process_files().descriptors[number];
+    if (descriptor.state.change(process_is_threaded(), take) != 0) continue;
+    descriptor.captured = hold.file.inode.kind == FileKind::Captured;
+    return number;
+  }
+  unsupported(text("a thread with more than {} open descriptors", range_size));
+}
+
+int open_descriptor(Inode& inode, int flags) {
+  return take_number(open_inode(inode, flags), 0, (flags & O_CLOEXEC) != 0);
+}
+
+Hold* hold_of(int descriptor) {
+  return hold_in(process_files().descriptors[descriptor].state.get(process_is_threaded()));
+}
+
+OpenFile* open_file_of(int descriptor) {
+  Hold* const hold = hold_of(descriptor);
+  return hold == nullptr ? nullptr : &hold->file;
+}
+
+Found find_open(int descriptor) {
+  OpenFile* const file = open_file_of(descriptor);
+  return file == nullptr ? Found{.error = -EBADF} : Found{&file->inode};
+}
+
+Result persist(OpenFile& file, FunctionRef<bool()> attempt) {
+  if ((file.status_flags.get(file.shared()) & O_NONBLOCK) != 0) return attempt() ? 0 : -EAGAIN;
+  return await(attempt, {.interruptible = true}) == WaitEnd::Done ? 0 : -EINTR;
+}
+
+Result duplicate(Hold& hold, int lowest, bool close_on_exec) {
+  if (lowest < 0 || lowest >= range_size) return -EINVAL;
+  if (const int error = inject_error({EMFILE})) return -error;
+  add_reference(hold);
+  return take_number(hold, lowest, close_on_exec);
+}
+
+Result duplicate_onto(Hold& hold, int descriptor, bool close_on_exec) {
+  if (descriptor < 0 || (descriptor >= range_size && hold_of(descriptor) == nullptr)) return -EBADF;
+  add_reference(hold);
+  replace(descriptor, state_for(hold, close_on_exec));
+  return descriptor;
+}
+
+Result release_descriptor(int descriptor) { return replace(descriptor, 0) ? 0 : -EBADF; }
+
+bool closes_on_exec(int descriptor) {
+  return (process_files().descriptors[descriptor].state.get(process_is_threaded()) & close_on_exec_bit) != 0;
+}
+
+void set_close_on_exec(int descriptor, bool close_on_exec) {
+  process_files().descriptors[descriptor].state.change(process_is_threaded(), [&](Value old) {
+    const Hold* const hold = hold_in(static_cast<std::uint64_t>(old));
+    return hold == nullptr ? std::nullopt : std::optional<Value>(state_for(*hold, close_on_exec));
+  });
+}
+
+Hold& derive_hold(Hold& from, Holds& holder) {
+  Hold& hold = make_hold(holder, from.file);
+  hold.older_sibling = std::exchange(from.youngest_child, &hold);
+  from.file.published = true;
+  return hold;
+}
+
+void add_reference(Hold& hold) {
+  // At 0 another thread has closed it since the lookup; the order in which that came first is explored too.
+  const auto add = [](Value old) { return write_if(old != 0, old + 1); };
+  if (hold.references.change(process_is_threaded(), add) == 0) discard_execution();
+}
+
+void drop_reference(Hold& hold) {
+  const auto drop = [](Value old) { return std::optional(old - 1); };
+  if (hold.references.change(process_is_threaded(), drop) != 1) return;
+  mark_closed(hold);
+  process_files().holds.erase(hold.id);
+}
+
+void retain(const Mapping& mapping) {
+  if (mapping.hold != nullptr) add_reference(*mapping.hold);
+  if (mapping.segment != nullptr) count_attachment(*mapping.segment, 1);
+}
+
+void release(const Mapping& mapping) {
+  if (mapping.hold != nullptr) drop_reference(*mapping.hold);
+  if (mapping.segment != nullptr) count_attachment(*mapping.segment, -1);
+}
+
+bool is_still_open(Id first_hold) { return any_open(*all_holds.get().at(first_hold)); }
+
+}  // namespace files
+
+using namespace files;
+
+bool is_captured_output(int descriptor) { return process_files().descriptors[descriptor].captured; }
+
+void open_standard_descriptors() {
+  constexpr mode_t usual_umask = 022;
+  ProcessFiles& files = *(own_files.get() = &make<ProcessFiles>(this_process()));
+  files.umask.set(false, usual_umask);
+  for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    Descriptor& descriptor = files.descriptors[number];
+    descriptor.captured = number != STDIN_FILENO;
+    descriptor.state.set(false,
+                         reserved_id(this_process(), descriptor.captured ? StandardOutput : StandardInput));
+  }
+}
+
+void prepare_descriptors_for_fork() {
+  ProcessFiles& parent = process_files();
+  auto& child = make<ProcessFiles>();
+  const bool threaded = process_is_threaded();
+  ArenaMap<Id, Hold*>& inherited = make<ArenaMap<Id, Hold*>>();
+  const auto inherit = [&](Hold& hold) -> Hold& {
+    Hold*& copy = inherited[hold.id];
+    if (copy == nullptr) copy = &derive_hold(hold, child.holds);
+    copy->references.set(false, copy->references.get(false) + 1);
+    return *copy;
+  };
+
+  child.umask.set(false, parent.umask.get(threaded));
+  for (auto& [number, descriptor] : parent.descriptors) {
+    const std::uint64_t state = descriptor.state.get(threaded);
+    if (state == 0) continue;
+    child.descriptors[number].state.set(
+        false, state_for(inherit(*hold_in(state)), (state & close_on_exec_bit) != 0));
+    child.descriptors[number].captured = descriptor.captured;
+  }
+  for (const auto& [start, mapping] : parent.mappings) {
+    auto& copy = child.mappings[start] = mapping;
+    if (mapping.hold != nullptr) copy.hold = &inherit(*mapping.hold);
+    if (mapping.segment != nullptr) count_attachment(*mapping.segment, 1);
+  }
+  files_for_child.get() = &child;
+}
+
+void adopt_descriptors_after_fork() {
+  own_files.get() = files_for_child.get();
+  own_files.get()->process = this_process();
+}
+
+void close_all_descriptors() {
+  // A rank may be killed before it has opened anything.
+  if (own_files.get() == nullptr) return;
+  ProcessFiles& files = process_files();
+  for (const auto& [start, mapping] : files.mappings) {
+    if (mapping.segment != nullptr) count_attachment(*mapping.segment, -1);
+  }
+  for (const auto& [inode, locked] : files.record_locked) release_record_locks(*find_inode(inode));
+  for (const auto& [set, used] : files.semaphores_to_undo) undo_semaphore_operations(set);
+  for (const auto& [id, hold] : files.holds) mark_closed(*hold);
+}
+
+}  // namespace shmcheck::sim

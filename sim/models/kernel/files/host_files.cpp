@@ -1,0 +1,88 @@
+// Which paths exist when a job starts, and the bytes of real files.
+#include "shmcheck/sim/models/kernel/files/host_files.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <fstream>
+#include <map>
+#include <string>
+
+namespace shmcheck::sim::files {
+namespace {
+
+struct RealFile {
+  struct stat status {};
+  std::optional<std::string> contents;
+};
+
+/// Kept for the life of the checker, so that all executions see the same. Its mode is 0 if there is none.
+RealFile& real_file(std::string_view path) {
+  static std::map<std::string, RealFile, std::less<>> files;
+  if (const auto known = files.find(path); known != files.end()) return known->second;
+  auto& [name, file] = *files.emplace(path, RealFile{}).first;
+  const int saved_errno = errno;
+  if (stat(name.c_str(), &file.status) != 0) file.status = {};
+  errno = saved_errno;
+  return file;
+}
+
+bool read_real_file(std::string_view path, RealFile& file) {
+  std::ifstream stream{std::string(path), std::ios::binary};
+  std::string contents(file.status.st_size, '\0');
+  if (!stream.read(contents.data(), file.status.st_size)) return false;
+  file.contents = std::move(contents);
+  return true;
+}
+
+/// Whether the user pointed the job at this path, so that it is no leftover of a real run.
+bool is_given_to_job(std::string_view path) {
+  const auto mentions = [&](const std::string& word) { return word.find(path) != std::string::npos; };
+  const auto has_argument = [&](const model::Command& command) {
+    return std::ranges::any_of(command.arguments, mentions);
+  };
+  return is_within(working_directory(), path) || std::ranges::any_of(job().environment, mentions) ||
+         std::ranges::any_of(job().commands, has_argument);
+}
+
+}  // namespace
+
+HostFile host_file(std::string_view path) {
+  constexpr mode_t open_directory = 01777;
+  constexpr mode_t open_device = 0666;
+  if (path == shm_directory || path == "/tmp") return {FileKind::HostDirectory, open_directory};
+  if (is_within(path, shm_directory)) return {};
+  if (path == "/dev/null") return {FileKind::Null, open_device};
+  if (path == "/dev/zero") return {FileKind::Zero, open_device};
+  if (path == "/dev/urandom" || path == "/dev/random") return {FileKind::Random, open_device};
+  if (is_within(path, "/proc") || is_within(path, "/sys") || is_within(path, "/dev")) {
+    unsupported(text("the path {}", path));
+  }
+
+  const bool temporary = is_within(path, "/tmp");
+  if (temporary && !is_given_to_job(path)) return {};
+  const struct stat& status = real_file(path).status;
+  if (S_ISDIR(status.st_mode)) return {FileKind::HostDirectory, status.st_mode & ALLPERMS};
+  if (temporary || status.st_mode == 0) return {};
+  if (!S_ISREG(status.st_mode)) unsupported(text("the special file {}", path));
+  return {FileKind::Host, status.st_mode & ALLPERMS, static_cast<std::uint64_t>(status.st_size)};
+}
+
+std::string_view host_contents(std::string_view path) {
+  RealFile& file = real_file(path);
+  if (!file.contents && !read_real_file(path, file)) unsupported(text("the unreadable file {}", path));
+  return *file.contents;
+}
+
+std::string_view working_directory() {
+  static const std::string directory = [] {
+    std::array<char, PATH_MAX> buffer{};
+    return std::string(getcwd(buffer.data(), buffer.size()) != nullptr ? buffer.data() : "/");
+  }();
+  return directory;
+}
+
+}  // namespace shmcheck::sim::files

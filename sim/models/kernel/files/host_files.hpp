@@ -1,0 +1,36 @@
+// The little that a simulated program sees of the real file system. Nothing here ever writes to it.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "shmcheck/sim/models/kernel/files/inode.hpp"
+
+namespace shmcheck::sim::files {
+
+struct HostFile {
+  /// None if the path is free when the job starts.
+  std::optional<FileKind> kind;
+  mode_t permissions = 0;
+  std::uint64_t size = 0;
+};
+
+/// What an absolute, normal path is when the job starts. The real system is asked once.
+HostFile host_file(std::string_view path);
+
+/// The bytes of a file of kind `Host`.
+std::string_view host_contents(std::string_view path);
+
+std::string_view working_directory();
+
+/// Whether `path` is `directory` or lies below it.
+constexpr bool is_within(std::string_view path, std::string_view directory) {
+  return path.starts_with(directory) && (path.size() == directory.size() || path[directory.size()] == '/');
+}
+
+inline constexpr std::string_view shm_directory = "/dev/shm";
+
+}  // namespace shmcheck::sim::files

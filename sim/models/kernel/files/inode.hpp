@@ -1,0 +1,115 @@
+// A file, whatever its names: its kind, attributes and bytes.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <span>
+
+#include "shmcheck/sim/api/mappings.hpp"
+#include "shmcheck/sim/api/threads.hpp"
+#include "shmcheck/sim/models/kernel/files/calls.hpp"
+#include "shmcheck/sim/models/kernel/files/state.hpp"
+
+namespace shmcheck::sim::files {
+
+struct Name;
+struct Pipe;
+
+enum class FileKind : std::uint8_t {
+  Regular,
+  /// Made by `memfd_create`.
+  Memory,
+  /// A file of the real machine, which can only be read.
+  Host,
+  Directory,
+  /// One that was there before the job, and stays.
+  HostDirectory,
+  Null,
+  Zero,
+  Random,
+  /// Standard output and error.
+  Captured,
+  Pipe,
+  Process,
+  /// Made by `eventfd`.
+  Counter,
+  // Of System V.
+  Segment,
+  Semaphores,
+};
+
+/// Only its cells change once a second thread can reach it.
+struct Inode {
+  Id id = 0;
+  FileKind kind = FileKind::Regular;
+  /// Only `report_leaks` may read it, since any process sets it without an event.
+  bool was_mapped_shared = false;
+  StepMark creation = 0;
+  /// The name that it was created under, if any.
+  Name* first_name = nullptr;
+  /// The other paths that it has ever had, as a list of names.hpp.
+  Cell later_names;
+  Cell permissions;
+  Cell seals;
+  SharedObject object;
+  /// 1 while a call works on the bytes.
+  Cell busy;
+  /// The interned locks of `flock`, and those of `fcntl`. The two kinds never conflict.
+  Cell whole_locks;
+  Cell record_locks;
+  /// A directory: the paths that each rank has ever made in it. System V: each rank's attachments.
+  std::span<Cell> by_rank;
+  /// An eventfd's count, or the state of a set of semaphores.
+  Cell counts;
+  /// An eventfd with EFD_SEMAPHORE.
+  bool is_read_by_ones = false;
+  Pipe* pipe = nullptr;
+  /// The process that a pidfd stands for, or that made a System V segment.
+  ProcessId process = 0;
+};
+
+inline constexpr dev_t device_id = 1;
+
+/// A file, or why there is none.
+struct Found {
+  Inode* inode = nullptr;
+  Result error = 0;
+};
+
+Inode& make_inode(FileKind kind, mode_t permissions, Id id = fresh_id());
+Inode* find_inode(Id id);
+
+inline bool has_own_bytes(const Inode& inode) {
+  return inode.kind == FileKind::Regular || inode.kind == FileKind::Memory;
+}
+
+inline bool is_directory(const Inode& inode) {
+  return inode.kind == FileKind::Directory || inode.kind == FileKind::HostDirectory;
+}
+
+/// Whether the owner has all the rights in `wanted`, which is made of R_OK, W_OK and X_OK.
+bool permits(Inode& inode, int wanted);
+
+std::uint64_t size_of(Inode& inode);
+
+/// Runs `work` as one step among the calls that reach the file's bytes, which therefore never race.
+void with_bytes(Inode& inode, FunctionRef<void()> work);
+
+// These need a file that has its own bytes.
+Result resize(Inode& inode, std::uint64_t size);
+/// Makes the size at least `size`. With release order, the bytes happen before `size_of` tells of them.
+void extend(Inode& inode, std::uint64_t size, Order order = Order::Relaxed);
+/// Whether a seal forbids a size of `size`, as the end of a write or an allocation.
+bool sealed_below(Inode& inode, std::uint64_t size);
+
+enum class Reservation : std::uint8_t { Made, NoSpace, AfterHole };
+
+/// Finds space for a range, which the `space` fault can refuse. Only a prefix of the file is remembered.
+Reservation reserve(Inode& inode, std::uint64_t start, std::uint64_t end);
+
+constexpr std::uint64_t whole_pages(std::uint64_t bytes) {
+  return (bytes + page_bytes - 1) & ~(page_bytes - 1);
+}
+
+}  // namespace shmcheck::sim::files

@@ -1,0 +1,20 @@
+// The record of what a process has mapped, which System V attachments share with `mmap`.
+#pragma once
+
+#include <cstdint>
+
+#include "shmcheck/sim/models/kernel/files/descriptors.hpp"
+
+namespace shmcheck::sim::files {
+
+inline bool is_page_start(const void* address) { return operand(address) % page_bytes == 0; }
+
+/// Calls `visit` with the start of each recorded mapping in the range, after cutting those that stick out.
+void for_each_mapping(void* address, std::uint64_t length, FunctionRef<void(std::uintptr_t, Mapping&)> visit);
+
+/// Notes a new mapping at `address`, in place of whatever was there. `mapping.end` is set here.
+Result record_mapping(void* address, std::uint64_t length, Mapping mapping);
+
+void remove_mappings(void* address, std::uint64_t length);
+
+}  // namespace shmcheck::sim::files

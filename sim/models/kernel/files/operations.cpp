@@ -1,0 +1,65 @@
+#include "shmcheck/sim/models/kernel/files/operations.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "shmcheck/sim/api/memory.hpp"
+#include "shmcheck/sim/models/kernel/entropy.hpp"
+
+namespace shmcheck::sim::files {
+namespace {
+
+Result read_device(Transfer& read) {
+  for (const iovec& part : read.parts) {
+    check_write(part.iov_base, part.iov_len, read.operation);
+    std::fill_n(static_cast<std::byte*>(part.iov_base), part.iov_len, std::byte{0});
+    if (read.file.inode.kind == FileKind::Random) fill_with_entropy(part.iov_base, part.iov_len, "getrandom");
+  }
+  return static_cast<Result>(total_size(read.parts));
+}
+
+constexpr FileOperations directory_operations{.type = S_IFDIR,
+                                              .read = [](Transfer&) -> Result { return -EISDIR; }};
+constexpr FileOperations null_operations{.type = S_IFCHR, .read = [](Transfer&) -> Result { return 0; }};
+constexpr FileOperations device_operations{.type = S_IFCHR, .read = read_device};
+constexpr FileOperations captured_operations{
+    .type = S_IFIFO, .can_seek = false, .poll = [](OpenFile&, int wanted) {
+      return wanted & (POLLOUT | POLLWRNORM);
+    }};
+
+}  // namespace
+
+const FileOperations& operations_of(const Inode& inode) {
+  switch (inode.kind) {
+    case FileKind::Directory:
+    case FileKind::HostDirectory: return directory_operations;
+    case FileKind::Null: return null_operations;
+    case FileKind::Zero:
+    case FileKind::Random: return device_operations;
+    case FileKind::Captured: return captured_operations;
+    case FileKind::Pipe: return pipe_operations;
+    case FileKind::Process: return pidfd_operations;
+    case FileKind::Counter: return counter_operations;
+    default: return stored_file_operations;
+  }
+}
+
+std::size_t total_size(std::span<const iovec> parts) {
+  std::size_t size = 0;
+  for (const iovec& part : parts) size += part.iov_len;
+  return size;
+}
+
+Result scatter(Bytes bytes, const Transfer& read) {
+  Bytes rest = bytes;
+  for (const iovec& part : read.parts) {
+    const std::size_t count = std::min(part.iov_len, rest.size());
+    check_write(part.iov_base, count, read.operation);
+    std::ranges::copy(rest.first(count), static_cast<std::byte*>(part.iov_base));
+    rest = rest.subspan(count);
+  }
+  return static_cast<Result>(bytes.size());
+}
+
+}  // namespace shmcheck::sim::files

@@ -1,0 +1,53 @@
+// What `read`, `write`, `poll` and `stat` do with each kind of file. A new kind needs one more of these
+// tables.
+#pragma once
+
+#include <poll.h>
+#include <sys/uio.h>
+
+#include "shmcheck/sim/models/kernel/files/descriptors.hpp"
+
+namespace shmcheck::sim::files {
+
+using Bytes = std::span<const std::byte>;
+
+/// One call that reads or writes. The file is open for that.
+struct Transfer {
+  OpenFile& file;
+  /// In the program's memory.
+  std::span<const iovec> parts;
+  /// None stands for the open file's own offset.
+  std::optional<off_t> position;
+  std::string_view operation;
+  /// Set by a write whose caller must get SIGPIPE.
+  bool is_broken = false;
+};
+
+std::size_t total_size(std::span<const iovec> parts);
+/// Hands the bytes to a reader, and returns their number.
+Result scatter(Bytes bytes, const Transfer& read);
+
+struct FileOperations {
+  /// As in `st_mode`.
+  mode_t type;
+  bool can_seek = true;
+  Result (*read)(Transfer&) = [](Transfer&) -> Result { return -EINVAL; };
+  /// The bytes have been gathered from the parts.
+  Result (*write)(Transfer&, Bytes) = [](Transfer&, Bytes bytes) -> Result { return std::ssize(bytes); };
+  /// What `poll` reports now, of `wanted` and the events that need no asking for.
+  int (*poll)(OpenFile&, int wanted) = [](OpenFile&, int wanted) {
+    return wanted & (POLLIN | POLLRDNORM | POLLOUT | POLLWRNORM);
+  };
+};
+
+const FileOperations& operations_of(const Inode& inode);
+
+extern const FileOperations stored_file_operations;
+extern const FileOperations pipe_operations;
+extern const FileOperations counter_operations;
+extern const FileOperations pidfd_operations;
+
+/// `lseek` on a file that has bytes. `whence` is SEEK_SET, SEEK_CUR or SEEK_END.
+Result seek_stored(OpenFile& file, off_t offset, int whence);
+
+}  // namespace shmcheck::sim::files

@@ -1,0 +1,159 @@
+// Keeps lists of sleepers in cells, and rings their bells.
+#include "shmcheck/sim/models/kernel/futexes/wait_queue.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "shmcheck/sim/api/clock.hpp"
+#include "shmcheck/sim/api/locals.hpp"
+#include "shmcheck/sim/api/memory.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+struct Sleeper {
+  /// Set before joining. A waker may read it, since the sleeper cannot go on until the bell has rung.
+  Cell* bell = nullptr;
+  Cell* list = nullptr;
+  OnDeath on_death = OnDeath::Leaves;
+};
+
+struct Queues {
+  std::pmr::map<std::tuple<std::uint64_t, bool, std::uint32_t>, Cell> lists{arena()};
+  std::pmr::map<ThreadId, Sleeper> sleepers{arena()};
+};
+
+ExecutionLocal<Queues> queues;
+ThreadLocal<std::uint32_t> incarnations;
+
+Sleeper& sleeper(ThreadId thread) { return queues.get().sleepers[thread]; }
+
+Waiters::iterator place_of_caller(Waiters& waiting) {
+  return std::ranges::lower_bound(waiting, this_thread(), {}, &Waiter::thread);
+}
+
+bool is_caller(const Waiters& waiting, Waiters::iterator place) {
+  return place != waiting.end() && place->thread == this_thread();
+}
+
+}  // namespace
+
+WaitQueue::WaitQueue(const void* address, bool shared, std::uint32_t incarnation)
+    : list_(&queues.get()
+                 .lists[{shared ? byte_identity(address) : address_identity(address), shared, incarnation}]) {
+}
+
+std::uint32_t WaitQueue::change(FunctionRef<bool(Waiters&, Waiters&)> edit, Order order) {
+  Waiters woken(arena());
+  update(*list_, order, [&](Value list) -> std::optional<Value> {
+    const std::span<const std::byte> bytes = interned(list);
+    const auto* first = reinterpret_cast<const Waiter*>(bytes.data());
+    Waiters waiting(first, first + bytes.size() / sizeof(Waiter), arena());
+    woken.clear();
+    if (!edit(waiting, woken)) return std::nullopt;
+    return intern(std::as_bytes(std::span(waiting)));
+  });
+  for (const Waiter& waiter : woken) store(*sleeper(waiter.thread).bell, 1, Order::Release);
+  return static_cast<std::uint32_t>(woken.size());
+}
+
+void WaitQueue::join(OnDeath on_death, std::uint32_t tag) {
+  sleeper(this_thread()) = {&make<Cell>(), list_, on_death};
+  change([&](Waiters& waiting, Waiters&) {
+    waiting.insert(place_of_caller(waiting), {this_thread(), tag});
+    return true;
+  });
+}
+
+bool WaitQueue::join_unless_last(std::uint32_t parties) {
+  Sleeper& self = sleeper(this_thread());
+  self = {&make<Cell>(), list_, OnDeath::Stays};
+  bool last = false;
+  change(
+      [&](Waiters& waiting, Waiters& woken) {
+        last = waiting.size() + 1 >= parties;
+        if (last) {
+          woken.swap(waiting);
+        } else {
+          waiting.insert(place_of_caller(waiting), {this_thread(), Waiter::any});
+        }
+        return !last || !woken.empty();
+      },
+      Order::AcquireRelease);
+  if (last) self.list = nullptr;
+  return !last;
+}
+
+WaitEnd WaitQueue::sleep(const Patience& patience) {
+  Sleeper& self = sleeper(this_thread());
+  Value rung = 0;
+  const WaitEnd end = has_run_out(patience) ? WaitEnd::TimedOut : await_once(*self.bell, rung, patience);
+  if (end != WaitEnd::Done) return leave() ? end : WaitEnd::Done;
+  self.list = nullptr;
+  return end;
+}
+
+bool WaitQueue::remove_caller() {
+  bool found = false;
+  change([&](Waiters& waiting, Waiters&) {
+    const auto place = place_of_caller(waiting);
+    found = is_caller(waiting, place);
+    if (found) waiting.erase(place);
+    return found;
+  });
+  return found;
+}
+
+bool WaitQueue::leave() {
+  Sleeper& self = sleeper(this_thread());
+  const bool removed = remove_caller();
+  self.list = nullptr;
+  if (!removed) await_once(*self.bell);
+  return removed;
+}
+
+std::uint32_t WaitQueue::wake(std::uint32_t count, std::uint32_t mask) {
+  const auto matches = [&](const Waiter& waiter) { return (waiter.tag & mask) != 0; };
+  return change([&](Waiters& waiting, Waiters& woken) {
+    auto candidates = static_cast<std::uint32_t>(std::ranges::count_if(waiting, matches));
+    auto next = waiting.begin();
+    // Picking in the list's order offers each subset once.
+    for (std::uint32_t wanted = std::min(count, candidates); wanted > 0; --wanted, --candidates) {
+      const std::uint32_t skipped = candidates > wanted ? choose(candidates - wanted + 1) : 0;
+      next = std::find_if(next, waiting.end(), matches);
+      for (std::uint32_t index = 0; index < skipped; ++index)
+        next = std::find_if(next + 1, waiting.end(), matches);
+      candidates -= skipped;
+      woken.push_back(*next);
+      next = waiting.erase(next);
+    }
+    return !woken.empty();
+  });
+}
+
+bool WaitQueue::is_empty() { return load(*list_) == 0; }
+
+void WaitQueue::abandon() {
+  const auto entry = queues.get().sleepers.find(this_thread());
+  if (entry == queues.get().sleepers.end() || entry->second.list == nullptr) return;
+  WaitQueue queue(*std::exchange(entry->second.list, nullptr));
+  if (entry->second.on_death == OnDeath::Leaves) {
+    queue.remove_caller();
+    return;
+  }
+  queue.change([](Waiters& waiting, Waiters&) {
+    const auto place = place_of_caller(waiting);
+    if (!is_caller(waiting, place)) return false;
+    place->tag = Waiter::dead;
+    return true;
+  });
+}
+
+std::uint32_t new_incarnation() { return ++incarnations.get() * max_threads + this_thread(); }
+
+bool has_run_out(const Patience& patience) {
+  return patience.deadline_ns && *patience.deadline_ns <= current_time_ns();
+}
+
+}  // namespace shmcheck::sim

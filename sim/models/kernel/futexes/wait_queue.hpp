@@ -1,0 +1,74 @@
+// The sleepers of a futex, a condition variable or a barrier.
+//
+// One cell holds the list, sorted by thread, so that equal sets of sleepers are equal values. Each sleep
+// has a cell of its own, its bell, which is written once: by whoever took the sleeper off the list.
+#pragma once
+
+#include <cstdint>
+#include <memory_resource>
+#include <vector>
+
+#include "shmcheck/sim/api/cells.hpp"
+#include "shmcheck/sim/api/threads.hpp"
+
+namespace shmcheck::sim {
+
+struct Waiter {
+  /// The tag of a waiter that was killed and stays on the list.
+  static constexpr std::uint32_t dead = 0;
+  static constexpr std::uint32_t any = ~std::uint32_t{0};
+
+  ThreadId thread;
+  std::uint32_t tag;
+};
+
+using Waiters = std::pmr::vector<Waiter>;
+
+/// What becomes of a waiter's entry when its process is killed.
+enum class OnDeath : std::uint8_t { Leaves, Stays };
+
+class WaitQueue {
+ public:
+  /// A shared queue belongs to the byte at `address`, a private one to the address in this process.
+  /// Each `incarnation` of an object has its own queue.
+  WaitQueue(const void* address, bool shared, std::uint32_t incarnation = 0);
+
+  /// Puts the caller on the list.
+  void join(OnDeath on_death, std::uint32_t tag = Waiter::any);
+  /// Joins and returns true, unless the caller is the last of `parties`: then it wakes the others.
+  /// Every arrival happens before that.
+  bool join_unless_last(std::uint32_t parties);
+
+  /// After joining. Unless it is woken, which happens before its return, the caller leaves the list.
+  WaitEnd sleep(const Patience& patience);
+  /// After joining. False if the caller has been woken in the meantime.
+  bool leave();
+
+  /// Wakes any `count` of the waiters whose tag has a bit of `mask`, or all of them; returns how many.
+  std::uint32_t wake(std::uint32_t count, std::uint32_t mask = Waiter::any);
+
+  /// Edits the list in one atomic step, which writes only if `edit` returns true. Wakes those that `edit`
+  /// moves to its second argument, and returns their number.
+  std::uint32_t change(FunctionRef<bool(Waiters& waiting, Waiters& woken)> edit,
+                       Order order = Order::Relaxed);
+
+  bool is_empty();
+
+  /// The calling thread is ending: settles the entry that it may have on some list.
+  static void abandon();
+
+ private:
+  explicit WaitQueue(Cell& list) : list_(&list) {}
+
+  bool remove_caller();
+
+  Cell* list_;
+};
+
+/// A number for an object that is being initialised. It is never 0, and the same in every re-execution.
+std::uint32_t new_incarnation();
+
+/// Whether a wait would time out before it began.
+bool has_run_out(const Patience& patience);
+
+}  // namespace shmcheck::sim

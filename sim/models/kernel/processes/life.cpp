@@ -1,0 +1,119 @@
+// How a process and its threads end.
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "shmcheck/sim/models/kernel/file_system.hpp"
+#include "shmcheck/sim/models/kernel/futexes/futexes.hpp"
+#include "shmcheck/sim/models/kernel/futexes/wait_queue.hpp"
+#include "shmcheck/sim/models/kernel/processes/table.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+// A process's `doom` holds the status that it ends with, and these.
+constexpr Value status_mask = 0xffff;
+constexpr Value doomed = 1 << 16;
+constexpr Value by_fault = 1 << 17;
+constexpr Value by_other_process = 1 << 18;
+/// One of its threads has taken on the work of ending it.
+constexpr Value claimed = 1 << 19;
+
+void await_threads(ThreadId root) {
+  if (root != this_thread()) await_once(task(root).ended);
+  // Its list is final, now that it has ended.
+  for (const ThreadId thread : threads_spawned_by(root)) await_threads(thread);
+}
+
+[[noreturn]] void end_sibling() {
+  store(task(this_thread()).ended, 1, Order::Release);
+  end_thread();
+}
+
+void announce_death(Value doom) {
+  const bool is_rank = parent_process() == model::none;
+  const auto status = static_cast<int>(doom & status_mask);
+  close_all_descriptors();
+  if (is_rank) process_hooks.on_rank_end();
+  store(task(this_process()).life, life_value(Life::Zombie, status), Order::Release);
+  if (is_rank && can_observe_reaping()) {
+    begin_call("reaped", Visibility::Observes);
+    describe("by the launcher");
+    store(task(this_process()).life, life_value(Life::Reaped, status), Order::Release);
+  }
+  if (is_rank && (doom & by_fault) != 0 && inject(model::Fault::Restart, "the rank is started again")) {
+    spawn_rank_again();
+  }
+  fate_of(this_process()).has_ended = true;
+}
+
+/// The first thread to get here decides the status, waits for the others and ends the process.
+[[noreturn]] void meet_doom(Value doom) {
+  Fate& fate = fate_of(this_process());
+  begin_dying();
+  begin_call(WIFEXITED(static_cast<int>(doom & status_mask)) ? "exit" : "killed", Visibility::Observes);
+  Value earlier = 0;
+  const bool has_siblings = !is_last_thread();
+  if (has_siblings || fate.is_killable) {
+    earlier = update(fate.doom, Order::Relaxed, [&](Value old) {
+      return (old & claimed) != 0 ? std::nullopt : std::optional((old != 0 ? old : doom) | claimed);
+    });
+    fate.is_doomed = true;
+    if (earlier != 0) doom = earlier;
+  }
+  const auto status = static_cast<int>(doom & status_mask);
+  WIFEXITED(status) ? describe("({})", WEXITSTATUS(status))
+                    : describe("by SIG{}", sigabbrev_np(WTERMSIG(status)));
+  if ((doom & by_other_process) != 0 && !has_default_action(WTERMSIG(status))) {
+    unsupported("a signal from another process that is caught, ignored or blocked");
+  }
+  WaitQueue::abandon();
+  process_hooks.on_thread_killed();
+  abandon_robust_list();
+  if ((earlier & claimed) != 0) end_sibling();
+  if (has_siblings) await_threads(this_process());
+  announce_death(doom);
+  end_thread();
+}
+
+}  // namespace
+
+Cell& end_of_thread(ThreadId thread) { return task(thread).ended; }
+
+void exit_thread() {
+  finish_pending_access();
+  abandon_robust_list();
+  if (this_thread() != this_process()) end_sibling();
+  await_threads(this_thread());
+}
+
+void end_process(int status) {
+  finish_pending_access();
+  if (status != 0 && parent_process() == model::none && !fault_fired()) {
+    end_with_finding(model::BugKind::ExitStatus,
+                     WIFEXITED(status)
+                         ? text("rank {} exits with status {}", this_rank(), WEXITSTATUS(status))
+                         : text("rank {} ends by SIG{}", this_rank(), sigabbrev_np(WTERMSIG(status))));
+  }
+  if (status == 0 && parent_process() == model::none && !fault_fired()) process_hooks.on_clean_exit();
+  meet_doom(doomed | static_cast<Value>(status));
+}
+
+void die_by_signal(int signal) { end_process(W_EXITCODE(0, signal)); }
+
+void crash_process() { meet_doom(doomed | by_fault | W_EXITCODE(0, SIGKILL)); }
+
+void stop_doomed_thread() { meet_doom(doomed | W_EXITCODE(0, SIGKILL)); }
+
+void send_fatal_signal(ProcessId id, int signal) {
+  Fate& fate = fate_of(id);
+  if (!fate.is_killable) unsupported("a signal to another rank");
+  const Value doom = doomed | by_other_process | static_cast<Value>(W_EXITCODE(0, signal));
+  update(fate.doom, Order::Relaxed, [&](Value old) { return old == 0 ? std::optional(doom) : std::nullopt; });
+  fate.is_doomed = true;
+}
+
+Life observe_life(ProcessId process) { return life_of(load(task(process).life, Order::Acquire)); }
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,36 @@
+#include "shmcheck/sim/models/kernel/system_calls.hpp"
+
+#include <cstdarg>
+#include <stdexcept>
+
+#include "shmcheck/sim/api/calls.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+std::unordered_map<long, long (*)(const SystemCallArguments&)>& system_calls() {
+  static std::unordered_map<long, long (*)(const SystemCallArguments&)> calls;
+  return calls;
+}
+
+long raw_syscall(long number, ...) {
+  SystemCallArguments arguments{};
+  std::va_list list;
+  va_start(list, number);
+  for (long& argument : arguments) argument = va_arg(list, long);
+  va_end(list);
+  const auto found = system_calls().find(number);
+  if (found == system_calls().end()) unsupported(text("system call number {}", number));
+  return found->second(arguments);
+}
+
+}  // namespace
+
+void add_to_system_calls(long number, long (*serve)(const SystemCallArguments&)) {
+  if (!system_calls().emplace(number, serve).second)
+    throw std::logic_error(fmt::format("two models of system call {}", number));
+}
+
+void add_syscall_import(Imports& imports) { imports.model("syscall", raw_syscall); }
+
+}  // namespace shmcheck::sim

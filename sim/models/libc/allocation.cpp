@@ -1,0 +1,117 @@
+// malloc and its family, over the simulated heap.
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+
+#include "shmcheck/sim/api/calls.hpp"
+#include "shmcheck/sim/api/heap.hpp"
+#include "shmcheck/sim/api/mappings.hpp"
+#include "shmcheck/sim/models/libc/bytes.hpp"
+#include "shmcheck/sim/models/libc/libc.hpp"
+#include "shmcheck/sim/models/libc/parts.hpp"
+
+namespace shmcheck::sim::libc {
+namespace {
+
+using std::size_t;
+
+ProcessLocal<bool> faults_enabled;
+
+bool inject_shortage(std::string_view operation) {
+  if (!faults_enabled.get() || !fault_enabled(model::Fault::Errors)) return false;
+  return inject(model::Fault::Errors, recording() ? text("{} fails with ENOMEM", operation) : operation);
+}
+
+/// Like glibc's `memalign`, it rounds the alignment up to a power of two.
+void* allocate_aligned(size_t alignment, size_t size, std::string_view operation) {
+  if (alignment > SIZE_MAX / 2 + 1) {
+    errno = EINVAL;
+    return nullptr;
+  }
+  alignment = std::bit_ceil(std::max(alignment, alignof(std::max_align_t)));
+  void* block = size > PTRDIFF_MAX || inject_shortage(operation) ? nullptr : heap_allocate(size, alignment);
+  if (block == nullptr) errno = ENOMEM;
+  return block;
+}
+
+/// A product that overflows becomes a size that no allocation can have.
+size_t array_bytes(size_t count, size_t size) {
+  size_t bytes = 0;
+  return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
+}
+
+int allocate_into(void** result, size_t alignment, size_t size) {
+  if (alignment < sizeof(void*) || !std::has_single_bit(alignment)) return EINVAL;
+  void* block = allocate_aligned(alignment, size, "posix_memalign");
+  if (block == nullptr) return ENOMEM;
+  write_object(result, block, "posix_memalign");
+  return 0;
+}
+
+// The C++ library has a pool for when these fail, so a fault here would only add executions.
+
+/// The size of `__cxa_refcounted_exception`, which the Itanium C++ ABI places before the object. A
+/// `__cxa_dependent_exception` is smaller.
+constexpr size_t exception_header_bytes = 128;
+
+void* allocate_exception(size_t size) {
+  return static_cast<char*>(heap_allocate(exception_header_bytes + size)) + exception_header_bytes;
+}
+
+void* allocate_dependent_exception() { return heap_allocate(exception_header_bytes); }
+
+}  // namespace
+
+void* allocate(size_t size, std::string_view operation) { return allocate_aligned(1, size, operation); }
+
+void* reallocate(void* block, size_t size, std::string_view operation) {
+  if (block == nullptr) return allocate(size, operation);
+  void* moved = nullptr;
+  if (size != 0) {
+    const size_t kept = std::min(size, heap_block_size(block, operation));
+    moved = allocate(size, operation);
+    if (moved == nullptr) return nullptr;
+    check_read(block, kept, operation);
+    put_bytes(moved, block, kept, operation);
+  }
+  heap_free(block, operation);
+  return moved;
+}
+
+char* duplicate(std::string_view string, std::string_view operation) {
+  auto* copy = static_cast<char*>(allocate(string.size() + 1, operation));
+  if (copy != nullptr) put_string(copy, string, operation);
+  return copy;
+}
+
+void add_allocation_imports(Imports& imports) {
+  imports.model("malloc", [](size_t size) { return allocate(size, "malloc"); });
+  imports.model("calloc",
+                [](size_t count, size_t size) { return allocate(array_bytes(count, size), "calloc"); });
+  imports.model("realloc", [](void* block, size_t size) { return reallocate(block, size, "realloc"); });
+  imports.model("reallocarray", [](void* block, size_t count, size_t size) {
+    return reallocate(block, array_bytes(count, size), "reallocarray");
+  });
+  imports.model("free", [](void* block) { heap_free(block, "free"); });
+  imports.model("posix_memalign", allocate_into);
+  imports.model("aligned_alloc", [](size_t alignment, size_t size) {
+    return allocate_aligned(alignment, size, "aligned_alloc");
+  });
+  imports.model("memalign",
+                [](size_t alignment, size_t size) { return allocate_aligned(alignment, size, "memalign"); });
+  imports.model("valloc", [](size_t size) { return allocate_aligned(page_bytes, size, "valloc"); });
+  imports.model("malloc_usable_size", [](void* block) {
+    return block == nullptr ? 0 : heap_block_size(block, "malloc_usable_size");
+  });
+  imports.model("strdup",
+                [](const char* string) { return duplicate(read_string(string, "strdup"), "strdup"); });
+  imports.model("strndup", [](const char* string, size_t limit) {
+    return duplicate(read_string(string, "strndup", limit), "strndup");
+  });
+  imports.model("__cxa_allocate_exception", allocate_exception);
+  imports.model("__cxa_allocate_dependent_exception", allocate_dependent_exception);
+}
+
+}  // namespace shmcheck::sim::libc
+
+void shmcheck::sim::enable_allocation_faults() { libc::faults_enabled.get() = true; }

@@ -1,0 +1,28 @@
+// The C library as the program sees it: memory, strings, streams, environment, time and randomness.
+#pragma once
+
+#include "shmcheck/sim/load/imports.hpp"
+
+namespace shmcheck::sim {
+
+void add_libc_imports(Imports& imports);
+
+/// What the first thread of each rank runs: sets up the library, and runs the constructors and `main`.
+void start_rank(void* unused);
+
+/// Runs the destructors of the calling thread's `thread_local` objects.
+void run_thread_destructors();
+
+/// As `exit`.
+[[noreturn]] void exit_process(int status);
+
+/// Called in the child of a `fork`, before its handlers. The thread library sets it.
+inline void (*on_fork_in_child)() = nullptr;
+
+/// Call just before `main`. Until then no allocation fails, since nobody could handle it.
+void enable_allocation_faults();
+
+/// What `exit` does after the exit handlers.
+void flush_streams();
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,101 @@
+// Keeps the threads' clocks, and joins them where the program's own events synchronise.
+#include "shmcheck/sim/models/mpi/clocks.hpp"
+
+namespace shmcheck::sim::mpi {
+namespace {
+
+struct Pool {
+  std::pmr::unsynchronized_pool_resource memory{arena()};
+};
+ExecutionLocal<Pool> the_pool;
+
+struct Observer {
+  Clock clock{pool()};
+  /// What the kernel has shown the thread, which orders nothing until a fence.
+  Clock unfenced{pool()};
+  std::uint32_t events_seen = 0;
+  /// By the index of each write event.
+  Map<std::uint32_t, Moment> writes;
+  /// Of the process that this thread began.
+  Clock last_import{pool()};
+};
+ExecutionLocal<Vector<Observer*>> observers;
+
+[[gnu::noinline]] Observer& add_observer(ThreadId thread) {
+  Vector<Observer*>& all = observers.get();
+  all.resize(std::max<std::size_t>(all.size(), thread + 1));
+  all[thread] = &make<Observer>();
+  all[thread]->clock.tick(thread);
+  return *all[thread];
+}
+
+Observer& observer_of(ThreadId thread) {
+  const Vector<Observer*>& all = observers.get();
+  return thread < all.size() && all[thread] != nullptr ? *all[thread] : add_observer(thread);
+}
+
+Moment publish_of(ThreadId thread) {
+  Clock& clock = observer_of(thread).clock;
+  Moment moment = share<Clock>(clock);
+  clock.tick(thread);
+  return moment;
+}
+
+// A relaxed atomic orders as well: between loads and stores, the check for data races knows better.
+void see_read(Observer& reader, const model::Event& read, const model::Event& write) {
+  if (const Moment* moment = lookup(observer_of(write.thread).writes, write.index))
+    (read.kernel && !acquires(read.order) ? reader.unfenced : reader.clock).join(**moment);
+}
+
+}  // namespace
+
+std::pmr::memory_resource* pool() { return &the_pool.get().memory; }
+
+Clock& own_clock() { return observer_of(this_thread()).clock; }
+Stamp now() { return own_clock().now(this_thread()); }
+Moment publish() { return publish_of(this_thread()); }
+
+// A writer that has made no access since is brought up to its write first. Chains of them can be long.
+void catch_up(std::uint32_t events) {
+  if (observer_of(this_thread()).events_seen >= events) return;
+  const model::Graph& graph = execution_graph();
+  Vector<std::pair<ThreadId, std::uint32_t>> goals{{this_thread(), events}};
+  while (!goals.empty()) {
+    const auto [thread, goal] = goals.back();
+    Observer& observer = observer_of(thread);
+    if (observer.events_seen >= goal) {
+      goals.pop_back();
+      continue;
+    }
+    const model::Event& event = graph[graph.events_of(thread)[observer.events_seen]];
+    if (is_read(event) && event.source != none) {
+      const model::Event& write = graph[event.source];
+      // What a thread has run since it entered a call is the library's, whenever it leaves.
+      if (observer_of(write.thread).events_seen <= write.index && !is_in_library(write.thread)) {
+        goals.emplace_back(write.thread, write.index + 1);
+        continue;
+      }
+      see_read(observer, event, write);
+    }
+    if (is_write(event)) observer.writes.emplace(event.index, publish_of(thread));
+    if (event.kind == model::EventKind::Fence && acquires(event.order))
+      observer.clock.join(observer.unfenced);
+    ++observer.events_seen;
+  }
+}
+
+void skip_library_events() { observer_of(this_thread()).events_seen = own_event_count(); }
+
+void export_stores() {
+  if (!job().strict_rma) return;
+  for (const ThreadId thread : process_threads()) own_clock().make_public(thread);
+  own_clock().tick(this_thread());
+}
+
+void import_updates() {
+  if (job().strict_rma) observer_of(this_process()).last_import = own_clock();
+}
+
+const Clock* last_import() { return job().strict_rma ? &observer_of(this_process()).last_import : nullptr; }
+
+}  // namespace shmcheck::sim::mpi

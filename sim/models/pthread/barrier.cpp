@@ -1,0 +1,71 @@
+// POSIX barriers. The last thread to arrive is the serial one, and a killed waiter still counts as arrived.
+#include <pthread.h>
+
+#include <array>
+#include <climits>
+
+#include "shmcheck/sim/models/kernel/futexes/wait_queue.hpp"
+#include "shmcheck/sim/models/pthread/objects.hpp"
+#include "shmcheck/sim/models/pthread/parts.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+struct BarrierAttributes {
+  std::uint8_t shared;
+  std::array<std::uint8_t, 3> unused;
+};
+
+struct Barrier {
+  std::uint32_t parties;
+  std::uint32_t incarnation;
+  BarrierAttributes attributes;
+  std::array<std::uint32_t, 5> unused;
+};
+
+static_assert(sizeof(Barrier) == sizeof(pthread_barrier_t));
+static_assert(sizeof(BarrierAttributes) == sizeof(pthread_barrierattr_t));
+
+int barrier_init(Barrier* barrier, const BarrierAttributes* attributes, unsigned parties) {
+  if (parties == 0 || parties >= INT_MAX) return EINVAL;
+  write_object(barrier, {parties, new_incarnation(), read_attributes(attributes, "pthread_barrier_init")},
+               "pthread_barrier_init");
+  return 0;
+}
+
+int barrier_destroy(Barrier* barrier) {
+  check_write(barrier, sizeof *barrier, "pthread_barrier_destroy");
+  return 0;
+}
+
+int barrier_wait(Barrier* address) {
+  begin_call_on(address, "pthread_barrier_wait");
+  const Barrier barrier = read_object(address, "pthread_barrier_wait");
+  // glibc divides by the count.
+  if (barrier.parties == 0)
+    end_with_finding(model::BugKind::BadAccess, "pthread_barrier_wait on a barrier that is not initialised");
+  WaitQueue queue(address, barrier.attributes.shared != 0, barrier.incarnation);
+  if (!queue.join_unless_last(barrier.parties)) {
+    describe("() = PTHREAD_BARRIER_SERIAL_THREAD");
+    return PTHREAD_BARRIER_SERIAL_THREAD;
+  }
+  if (barrier.attributes.shared == 0 && in_shared_memory(address)) describe_private_sleep();
+  queue.sleep({});
+  return conclude(0);
+}
+
+}  // namespace
+
+void add_barrier_imports(Imports& imports) {
+  imports.model("pthread_barrier_init", barrier_init);
+  imports.model("pthread_barrier_destroy", barrier_destroy);
+  imports.model("pthread_barrier_wait", barrier_wait);
+
+  using A = BarrierAttributes;
+  imports.model("pthread_barrierattr_init", reset_attributes<A>);
+  imports.model("pthread_barrierattr_destroy", destroy_attributes);
+  imports.model("pthread_barrierattr_setpshared", set_attribute<A, &A::shared, PTHREAD_PROCESS_SHARED>);
+  imports.model("pthread_barrierattr_getpshared", get_attribute<A, &A::shared>);
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,153 @@
+// Condition variables, with the way in which a killed waiter wedges glibc's.
+//
+// glibc 2.36 serves waiters in groups, and before it turns to the next group it waits until every
+// signalled member of the last one has woken up. A dead member never does. So here a dead waiter stays on
+// the list and can absorb a signal; once it has, a signal that finds any other waiter never returns.
+#include "shmcheck/sim/models/pthread/condition.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+
+#include "shmcheck/sim/models/kernel/futexes/wait_queue.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+static_assert(sizeof(Condition) == sizeof(pthread_cond_t));
+static_assert(sizeof(ConditionAttributes) == sizeof(pthread_condattr_t));
+static_assert(CLOCK_REALTIME == 0 && CLOCK_MONOTONIC == 1);
+
+constexpr std::uint32_t dead_and_signalled = 1;
+
+WaitQueue queue_of(const Condition* condition, Condition::Identity identity) {
+  return {condition, identity.attributes.shared != 0, identity.incarnation};
+}
+
+bool blocks_signals(const Waiter& waiter) { return waiter.tag == dead_and_signalled; }
+
+void deliver(Waiters& waiting, std::size_t index, Waiters& woken) {
+  if (waiting[index].tag == Waiter::dead) {
+    waiting[index].tag = dead_and_signalled;
+    return;
+  }
+  woken.push_back(waiting[index]);
+  waiting.erase(waiting.begin() + static_cast<std::ptrdiff_t>(index));
+}
+
+int cond_init(Condition* condition, const ConditionAttributes* attributes) {
+  return init_condition(condition, read_attributes(attributes, "pthread_cond_init"), "pthread_cond_init");
+}
+
+int cond_destroy(Condition* condition) { return destroy_condition(condition, "pthread_cond_destroy"); }
+
+int cond_signal(Condition* condition) {
+  return signal_condition(condition, Audience::One, "pthread_cond_signal");
+}
+
+int cond_broadcast(Condition* condition) {
+  return signal_condition(condition, Audience::All, "pthread_cond_broadcast");
+}
+
+int cond_wait(Condition* condition, Mutex* mutex) {
+  return wait_for_condition(condition, mutex, std::nullopt, nullptr, "pthread_cond_wait");
+}
+
+int cond_timedwait(Condition* condition, Mutex* mutex, const timespec* time) {
+  check_read(time, sizeof *time, "pthread_cond_timedwait");
+  return wait_for_condition(condition, mutex, std::nullopt, time, "pthread_cond_timedwait");
+}
+
+int cond_clockwait(Condition* condition, Mutex* mutex, clockid_t clock, const timespec* time) {
+  check_read(time, sizeof *time, "pthread_cond_clockwait");
+  return wait_for_condition(condition, mutex, clock, time, "pthread_cond_clockwait");
+}
+
+}  // namespace
+
+int init_condition(Condition* condition, ConditionAttributes attributes, std::string_view operation) {
+  write_object(condition, Condition{.identity = {attributes, new_incarnation()}}, operation);
+  return 0;
+}
+
+int destroy_condition(Condition* condition, std::string_view operation) {
+  begin_call_on(condition, operation);
+  WaitQueue queue = queue_of(condition, read_object(&condition->identity, operation));
+  describe("(until it has no waiters, dead or alive)");
+  await([&] { return queue.is_empty(); });
+  check_write(condition, sizeof *condition, operation);
+  return conclude(0);
+}
+
+int signal_condition(Condition* condition, Audience audience, std::string_view operation) {
+  begin_call_on(condition, operation);
+  WaitQueue queue = queue_of(condition, read_object(&condition->identity, operation));
+  bool wedged = false;
+  const std::uint32_t count = queue.change([&](Waiters& waiting, Waiters& woken) {
+    const bool anyone_waits = !std::ranges::all_of(waiting, blocks_signals);
+    wedged = anyone_waits && std::ranges::any_of(waiting, blocks_signals);
+    if (!anyone_waits || wedged) return false;
+    if (audience == Audience::One) {
+      deliver(waiting, waiting.size() > 1 ? choose(static_cast<std::uint32_t>(waiting.size())) : 0, woken);
+    } else {
+      for (std::size_t index = waiting.size(); index-- > 0;) deliver(waiting, index, woken);
+    }
+    return true;
+  });
+  if (wedged) {
+    describe("(wedged by a waiter that was killed)");
+    sleep_for_ever();
+  }
+  describe("(wakes {})", count);
+  return 0;
+}
+
+int wait_for_condition(Condition* condition, Mutex* mutex, std::optional<clockid_t> clock,
+                       const timespec* time, std::string_view operation) {
+  begin_call_on(condition, operation);
+  const Condition::Identity identity = read_object(&condition->identity, operation);
+  const std::optional<Patience> patience =
+      time == nullptr ? Patience{}
+                      : patience_until(clock.value_or(identity.attributes.clock), time, operation);
+  if (!patience) return conclude(EINVAL);
+
+  WaitQueue queue = queue_of(condition, identity);
+  queue.join(OnDeath::Stays);
+  if (const int error = unlock_mutex(mutex, operation)) {
+    queue.leave();
+    return conclude(error);
+  }
+  if (in_shared_memory(condition) || in_shared_memory(mutex)) crash_point();
+  if (identity.attributes.shared == 0 && in_shared_memory(condition)) describe_private_sleep();
+  if (wakes_spuriously(*patience)) {
+    // It leaves the list last. A signal that comes sooner gives the execution in which that signal wakes it.
+    describe("(taking its mutex back)");
+    const int error = lock_mutex(mutex, operation);
+    queue.leave() ? note_spurious_exit() : discard_if_searching();
+    return conclude(error);
+  }
+  const WaitEnd end = queue.sleep(*patience);
+  describe("(taking its mutex back)");
+  if (const int error = lock_mutex(mutex, operation)) return conclude(error);
+  return conclude(end == WaitEnd::TimedOut ? ETIMEDOUT : 0);
+}
+
+void add_condition_imports(Imports& imports) {
+  imports.model("pthread_cond_init", cond_init);
+  imports.model("pthread_cond_destroy", cond_destroy);
+  imports.model("pthread_cond_signal", cond_signal);
+  imports.model("pthread_cond_broadcast", cond_broadcast);
+  imports.model("pthread_cond_wait", cond_wait);
+  imports.model("pthread_cond_timedwait", cond_timedwait);
+  imports.model("pthread_cond_clockwait", cond_clockwait);
+
+  using A = ConditionAttributes;
+  imports.model("pthread_condattr_init", reset_attributes<A>);
+  imports.model("pthread_condattr_destroy", destroy_attributes);
+  imports.model("pthread_condattr_setpshared", set_attribute<A, &A::shared, PTHREAD_PROCESS_SHARED>);
+  imports.model("pthread_condattr_getpshared", get_attribute<A, &A::shared>);
+  imports.model("pthread_condattr_setclock", set_attribute<A, &A::clock, CLOCK_MONOTONIC>);
+  imports.model("pthread_condattr_getclock", get_attribute<A, &A::clock>);
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,191 @@
+// Creates, joins and ends threads. A thread's end is one write, which its joiner awaits.
+#include "shmcheck/sim/models/pthread/lifecycle.hpp"
+
+#include <map>
+#include <memory_resource>
+
+#include "shmcheck/sim/api/heap.hpp"
+#include "shmcheck/sim/api/program.hpp"
+#include "shmcheck/sim/models/kernel/futexes/wait_queue.hpp"
+#include "shmcheck/sim/models/kernel/process.hpp"
+#include "shmcheck/sim/models/libc/libc.hpp"
+#include "shmcheck/sim/models/pthread/keys.hpp"
+#include "shmcheck/sim/models/pthread/mutex.hpp"
+#include "shmcheck/sim/models/pthread/objects.hpp"
+#include "shmcheck/sim/models/pthread/thread_attributes.hpp"
+#include "shmcheck/sim/models/pthread/unwinding.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+struct ThreadRecord {
+  ThreadHandle handle = nullptr;
+  const void* routine = nullptr;
+  std::uint64_t argument = 0;
+  /// Published by `ended`.
+  std::uint64_t result = 0;
+  Cell* ended = &end_of_first;
+  /// A process's first thread lingers until the others have ended, so its join needs a cell of its own.
+  Cell end_of_first;
+};
+
+struct ThreadRecords {
+  std::pmr::map<std::pair<ProcessId, ThreadHandle>, ThreadRecord> by_handle{arena()};
+};
+
+ExecutionLocal<ThreadRecords> threads;
+ProcessLocal<Claim> first_thread_claim;
+/// Null in a process's first thread.
+ThreadLocal<ThreadRecord*> own_record;
+
+ThreadRecord& thread_of(ThreadHandle handle) { return threads.get().by_handle[{this_process(), handle}]; }
+
+/// Opens a call that joins or detaches. Null if the thread is detached.
+ThreadRecord* begin_claim(ThreadHandle handle, std::string_view operation) {
+  begin_call(operation, Visibility::Observes, {reinterpret_cast<std::uintptr_t>(handle)});
+  auto& records = threads.get().by_handle;
+  const auto found = records.find({this_process(), handle});
+  if (found == records.end() && handle != &first_thread_claim.get()) {
+    end_with_finding(model::BugKind::BadAccess,
+                     text("{} of something that is no thread of this process", operation));
+  }
+  const Claim claim = read_object(handle, operation);
+  if (claim == Claim::Joined) {
+    end_with_finding(model::BugKind::BadAccess,
+                     text("{} of a thread that has already been joined", operation));
+  }
+  if (claim != Claim::Joinable) return nullptr;
+  return found != records.end() ? &found->second : &thread_of(handle);
+}
+
+[[noreturn]] void finish(std::uint64_t result) {
+  run_thread_destructors();
+  run_key_destructors();
+  begin_call("thread exit", Visibility::Observes);
+  WaitQueue::abandon();
+  abandon_robust_mutexes();
+  ThreadRecord& self = own_record.get() != nullptr ? *own_record.get() : thread_of(own_handle());
+  self.result = result;
+  if (this_thread() == this_process()) store(self.end_of_first, 1, Order::Release);
+  exit_thread();
+  exit_process(0);
+}
+
+void run_thread(void* record) {
+  const ThreadRecord& self = *(own_record.get() = static_cast<ThreadRecord*>(record));
+  finish(call_program(self.routine, self.argument));
+}
+
+int thread_create(ThreadHandle* handle, const ThreadAttributes* attributes, const void* routine,
+                  std::uint64_t argument) {
+  const bool detached = read_attributes(attributes, "pthread_create").detached != 0;
+  return create_thread(handle, detached ? Claim::Detached : Claim::Joinable, routine, argument,
+                       "pthread_create");
+}
+
+int join_into(ThreadHandle handle, std::uint64_t* destination, std::string_view operation,
+              const Patience& patience) {
+  std::uint64_t result = 0;
+  const int error = join_thread(handle, result, operation, patience);
+  if (error == 0 && destination != nullptr) write_object(destination, result, operation);
+  return error;
+}
+
+int thread_join(ThreadHandle handle, std::uint64_t* result) {
+  return join_into(handle, result, "pthread_join", {});
+}
+
+int thread_tryjoin(ThreadHandle handle, std::uint64_t* result) {
+  const int error = join_into(handle, result, "pthread_tryjoin_np", no_patience);
+  return error == ETIMEDOUT ? conclude(EBUSY) : error;
+}
+
+int join_until(ThreadHandle handle, std::uint64_t* result, clockid_t clock, const timespec* time,
+               std::string_view operation) {
+  const std::optional<Patience> patience =
+      time == nullptr ? Patience{} : patience_until(clock, time, operation);
+  return patience ? join_into(handle, result, operation, *patience) : EINVAL;
+}
+
+int thread_timedjoin(ThreadHandle handle, std::uint64_t* result, const timespec* time) {
+  return join_until(handle, result, CLOCK_REALTIME, time, "pthread_timedjoin_np");
+}
+
+int thread_clockjoin(ThreadHandle handle, std::uint64_t* result, clockid_t clock, const timespec* time) {
+  return join_until(handle, result, clock, time, "pthread_clockjoin_np");
+}
+
+int thread_detach(ThreadHandle handle) { return detach_thread(handle, "pthread_detach"); }
+
+int thread_equal(ThreadHandle first, ThreadHandle second) { return first == second ? 1 : 0; }
+
+}  // namespace
+
+ThreadHandle own_handle() {
+  return own_record.get() != nullptr ? own_record.get()->handle : &first_thread_claim.get();
+}
+
+int create_thread(ThreadHandle* handle, Claim claim, const void* routine, std::uint64_t argument,
+                  std::string_view operation) {
+  begin_call(operation, Visibility::Observes, {reinterpret_cast<std::uintptr_t>(handle)});
+  if (const int error = inject_error({EAGAIN})) return conclude(error);
+  auto* created = static_cast<ThreadHandle>(heap_allocate(sizeof(Claim)));
+  *created = claim;
+  ThreadRecord& thread = thread_of(created);
+  thread.handle = created;
+  thread.routine = routine;
+  thread.argument = argument;
+  // Before the start, as in glibc: std::thread promises that.
+  write_object(handle, created, operation);
+  thread.ended = &end_of_thread(spawn_thread(run_thread, &thread));
+  return conclude(0);
+}
+
+int join_thread(ThreadHandle handle, std::uint64_t& result, std::string_view operation,
+                const Patience& patience) {
+  const ThreadRecord* thread = begin_claim(handle, operation);
+  if (thread == nullptr) return conclude(EINVAL);
+  if (handle == own_handle()) return conclude(EDEADLK);
+  Value ended = 0;
+  if (has_run_out(patience)) {
+    if (load(*thread->ended, Order::Acquire) == 0) return conclude(ETIMEDOUT);
+  } else if (await_once(*thread->ended, ended, patience) != WaitEnd::Done) {
+    return conclude(ETIMEDOUT);
+  }
+  write_object(handle, Claim::Joined, operation);
+  result = thread->result;
+  return conclude(0);
+}
+
+int detach_thread(ThreadHandle handle, std::string_view operation) {
+  if (begin_claim(handle, operation) == nullptr) return conclude(EINVAL);
+  write_object(handle, Claim::Detached, operation);
+  return conclude(0);
+}
+
+void leave_thread(std::uint64_t result) {
+  require_nothing_to_unwind();
+  finish(result);
+}
+
+void keep_own_handle() {
+  const ThreadHandle handle = own_handle();
+  ThreadRecord& self = thread_of(handle);
+  if (own_record.get() == nullptr) return;
+  self.handle = handle;
+  own_record.get() = &self;
+}
+
+void add_thread_imports(Imports& imports) {
+  imports.model("pthread_create", thread_create);
+  imports.model("pthread_join", thread_join);
+  imports.model("pthread_tryjoin_np", thread_tryjoin);
+  imports.model("pthread_timedjoin_np", thread_timedjoin);
+  imports.model("pthread_clockjoin_np", thread_clockjoin);
+  imports.model("pthread_detach", thread_detach);
+  imports.model("pthread_self", own_handle);
+  imports.model("pthread_equal", thread_equal);
+  imports.model("pthread_exit", leave_thread);
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,88 @@
+// Lets the first caller initialise, and holds up the others until it has.
+#include "shmcheck/sim/models/pthread/once.hpp"
+
+#include <array>
+
+#include "shmcheck/sim/api/program.hpp"
+#include "shmcheck/sim/models/pthread/objects.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+enum Progress : std::uint8_t { NotBegun, Running, Finished };
+
+/// Whether it falls to the caller to initialise. If not, the initialisation happens before the return.
+template <class Object, class Word>
+bool claim(Object* object, Word* word, std::string_view operation) {
+  // So the start of a C++ program has no events.
+  if (is_private(object) && read_object(word, operation) != Running) {
+    if (*word != NotBegun) return false;
+    write_object<Word>(word, Running, operation);
+    return true;
+  }
+  begin_call_on(object, operation);
+  const Target progress(word, sizeof *word);
+  Value found = NotBegun;
+  acquire(object, false, [&] {
+    found = update(progress, Order::Acquire, [](Value value) {
+      return value == NotBegun ? std::optional<Value>(Running) : std::nullopt;
+    });
+    return found != Running;
+  });
+  // An update that writes nothing acquires nothing.
+  if (found == Finished) load(progress, Order::Acquire);
+  describe("({})", found == NotBegun ? "begins to initialise" : "finds it initialised");
+  return found == NotBegun;
+}
+
+/// `initialised` is set first, unless it is null.
+template <class Object, class Word>
+void finish_claim(Object* object, Word* word, Progress outcome, std::string_view operation,
+                  std::uint8_t* initialised = nullptr) {
+  if (is_private(object)) {
+    if (initialised != nullptr) write_object<std::uint8_t>(initialised, 1, operation);
+    return write_object<Word>(word, outcome, operation);
+  }
+  begin_call_on(object, operation);
+  if (initialised != nullptr) store({initialised, 1}, 1, Order::Release);
+  store({word, sizeof *word}, outcome, Order::Release);
+  announce_release(object, false);
+  describe("({})", outcome == Finished ? "has initialised" : "gives up");
+}
+
+int once(std::uint32_t* flag, const void* routine) {
+  run_once(flag, routine, "pthread_once");
+  return 0;
+}
+
+/// By the Itanium C++ ABI, compiled code tests the first byte itself, and the rest is the library's.
+struct Guard {
+  std::uint8_t initialised;
+  std::uint8_t progress;
+  std::array<std::uint8_t, 6> unused;
+};
+
+int guard_acquire(Guard* guard) { return claim(guard, &guard->progress, "__cxa_guard_acquire") ? 1 : 0; }
+
+void guard_release(Guard* guard) {
+  finish_claim(guard, &guard->progress, Finished, "__cxa_guard_release", &guard->initialised);
+}
+
+void guard_abort(Guard* guard) { finish_claim(guard, &guard->progress, NotBegun, "__cxa_guard_abort"); }
+
+}  // namespace
+
+void run_once(std::uint32_t* flag, const void* routine, std::string_view operation) {
+  if (!claim(flag, flag, operation)) return;
+  call_program(routine);
+  finish_claim(flag, flag, Finished, operation);
+}
+
+void add_once_imports(Imports& imports) {
+  imports.model("pthread_once", once);
+  imports.model("__cxa_guard_acquire", guard_acquire);
+  imports.model("__cxa_guard_release", guard_release);
+  imports.model("__cxa_guard_abort", guard_abort);
+}
+
+}  // namespace shmcheck::sim

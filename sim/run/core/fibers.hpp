@@ -1,0 +1,48 @@
+// The fibers that threads run on. They live as long as the simulator, and start over for each execution.
+//
+// A fiber calls Boost only from the top of its stack, and has its thread's frames further down. So those
+// frames are plain bytes, which can be dropped, or saved and put back.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "shmcheck/sim/base/undo_log.hpp"
+
+namespace shmcheck::sim {
+
+class Fibers {
+ public:
+  /// `entry` never returns.
+  explicit Fibers(void (*entry)());
+  ~Fibers();
+  Fibers(const Fibers&) = delete;
+  Fibers& operator=(const Fibers&) = delete;
+
+  /// Makes the fiber start at `entry` when it is next resumed. What it was doing is dropped
+  /// without unwinding, as when a process is killed.
+  void restart(std::size_t fiber);
+
+  /// Both return when something resumes the caller.
+  void resume(std::size_t fiber);
+  void resume_caller();
+
+  /// Calls `function` while the active fiber is as if suspended.
+  void call_aside(void (*function)(void*), void* argument);
+  /// Once that is undone, resuming the fiber returns from the call in which it is now suspended.
+  void save(std::size_t fiber, UndoLog& log);
+
+  bool is_inside() const { return active_ != nullptr; }
+
+ private:
+  struct Fiber;
+  struct Caller;
+
+  void (*entry_)();
+  std::unique_ptr<Caller> caller_;
+  std::vector<std::unique_ptr<Fiber>> fibers_;
+  Fiber* active_ = nullptr;
+};
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,39 @@
+// What running a program has shown about it, and a later search should know from its start.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <set>
+
+namespace shmcheck::sim {
+
+/// A loop that a look ahead did not see end.
+struct EndlessLoop {
+  std::uint32_t calls_followed = 0;
+  /// What it slept for each call in the second half of those.
+  std::uint64_t sleep_per_call_ns = 0;
+};
+
+/// What changes how turns are judged. It is fixed for a search: one that learns more must start again.
+struct Premises {
+  /// Words of a thread's stack that it writes in a loop, and another thread writes too.
+  std::set<std::uint64_t> contended_stack_words;
+  /// Every loop is followed for as long as before a hang is reported.
+  bool looks_fully_ahead = false;
+
+  bool operator==(const Premises&) const = default;
+  void add(const Premises& other) {
+    contended_stack_words.insert(other.contended_stack_words.begin(), other.contended_stack_words.end());
+    looks_fully_ahead |= other.looks_fully_ahead;
+  }
+};
+
+struct Lessons {
+  std::map<std::uint64_t, EndlessLoop> endless_loops;
+  /// The threads whose stack another thread has touched.
+  std::set<std::uint32_t> shared_stacks;
+  Premises premises;
+};
+
+}  // namespace shmcheck::sim

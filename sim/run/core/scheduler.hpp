@@ -1,0 +1,69 @@
+// Which thread runs. The graph's events are repeated first; then the strategy chooses, and when no
+// thread can run, the scheduler ends a wait or the execution.
+#pragma once
+
+#include "shmcheck/sim/run/core/engine.hpp"
+
+namespace shmcheck::sim {
+
+/// The event of the graph that `thread` has to run next; `none` if it has run them all.
+inline model::EventId recorded_next(const Thread& thread) {
+  if (engine().unreplayed == 0) return model::none;
+  const std::span<const model::EventId> events = engine().graph->events_of(thread.id);
+  return thread.executed < events.size() ? events[thread.executed] : model::none;
+}
+
+/// Lets the graph or the strategy choose a thread, and returns when that is the running one.
+void reschedule();
+/// Says why the thread, which is about to be chosen, stops waiting.
+void set_wake(Thread& thread, Wake wake);
+/// Stops the running thread if the graph says that it is killed here.
+void stop_if_recorded();
+
+/// Returns when the running thread may run its next event.
+inline void take_turn() {
+  Thread& self = running();
+  if (!self.has_turn) reschedule();
+  self.has_turn = false;
+  if (engine().graph->frozen_bound() != 0) stop_if_recorded();
+}
+
+/// The same for the write of a read-modify-write, which only a revisit parts from its read.
+inline void take_turn_for_update() {
+  if (engine().unreplayed != 0 && recorded_next(running()) == model::none) take_turn();
+}
+
+/// Lets others run until the wait is over.
+Wake suspend(Status status, const Wait& wait = {});
+
+/// The running thread never runs again.
+[[noreturn]] void retire(Status status);
+
+[[noreturn]] void end_execution(Outcome outcome);
+
+/// Ends the run, so that the graph is run again from event `first` on.
+[[noreturn]] void revise(model::EventId first);
+
+/// Ends the run, so that the same execution is run again from its start.
+[[noreturn]] void start_over();
+
+/// The program did not repeat the graph.
+[[noreturn]] void diverged();
+
+/// Counts a plain access. A thread that makes very many in a row may be polling, so others get to run.
+void stall();
+inline bool is_about_to_stall(const Thread& thread) {
+  constexpr std::uint32_t accesses_per_stall = 1 << 16;
+  return (thread.plain_accesses + 1) % accesses_per_stall == 0;
+}
+inline void count_plain_access(Thread& thread) {
+  const bool stalls = is_about_to_stall(thread);
+  ++engine().effort;
+  ++thread.plain_accesses;
+  if (stalls) stall();
+}
+
+/// From outside the fibers: runs the execution, beginning with this thread.
+void run_threads(Thread& first);
+
+}  // namespace shmcheck::sim

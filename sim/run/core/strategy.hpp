@@ -1,0 +1,169 @@
+// The one interface through which every nondeterministic decision is made.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "shmcheck/model/graph/consistency.hpp"
+#include "shmcheck/model/graph/graph.hpp"
+#include "shmcheck/model/records/job.hpp"
+#include "shmcheck/sim/api/cells.hpp"
+
+namespace shmcheck::sim {
+
+/// Which way an event goes: the staleness of a read or a write, the value of a choice, a `LoopPlan`.
+using Pick = std::uint32_t;
+
+using model::LoopPlan;
+
+/// Why a wait ended; the value of an `Expiry` event.
+enum class Wake : std::uint8_t {
+  /// What it waited for may have come.
+  Write,
+  Deadline,
+  /// Only to confirm that the loop cannot go on.
+  Retry,
+  Killed,
+};
+
+enum class Readiness : std::uint8_t {
+  Blocked,
+  /// It waits in a loop of the program. Another turn would do no harm.
+  Looping,
+  /// It is in a loop, and goes on when no other thread can.
+  Yielding,
+  /// It has been computing for so long that it may be waiting. It can be run, but others go first.
+  Stalled,
+  /// It is asleep until others have run.
+  Held,
+  Ready,
+};
+
+/// The threads, at a point where any of several could take the next event.
+class Threads {
+ public:
+  virtual model::ThreadId bound() const = 0;
+  virtual Readiness readiness(model::ThreadId thread) const = 0;
+  bool can_run(model::ThreadId thread) const { return readiness(thread) == Readiness::Ready; }
+  /// The first that can, from `thread` on; `model::none` if there is none.
+  virtual model::ThreadId next_to_run(model::ThreadId thread) const = 0;
+  /// It can run, but is known to fail a turn of a wait if it reads the latest write.
+  virtual bool would_wait(model::ThreadId thread) const = 0;
+  /// For a search: the thread whose timed wait could expire before the next event, or `model::none`.
+  virtual model::ThreadId due() const = 0;
+  virtual bool is_past_bound(model::ThreadId thread) const = 0;
+  /// Whether some waiter has missed a write, so that the execution ends once no thread can run.
+  virtual bool is_blocked() const = 0;
+  /// Ends the execution as blocked.
+  [[noreturn]] virtual void give_up() const = 0;
+  /// The next event of this `Looping` thread is a `LoopPlan::Retry`.
+  virtual void retry(model::ThreadId thread) const = 0;
+  /// A write that leaves a waiting thread behind for good, unless a revisit drops it; or `model::none`.
+  virtual model::EventId missed_write() const = 0;
+
+  struct Current {
+    model::ThreadId thread = model::none;
+    bool can_run = false;
+    /// It can run, and is in the middle of a call.
+    bool is_inside_call = false;
+  };
+  virtual Current current() const = 0;
+
+ protected:
+  ~Threads() = default;
+};
+
+/// What the engine knows about an event, beyond what the graph says.
+struct Question {
+  /// The number of picks of a choice.
+  Pick choices = 1;
+  /// Set if a choice's picks from 1 on are faults.
+  std::optional<model::Fault> fault;
+  /// For the read of an update, if what it will write is known to follow from the value read alone.
+  const Modification* modification = nullptr;
+  /// For a read: whether a value is known to do nothing but leave the thread waiting.
+  const ValueTest* leaves_waiting = nullptr;
+  /// For a plan: the turns that the loop has made, or `model::none` if it must be probed, and their kind.
+  std::uint32_t turns = 0;
+  bool works = false;
+};
+
+/// Why an event is to go its first way only.
+enum class Restraint : std::uint8_t {
+  None,
+  PastBound,
+  Confirming,
+};
+
+/// The newest event of the graph, not yet decided.
+struct Decision {
+  model::Graph& graph;
+  model::Consistency& consistency;
+  const Question& question;
+  model::EventId event;
+  /// As in `Threads`.
+  model::EventId missed_write;
+  Restraint restraint;
+
+  /// Replaces `picks` by those up to `limit` that keep the graph consistent, in rising order.
+  /// Only the write of a read-modify-write can have none, or one above `limit`.
+  void allowed(std::vector<Pick>& picks, Pick limit = model::none) const;
+};
+
+/// How the engine is to make one run.
+struct RunPlan {
+  static constexpr std::uint32_t least_look_ahead_limit = 1 << 20;
+
+  enum class Kind : std::uint8_t {
+    /// A waiter makes another turn when a write arrives.
+    Sample,
+    /// A waiter's failed turn is never extended: the strategy revisits its reads instead.
+    Search,
+    /// It follows the choices of another run, so a thread must wait wherever it did then.
+    Script,
+  };
+
+  Kind kind;
+  /// The graph is known to be blocked, so it need not be run.
+  bool is_blocked = false;
+  /// What the engine learns about loops in this run may change later runs.
+  bool may_teach = false;
+  /// How many of the graph's first events are as in the last run. A checkpoint can stand in for them.
+  model::EventId unchanged = 0;
+  /// The most that `unchanged` will ever be.
+  model::EventId most_unchanged = 0;
+  /// After this many turns that work, a thread runs only when no other can, and its events are restrained.
+  std::uint32_t turn_bound = model::none;
+  /// The calls for which a loop is followed alone before it is taken to be endless.
+  std::uint32_t look_ahead_limit = least_look_ahead_limit;
+};
+
+class Strategy {
+ public:
+  virtual ~Strategy() = default;
+
+  /// A run first repeats the events that it has, and then extends it.
+  model::Graph& graph() { return graph_; }
+
+  virtual RunPlan begin_run() = 0;
+
+  /// Which thread takes the next event; `model::none` if no thread can run.
+  virtual model::ThreadId schedule(const Threads& threads) = 0;
+
+  /// Which way a new event goes. `model::none` gives the execution up as inconsistent.
+  virtual Pick pick(const Decision& decision) = 0;
+
+  /// A thread has to wait after a turn that began with event `first`. True if the strategy has taken that
+  /// turn out of the graph, to run the thread later.
+  virtual bool withdraws_turn(model::EventId /*first*/) { return false; }
+
+  /// The run is given up, and the next one must go the same way.
+  virtual void start_over() {}
+
+ protected:
+  model::Graph graph_;
+};
+
+}  // namespace shmcheck::sim

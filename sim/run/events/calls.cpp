@@ -1,0 +1,108 @@
+#include "shmcheck/sim/api/calls.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "shmcheck/sim/api/monitor.hpp"
+#include "shmcheck/sim/base/hash.hpp"
+#include "shmcheck/sim/run/core/events.hpp"
+#include "shmcheck/sim/run/core/pending_access.hpp"
+#include "shmcheck/sim/run/core/regions.hpp"
+#include "shmcheck/sim/run/core/scheduler.hpp"
+#include "shmcheck/sim/run/faults/faults.hpp"
+#include "shmcheck/sim/run/recording/recorder.hpp"
+#include "shmcheck/sim/run/waiting/cuts.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+/// A thread that never waits would otherwise keep its exiting process alive for ever.
+void limit_calls_after_exit(Thread& self) {
+  constexpr std::uint32_t most_calls = 64;
+  if (self.is_dying || ++self.calls_since_doom <= most_calls || recorded_next(self) != model::none) return;
+  self.loops.stop_skipping();
+  assume("A thread is stopped at most 64 calls after its process has begun to exit.");
+  note_cut(Cut::Exit);
+  suspend(Status::Dormant);
+}
+
+[[gnu::always_inline]] inline void open_call(std::string_view operation, std::uint64_t operands) {
+  finish_pending_access();
+  Thread& self = running();
+  check_own_code(self);
+  self.is_inside_call = false;
+  self.plain_accesses = 0;
+  self.sleeps = 0;
+  if (self.process->fate.is_doomed) limit_calls_after_exit(self);
+  self.loops.arrive(operands);
+  if (Recorder* recorder = engine().recorder) recorder->open_call(operation);
+}
+
+/// Tells the names of operations apart well enough, and costs the same for any length.
+std::uint64_t hash_of_ends(std::string_view name) {
+  std::uint64_t hash = 0;
+  if (name.size() < sizeof hash) {
+    for (const char letter : name) hash = hash << 8 | static_cast<std::uint8_t>(letter);
+    return hash;
+  }
+  std::uint64_t end = 0;
+  std::memcpy(&hash, name.data(), sizeof hash);
+  std::memcpy(&end, name.data() + name.size() - sizeof end, sizeof end);
+  return hash * golden_gamma + end + name.size();
+}
+
+}  // namespace
+
+void begin_call(std::string_view operation, Visibility visibility,
+                std::initializer_list<std::uint64_t> operands) {
+  // One call of the program can be several here, as `exit` is.
+  std::uint64_t hash = hash_of_ends(operation);
+  for (const std::uint64_t operand : operands) hash = combine(hash, operand);
+  open_call(operation, scramble(hash));
+  visibility == Visibility::Changes ? crash_point() : crash_point_of_read();
+}
+
+void begin_atomic(std::string_view operation, Use use, const Target& target, Value first, Value second) {
+  // The first touch of a page takes a step, which would make the first turn of a wait unlike the others.
+  if (!has_crash_points() && near_identity(running(), target.address, target.size) == 0 &&
+      is_in_shared_mapping(target.address))
+    locate_word(target.address, target.size, use);
+  open_call(operation, scramble((target.address * golden_gamma ^ fold(first)) * golden_gamma ^ fold(second)));
+  describe_place(layout::pointer(target.address), target.size);
+  if (!has_crash_points() || !is_in_shared_mapping(target.address)) return;
+  use == Use::Read ? crash_point_of_read() : crash_point();
+}
+
+void begin_clock_reading() { open_call("clock", 0); }
+
+void atomic_fence(Order order) {
+  open_call("fence", 0);
+  fence(order);
+  record_atomic();
+}
+
+bool recording() { return engine().recorder != nullptr; }
+
+void set_detail(std::string_view detail) { engine().recorder->set_detail(detail); }
+
+void describe_place(const void* address, std::size_t size) {
+  if (Recorder* recorder = engine().recorder) recorder->set_place(layout::address(address), size);
+}
+
+StepMark current_step() { return recording() ? engine().recorder->current_step() : model::none; }
+
+void assume(std::string_view sentence) { engine().assumptions.insert(sentence); }
+
+void capture_output(std::string_view text) {
+  if (Recorder* recorder = engine().recorder) recorder->add_output(text);
+}
+
+std::string_view keep_text(std::string_view text) {
+  auto* copy = static_cast<char*>(arena()->allocate(text.size() + 1, 1));
+  *std::ranges::copy(text, copy).out = '\0';
+  return {copy, text.size()};
+}
+
+void note_private_change() { running().loops.history().changes().note_change(); }
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,114 @@
+// The events that the program does not make by an access: fences, choices, starts, expiries and plans.
+#include "shmcheck/sim/run/core/events.hpp"
+
+#include "shmcheck/sim/run/core/pending_access.hpp"
+#include "shmcheck/sim/run/events/run_event.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+using model::Event;
+using model::EventId;
+using model::EventKind;
+using model::none;
+
+/// For events that are no accesses. Returns the event's value.
+Pick run_simple(const Event& event, Question question = {}) {
+  Loops& loops = running().loops;
+  // An update whose read is in the graph ends there, even if a joint dry run has begun since.
+  const auto is_real = [&] { return !loops.is_skipping() || running().open_update != none; };
+  if (is_real()) take_turn();
+  // A restart belongs to the crash before it.
+  if (question.fault && question.fault != model::Fault::Restart &&
+      engine().faults_fired >= engine().job.max_faults)
+    question.choices = 1;
+  if (is_real())
+    return static_cast<Pick>((*engine().graph)[run_event<Form::Other>(event, nullptr, question)].value);
+  if (question.choices > 1) loops.skip_choice();
+  return 0;
+}
+
+}  // namespace
+
+void fence(Order order) {
+  if (running().loops.is_skipping()) running().loops.skip_fence(order);
+  run_simple({.kind = EventKind::Fence, .order = order});
+}
+
+std::uint32_t choose(std::uint32_t count) {
+  return count < 2 ? 0 : run_simple({.kind = EventKind::Choice}, {.choices = count});
+}
+
+bool run_spurious_choice(bool wakes) {
+  if (run_simple({.kind = EventKind::Choice, .kernel = wakes, .spurious = true},
+                 {.choices = engine().has_stale_wait ? 1U : 2U}) == 0)
+    return false;
+  engine().was_spurious = true;
+  running().is_inside_call = false;
+  if (Recorder* recorder = engine().recorder)
+    recorder->add_spurious(wakes ? "the wait ends" : "the weak compare-exchange fails");
+  return true;
+}
+
+Pick run_fault_choice(model::Fault fault, Pick choices) {
+  return run_simple({.kind = EventKind::Choice}, {choices, fault});
+}
+
+void run_start() {
+  Thread& self = running();
+  if (self.was_spawned) {
+    load_once(self.start);
+  } else {
+    fence(Order::Relaxed);
+  }
+}
+
+// The number is part of the graph, so a thread keeps its memory for as long as it keeps its spawn.
+ThreadId run_spawn(FunctionRef<Thread&(ThreadId)> create) {
+  finish_pending_access();
+  const Engine& state = engine();
+  running().loops.stop_skipping();
+  take_turn();
+  const EventId recorded = recorded_next(running());
+  ThreadId id = 0;
+  if (recorded != none) {
+    if (!is_write((*state.graph)[recorded]) || (*state.graph)[recorded].value >= max_threads) diverged();
+    id = static_cast<ThreadId>((*state.graph)[recorded].value);
+  } else {
+    while (id < state.thread_bound && state.thread(id).status != Status::Absent) ++id;
+  }
+  if (id == max_threads)
+    unsupported(text("more than {} threads and processes in one execution", max_threads));
+  Cell& start = create(id).start;
+  start.latest = run_event<Form::Write>(
+      {.value = id, .kind = EventKind::Write, .order = Order::Release, .kernel = true}, &start);
+  return id;
+}
+
+void run_wake(Wake wake) {
+  Engine& state = engine();
+  Thread& self = running();
+  if (self.loops.is_dry()) return;
+  if (wake != Wake::Retry) {
+    run_event<Form::Other>({.value = static_cast<Value>(wake), .kind = EventKind::Expiry, .freezes = true});
+    for (ThreadId id = 0; wake == Wake::Deadline && id < state.thread_bound; ++id) {
+      const Thread& other = state.thread(id);
+      state.has_passed_endless_loop |=
+          other.status == Status::Waiting && other.wait.after == Wait::Endless && !other.wait.sleeps;
+    }
+    if (wake == Wake::Killed || !self.wait.is_periodic) self.loops.leave();
+    return;
+  }
+  const EventId id =
+      run_event<Form::Other>({.value = LoopPlan::Retry, .kind = EventKind::Loop, .freezes = true});
+  self.retried_at = id + 1;
+  state.confirming_from = std::min(state.confirming_from, id);
+  state.driver = self.id;
+}
+
+EventId run_loop_plan(const Question& question) {
+  take_turn();
+  return run_event<Form::Other>({.kind = EventKind::Loop}, nullptr, question);
+}
+
+}  // namespace shmcheck::sim

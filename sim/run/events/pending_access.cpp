@@ -1,0 +1,99 @@
+#include "shmcheck/sim/run/core/pending_access.hpp"
+
+#include <algorithm>
+
+#include "shmcheck/sim/run/core/events.hpp"
+#include "shmcheck/sim/run/core/regions.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+PendingAccess::Word note(const Target& target) { return {target.address, target.size, read_word(target)}; }
+Target target_of(const PendingAccess::Word& word) { return {layout::pointer(word.address), word.size}; }
+
+/// Of whole words, so that writes of different sizes can undo each other.
+std::uint64_t hash_of_words(AddressRange bytes) {
+  std::uint64_t sum = 0;
+  for (std::uint64_t word = bytes.begin / sizeof word * sizeof word; word < bytes.end; word += sizeof word)
+    sum += scramble(*layout::pointer<std::uint64_t>(word) ^ word * golden_gamma);
+  return sum;
+}
+
+void note_compared_write() {
+  const std::uint64_t difference = hash_of_words(pending_access.compared) - pending_access.hash_before;
+  if (difference != 0)
+    running().loops.history().changes().note_write(difference, may_be_shared(pending_access.compared.begin));
+}
+
+}  // namespace
+
+void finish_pending_access() {
+  if (pending_access.work != 0) run_pending_work();
+}
+
+// A stale value is put in memory for the load that follows.
+void announce_volatile_load(const Target& target) {
+  ++running().gate.contacts;
+  begin_atomic("volatile load", Use::Read, target);
+  const Value value = atomic_load(target, Order::Relaxed);
+  pending_access.stale = note(target);
+  if (pending_access.stale.before == value) return;
+  write_word(target, value);
+  pending_access.work |= PendingAccess::Restore;
+}
+
+// It becomes an event once its value is known.
+void announce_volatile_store(const Target& target) {
+  begin_atomic("volatile store", Use::Write, target);
+  locate_word(target.address, target.size, Use::Write);
+  pending_access.stored = note(target);
+  pending_access.work |= PendingAccess::Store;
+}
+
+void defer_fence(Order order) {
+  const bool adds_to_another =
+      (pending_access.work & PendingAccess::Fence) != 0 && pending_access.fence != order;
+  const bool is_full = order == Order::SeqCst || pending_access.fence == Order::SeqCst;
+  pending_access.fence = !adds_to_another ? order : is_full ? Order::SeqCst : Order::AcquireRelease;
+  pending_access.work |= PendingAccess::Fence;
+}
+
+void defer_compare(AddressRange bytes) {
+  pending_access.compared = bytes;
+  pending_access.hash_before = hash_of_words(bytes);
+  pending_access.work |= PendingAccess::Compare;
+}
+
+void defer_tear(std::span<std::byte> lost) {
+  auto* copy = static_cast<std::byte*>(arena()->allocate(lost.size()));
+  std::ranges::copy(lost, copy);
+  pending_access.torn = lost.data();
+  pending_access.before_tear = {copy, lost.size()};
+  pending_access.work |= PendingAccess::Tear;
+}
+
+void restore_stale_value() {
+  write_word(target_of(pending_access.stale), pending_access.stale.before);
+  pending_access.work &= static_cast<std::uint8_t>(~PendingAccess::Restore);
+}
+
+void run_pending_work() {
+  if ((pending_access.work & PendingAccess::Restore) != 0) restore_stale_value();
+  // Other threads may run, and defer work of their own, before we are through.
+  const std::uint8_t work = std::exchange(pending_access.work, 0);
+  const Order fence = pending_access.fence;
+  if ((work & PendingAccess::Compare) != 0) note_compared_write();
+  if ((work & PendingAccess::Tear) != 0) {
+    std::ranges::copy(pending_access.before_tear, pending_access.torn);
+    engine().models.crash_process();
+  }
+  if ((work & PendingAccess::Store) != 0) {
+    const Target target = target_of(pending_access.stored);
+    const Value value = read_word(target);
+    write_word(target, pending_access.stored.before);
+    atomic_store(target, value, Order::Relaxed);
+  }
+  if ((work & PendingAccess::Fence) != 0) atomic_fence(fence);
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,42 @@
+#include "shmcheck/sim/api/program.hpp"
+
+#include "shmcheck/sim/run/core/engine.hpp"
+
+namespace shmcheck::sim {
+
+const Image& this_image() { return *running().process->image; }
+const model::Registers& caller_registers() { return running().gate.registers; }
+std::uint64_t own_stack_top() { return running().stack_top; }
+bool is_on_own_stack(std::uint64_t address) { return running().is_on_stack(address); }
+std::uint64_t program_thread_locals() { return running().program_locals; }
+bool is_in_callback() { return running().callbacks > (this_thread() == this_process() ? 0U : 1U); }
+void resume_program() { shmcheck_resume_program(); }
+
+std::uint64_t call_program(const void* function, std::uint64_t first, std::uint64_t second,
+                           std::uint64_t third) {
+  finish_pending_access();
+  Thread& self = running();
+  const model::Registers registers = self.gate.registers;
+  ++self.callbacks;
+  const std::uint64_t result = shmcheck_call_program(first, second, third, function);
+  --self.callbacks;
+  finish_pending_access();
+  self.gate.registers = registers;
+  return result;
+}
+
+std::uint64_t call_program_without_faults(const void* function, std::uint64_t first, std::uint64_t second,
+                                          std::uint64_t third) {
+  const std::uint32_t faults = std::exchange(engine().enabled_faults, 0);
+  const std::uint64_t result = call_program(function, first, second, third);
+  engine().enabled_faults = faults;
+  return result;
+}
+
+void start_program(std::uint64_t argc, char** argv, char** environment, void (*on_return)(int)) {
+  running().gate.on_return = on_return;
+  shmcheck_start_program(argc, layout::address(argv), layout::address(environment),
+                         layout::pointer(this_image().bias() + this_image().program().entry));
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,94 @@
+// Runs one event of the running thread: repeats it if the graph has it, or else adds it and has it decided.
+#pragma once
+
+#include "shmcheck/sim/api/clock.hpp"
+#include "shmcheck/sim/run/core/lag.hpp"
+#include "shmcheck/sim/run/core/scheduler.hpp"
+#include "shmcheck/sim/run/recording/recorder.hpp"
+
+namespace shmcheck::sim {
+
+inline constexpr Question no_question;
+
+[[gnu::cold]] inline void make_room_for_event() {
+  Engine& state = engine();
+  const std::uint32_t size = state.graph->size();
+  if (size >= state.job.limits.events) end_execution(Outcome::Cut);
+  state.event_bound =
+      static_cast<std::uint32_t>(std::min<std::uint64_t>(2ULL * size + 1, state.job.limits.events));
+  if (state.notes.size() < state.event_bound) state.notes.resize(state.event_bound);
+}
+
+inline model::EventId repeat_event(model::EventId id, const model::Event& event, Cell* cell) {
+  const model::Event& recorded = (*engine().graph)[id];
+  if (cell != nullptr && cell->location == model::none) cell->location = recorded.location;
+  const bool same = recorded.kind == event.kind && (cell == nullptr || cell->location == recorded.location) &&
+                    (!is_write(event) || event.value == recorded.value);
+  if (!same) diverged();
+  // Its wait may have ended for a write that the graph no longer shows as the reason.
+  if (recorded.slept_ms != 0) sleep_until_ns(recorded.slept_ms * ns_per_ms);
+  --engine().unreplayed;
+  return id;
+}
+
+inline Restraint restraint_of(const Thread& thread) {
+  if (engine().confirming_from != model::none) return Restraint::Confirming;
+  return thread.loops.is_past_bound() ? Restraint::PastBound : Restraint::None;
+}
+
+/// Each is a path of its own through the functions that run an event.
+enum class Form : std::uint8_t { Read, Write, Other };
+
+template <Form Of>
+[[gnu::always_inline]] inline model::EventId add_event(const model::Event& event, Cell* cell,
+                                                       const Question& question) {
+  Engine& state = engine();
+  model::Graph& graph = *state.graph;
+  if (graph.size() >= state.event_bound) [[unlikely]]
+    make_room_for_event();
+  if (Of != Form::Other && cell->location == model::none) cell->location = graph.add_location(cell->initial);
+  const model::EventId id = Of == Form::Read    ? graph.add_read(event, running().id, cell->location)
+                            : Of == Form::Write ? graph.add_write(event, running().id, cell->location)
+                                                : graph.add(event, running().id);
+  if (state.has_slept)
+    graph.set_slept_ms(
+        id, static_cast<std::uint32_t>(std::min<std::uint64_t>(running().slept_ns / ns_per_ms, UINT32_MAX)));
+  const Pick pick = state.strategy->pick(
+      {graph, state.consistency, question, id, state.missed_write, restraint_of(running())});
+  if (pick == model::none) end_execution(Outcome::Inconsistent);
+  if (Of == Form::Write) {
+    graph.insert_write(id, graph.last_position(cell->location) - pick);
+  } else if (pick != 0) {
+    graph.decide(id, pick);
+  }
+  return id;
+}
+
+/// The running thread has the turn.
+template <Form Of>
+[[gnu::noinline]] model::EventId run_event(const model::Event& event, Cell* cell = nullptr,
+                                           const Question& question = no_question) {
+  Engine& state = engine();
+  Thread& self = running();
+  const model::EventId recorded = recorded_next(self);
+  const model::EventId id =
+      recorded == model::none ? add_event<Of>(event, cell, question) : repeat_event(recorded, event, cell);
+  if (Of == Form::Read) {
+    const model::EventId source = (*state.graph)[id].source;
+    if (source != model::none) {
+      self.time_ns = std::max(self.time_ns, state.notes[source].time_ns);
+      self.slept_ns = std::max(self.slept_ns, state.notes[source].slept_ns);
+    }
+  }
+  state.notes[id] = {self.time_ns, self.slept_ns, false, state.spot};
+  ++self.executed;
+  ++state.events_run;
+  state.run_bound = std::max(state.run_bound, id + 1);
+  ++state.progress;
+  self.last_event = id;
+  self.is_inside_call = true;
+  if (state.recorder != nullptr) state.recorder->add_event(id);
+  return id;
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,260 @@
+#include "shmcheck/sim/api/memory.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "shmcheck/sim/run/core/pending_access.hpp"
+#include "shmcheck/sim/run/core/regions.hpp"
+#include "shmcheck/sim/run/core/scheduler.hpp"
+#include "shmcheck/sim/run/faults/faults.hpp"
+#include "shmcheck/sim/run/recording/findings.hpp"
+#include "shmcheck/sim/run/recording/recorder.hpp"
+#include "shmcheck/sim/space/granules.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+/// An access to a block that another thread has just freed is a race, whichever of them ran first.
+void check_against_free(std::uint64_t address, Use use, std::string_view operation) {
+  if (!layout::is_in_a_slot(address) || !layout::heap.holds(layout::offset_of(address))) return;
+  if (!process_is_threaded() || layout::slot_of(address) >= engine().thread_bound ||
+      granule_at(address) != Freed)
+    return;
+  const Region region{1, address_identity(layout::pointer(address))};
+  Recorder* recorder = engine().recorder;
+  check_plain(region.identity, 1, use,
+              recorder == nullptr ? model::none : recorder->add_access(address, region, use, operation));
+}
+
+Region valid_region(std::uint64_t address, std::uint64_t limit, Use use, std::string_view operation) {
+  const Region region = find_region(address, limit, use);
+  if (region.bytes != 0) return region;
+  check_against_free(address, use, operation);
+  end_with_bad_access(address, std::min<std::uint64_t>(limit, layout::gib),
+                      text("{} at address {:#x}: {}", operation, address, region.problem));
+}
+
+KnownSize& known_size(const SharedObject& object) {
+  ArenaList<KnownSize>& sizes = running().known_sizes;
+  KnownSize* found = std::ranges::find(sizes, &object, &KnownSize::object);
+  KnownSize& known = found != sizes.end() ? *found : sizes.push_back({&object, 0, 0});
+  const std::uint32_t cuts = engine().store.cuts(object.extent);
+  if (known.cuts != cuts)
+    known = {&object, std::min(known.bytes, engine().store.uncut_bytes(object.extent)), cuts};
+  return known;
+}
+
+/// Reads the object's size, as the kernel does on a page fault, and raises SIGBUS as it would.
+void touch(SharedObject& object, std::uint64_t address, std::uint64_t offset, std::uint64_t bytes,
+           std::string_view operation) {
+  finish_pending_access();
+  Thread& self = running();
+  self.loops.stop_skipping();
+  const bool was_inside_call = std::exchange(self.is_inside_call, false);
+  Recorder* recorder = engine().recorder;
+  if (recorder != nullptr) recorder->open_touch();
+  const auto size = static_cast<std::uint64_t>(load(object.size));
+  std::uint64_t usable = layout::round_up(size, page_bytes);
+  if (offset + bytes > usable) {
+    end_with_bad_access(address, bytes,
+                        text("SIGBUS: {} at offset {} of {}, whose size is {}", operation,
+                             std::max(offset, usable), object.label, size));
+  }
+  if (fault_enabled(model::Fault::Space)) {
+    const std::uint64_t reserved =
+        layout::round_up(static_cast<std::uint64_t>(load(object.reserved)), page_bytes);
+    if (offset + bytes <= reserved) {
+      usable = std::min(usable, reserved);
+    } else if (inject(model::Fault::Space, "the device is full")) {
+      end_with_bad_access(address, bytes,
+                          text("SIGBUS: {} at offset {} of {}, which has no space reserved there", operation,
+                               std::max(offset, reserved), object.label));
+    }
+  }
+  known_size(object).bytes = usable;
+  self.near = {};
+  if (recorder != nullptr) recorder->close_touch();
+  self.is_inside_call = was_inside_call;
+}
+
+void keep_near(const Mapping& mapping, std::uint64_t known_bytes) {
+  if (mapping.protection != (PROT_READ | PROT_WRITE)) return;
+  running().near = {mapping.range.begin,
+                    std::min(mapping.range.end - mapping.range.begin, known_bytes - mapping.offset),
+                    identity_in(*mapping.object, mapping.offset), engine().mapping_changes};
+}
+
+/// A valid region. Of shared memory, at least `needed` bytes of it are known to exist, or all of it.
+Region touched_region(std::uint64_t address, std::uint64_t limit, std::uint64_t needed, Use use,
+                      std::string_view operation) {
+  for (;;) {
+    Region region = valid_region(address, limit, use, operation);
+    if (region.shared == nullptr) return region;
+    SharedObject& object = *region.shared->object;
+    const std::uint64_t offset = region.shared->offset + address - region.shared->range.begin;
+    const std::uint64_t known = known_size(object).bytes;
+    if (offset + std::min(needed, region.bytes) <= known) {
+      region.bytes = std::min(region.bytes, known - offset);
+      keep_near(*region.shared, known);
+      return region;
+    }
+    touch(object, address, offset, std::min(needed, region.bytes), operation);
+  }
+}
+
+/// Snapshots of a stack cannot tell its owner's write from a peer's that undoes it. Returns whether both
+/// write these bytes.
+bool is_contended_on_stack(Thread& self, std::uint64_t address, std::uint64_t bytes) {
+  const bool is_owner = self.is_on_stack(address);
+  if (is_owner && (!self.shares_stack || !self.loops.history().changes().is_in_loop())) return false;
+  Engine& state = engine();
+  bool is_contended = false;
+  for (std::uint64_t word = address / 8 * 8; word < address + bytes; word += 8) {
+    if ((state.stack_writers[word] |= is_owner ? 1 : 2) == 3 &&
+        !state.lessons.premises.contended_stack_words.contains(word))
+      state.missed_premises.contended_stack_words.insert(word);
+    is_contended |= state.lessons.premises.contended_stack_words.contains(word);
+  }
+  return is_contended;
+}
+
+void note_write(Thread& self, std::uint64_t address, std::uint64_t bytes) {
+  const bool is_contended =
+      layout::stack.holds(layout::offset_of(address)) && is_contended_on_stack(self, address, bytes);
+  if ((is_contended || !self.is_on_stack(address)) && is_simulated_address(address) &&
+      self.loops.history().changes().follows_write(bytes))
+    defer_compare({address, address + bytes});
+}
+
+template <Use Kind>
+[[gnu::noinline]] void check_regions(std::uint64_t address, std::uint64_t size, std::string_view operation) {
+  for (std::uint64_t done = 0; done < size;) {
+    Region region = touched_region(address + done, size - done, size - done, Kind, operation);
+    if (Kind == Use::Write && region.shared != nullptr && has_crash_points()) {
+      const std::size_t written =
+          crash_point_of_write({layout::pointer(address + done), region.bytes}, operation);
+      if (written < region.bytes) size = done + written;
+      region = valid_region(address + done, written, Kind, operation);
+    }
+    if (region.is_tracked) {
+      Recorder* recorder = engine().recorder;
+      const std::uint32_t note = recorder == nullptr
+                                     ? model::none
+                                     : recorder->consider_access(address + done, region, Kind, operation);
+      check_plain(region.identity, region.bytes, Kind, note);
+    }
+    done += region.bytes;
+  }
+  if (Kind == Use::Write && size != 0) note_write(running(), address, size);
+}
+
+template <Use Kind>
+[[gnu::noinline]] void check_range(std::uint64_t address, std::uint64_t size, std::string_view operation) {
+  Kind == Use::Read ? finish_pending_before_read() : finish_pending_access();
+  Thread& self = running();
+  check_own_code(self);
+  count_plain_access(self);
+  if (self.is_monitored()) {
+    self.checked_at = self.executed;
+    engine().models.judge_plain_access(address, size, Kind, operation);
+  }
+  const bool is_on_stack = self.is_on_stack(address, size);
+  if (is_on_stack && !self.process->is_threaded) return;
+  if (!is_on_stack) {
+    ++self.gate.contacts;
+  } else if (!self.shares_stack && !engine().watches_all_calls) {
+    self.stack_checked_at = self.executed;
+    return;
+  }
+
+  const std::uint64_t identity = near_identity(self, address, size);
+  const bool is_shared = is_shared_identity(identity);
+  if (identity == 0 || size == 0 || recording() || (Kind == Use::Write && is_shared && has_crash_points()))
+    return check_regions<Kind>(address, size, operation);
+  if (is_shared || self.process->is_threaded) check_plain(identity, size, Kind, model::none);
+  if (Kind == Use::Write) note_write(self, address, size);
+}
+
+/// Deals with the accesses that need no more than counting, which are most: those to the thread's own stack,
+/// and to the memory of a process that has one thread.
+template <Use Kind>
+[[gnu::always_inline]] inline void check_quickly(std::uint64_t address, std::uint64_t size,
+                                                 std::string_view operation) {
+  Thread& self = running();
+  const Process& process = *self.process;
+  if (pending_access.work != 0 || layout::slot_of(self.gate.registers.rip) != process.home ||
+      self.is_monitored() || engine().watches_all_calls || is_about_to_stall(self))
+    return check_range<Kind>(address, size, operation);
+  if (process.is_threaded) {
+    if (self.shares_stack || !self.is_on_stack(address, size))
+      return check_range<Kind>(address, size, operation);
+    self.stack_checked_at = self.executed;
+  } else {
+    if (size == 0 || !is_in_globals_or_own_heap(self, address, size) ||
+        (Kind == Use::Write && self.loops.history().changes().may_follow_writes()))
+      return check_range<Kind>(address, size, operation);
+    ++self.gate.contacts;
+  }
+  ++engine().effort;
+  ++self.plain_accesses;
+}
+
+std::string_view atomic_operation(Use use) { return use == Use::Read ? "atomic read" : "atomic write"; }
+
+}  // namespace
+
+void check_read(const void* address, std::size_t size, std::string_view operation) {
+  check_quickly<Use::Read>(layout::address(address), size, operation);
+}
+
+void check_write(void* address, std::size_t size, std::string_view operation) {
+  check_quickly<Use::Write>(layout::address(address), size, operation);
+}
+
+std::size_t readable_bytes(const void* address, std::size_t limit, std::string_view operation) {
+  finish_pending_before_read();
+  return touched_region(layout::address(address), std::max<std::size_t>(limit, 1), 1, Use::Read, operation)
+      .bytes;
+}
+
+Extent readable_extent(std::uint64_t address, std::uint64_t limit) {
+  const Region region = find_region(address, limit, Use::Read);
+  return {region.bytes, region.problem};
+}
+
+bool is_simulated(const void* address) { return is_simulated_address(layout::address(address)); }
+bool is_private(const void* address) { return !may_be_shared(layout::address(address)); }
+
+std::string_view read_string(const char* string, std::string_view operation, std::size_t limit) {
+  std::size_t length = 0;
+  while (length < limit) {
+    const std::size_t available =
+        readable_bytes(string + length, std::min(limit - length, page_bytes), operation);
+    const std::size_t found = strnlen(string + length, available);
+    length += found;
+    if (found < available) break;
+  }
+  check_read(string, length < limit ? length + 1 : length, operation);
+  return {string, length};
+}
+
+std::uint64_t locate_word(std::uint64_t address, std::uint8_t size, Use use) {
+  const Region region = touched_region(address, size, size, use, atomic_operation(use));
+  if (address % size != 0) unsupported("an atomic access that is not aligned");
+  if (region.bytes < size) valid_region(address + region.bytes, 1, use, atomic_operation(use));
+  return region.identity;
+}
+
+std::uint64_t relocate_word(std::uint64_t address, std::uint8_t size, Use use) {
+  return valid_region(address, size, use, atomic_operation(use)).identity;
+}
+
+void note_object_size(SharedObject& object, std::uint64_t size) {
+  if (fault_enabled(model::Fault::Space)) return;
+  use_object(object, 0);
+  known_size(object).bytes = layout::round_up(size, page_bytes);
+  running().near = {};
+}
+
+}  // namespace shmcheck::sim

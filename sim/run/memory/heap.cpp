@@ -1,0 +1,76 @@
+#include "shmcheck/sim/api/heap.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "shmcheck/sim/api/memory.hpp"
+#include "shmcheck/sim/run/core/pending_access.hpp"
+#include "shmcheck/sim/run/core/regions.hpp"
+#include "shmcheck/sim/run/recording/findings.hpp"
+#include "shmcheck/sim/space/granules.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+/// Larger blocks are mappings, whose cost does not grow with their size.
+constexpr std::uint64_t largest_small_block = 128 * layout::kib;
+constexpr std::uint64_t largest_block = 32 * layout::gib;
+
+std::uint64_t& size_in_header(std::uint64_t block) {
+  return *layout::pointer<std::uint64_t>(block - granule_bytes);
+}
+
+/// Looks only at memory of the running process.
+Granule header_of(std::uint64_t block) {
+  const bool may_be_block = layout::is_in_a_slot(block) && block % granule_bytes == 0 &&
+                            layout::heap.holds(layout::offset_of(block - granule_bytes)) &&
+                            std::ranges::count(running().process->slots, layout::slot_of(block)) != 0;
+  return may_be_block ? granule_at(block - granule_bytes) : Outside;
+}
+
+}  // namespace
+
+void* heap_allocate(std::size_t size, std::size_t alignment) {
+  if (size > largest_block || alignment > layout::gib) return nullptr;
+  if (size > largest_small_block) return map_block(size, alignment);
+  const std::uint64_t block = running().slot.take_heap(size, alignment);
+  if (block == 0) unsupported("a thread that allocates more than 16 GiB in one execution");
+  engine().private_bytes += size + granule_bytes;
+  size_in_header(block) = size;
+  granule_at(block - granule_bytes) = LiveHeader;
+  Granule* rest = std::fill_n(&granule_at(block), size / granule_bytes, Whole);
+  if (size % granule_bytes != 0) *rest = static_cast<Granule>(size % granule_bytes);
+  return layout::pointer(block);
+}
+
+std::size_t heap_block_size(const void* block, std::string_view operation) {
+  const std::uint64_t address = layout::address(block);
+  const Granule header = header_of(address);
+  if (header == LiveHeader) return size_in_header(address);
+  const Mapping* mapping = find_mapping(*running().process, address);
+  if (mapping != nullptr && mapping->block_bytes != 0 && mapping->range.begin == address)
+    return mapping->block_bytes;
+  end_with_bad_access(address, 1,
+                      text("{} of address {:#x}: {}", operation, address,
+                           header == FreedHeader ? "its block has already been freed"
+                                                 : "it is no block of this process's heap"));
+}
+
+void heap_free(void* block, std::string_view operation) {
+  if (block == nullptr) return;
+  finish_pending_access();
+  const std::uint64_t address = layout::address(block);
+  const std::size_t size = heap_block_size(block, operation);
+  if (running().process->is_watched) engine().models.judge_free(address, size, operation);
+  if (size > largest_small_block) return unmap(block, layout::round_up(size, page_bytes));
+  if (process_is_threaded()) {
+    check_write(block, size, operation);
+    // The check may have let other threads run.
+    heap_block_size(block, operation);
+  }
+  granule_at(address - granule_bytes) = FreedHeader;
+  std::fill_n(&granule_at(address), layout::round_up(size, granule_bytes) / granule_bytes, Freed);
+}
+
+}  // namespace shmcheck::sim

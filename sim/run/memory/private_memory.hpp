@@ -1,0 +1,25 @@
+// The memory that a process does not share, for those who copy it.
+#pragma once
+
+#include "shmcheck/sim/run/core/engine.hpp"
+
+namespace shmcheck::sim {
+
+/// Visits all of it but the stacks and the thread-locals.
+template <class Visitor>
+void for_each_process_range(const Process& process, Visitor visit) {
+  visit(process.globals);
+  const std::uint64_t locals = layout::address_of(process.home, layout::process_locals);
+  visit(AddressRange{locals, locals + local_bytes(Scope::Process)});
+  for (const ThreadId id : process.slots) {
+    const Slot& slot = engine().thread(id).slot;
+    if (slot.used_heap().begin == slot.used_heap().end) continue;
+    visit(slot.used_heap());
+    visit(slot.used_granules());
+  }
+  for (const Mapping& mapping : process.mappings) {
+    if (mapping.object == nullptr) visit(mapping.range);
+  }
+}
+
+}  // namespace shmcheck::sim

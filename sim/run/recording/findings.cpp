@@ -1,0 +1,101 @@
+#include "shmcheck/sim/run/recording/findings.hpp"
+
+#include "shmcheck/sim/run/core/scheduler.hpp"
+#include "shmcheck/sim/run/core/wake_conditions.hpp"
+#include "shmcheck/sim/run/recording/recorder.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+using model::BugKind;
+
+/// `culprit` is where a debugger stops.
+[[noreturn]] void end_with(BugKind kind, std::string_view message, const Thread& culprit) {
+  Engine& state = engine();
+  running().loops.stop_skipping();
+  state.finding.kind = kind;
+  state.finding.message = message;
+  if (state.trap_at_failure && culprit.is_on_stack(culprit.gate.registers.rsp - 1)) {
+    shmcheck_failure(&culprit.gate.registers);
+  }
+  end_execution(Outcome::Finding);
+}
+
+void cite(std::uint32_t step) {
+  std::vector<std::uint32_t>& steps = engine().finding.steps;
+  if (step != model::none && std::ranges::find(steps, step) == steps.end()) steps.push_back(step);
+}
+
+void cite_wait(const Thread& thread) {
+  Recorder& recorder = *engine().recorder;
+  const std::uint32_t first =
+      thread.status == Status::Waiting ? thread.wait.first_watched : thread.loops.cycle_from(thread.executed);
+  const std::size_t cited = engine().finding.steps.size();
+  const model::Graph& graph = *engine().graph;
+  for (const model::EventId id : events_since(thread, std::min(first, thread.executed))) {
+    if (is_read(graph[id])) cite(recorder.step_of_event(id));
+  }
+  if (engine().finding.steps.size() == cited) cite(recorder.step_of(thread.id));
+}
+
+}  // namespace
+
+void end_with_finding(BugKind kind, std::string_view message) {
+  if (Recorder* recorder = engine().recorder) cite(recorder->add_failure(kind, message));
+  end_with(kind, message, running());
+}
+
+void end_with_finding(BugKind kind, std::string_view message, StepMark culprit) {
+  cite(culprit);
+  end_with(kind, message, running());
+}
+
+void end_with_explained_finding(BugKind kind, std::string_view message,
+                                std::initializer_list<std::uint32_t> steps) {
+  for (const std::uint32_t step : steps) cite(step);
+  end_with(kind, message, running());
+}
+
+void add_note(std::string_view sentence, std::uint32_t step) {
+  engine().finding.notes.push_back(
+      {std::string(sentence), step == model::none ? std::nullopt : std::optional(step)});
+}
+
+void unsupported(std::string_view what) {
+  end_with_finding(BugKind::Unsupported, text("{} is not modelled", what));
+}
+
+void end_with_race(const model::WordAccess& earlier, const model::WordAccess& later) {
+  if (later.atomic_size != 0 && recording()) engine().recorder->finish_atomic();
+  cite(earlier.note);
+  cite(later.note);
+  if (earlier.atomic_size == 0 || later.atomic_size == 0) end_with(BugKind::DataRace, "data race", running());
+  const unsigned first_size = earlier.atomic_size;
+  const unsigned second_size = later.atomic_size;
+  end_with(BugKind::Unsupported,
+           text("a race between atomic accesses of {} and {} bytes to one word is not modelled", first_size,
+                second_size),
+           running());
+}
+
+void end_with_bad_access(std::uint64_t address, std::uint64_t size, std::string_view message) {
+  if (Recorder* recorder = engine().recorder) {
+    cite(recorder->add_failure(BugKind::BadAccess, message));
+    recorder->set_place(address, size);
+  }
+  end_with(BugKind::BadAccess, message, running());
+}
+
+void end_with_hang(std::string_view message) {
+  const Engine& state = engine();
+  const Thread* culprit = nullptr;
+  for (ThreadId id = 0; id < state.thread_bound; ++id) {
+    const Thread& thread = state.thread(id);
+    if (!is_live(thread)) continue;
+    if (culprit == nullptr) culprit = &thread;
+    if (recording()) cite_wait(thread);
+  }
+  end_with(BugKind::Hang, message, *culprit);
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,21 @@
+// Ending an execution with a finding, beyond what calls.hpp offers to models.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string_view>
+
+#include "shmcheck/model/graph/races.hpp"
+#include "shmcheck/model/records/trace.hpp"
+
+namespace shmcheck::sim {
+
+/// `later` is the running thread's. Atomics of different sizes are `unsupported`.
+[[noreturn]] void end_with_race(const model::WordAccess& earlier, const model::WordAccess& later);
+
+[[noreturn]] void end_with_bad_access(std::uint64_t address, std::uint64_t size, std::string_view message);
+
+/// Every live thread waits or retries.
+[[noreturn]] void end_with_hang(std::string_view message);
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,57 @@
+#include "shmcheck/sim/api/monitor.hpp"
+
+#include "shmcheck/sim/run/recording/recorder.hpp"
+
+namespace shmcheck::sim {
+
+const model::Graph& execution_graph() { return *engine().graph; }
+std::uint32_t own_event_count() { return running().executed; }
+model::EventId own_last_event() { return running().last_event; }
+std::span<const ThreadId> process_threads() { return running().process->slots; }
+void watch_process() { running().process->is_watched = true; }
+bool is_process_watched() { return running().process->is_watched; }
+bool is_in_library(ThreadId thread) { return engine().thread(thread).is_in_library; }
+
+void watch_stack_from(std::uint64_t address) {
+  // An access is known by its first byte.
+  constexpr std::uint64_t widest_access = 16;
+  Gate& gate = running().gate;
+  gate.private_bytes = std::min(gate.private_bytes, address - widest_access - gate.private_begin);
+}
+
+StepMark enter_library(std::string_view call) {
+  const StepMark step = recording() ? engine().recorder->open_mpi_call(call) : model::none;
+  running().is_in_library = true;
+  return step;
+}
+
+void leave_library() {
+  if (recording()) engine().recorder->close_mpi_call();
+  running().is_in_library = false;
+}
+
+model::Step* recorded_step(StepMark mark) {
+  return mark == model::none ? nullptr : engine().recorder->step(mark);
+}
+const std::string& lane_name(const model::Step& step) { return engine().recorder->lane_name(step.lane); }
+
+StepMark record_judged_access(std::uint64_t address, std::uint64_t size, Use use,
+                              std::string_view operation) {
+  return recording() ? engine().recorder->consider_judged_access(address, find_region(address, size, use),
+                                                                 use, operation)
+                     : model::none;
+}
+
+void record_accesses_to(std::uint64_t identity) {
+  if (recording()) engine().recorder->note_race(identity / Shadow::word_bytes * Shadow::word_bytes);
+}
+
+void record_atomic() {
+  if (recording()) engine().recorder->finish_atomic();
+}
+
+StepMark record_failure(model::BugKind kind, std::string_view message) {
+  return recording() ? engine().recorder->add_failure(kind, message) : model::none;
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,126 @@
+// Describes an execution in the user's terms, step by step.
+//
+// The execution is run twice. The first run is a survey, which finds the memory that several threads
+// touch; the second keeps only the plain accesses to that.
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "shmcheck/sim/run/core/regions.hpp"
+#include "shmcheck/sim/run/recording/stopped_thread.hpp"
+
+namespace shmcheck::sim {
+
+/// Unless they name a thread, all functions are about the running one. Steps are known by their index.
+class Recorder {
+ public:
+  explicit Recorder(model::Symbols& symbols) : symbols_(symbols) {}
+
+  void end_survey();
+  /// `trace.finding` refers to the steps.
+  void move_into(model::Trace& trace);
+
+  void add_lane(const Thread& thread);
+  const std::string& lane_name(ThreadId thread) const { return lanes_[thread].name; }
+  void add_output(std::string_view text);
+
+  /// A call becomes a step at its first event, or when the thread goes on to something else.
+  void open_call(std::string_view operation);
+  void set_detail(std::string_view detail);
+  void set_place(std::uint64_t address, std::uint64_t size);
+  std::uint32_t current_step();
+  void add_event(model::EventId event);
+  void repeat_event(model::EventId event);
+  /// Makes the open call an atomic access or a fence, as its events say.
+  void finish_atomic();
+
+  /// The events until `close_touch` read an object's size for an access.
+  void open_touch();
+  void close_touch();
+
+  /// These return the step, or `none` if the access is not worth one.
+  std::uint32_t consider_access(std::uint64_t address, const Region& region, Use use,
+                                std::string_view operation);
+  std::uint32_t add_access(std::uint64_t address, const Region& region, Use use, std::string_view operation);
+  std::uint32_t add_object_access(const SharedObject& object, std::uint64_t offset, std::uint64_t length,
+                                  Use use, std::string_view operation);
+  std::uint32_t note_atomic(std::uint64_t identity);
+  void note_race(std::uint64_t word) { racing_word_ = word; }
+
+  /// The steps until `close_mpi_call` are the library's, and the trace shows the call in their place.
+  std::uint32_t open_mpi_call(std::string_view name);
+  void close_mpi_call();
+  /// The step that the trace shows for `index`; null for `none`.
+  model::Step* step(std::uint32_t index);
+  /// For the MPI monitor, which sees an access first: a step if it touches the word that will race.
+  std::uint32_t consider_judged_access(std::uint64_t address, const Region& region, Use use,
+                                       std::string_view operation);
+
+  void add_fault(model::Fault fault, std::string_view detail);
+  void add_spurious(std::string_view what);
+  std::uint32_t add_failure(model::BugKind kind, std::string_view message);
+
+  std::uint32_t step_of(ThreadId thread);
+  std::uint32_t step_of_event(model::EventId event) const;
+
+ private:
+  struct Progress {
+    /// The open call, until it is a step.
+    std::optional<model::Step> pending;
+    /// The step that the open call has become.
+    std::uint32_t call = model::none;
+    std::uint32_t last = model::none;
+    bool is_touching = false;
+    /// What the thread's latest look at an object's size saw.
+    std::vector<model::Source> touch_sources;
+    std::uint64_t last_access_key = 0;
+    /// The step of the access that is being checked, if the MPI monitor has asked for one.
+    std::uint32_t judged_access = model::none;
+    std::uint32_t mpi_call = model::none;
+    /// By their places in the program, the latest MPI calls.
+    std::unordered_map<std::uint64_t, std::uint32_t> mpi_calls;
+    std::uint32_t threads = 0;
+    std::uint32_t children = 0;
+  };
+
+  struct Line {
+    ThreadId first_thread;
+    bool is_contended = false;
+  };
+
+  Progress& progress() { return progress_[running().id]; }
+  model::Step new_step(model::StepKind kind, std::string_view operation);
+  model::Step* open_step();
+  std::uint32_t append(model::Step step);
+  std::uint32_t commit(Progress& thread);
+  void close_call();
+  bool is_contended(std::uint64_t identity);
+  bool is_folded() const { return running().is_in_library && !describes_library_; }
+  bool will_race(const Region& region) const;
+  model::Place named_place(std::uint64_t address, std::uint64_t size);
+  void pick_up_written_value();
+  void mark_synchronisation();
+
+  model::Symbols& symbols_;
+  bool is_surveying_ = true;
+  /// Only a data race can need the lines and names of the MPI library's steps, which are slow to find.
+  bool describes_library_ = false;
+  std::unordered_map<std::uint64_t, Line> lines_;
+  std::optional<std::uint64_t> racing_word_;
+  std::uint64_t accesses_ = 0;
+  std::uint64_t first_kept_access_ = 0;
+
+  std::vector<model::Lane> lanes_;
+  std::vector<Progress> progress_;
+  std::vector<model::Step> steps_;
+  /// For each step, the MPI call that it is part of, or `none`.
+  std::vector<std::uint32_t> callers_;
+  std::vector<std::uint32_t> event_steps_;
+  /// The plain write whose value is not yet in memory.
+  std::uint32_t unvalued_step_ = model::none;
+  std::uint64_t unvalued_address_ = 0;
+};
+
+}  // namespace shmcheck::sim

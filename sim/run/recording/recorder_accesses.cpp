@@ -1,0 +1,95 @@
+// Which plain accesses become steps of a trace, and with what names and values.
+#include "shmcheck/sim/base/hash.hpp"
+#include "shmcheck/sim/run/recording/recorder.hpp"
+#include "shmcheck/sim/run/recording/value_text.hpp"
+
+namespace shmcheck::sim {
+
+using model::none;
+using model::Step;
+using model::StepKind;
+
+std::uint32_t Recorder::consider_access(std::uint64_t address, const Region& region, Use use,
+                                        std::string_view operation) {
+  // The call's own step says more than its look at the object's attributes.
+  const bool is_internal =
+      use == Use::Read && (operation.starts_with("pthread_") || operation.starts_with("sem_"));
+  const bool is_kept = !is_internal && is_contended(region.identity) && accesses_++ >= first_kept_access_;
+  if (progress().judged_access != none) return std::exchange(progress().judged_access, none);
+  return is_kept || will_race(region) ? add_access(address, region, use, operation) : none;
+}
+
+std::uint32_t Recorder::consider_judged_access(std::uint64_t address, const Region& region, Use use,
+                                               std::string_view operation) {
+  const std::uint32_t step = will_race(region) ? add_access(address, region, use, operation) : none;
+  progress().judged_access = region.is_tracked ? step : none;
+  return step;
+}
+
+bool Recorder::will_race(const Region& region) const {
+  return racing_word_ && *racing_word_ + Shadow::word_bytes > region.identity &&
+         *racing_word_ < region.identity + region.bytes;
+}
+
+std::uint32_t Recorder::add_access(std::uint64_t address, const Region& region, Use use,
+                                   std::string_view operation) {
+  if (is_surveying_) return none;
+  pick_up_written_value();
+  Progress& thread = progress();
+  const std::uint64_t key =
+      combine(combine(running().gate.registers.rip, address), static_cast<std::uint64_t>(use));
+  if (thread.last_access_key == key && thread.last == steps_.size() - 1 && !thread.pending &&
+      steps_.back().kind == StepKind::PlainRead) {
+    ++steps_.back().turns;
+    return thread.last;
+  }
+  Step step = new_step(use == Use::Read ? StepKind::PlainRead : StepKind::PlainWrite, operation);
+  // A call that is still at work keeps its place; one that has returned comes before this.
+  if (thread.pending && (operation == "read" || operation == "write") &&
+      !thread.pending->operation.starts_with("volatile"))
+    commit(thread);
+  step.place = named_place(address, region.bytes);
+  const bool has_value = operation != "free" && operation != "munmap";
+  if (use == Use::Read) step.read = value_at(address, region.bytes);
+  const std::uint32_t index = append(std::move(step));
+  thread.last_access_key = key;
+  if (use == Use::Write && has_value) {
+    unvalued_step_ = index;
+    unvalued_address_ = address;
+  }
+  return index;
+}
+
+std::uint32_t Recorder::add_object_access(const SharedObject& object, std::uint64_t offset,
+                                          std::uint64_t length, Use use, std::string_view operation) {
+  if (is_surveying_) return none;
+  Step step = new_step(use == Use::Read ? StepKind::PlainRead : StepKind::PlainWrite, operation);
+  step.place = model::Place{std::string(object.label), offset, length};
+  return append(std::move(step));
+}
+
+std::uint32_t Recorder::note_atomic(std::uint64_t identity) {
+  is_contended(identity);
+  return current_step();
+}
+
+bool Recorder::is_contended(std::uint64_t identity) {
+  constexpr std::uint64_t line_bytes = 64;
+  Line& line = lines_.try_emplace(identity / line_bytes, Line{running().id}).first->second;
+  line.is_contended = line.is_contended || line.first_thread != running().id;
+  return line.is_contended;
+}
+
+model::Place Recorder::named_place(std::uint64_t address, std::uint64_t size) {
+  model::Place place = place_of(address, size);
+  if (!is_folded()) place.name = symbols_.name(stopped_thread(), address, size);
+  return place;
+}
+
+void Recorder::pick_up_written_value() {
+  if (unvalued_step_ == none) return;
+  Step& step = steps_[std::exchange(unvalued_step_, none)];
+  step.written = value_at(unvalued_address_, step.place->size);
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,154 @@
+#include "shmcheck/sim/run/core/host_signals.hpp"
+
+#include <ucontext.h>
+
+#include <cstring>
+
+#include "shmcheck/sim/run/core/engine.hpp"
+#include "shmcheck/sim/run/core/pending_access.hpp"
+#include "shmcheck/sim/run/recording/findings.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+using model::BugKind;
+
+constexpr std::uint32_t tick_ms = 20;
+
+struct Caught {
+  int signal = 0;
+  std::uint64_t address = 0;
+  const HiddenInstruction* instruction = nullptr;
+};
+
+Caught caught;
+volatile std::uint64_t progress_seen = 0;
+volatile std::uint32_t silent_ms = 0;
+volatile std::uint32_t ticked_ms = 0;
+
+bool is_silent_too_long() {
+  const Engine& state = engine();
+  return progress_seen == state.progress && silent_ms >= state.job.limits.silence_ms &&
+         !state.trap_at_failure;
+}
+
+[[noreturn]] void end_with_silence() {
+  constexpr std::uint64_t effort_per_ms = 10'000;
+  engine().effort += engine().job.limits.silence_ms * effort_per_ms;
+  end_with_finding(
+      BugKind::Hang,
+      "a thread keeps running without doing anything that others can see, past the limit of silence");
+}
+
+/// Runs on the thread's engine stack, once the handler has returned.
+[[noreturn]] void report_caught() {
+  pending_access.work = 0;
+  const Thread& self = running();
+  if (caught.instruction != nullptr)
+    unsupported(text("the instruction `{}` in inline assembly", caught.instruction->text));
+  if (caught.signal == SIGVTALRM) end_with_silence();
+  if (caught.signal == SIGFPE)
+    end_with_finding(BugKind::BadAccess, "SIGFPE: an integer division by zero, or one that overflows");
+  if (caught.signal == SIGILL || caught.signal == SIGTRAP) {
+    end_with_finding(BugKind::Assertion,
+                     text("SIG{}: the program reached a trap", sigabbrev_np(caught.signal)));
+  }
+  const std::string_view import = self.process->image->trapped_import(caught.address);
+  if (!import.empty()) unsupported(import);
+  if (self.stack_top - caught.address - layout::stack.bytes / 2 < layout::stack.bytes * 64) {
+    end_with_finding(BugKind::BadAccess,
+                     text("stack overflow: a thread has {} MiB", layout::stack.bytes / layout::mib));
+  }
+  end_with_bad_access(caught.address, 1,
+                      text("SIG{} at address {:#x}", sigabbrev_np(caught.signal), caught.address));
+}
+
+std::optional<Order> fence_order(const HiddenInstruction& instruction) {
+  if (instruction.is_fence) return Order::SeqCst;
+  if (instruction.text == "sfence") return Order::Release;
+  if (instruction.text == "lfence") return Order::Acquire;
+  return std::nullopt;
+}
+
+void save_registers(Thread& thread, const greg_t* saved) {
+  const auto value = [&](int name) { return static_cast<std::uint64_t>(saved[name]); };
+  model::Registers& registers = thread.gate.registers;
+  registers = {value(REG_RBX), value(REG_RBP), value(REG_R12), value(REG_R13),
+               value(REG_R14), value(REG_R15), value(REG_RSP), value(REG_RIP) + 1};
+  const Image& image = *thread.process->image;
+  if (image.program().code.contains(value(REG_RIP) - image.bias())) return;
+  // A call to nowhere, or a host function: the program's frame is the nearest return address.
+  for (std::uint64_t slot = layout::round_up(registers.rsp, 8); thread.is_on_stack(slot); slot += 8) {
+    const std::uint64_t word = *layout::pointer<std::uint64_t>(slot);
+    if (!image.program().code.contains(word - image.bias())) continue;
+    registers.rip = word;
+    registers.rsp = slot + 8;
+    return;
+  }
+}
+
+bool tick_means_hang(std::uint64_t rip) {
+  silent_ms = progress_seen == engine().progress ? silent_ms + tick_ms : 0;
+  progress_seen = engine().progress;
+  return is_silent_too_long() && layout::is_in_a_slot(rip);
+}
+
+void handle(int signal, siginfo_t* info, void* context) {
+  greg_t* saved = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+  const auto rip = static_cast<std::uint64_t>(saved[REG_RIP]);
+  if (signal == SIGVTALRM) ticked_ms = ticked_ms + tick_ms;
+  if (signal == SIGTRAP && engine().trap_at_failure) return;
+  if (!engine().fibers.is_inside() || running().gate.engine_rsp == 0) {
+    // Not the program's fault but ours: the instruction runs again, and ends the process.
+    if (signal != SIGVTALRM) std::signal(signal, SIG_DFL);
+    return;
+  }
+  if (signal == SIGVTALRM && !tick_means_hang(rip)) return;
+
+  Thread& self = running();
+  const Image& image = *self.process->image;
+  caught = {signal, layout::address(info->si_addr),
+            signal == SIGILL ? image.program().hidden_at(rip - image.bias()) : nullptr};
+  if (caught.instruction != nullptr) {
+    if (const std::optional<Order> order = fence_order(*caught.instruction)) {
+      defer_fence(*order);
+      saved[REG_RIP] += caught.instruction->length;
+      return;
+    }
+  }
+  if (layout::is_in_a_slot(saved[REG_RSP])) save_registers(self, saved);
+  saved[REG_RSP] = static_cast<greg_t>(self.gate.engine_rsp - 8);
+  saved[REG_RIP] = reinterpret_cast<greg_t>(report_caught);
+}
+
+}  // namespace
+
+HostSignals::HostSignals() : stack_(256 * layout::kib) {
+  const stack_t stack{stack_.data(), 0, stack_.size()};
+  sigaltstack(&stack, &old_stack_);
+  struct sigaction action {};
+  action.sa_sigaction = handle;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+  sigaddset(&action.sa_mask, SIGVTALRM);
+  for (std::size_t index = 0; index < handled.size(); ++index)
+    sigaction(handled[index], &action, &old_actions_[index]);
+  // Processor time, so that a busy machine makes no hangs.
+  const timeval tick{0, tick_ms * 1000};
+  const itimerval timer{tick, tick};
+  setitimer(ITIMER_VIRTUAL, &timer, &old_timer_);
+}
+
+HostSignals::~HostSignals() {
+  setitimer(ITIMER_VIRTUAL, &old_timer_, nullptr);
+  for (std::size_t index = 0; index < handled.size(); ++index)
+    sigaction(handled[index], &old_actions_[index], nullptr);
+  sigaltstack(&old_stack_, nullptr);
+}
+
+std::uint32_t processor_ms() { return ticked_ms; }
+
+void end_if_silent_too_long() {
+  if (is_silent_too_long()) end_with_silence();
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,293 @@
+#include "shmcheck/sim/run/core/scheduler.hpp"
+
+#include <algorithm>
+#include <cerrno>
+
+#include "shmcheck/sim/api/clock.hpp"
+#include "shmcheck/sim/run/core/events.hpp"
+#include "shmcheck/sim/run/core/host_signals.hpp"
+#include "shmcheck/sim/run/core/pending_access.hpp"
+#include "shmcheck/sim/run/core/regions.hpp"
+#include "shmcheck/sim/run/core/wake_conditions.hpp"
+#include "shmcheck/sim/run/memory/overlay.hpp"
+#include "shmcheck/sim/run/waiting/dry_run.hpp"
+#include "shmcheck/sim/run/waiting/missed_writes.hpp"
+#include "shmcheck/sim/run/waiting/quiescence.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+using model::Event;
+using model::EventId;
+using model::EventKind;
+using model::none;
+
+class RunnableThreads final : public Threads {
+ public:
+  RunnableThreads() {
+    if (engine().has_slept && engine().confirming_from == none) horizon_.emplace(nullptr);
+  }
+
+  const Horizon* horizon() const { return horizon_ ? &*horizon_ : nullptr; }
+  ThreadId bound() const override { return engine().thread_bound; }
+
+  Current current() const override {
+    const Thread& self = running();
+    if (self.status == Status::Ready && !horizon_) return {self.id, true, self.is_inside_call};
+    const bool runs = can_run(self.id);
+    return {self.id, runs, runs && self.status == Status::Ready && self.is_inside_call};
+  }
+
+  Readiness readiness(ThreadId id) const override {
+    const Thread& thread = engine().thread(id);
+    Readiness readiness = Readiness::Ready;
+    if (!is_awake(thread)) {
+      readiness = thread.status == Status::Yielding  ? Readiness::Yielding
+                  : thread.status == Status::Stalled ? Readiness::Stalled
+                  : is_in_loop(thread)               ? Readiness::Looping
+                                                     : Readiness::Blocked;
+    }
+    if (!horizon_) return readiness;
+    if (readiness == Readiness::Blocked)
+      return !engine().revisits_reads && horizon_->is_due(thread) ? Readiness::Ready : readiness;
+    if (horizon_->needs_turn_of(thread)) return Readiness::Ready;
+    return readiness != Readiness::Looping && horizon_->holds(thread) ? Readiness::Held : readiness;
+  }
+
+  ThreadId due() const override {
+    for (ThreadId id = 0; horizon_ && id < bound() && horizon_->has_moved_on(); ++id) {
+      if (!is_awake(engine().thread(id)) && horizon_->is_due(engine().thread(id))) return id;
+    }
+    return none;
+  }
+
+  bool is_past_bound(ThreadId id) const override { return engine().thread(id).loops.is_past_bound(); }
+  bool is_blocked() const override { return has_thread_waiting_in_vain(); }
+  [[noreturn]] void give_up() const override { end_execution(Outcome::Blocked); }
+  void retry(ThreadId id) const override { set_wake(engine().thread(id), Wake::Retry); }
+
+  bool would_wait(ThreadId id) const override {
+    const Thread& thread = engine().thread(id);
+    const PendingRead& read = thread.pending_read;
+    if ((read.state == 0 && read.is_busy == nullptr) || thread.process->has_relatives ||
+        !engine().optimisations.waiters_last)
+      return false;
+    const Value latest = read_word({layout::pointer(read.address), read.size});
+    if (read.is_busy != nullptr) return (*read.is_busy)(latest);
+    return !thread.shares_stack && engine().failed_turns.contains(read.state, latest);
+  }
+
+  EventId missed_write() const override { return engine().missed_write; }
+
+  ThreadId next_to_run(ThreadId id) const override {
+    if (id == 0 && can_run(0)) return 0;
+    id = std::max(id, engine().first_unended);
+    while (id < bound() && (engine().thread(id).status == Status::Ended || !can_run(id))) ++id;
+    return id < bound() ? id : none;
+  }
+
+ private:
+  std::optional<Horizon> horizon_;
+};
+
+bool has_run(const Event& event) {
+  const Engine& state = engine();
+  return event.thread < state.thread_bound && state.thread(event.thread).executed > event.index;
+}
+
+// In the graph's own order as far as reads-from allows, which keeps checkpoints valid for longest.
+Thread& next_to_replay() {
+  if (running().open_update != none && recorded_next(running()) != none) return running();
+  Engine& state = engine();
+  const model::Graph& graph = *state.graph;
+  if (state.run_bound == state.events_run) state.first_unrun = state.run_bound;
+  while (state.first_unrun != state.events_run && has_run(graph[state.first_unrun])) ++state.first_unrun;
+  const Event& first = graph[state.first_unrun];
+  if (first.index != 0 && (first.source < state.first_unrun || first.source == none))
+    return state.thread(first.thread);
+  for (EventId needed = state.first_unrun;;) {
+    const ThreadId id = graph[needed].thread;
+    const bool exists = id < state.thread_bound && state.thread(id).status != Status::Absent;
+    needed = graph[graph.events_of(id)[exists ? state.thread(id).executed : 0]].source;
+    if (needed != none && !has_run(graph[needed])) continue;
+    if (!exists) diverged();
+    return state.thread(id);
+  }
+}
+
+Thread& choose_next() {
+  Engine& state = engine();
+  if (state.unreplayed != 0) return next_to_replay();
+  if (state.is_joint_dry_run || running().loops.is_dry()) return next_in_dry_run();
+  if (state.open_updates != 0) {
+    if (running().open_update != none) return running();
+    for (ThreadId id = 0;; ++id) {
+      if (state.thread(id).open_update != none) return state.thread(id);
+    }
+  }
+  // The search that found a livelock looked for it once its threads were past the bound, which a script
+  // lacks.
+  if (state.watches_all_calls) end_if_livelock();
+  const RunnableThreads threads;
+  const ThreadId id = state.strategy->schedule(threads);
+  if (id == none) return resolve_quiescence(threads.horizon());
+  Thread& next = state.thread(id);
+  if (threads.horizon() != nullptr && !is_awake(next) && !is_in_loop(next) && expiry_ns(next) != never_ns)
+    set_wake(next, Wake::Deadline);
+  return next;
+}
+
+void switch_to(Thread& next, bool gives_turn) {
+  Engine& state = engine();
+  state.checkpoints.before_change(next);
+  state.checkpoints.before_change(*next.process);
+  next.has_turn = gives_turn;
+  ++state.switches;
+  state.current = &next;
+  shmcheck_gate = &next.gate;
+  local_bases = {layout::pointer(layout::address_of(next.process->home, layout::process_locals)),
+                 layout::pointer(next.model_locals)};
+  if (next.process->has_relatives) bring_in(*next.process);
+  errno = next.saved_errno;
+  state.fibers.resume(next.id);
+}
+
+/// True if a later run has started there.
+bool offer_checkpoint(const Thread& self) {
+  Engine& state = engine();
+  const EventId size = state.events_run;
+  if (size != state.run_bound || size == 0) return false;
+  state.spot = Checkpoints::spot_after(size - 1, (*state.graph)[size - 1]);
+  // Not where the thread was chosen only because no other could run: that choice cannot be made twice.
+  return state.checkpoints.is_wanted(state.spot, size) && self.wake == Wake::Write &&
+         (self.status == Status::Ready || self.status == Status::Waiting ||
+          self.status == Status::Sleeping) &&
+         state.checkpoints.take(state.spot);
+}
+
+/// How the graph says that the running thread's wait ends.
+Wake recorded_wake() {
+  const EventId next = recorded_next(running());
+  if (next == none) return Wake::Write;
+  const Event& event = (*engine().graph)[next];
+  if (event.kind == EventKind::Loop && event.value == LoopPlan::Retry) return Wake::Retry;
+  return event.kind == EventKind::Expiry ? static_cast<Wake>(event.value) : Wake::Write;
+}
+
+void wake_by(Wake wake) {
+  running().has_turn = false;
+  run_wake(wake);
+  if (wake == Wake::Killed) engine().models.stop_doomed_thread();
+}
+
+void offer_to_withdraw(const Thread& thread, std::uint32_t first_watched) {
+  const Engine& state = engine();
+  if (!state.revisits_reads || state.unreplayed != 0 || first_watched == thread.executed ||
+      !state.optimisations.waiters_last)
+    return;
+  const RunnableThreads threads;
+  if (threads.next_to_run(0) == thread.id && threads.next_to_run(thread.id + 1) == none) return;
+  const EventId first = state.graph->events_of(thread.id)[first_watched];
+  if (state.strategy->withdraws_turn(first)) revise(first);
+}
+
+}  // namespace
+
+void reschedule() {
+  Engine& state = engine();
+  Thread& self = running();
+  // A run that starts at the checkpoint has another graph, so it chooses again.
+  do {
+    Thread& next = choose_next();
+    if (&next != &self) {
+      self.saved_errno = errno;
+      switch_to(next, true);
+    }
+  } while (state.events_run <= state.last_checkpoint && offer_checkpoint(self));
+  self.has_turn = true;
+}
+
+void set_wake(Thread& thread, Wake wake) {
+  engine().checkpoints.before_change(thread);
+  thread.wake = wake;
+}
+
+void stop_if_recorded() {
+  if (recorded_wake() == Wake::Killed) wake_by(Wake::Killed);
+}
+
+Wake suspend(Status status, const Wait& wait) {
+  Engine& state = engine();
+  Thread& self = running();
+  const bool has_failed = status == Status::Waiting && !self.loops.is_dry();
+  if (has_failed && wait.after != Wait::Call && state.driver == self.id) state.driver = none;
+  if (has_failed) offer_to_withdraw(self, wait.first_watched);
+  self.status = status;
+  self.wait = wait;
+  if (has_failed && wait.after != Wait::Restoring && !wait.writes)
+    self.wait.last_read = judge_failed_turn(wait.first_watched);
+  if (self.wait.last_read != none) ++state.watched_waits;
+  reschedule();
+  if (self.wait.last_read != none) --state.watched_waits;
+  const Wake wake = state.unreplayed != 0 ? recorded_wake() : self.wake;
+  if (state.has_slept && status == Status::Waiting && wake == Wake::Write && recorded_next(self) == none) {
+    sleep_until_ns(resume_ns(self));
+    // It has polled meanwhile. A script does not say what woke it, which a revisit may have taken away.
+    const bool has_polled = (wait.after == Wait::Restoring && !wait.is_spurious) ||
+                            (wait.after == Wait::Stutter && state.watches_all_calls);
+    if (const std::uint64_t excess_ns = has_polled ? excess_lag_ns() : 0)
+      sleep_until_ns(self.slept_ns + excess_ns + (wait.after == Wait::Restoring ? longest_lag_ns : 0));
+  }
+  state.holds_failed_turn |= has_failed;
+  self.status = Status::Ready;
+  self.wake = Wake::Write;
+  // It may compute for long before its next event, so it must ask for that turn.
+  if (status == Status::Stalled || status == Status::Dormant) self.has_turn = false;
+  if (wake != Wake::Write) wake_by(wake);
+  return wake;
+}
+
+void retire(Status status) {
+  if (status == Status::Discarded) judge_failed_turn(0);
+  running().status = status;
+  Engine& state = engine();
+  while (state.first_unended < state.thread_bound &&
+         state.thread(state.first_unended).status == Status::Ended)
+    ++state.first_unended;
+  if (recorded_next(running()) == none) reschedule();
+  diverged();
+}
+
+void end_execution(Outcome outcome) {
+  engine().outcome = outcome;
+  engine().fibers.resume_caller();
+  __builtin_unreachable();
+}
+
+void revise(EventId first) {
+  engine().revised_from = first;
+  end_execution(Outcome::Revised);
+}
+
+void start_over() {
+  engine().strategy->start_over();
+  revise(0);
+}
+
+void diverged() {
+  unsupported(
+      "behaviour that changes between two runs with the same choices, as from reading uninitialised "
+      "memory or from code that is not instrumented,");
+}
+
+void stall() {
+  finish_pending_access();
+  end_if_silent_too_long();
+  if (recorded_next(running()) != none && recorded_wake() != Wake::Killed) return;
+  constexpr std::uint32_t sleeps_until_dormant = 10'000;
+  suspend(running().sleeps >= sleeps_until_dormant ? Status::Dormant : Status::Stalled);
+}
+
+void run_threads(Thread& first) { switch_to(first, false); }
+
+}  // namespace shmcheck::sim

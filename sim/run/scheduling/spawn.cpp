@@ -1,0 +1,201 @@
+#include "shmcheck/sim/run/scheduling/spawn.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "shmcheck/sim/run/core/events.hpp"
+#include "shmcheck/sim/run/core/pending_access.hpp"
+#include "shmcheck/sim/run/core/scheduler.hpp"
+#include "shmcheck/sim/run/memory/overlay.hpp"
+#include "shmcheck/sim/run/recording/recorder.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+std::size_t command_index(std::uint32_t rank) {
+  std::size_t index = 0;
+  for (; rank >= job().commands[index].ranks; ++index) rank -= job().commands[index].ranks;
+  return index;
+}
+
+Thread& new_thread(ThreadId id, void (*body)(void*), void* argument) {
+  Engine& state = engine();
+  while (state.threads.size() <= id) {
+    const auto number = static_cast<ThreadId>(state.threads.size());
+    if (state.host_memory.has_reserved({layout::slot_address(number), layout::slot_address(number + 1)}))
+      unsupported(text("{} threads beside a mapping at a chosen address", number));
+    state.threads.push_back(std::make_unique<Thread>(number));
+    state.threads.back()->shares_stack = state.lessons.shared_stacks.contains(number);
+  }
+  state.thread_bound = std::max(state.thread_bound, id + 1);
+  Thread& thread = state.thread(id);
+  state.checkpoints.before_change(thread);
+  thread.status = Status::Ready;
+  thread.body = body;
+  thread.argument = argument;
+  thread.was_spawned = state.current != nullptr;
+  state.fibers.restart(id);
+  return thread;
+}
+
+Thread& announced(Thread& thread) {
+  if (Recorder* recorder = engine().recorder) recorder->add_lane(thread);
+  return thread;
+}
+
+void give_stack_and_locals(Thread& thread) {
+  thread.stack_top = layout::stack_top(thread.id);
+  thread.gate.registers.rsp = thread.gate.lowest_rsp = thread.stack_top;
+
+  const Elf64_Phdr& locals = thread.process->image->program().thread_locals;
+  thread.model_locals = layout::address_of(thread.id, layout::thread_locals) + layout::colour(thread.id);
+  thread.program_locals = layout::round_up(thread.model_locals + local_bytes(Scope::Thread),
+                                           std::max<std::uint64_t>(locals.p_align, 16));
+}
+
+void initialise_locals(const Thread& thread) {
+  const Image& image = *thread.process->image;
+  const Elf64_Phdr& locals = image.program().thread_locals;
+  zero_private(thread.model_locals, thread.program_locals + locals.p_memsz - thread.model_locals);
+  std::memcpy(layout::pointer(thread.program_locals), layout::pointer(image.bias() + locals.p_vaddr),
+              locals.p_filesz);
+}
+
+Process& new_process(Thread& thread, const ProcessState& state) {
+  Process& process = thread.own_process;
+  static_cast<ProcessState&>(process) = state;
+  process.id = thread.id;
+  process.saved_for = engine().checkpoints.latest();
+  process.slots.push_back(thread.id);
+  const AddressRange globals = state.image->program().writable;
+  process.globals = {state.image->bias() + globals.begin, state.image->bias() + globals.end};
+  engine().private_bytes += globals.end - globals.begin;
+  thread.process = &process;
+  return process;
+}
+
+Thread& new_rank(ThreadId id, std::uint32_t rank) {
+  Engine& state = engine();
+  Thread& thread = new_thread(id, state.models.start_rank, nullptr);
+  const Program& program = *state.programs[command_index(rank)];
+  if (!thread.loaded || &thread.loaded->program() != &program) {
+    thread.loaded.reset();
+    thread.loaded = std::make_unique<Image>(program, id, state.gates);
+  }
+  Image& image = *thread.loaded;
+  image.reset();
+  new_process(thread, {.rank = rank, .image = &image, .home = id});
+  zero_private(layout::address_of(id, layout::process_locals), local_bytes(Scope::Process));
+  // The constructors of the C++ library have no hooks, so their work is not counted as they go.
+  const AddressRange constructors = image.program().constructors;
+  state.start_up_cost += 48 * layout::kib * (constructors.end - constructors.begin) / sizeof(void*);
+  give_stack_and_locals(thread);
+  thread.gate.private_begin = layout::address_of(id, layout::stack);
+  thread.gate.private_bytes = thread.stack_top - thread.gate.private_begin;
+  return announced(thread);
+}
+
+bool have_all_ended(std::span<const ThreadId> threads) {
+  return std::ranges::all_of(threads, [](ThreadId id) {
+    const Thread& thread = engine().thread(id);
+    return thread.status == Status::Ended &&
+           engine().graph->happens_before(thread.last_event, running().last_event) &&
+           have_all_ended(thread.spawned);
+  });
+}
+
+}  // namespace
+
+const model::Job& job() { return engine().job; }
+ThreadId this_thread() { return running().id; }
+ProcessId this_process() { return running().process->id; }
+std::uint32_t this_rank() { return running().process->rank; }
+std::uint32_t node_of_rank(std::uint32_t rank) { return rank * job().nodes / rank_count(job()); }
+bool process_is_threaded() { return running().process->is_threaded; }
+const model::Command& command_of_rank(std::uint32_t rank) { return job().commands[command_index(rank)]; }
+
+Fate& fate_of(ProcessId process) { return engine().thread(process).own_process.fate; }
+void begin_dying() { running().is_dying = true; }
+ProcessId parent_process() { return running().process->parent; }
+ThreadId thread_bound() { return engine().thread_bound; }
+std::uint32_t rank_of(ProcessId process) { return engine().thread(process).own_process.rank; }
+std::span<const ThreadId> threads_spawned_by(ThreadId thread) { return engine().thread(thread).spawned; }
+bool can_observe_reaping() { return engine().observes_reaping; }
+
+ProcessId process_of(ThreadId thread) {
+  const Process* process = engine().thread(thread).process;
+  return process == nullptr ? model::none : process->id;
+}
+
+void create_rank(std::uint32_t rank) { new_rank(rank, rank); }
+
+ProcessId spawn_rank_again() {
+  return run_spawn([&](ThreadId id) -> Thread& { return new_rank(id, this_rank()); });
+}
+
+ThreadId spawn_thread(void (*body)(void*), void* argument) {
+  return run_spawn([&](ThreadId id) -> Thread& {
+    Thread& self = running();
+    Thread& thread = new_thread(id, body, argument);
+    thread.process = self.process;
+    thread.process->is_threaded = true;
+    self.gate.private_bytes = 0;
+    thread.process->slots.push_back(id);
+    thread.known_sizes.append(self.known_sizes);
+    self.spawned.push_back(id);
+    give_stack_and_locals(thread);
+    return announced(thread);
+  });
+}
+
+ProcessId spawn_fork(void (*body)(void*)) {
+  return run_spawn([&](ThreadId id) -> Thread& {
+    const Thread& self = running();
+    Process& parent = *self.process;
+    Thread& thread = new_thread(id, body, nullptr);
+    Process& child = new_process(thread, {.rank = parent.rank,
+                                          .parent = parent.id,
+                                          .image = parent.image,
+                                          .home = parent.home,
+                                          .fate = {.is_killable = parent.image->program().can_kill},
+                                          .has_chosen_addresses = parent.has_chosen_addresses});
+    child.slots.append(parent.slots);
+    child.mappings.append(parent.mappings);
+    thread.gate = self.gate;
+    thread.stack_top = self.stack_top;
+    thread.model_locals = self.model_locals;
+    thread.program_locals = self.program_locals;
+    thread.known_sizes.append(self.known_sizes);
+    thread.reading_places = self.reading_places;
+    thread.saved_errno = errno;
+    thread.has_begun = true;
+    // Checkpoints know nothing of memory that is put aside.
+    engine().last_checkpoint = 0;
+    share_addresses(parent, child);
+    return announced(thread);
+  });
+}
+
+void end_thread() {
+  finish_pending_access();
+  running().loops.stop_skipping();
+  running().loops.leave();
+  retire(Status::Ended);
+}
+
+bool is_last_thread() { return running().id == running().process->id && have_all_ended(running().spawned); }
+
+std::uint64_t causal_depth() {
+  const std::span<const std::uint32_t> clock = engine().graph->clock(running().last_event);
+  return std::accumulate(clock.begin(), clock.end(), std::uint64_t{0});
+}
+
+void thread_entry() {
+  if (!std::exchange(running().has_begun, true)) initialise_locals(running());
+  running().loops.reset();
+  run_start();
+  running().body(running().argument);
+}
+
+}  // namespace shmcheck::sim

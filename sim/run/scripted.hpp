@@ -1,0 +1,40 @@
+// The strategy that follows a script. It takes any script: choices that cannot be followed are
+// passed over, and after the last one it switches threads only when it must.
+#pragma once
+
+#include "shmcheck/model/records/trace.hpp"
+#include "shmcheck/sim/run/core/strategy.hpp"
+
+namespace shmcheck::sim {
+
+/// For one execution.
+class Scripted final : public Strategy {
+ public:
+  enum class Origin : std::uint8_t {
+    /// An execution of the same program, so its timing is known to be possible.
+    Execution,
+    /// It was edited, or made for another build: a thread that would pass a peer by too much time must wait.
+    Other,
+    /// The same, from a trace of version 1. That had no events for clocks, spurious failures and loops that
+    /// work.
+    Version1,
+  };
+
+  Scripted(std::span<const model::Choice> script, Origin origin) : rest_(script), origin_(origin) {}
+
+  RunPlan begin_run() override { return {RunPlan::Kind::Script}; }
+  model::ThreadId schedule(const Threads& threads) override;
+  Pick pick(const Decision& decision) override;
+
+ private:
+  bool is_next(const model::Event& event, const Question& question) const;
+
+  std::span<const model::Choice> rest_;
+  Origin origin_;
+  std::vector<Pick> allowed_;
+  /// How often in a row the next choice's thread has been resumed without taking an event.
+  std::uint32_t fruitless_turns_ = 0;
+  std::uint32_t unscripted_turns_ = 0;
+};
+
+}  // namespace shmcheck::sim

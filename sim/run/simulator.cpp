@@ -1,0 +1,153 @@
+#include "shmcheck/sim/run/simulator.hpp"
+
+#include "shmcheck/model/graph/linearise.hpp"
+#include "shmcheck/sim/run/core/host_signals.hpp"
+#include "shmcheck/sim/run/core/scheduler.hpp"
+#include "shmcheck/sim/run/recording/recorder.hpp"
+#include "shmcheck/sim/run/scheduling/spawn.hpp"
+#include "shmcheck/sim/run/scripted.hpp"
+#include "shmcheck/sim/run/waiting/dry_run.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+void start_ranks(Strategy& strategy, Recorder* recorder) {
+  Engine& state = engine();
+  state.strategy = &strategy;
+  state.graph = &strategy.graph();
+  state.revisits_reads = state.plan.kind == RunPlan::Kind::Search;
+  state.watches_all_calls = state.plan.kind == RunPlan::Kind::Script;
+  state.last_checkpoint = state.optimisations.checkpoints ? state.plan.most_unchanged : 0;
+  state.recorder = recorder;
+  const std::uint32_t ranks = rank_count(state.job);
+  for (std::uint32_t rank = 0; rank < ranks; ++rank) create_rank(rank);
+}
+
+}  // namespace
+
+Simulator::Simulator(const model::Job& job, Programs programs, const Models& models, model::Symbols* symbols)
+    : engine_(new (engine_storage.data()) Engine(job, std::move(programs), models, thread_entry),
+              [](Engine* made) { made->~Engine(); }),
+      limits_(job.limits) {
+  for (const model::Fault fault : job.faults) {
+    engine_->enabled_faults |= 1U << static_cast<unsigned>(fault);
+    if (fault == model::Fault::Restart)
+      engine_->enabled_faults |= 1U << static_cast<unsigned>(model::Fault::Crash);
+  }
+  engine_->observes_reaping = std::ranges::any_of(engine_->programs, &Program::can_observe_reaping);
+  engine_->symbols = symbols;
+  engine_->race_suppressions.are_possible =
+      symbols != nullptr &&
+      std::ranges::count(job.suppressions, model::BugKind::DataRace, &model::Suppression::kind) != 0;
+  host_signals_ = std::make_unique<HostSignals>();
+}
+
+Simulator::~Simulator() = default;
+
+Outcome Simulator::run(Strategy& strategy) { return run(strategy, nullptr); }
+
+Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
+  Engine& state = *engine_;
+  const RunPlan plan = strategy.begin_run();
+  if (plan.is_blocked) return Outcome::Blocked;
+  state.plan = plan;
+  model::EventId unchanged = state.strategy == &strategy ? plan.unchanged : 0;
+  state.some_loop_ends = false;
+  effort_ = 0;
+  state.dry_run_at = model::none;
+  for (;;) {
+    const bool resumes = state.checkpoints.go_back(unchanged);
+    if (!resumes) start_ranks(strategy, recorder);
+    state.unreplayed = state.graph->size() - state.events_run;
+    if (state.notes.size() < state.graph->size()) state.notes.resize(state.graph->size());
+    ++state.progress;
+    run_threads(resumes ? running() : state.thread(0));
+    effort_ += state.effort + state.graph->size();
+    if (state.outcome != Outcome::Revised) break;
+    unchanged = state.revised_from;
+  }
+  judge_watched_turns();
+  if (!state.revisits_reads && plan.may_teach) state.loop_contexts = state.next_loop_contexts;
+  if (state.outcome == Outcome::Finding && state.has_passed_endless_loop &&
+      look_ahead_limit() < full_look_ahead_limit())
+    state.missed_premises.looks_fully_ahead = true;
+  return state.outcome;
+}
+
+// The first run settles whatever takes looking ahead. The other two stop before the turns that confirm a
+// hang.
+model::Trace Simulator::record(const model::Script& choices, std::optional<model::BugKind> expected,
+                               model::Symbols& symbols, bool trap_at_failure) {
+  Engine& state = *engine_;
+  set_short_look_ahead(expected == model::BugKind::Hang);
+  Scripted first(choices, Scripted::Origin::Execution);
+  const bool hangs = run(first) == Outcome::Finding && state.finding.kind == model::BugKind::Hang;
+  const model::Script taken = script();
+  const model::Script shown = script(hangs ? state.confirming_from : model::none);
+
+  state.trusts_script = true;
+  Recorder recorder(symbols);
+  Scripted survey(shown, Scripted::Origin::Execution);
+  run(survey, &recorder);
+  set_short_look_ahead(false);
+  recorder.end_survey();
+
+  Scripted strategy(shown, Scripted::Origin::Execution);
+  state.trap_at_failure = trap_at_failure;
+  const Outcome outcome = run(strategy, &recorder);
+  state.trap_at_failure = state.trusts_script = false;
+
+  model::Trace trace;
+  trace.job = engine_->job;
+  trace.job.limits = limits_;
+  for (const auto& program : engine_->programs) trace.build_ids.push_back(program->build_id);
+  trace.choices = taken;
+  if (outcome == Outcome::Finding) trace.finding = engine_->finding;
+  recorder.move_into(trace);
+  return trace;
+}
+
+const model::Finding& Simulator::finding() const { return engine_->finding; }
+
+model::Script Simulator::script(model::EventId end) const {
+  model::Cut cut(std::max(engine_->thread_bound, engine_->graph->thread_bound()));
+  for (ThreadId id = 0; id < engine_->thread_bound; ++id) {
+    const model::Events events = engine_->graph->events_of(id);
+    const auto before_end =
+        static_cast<std::uint32_t>(std::ranges::lower_bound(events, end) - events.begin());
+    cut[id] = std::min({engine_->thread(id).executed, engine_->thread(id).open_update, before_end});
+  }
+  return linearise(*engine_->graph, cut);
+}
+
+void Simulator::set_short_look_ahead(bool is_short) {
+  constexpr std::uint32_t short_silence_ms = 120;
+  engine_->job.limits.silence_ms =
+      is_short ? std::min(short_silence_ms, limits_.silence_ms) : limits_.silence_ms;
+}
+
+const Premises& Simulator::missed_premises() const { return engine_->missed_premises; }
+Lessons& Simulator::lessons() { return engine_->lessons; }
+
+const std::set<std::uint32_t>& Simulator::trusted_stacks() const { return engine_->trusted_stacks; }
+
+bool Simulator::was_spurious() const { return engine_->was_spurious; }
+
+Cuts Simulator::take_cuts() { return sim::take_cuts(); }
+
+std::vector<std::string> Simulator::assumptions() const {
+  return {engine_->assumptions.begin(), engine_->assumptions.end()};
+}
+
+const std::set<std::uint32_t>& Simulator::race_rules() const {
+  return engine_->shadow.accesses.suppressing_notes;
+}
+
+std::vector<model::FaultSite> Simulator::fault_sites() const {
+  std::vector<model::FaultSite> sites;
+  sites.reserve(engine_->fault_sites.size());
+  for (const auto& [key, site] : engine_->fault_sites) sites.push_back(site);
+  return sites;
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,76 @@
+// Runs executions of one job. A process can have only one simulator at a time.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "shmcheck/model/records/report.hpp"
+#include "shmcheck/model/records/symbols.hpp"
+#include "shmcheck/sim/load/program.hpp"
+#include "shmcheck/sim/run/core/lessons.hpp"
+#include "shmcheck/sim/run/core/outcome.hpp"
+#include "shmcheck/sim/run/core/strategy.hpp"
+#include "shmcheck/sim/run/waiting/cuts.hpp"
+
+namespace shmcheck::sim {
+
+struct Engine;
+struct Models;
+class Recorder;
+class HostSignals;
+
+class Simulator {
+ public:
+  /// With `symbols`, the places where faults can strike are counted, and suppressed races are passed over.
+  Simulator(const model::Job& job, Programs programs, const Models& models,
+            model::Symbols* symbols = nullptr);
+  ~Simulator();
+
+  /// Runs the strategy's graph, and extends it until the execution ends.
+  Outcome run(Strategy& strategy);
+
+  /// Runs `script` and describes the execution. `expected` is the finding that it should end with.
+  model::Trace record(const model::Script& script, std::optional<model::BugKind> expected,
+                      model::Symbols& symbols, bool trap_at_failure = false);
+
+  // Of the latest run.
+  /// Without steps.
+  const model::Finding& finding() const;
+  /// A measure of its cost that does not depend on the machine.
+  std::uint64_t effort() const { return effort_; }
+  /// Whether a wait ended, or a weak compare-exchange failed, for no reason.
+  bool was_spurious() const;
+  /// The choices that repeat it, up to event `end`.
+  model::Script script(model::EventId end = model::none) const;
+
+  /// Whether to take less trouble to rule out that a hang is only a long loop. Good for repeating one.
+  void set_short_look_ahead(bool is_short);
+
+  // Of all runs so far.
+  /// They may be added to before the first run.
+  Lessons& lessons();
+  /// If there are any, the runs count for nothing.
+  const Premises& missed_premises() const;
+  /// See `Engine::trusted_stacks`.
+  const std::set<std::uint32_t>& trusted_stacks() const;
+  /// Forgets them.
+  Cuts take_cuts();
+  std::vector<std::string> assumptions() const;
+  std::vector<model::FaultSite> fault_sites() const;
+  /// The indices of the job's suppressions that have is_suppressed a race.
+  const std::set<std::uint32_t>& race_rules() const;
+
+ private:
+  Outcome run(Strategy& strategy, Recorder* recorder);
+
+  /// Only destroys: the engine has a place of its own.
+  std::unique_ptr<Engine, void (*)(Engine*)> engine_;
+  std::unique_ptr<HostSignals> host_signals_;
+  model::Limits limits_;
+  std::uint64_t effort_ = 0;
+};
+
+}  // namespace shmcheck::sim

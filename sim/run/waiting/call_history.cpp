@@ -1,0 +1,203 @@
+#include "shmcheck/sim/run/core/call_history.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "shmcheck/sim/run/core/regions.hpp"
+#include "shmcheck/sim/run/core/scheduler.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+using model::none;
+using model::Registers;
+
+// A history past these is forgotten, and its loops are recognised anew.
+constexpr std::size_t most_kept_calls = 1 << 14;
+constexpr std::size_t most_snapshot_bytes = 256 * layout::mib;
+// Whether a first turn has a snapshot depends on earlier runs, so those must not decide when that happens.
+constexpr std::size_t most_loop_bytes = 16 * layout::mib;
+
+std::uint64_t used_stack_bytes() { return running().stack_top - running().gate.registers.rsp; }
+
+[[gnu::always_inline]] inline std::uint64_t hash_of_frames() {
+  const Thread& self = running();
+  const Registers& registers = self.gate.registers;
+  std::uint64_t hash = (registers.rip * golden_gamma ^ registers.rsp) * golden_gamma;
+  std::uint64_t lowest = registers.rsp;
+  for (std::uint64_t frame = registers.rbp;
+       frame >= lowest && frame < self.stack_top - 16 && frame % 8 == 0;) {
+    const auto* words = layout::pointer<const std::uint64_t>(frame);
+    // The engine's own addresses differ from run to run.
+    if (layout::is_in_a_slot(words[1])) hash = (hash ^ words[1]) * golden_gamma;
+    lowest = frame + 16;
+    frame = words[0];
+  }
+  return hash ^ (hash >> 32);
+}
+
+}  // namespace
+
+std::uint64_t call_context() { return hash_of_frames(); }
+
+void CallHistory::clear() {
+  if (!forgotten_contexts_.empty()) forgotten_contexts_.clear();
+  forget();
+}
+
+void CallHistory::forget() {
+  forget_from(0);
+  now_.snapshot_bytes = now_.loop_bytes = 0;
+  now_.is_full = false;
+  now_.state_key = 0;
+  now_.changes = {};
+}
+
+// Calls and snapshots are only added to, so their numbers are enough.
+void CallHistory::save(UndoLog& log) {
+  log.on_undo(*this, now_, [](CallHistory& history, const Now& saved) {
+    history.forget_from(saved.size);
+    history.now_ = saved;
+  });
+}
+
+void CallHistory::forget_from(std::uint32_t call) {
+  for (; now_.size > call; --now_.size)
+    buckets_[calls_[now_.size - 1].key % buckets_.size()] = calls_[now_.size - 1].replaced_in_bucket;
+}
+
+[[gnu::always_inline]] inline std::uint32_t CallHistory::begin_call(std::uint64_t operands) {
+  PlainChanges& changes = now_.changes;
+  if (changes.shared_ != 0) changes.note_change();
+  changes.shared_ = changes.writes_ = 0;
+  changes.has_changed_for_good_ = false;
+  now_.context = hash_of_frames();
+  now_.key = now_.context ^ operands;
+  std::uint32_t call = buckets_[now_.key % buckets_.size()] - 1U;
+  while (call != none && calls_[call].key != now_.key) call = calls_[call].previous_in_bucket;
+  return call;
+}
+
+bool CallHistory::make_room() {
+  if (size() < most_kept_calls && (!now_.is_full || size() <= 16)) {
+    if (calls_.size() == size()) calls_.resize(std::min<std::size_t>(2 * size() + 1, most_kept_calls));
+    return true;
+  }
+  engine().checkpoints.drop_all();
+  for (const PastCall& call : std::span(calls_).first(size())) forgotten_contexts_.insert(call.context);
+  forget();
+  return false;
+}
+
+[[gnu::always_inline]] inline bool CallHistory::keep_call(LoopCounts counts) {
+  const bool remembers = (calls_.size() != size() && !now_.is_full) || make_room();
+  if (!remembers || counts.turns == 0) counts.anchors = {size(), none};
+  // A call takes the place of its previous turn, so long loops keep the chains short.
+  std::uint16_t& bucket = buckets_[now_.key % buckets_.size()];
+  std::uint32_t head = bucket - 1U;
+  if (head != none && calls_[head].key == now_.key) head = calls_[head].previous_in_bucket;
+  PastCall& call = calls_[now_.size++];
+  call = {now_.context, now_.key, now_.changes.hash_, running().executed, none, head, bucket, counts};
+  bucket = static_cast<std::uint16_t>(size());
+  now_.state_key = 0;
+  const Engine& state = engine();
+  if (counts.turns != 0 || state.watches_all_calls ||
+      state.loop_contexts[now_.context % state.loop_contexts.size()])
+    keep_snapshot(call);
+  return remembers;
+}
+
+// Most calls never come round, and copying the stack is most of their cost. A search must not keep a first
+// failed turn, so it starts over when it meets a new loop. For sampling one more turn is no loss.
+void CallHistory::learn_of_loop(std::uint32_t call) const {
+  Engine& state = engine();
+  if (calls_[call].snapshot != none || !state.plan.may_teach) return;
+  state.next_loop_contexts[now_.context % state.loop_contexts.size()] = true;
+  if (!state.revisits_reads) return;
+  state.loop_contexts = state.next_loop_contexts;
+  start_over();
+}
+
+bool CallHistory::knows_context() const {
+  return std::any_of(calls_.rend() - size(), calls_.rend(),
+                     [&](const PastCall& call) { return call.context == now_.context; }) ||
+         forgotten_contexts_.contains(now_.context);
+}
+
+PastCall CallHistory::snapshot() {
+  const Registers& registers = running().gate.registers;
+  const std::uint64_t stack_bytes = used_stack_bytes();
+  // The program has switched to a stack of its own making.
+  if (stack_bytes > layout::stack.bytes) unsupported("running on a stack other than the thread's own");
+  const std::uint32_t start = now_.snapshot_bytes;
+  const std::size_t end = start + sizeof registers + stack_bytes;
+  if (snapshots_.size() < end) snapshots_.resize(end * 2);
+  std::memcpy(&snapshots_[start], &registers, sizeof registers);
+  std::memcpy(&snapshots_[start + sizeof registers], layout::pointer(registers.rsp), stack_bytes);
+  now_.changes.is_wanted_ = true;
+  return {now_.context, now_.key, now_.changes.hash_, running().executed, start};
+}
+
+void CallHistory::keep_snapshot(PastCall& call) {
+  call.snapshot = snapshot().snapshot;
+  const std::size_t bytes = sizeof(Registers) + used_stack_bytes();
+  now_.snapshot_bytes += static_cast<std::uint32_t>(bytes);
+  if (call.counts.turns != 0) now_.loop_bytes += static_cast<std::uint32_t>(bytes);
+  now_.is_full = now_.loop_bytes > most_loop_bytes || now_.snapshot_bytes > most_snapshot_bytes;
+  now_.contacts = running().gate.contacts;
+  constexpr std::size_t most_hashed_bytes = 4 * layout::kib;
+  if (!engine().revisits_reads || bytes > most_hashed_bytes) return;
+  std::uint64_t hash = combine(call.key, layout::address(&running().process->image->program()));
+  const std::byte* first = &snapshots_[call.snapshot];
+#pragma GCC unroll 2
+  for (const std::byte* next = first; next < first + bytes; next += sizeof hash) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, next, sizeof word);
+    hash = fold_product(hash ^ word);
+  }
+  now_.state_key = hash | 1;
+}
+
+void CallHistory::note_failed_turn(std::uint32_t call) const {
+  const Thread& self = running();
+  const bool is_isolated = call == size() - 1 && self.executed == calls_[call].first_event + 1 &&
+                           self.gate.contacts == now_.contacts + 1 && !self.shares_stack;
+  if (now_.state_key == 0 || !is_isolated) return;
+  const model::Graph& graph = *engine().graph;
+  const model::Event& read = graph[self.last_event];
+  if (is_read(read) && !read.kernel && may_skip_accesses_after(self, read))
+    engine().failed_turns.add(now_.state_key, graph.value_read(read));
+}
+
+bool CallHistory::has_state_of(const PastCall& call) const {
+  if (call.snapshot == none || call.changes != now_.changes.hash_) return false;
+  const Thread& self = running();
+  const Registers& now = self.gate.registers;
+  Image& image = *self.process->image;
+  Registers before;
+  std::memcpy(&before, &snapshots_[call.snapshot], sizeof before);
+  for (const auto saved : {&Registers::rbx, &Registers::rbp, &Registers::r12, &Registers::r13,
+                           &Registers::r14, &Registers::r15}) {
+    if (now.*saved != before.*saved &&
+        image.liveness().register_matters(now, self.stack_top, call.context, saved)) {
+      return false;
+    }
+  }
+
+  const std::byte* old_stack = &snapshots_[call.snapshot + sizeof before];
+  const std::byte* stack = layout::pointer(now.rsp);
+  const std::uint64_t stack_bytes = self.stack_top - now.rsp;
+  for (std::uint64_t word = 0; word < stack_bytes; word += 8) {
+    // What differs is nearly always in the innermost frames.
+    if (word % 256 == 0 && std::memcmp(stack + word, old_stack + word, stack_bytes - word) == 0) break;
+    if (std::memcmp(stack + word, old_stack + word, 8) == 0) continue;
+    for (std::uint64_t byte = word; byte < word + 8; ++byte) {
+      if (stack[byte] == old_stack[byte] || is_written_as_shared(now.rsp + byte, call.first_event)) continue;
+      if (image.liveness().stack_byte_matters(now, self.stack_top, call.context, now.rsp + byte))
+        return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,100 @@
+#include "shmcheck/sim/run/waiting/dry_run.hpp"
+
+#include <bit>
+
+#include "shmcheck/sim/run/core/host_signals.hpp"
+#include "shmcheck/sim/run/core/scheduler.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+std::uint64_t allocated_bytes() { return engine().arena.used_bytes() + engine().private_bytes; }
+
+}  // namespace
+
+std::uint32_t full_look_ahead_limit() {
+  constexpr std::uint64_t calls_per_ms = 10'000;
+  return static_cast<std::uint32_t>(
+      std::min<std::uint64_t>(engine().job.limits.silence_ms * calls_per_ms, 1U << 30));
+}
+
+std::uint32_t look_ahead_limit() {
+  return std::min(engine().lessons.premises.looks_fully_ahead ? UINT32_MAX : engine().plan.look_ahead_limit,
+                  full_look_ahead_limit());
+}
+
+void begin_look_ahead(std::uint32_t limit) {
+  engine().look_ahead = {limit, 0, allocated_bytes(), processor_ms()};
+  // Its state is not one to come back to.
+  engine().last_checkpoint = 0;
+}
+
+// Memory and time end it only for turns that allocate or compute much. Lack of memory never makes a hang.
+bool has_looked_far_enough() {
+  constexpr std::uint32_t fewest_calls_per_ms = 2'500;
+  constexpr std::uint32_t timer_error_ms = 40;
+  constexpr std::uint64_t most_bytes = 4 * layout::gib;
+  LookAhead& look = engine().look_ahead;
+  const std::uint32_t most_ms = std::min(look.limit / fewest_calls_per_ms, engine().job.limits.silence_ms);
+  if (std::has_single_bit(++look.calls) && look.calls <= look.limit / 2) {
+    look.halfway_slept_ns = running().slept_ns;
+    look.halfway_calls = look.calls;
+  }
+  const std::uint64_t bytes = allocated_bytes() - std::min(look.start_bytes, allocated_bytes());
+  const bool is_final = look.limit == full_look_ahead_limit();
+  if (is_final && bytes > most_bytes) {
+    engine().finding = {.kind = model::BugKind::Unsupported,
+                        .message = "a loop that allocates more than 4 GiB without waiting is not modelled"};
+    end_execution(Outcome::Finding);
+  }
+  return look.calls >= look.limit || (!is_final && bytes > look.limit + layout::mib) ||
+         processor_ms() - look.start_ms > most_ms + timer_error_ms;
+}
+
+Thread& begin_joint_dry_run(std::uint32_t limit, model::EventId plan) {
+  Engine& state = engine();
+  state.is_joint_dry_run = true;
+  begin_look_ahead(limit);
+  state.look_ahead.plan = plan;
+  for (ThreadId id = 0; id < state.thread_bound; ++id) {
+    Thread& thread = state.thread(id);
+    if (!is_live(thread) || thread.status == Status::Dormant ||
+        (plan != model::none && !keeps_working(thread)))
+      continue;
+    state.checkpoints.before_change(thread);
+    thread.loops.join_dry_run();
+  }
+  return plan == model::none ? next_in_dry_run() : running();
+}
+
+void end_joint_dry_run(bool some_loop_ends) {
+  Engine& state = engine();
+  const LookAhead& look = state.look_ahead;
+  if (look.plan != model::none) {
+    if (!some_loop_ends) state.lessons.endless_loops[look.loop] = {look.limit};
+    state.graph->decide(look.plan, some_loop_ends ? LoopPlan::Skip + look.calls : Pick{LoopPlan::Endless});
+    revise(look.plan);
+  }
+  state.some_loop_ends = some_loop_ends;
+  state.dry_run_at = state.graph->size();
+  revise(state.graph->size() - 1);
+}
+
+Thread& next_in_dry_run() {
+  Engine& state = engine();
+  const bool is_alone = !state.is_joint_dry_run;
+  if (!is_alone && has_looked_far_enough()) end_joint_dry_run(false);
+  const std::uint64_t draw = scramble(state.look_ahead.calls);
+  for (ThreadId step = 0; step < state.thread_bound; ++step) {
+    Thread& thread =
+        is_alone ? running() : state.thread(static_cast<ThreadId>((draw + step) % state.thread_bound));
+    if (!is_live(thread) || !thread.loops.is_dry()) continue;
+    const bool is_asleep = thread.status == Status::Sleeping && thread.wait.cell->latest == model::none;
+    const bool may_expire = thread.wait.is_periodic && (is_asleep || thread.status == Status::Waiting);
+    if (may_expire && (is_alone || is_asleep || draw >> 63 != 0)) thread.wake = Wake::Deadline;
+    if (!is_asleep || may_expire) return thread;
+  }
+  end_joint_dry_run(false);
+}
+
+}  // namespace shmcheck::sim

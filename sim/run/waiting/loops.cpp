@@ -1,0 +1,226 @@
+#include "shmcheck/sim/run/core/loops.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <ranges>
+
+#include "shmcheck/sim/run/core/lag.hpp"
+#include "shmcheck/sim/run/core/scheduler.hpp"
+#include "shmcheck/sim/run/core/wake_conditions.hpp"
+#include "shmcheck/sim/run/waiting/cuts.hpp"
+#include "shmcheck/sim/run/waiting/quiescence.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+using model::none;
+using model::Turn;
+
+/// Finding out whether a loop that works ever ends costs a second run, so short ones are spared it.
+constexpr std::uint32_t turns_before_dry_run = 8;
+
+/// Keeps the events of a stutter from waking others, or counting as having seen anything.
+void mark_as_idle(model::Events turn) {
+  Engine& state = engine();
+  for (const model::EventId id : turn) {
+    if (std::exchange(state.notes[id].is_idle, true)) continue;
+    if (UndoLog* log = state.checkpoints.changes())
+      log->on_undo(state, id,
+                   [](Engine& target, model::EventId idle) { target.notes[idle].is_idle = false; });
+  }
+}
+
+/// Moves `first` past the reads that later ones repeat. Returns the number of words that are read.
+std::size_t trim_to_latest_reads(std::uint32_t& first) {
+  const model::Graph& graph = *engine().graph;
+  std::map<model::LocationId, std::uint32_t> latest;
+  for (const model::EventId id : events_since(running(), first)) {
+    if (is_read(graph[id])) latest[graph[id].location] = graph[id].index;
+  }
+  first = std::ranges::min(latest | std::views::values);
+  return latest.size();
+}
+
+}  // namespace
+
+void Loops::reset() {
+  history_.clear();
+  retry_ = {};
+  progress_ = {};
+  skip_.mode = Skip::Off;
+}
+
+void Loops::save(UndoLog& log) {
+  history_.save(log);
+  log.save(retry_);
+  log.save(progress_);
+  is_skipping() ? log.save(skip_) : log.save(skip_.mode);
+}
+
+void Loops::leave() {
+  Engine& state = engine();
+  retry_ = {};
+  state.confirming_from = state.driver = none;
+  if (state.some_loop_ends && state.unreplayed == 0 && state.events_run > state.dry_run_at)
+    state.some_loop_ends = false;
+}
+
+void Loops::arrive(std::uint64_t operands, const Wait* sleep) {
+  const std::uint32_t previous = history_.begin_call(operands);
+  if (is_skipping() && skips_call(previous)) return;
+  ++progress_.calls;
+  // The operands of a loop that works may change in each turn, as a ticket does.
+  const bool is_elsewhere =
+      previous == none && (works_long() || retry_.is_endless) && !history_.knows_context();
+  if (is_elsewhere) progress_.is_past_bound = progress_.has_planned_work = false;
+  if (retry_.is_endless ? is_elsewhere
+                        : previous == none || previous < retry_.first_call || progress_.calls > retry_.until)
+    leave();
+
+  LoopCounts counts;
+  if (previous != none) {
+    come_round(previous, counts, sleep);
+    if (is_skipping() && skips_call(previous)) return;
+  }
+  if (engine().driver == none ? progress_.is_past_bound : engine().driver == running().id) {
+    suspend(Status::Yielding, {.first_watched = running().executed});
+  }
+  if (!history_.keep_call(counts)) progress_.woken_at = retry_.first_call = 0;
+}
+
+void Loops::come_round(std::uint32_t previous, LoopCounts& counts, const Wait* sleep) {
+  history_.learn_of_loop(previous);
+  counts = history_[previous].counts;
+  const auto [first, anchor] = counts.anchors;
+  if (std::has_single_bit(++counts.turns)) counts.anchors[1] = history_.size();
+  if (previous < progress_.woken_at) return;
+
+  const auto judge_since = [&](std::uint32_t call, bool has_changed) {
+    return judge_turn(*engine().graph, events_since(running(), history_[call].first_event), has_changed);
+  };
+  std::uint32_t origin = previous;
+  Turn turn = judge_since(previous, !history_.has_state_of(history_[previous]));
+  // An outer loop leads back to an earlier turn of an inner one.
+  for (const std::uint32_t call : {anchor, first}) {
+    if (turn.is_cycle || turn.reads_clock || call >= previous || call < progress_.woken_at ||
+        !history_.has_state_of(history_[call]))
+      continue;
+    if (const Turn whole = judge_since(call, false); whole.is_cycle)
+      std::tie(turn, origin) = std::pair(whole, call);
+  }
+
+  const std::uint32_t kept_from = std::exchange(
+      counts.restoring_from, turn.kind == Turn::Kind::Restoring ? history_[origin].first_event : none);
+  if (turn.kind != Turn::Kind::Counting || counts.counting == 0)
+    counts.counting_from = history_[previous].first_event;
+  counts.counting = turn.kind == Turn::Kind::Counting ? counts.counting + 1 : 0;
+  if (turn.kind != Turn::Kind::Counting) progress_.calls_to_skip = 0;
+  if (turn.works && ++counts.working >= engine().plan.turn_bound) {
+    progress_.is_past_bound = true;
+    note_loop_length(counts.working + 1);
+  }
+  if (turn.is_cycle && turn.keeps_values) note_cycle(origin);
+  if (turn.is_cycle && turn.works && !turn.times_out) {
+    progress_.cycle_from = history_[origin].first_event;
+    progress_.cycle_end = running().executed;
+    end_if_livelock();
+  }
+
+  if (turn.is_cycle && turn.keeps_values && turn.times_out) {
+    // Its next timed wait is the better place to wait: there a peer's wake-up finds it.
+    retry_.periodic_from = history_[origin].first_event;
+  } else if (turn.kind == Turn::Kind::Stutter || turn.kind == Turn::Kind::Restoring) {
+    wait_after(turn, origin, turn.may_be_seen_late ? kept_from : none, sleep);
+  } else if (turn.kind == Turn::Kind::Counting) {
+    if (counts.turns > 1) continue_counting(previous, counts);
+  } else if (turn.works && counts.working >= turns_before_dry_run &&
+             progress_.calls >= progress_.works_until) {
+    continue_working(previous, counts);
+  }
+}
+
+void Loops::note_cycle(std::uint32_t origin) {
+  if (retry_.first_event == none || origin < retry_.first_call) {
+    retry_.first_event = std::min(retry_.first_event, history_[origin].first_event);
+    retry_.first_call = origin;
+  }
+  retry_.until = std::max(retry_.until, progress_.calls) + 2 * (history_.size() - origin);
+}
+
+void Loops::wait_after(const Turn& turn, std::uint32_t origin, std::uint32_t kept_from, const Wait* sleep) {
+  const std::uint32_t first = history_[origin].first_event;
+  if (turn.wakes_spuriously) progress_.spurious_exit = none;
+  if (turn.wakes_spuriously ? sleep == nullptr : turn.is_spurious && !engine().revisits_reads) return;
+  if (turn.may_be_seen_late && engine().revisits_reads) note_turn_to_watch(first);
+  // One such turn stays, so that there is an execution in which a peer can see it after the loop has ended.
+  if (turn.may_be_seen_late && kept_from == none && engine().confirming_from == none) return;
+  if (turn.kind == Turn::Kind::Stutter) {
+    history_.note_failed_turn(origin);
+    mark_as_idle(events_since(running(), first));
+  }
+  Wait wait = turn.wakes_spuriously ? *sleep : Wait();
+  wait.first_watched = first;
+  wait.kept_from = std::min(kept_from, first);
+  wait.after = turn.kind == Turn::Kind::Stutter ? Wait::Stutter : Wait::Restoring;
+  wait.is_spurious = turn.is_spurious;
+  // The execution without the spurious wake-up has this time-out.
+  if (suspend(Status::Waiting, wait) == Wake::Deadline) discard_if_searching();
+  progress_.woken_at = history_.size();
+}
+
+void Loops::continue_counting(std::uint32_t previous, LoopCounts& counts) {
+  if (progress_.calls < progress_.counts_until) return;
+  const std::size_t words = trim_to_latest_reads(counts.counting_from);
+  const Skip skip{.mode = Skip::Planned,
+                  .first_event = counts.counting_from,
+                  .turn_length = history_.size() - previous,
+                  .turns = counts.counting + 1,
+                  .start_ns = running().slept_ns,
+                  // It may end by a word that it reads only now and then, and has yet to read.
+                  .loop = history_.context() + words};
+  if (progress_.calls_to_skip == 0) {
+    const Pick pick = plan(skip, previous);
+    if (pick == LoopPlan::Probe) return;
+    if (pick == LoopPlan::Endless)
+      return wait_as_endless(skip.loop, previous, {.first_watched = skip.first_event});
+    if (pick == LoopPlan::Yield) {
+      suspend(Status::Yielding, {.first_watched = skip.first_event});
+      progress_.is_alone = !has_unseen_write(running());
+      return;
+    }
+    progress_.calls_to_skip = pick - LoopPlan::Skip;
+    if (progress_.calls_to_skip == 0) return;
+    note_skip_to_watch(skip.first_event);
+    note_loop_length(skip.turns + progress_.calls_to_skip / skip.turn_length + 2);
+  }
+  skip_ = skip;
+}
+
+void Loops::continue_working(std::uint32_t previous, const LoopCounts& counts) {
+  progress_.has_planned_work = true;
+  const Pick pick = plan({.mode = Skip::Dry, .turns = counts.working, .loop = history_.context()}, previous);
+  if (pick == LoopPlan::Endless)
+    return wait_as_endless(history_.context(), previous,
+                           {.first_watched = history_[previous].first_event, .writes = true});
+  if (pick < LoopPlan::Skip) return;
+  // A look ahead that soon has to wait for a peer says little, so those grow rarer.
+  progress_.works_until = progress_.calls + std::max(pick - LoopPlan::Skip, counts.working);
+}
+
+void Loops::wait_as_endless(std::uint64_t loop, std::uint32_t previous, Wait wait) {
+  note_cut(Cut::Endless);
+  retry_.first_event = std::min(retry_.first_event, wait.first_watched);
+  retry_.is_endless = true;
+  wait.after = Wait::Endless;
+  wait.sleeps = sleep_per_turn_ns(loop, previous) != 0;
+  progress_.works_until = progress_.counts_until = progress_.calls + (history_.size() - previous);
+  // The first turn that sees a peer's write is explored in full, as it may race with other waiters for that.
+  if (suspend(Status::Waiting, wait) != Wake::Write || wait.sleeps || !progress_.is_past_bound ||
+      std::exchange(retry_.was_woken, true))
+    return;
+  progress_.is_past_bound = false;
+  progress_.woken_at = history_.size();
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,112 @@
+// The ways in which a model blocks.
+#include "shmcheck/sim/api/clock.hpp"
+#include "shmcheck/sim/run/core/events.hpp"
+#include "shmcheck/sim/run/core/pending_access.hpp"
+#include "shmcheck/sim/run/core/scheduler.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+WaitEnd time_out(const Patience& patience) {
+  running().time_ns = std::max(running().time_ns, *patience.deadline_ns);
+  return WaitEnd::TimedOut;
+}
+
+/// `Done` if the thread really has to wait.
+WaitEnd end_early(const Patience& patience) {
+  if (patience.deadline_ns && *patience.deadline_ns <= running().time_ns) return WaitEnd::TimedOut;
+  if (patience.deadline_ns && !fault_enabled(model::Fault::Timeouts)) {
+    assume(
+        "A timed wait expires only when every other thread waits or is asleep until later, and every write "
+        "has then reached every thread.");
+  }
+  if (patience.deadline_ns &&
+      inject(model::Fault::Timeouts, "the wait times out while its peer is only slow")) {
+    return time_out(patience);
+  }
+  if (patience.interruptible && inject(model::Fault::Eintr, "the wait ends early"))
+    return WaitEnd::Interrupted;
+  return WaitEnd::Done;
+}
+
+/// Skipped reads are not in the graph, so there would be nothing to watch. A dry run watches nothing.
+bool must_stop_skipping(const Patience& patience) {
+  const Loops& loops = running().loops;
+  return loops.is_skipping() && !engine().is_joint_dry_run && !(loops.is_dry() && patience.deadline_ns);
+}
+
+std::optional<std::uint64_t> slept_at_deadline_ns(const Patience& patience) {
+  if (!patience.deadline_ns) return std::nullopt;
+  const Thread& self = running();
+  return self.slept_ns +
+         std::min(*patience.deadline_ns - std::min(*patience.deadline_ns, self.time_ns), end_of_time_ns);
+}
+
+/// False if it has timed out.
+bool block(Status status, Wait wait, const Patience& patience) {
+  Thread& self = running();
+  if (!patience.deadline_ns) return suspend(status, wait) != Wake::Deadline;
+  wait.deadline_ns = slept_at_deadline_ns(patience);
+  wait.is_periodic |= self.loops.periodic_from() != model::none;
+  if (suspend(status, wait) != Wake::Deadline) return true;
+  sleep_until_ns(*wait.deadline_ns);
+  return false;
+}
+
+}  // namespace
+
+WaitEnd await(FunctionRef<bool()> attempt, const Patience& patience) {
+  Thread& self = running();
+  // A dry run lets only those waits expire that begin in it.
+  const bool is_dry = self.loops.is_dry();
+  for (;;) {
+    const std::uint32_t first = self.executed;
+    if (attempt()) return WaitEnd::Done;
+    if (const WaitEnd end = end_early(patience); end != WaitEnd::Done) return end;
+    if (must_stop_skipping(patience)) {
+      self.loops.stop_skipping();
+    } else if (!block(Status::Waiting,
+                      {.first_watched = first, .is_periodic = is_dry && patience.deadline_ns}, patience)) {
+      return time_out(patience);
+    }
+  }
+}
+
+WaitEnd await_once(Cell& cell, Value& value, const Patience& patience) {
+  if (const WaitEnd end = end_early(patience); end != WaitEnd::Done) return end;
+  if (cell.latest == model::none) {
+    if (must_stop_skipping(patience)) running().loops.stop_skipping();
+    if (!block(Status::Sleeping,
+               {.first_watched = running().executed,
+                .cell = &cell,
+                .is_periodic = running().loops.is_dry() && patience.deadline_ns},
+               patience))
+      return time_out(patience);
+  }
+  value = load_once(cell);
+  return WaitEnd::Done;
+}
+
+bool wakes_spuriously(const Patience& patience) {
+  finish_pending_access();
+  const Wait sleep{.deadline_ns = slept_at_deadline_ns(patience), .is_asleep = true};
+  running().loops.arrive(golden_gamma, &sleep);
+  const bool has_run_out = patience.deadline_ns && *patience.deadline_ns <= running().time_ns;
+  return !has_run_out && run_spurious_choice(true);
+}
+
+void note_spurious_exit() {
+  Thread& self = running();
+  if (!self.loops.is_skipping()) self.loops.spurious_exit() = self.last_event;
+}
+
+void discard_execution() {
+  running().loops.stop_skipping();
+  retire(Status::Discarded);
+}
+
+void discard_if_searching() {
+  if (engine().revisits_reads) discard_execution();
+}
+
+}  // namespace shmcheck::sim

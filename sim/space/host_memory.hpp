@@ -1,0 +1,40 @@
+// The host's mappings behind the simulated ones. They are kept between executions, so that the steady state
+// needs no system call.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "shmcheck/sim/base/address_range.hpp"
+
+namespace shmcheck::sim {
+
+class HostMemory {
+ public:
+  HostMemory() = default;
+  HostMemory(const HostMemory&) = delete;
+  HostMemory& operator=(const HostMemory&) = delete;
+  ~HostMemory();
+
+  enum class Backed : std::uint8_t { AsBefore, Anew, Refused };
+
+  /// Puts zeros behind a range that is a slot's or is reserved, or else `file` from `offset` on.
+  Backed back(AddressRange range, int file = -1, std::uint64_t offset = 0);
+
+  /// Takes addresses that belong to no slot. False if the host process is using some of them.
+  bool reserve(AddressRange range);
+  bool has_reserved(AddressRange range) const;
+
+ private:
+  struct Backing {
+    AddressRange range;
+    int file;
+    std::uint64_t offset;
+  };
+
+  /// Both are sorted.
+  std::vector<Backing> backings_;
+  std::vector<AddressRange> reserved_;
+};
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,34 @@
+#include "shmcheck/sim/space/pages.hpp"
+
+#include <sys/mman.h>
+
+#include <cerrno>
+#include <cstring>
+#include <system_error>
+
+#include "shmcheck/sim/space/layout.hpp"
+
+namespace shmcheck::sim {
+
+Pages::Pages(std::uint64_t address, std::uint64_t bytes, int protection) : address_(address), bytes_(bytes) {
+  constexpr int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
+  if (mmap(layout::pointer(address), bytes, protection, flags, -1, 0) == MAP_FAILED) {
+    throw std::system_error(errno, std::generic_category(), "cannot reserve the simulator's address space");
+  }
+}
+
+Pages::~Pages() { munmap(layout::pointer(address_), bytes_); }
+
+void zero_private(std::uint64_t address, std::uint64_t bytes) {
+  if (bytes <= 512 * layout::kib) {
+    std::memset(layout::pointer(address), 0, bytes);
+    return;
+  }
+  const std::uint64_t first_page = layout::round_up(address, page_bytes);
+  const std::uint64_t pages_end = (address + bytes) / page_bytes * page_bytes;
+  std::memset(layout::pointer(address), 0, first_page - address);
+  madvise(layout::pointer(first_page), pages_end - first_page, MADV_DONTNEED);
+  std::memset(layout::pointer(pages_end), 0, address + bytes - pages_end);
+}
+
+}  // namespace shmcheck::sim

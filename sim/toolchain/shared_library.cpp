@@ -1,0 +1,65 @@
+#include "shmcheck/sim/toolchain/shared_library.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include "shmcheck/traces/host/subprocess.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool names_shared_library(const std::string& word) {
+  return !word.starts_with('-') &&
+         (word.ends_with(".so") || fs::path(word).filename().string().find(".so.") != std::string::npos) &&
+         !word.ends_with(".o");
+}
+
+bool is_archive(const std::string& path) {
+  std::string line;
+  return std::getline(std::ifstream(path), line) && line == "!<arch>";
+}
+
+/// Linking the program adds the system's libraries and start files, which libtool names by their paths.
+bool is_for_linking(const std::string& word) {
+  const auto begins = [&](const char* prefix) { return word.starts_with(prefix); };
+  const auto prefixes = {"-o", "-l", "-Wl,", "-Xlinker", "-z", "-shared", "--shared", "/usr/lib/", "/lib/"};
+  return (std::ranges::any_of(prefixes, begins) && !word.ends_with("whole-archive")) ||
+         names_shared_library(word);
+}
+
+}  // namespace
+
+std::vector<std::string> joining_arguments(const CompilerArguments& arguments) {
+  std::vector<std::string> kept{"-r", "-nostdlib"};
+  for (auto word = arguments.for_simulator.begin(); word != arguments.for_simulator.end();) {
+    const auto next = word + (takes_value(*word) ? 2 : 1);
+    if (!is_for_linking(*word)) kept.insert(kept.end(), word, next);
+    word = next;
+  }
+  return kept;
+}
+
+int make_shared_library(std::vector<std::string> join, const CompilerArguments& arguments) {
+  const fs::path members = fs::absolute(arguments.output + ".members");
+  fs::remove_all(members);
+  fs::remove(arguments.output);
+  fs::create_directory(members);
+  join.insert(join.end(), {"-o", members / fs::path(arguments.output).filename().concat(".o")});
+  int status = host::run_subprocess(join);
+  for (const std::string& word : arguments.for_simulator) {
+    if (status == 0 && names_shared_library(word) && is_archive(word))
+      status = host::run_subprocess({"ar", "x", "--output", members, fs::absolute(word)});
+  }
+  std::vector<std::string> archive{"ar", "rcs", fs::absolute(arguments.output)};
+  const std::set<fs::path> sorted(fs::directory_iterator{members}, fs::directory_iterator{});
+  archive.insert(archive.end(), sorted.begin(), sorted.end());
+  if (status == 0) status = host::run_subprocess(archive);
+  fs::remove_all(members);
+  return status;
+}
+
+}  // namespace shmcheck::sim
