@@ -7,13 +7,13 @@
 #include <span>
 #include <string_view>
 
-#include "shmcheck/model/graph/event.hpp"
+#include "shmcheck/model/graph/graph.hpp"
 #include "shmcheck/sim/base/function_ref.hpp"
+#include "shmcheck/sim/space/layout.hpp"
 
 namespace shmcheck::sim {
 
-using model::Order;
-using model::Value;
+using model::Event, model::EventId, model::EventKind, model::Graph, model::none, model::Order, model::Value;
 
 /// A location of kernel state. It lives in the arena and never moves. Making one is no event, so
 /// it can be made on first use, by whoever comes first. The other fields are the engine's.
@@ -21,7 +21,7 @@ struct Cell {
   Value initial = 0;
   model::LocationId location = model::none;
   /// The coherence-latest write that has run in this execution.
-  model::EventId latest = model::none;
+  EventId latest = model::none;
 };
 
 /// A cell, or an aligned word of the program's memory (then checked for races, as an atomic access).
@@ -52,7 +52,7 @@ Value update(Target target, Order order, Modification modification);
 bool peek(Target target, Value expected);
 
 /// Identifies, within this execution, the write that the calling thread's latest `load` read.
-model::EventId write_just_read();
+EventId write_just_read();
 
 void fence(Order order);
 

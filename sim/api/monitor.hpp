@@ -9,10 +9,10 @@
 
 namespace shmcheck::sim {
 
-const model::Graph& execution_graph();
+const Graph& execution_graph();
 /// How many events the calling thread has run, and the last of them.
 std::uint32_t own_event_count();
-model::EventId own_last_event();
+EventId own_last_event();
 /// The threads whose memory the calling process can reach.
 std::span<const ThreadId> process_threads();
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "shmcheck/sim/arch/places.hpp"
-#include "shmcheck/sim/base/elf_file.hpp"
+#include "shmcheck/traces/host/elf_file.hpp"
 
 namespace shmcheck::sim::machine {
 

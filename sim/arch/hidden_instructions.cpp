@@ -5,7 +5,7 @@
 #include <span>
 
 #include "shmcheck/sim/arch/instruction.hpp"
-#include "shmcheck/sim/base/elf_file.hpp"
+#include "shmcheck/traces/host/elf_file.hpp"
 
 namespace shmcheck::sim {
 namespace {

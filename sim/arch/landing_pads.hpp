@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "shmcheck/sim/base/elf_file.hpp"
+#include "shmcheck/traces/host/elf_file.hpp"
 
 namespace shmcheck::sim {
 

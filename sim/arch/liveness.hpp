@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "shmcheck/model/records/symbols.hpp"
-#include "shmcheck/sim/base/address_range.hpp"
+#include "shmcheck/traces/host/address_range.hpp"
 
 namespace shmcheck::sim {
 

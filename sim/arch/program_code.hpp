@@ -13,7 +13,7 @@
 #include "shmcheck/sim/arch/function_flow.hpp"
 #include "shmcheck/sim/arch/instruction.hpp"
 #include "shmcheck/sim/arch/liveness.hpp"
-#include "shmcheck/sim/base/elf_file.hpp"
+#include "shmcheck/traces/host/elf_file.hpp"
 
 namespace shmcheck::sim::machine {
 

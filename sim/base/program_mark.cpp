@@ -3,7 +3,7 @@
 
 #include <gelf.h>
 
-#include "shmcheck/traces/host/open_elf.hpp"
+#include "shmcheck/traces/host/elf_file.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -25,8 +25,8 @@ const char* soname(Elf* elf) {
 }  // namespace
 
 bool has_program_mark(const std::string& path) {
-  const host::OpenElf file(path);
-  const char* name = soname(file.elf());
+  const std::optional<ElfFile> file = ElfFile::try_open(path);
+  const char* name = file ? soname(file->elf()) : nullptr;
   return name != nullptr && name == program_mark;
 }
 

@@ -12,7 +12,7 @@
 #include "shmcheck/model/records/job.hpp"
 #include "shmcheck/sim/arch/hidden_instructions.hpp"
 #include "shmcheck/sim/arch/liveness.hpp"
-#include "shmcheck/sim/base/elf_file.hpp"
+#include "shmcheck/traces/host/elf_file.hpp"
 
 namespace shmcheck::sim {
 

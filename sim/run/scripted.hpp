@@ -23,11 +23,11 @@ class Scripted final : public Strategy {
   Scripted(std::span<const model::Choice> script, Origin origin) : rest_(script), origin_(origin) {}
 
   RunPlan begin_run() override { return {RunPlan::Kind::Script}; }
-  model::ThreadId schedule(const Threads& threads) override;
+  ThreadId schedule(const Threads& threads) override;
   Pick pick(const Decision& decision) override;
 
  private:
-  bool is_next(const model::Event& event, const Question& question) const;
+  bool is_next(const Event& event, const Question& question) const;
 
   std::span<const model::Choice> rest_;
   Origin origin_;

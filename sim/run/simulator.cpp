@@ -51,10 +51,10 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
   const RunPlan plan = strategy.begin_run();
   if (plan.is_blocked) return Outcome::Blocked;
   state.plan = plan;
-  model::EventId unchanged = state.strategy == &strategy ? plan.unchanged : 0;
+  EventId unchanged = state.strategy == &strategy ? plan.unchanged : 0;
   state.some_loop_ends = false;
   effort_ = 0;
-  state.dry_run_at = model::none;
+  state.dry_run_at = none;
   for (;;) {
     const bool resumes = state.checkpoints.go_back(unchanged);
     if (!resumes) start_ranks(strategy, recorder);
@@ -83,7 +83,7 @@ model::Trace Simulator::record(const model::Script& choices, std::optional<model
   Scripted first(choices, Scripted::Origin::Execution);
   const bool hangs = run(first) == Outcome::Finding && state.finding.kind == model::BugKind::Hang;
   const model::Script taken = script();
-  const model::Script shown = script(hangs ? state.confirming_from : model::none);
+  const model::Script shown = script(hangs ? state.confirming_from : none);
 
   state.trusts_script = true;
   Recorder recorder(symbols);
@@ -109,7 +109,7 @@ model::Trace Simulator::record(const model::Script& choices, std::optional<model
 
 const model::Finding& Simulator::finding() const { return engine_->finding; }
 
-model::Script Simulator::script(model::EventId end) const {
+model::Script Simulator::script(EventId end) const {
   model::Cut cut(std::max(engine_->thread_bound, engine_->graph->thread_bound()));
   for (ThreadId id = 0; id < engine_->thread_bound; ++id) {
     const model::Events events = engine_->graph->events_of(id);

@@ -44,7 +44,7 @@ class Simulator {
   /// Whether a wait ended, or a weak compare-exchange failed, for no reason.
   bool was_spurious() const;
   /// The choices that repeat it, up to event `end`.
-  model::Script script(model::EventId end = model::none) const;
+  model::Script script(EventId end = none) const;
 
   /// Whether to take less trouble to rule out that a hang is only a long loop. Good for repeating one.
   void set_short_look_ahead(bool is_short);

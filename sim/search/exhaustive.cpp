@@ -8,10 +8,6 @@
 
 namespace shmcheck::sim {
 
-using model::Event;
-using model::EventId;
-using model::none;
-
 void Exhaustive::restart() {
   graph_.clear();
   ways_.clear();
@@ -47,7 +43,7 @@ void Exhaustive::start_over() {
 
 // Only a write that does not depend on a missed write can revisit the thread that missed it, or drop that
 // thread's read. So threads that do depend on it go last, and once only they are left, nothing can follow.
-model::ThreadId Exhaustive::schedule(const Threads& threads) {
+ThreadId Exhaustive::schedule(const Threads& threads) {
   if (runs_ahead_ != none && !threads.is_past_bound(runs_ahead_)) runs_ahead_ = none;
   if (runs_ahead_ != none) {
     const Readiness readiness = threads.readiness(runs_ahead_);
@@ -55,16 +51,15 @@ model::ThreadId Exhaustive::schedule(const Threads& threads) {
     if (readiness != Readiness::Yielding && readiness != Readiness::Ready) threads.give_up();
     return runs_ahead_;
   }
-  if (const model::ThreadId due = threads.due(); due != none) {
+  if (const ThreadId due = threads.due(); due != none) {
     const Way expire{Way::Kind::Expire, graph_.size() - 1, due};
     if (ways_.empty() || ways_.back().kind != expire.kind || ways_.back().event != expire.event)
       ways_.push_back(expire);
   }
   const EventId missed = threads.missed_write();
-  model::ThreadId first = none;
-  model::ThreadId hopeless = none;
-  for (model::ThreadId thread = threads.next_to_run(0); thread != none;
-       thread = threads.next_to_run(thread + 1)) {
+  ThreadId first = none;
+  ThreadId hopeless = none;
+  for (ThreadId thread = threads.next_to_run(0); thread != none; thread = threads.next_to_run(thread + 1)) {
     const std::span<const EventId> past = graph_.events_of(thread);
     if (!past.empty() && follows(past.back(), missed)) {
       hopeless = std::min(hopeless, thread);
@@ -75,13 +70,13 @@ model::ThreadId Exhaustive::schedule(const Threads& threads) {
     }
   }
   // A stalled thread may be polling for one of them, and one that is asleep comes after them.
-  for (model::ThreadId thread = 0; first == none && hopeless != none && thread < threads.bound(); ++thread) {
+  for (ThreadId thread = 0; first == none && hopeless != none && thread < threads.bound(); ++thread) {
     const Readiness readiness = threads.readiness(thread);
     if (readiness == Readiness::Stalled || readiness == Readiness::Held) first = hopeless;
   }
   if (first != none) forced_ = graph_.size();
   // A loop that has given way gets no further turn in a blocked execution.
-  for (model::ThreadId thread = 0; first == none && thread < threads.bound(); ++thread) {
+  for (ThreadId thread = 0; first == none && thread < threads.bound(); ++thread) {
     if (threads.is_past_bound(thread) && threads.readiness(thread) == Readiness::Yielding &&
         threads.is_blocked())
       add_way_to_run_ahead(graph_.events_of(thread).back(), graph_.size());
@@ -114,9 +109,9 @@ bool Exhaustive::withdraws_turn(EventId first) {
 
 Pick Exhaustive::pick(const Decision& decision) {
   const Event& event = graph_[decision.event];
-  if (decision.restraint != Restraint::None || event.kind == model::EventKind::Loop) [[unlikely]] {
+  if (decision.restraint != Restraint::None || event.kind == EventKind::Loop) [[unlikely]] {
     if (event.freezes) return 0;
-    if (event.kind == model::EventKind::Loop) {
+    if (event.kind == EventKind::Loop) {
       const bool is_within_bound =
           decision.restraint == Restraint::None && decision.question.turns < turn_bound_;
       return is_within_bound ? LoopPlan::Skip : LoopPlan::Probe;
@@ -161,13 +156,12 @@ void Exhaustive::add_read_way(const Decision& decision, Pick pick) {
   const Event& read = graph_[decision.event];
   const model::Position position = graph_.last_position(read.location) - pick;
   if (follows(graph_.write_at(read.location, position), decision.missed_write)) return;
-  const model::Value value = graph_.value_at(read.location, position);
+  const Value value = graph_.value_at(read.location, position);
   if (decision.question.leaves_waiting != nullptr && (*decision.question.leaves_waiting)(value))
     return ways_.push_back({Way::Kind::StaleWait, decision.event, pick});
   const Event& next_write = graph_[graph_.write_at(read.location, position + 1)];
   const bool has_rival = decision.question.modification != nullptr && next_write.paired_read != none;
-  const std::optional<model::Value> written =
-      has_rival ? (*decision.question.modification)(value) : std::nullopt;
+  const std::optional<Value> written = has_rival ? (*decision.question.modification)(value) : std::nullopt;
   if (!written) return ways_.push_back({Way::Kind::Decide, decision.event, pick});
   if (!graph_.depends_on(graph_.events_of(read.thread)[read.index - 1], next_write))
     ways_.push_back({Way::Kind::Displace, decision.event, pick, *written});
@@ -193,9 +187,7 @@ bool Exhaustive::advance() {
       continue;
     }
     if (way.kind == Way::Kind::Expire) {
-      graph_.add({.value = static_cast<model::Value>(Wake::Deadline),
-                  .kind = model::EventKind::Expiry,
-                  .freezes = true},
+      graph_.add({.value = static_cast<Value>(Wake::Deadline), .kind = EventKind::Expiry, .freezes = true},
                  way.operand);
     } else if (way.kind == Way::Kind::RunAhead) {
       run_ahead(way.operand);
@@ -224,7 +216,7 @@ void Exhaustive::displace(const Way& way) {
       {.value = way.written,
        .paired_read = way.event,
        .slept_ms = std::max(read.slept_ms, read.source == none ? 0 : graph_[read.source].slept_ms),
-       .kind = model::EventKind::Write,
+       .kind = EventKind::Write,
        .order = read.order,
        .kernel = read.kernel},
       read.thread, read.location);
@@ -273,7 +265,7 @@ std::size_t Exhaustive::keep_one(Random& random) {
 std::vector<std::byte> Exhaustive::give_work() {
   const auto next = ways_.empty() ? ways_.end() : std::find_if(ways_.begin() + 1, ways_.end(), is_choice);
   if (next == ways_.end()) return {};
-  model::Graph graph = graph_;
+  Graph graph = graph_;
   for (auto way = ways_.rbegin(); way != ways_.rend(); ++way) {
     if (!is_choice(*way)) graph.set_tail(tails_[way->operand]);
   }

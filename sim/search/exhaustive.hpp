@@ -41,9 +41,9 @@ class Exhaustive final : public Strategy {
   static std::uint32_t look_ahead_limit_for(std::uint32_t turn_bound);
 
   RunPlan begin_run() override;
-  model::ThreadId schedule(const Threads& threads) override;
+  ThreadId schedule(const Threads& threads) override;
   Pick pick(const Decision& decision) override;
-  bool withdraws_turn(model::EventId first) override;
+  bool withdraws_turn(EventId first) override;
   void start_over() override;
 
  private:
@@ -68,25 +68,25 @@ class Exhaustive final : public Strategy {
 
     Kind kind;
     /// The events up to this one must be in the graph.
-    model::EventId event;
+    EventId event;
     std::uint32_t operand;
     /// By a displacing update.
-    model::Value written = 0;
+    Value written = 0;
   };
 
   static bool is_choice(const Way& way) { return way.kind != Way::Kind::Restore; }
   /// Whether `event` depends on `earlier`. Either may be `none`.
-  bool follows(model::EventId event, model::EventId earlier) const {
-    return earlier != model::none && event != model::none && graph_.depends_on(event, graph_[earlier]);
+  bool follows(EventId event, EventId earlier) const {
+    return earlier != none && event != none && graph_.depends_on(event, graph_[earlier]);
   }
   /// For the loop whose latest event is `last`, in the graph of the events below `end`.
-  void add_way_to_run_ahead(model::EventId last, model::EventId end);
+  void add_way_to_run_ahead(EventId last, EventId end);
   void add_read_way(const Decision& decision, Pick pick);
   Pick pick_first_way(const Decision& decision);
   void displace(const Way& way);
-  void revisit(model::EventId read);
-  void run_ahead(model::EventId last);
-  void keep_tail_from(model::EventId first);
+  void revisit(EventId read);
+  void run_ahead(EventId last);
+  void keep_tail_from(EventId first);
 
   model::Consistency consistency_;
   std::uint32_t turn_bound_;
@@ -97,14 +97,14 @@ class Exhaustive final : public Strategy {
   /// Those from `tails_used_` on only keep their capacity.
   std::vector<model::Tail> tails_;
   std::uint32_t tails_used_ = 0;
-  model::EventId unchanged_ = 0;
+  EventId unchanged_ = 0;
   bool is_blocked_ = false;
   /// The events from this one on have gone their first way.
-  model::EventId first_fresh_ = 0;
+  EventId first_fresh_ = 0;
   /// The latest event of a postponed thread that ran because no other could.
-  model::EventId forced_ = model::none;
+  EventId forced_ = none;
   /// The thread that runs ahead of the others, until it leaves its loop.
-  model::ThreadId runs_ahead_ = model::none;
+  ThreadId runs_ahead_ = none;
   std::vector<Pick> allowed_;
 };
 

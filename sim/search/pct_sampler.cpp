@@ -20,10 +20,8 @@ class PctSampler final : public Sampler {
     fair_after_ = std::uint64_t{2 * steps + steps_per_fair_change} * stretch();
   }
 
-  model::ThreadId choose_thread(const Threads& threads, Threads::Current current,
-                                std::uint32_t step) override {
-    for (auto thread = static_cast<model::ThreadId>(by_priority_.size()); thread < threads.bound();
-         ++thread) {
+  ThreadId choose_thread(const Threads& threads, Threads::Current current, std::uint32_t step) override {
+    for (auto thread = static_cast<ThreadId>(by_priority_.size()); thread < threads.bound(); ++thread) {
       by_priority_.insert(by_priority_.begin() + random().below(thread + 1), thread);
     }
     // A thread that spins without being recognised would otherwise starve the one it waits for.
@@ -32,13 +30,12 @@ class PctSampler final : public Sampler {
       const auto lowered = std::ranges::find(by_priority_, current.thread);
       std::rotate(lowered, lowered + 1, by_priority_.end());
     }
-    return *std::ranges::find_if(by_priority_,
-                                 [&](model::ThreadId thread) { return threads.can_run(thread); });
+    return *std::ranges::find_if(by_priority_, [&](ThreadId thread) { return threads.can_run(thread); });
   }
 
   static constexpr std::uint32_t steps_per_fair_change = 64;
 
-  std::vector<model::ThreadId> by_priority_;
+  std::vector<ThreadId> by_priority_;
   std::vector<std::uint32_t> change_points_;
   std::uint64_t fair_after_ = 0;
 };

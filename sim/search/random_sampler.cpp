@@ -11,11 +11,10 @@ class RandomSampler final : public Sampler {
  private:
   void plan(std::uint32_t /*steps*/) override { burst_ = stretch() << random().below(3); }
 
-  model::ThreadId choose_thread(const Threads& threads, Threads::Current current,
-                                std::uint32_t /*step*/) override {
+  ThreadId choose_thread(const Threads& threads, Threads::Current current, std::uint32_t /*step*/) override {
     if (current.can_run && !random().one_in(burst_)) return current.thread;
-    for (const model::ThreadId bound = threads.bound();;) {
-      const model::ThreadId thread = random().below(bound);
+    for (const ThreadId bound = threads.bound();;) {
+      const ThreadId thread = random().below(bound);
       if (thread == current.thread ? current.can_run : threads.can_run(thread)) return thread;
     }
   }

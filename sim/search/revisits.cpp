@@ -4,11 +4,6 @@
 
 namespace shmcheck::sim {
 
-using model::Event;
-using model::EventId;
-using model::Graph;
-using model::none;
-
 namespace {
 
 /// The earliest read of the write's location that it does not depend on. Reads from further back than
@@ -36,7 +31,7 @@ EventId earliest_candidate(const Graph& graph, EventId write) {
 // on.
 bool was_added_maximally(const Graph& graph, EventId id, EventId write) {
   const Event& event = graph[id];
-  if (event.kind == model::EventKind::Choice) return event.value == 0;
+  if (event.kind == EventKind::Choice) return event.value == 0;
   if (!is_access(event) || event.awaited) return true;
   const auto is_previous = [&](EventId other) {
     return other <= id || graph.depends_on(write, graph[other]);

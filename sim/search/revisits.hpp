@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "shmcheck/model/graph/graph.hpp"
+#include "shmcheck/sim/api/cells.hpp"
 
 namespace shmcheck::sim {
 
@@ -13,14 +13,14 @@ class Revisits {
   /// A revisit drops the events after the read that the write does not depend on. Many graphs would
   /// lead to the same result, so only the one in which those events were all added maximally does.
   /// The write must not have been placed.
-  std::span<const model::EventId> readers(const model::Graph& graph);
+  std::span<const EventId> readers(const Graph& graph);
 
   /// The same condition for dropping every event that `last` does not depend on, below `end`.
   /// There must be one, and it must not be frozen.
-  static bool may_drop_all_but_past_of(const model::Graph& graph, model::EventId last, model::EventId end);
+  static bool may_drop_all_but_past_of(const Graph& graph, EventId last, EventId end);
 
  private:
-  std::vector<model::EventId> readers_;
+  std::vector<EventId> readers_;
 };
 
 }  // namespace shmcheck::sim

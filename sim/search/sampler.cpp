@@ -5,8 +5,6 @@
 
 namespace shmcheck::sim {
 
-using model::EventKind;
-
 void Sampler::begin(std::uint64_t execution) {
   if (is_measuring_) measured_ = counts_;
   is_measuring_ = execution == 0;
@@ -48,16 +46,16 @@ void Sampler::plan_faults() {
 
 // No rank can tell what another does before its second event. So all executions begin alike, with the first
 // event of each, and can start from a checkpoint.
-model::ThreadId Sampler::schedule(const Threads& threads) {
+ThreadId Sampler::schedule(const Threads& threads) {
   if (graph_.size() < ranks_) return graph_.size();
   const Threads::Current current = counts_.steps == 0 ? Threads::Current{} : threads.current();
   if (current.is_inside_call) return current.thread;
-  if (!current.can_run && threads.next_to_run(0) == model::none) return model::none;
+  if (!current.can_run && threads.next_to_run(0) == none) return none;
   return choose_thread(threads, current, counts_.steps++);
 }
 
 Pick Sampler::pick(const Decision& decision) {
-  const model::Event& event = graph_[decision.event];
+  const Event& event = graph_[decision.event];
   if (event.freezes || decision.restraint != Restraint::None) return 0;
   if (is_access(event)) return pick_access(decision);
   if (decision.question.fault) return pick_fault(decision);
@@ -83,7 +81,7 @@ RunPlan Sampler::begin_run() {
 
 Pick Sampler::pick_plan(const Decision& decision) {
   const Question& question = decision.question;
-  if (question.turns == model::none) return LoopPlan::Probe;
+  if (question.turns == none) return LoopPlan::Probe;
   // A dry run makes the execution start over, which only a long loop is worth.
   constexpr std::uint32_t turns_before_dry_run = 512;
   if (question.works)
@@ -99,10 +97,10 @@ Pick Sampler::pick_plan(const Decision& decision) {
 }
 
 Pick Sampler::pick_access(const Decision& decision) {
-  const model::Event& event = graph_[decision.event];
+  const Event& event = graph_[decision.event];
   // An update that read an older write might find no place for its own.
   const bool must_be_latest =
-      event.kernel || event.paired_read != model::none || (event.exclusive && !event.compares);
+      event.kernel || event.paired_read != none || (event.exclusive && !event.compares);
   const model::Position last = graph_.last_position(event.location);
   if (must_be_latest || last == 0 || stale_period_ == 0 || !random_.one_in(stale_period_)) return 0;
   constexpr Pick stalest = 8;

@@ -21,14 +21,13 @@ class Sampler : public Strategy {
 
   RunPlan begin_run() final;
   void start_over() final;
-  model::ThreadId schedule(const Threads& threads) final;
+  ThreadId schedule(const Threads& threads) final;
   Pick pick(const Decision& decision) final;
 
  protected:
   /// `steps` is about how often `choose_thread` will be called. At step 0 no thread counts as current.
   virtual void plan(std::uint32_t steps) = 0;
-  virtual model::ThreadId choose_thread(const Threads& threads, Threads::Current current,
-                                        std::uint32_t step) = 0;
+  virtual ThreadId choose_thread(const Threads& threads, Threads::Current current, std::uint32_t step) = 0;
 
   Random& random() { return random_; }
   /// 1 in most executions, and 2^n or more in about one of 2^n. A thread that keeps the processor that much

@@ -2,23 +2,22 @@
 
 namespace shmcheck::sim {
 
-void WithdrawnTurns::take_back(model::Graph& graph, model::EventId first) {
+void WithdrawnTurns::take_back(Graph& graph, EventId first) {
   if (watches_.size() < graph.thread_bound()) watches_.resize(graph.thread_bound());
   std::vector<Watch>& watches = watches_[graph[first].thread];
   const std::size_t older = watches.size();
-  for (model::EventId id = first; id < graph.size(); ++id) {
+  for (EventId id = first; id < graph.size(); ++id) {
     if (is_access(graph[id])) watches.push_back({first, graph[first].index, graph[id].location});
   }
   graph.truncate(first);
   for (Watch& watch : std::span(watches).subspan(older)) {
-    if (watch.location >= graph.location_count()) watch.location = model::none;
-    watch.count =
-        watch.location == model::none ? graph.location_count() : graph.last_position(watch.location);
+    if (watch.location >= graph.location_count()) watch.location = none;
+    watch.count = watch.location == none ? graph.location_count() : graph.last_position(watch.location);
   }
   latest_ = first;
 }
 
-bool WithdrawnTurns::contains(const model::Graph& graph, model::ThreadId thread) const {
+bool WithdrawnTurns::contains(const Graph& graph, ThreadId thread) const {
   if (thread >= watches_.size() || watches_[thread].empty()) return false;
   const std::vector<Watch>& watches = watches_[thread];
   if (watches.back().index != graph.events_of(thread).size()) return false;
@@ -29,15 +28,15 @@ bool WithdrawnTurns::contains(const model::Graph& graph, model::ThreadId thread)
   return true;
 }
 
-bool WithdrawnTurns::has_fired(const model::Graph& graph, const Watch& watch) {
-  if (watch.location != model::none) return graph.last_position(watch.location) != watch.count;
+bool WithdrawnTurns::has_fired(const Graph& graph, const Watch& watch) {
+  if (watch.location != none) return graph.last_position(watch.location) != watch.count;
   for (model::LocationId location = watch.count; location < graph.location_count(); ++location) {
     if (graph.last_position(location) != 0) return true;
   }
   return false;
 }
 
-void WithdrawnTurns::forget_from(model::EventId size) {
+void WithdrawnTurns::forget_from(EventId size) {
   if (latest_ <= size) return;
   latest_ = size;
   for (std::vector<Watch>& watches : watches_) {

@@ -6,34 +6,34 @@
 
 #include <vector>
 
-#include "shmcheck/model/graph/graph.hpp"
+#include "shmcheck/sim/api/cells.hpp"
 
 namespace shmcheck::sim {
 
 class WithdrawnTurns {
  public:
   /// Takes a failed turn, the events from `first` on, out of the graph.
-  void take_back(model::Graph& graph, model::EventId first);
+  void take_back(Graph& graph, EventId first);
 
   /// Whether the thread has a turn from there on that was taken back before. It must stay, or the search
   /// would stand still.
-  bool was_taken_back(model::ThreadId thread, model::EventId first) const {
+  bool was_taken_back(ThreadId thread, EventId first) const {
     return thread < watches_.size() && !watches_[thread].empty() &&
            watches_[thread].back().graph_size == first;
   }
 
   /// Until the thread has run, or something that its turn touched has been written.
-  bool contains(const model::Graph& graph, model::ThreadId thread) const;
+  bool contains(const Graph& graph, ThreadId thread) const;
 
   /// Only the graph's first `size` events are still the same.
-  void forget_from(model::EventId size);
+  void forget_from(EventId size);
   void clear() { *this = {}; }
 
  private:
   /// One location of a failed turn.
   struct Watch {
     /// The size of the graph before the turn, and the number of the thread's events in it.
-    model::EventId graph_size;
+    EventId graph_size;
     std::uint32_t index;
     /// `none` if the turn was the first to touch it: it may come back under any new number.
     model::LocationId location;
@@ -41,12 +41,12 @@ class WithdrawnTurns {
     std::uint32_t count;
   };
 
-  static bool has_fired(const model::Graph& graph, const Watch& watch);
+  static bool has_fired(const Graph& graph, const Watch& watch);
 
   /// For each thread, in the order in which they were added.
   std::vector<std::vector<Watch>> watches_;
   /// No watch has a larger `graph_size`.
-  model::EventId latest_ = 0;
+  EventId latest_ = 0;
 };
 
 }  // namespace shmcheck::sim

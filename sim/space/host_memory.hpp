@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "shmcheck/sim/base/address_range.hpp"
+#include "shmcheck/traces/host/address_range.hpp"
 
 namespace shmcheck::sim {
 

@@ -4,10 +4,10 @@
 
 #include <cstdint>
 
-#include "shmcheck/sim/base/address_range.hpp"
 #include "shmcheck/sim/base/undo_log.hpp"
 #include "shmcheck/sim/space/layout.hpp"
 #include "shmcheck/sim/space/pages.hpp"
+#include "shmcheck/traces/host/address_range.hpp"
 
 namespace shmcheck::sim {
 

@@ -8,7 +8,6 @@
 #include <optional>
 #include <sstream>
 #include <stdexcept>
-#include <string_view>
 
 namespace shmcheck::sim {
 namespace {

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "shmcheck/sim/base/elf_file.hpp"
 #include "shmcheck/tests/support/support.hpp"
+#include "shmcheck/traces/host/elf_file.hpp"
 
 namespace shmcheck::sim {
 namespace {

@@ -13,8 +13,8 @@
 #include <map>
 #include <tuple>
 
-#include "shmcheck/sim/base/elf_file.hpp"
 #include "shmcheck/tests/support/support.hpp"
+#include "shmcheck/traces/host/elf_file.hpp"
 
 namespace shmcheck::sim {
 namespace {

@@ -36,9 +36,10 @@ Expression copy_of(const Dwarf_Op* operations, std::size_t count) {
 
 }  // namespace
 
-Program::Program(const std::string& path) : file_(path) {
-  if (file_.elf() != nullptr) call_frames_.reset(dwarf_getcfi_elf(file_.elf()));
-  for (const Dwarf_Die& unit : file_.compile_units()) index(unit);
+Program::Program(const std::string& path) : file_(ElfFile::try_open(path)) {
+  if (!file_) return;
+  call_frames_.reset(dwarf_getcfi_elf(file_->elf()));
+  for (const Dwarf_Die& unit : file_->compile_units()) index(unit);
 }
 
 void Program::index(Dwarf_Die parent) {

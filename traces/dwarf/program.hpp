@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "shmcheck/traces/dwarf/types.hpp"
-#include "shmcheck/traces/host/open_elf.hpp"
+#include "shmcheck/traces/host/elf_file.hpp"
 
 namespace shmcheck::traces::dwarf {
 
@@ -68,7 +68,7 @@ class Program {
   void add_variables(Dwarf_Die scope, std::uint64_t pc, std::uint64_t line, Instruction& instruction);
   [[nodiscard]] UnwindRules unwind_rules(std::uint64_t pc) const;
 
-  host::OpenElf file_;
+  std::optional<ElfFile> file_;
   std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)> call_frames_{nullptr, dwarf_cfi_end};
   Types types_;
   /// By the start of each range of code. Clang writes no .debug_aranges, which libdw's look-up needs.

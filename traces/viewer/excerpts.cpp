@@ -9,7 +9,7 @@
 #include <set>
 
 #include "shmcheck/traces/files.hpp"
-#include "shmcheck/traces/host/open_elf.hpp"
+#include "shmcheck/traces/host/elf_file.hpp"
 #include "shmcheck/traces/wording.hpp"
 
 namespace shmcheck::traces {
@@ -21,8 +21,9 @@ constexpr off_t most_source_bytes = 64 << 20;
 
 /// Nothing if the program is gone.
 void add_build_folders(const std::string& program, std::set<std::string>& folders) {
-  const host::OpenElf file(program);
-  for (Dwarf_Die entry : file.compile_units()) {
+  const std::optional<ElfFile> file = ElfFile::try_open(program);
+  if (!file) return;
+  for (Dwarf_Die entry : file->compile_units()) {
     Dwarf_Attribute attribute;
     if (const char* folder = dwarf_formstring(dwarf_attr(&entry, DW_AT_comp_dir, &attribute)))
       folders.insert(folder);

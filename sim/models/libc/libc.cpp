@@ -6,25 +6,13 @@
 namespace shmcheck::sim {
 
 void add_libc_imports(Imports& imports) {
-  libc::add_allocation_imports(imports);
-  libc::add_calendar_imports(imports);
-  libc::add_environment_imports(imports);
-  libc::add_exit_imports(imports);
-  libc::add_fork_imports(imports);
-  libc::add_locale_imports(imports);
-  libc::add_message_imports(imports);
-  libc::add_number_imports(imports);
-  libc::add_option_imports(imports);
-  libc::add_path_imports(imports);
-  libc::add_print_imports(imports);
-  libc::add_pure_imports(imports);
-  libc::add_random_imports(imports);
-  libc::add_scan_imports(imports);
-  libc::add_sorting_imports(imports);
-  libc::add_stdio_imports(imports);
-  libc::add_stream_imports(imports);
-  libc::add_string_imports(imports);
-  libc::add_system_imports(imports);
+  using namespace libc;
+  for (const auto add :
+       {add_allocation_imports, add_calendar_imports, add_environment_imports, add_exit_imports,
+        add_fork_imports, add_locale_imports, add_message_imports, add_number_imports, add_option_imports,
+        add_path_imports, add_print_imports, add_pure_imports, add_random_imports, add_scan_imports,
+        add_sorting_imports, add_stdio_imports, add_stream_imports, add_string_imports, add_system_imports})
+    add(imports);
 }
 
 }  // namespace shmcheck::sim

@@ -4,7 +4,6 @@
 #include <cstring>
 #include <utility>
 
-#include "shmcheck/sim/api/calls.hpp"
 #include "shmcheck/sim/api/program.hpp"
 #include "shmcheck/sim/models/libc/bytes.hpp"
 #include "shmcheck/sim/models/libc/parts.hpp"

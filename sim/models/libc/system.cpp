@@ -13,7 +13,6 @@
 #include "shmcheck/sim/api/calls.hpp"
 #include "shmcheck/sim/api/clock.hpp"
 #include "shmcheck/sim/api/heap.hpp"
-#include "shmcheck/sim/api/mappings.hpp"
 #include "shmcheck/sim/api/threads.hpp"
 #include "shmcheck/sim/models/kernel/process.hpp"
 #include "shmcheck/sim/models/kernel/system_calls.hpp"

@@ -4,7 +4,6 @@
 #include "shmcheck/sim/api/heap.hpp"
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/api/processes.hpp"
-#include "shmcheck/sim/api/program.hpp"
 #include "shmcheck/sim/load/imports.hpp"
 #include "shmcheck/sim/models/kernel/process.hpp"
 #include "shmcheck/sim/models/mpi/accesses.hpp"

@@ -3,9 +3,7 @@
 #include <threads.h>
 
 #include "shmcheck/sim/models/pthread/condition.hpp"
-#include "shmcheck/sim/models/pthread/keys.hpp"
 #include "shmcheck/sim/models/pthread/lifecycle.hpp"
-#include "shmcheck/sim/models/pthread/once.hpp"
 #include "shmcheck/sim/models/pthread/parts.hpp"
 
 namespace shmcheck::sim {

@@ -1,6 +1,4 @@
-// Keys and their values. No key is used twice, so a deleted key's values need no clearing.
-#include "shmcheck/sim/models/pthread/keys.hpp"
-
+// Thread-specific data: `pthread_key_t` and `tss_t`.
 #include <array>
 #include <climits>
 #include <utility>
@@ -8,6 +6,7 @@
 #include "shmcheck/sim/api/heap.hpp"
 #include "shmcheck/sim/api/program.hpp"
 #include "shmcheck/sim/models/pthread/objects.hpp"
+#include "shmcheck/sim/models/pthread/parts.hpp"
 
 namespace shmcheck::sim {
 namespace {

@@ -9,11 +9,10 @@
 #include "shmcheck/sim/models/kernel/futexes/wait_queue.hpp"
 #include "shmcheck/sim/models/kernel/process.hpp"
 #include "shmcheck/sim/models/libc/libc.hpp"
-#include "shmcheck/sim/models/pthread/keys.hpp"
 #include "shmcheck/sim/models/pthread/mutex.hpp"
 #include "shmcheck/sim/models/pthread/objects.hpp"
+#include "shmcheck/sim/models/pthread/parts.hpp"
 #include "shmcheck/sim/models/pthread/thread_attributes.hpp"
-#include "shmcheck/sim/models/pthread/unwinding.hpp"
 
 namespace shmcheck::sim {
 namespace {

@@ -1,10 +1,9 @@
-// Lets the first caller initialise, and holds up the others until it has.
-#include "shmcheck/sim/models/pthread/once.hpp"
-
+// One-time initialisation: `pthread_once` and the guards of C++ function statics.
 #include <array>
 
 #include "shmcheck/sim/api/program.hpp"
 #include "shmcheck/sim/models/pthread/objects.hpp"
+#include "shmcheck/sim/models/pthread/parts.hpp"
 
 namespace shmcheck::sim {
 namespace {

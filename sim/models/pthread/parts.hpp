@@ -1,4 +1,4 @@
-// The parts of the thread library that have nothing to offer but their imports.
+// What the smaller parts of the thread library offer to each other.
 #pragma once
 
 #include "shmcheck/sim/load/imports.hpp"
@@ -7,8 +7,26 @@ namespace shmcheck::sim {
 
 void add_barrier_imports(Imports& imports);
 void add_c11_thread_imports(Imports& imports);
+void add_key_imports(Imports& imports);
+void add_once_imports(Imports& imports);
 void add_rwlock_imports(Imports& imports);
 void add_semaphore_imports(Imports& imports);
 void add_spinlock_imports(Imports& imports);
+void add_unwinding_imports(Imports& imports);
+
+// Thread-specific data, as the POSIX functions.
+int create_key(unsigned* key, const void* destructor);
+int delete_key(unsigned key);
+void* get_specific(unsigned key);
+int set_specific(unsigned key, void* value);
+
+/// The calling thread is ending.
+void run_key_destructors();
+
+/// A whole call, as `pthread_once`.
+void run_once(std::uint32_t* flag, const void* routine, std::string_view operation);
+
+/// Ends the check as `unsupported` if leaving the calling thread's stack would have to run any code.
+void require_nothing_to_unwind();
 
 }  // namespace shmcheck::sim

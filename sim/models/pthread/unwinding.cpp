@@ -1,6 +1,5 @@
+// Cancellation and clean-up handlers, as far as a program can use them without a thread being unwound.
 // `pthread_cancel` is not modelled, so the settings for it are only remembered.
-#include "shmcheck/sim/models/pthread/unwinding.hpp"
-
 #include <pthread.h>
 
 #include <utility>
@@ -9,6 +8,7 @@
 #include "shmcheck/sim/api/program.hpp"
 #include "shmcheck/sim/arch/landing_pads.hpp"
 #include "shmcheck/sim/models/pthread/objects.hpp"
+#include "shmcheck/sim/models/pthread/parts.hpp"
 
 namespace shmcheck::sim {
 namespace {

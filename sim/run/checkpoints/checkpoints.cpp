@@ -59,7 +59,7 @@ void save_range(UndoLog& log, AddressRange range) {
 
 }  // namespace
 
-bool Checkpoints::go_back(model::EventId unchanged) {
+bool Checkpoints::go_back(EventId unchanged) {
   Engine& state = engine();
   if (unchanged != 0 && unchanged < state.run_bound) {
     Visits& visits = visits_[state.notes[unchanged].spot];

@@ -20,9 +20,9 @@ struct LoopCounts {
   std::uint32_t counting = 0;
   std::uint32_t counting_from = 0;
   /// The first event of the latest turn, if that was `Restoring`.
-  std::uint32_t restoring_from = model::none;
+  std::uint32_t restoring_from = none;
   /// The first call, and the latest whose number is a power of two. Every cycle of states returns to one.
-  std::array<std::uint32_t, 2> anchors{model::none, model::none};
+  std::array<std::uint32_t, 2> anchors{none, none};
 };
 
 struct PastCall {
@@ -34,8 +34,8 @@ struct PastCall {
   /// The thread's number of events before it.
   std::uint32_t first_event;
   /// Where its registers and stack are among the snapshots; `none` if they were not saved.
-  std::uint32_t snapshot = model::none;
-  std::uint32_t previous_in_bucket = model::none;
+  std::uint32_t snapshot = none;
+  std::uint32_t previous_in_bucket = none;
   std::uint16_t replaced_in_bucket = 0;
   LoopCounts counts{};
 };

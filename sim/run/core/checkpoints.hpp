@@ -18,16 +18,16 @@ class Checkpoints {
  public:
   /// From outside the fibers. Returns to the latest checkpoint at which only events below `unchanged` had
   /// run. If there is none, it returns false, and no thread is left.
-  bool go_back(model::EventId unchanged);
+  bool go_back(EventId unchanged);
 
   /// Tells a graph's prefixes apart, roughly, by their last event.
   using Spot = std::uint16_t;
-  static Spot spot_after(model::EventId id, const model::Event& last) {
+  static Spot spot_after(EventId id, const Event& last) {
     return static_cast<Spot>((id * 0x9e5 + last.thread * 0x3b + last.index * 0x151) % spot_count);
   }
 
   /// The graph's first `size` events have run, and no others. Whether runs have had to come back to there.
-  bool is_wanted(Spot spot, model::EventId size) {
+  bool is_wanted(Spot spot, EventId size) {
     Visits& visits = visits_[spot];
     if (size > unchanged_ && ++visits.passes == most_visits) visits.fade();
     return visits.returns != 0;
@@ -69,7 +69,7 @@ class Checkpoints {
 
   struct Checkpoint {
     /// No event from this one on had run.
-    model::EventId bound;
+    EventId bound;
     std::uint64_t number;
     std::uint64_t work;
     UndoLog::Mark first_copy;
@@ -85,7 +85,7 @@ class Checkpoints {
   std::vector<Checkpoint> checkpoints_;
   std::uint32_t count_ = 0;
   /// The events below this one are as in the run before.
-  model::EventId unchanged_ = 0;
+  EventId unchanged_ = 0;
   std::uint64_t latest_ = 0;
   std::uint64_t taken_ = 0;
   /// The work that had been done when all were last dropped.

@@ -56,7 +56,7 @@ struct LookAhead {
   std::uint32_t calls = 0;
   std::uint64_t start_bytes = 0;
   std::uint32_t start_ms = 0;
-  model::EventId plan = model::none;
+  EventId plan = none;
   std::uint64_t loop = 0;
   std::uint64_t halfway_slept_ns = 0;
   std::uint32_t halfway_calls = 0;
@@ -65,7 +65,7 @@ struct LookAhead {
 /// What is forgotten between executions.
 struct ExecutionState {
   Strategy* strategy = nullptr;
-  model::Graph* graph = nullptr;
+  Graph* graph = nullptr;
   Recorder* recorder = nullptr;
   bool revisits_reads = false;
   bool watches_all_calls = false;
@@ -79,11 +79,11 @@ struct ExecutionState {
   /// A thread waits for good, and the execution goes on only to find races.
   bool has_stale_wait = false;
   /// While waits are being confirmed: the first event of that, and the thread whose turn the others react to.
-  model::EventId confirming_from = model::none;
-  ThreadId driver = model::none;
+  EventId confirming_from = none;
+  ThreadId driver = none;
   ArenaList<WatchedTurn> watched_turns;
   /// None is taken once more events than this have run.
-  model::EventId last_checkpoint = 0;
+  EventId last_checkpoint = 0;
   Thread* current = nullptr;
   /// No thread has this number or a higher one.
   ThreadId thread_bound = 0;
@@ -93,14 +93,14 @@ struct ExecutionState {
   std::uint32_t unreplayed = 0;
   std::uint32_t events_run = 0;
   /// Every event below the first has run, and perhaps more; none from the second on has.
-  model::EventId first_unrun = 0;
-  model::EventId run_bound = 0;
+  EventId first_unrun = 0;
+  EventId run_bound = 0;
   /// The latest place at which a checkpoint could have been taken.
   Checkpoints::Spot spot = 0;
   std::uint32_t open_updates = 0;
   /// The threads whose wait has a `last_read`, and a write that one of them has missed.
   std::uint32_t watched_waits = 0;
-  model::EventId missed_write = model::none;
+  EventId missed_write = none;
   std::uint32_t faults_fired = 0;
   /// One bit for each `model::Fault`.
   std::uint32_t fired_kinds = 0;
@@ -114,7 +114,7 @@ struct ExecutionState {
   std::uint32_t mapping_changes = 0;
   Outcome outcome = Outcome::Complete;
   /// With `Outcome::Revised`: the events below this one need not run again.
-  model::EventId revised_from = 0;
+  EventId revised_from = 0;
 };
 
 struct Engine : ExecutionState {
@@ -158,7 +158,7 @@ struct Engine : ExecutionState {
   // These last while a graph is run again.
   LookAhead look_ahead;
   /// The graph's size at the latest dry run of all threads, and whether it saw a loop end that has yet to.
-  model::EventId dry_run_at = model::none;
+  EventId dry_run_at = none;
   bool some_loop_ends = false;
 
   // These add up over executions.

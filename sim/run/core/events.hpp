@@ -12,7 +12,7 @@ void begin_clock_reading();
 Value update_clock(Cell& clock, Modification modification);
 
 /// As `Cell::latest`: a dry run has written the cell, and its `initial` is the value.
-inline constexpr model::EventId written_in_dry_run = model::none - 1;
+inline constexpr EventId written_in_dry_run = none - 1;
 
 /// Reads the only write of a cell that has had it; never the initial value.
 Value load_once(Cell& cell);
@@ -22,7 +22,7 @@ void run_start();
 /// A write to `Thread::start` of a thread number that is free, which it returns.
 ThreadId run_spawn(FunctionRef<Thread&(ThreadId)> create);
 void run_wake(Wake wake);
-model::EventId run_loop_plan(const Question& question);
+EventId run_loop_plan(const Question& question);
 /// A choice of a spurious wake-up, or else of the spurious failure of a weak compare-exchange.
 bool run_spurious_choice(bool wakes);
 /// A choice whose picks from 1 on are faults.

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "shmcheck/model/graph/event.hpp"
+#include "shmcheck/sim/api/cells.hpp"
 #include "shmcheck/sim/base/hash.hpp"
 
 namespace shmcheck::sim {
@@ -20,19 +20,19 @@ struct Thread;
 
 /// Whether the search may drop a failed turn whose last read is `read`. The execution in which that read sees
 /// a later write has the same accesses up to there, but one after it could race with what others do next.
-bool may_skip_accesses_after(const Thread& thread, const model::Event& read);
+bool may_skip_accesses_after(const Thread& thread, const Event& read);
 
 class FailedTurns {
  public:
-  void add(StateKey state, model::Value value);
+  void add(StateKey state, Value value);
 
-  bool contains(StateKey state, model::Value value) const {
+  bool contains(StateKey state, Value value) const {
     const std::uint64_t key = key_of(state, value);
     return keys_[key % keys_.size()] == key;
   }
 
  private:
-  static std::uint64_t key_of(StateKey state, model::Value value) {
+  static std::uint64_t key_of(StateKey state, Value value) {
     return scramble(state + fold(value) * golden_gamma);
   }
 

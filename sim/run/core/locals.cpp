@@ -1,7 +1,6 @@
 #include "shmcheck/sim/api/locals.hpp"
 
 #include <algorithm>
-#include <array>
 #include <unordered_map>
 
 #include "shmcheck/sim/base/hash.hpp"

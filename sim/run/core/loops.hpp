@@ -35,10 +35,10 @@ class Loops {
   std::uint32_t periodic_from() const { return retry_.periodic_from; }
   /// The same if it was a cycle that wrote, and the thread has made `executed` events and none since.
   std::uint32_t cycle_from(std::uint32_t executed) const {
-    return executed == progress_.cycle_end ? progress_.cycle_from : model::none;
+    return executed == progress_.cycle_end ? progress_.cycle_from : none;
   }
   /// The write with which it left a list of sleepers after a spurious wake-up, unless a loop put it back.
-  model::EventId& spurious_exit() { return progress_.spurious_exit; }
+  EventId& spurious_exit() { return progress_.spurious_exit; }
   bool is_past_bound() const { return progress_.is_past_bound; }
   /// It has made many turns that work, and no call from a new place since.
   bool works_long() const { return progress_.is_past_bound || progress_.has_planned_work; }
@@ -49,8 +49,8 @@ class Loops {
   /// It runs on the latest values, and will be undone.
   bool is_dry() const { return skip_.mode == Skip::Dry; }
   /// Each of these ends the skip if the access cannot be left out.
-  std::optional<model::Value> skipped_read(Cell& cell, bool is_clock);
-  bool skips_write(Cell& cell, model::Value value, bool changes_value);
+  std::optional<Value> skipped_read(Cell& cell, bool is_clock);
+  bool skips_write(Cell& cell, Value value, bool changes_value);
   void skip_fence(Order order);
   void skip_choice();
   void stop_skipping() {
@@ -59,15 +59,15 @@ class Loops {
   /// Of any thread, which then takes part in a joint dry run.
   void join_dry_run() { skip_ = {.mode = Skip::Dry}; }
   /// Discards the execution if the read shows that skipped turns missed a write for longer than they can.
-  void check_lag(model::EventId read) const {
+  void check_lag(EventId read) const {
     if (progress_.calls <= progress_.closes_sleep_until) check_lag_after_skip(read);
   }
 
  private:
   /// The loop that the thread has been found to wait in.
   struct Retry {
-    std::uint32_t first_event = model::none;
-    std::uint32_t periodic_from = model::none;
+    std::uint32_t first_event = none;
+    std::uint32_t periodic_from = none;
     /// The first call of the failed turn, and the value of `calls` by which the next must have failed.
     std::uint32_t first_call = 0;
     std::uint64_t until = 0;
@@ -89,10 +89,10 @@ class Loops {
     /// After a wait the thread makes a whole turn, from this call on, before it is judged again.
     std::uint32_t woken_at = 0;
     /// The events of other threads before its latest plan.
-    std::uint32_t others_at_plan = model::none;
-    model::EventId spurious_exit = model::none;
-    std::uint32_t cycle_from = model::none;
-    std::uint32_t cycle_end = model::none;
+    std::uint32_t others_at_plan = none;
+    EventId spurious_exit = none;
+    std::uint32_t cycle_from = none;
+    std::uint32_t cycle_end = none;
     bool is_past_bound = false;
     bool has_planned_work = false;
     /// It has given way, and nothing came of it.
@@ -107,13 +107,13 @@ class Loops {
     bool takes_time = false;
     /// The current call is one that the latest real turn made.
     bool is_in_turn = false;
-    model::EventId plan = model::none;
+    EventId plan = none;
     /// The events from this index on hold the reads to repeat.
     std::uint32_t first_event = 0;
     std::uint32_t turn_length = 0;
     std::uint32_t turns = 0;
     std::uint32_t done = 0;
-    std::uint32_t calls_before_release = model::none;
+    std::uint32_t calls_before_release = none;
     std::uint64_t start_ns = 0;
     /// Under which the loop is remembered if it does not end.
     std::uint64_t loop = 0;
@@ -132,7 +132,7 @@ class Loops {
   bool skips_call(std::uint32_t previous);
   bool has_settled(std::uint32_t previous);
   void end_skip(bool is_endless);
-  void check_lag_after_skip(model::EventId read) const;
+  void check_lag_after_skip(EventId read) const;
 
   CallHistory history_;
   Retry retry_;

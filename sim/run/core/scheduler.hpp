@@ -7,10 +7,10 @@
 namespace shmcheck::sim {
 
 /// The event of the graph that `thread` has to run next; `none` if it has run them all.
-inline model::EventId recorded_next(const Thread& thread) {
-  if (engine().unreplayed == 0) return model::none;
-  const std::span<const model::EventId> events = engine().graph->events_of(thread.id);
-  return thread.executed < events.size() ? events[thread.executed] : model::none;
+inline EventId recorded_next(const Thread& thread) {
+  if (engine().unreplayed == 0) return none;
+  const std::span<const EventId> events = engine().graph->events_of(thread.id);
+  return thread.executed < events.size() ? events[thread.executed] : none;
 }
 
 /// Lets the graph or the strategy choose a thread, and returns when that is the running one.
@@ -30,7 +30,7 @@ inline void take_turn() {
 
 /// The same for the write of a read-modify-write, which only a revisit parts from its read.
 inline void take_turn_for_update() {
-  if (engine().unreplayed != 0 && recorded_next(running()) == model::none) take_turn();
+  if (engine().unreplayed != 0 && recorded_next(running()) == none) take_turn();
 }
 
 /// Lets others run until the wait is over.
@@ -42,7 +42,7 @@ Wake suspend(Status status, const Wait& wait = {});
 [[noreturn]] void end_execution(Outcome outcome);
 
 /// Ends the run, so that the graph is run again from event `first` on.
-[[noreturn]] void revise(model::EventId first);
+[[noreturn]] void revise(EventId first);
 
 /// Ends the run, so that the same execution is run again from its start.
 [[noreturn]] void start_over();

@@ -44,27 +44,27 @@ enum class Readiness : std::uint8_t {
 /// The threads, at a point where any of several could take the next event.
 class Threads {
  public:
-  virtual model::ThreadId bound() const = 0;
-  virtual Readiness readiness(model::ThreadId thread) const = 0;
-  bool can_run(model::ThreadId thread) const { return readiness(thread) == Readiness::Ready; }
-  /// The first that can, from `thread` on; `model::none` if there is none.
-  virtual model::ThreadId next_to_run(model::ThreadId thread) const = 0;
+  virtual ThreadId bound() const = 0;
+  virtual Readiness readiness(ThreadId thread) const = 0;
+  bool can_run(ThreadId thread) const { return readiness(thread) == Readiness::Ready; }
+  /// The first that can, from `thread` on; `none` if there is none.
+  virtual ThreadId next_to_run(ThreadId thread) const = 0;
   /// It can run, but is known to fail a turn of a wait if it reads the latest write.
-  virtual bool would_wait(model::ThreadId thread) const = 0;
-  /// For a search: the thread whose timed wait could expire before the next event, or `model::none`.
-  virtual model::ThreadId due() const = 0;
-  virtual bool is_past_bound(model::ThreadId thread) const = 0;
+  virtual bool would_wait(ThreadId thread) const = 0;
+  /// For a search: the thread whose timed wait could expire before the next event, or `none`.
+  virtual ThreadId due() const = 0;
+  virtual bool is_past_bound(ThreadId thread) const = 0;
   /// Whether some waiter has missed a write, so that the execution ends once no thread can run.
   virtual bool is_blocked() const = 0;
   /// Ends the execution as blocked.
   [[noreturn]] virtual void give_up() const = 0;
   /// The next event of this `Looping` thread is a `LoopPlan::Retry`.
-  virtual void retry(model::ThreadId thread) const = 0;
-  /// A write that leaves a waiting thread behind for good, unless a revisit drops it; or `model::none`.
-  virtual model::EventId missed_write() const = 0;
+  virtual void retry(ThreadId thread) const = 0;
+  /// A write that leaves a waiting thread behind for good, unless a revisit drops it; or `none`.
+  virtual EventId missed_write() const = 0;
 
   struct Current {
-    model::ThreadId thread = model::none;
+    ThreadId thread = none;
     bool can_run = false;
     /// It can run, and is in the middle of a call.
     bool is_inside_call = false;
@@ -85,7 +85,7 @@ struct Question {
   const Modification* modification = nullptr;
   /// For a read: whether a value is known to do nothing but leave the thread waiting.
   const ValueTest* leaves_waiting = nullptr;
-  /// For a plan: the turns that the loop has made, or `model::none` if it must be probed, and their kind.
+  /// For a plan: the turns that the loop has made, or `none` if it must be probed, and their kind.
   std::uint32_t turns = 0;
   bool works = false;
 };
@@ -99,17 +99,22 @@ enum class Restraint : std::uint8_t {
 
 /// The newest event of the graph, not yet decided.
 struct Decision {
-  model::Graph& graph;
+  Graph& graph;
   model::Consistency& consistency;
   const Question& question;
-  model::EventId event;
+  EventId event;
   /// As in `Threads`.
-  model::EventId missed_write;
+  EventId missed_write;
   Restraint restraint;
 
   /// Replaces `picks` by those up to `limit` that keep the graph consistent, in rising order.
   /// Only the write of a read-modify-write can have none, or one above `limit`.
-  void allowed(std::vector<Pick>& picks, Pick limit = model::none) const;
+  void allowed(std::vector<Pick>& picks, Pick limit = none) const {
+    picks.clear();
+    if (is_read(graph[event])) return consistency.allowed_reads(graph, event, limit, picks);
+    if (is_write(graph[event])) return consistency.allowed_places(graph, event, none, limit, picks);
+    for (Pick pick = 0; pick < question.choices && pick <= limit; ++pick) picks.push_back(pick);
+  }
 };
 
 /// How the engine is to make one run.
@@ -131,11 +136,11 @@ struct RunPlan {
   /// What the engine learns about loops in this run may change later runs.
   bool may_teach = false;
   /// How many of the graph's first events are as in the last run. A checkpoint can stand in for them.
-  model::EventId unchanged = 0;
+  EventId unchanged = 0;
   /// The most that `unchanged` will ever be.
-  model::EventId most_unchanged = 0;
+  EventId most_unchanged = 0;
   /// After this many turns that work, a thread runs only when no other can, and its events are restrained.
-  std::uint32_t turn_bound = model::none;
+  std::uint32_t turn_bound = none;
   /// The calls for which a loop is followed alone before it is taken to be endless.
   std::uint32_t look_ahead_limit = least_look_ahead_limit;
 };
@@ -145,25 +150,25 @@ class Strategy {
   virtual ~Strategy() = default;
 
   /// A run first repeats the events that it has, and then extends it.
-  model::Graph& graph() { return graph_; }
+  Graph& graph() { return graph_; }
 
   virtual RunPlan begin_run() = 0;
 
-  /// Which thread takes the next event; `model::none` if no thread can run.
-  virtual model::ThreadId schedule(const Threads& threads) = 0;
+  /// Which thread takes the next event; `none` if no thread can run.
+  virtual ThreadId schedule(const Threads& threads) = 0;
 
-  /// Which way a new event goes. `model::none` gives the execution up as inconsistent.
+  /// Which way a new event goes. `none` gives the execution up as inconsistent.
   virtual Pick pick(const Decision& decision) = 0;
 
   /// A thread has to wait after a turn that began with event `first`. True if the strategy has taken that
   /// turn out of the graph, to run the thread later.
-  virtual bool withdraws_turn(model::EventId /*first*/) { return false; }
+  virtual bool withdraws_turn(EventId /*first*/) { return false; }
 
   /// The run is given up, and the next one must go the same way.
   virtual void start_over() {}
 
  protected:
-  model::Graph graph_;
+  Graph graph_;
 };
 
 }  // namespace shmcheck::sim

@@ -32,16 +32,16 @@ struct ProcessState {
   ProcessId id = 0;
   std::uint32_t rank = 0;
   /// `none` for a rank.
-  ProcessId parent = model::none;
+  ProcessId parent = none;
   Image* image = nullptr;
   /// The slot that holds its image and its locals: its own, unless it was forked.
   ThreadId home = 0;
   bool is_threaded = false;
-  /// It has forked or was forked, so relatives use the same private addresses; see overlay.hpp.
+  /// It has forked or was forked, so relatives use the same private addresses; see memory/overlay.cpp.
   bool has_relatives = false;
   Process* resident = nullptr;
   Fate fate;
-  /// It has mapped addresses that none of its slots gave it; see chosen_addresses.hpp.
+  /// It has mapped addresses that none of its slots gave it; see memory/chosen_addresses.cpp.
   bool has_chosen_addresses = false;
   /// The monitor has asked to hear of its accesses.
   bool is_watched = false;
@@ -88,7 +88,7 @@ struct Wait {
   /// The same for the turn before it, if a search has kept that one only in case a peer sees it.
   std::uint32_t kept_from = 0;
   /// Of the failed turn, if a write that it misses makes the execution a dead end.
-  model::EventId last_read = model::none;
+  EventId last_read = none;
   const Cell* cell = nullptr;
   /// On the scale of `Thread::slept_ns`.
   std::optional<std::uint64_t> deadline_ns;
@@ -145,12 +145,12 @@ struct ThreadState {
 
   /// How many of its events have run in this execution.
   std::uint32_t executed = 0;
-  model::EventId last_event = model::none;
+  EventId last_event = none;
   /// The scheduler has just chosen it for its next event.
   bool has_turn = false;
   bool is_inside_call = false;
   /// The index of the read of a read-modify-write whose write is still to come.
-  std::uint32_t open_update = model::none;
+  std::uint32_t open_update = none;
   Wait wait;
   PendingRead pending_read;
   NearMemory near;
@@ -159,7 +159,7 @@ struct ThreadState {
   std::uint32_t checked_at = 0;
   Wake wake = Wake::Write;
   /// One more than the event of its latest `Wake::Retry`.
-  model::EventId retried_at = 0;
+  EventId retried_at = 0;
   /// It can no longer be killed, as it is ending anyway.
   bool is_dying = false;
   std::uint32_t calls_since_doom = 0;

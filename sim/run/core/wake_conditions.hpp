@@ -31,7 +31,7 @@ bool has_unrevisitable_write(const Thread& thread);
 bool waits_in_vain(const Thread& thread);
 
 /// Whether the event is in a turn that left its thread waiting, and so in no complete execution.
-bool is_dropped(model::EventId event);
+bool is_dropped(EventId event);
 
 /// Whether `reader`'s failed turn reads a word that `writes` change.
 bool watches(const Thread& reader, model::Events writes);
@@ -50,11 +50,11 @@ inline bool is_in_loop(const Thread& thread) {
   const Engine& state = engine();
   switch (thread.status) {
     case Status::Ready: return true;
-    case Status::Sleeping: return thread.wait.cell->latest != model::none;
+    case Status::Sleeping: return thread.wait.cell->latest != none;
     case Status::Waiting:
     case Status::Yielding:
-      return state.revisits_reads && state.confirming_from == model::none ? has_unrevisitable_write(thread)
-                                                                          : has_unseen_write(thread);
+      return state.revisits_reads && state.confirming_from == none ? has_unrevisitable_write(thread)
+                                                                   : has_unseen_write(thread);
     default: return false;
   }
 }

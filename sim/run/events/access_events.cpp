@@ -8,12 +8,6 @@
 namespace shmcheck::sim {
 namespace {
 
-using model::Event;
-using model::EventId;
-using model::EventKind;
-using model::Graph;
-using model::none;
-
 /// One access to a target, which may be a read followed by a write.
 class Access {
  public:

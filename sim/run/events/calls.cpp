@@ -6,7 +6,6 @@
 #include "shmcheck/sim/api/monitor.hpp"
 #include "shmcheck/sim/base/hash.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
-#include "shmcheck/sim/run/core/pending_access.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/faults/faults.hpp"
@@ -19,7 +18,7 @@ namespace {
 /// A thread that never waits would otherwise keep its exiting process alive for ever.
 void limit_calls_after_exit(Thread& self) {
   constexpr std::uint32_t most_calls = 64;
-  if (self.is_dying || ++self.calls_since_doom <= most_calls || recorded_next(self) != model::none) return;
+  if (self.is_dying || ++self.calls_since_doom <= most_calls || recorded_next(self) != none) return;
   self.loops.stop_skipping();
   assume("A thread is stopped at most 64 calls after its process has begun to exit.");
   note_cut(Cut::Exit);
@@ -89,7 +88,7 @@ void describe_place(const void* address, std::size_t size) {
   if (Recorder* recorder = engine().recorder) recorder->set_place(layout::address(address), size);
 }
 
-StepMark current_step() { return recording() ? engine().recorder->current_step() : model::none; }
+StepMark current_step() { return recording() ? engine().recorder->current_step() : none; }
 
 void assume(std::string_view sentence) { engine().assumptions.insert(sentence); }
 

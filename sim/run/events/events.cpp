@@ -1,16 +1,10 @@
 // The events that the program does not make by an access: fences, choices, starts, expiries and plans.
 #include "shmcheck/sim/run/core/events.hpp"
 
-#include "shmcheck/sim/run/core/pending_access.hpp"
 #include "shmcheck/sim/run/events/run_event.hpp"
 
 namespace shmcheck::sim {
 namespace {
-
-using model::Event;
-using model::EventId;
-using model::EventKind;
-using model::none;
 
 /// For events that are no accesses. Returns the event's value.
 Pick run_simple(const Event& event, Question question = {}) {

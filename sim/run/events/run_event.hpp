@@ -19,9 +19,9 @@ inline constexpr Question no_question;
   if (state.notes.size() < state.event_bound) state.notes.resize(state.event_bound);
 }
 
-inline model::EventId repeat_event(model::EventId id, const model::Event& event, Cell* cell) {
-  const model::Event& recorded = (*engine().graph)[id];
-  if (cell != nullptr && cell->location == model::none) cell->location = recorded.location;
+inline EventId repeat_event(EventId id, const Event& event, Cell* cell) {
+  const Event& recorded = (*engine().graph)[id];
+  if (cell != nullptr && cell->location == none) cell->location = recorded.location;
   const bool same = recorded.kind == event.kind && (cell == nullptr || cell->location == recorded.location) &&
                     (!is_write(event) || event.value == recorded.value);
   if (!same) diverged();
@@ -32,7 +32,7 @@ inline model::EventId repeat_event(model::EventId id, const model::Event& event,
 }
 
 inline Restraint restraint_of(const Thread& thread) {
-  if (engine().confirming_from != model::none) return Restraint::Confirming;
+  if (engine().confirming_from != none) return Restraint::Confirming;
   return thread.loops.is_past_bound() ? Restraint::PastBound : Restraint::None;
 }
 
@@ -40,22 +40,21 @@ inline Restraint restraint_of(const Thread& thread) {
 enum class Form : std::uint8_t { Read, Write, Other };
 
 template <Form Of>
-[[gnu::always_inline]] inline model::EventId add_event(const model::Event& event, Cell* cell,
-                                                       const Question& question) {
+[[gnu::always_inline]] inline EventId add_event(const Event& event, Cell* cell, const Question& question) {
   Engine& state = engine();
-  model::Graph& graph = *state.graph;
+  Graph& graph = *state.graph;
   if (graph.size() >= state.event_bound) [[unlikely]]
     make_room_for_event();
-  if (Of != Form::Other && cell->location == model::none) cell->location = graph.add_location(cell->initial);
-  const model::EventId id = Of == Form::Read    ? graph.add_read(event, running().id, cell->location)
-                            : Of == Form::Write ? graph.add_write(event, running().id, cell->location)
-                                                : graph.add(event, running().id);
+  if (Of != Form::Other && cell->location == none) cell->location = graph.add_location(cell->initial);
+  const EventId id = Of == Form::Read    ? graph.add_read(event, running().id, cell->location)
+                     : Of == Form::Write ? graph.add_write(event, running().id, cell->location)
+                                         : graph.add(event, running().id);
   if (state.has_slept)
     graph.set_slept_ms(
         id, static_cast<std::uint32_t>(std::min<std::uint64_t>(running().slept_ns / ns_per_ms, UINT32_MAX)));
   const Pick pick = state.strategy->pick(
       {graph, state.consistency, question, id, state.missed_write, restraint_of(running())});
-  if (pick == model::none) end_execution(Outcome::Inconsistent);
+  if (pick == none) end_execution(Outcome::Inconsistent);
   if (Of == Form::Write) {
     graph.insert_write(id, graph.last_position(cell->location) - pick);
   } else if (pick != 0) {
@@ -66,16 +65,16 @@ template <Form Of>
 
 /// The running thread has the turn.
 template <Form Of>
-[[gnu::noinline]] model::EventId run_event(const model::Event& event, Cell* cell = nullptr,
-                                           const Question& question = no_question) {
+[[gnu::noinline]] EventId run_event(const Event& event, Cell* cell = nullptr,
+                                    const Question& question = no_question) {
   Engine& state = engine();
   Thread& self = running();
-  const model::EventId recorded = recorded_next(self);
-  const model::EventId id =
-      recorded == model::none ? add_event<Of>(event, cell, question) : repeat_event(recorded, event, cell);
+  const EventId recorded = recorded_next(self);
+  const EventId id =
+      recorded == none ? add_event<Of>(event, cell, question) : repeat_event(recorded, event, cell);
   if (Of == Form::Read) {
-    const model::EventId source = (*state.graph)[id].source;
-    if (source != model::none) {
+    const EventId source = (*state.graph)[id].source;
+    if (source != none) {
       self.time_ns = std::max(self.time_ns, state.notes[source].time_ns);
       self.slept_ns = std::max(self.slept_ns, state.notes[source].slept_ns);
     }

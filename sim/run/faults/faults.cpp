@@ -7,7 +7,6 @@
 #include "shmcheck/sim/base/hash.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
 #include "shmcheck/sim/run/core/pending_access.hpp"
-#include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
 
 namespace shmcheck::sim {

@@ -24,7 +24,7 @@ void check_against_free(std::uint64_t address, Use use, std::string_view operati
   const Region region{1, address_identity(layout::pointer(address))};
   Recorder* recorder = engine().recorder;
   check_plain(region.identity, 1, use,
-              recorder == nullptr ? model::none : recorder->add_access(address, region, use, operation));
+              recorder == nullptr ? none : recorder->add_access(address, region, use, operation));
 }
 
 Region valid_region(std::uint64_t address, std::uint64_t limit, Use use, std::string_view operation) {
@@ -139,9 +139,8 @@ template <Use Kind>
     }
     if (region.is_tracked) {
       Recorder* recorder = engine().recorder;
-      const std::uint32_t note = recorder == nullptr
-                                     ? model::none
-                                     : recorder->consider_access(address + done, region, Kind, operation);
+      const std::uint32_t note =
+          recorder == nullptr ? none : recorder->consider_access(address + done, region, Kind, operation);
       check_plain(region.identity, region.bytes, Kind, note);
     }
     done += region.bytes;
@@ -172,7 +171,7 @@ template <Use Kind>
   const bool is_shared = is_shared_identity(identity);
   if (identity == 0 || size == 0 || recording() || (Kind == Use::Write && is_shared && has_crash_points()))
     return check_regions<Kind>(address, size, operation);
-  if (is_shared || self.process->is_threaded) check_plain(identity, size, Kind, model::none);
+  if (is_shared || self.process->is_threaded) check_plain(identity, size, Kind, none);
   if (Kind == Use::Write) note_write(self, address, size);
 }
 

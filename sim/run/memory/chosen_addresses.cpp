@@ -1,6 +1,8 @@
-#include "shmcheck/sim/run/memory/chosen_addresses.hpp"
-
+// Mappings at an address that the program chooses, as it does to keep pointers in a segment. All processes
+// live in one address space of the host, so those that use an address at once must map the same bytes there.
 #include "shmcheck/sim/run/core/engine.hpp"
+
+#include "shmcheck/sim/run/memory/private_memory.hpp"
 
 namespace shmcheck::sim {
 namespace {

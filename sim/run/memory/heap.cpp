@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "shmcheck/sim/api/memory.hpp"
-#include "shmcheck/sim/run/core/pending_access.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/recording/findings.hpp"
 #include "shmcheck/sim/space/granules.hpp"

@@ -5,10 +5,8 @@
 #include <algorithm>
 
 #include "shmcheck/sim/api/memory.hpp"
-#include "shmcheck/sim/run/core/pending_access.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
-#include "shmcheck/sim/run/memory/chosen_addresses.hpp"
-#include "shmcheck/sim/run/recording/findings.hpp"
+#include "shmcheck/sim/run/memory/private_memory.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
 
 namespace shmcheck::sim {
@@ -79,10 +77,10 @@ void* add_mapping(Mapping mapping, std::uint64_t length, std::uint64_t alignment
 void use_object(SharedObject& object, std::uint64_t end) {
   SharedStore& store = engine().store;
   if (end > max_object_bytes) unsupported("a file or segment of more than 32 GiB");
-  if (object.extent == model::none && store.is_full())
+  if (object.extent == none && store.is_full())
     unsupported(text("more than {} files and segments in one execution", SharedStore::most_extents));
-  if (object.extent == model::none) object.extent = store.add_extent();
-  if (object.extent == model::none) unsupported("more segments than the host can map");
+  if (object.extent == none) object.extent = store.add_extent();
+  if (object.extent == none) unsupported("more segments than the host can map");
   store.use(object.extent, end);
 }
 
@@ -148,9 +146,9 @@ std::span<std::byte> object_bytes(SharedObject& object, std::uint64_t offset, st
   use_object(object, std::min(offset, max_object_bytes) + length);
   const Region region{length, identity_in(object, offset)};
   Recorder* recorder = engine().recorder;
-  check_plain(region.identity, length, use,
-              recorder == nullptr ? model::none
-                                  : recorder->add_object_access(object, offset, length, use, operation));
+  check_plain(
+      region.identity, length, use,
+      recorder == nullptr ? none : recorder->add_object_access(object, offset, length, use, operation));
   return {engine().store.bytes(object.extent) + offset, length};
 }
 

@@ -1,5 +1,5 @@
-#include "shmcheck/sim/run/memory/overlay.hpp"
-
+// After `fork`, parent and child have different private memory at the same addresses. The memory of
+// one member of such a family is in place; the others' is put aside until they run.
 #include <sys/mman.h>
 
 #include <algorithm>

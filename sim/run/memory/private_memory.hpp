@@ -1,4 +1,4 @@
-// The memory that a process does not share, for those who copy it.
+// The memory that a process does not share, and the addresses that several processes use.
 #pragma once
 
 #include "shmcheck/sim/run/core/engine.hpp"
@@ -21,5 +21,14 @@ void for_each_process_range(const Process& process, Visitor visit) {
     if (mapping.object == nullptr) visit(mapping.range);
   }
 }
+
+/// `parent` is running, and `child` is to start with a copy of its memory.
+void share_addresses(Process& parent, Process& child);
+
+/// Puts the process's memory in place. It has relatives.
+void bring_in(Process& process);
+
+/// Lets the running process put `mapping` at its range, or ends the check as unsupported.
+void claim_addresses(const Mapping& mapping);
 
 }  // namespace shmcheck::sim

@@ -59,7 +59,7 @@ void check_atomic(std::uint64_t identity, std::uint8_t size, Use use) {
   const Thread& self = running();
   if (self.is_monitored()) engine().models.judge_atomic_access(identity, size, use);
   Recorder* recorder = engine().recorder;
-  WordAccess access{self.executed - 1, recorder == nullptr ? model::none : recorder->note_atomic(identity),
+  WordAccess access{self.executed - 1, recorder == nullptr ? none : recorder->note_atomic(identity),
                     static_cast<std::uint16_t>(self.id)};
   access.atomic_size = size;
   access.writes = use == Use::Write;
@@ -108,7 +108,7 @@ void check_removal(std::uint64_t address, const Region& region, std::string_view
         if (earlier == nullptr) return;
         Recorder* recorder = state.recorder;
         const std::uint32_t note =
-            recorder == nullptr ? model::none : recorder->add_access(address, region, Use::Write, operation);
+            recorder == nullptr ? none : recorder->add_access(address, region, Use::Write, operation);
         report(word, *earlier, {.note = note, .writes = true});
       });
 }
@@ -117,7 +117,7 @@ bool is_written_as_shared(std::uint64_t address, std::uint32_t events) {
   const Thread& self = running();
   if (!self.process->is_threaded) return false;
   Shadow& shadow = engine().shadow;
-  const model::Graph& graph = *engine().graph;
+  const Graph& graph = *engine().graph;
   const std::span<const std::uint32_t> known = graph.clock(graph.events_of(self.id)[events - 1]);
   const auto is_shared_write = [&](const WordAccess& access) {
     return access.writes && (access.bytes >> (address % word_bytes) & 1) != 0 &&

@@ -14,7 +14,7 @@ std::uint32_t first_race_suppression() {
     const model::Suppression& rule = state.job.suppressions[index];
     if (rule.kind == model::BugKind::DataRace && matches(rule, site)) return index;
   }
-  return model::none;
+  return none;
 }
 
 }  // namespace
@@ -22,7 +22,7 @@ std::uint32_t first_race_suppression() {
 void RaceSuppressions::consider(model::WordAccess& access) {
   const auto [entry, is_new] = known.try_emplace(call_context());
   if (is_new) entry->second = first_race_suppression();
-  if (entry->second == model::none) return;
+  if (entry->second == none) return;
   access.is_suppressed = true;
   access.note = entry->second;
 }

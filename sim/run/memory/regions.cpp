@@ -9,7 +9,6 @@
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
-#include "shmcheck/sim/space/granules.hpp"
 
 namespace shmcheck::sim {
 namespace {

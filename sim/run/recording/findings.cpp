@@ -23,7 +23,7 @@ using model::BugKind;
 
 void cite(std::uint32_t step) {
   std::vector<std::uint32_t>& steps = engine().finding.steps;
-  if (step != model::none && std::ranges::find(steps, step) == steps.end()) steps.push_back(step);
+  if (step != none && std::ranges::find(steps, step) == steps.end()) steps.push_back(step);
 }
 
 void cite_wait(const Thread& thread) {
@@ -31,8 +31,8 @@ void cite_wait(const Thread& thread) {
   const std::uint32_t first =
       thread.status == Status::Waiting ? thread.wait.first_watched : thread.loops.cycle_from(thread.executed);
   const std::size_t cited = engine().finding.steps.size();
-  const model::Graph& graph = *engine().graph;
-  for (const model::EventId id : events_since(thread, std::min(first, thread.executed))) {
+  const Graph& graph = *engine().graph;
+  for (const EventId id : events_since(thread, std::min(first, thread.executed))) {
     if (is_read(graph[id])) cite(recorder.step_of_event(id));
   }
   if (engine().finding.steps.size() == cited) cite(recorder.step_of(thread.id));
@@ -58,7 +58,7 @@ void end_with_explained_finding(BugKind kind, std::string_view message,
 
 void add_note(std::string_view sentence, std::uint32_t step) {
   engine().finding.notes.push_back(
-      {std::string(sentence), step == model::none ? std::nullopt : std::optional(step)});
+      {std::string(sentence), step == none ? std::nullopt : std::optional(step)});
 }
 
 void unsupported(std::string_view what) {

@@ -4,9 +4,9 @@
 
 namespace shmcheck::sim {
 
-const model::Graph& execution_graph() { return *engine().graph; }
+const Graph& execution_graph() { return *engine().graph; }
 std::uint32_t own_event_count() { return running().executed; }
-model::EventId own_last_event() { return running().last_event; }
+EventId own_last_event() { return running().last_event; }
 std::span<const ThreadId> process_threads() { return running().process->slots; }
 void watch_process() { running().process->is_watched = true; }
 bool is_process_watched() { return running().process->is_watched; }
@@ -20,7 +20,7 @@ void watch_stack_from(std::uint64_t address) {
 }
 
 StepMark enter_library(std::string_view call) {
-  const StepMark step = recording() ? engine().recorder->open_mpi_call(call) : model::none;
+  const StepMark step = recording() ? engine().recorder->open_mpi_call(call) : none;
   running().is_in_library = true;
   return step;
 }
@@ -30,16 +30,14 @@ void leave_library() {
   running().is_in_library = false;
 }
 
-model::Step* recorded_step(StepMark mark) {
-  return mark == model::none ? nullptr : engine().recorder->step(mark);
-}
+model::Step* recorded_step(StepMark mark) { return mark == none ? nullptr : engine().recorder->step(mark); }
 const std::string& lane_name(const model::Step& step) { return engine().recorder->lane_name(step.lane); }
 
 StepMark record_judged_access(std::uint64_t address, std::uint64_t size, Use use,
                               std::string_view operation) {
   return recording() ? engine().recorder->consider_judged_access(address, find_region(address, size, use),
                                                                  use, operation)
-                     : model::none;
+                     : none;
 }
 
 void record_accesses_to(std::uint64_t identity) {
@@ -51,7 +49,7 @@ void record_atomic() {
 }
 
 StepMark record_failure(model::BugKind kind, std::string_view message) {
-  return recording() ? engine().recorder->add_failure(kind, message) : model::none;
+  return recording() ? engine().recorder->add_failure(kind, message) : none;
 }
 
 }  // namespace shmcheck::sim

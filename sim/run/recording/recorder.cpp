@@ -9,10 +9,6 @@
 namespace shmcheck::sim {
 namespace {
 
-using model::Event;
-using model::EventId;
-using model::EventKind;
-using model::none;
 using model::Step;
 using model::StepKind;
 
@@ -20,7 +16,7 @@ constexpr std::uint64_t most_plain_steps = 20'000;
 constexpr std::size_t most_steps_without_events = 200'000;
 constexpr std::size_t most_output_bytes = 1 << 20;
 
-bool heads_release_sequence(const model::Graph& graph, EventId write) {
+bool heads_release_sequence(const Graph& graph, EventId write) {
   for (; write != none; write = graph[graph[write].paired_read].source) {
     if (graph[write].clock) break;
     if (releases(graph[write].order) || graph[write].release_fence != none) return true;
@@ -96,7 +92,7 @@ std::uint32_t Recorder::current_step() { return step_of(running().id); }
 void Recorder::add_event(EventId id) {
   if (is_surveying_) return;
   pick_up_written_value();
-  const model::Graph& graph = *engine().graph;
+  const Graph& graph = *engine().graph;
   const Event& event = graph[id];
   event_steps_.resize(id + 1, none);
   Progress& thread = progress();
@@ -138,7 +134,7 @@ void Recorder::repeat_event(EventId event) {
 
 void Recorder::finish_atomic() {
   if (open_step() == nullptr) return;
-  const model::Graph& graph = *engine().graph;
+  const Graph& graph = *engine().graph;
   const Event& last = graph[running().last_event];
   Step& step = steps_[commit(progress())];
   step.order = last.order;
@@ -270,7 +266,7 @@ void Recorder::close_call() {
 }
 
 void Recorder::mark_synchronisation() {
-  const model::Graph& graph = *engine().graph;
+  const Graph& graph = *engine().graph;
   for (ThreadId thread = 0; thread < graph.thread_bound(); ++thread) {
     bool fence_follows = false;
     const std::span<const EventId> events = graph.events_of(thread);

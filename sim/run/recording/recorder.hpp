@@ -31,8 +31,8 @@ class Recorder {
   void set_detail(std::string_view detail);
   void set_place(std::uint64_t address, std::uint64_t size);
   std::uint32_t current_step();
-  void add_event(model::EventId event);
-  void repeat_event(model::EventId event);
+  void add_event(EventId event);
+  void repeat_event(EventId event);
   /// Makes the open call an atomic access or a fence, as its events say.
   void finish_atomic();
 
@@ -63,22 +63,22 @@ class Recorder {
   std::uint32_t add_failure(model::BugKind kind, std::string_view message);
 
   std::uint32_t step_of(ThreadId thread);
-  std::uint32_t step_of_event(model::EventId event) const;
+  std::uint32_t step_of_event(EventId event) const;
 
  private:
   struct Progress {
     /// The open call, until it is a step.
     std::optional<model::Step> pending;
     /// The step that the open call has become.
-    std::uint32_t call = model::none;
-    std::uint32_t last = model::none;
+    std::uint32_t call = none;
+    std::uint32_t last = none;
     bool is_touching = false;
     /// What the thread's latest look at an object's size saw.
     std::vector<model::Source> touch_sources;
     std::uint64_t last_access_key = 0;
     /// The step of the access that is being checked, if the MPI monitor has asked for one.
-    std::uint32_t judged_access = model::none;
-    std::uint32_t mpi_call = model::none;
+    std::uint32_t judged_access = none;
+    std::uint32_t mpi_call = none;
     /// By their places in the program, the latest MPI calls.
     std::unordered_map<std::uint64_t, std::uint32_t> mpi_calls;
     std::uint32_t threads = 0;
@@ -119,7 +119,7 @@ class Recorder {
   std::vector<std::uint32_t> callers_;
   std::vector<std::uint32_t> event_steps_;
   /// The plain write whose value is not yet in memory.
-  std::uint32_t unvalued_step_ = model::none;
+  std::uint32_t unvalued_step_ = none;
   std::uint64_t unvalued_address_ = 0;
 };
 

@@ -5,7 +5,6 @@
 
 namespace shmcheck::sim {
 
-using model::none;
 using model::Step;
 using model::StepKind;
 

@@ -4,12 +4,12 @@
 #include <cstdint>
 #include <string>
 
-#include "shmcheck/model/graph/event.hpp"
+#include "shmcheck/sim/api/cells.hpp"
 
 namespace shmcheck::sim {
 
 /// Of a word of `size` bytes, whose type is unknown: a small negative number and an address are guessed at.
-std::string value_text(model::Value value, std::uint64_t size);
+std::string value_text(Value value, std::uint64_t size);
 
 /// What memory holds there; empty unless that is a word of at most 8 bytes.
 std::string value_at(std::uint64_t address, std::uint64_t size);

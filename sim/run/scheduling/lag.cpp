@@ -26,12 +26,11 @@ struct WatchedWrites {
 };
 
 WatchedWrites watched_writes(const Thread& thread) {
-  const model::Graph& graph = *engine().graph;
+  const Graph& graph = *engine().graph;
   WatchedWrites times;
-  for (const model::EventId id : failed_turn(thread)) {
+  for (const EventId id : failed_turn(thread)) {
     if (!is_access(graph[id]) || graph[id].clock) continue;
-    for (const model::EventId write :
-         graph.writes_to(graph[id].location).subspan(graph.position_of(graph[id]))) {
+    for (const EventId write : graph.writes_to(graph[id].location).subspan(graph.position_of(graph[id]))) {
       const std::uint64_t time_ns = graph[write].slept_ms * ns_per_ms;
       times.last_ns = std::max(times.last_ns, time_ns);
       if (graph[write].thread != thread.id && !keeps_value(graph, graph[write]) && !is_dropped(write))
@@ -95,7 +94,7 @@ std::uint64_t expiry_ns(const Thread& thread) {
 }
 
 std::uint64_t resume_ns(const Thread& thread) {
-  if (thread.status == Status::Sleeping && thread.wait.cell->latest != model::none)
+  if (thread.status == Status::Sleeping && thread.wait.cell->latest != none)
     return std::max(thread.slept_ns, engine().notes[thread.wait.cell->latest].slept_ns);
   if (thread.status != Status::Waiting) return thread.slept_ns;
   const WatchedWrites writes = watched_writes(thread);
@@ -107,7 +106,7 @@ std::uint64_t slept_since(std::uint32_t first) {
 }
 
 std::uint64_t turns_to_catch_up(std::uint64_t turn_ns) {
-  return turn_ns == 0 || engine().confirming_from != model::none ? 0 : excess_lag_ns() / turn_ns;
+  return turn_ns == 0 || engine().confirming_from != none ? 0 : excess_lag_ns() / turn_ns;
 }
 
 std::uint64_t excess_lag_ns() {

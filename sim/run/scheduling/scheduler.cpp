@@ -3,24 +3,17 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "shmcheck/sim/api/clock.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
 #include "shmcheck/sim/run/core/host_signals.hpp"
-#include "shmcheck/sim/run/core/pending_access.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/core/wake_conditions.hpp"
-#include "shmcheck/sim/run/memory/overlay.hpp"
+#include "shmcheck/sim/run/memory/private_memory.hpp"
 #include "shmcheck/sim/run/waiting/dry_run.hpp"
 #include "shmcheck/sim/run/waiting/missed_writes.hpp"
 #include "shmcheck/sim/run/waiting/quiescence.hpp"
 
 namespace shmcheck::sim {
 namespace {
-
-using model::Event;
-using model::EventId;
-using model::EventKind;
-using model::none;
 
 class RunnableThreads final : public Threads {
  public:
@@ -99,7 +92,7 @@ bool has_run(const Event& event) {
 Thread& next_to_replay() {
   if (running().open_update != none && recorded_next(running()) != none) return running();
   Engine& state = engine();
-  const model::Graph& graph = *state.graph;
+  const Graph& graph = *state.graph;
   if (state.run_bound == state.events_run) state.first_unrun = state.run_bound;
   while (state.first_unrun != state.events_run && has_run(graph[state.first_unrun])) ++state.first_unrun;
   const Event& first = graph[state.first_unrun];

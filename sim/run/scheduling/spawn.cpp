@@ -5,9 +5,8 @@
 #include <numeric>
 
 #include "shmcheck/sim/run/core/events.hpp"
-#include "shmcheck/sim/run/core/pending_access.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
-#include "shmcheck/sim/run/memory/overlay.hpp"
+#include "shmcheck/sim/run/memory/private_memory.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
 
 namespace shmcheck::sim {
@@ -125,7 +124,7 @@ bool can_observe_reaping() { return engine().observes_reaping; }
 
 ProcessId process_of(ThreadId thread) {
   const Process* process = engine().thread(thread).process;
-  return process == nullptr ? model::none : process->id;
+  return process == nullptr ? none : process->id;
 }
 
 void create_rank(std::uint32_t rank) { new_rank(rank, rank); }

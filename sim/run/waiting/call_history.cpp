@@ -9,7 +9,6 @@
 namespace shmcheck::sim {
 namespace {
 
-using model::none;
 using model::Registers;
 
 // A history past these is forgotten, and its loops are recognised anew.
@@ -163,8 +162,8 @@ void CallHistory::note_failed_turn(std::uint32_t call) const {
   const bool is_isolated = call == size() - 1 && self.executed == calls_[call].first_event + 1 &&
                            self.gate.contacts == now_.contacts + 1 && !self.shares_stack;
   if (now_.state_key == 0 || !is_isolated) return;
-  const model::Graph& graph = *engine().graph;
-  const model::Event& read = graph[self.last_event];
+  const Graph& graph = *engine().graph;
+  const Event& read = graph[self.last_event];
   if (is_read(read) && !read.kernel && may_skip_accesses_after(self, read))
     engine().failed_turns.add(now_.state_key, graph.value_read(read));
 }

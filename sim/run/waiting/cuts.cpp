@@ -7,15 +7,13 @@
 namespace shmcheck::sim {
 namespace {
 
-using model::EventId;
-
 constexpr std::uint32_t bit_of(Cut cut) { return 1U << static_cast<unsigned>(cut); }
 
 /// Whether a skipped turn could have read a write that the real `turns` before it did not.
-bool has_rival_write(const model::Graph& graph, model::Events turns) {
-  const model::Event& plan = graph[turns.back()];
+bool has_rival_write(const Graph& graph, model::Events turns) {
+  const Event& plan = graph[turns.back()];
   return std::ranges::any_of(turns, [&](EventId id) {
-    const model::Event& read = graph[id];
+    const Event& read = graph[id];
     return is_read(read) &&
            std::ranges::any_of(graph.writes_to(read.location).subspan(graph.position_of(read)),
                                [&](EventId write) {
@@ -25,8 +23,8 @@ bool has_rival_write(const model::Graph& graph, model::Events turns) {
   });
 }
 
-bool is_seen_late(const model::Graph& graph, model::Events turn) {
-  const model::Event& last = graph[turn.back()];
+bool is_seen_late(const Graph& graph, model::Events turn) {
+  const Event& last = graph[turn.back()];
   const model::Events later = graph.events_of(last.thread).subspan(last.index + 1);
   return !later.empty() && !is_removable(graph, turn, [&](EventId id) {
     return is_dropped(id) || !graph.depends_on(id, graph[later.front()]);
@@ -35,10 +33,10 @@ bool is_seen_late(const model::Graph& graph, model::Events turn) {
 
 /// A spurious wake-up is explored only in the first second of a wait. Whether the wait would have lasted
 /// longer.
-bool could_come_later(const model::Graph& graph, const model::Event& exit) {
+bool could_come_later(const Graph& graph, const Event& exit) {
   bool goes_on = false;
   for (EventId id = 0; id < graph.size(); ++id) {
-    const model::Event& event = graph[id];
+    const Event& event = graph[id];
     if (event.thread == exit.thread) continue;
     const bool is_late = is_long_before(exit, event);
     if (!is_late && is_read(event) && event.location == exit.location &&
@@ -78,8 +76,7 @@ void judge_watched_turns() {
   for (ThreadId id = 0; state.has_slept && state.outcome == Outcome::Complete && id < state.thread_bound;
        ++id) {
     const EventId exit = state.thread(id).loops.spurious_exit();
-    if (exit != model::none && could_come_later(*state.graph, (*state.graph)[exit]))
-      note_cut(Cut::LateWakeUp);
+    if (exit != none && could_come_later(*state.graph, (*state.graph)[exit])) note_cut(Cut::LateWakeUp);
   }
 }
 
@@ -90,7 +87,7 @@ Cuts take_cuts() {
   Cuts cuts;
   if ((made & (bit_of(Cut::Turns) | bit_of(Cut::Endless))) != 0) {
     cuts.reasons.insert(fmt::format("a loop was cut after {} turns", state.plan.turn_bound));
-    cuts.longest_loop = (made & bit_of(Cut::Endless)) != 0 ? model::none : std::max(longest, 1U);
+    cuts.longest_loop = (made & bit_of(Cut::Endless)) != 0 ? none : std::max(longest, 1U);
   }
   if ((made & bit_of(Cut::SeenLate)) != 0)
     cuts.reasons.insert(

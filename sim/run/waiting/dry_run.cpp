@@ -51,26 +51,25 @@ bool has_looked_far_enough() {
          processor_ms() - look.start_ms > most_ms + timer_error_ms;
 }
 
-Thread& begin_joint_dry_run(std::uint32_t limit, model::EventId plan) {
+Thread& begin_joint_dry_run(std::uint32_t limit, EventId plan) {
   Engine& state = engine();
   state.is_joint_dry_run = true;
   begin_look_ahead(limit);
   state.look_ahead.plan = plan;
   for (ThreadId id = 0; id < state.thread_bound; ++id) {
     Thread& thread = state.thread(id);
-    if (!is_live(thread) || thread.status == Status::Dormant ||
-        (plan != model::none && !keeps_working(thread)))
+    if (!is_live(thread) || thread.status == Status::Dormant || (plan != none && !keeps_working(thread)))
       continue;
     state.checkpoints.before_change(thread);
     thread.loops.join_dry_run();
   }
-  return plan == model::none ? next_in_dry_run() : running();
+  return plan == none ? next_in_dry_run() : running();
 }
 
 void end_joint_dry_run(bool some_loop_ends) {
   Engine& state = engine();
   const LookAhead& look = state.look_ahead;
-  if (look.plan != model::none) {
+  if (look.plan != none) {
     if (!some_loop_ends) state.lessons.endless_loops[look.loop] = {look.limit};
     state.graph->decide(look.plan, some_loop_ends ? LoopPlan::Skip + look.calls : Pick{LoopPlan::Endless});
     revise(look.plan);
@@ -89,7 +88,7 @@ Thread& next_in_dry_run() {
     Thread& thread =
         is_alone ? running() : state.thread(static_cast<ThreadId>((draw + step) % state.thread_bound));
     if (!is_live(thread) || !thread.loops.is_dry()) continue;
-    const bool is_asleep = thread.status == Status::Sleeping && thread.wait.cell->latest == model::none;
+    const bool is_asleep = thread.status == Status::Sleeping && thread.wait.cell->latest == none;
     const bool may_expire = thread.wait.is_periodic && (is_asleep || thread.status == Status::Waiting);
     if (may_expire && (is_alone || is_asleep || draw >> 63 != 0)) thread.wake = Wake::Deadline;
     if (!is_asleep || may_expire) return thread;

@@ -17,7 +17,7 @@ bool has_looked_far_enough();
 /// Runs threads on the latest values, in a random and so a fair order, and then the execution again. For a
 /// `plan`, they are those that keep working, and the result decides it. With `none` they are all, and the
 /// result is in `some_loop_ends`. Returns the first to run.
-Thread& begin_joint_dry_run(std::uint32_t limit, model::EventId plan);
+Thread& begin_joint_dry_run(std::uint32_t limit, EventId plan);
 [[noreturn]] void end_joint_dry_run(bool some_loop_ends);
 
 /// Whether the thread takes part in one for a plan.

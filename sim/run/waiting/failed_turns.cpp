@@ -5,7 +5,7 @@
 
 namespace shmcheck::sim {
 
-bool may_skip_accesses_after(const Thread& thread, const model::Event& read) {
+bool may_skip_accesses_after(const Thread& thread, const Event& read) {
   if (thread.checked_at > read.index) return false;
   if (thread.stack_checked_at <= read.index) return true;
   if (thread.shares_stack) return false;
@@ -13,7 +13,7 @@ bool may_skip_accesses_after(const Thread& thread, const model::Event& read) {
   return true;
 }
 
-void FailedTurns::add(StateKey state, model::Value value) {
+void FailedTurns::add(StateKey state, Value value) {
   if (!sees_everything_) sees_everything_ = is_wholly_instrumented(engine().programs);
   const std::uint64_t key = key_of(state, value);
   if (*sees_everything_ && engine().optimisations.known_failed_turns) keys_[key % keys_.size()] = key;

@@ -5,7 +5,6 @@
 #include <map>
 #include <ranges>
 
-#include "shmcheck/sim/run/core/lag.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/core/wake_conditions.hpp"
 #include "shmcheck/sim/run/waiting/cuts.hpp"
@@ -14,7 +13,6 @@
 namespace shmcheck::sim {
 namespace {
 
-using model::none;
 using model::Turn;
 
 /// Finding out whether a loop that works ever ends costs a second run, so short ones are spared it.
@@ -23,19 +21,18 @@ constexpr std::uint32_t turns_before_dry_run = 8;
 /// Keeps the events of a stutter from waking others, or counting as having seen anything.
 void mark_as_idle(model::Events turn) {
   Engine& state = engine();
-  for (const model::EventId id : turn) {
+  for (const EventId id : turn) {
     if (std::exchange(state.notes[id].is_idle, true)) continue;
     if (UndoLog* log = state.checkpoints.changes())
-      log->on_undo(state, id,
-                   [](Engine& target, model::EventId idle) { target.notes[idle].is_idle = false; });
+      log->on_undo(state, id, [](Engine& target, EventId idle) { target.notes[idle].is_idle = false; });
   }
 }
 
 /// Moves `first` past the reads that later ones repeat. Returns the number of words that are read.
 std::size_t trim_to_latest_reads(std::uint32_t& first) {
-  const model::Graph& graph = *engine().graph;
+  const Graph& graph = *engine().graph;
   std::map<model::LocationId, std::uint32_t> latest;
-  for (const model::EventId id : events_since(running(), first)) {
+  for (const EventId id : events_since(running(), first)) {
     if (is_read(graph[id])) latest[graph[id].location] = graph[id].index;
   }
   first = std::ranges::min(latest | std::views::values);

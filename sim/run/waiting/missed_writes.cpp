@@ -8,46 +8,45 @@ namespace shmcheck::sim {
 namespace {
 
 /// A read that was already stale when it was added is not maximal, so no revisit changes or drops it.
-bool is_stale_for_good(const model::Graph& graph, model::EventId read) {
+bool is_stale_for_good(const Graph& graph, EventId read) {
   return std::ranges::any_of(graph.writes_to(graph[read].location).subspan(graph.position_of(graph[read])),
-                             [&](model::EventId write) { return write < read; });
+                             [&](EventId write) { return write < read; });
 }
 
 }  // namespace
 
-model::EventId judge_failed_turn(std::uint32_t first_watched) {
+EventId judge_failed_turn(std::uint32_t first_watched) {
   Engine& state = engine();
   const Thread& self = running();
-  if (!state.revisits_reads || state.confirming_from != model::none || recorded_next(self) != model::none)
-    return model::none;
-  const model::Graph& graph = *state.graph;
+  if (!state.revisits_reads || state.confirming_from != none || recorded_next(self) != none) return none;
+  const Graph& graph = *state.graph;
   const auto turn = graph.events_of(self.id).subspan(first_watched);
-  if (turn.empty() || turn.front() < graph.frozen_bound()) return model::none;
+  if (turn.empty() || turn.front() < graph.frozen_bound()) return none;
   const auto last_read =
-      std::find_if(turn.rbegin(), turn.rend(), [&](model::EventId id) { return is_read(graph[id]); });
-  if (last_read == turn.rend()) return model::none;
+      std::find_if(turn.rbegin(), turn.rend(), [&](EventId id) { return is_read(graph[id]); });
+  if (last_read == turn.rend()) return none;
   // No revisit drops a choice that has gone its second way, or anything before it in its thread.
   const bool is_final =
-      std::any_of(turn.rbegin(), last_read, [&](model::EventId id) { return is_spurious(graph[id]); }) ||
+      std::any_of(turn.rbegin(), last_read, [&](EventId id) { return is_spurious(graph[id]); }) ||
       is_stale_for_good(graph, *last_read);
   state.has_stale_wait |= is_final;
-  if (!may_skip_accesses_after(self, graph[*last_read])) return model::none;
+  if (!may_skip_accesses_after(self, graph[*last_read])) return none;
   if (is_final && state.optimisations.stale_waits) end_execution(Outcome::Blocked);
   // Two turns that write always miss each other, and that can be a hang.
-  const bool writes = std::ranges::any_of(turn, [&](model::EventId id) { return is_write(graph[id]); });
-  return writes || !state.optimisations.missed_writes ? model::none : *last_read;
+  const bool writes = std::ranges::any_of(turn, [&](EventId id) { return is_write(graph[id]); });
+  return writes || !state.optimisations.missed_writes ? none : *last_read;
 }
 
-void note_if_missed(model::EventId write) {
+void note_if_missed(EventId write) {
   Engine& state = engine();
-  const model::Graph& graph = *state.graph;
+  const Graph& graph = *state.graph;
   for (ThreadId id = 0; id < state.thread_bound; ++id) {
     const Thread& thread = state.thread(id);
-    if (thread.status != Status::Waiting || thread.wait.last_read == model::none) continue;
-    const model::Event& read = graph[thread.wait.last_read];
+    if (thread.status != Status::Waiting || thread.wait.last_read == none) continue;
+    const Event& read = graph[thread.wait.last_read];
     // After a write at a later time may come one that is too late to revisit the read, and wakes the thread.
     if (read.location == graph[write].location && graph.position_of(read) < graph[write].position &&
-        recorded_next(thread) == model::none && graph.may_revisit(thread.wait.last_read, write) &&
+        recorded_next(thread) == none && graph.may_revisit(thread.wait.last_read, write) &&
         graph[write].slept_ms <= read.slept_ms) {
       state.missed_write = write;
       return;

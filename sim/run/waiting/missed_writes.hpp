@@ -9,9 +9,9 @@ namespace shmcheck::sim {
 /// The running thread is about to wait after a turn that began with its event `first_watched`. Ends the
 /// execution if nothing can follow from it. Otherwise returns the turn's last read if missing a write makes
 /// the execution a dead end, or else `none`.
-model::EventId judge_failed_turn(std::uint32_t first_watched);
+EventId judge_failed_turn(std::uint32_t first_watched);
 
 /// Sets `ExecutionState::missed_write` if a waiting thread has missed `write`.
-void note_if_missed(model::EventId write);
+void note_if_missed(EventId write);
 
 }  // namespace shmcheck::sim

@@ -9,8 +9,6 @@
 namespace shmcheck::sim {
 namespace {
 
-using model::none;
-
 template <class Predicate>
 Thread* first_thread(Predicate matches, ThreadId start = 0) {
   const Engine& state = engine();
@@ -178,7 +176,7 @@ void end_if_livelock() {
     if (is_cycling(thread)) turns.push_back(events_since(thread, thread.loops.cycle_from(thread.executed)));
   }
   const model::Livelock cycle =
-      judge_cycle(*state.graph, turns, [](model::EventId id) { return engine().notes[id].is_idle; });
+      judge_cycle(*state.graph, turns, [](EventId id) { return engine().notes[id].is_idle; });
   // Fairness would give such a waiter its chance, and that may end the cycle.
   const auto gets_a_chance = [&](const Thread& thread) {
     return is_live(thread) && !is_cycling(thread) &&

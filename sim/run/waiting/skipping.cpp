@@ -12,9 +12,6 @@
 
 namespace shmcheck::sim {
 
-using model::EventId;
-using model::none;
-
 // Returns `Probe` if it has begun to look ahead. The end of that puts the real plan in the graph.
 Pick Loops::plan(Skip skip, std::uint32_t previous) {
   Engine& state = engine();
@@ -113,7 +110,7 @@ std::optional<Value> Loops::skipped_read(Cell& cell, bool is_clock) {
     history_.changes().note_change();
   }
   if (is_dry()) return final_value(cell);
-  const model::Graph& graph = *engine().graph;
+  const Graph& graph = *engine().graph;
   const model::Events turns = events_since(running(), skip_.first_event);
   for (auto id = turns.rbegin(); id != turns.rend(); ++id) {
     if (!is_read(graph[*id]) || graph[*id].location != cell.location) continue;
@@ -174,7 +171,7 @@ void Loops::end_skip(bool is_endless) {
 }
 
 void Loops::check_lag_after_skip(EventId read) const {
-  const model::Graph& graph = *engine().graph;
+  const Graph& graph = *engine().graph;
   const EventId source = graph[read].source;
   if (progress_.closes_sleep_until != 0 && source != none && is_long_before(graph[source], graph[read]) &&
       !is_quiet(graph, graph[read]))

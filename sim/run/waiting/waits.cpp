@@ -1,7 +1,6 @@
 // The ways in which a model blocks.
 #include "shmcheck/sim/api/clock.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
-#include "shmcheck/sim/run/core/pending_access.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 
 namespace shmcheck::sim {
@@ -47,7 +46,7 @@ bool block(Status status, Wait wait, const Patience& patience) {
   Thread& self = running();
   if (!patience.deadline_ns) return suspend(status, wait) != Wake::Deadline;
   wait.deadline_ns = slept_at_deadline_ns(patience);
-  wait.is_periodic |= self.loops.periodic_from() != model::none;
+  wait.is_periodic |= self.loops.periodic_from() != none;
   if (suspend(status, wait) != Wake::Deadline) return true;
   sleep_until_ns(*wait.deadline_ns);
   return false;
@@ -74,7 +73,7 @@ WaitEnd await(FunctionRef<bool()> attempt, const Patience& patience) {
 
 WaitEnd await_once(Cell& cell, Value& value, const Patience& patience) {
   if (const WaitEnd end = end_early(patience); end != WaitEnd::Done) return end;
-  if (cell.latest == model::none) {
+  if (cell.latest == none) {
     if (must_stop_skipping(patience)) running().loops.stop_skipping();
     if (!block(Status::Sleeping,
                {.first_watched = running().executed,

@@ -5,12 +5,8 @@
 namespace shmcheck::sim {
 namespace {
 
-using model::Event;
-using model::EventId;
-using model::none;
-
 /// Empty but for a store, or the read of a load or an update. Waiting for time is not waiting for a peer.
-model::Events writes_after(const model::Graph& graph, const Event& event) {
+model::Events writes_after(const Graph& graph, const Event& event) {
   if (!is_access(event) || event.clock || event.paired_read != none) return {};
   return graph.writes_to(event.location).subspan(graph.position_of(event));
 }
@@ -34,7 +30,7 @@ bool is_worth_a_turn(const Thread& waiter, const Thread& writer) {
 }
 
 [[gnu::noinline]] bool has_later_unseen_write(const Thread& thread, model::Events turn) {
-  const model::Graph& graph = *engine().graph;
+  const Graph& graph = *engine().graph;
   for (const EventId id : turn) {
     const Event& access = graph[id];
     const model::Events later = writes_after(graph, access);
@@ -64,7 +60,7 @@ bool has_unseen_write(const Thread& thread, model::Events turn) {
 }
 
 bool has_unrevisitable_write(const Thread& thread) {
-  const model::Graph& graph = *engine().graph;
+  const Graph& graph = *engine().graph;
   if (graph.frozen_bound() == 0 && !engine().has_slept) return false;
   if ((thread.wait.after == Wait::Endless || thread.loops.is_past_bound()) && !has_unseen_write(thread))
     return false;
@@ -109,7 +105,7 @@ bool is_dropped(EventId id) {
 }
 
 bool watches(const Thread& reader, model::Events writes) {
-  const model::Graph& graph = *engine().graph;
+  const Graph& graph = *engine().graph;
   return std::ranges::any_of(failed_turn(reader), [&](EventId read) {
     return is_read(graph[read]) && std::ranges::any_of(writes, [&](EventId write) {
              return is_write(graph[write]) && graph[write].location == graph[read].location;
@@ -118,7 +114,7 @@ bool watches(const Thread& reader, model::Events writes) {
 }
 
 bool reads_only_old_values(std::uint32_t first) {
-  const model::Graph& graph = *engine().graph;
+  const Graph& graph = *engine().graph;
   return std::ranges::all_of(events_since(running(), first), [&](EventId id) {
     const Event& read = graph[id];
     const auto is_old = [&](EventId write) {

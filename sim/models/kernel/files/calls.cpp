@@ -9,20 +9,12 @@
 namespace shmcheck::sim {
 
 void add_file_imports(Imports& imports) {
-  files::add_open_calls(imports);
-  files::add_name_calls(imports);
-  files::add_descriptor_calls(imports);
-  files::add_transfer_calls(imports);
-  files::add_attribute_calls(imports);
-  files::add_mapping_calls(imports);
-  files::add_advice_calls(imports);
-  files::add_lock_calls(imports);
-  files::add_pipe_calls(imports);
-  files::add_poll_calls(imports);
-  files::add_counter_calls(imports);
-  files::add_key_calls(imports);
-  files::add_segment_calls(imports);
-  files::add_semaphore_set_calls(imports);
+  using namespace files;
+  for (const auto add :
+       {add_open_calls, add_name_calls, add_descriptor_calls, add_transfer_calls, add_attribute_calls,
+        add_mapping_calls, add_advice_calls, add_lock_calls, add_pipe_calls, add_poll_calls,
+        add_counter_calls, add_key_calls, add_segment_calls, add_semaphore_set_calls})
+    add(imports);
 }
 
 namespace files {

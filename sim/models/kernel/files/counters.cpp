@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "shmcheck/sim/api/heap.hpp"
-#include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/models/kernel/file_system.hpp"
 #include "shmcheck/sim/models/kernel/files/operations.hpp"
 

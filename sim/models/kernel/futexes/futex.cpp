@@ -6,7 +6,6 @@
 
 #include "shmcheck/sim/api/clock.hpp"
 #include "shmcheck/sim/api/memory.hpp"
-#include "shmcheck/sim/api/threads.hpp"
 #include "shmcheck/sim/models/kernel/clocks.hpp"
 #include "shmcheck/sim/models/kernel/futexes/futexes.hpp"
 #include "shmcheck/sim/models/kernel/futexes/object_calls.hpp"

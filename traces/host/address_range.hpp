@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-namespace shmcheck::sim {
+namespace shmcheck {
 
 struct AddressRange {
   std::uint64_t begin = 0;
@@ -12,4 +12,4 @@ struct AddressRange {
   [[nodiscard]] bool contains(std::uint64_t address) const { return begin <= address && address < end; }
 };
 
-}  // namespace shmcheck::sim
+}  // namespace shmcheck

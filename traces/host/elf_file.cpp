@@ -1,16 +1,26 @@
 // Read-only access to a program's file, through libelf and libdw.
-#include "shmcheck/sim/base/elf_file.hpp"
+#include "shmcheck/traces/host/elf_file.hpp"
 
 #include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <stdexcept>
 #include <system_error>
 
-namespace shmcheck::sim {
+namespace shmcheck {
 
-ElfFile::ElfFile(const std::string& path) : OpenElf(path) {
-  if (error() != 0) throw std::system_error(error(), std::generic_category(), "cannot open " + path);
+ElfFile::ElfFile(const std::string& path) {
+  elf_version(EV_CURRENT);
+  // Without O_NONBLOCK, opening a FIFO would wait for its writer.
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) throw std::system_error(errno, std::generic_category(), "cannot open " + path);
+  elf_.reset(elf_begin(descriptor, ELF_C_READ_MMAP, nullptr));
+  elf_cntl(elf(), ELF_C_FDREAD);
+  close(descriptor);
+
   const Elf64_Ehdr* header = elf64_getehdr(elf());
   const Elf64_Phdr* segments = elf64_getphdr(elf());
   if (header == nullptr || header->e_machine != EM_X86_64 || segments == nullptr) {
@@ -20,6 +30,15 @@ ElfFile::ElfFile(const std::string& path) : OpenElf(path) {
   std::size_t size = 0;
   const char* image = elf_rawfile(elf(), &size);
   image_ = {reinterpret_cast<const std::uint8_t*>(image), size};
+  dwarf_.reset(dwarf_begin_elf(elf(), DWARF_C_READ, nullptr));
+}
+
+std::optional<ElfFile> ElfFile::try_open(const std::string& path) {
+  try {
+    return ElfFile(path);
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
+  }
 }
 
 std::span<const std::uint8_t> ElfFile::bytes_at(std::uint64_t address) const {
@@ -67,6 +86,16 @@ std::optional<std::uint64_t> ElfFile::unwind_index() const {
   return std::nullopt;
 }
 
+std::vector<Dwarf_Die> ElfFile::compile_units() const {
+  std::vector<Dwarf_Die> units;
+  Dwarf_CU* unit = nullptr;
+  Dwarf_Die entry;
+  while (dwarf_get_units(dwarf_.get(), unit, &unit, nullptr, nullptr, &entry, nullptr) == 0) {
+    units.push_back(entry);
+  }
+  return units;
+}
+
 std::vector<AddressRange> code_ranges(Dwarf_Die entry) {
   std::vector<AddressRange> ranges;
   Dwarf_Addr base = 0;
@@ -78,4 +107,4 @@ std::vector<AddressRange> code_ranges(Dwarf_Die entry) {
   return ranges;
 }
 
-}  // namespace shmcheck::sim
+}  // namespace shmcheck

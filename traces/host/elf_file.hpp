@@ -1,19 +1,21 @@
 // Read-only access to a program's file: its bytes by address, its functions and its DWARF.
 #pragma once
 
+#include <elfutils/libdw.h>
+
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "shmcheck/sim/base/address_range.hpp"
-#include "shmcheck/traces/host/open_elf.hpp"
+#include "shmcheck/traces/host/address_range.hpp"
 
-namespace shmcheck::sim {
+namespace shmcheck {
 
-class ElfFile : public host::OpenElf {
+class ElfFile {
  public:
   struct Symbol {
     AddressRange range;
@@ -22,6 +24,10 @@ class ElfFile : public host::OpenElf {
 
   /// Throws std::runtime_error if the file is no x86-64 ELF file.
   explicit ElfFile(const std::string& path);
+  /// Nothing in that case.
+  static std::optional<ElfFile> try_open(const std::string& path);
+
+  [[nodiscard]] Elf* elf() const { return elf_.get(); }
 
   /// From `address` to the end of its segment; empty if the file has nothing there.
   [[nodiscard]] std::span<const std::uint8_t> bytes_at(std::uint64_t address) const;
@@ -39,9 +45,14 @@ class ElfFile : public host::OpenElf {
   /// The address of .eh_frame_hdr.
   [[nodiscard]] std::optional<std::uint64_t> unwind_index() const;
 
+  /// Empty without debug information.
+  [[nodiscard]] std::vector<Dwarf_Die> compile_units() const;
+
  private:
   [[nodiscard]] std::vector<Symbol> symbols(int type) const;
 
+  std::unique_ptr<Elf, decltype(&elf_end)> elf_{nullptr, elf_end};
+  std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf_{nullptr, dwarf_end};
   std::span<const std::uint8_t> image_;
   std::span<const Elf64_Phdr> segments_;
 };
@@ -49,4 +60,4 @@ class ElfFile : public host::OpenElf {
 /// The code that a compile unit or function describes, less what the linker discarded.
 std::vector<AddressRange> code_ranges(Dwarf_Die entry);
 
-}  // namespace shmcheck::sim
+}  // namespace shmcheck
