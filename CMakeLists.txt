@@ -176,8 +176,12 @@ target_link_libraries(shmcheck_sim_run PRIVATE Boost::fiber Boost::context)
 # For mpi.h and pmi.h.
 target_include_directories(shmcheck_sim_models_mpi PUBLIC impl/include)
 
-# Vector clocks are joined with SSE 4.1.
-target_compile_options(shmcheck_model PRIVATE -march=x86-64-v2)
+# The hot path is made of short functions, and checkpoints make very many short calls of memcpy. Vector clocks
+# are joined with SSE 4.1.
+foreach(hot model sim_base sim_space sim_run sim_search sim_models_hooks sim_models_kernel sim_models_pthread)
+  target_compile_options(shmcheck_${hot} PRIVATE -march=x86-64-v2 -falign-functions=64 -fno-plt
+                         $<$<CXX_COMPILER_ID:GNU>:--param=max-inline-insns-auto=150>)
+endforeach()
 
 shmcheck_find_sources(cli_sources sim/cli)
 shmcheck_add_folder(sim/cli)

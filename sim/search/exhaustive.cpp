@@ -76,9 +76,9 @@ ThreadId Exhaustive::schedule(const Threads& threads) {
   }
   if (first != none) forced_ = graph_.size();
   // A loop that has given way gets no further turn in a blocked execution.
-  for (ThreadId thread = 0; first == none && thread < threads.bound(); ++thread) {
-    if (threads.is_past_bound(thread) && threads.readiness(thread) == Readiness::Yielding &&
-        threads.is_blocked())
+  const bool is_blocked = first == none && threads.is_blocked();
+  for (ThreadId thread = 0; is_blocked && thread < threads.bound(); ++thread) {
+    if (threads.is_past_bound(thread) && threads.readiness(thread) == Readiness::Yielding)
       add_way_to_run_ahead(graph_.events_of(thread).back(), graph_.size());
   }
   return first;

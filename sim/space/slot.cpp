@@ -32,10 +32,6 @@ Slot::Slot(ThreadId id)
       heap_begin_(address_of(id, layout::heap) + layout::colour(id)),
       ends_(empty()) {}
 
-void Slot::save(UndoLog& log) {
-  log.on_undo(*this, ends_, [](Slot& slot, Ends earlier) { slot.rewind(earlier); });
-}
-
 void Slot::rewind(Ends earlier) {
   if (ends_.heap != earlier.heap) {
     zero_private(earlier.heap, ends_.heap - earlier.heap);

@@ -20,7 +20,9 @@ class Slot {
   /// For the next execution.
   void reset() { rewind(empty()); }
   /// Saves how much has been handed out, not the contents.
-  void save(UndoLog& log);
+  void save(UndoLog& log) {
+    log.on_undo(*this, ends_, [](Slot& slot, Ends earlier) { slot.rewind(earlier); });
+  }
 
   /// Both return 0 when the area is used up.
   std::uint64_t take_heap(std::uint64_t bytes, std::uint64_t alignment);

@@ -29,6 +29,7 @@ struct Process;
 
 /// What is forgotten between executions.
 struct ProcessState {
+  Fate fate;
   ProcessId id = 0;
   std::uint32_t rank = 0;
   /// `none` for a rank.
@@ -40,7 +41,6 @@ struct ProcessState {
   /// It has forked or was forked, so relatives use the same private addresses; see memory/overlay.cpp.
   bool has_relatives = false;
   Process* resident = nullptr;
-  Fate fate;
   /// It has mapped addresses that none of its slots gave it; see memory/chosen_addresses.cpp.
   bool has_chosen_addresses = false;
   /// The monitor has asked to hear of its accesses.

@@ -153,11 +153,11 @@ ProcessId spawn_fork(void (*body)(void*)) {
     const Thread& self = running();
     Process& parent = *self.process;
     Thread& thread = new_thread(id, body, nullptr);
-    Process& child = new_process(thread, {.rank = parent.rank,
+    Process& child = new_process(thread, {.fate = {.is_killable = parent.image->program().can_kill},
+                                          .rank = parent.rank,
                                           .parent = parent.id,
                                           .image = parent.image,
                                           .home = parent.home,
-                                          .fate = {.is_killable = parent.image->program().can_kill},
                                           .has_chosen_addresses = parent.has_chosen_addresses});
     child.slots.append(parent.slots);
     child.mappings.append(parent.mappings);

@@ -33,7 +33,7 @@ pid_t parent_pid() {
 Task& task(ThreadId id) {
   std::pmr::vector<Task*>& by_id = tasks.get().by_id;
   if (by_id.size() <= id) by_id.resize(std::max(id + 1, thread_bound()));
-  if (by_id[id] == nullptr) by_id[id] = &make<Task>(first_pid + static_cast<pid_t>(id));
+  if (by_id[id] == nullptr) (by_id[id] = &make<Task>())->pid = first_pid + static_cast<pid_t>(id);
   return *by_id[id];
 }
 

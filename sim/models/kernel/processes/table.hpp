@@ -13,14 +13,14 @@
 namespace shmcheck::sim {
 
 struct Task {
-  /// A thread's id, or a process's pid. Only this says which belongs to which thread number.
-  pid_t pid = 0;
   /// Of a process: a `Life` in the low byte, and above it the status that `wait` gives.
   Cell life;
   /// Of a thread: written when it ends, if its process goes on.
   Cell ended;
   /// The children that have not been reaped.
   std::pmr::vector<ProcessId> children{arena()};
+  /// A thread's id, or a process's pid. Only this says which belongs to which thread number.
+  pid_t pid = 0;
 };
 
 Task& task(ThreadId id);
