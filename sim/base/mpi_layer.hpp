@@ -1,4 +1,4 @@
-// What passes between the monitor and the layer around a program's MPI calls, toolchain/library/mpi_layer.cc.
+// The interface between the MPI monitor and the wrappers of MPI calls in toolchain/library/mpi_layer.cc.
 #pragma once
 
 #include <mpi.h>
@@ -15,7 +15,7 @@ struct TypeFacts {
   int is_committed;
 };
 
-/// Functions of the program that ask its MPI library. All but the first need valid handles.
+/// Functions in the program that query its MPI library. Only `describe_type` accepts an invalid handle.
 struct Queries {
   std::uint64_t (*describe_type)(MPI_Datatype type, TypeFacts* facts);
   /// These give the members' ranks in `MPI_COMM_WORLD`, and return their number.
@@ -29,7 +29,7 @@ struct Queries {
 }  // namespace shmcheck::sim::mpi
 
 extern "C" {
-/// The call goes on with `arguments` as the monitor leaves them. The caller's frames lie above `frame`.
+/// The monitor may change `arguments` before the MPI call gets them. The caller's frames lie above `frame`.
 void __shmcheck_mpi_enter(const char* name, std::uint64_t* arguments,
                           const shmcheck::sim::mpi::Queries* queries, const void* frame);
 void __shmcheck_mpi_leave(int code);

@@ -1,4 +1,3 @@
-// How a program that was built for the simulator is told from any other file.
 #include "shmcheck/sim/base/program_mark.hpp"
 
 #include <gelf.h>
@@ -8,7 +7,6 @@
 namespace shmcheck::sim {
 namespace {
 
-/// Null if there is none.
 const char* soname(Elf* elf) {
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
     GElf_Shdr header;

@@ -1,4 +1,4 @@
-// Saved pieces of the simulator's state, which can be put back, the latest first.
+// An undo log: saved pieces of the simulator's state, which are restored in reverse order.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +11,7 @@
 
 namespace shmcheck::sim {
 
-/// For objects of some hundred bytes, compilers use `rep movs`, which is slow to start.
+/// Copies in pieces: for some hundred bytes at once, compilers use `rep movs`, which is slow to start.
 template <class T>
 void copy_object(void* to, const T& from) {
   static_assert(std::is_trivially_copyable_v<T>);
@@ -47,7 +47,7 @@ class UndoLog {
     });
   }
 
-  /// Keeps a copy of `saved`, with which `Restore`, a lambda without captures, is called on `object`.
+  /// Copies `saved`; `undo` then calls `Restore(object, copy)`. `Restore` is a lambda without captures.
   template <class Object, class Saved, class Restore>
   void on_undo(Object& object, const Saved& saved, Restore /*restore*/) {
     const Action action = [](void* target, const std::byte* bytes, std::size_t /*size*/) {
@@ -65,7 +65,7 @@ class UndoLog {
     if (!saved.empty()) std::memcpy(copy, saved.data(), saved.size_bytes());
   }
 
-  /// Puts back what was saved from `from` on. The entries stay.
+  /// Restores everything saved since `from`. The entries stay in the log.
   void undo(Mark from) const;
   void shrink(Mark to) { size_ = to; }
 
@@ -73,7 +73,7 @@ class UndoLog {
   /// Null for a plain copy.
   using Action = void (*)(void* object, const std::byte* saved, std::size_t size);
 
-  /// Follows the bytes that it describes.
+  /// In the log, an entry comes after its saved bytes, so that `undo` can walk backwards.
   struct alignas(std::max_align_t) Entry {
     Action action;
     void* object;

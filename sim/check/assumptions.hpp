@@ -1,4 +1,4 @@
-// The bounds that a job puts on any verdict about it.
+// The assumptions that a verdict about a job rests on.
 #pragma once
 
 #include <set>
@@ -9,7 +9,7 @@
 
 namespace shmcheck::sim {
 
-/// The job's own, followed by those that its executions `met`.
+/// The assumptions that follow from the job's settings, then those that its executions have `met`.
 std::vector<std::string> assumptions_of(const model::Job& job, const std::set<std::string>& met);
 
 }  // namespace shmcheck::sim

@@ -56,11 +56,11 @@ class Check {
   bool is_interrupted() const { return options_.stop != nullptr && *options_.stop; }
   bool must_end() const { return tally_.failure || !accident_.empty() || is_interrupted() || has_spent(1); }
 
-  /// Whether the executions that are running have had their time to end.
+  /// Whether the grace period for running executions, after an interrupt or the time budget, is over.
   bool is_overdue() {
     if (is_interrupted() && !interrupted_at_) interrupted_at_ = elapsed();
     if (interrupted_at_ && elapsed() > *interrupted_at_ + 1) return true;
-    // A thread that has fallen silent is a hang only after its limit, which is in processor time.
+    // A silent thread is reported as a hang only after `silence_ms` of processor time, so allow for that.
     const double grace_seconds = std::max(10.0, 3 * (job_.limits.silence_ms / 1000.0));
     return seconds_ && elapsed() > *seconds_ + grace_seconds;
   }
@@ -70,7 +70,7 @@ class Check {
     return *options_.executions - std::min(*options_.executions, spent_executions_);
   }
 
-  // Sampling finds most bugs at once, wherever in the tree they are; a search goes corner by corner.
+  // Samples first: that finds most bugs at once, while a depth-first search may stay long in one subtree.
   void run_auto() {
     constexpr std::uint64_t brief_sample = 1000;
     sample(Search::Pct, std::min(brief_sample, options_.executions.value_or(UINT64_MAX) / 10 + 1),
@@ -78,13 +78,13 @@ class Check {
     if (must_end()) return;
     search_ever_deeper([&](const Progress& progress) {
       if (!has_spent(0.4)) return false;
-      // The estimate is rough, and missing once the search has outgrown it.
+      // `seconds_left` is rough, and empty once the search has made more runs than were estimated.
       const double available = *seconds_ - elapsed();
       return has_spent(0.7) ? progress.seconds_left.value_or(*seconds_) > available
                             : progress.seconds_left.value_or(0) > 4 * available;
     });
-    // The search runs events again in other orders, in which a suppressed race can read another value and so
-    // lead elsewhere. Sampling never does.
+    // Exhaustive search replays events in other orders, where a suppressed race can read another value and
+    // make the replay diverge (`Unsupported`). Sampling never reorders, so fall back on it.
     if (tally_.failure && tally_.failure->finding.kind == model::BugKind::Unsupported &&
         !tally_.race_rules.empty())
       tally_.failure.reset();
@@ -98,13 +98,13 @@ class Check {
             .tally;
     const std::uint64_t earlier = tally_.complete;
     add_unproved(sampled);
-    // Other workers have gone further, by how much depends on timing.
+    // Count only up to the failing execution: how far other workers got beyond it depends on timing.
     if (tally_.failure)
       tally_.complete = earlier + tally_.failure->execution - std::min(sampled_, tally_.failure->execution);
     sampled_ += sampled.complete + sampled.blocked + sampled.cut;
   }
 
-  /// The count of a proof is that of its distinct executions.
+  /// Adds a phase's results. The counts of a finished exhaustive search stay, as they count distinct graphs.
   void add_unproved(Tally more) {
     spent_executions_ += more.complete;
     if (is_exhausted_ && !more.failure)
@@ -113,12 +113,12 @@ class Check {
     tally_.add(more);
   }
 
-  /// Searches again with a larger bound for as long as that would explore more, and the budget lasts.
+  /// Repeats the exhaustive search with a larger bound on loop turns, until no loop is cut or time is up.
   void search_ever_deeper(const GivesUp& gives_up) {
     Deepening deepening(job_.limits.loop_turns);
     if (options_.shard) agree_on_bound(deepening);
     for (;;) {
-      // Without a budget, a search runs to its end. But there may always be a deeper one.
+      // Without a budget the first search runs to its end. Deepening may never end, so it gets a deadline.
       const bool is_optional =
           is_exhausted_ && !seconds_ && !options_.executions && !options_.needs_proof && !deepening.is_last();
       const double deadline = std::max(default_seconds, 2 * first_round_seconds_);
@@ -151,7 +151,7 @@ class Check {
     }
   }
 
-  /// Shards never hear from each other, so each makes the same short searches to find the bound.
+  /// Shards do not communicate, so each runs the same short searches to arrive at the same loop bound.
   void agree_on_bound(Deepening& deepening) {
     constexpr std::uint64_t executions = 1000;
     if (deepening.go_to_limit()) return;
@@ -171,7 +171,7 @@ class Check {
   }
 
   PhaseResult run_phase_of(Assignment assignment, std::uint32_t count, const GivesUp& gives_up) {
-    // Shards must divide a search alike, and none learns which stacks another has seen shared.
+    // Shards must split the same tree but cannot exchange lessons, so they treat every stack as shared.
     if (!options_.shard) assignment.lessons = tally_.lessons;
     for (ThreadId thread = 0; options_.shard && thread < max_threads; ++thread)
       assignment.lessons.shared_stacks.insert(thread);
@@ -209,7 +209,7 @@ class Check {
   Tally tally_;
   std::uint64_t sampled_ = 0;
   std::uint64_t spent_executions_ = 0;
-  /// A search has ended, with this bound; and whether the latest one did not.
+  /// `is_exhausted_`: some search has finished, with `turn_bound_`. `has_given_up_`: the latest has not.
   bool is_exhausted_ = false;
   std::uint32_t turn_bound_ = 0;
   bool has_given_up_ = false;
@@ -219,7 +219,7 @@ class Check {
   std::optional<double> interrupted_at_;
 };
 
-/// With the default budget, and with a shard's share of the executions to sample.
+/// Fills in the default time budget, and reduces the executions to sample to this shard's share.
 CheckOptions with_budget(CheckOptions options) {
   if (options.search == Search::Exhaustive) return options;
   if (!options.seconds && !options.executions) options.seconds = default_seconds;
@@ -230,8 +230,7 @@ CheckOptions with_budget(CheckOptions options) {
   return options;
 }
 
-/// An execution ends at its finding, and may hide another behind it. So each search starts afresh, and
-/// passes over all that the earlier ones found.
+/// A finding ends its execution and may hide others, so search again with all earlier findings suppressed.
 void keep_going(model::Report& report, model::Job job, CheckOptions options, model::Symbols& symbols) {
   constexpr std::size_t most_findings = 100;
   const std::optional<double> budget = options.seconds;
@@ -249,7 +248,7 @@ void keep_going(model::Report& report, model::Job job, CheckOptions options, mod
     if (!report.unfinished.empty()) return;
 
     job.suppressions.push_back(rule);
-    // What the earlier findings hide may include marks.
+    // A suppressed finding ends its execution, so marks behind it may be unreachable.
     options.optional_marks = {"*"};
     model::Report next = Check(job, options, symbols).run();
     report.seconds += next.seconds;

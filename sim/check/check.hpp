@@ -16,7 +16,7 @@ using model::Search;
 struct Progress {
   std::uint64_t executions = 0;
   double seconds = 0;
-  /// A rough guess; none while sampling without a bound, or before there is a basis for it.
+  /// A rough estimate; empty when sampling without a limit, or before the first estimate.
   std::optional<double> seconds_left;
 };
 
@@ -25,11 +25,11 @@ struct CheckOptions {
   /// With neither budget, `Exhaustive` runs until it is done and the others for ten seconds.
   std::optional<double> seconds;
   std::optional<std::uint64_t> executions;
-  /// Without a budget, the bound on loops deepens until nothing is cut, and not only for ten seconds.
+  /// Without a budget, keep raising the bound on loop turns until no loop is cut, however long it takes.
   bool needs_proof = false;
   /// Worker processes; 0 means one per processor.
   std::uint32_t jobs = 0;
-  /// Explores only this part. When sampling, `executions` is the budget of all parts together.
+  /// Explores only this shard. When sampling, `executions` is the budget of all shards together.
   std::optional<model::Shard> shard;
   /// After a finding, searches again with that one suppressed, until nothing new is found.
   bool keep_going = false;
@@ -50,7 +50,7 @@ struct ReplayOptions {
   /// For a debugger: raises SIGTRAP at the failure with the user's frame on top, and has no time limit.
   bool trap_at_failure = false;
   /// If not empty, other builds of the job's programs, one for each command. They follow the recorded
-  /// choices as far as those fit, and may end in any way.
+  /// choices for as long as those apply, and need not end as the trace does.
   std::vector<std::string> programs;
 };
 

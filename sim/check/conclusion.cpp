@@ -21,7 +21,7 @@ model::Trace explain(const model::Job& job, const Programs& programs, const Fail
   const model::BugKind kind = failure.finding.kind;
   const model::Script shrunk = shrink(simulator, job, failure.script, failure.finding, stop, symbols);
   model::Trace trace = simulator.record(shrunk, kind, symbols);
-  // Shrinking takes less trouble to rule out a long loop.
+  // The shrinker looks less far ahead, so its "hang" may be only a long loop. Then use the original script.
   if (!trace.finding && shrunk != failure.script) trace = simulator.record(failure.script, kind, symbols);
   if (!trace.finding) {
     trace.finding = {model::BugKind::Unsupported, kind == model::BugKind::Unsupported
@@ -80,7 +80,7 @@ std::string why_unfinished(const model::Job& job, const CheckOptions& options, c
   const bool is_search = options.search == Search::Exhaustive;
   if (tally.cut != 0 && (is_search || tally.complete == 0))
     return fmt::format("an execution did not end within the limit of {} events", job.limits.events);
-  // A search in which every execution is blocked ends, but exhausts nothing.
+  // If every execution is blocked, the search ends without `is_exhausted`, and not for lack of budget.
   const bool may_have_ended = tally.complete == 0 && !options.shard;
   return is_search && !result.is_exhausted && !may_have_ended ? "the search did not end within its budget"
                                                               : "";

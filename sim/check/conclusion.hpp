@@ -7,18 +7,18 @@
 
 namespace shmcheck::sim {
 
-/// What all the phases of a search come to.
+/// The combined result of all phases of a check.
 struct SearchResult {
   Tally tally;
   /// An exhaustive search, or this shard's part of one, came to its end.
   bool is_exhausted = false;
-  /// Not empty if a worker died or the user stopped it.
+  /// Why the check broke off, as when a worker died or the user interrupted it; otherwise empty.
   std::string accident;
-  /// Of that search.
+  /// The bound on loop turns of the search that `is_exhausted` refers to.
   std::uint32_t turn_bound = 0;
 };
 
-/// All but its `seconds`. A failing execution is shrunk and recorded.
+/// Fills in all of the report but `seconds`. A failing execution is shrunk and recorded.
 model::Report conclude(const model::Job& job, const Programs& programs, const CheckOptions& options,
                        const SearchResult& result, model::Symbols& symbols);
 

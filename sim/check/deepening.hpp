@@ -1,4 +1,4 @@
-// The bound on loop turns for one exhaustive search after another.
+// Iterative deepening: the bound on loop turns for one exhaustive search after another.
 #pragma once
 
 #include <algorithm>
@@ -10,25 +10,25 @@ namespace shmcheck::sim {
 
 class Deepening {
  public:
-  /// `limit` is the job's.
+  /// `limit` is the job's `limits.loop_turns`.
   explicit Deepening(std::uint32_t limit) : limit_(limit), bound_(std::min(limit, 2U)) {}
 
   std::uint32_t bound() const { return bound_; }
   /// No loop seen so far has more turns than the bound, or the job allows no larger one.
   bool is_last() const { return is_last_; }
 
-  /// False if the job has no limit.
+  /// Raises the bound to the job's limit. False if the job has none.
   bool go_to_limit() {
     if (limit_ != UINT32_MAX) bound_ = limit_;
     return limit_ != UINT32_MAX;
   }
 
-  /// `found` is what the search with the present bound found. False if a deeper one would find no more.
+  /// Raises the bound, given what the last search `found`. False if a deeper search would find no more.
   bool go_deeper(const Tally& found) {
     const std::uint64_t longest = found.cuts.longest_loop;
     if (longest == 0 || bound_ == limit_) return false;
     const std::uint64_t runs = found.complete + found.spurious + found.blocked;
-    // Doubling costs little beside the last search, but is no use if the bound is not what makes it large.
+    // Double the bound, but jump to the longest loop if that is near or the last raise added no runs.
     const bool is_in_reach = longest != UINT32_MAX && (longest <= 4ULL * bound_ || runs <= runs_);
     const std::uint64_t next = is_in_reach && longest > bound_ ? longest : 2ULL * bound_;
     bound_ = static_cast<std::uint32_t>(std::min<std::uint64_t>(next, limit_));

@@ -91,7 +91,7 @@ class Phase {
          idle_.pop_front(), spare_work_.pop_front()) {
       workers_.channel(idle_.front()).send(Message::Kind::Work, spare_work_.front());
     }
-    // A worker sends its spare work before it says that it is idle, so none can be on its way.
+    // A worker sends its spare work before `Idle`, so once all are idle no work is still in transit.
     if (idle_.size() == counters_->workers && spare_work_.empty()) is_exhausted_ = true;
     if (!is_exhausted_ && !counters_->stop) return;
     for (const std::size_t worker : idle_) workers_.dismiss(worker);

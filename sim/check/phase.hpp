@@ -13,15 +13,15 @@ struct PhaseResult {
   Tally tally;
   /// All the work was done: the whole search, or the whole number of samples.
   bool is_finished = false;
-  /// Not empty if a worker died or was abandoned.
+  /// Why the phase broke off, as when a worker died or was abandoned; otherwise empty.
   std::string accident;
 };
 
 enum class Urge : std::uint8_t {
   GoOn,
-  /// After the executions that are running.
+  /// Stop once the running executions have ended.
   Stop,
-  /// At once, and without the workers' results.
+  /// Stop at once, without the workers' results.
   Abandon,
 };
 

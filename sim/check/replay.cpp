@@ -1,4 +1,4 @@
-// Running a trace again, and holding the new execution to the record.
+// Replays a trace, and checks that the new execution matches it.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -15,7 +15,7 @@
 namespace shmcheck::sim {
 namespace {
 
-/// Leaves out what depends on the source files at hand, and how long a loop was followed.
+/// The fields that a replay must repeat. Others depend on the source files, or on how far a loop was run.
 auto substance(const model::Step& step) {
   return std::tie(step.lane, step.kind, step.operation, step.read, step.written);
 }
@@ -25,7 +25,7 @@ std::optional<model::BugKind> kind_of(const model::Trace& trace) {
 }
 
 void require_same(const model::Trace& recorded, const model::Trace& repeated) {
-  // Where a thread that never ends was stopped, and so how far it got, depends on the machine's speed.
+  // In a hang, a timer may have stopped the thread, so its plain accesses depend on the machine's speed.
   const auto is_comparable = [&](const model::Step& step) {
     const bool is_plain = step.kind == model::StepKind::PlainRead || step.kind == model::StepKind::PlainWrite;
     return !is_plain || kind_of(recorded) != model::BugKind::Hang;
@@ -52,7 +52,7 @@ model::Report report_of_run(model::Trace trace, const Simulator& simulator) {
   return report_of(std::move(summary), std::move(trace));
 }
 
-/// Whether the execution has events that a trace of version 1 lacks, or has in other places.
+/// Whether the graph has events that trace version 1 lacks or puts elsewhere.
 bool has_newer_events(const model::Graph& graph, const model::Job& job) {
   for (model::EventId id = 0; id < graph.size(); ++id) {
     const model::Event& event = graph[id];
@@ -62,7 +62,7 @@ bool has_newer_events(const model::Graph& graph, const model::Job& job) {
   return std::ranges::count(job.faults, model::Fault::Timeouts) != 0;
 }
 
-/// The choices of an older trace may no longer lead to its finding. Then a short search looks for that.
+/// Upgrades a version 1 trace. If its choices miss its finding, a short search looks for one of that kind.
 model::Trace migrate(model::Trace trace, const model::Job& job, model::Symbols& symbols) {
   bool is_exact = true;
   bool is_found = false;
@@ -80,12 +80,12 @@ model::Trace migrate(model::Trace trace, const model::Job& job, model::Symbols& 
     const model::Report searched = check(job, {.executions = executions, .jobs = 1}, symbols);
     if (searched.trace && kind_of(*searched.trace) == kind_of(trace)) trace.choices = searched.trace->choices;
   }
-  // They describe the execution as it was.
+  // The recorded steps cannot match the upgraded execution, so they are not compared.
   trace.steps.clear();
   return trace;
 }
 
-/// A regression test: the trace only guides the schedule.
+/// Runs another build of the programs, as a regression test: the trace only guides the schedule.
 model::Report follow(const model::Trace& trace, const model::Job& job, const ReplayOptions& options,
                      model::Symbols& symbols) {
   Simulator simulator(job, read_programs(job), all_models(), &symbols);
@@ -105,7 +105,7 @@ model::Report follow(const model::Trace& trace, const model::Job& job, const Rep
   return report;
 }
 
-/// The trace's job, with the programs that are to run.
+/// The trace's job, with `options.programs` put in. Without those, the builds must be the trace's.
 model::Job job_for(const model::Trace& trace, const ReplayOptions& options) {
   model::Job job = trace.job;
   if (options.programs.empty()) {

@@ -12,7 +12,7 @@ namespace {
 using model::Choice;
 using model::Script;
 
-/// Choices in a row of one thread.
+/// A maximal sequence of consecutive choices by one thread.
 struct Run {
   std::ptrdiff_t begin;
   std::ptrdiff_t end;
@@ -48,7 +48,7 @@ class Shrinker {
 
   const Script& best() const { return best_; }
 
-  /// Editing a script cannot find a failure of another shape, such as one in an earlier round.
+  /// Samples for a simpler failure: edits cannot find one of another shape, as in an earlier round.
   void sample_rivals() {
     constexpr std::uint64_t rivals = 300;
     const std::unique_ptr<Sampler> sampler = make_pct_sampler(job_);
@@ -78,7 +78,7 @@ class Shrinker {
     const Outcome outcome = simulator_.run(strategy);
     work_ += simulator_.effort();
     const model::Finding& found = simulator_.finding();
-    // Addresses and sizes in other messages vary.
+    // Only these kinds must keep their message: the others' messages hold addresses and sizes, which vary.
     const bool is_exact = finding_.kind == model::BugKind::Assertion || finding_.kind == model::BugKind::Hang;
     if (outcome != Outcome::Finding || found.kind != finding_.kind ||
         (is_exact && found.message != finding_.message))
@@ -106,7 +106,7 @@ class Shrinker {
     }
   }
 
-  /// Each thread's choices from its last few runs on.
+  /// For each run, tries to drop all of that thread's choices from there on.
   void drop_threads() {
     for_each_run([&](const std::vector<Run>& runs, std::size_t run) {
       Script script = best_;
@@ -116,7 +116,7 @@ class Shrinker {
     });
   }
 
-  /// Moves a run up to the thread's run before, or that one down to it.
+  /// Tries to save a context switch by joining a run to the same thread's previous one, moving either.
   bool join_run(const std::vector<Run>& runs, std::size_t run) {
     const auto earlier = std::find_if(runs.rend() - static_cast<std::ptrdiff_t>(run), runs.rend(),
                                       [&](const Run& other) { return other.thread == runs[run].thread; });

@@ -7,7 +7,7 @@
 namespace shmcheck::sim {
 namespace {
 
-/// Names cost far more than lines, and no suppression looks at them.
+/// Resolves source lines but no variable names, which cost far more and which no suppression uses.
 class LinesOnly final : public model::Symbols {
  public:
   explicit LinesOnly(model::Symbols& symbols) : symbols_(symbols) {}

@@ -1,4 +1,4 @@
-// Whether a failing execution is one that the job's suppressions stand for.
+// Matches a failing execution against the job's suppressions.
 #pragma once
 
 #include <optional>
@@ -7,8 +7,8 @@
 
 namespace shmcheck::sim {
 
-/// The index of the first suppression that matches the finding of the simulator's latest run, if any. That
-/// may take more runs, to learn the finding's lines.
+/// The index of the first suppression that matches the finding of the simulator's latest run, if any.
+/// It may run the execution again, to learn the finding's source lines.
 std::optional<std::uint32_t> suppression_of_finding(Simulator& simulator, const model::Job& job,
                                                     model::Symbols& symbols);
 

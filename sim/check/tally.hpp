@@ -15,9 +15,9 @@
 namespace shmcheck::sim {
 
 struct Failure {
-  /// Of several failures, the one with the least of these is reported.
+  /// The execution's number. Of several failures, the one with the least number is reported.
   std::uint64_t execution = 0;
-  /// Without steps.
+  /// Has no steps: only recording the script yields those.
   model::Finding finding;
   model::Script script;
 };
@@ -36,7 +36,7 @@ struct Tally {
   std::set<std::uint32_t> trusted_stacks;
   std::vector<model::FaultSite> fault_sites;
   std::set<std::string, std::less<>> marks;
-  /// The indices of the suppressions that is_suppressed a race, and of those that matched an execution's end.
+  /// The indices of the suppressions that hid a race, and of those that matched an execution's finding.
   std::set<std::uint32_t> race_rules;
   std::set<std::uint32_t> ending_rules;
   /// The digest of a shard's `Partition`, from the worker that made it; otherwise 0.

@@ -29,7 +29,7 @@ class Worker {
     simulator_.lessons() = assignment.lessons;
   }
 
-  // Whichever worker runs an execution, it is the same one, and the first that fails is reported.
+  // An execution depends only on its number, and the least failing number wins, so `--jobs` changes nothing.
   void sample() {
     const std::unique_ptr<Sampler> sampler = assignment_.search == Search::Pct
                                                  ? make_pct_sampler(assignment_.job)
@@ -86,9 +86,9 @@ class Worker {
   }
 
  private:
-  /// Hands this shard's pieces to the parent, to give out. True if `search` is left with work.
+  /// Sends this shard's subtrees to the parent, to hand to workers. True if `search` keeps some work.
   bool take_own_part(Exhaustive& search) {
-    // Every shard runs the top of the tree, and they take turns to count each outcome.
+    // Every shard runs the top of the tree, so each such run is counted by one shard, round-robin by outcome.
     std::map<Outcome, std::uint64_t> seen;
     const Partition partition = divide(search, assignment_.shard, [&] {
       const Outcome outcome = simulator_.run(search);
@@ -105,12 +105,12 @@ class Worker {
 
   /// Counts a run of an exhaustive search, and stops the search if it must end.
   void judge(Outcome outcome, bool is_own = true) {
-    // One more than the budget shows that the budget was too small.
+    // Stop only at the first execution beyond the budget, so that a search that just fits can finish.
     const bool is_over = (outcome == Outcome::Complete || outcome == Outcome::Finding) && is_own &&
                          !simulator_.was_spurious() && assignment_.executions &&
                          counters_.sum(&WorkerCounters::Counts::complete) >= *assignment_.executions;
     count(outcome, 0, is_own && !is_over);
-    // Below an execution without end lies a search without end.
+    // An execution that hit the limit of events may be endless, and then so is the search below it.
     if (is_over || tally_.failure || outcome == Outcome::Cut) counters_.stop = true;
   }
 
@@ -124,7 +124,7 @@ class Worker {
     }
   }
 
-  /// What an execution shows is kept even if it `is_counted` elsewhere.
+  /// Adds a run to the tally. Without `is_counted`, only its marks and its finding are kept.
   void count(Outcome outcome, std::uint64_t execution, bool is_counted = true) {
     if (simulator_.missed_premises() != Premises()) return void(counters_.stop = true);
     if (outcome != Outcome::Inconsistent) {
@@ -144,7 +144,7 @@ class Worker {
     if (outcome == Outcome::Cut) ++tally_.cut;
   }
 
-  /// Notes the rule that matches the latest run's finding, or else the failure.
+  /// Whether a suppression matches the latest run's finding. Tallies that rule, or else the failure.
   bool is_suppressed(std::uint64_t execution) {
     Failure failure{execution, simulator_.finding(), simulator_.script()};
     const auto rule = suppression_of_finding(simulator_, assignment_.job, assignment_.symbols);

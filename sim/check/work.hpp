@@ -13,14 +13,14 @@ struct Assignment {
   const model::Job& job;
   const Programs& programs;
   model::Symbols& symbols;
-  /// Not `Auto`.
+  /// Never `Auto`.
   Search search;
   std::optional<std::uint64_t> executions;
-  /// Sampling: where the numbers of its executions start. A shard numbers only its own.
+  /// Sampling: the number of the first execution. A shard numbers only its own executions.
   std::uint64_t first_execution = 0;
-  /// The whole check is shard 0 of 1.
+  /// An unsharded check is shard 0 of 1.
   model::Shard shard;
-  /// Of an exhaustive search.
+  /// Exhaustive search: the bound on loop turns.
   std::uint32_t turn_bound = 0;
   Lessons lessons{};
 };
@@ -30,7 +30,7 @@ struct Assignment {
 void work(const Assignment& assignment, std::uint32_t worker, WorkerCounters& counters,
           const Channel& channel);
 
-/// Now and then estimates the size of the exhaustive search, until it is killed.
+/// Updates `counters.estimated_runs` from time to time, until the process is killed.
 void estimate(const Assignment& assignment, WorkerCounters& counters);
 
 }  // namespace shmcheck::sim

@@ -13,7 +13,7 @@ struct WorkerCounters {
   /// Each on a cache line of its own, since its worker writes it for every execution.
   struct alignas(64) Counts {
     std::atomic<std::uint64_t> complete;
-    /// Blocked and inconsistent ones too.
+    /// All runs, including blocked and inconsistent ones.
     std::atomic<std::uint64_t> runs;
   };
 
@@ -25,7 +25,7 @@ struct WorkerCounters {
   }
 
   std::uint32_t workers = 0;
-  /// Set by anyone, before the work is all done.
+  /// Ends the phase early. The parent or any worker may set it.
   std::atomic<bool> stop;
   /// Exhaustive search: how many workers are idle and have not yet been promised work.
   std::atomic<int> hungry;

@@ -35,7 +35,7 @@ bool transfer_all(std::span<Byte> bytes, Transfer transfer) {
                              const std::function<void(const Channel&)>& work) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
-  // These reach the whole process group; the parent decides what they mean.
+  // These signals reach the whole process group; only the parent acts on them.
   std::signal(SIGINT, SIG_IGN);
   std::signal(SIGTERM, SIG_IGN);
   try {

@@ -1,5 +1,4 @@
-// Forked worker processes and the messages between them and their parent. A program under test that
-// damages its simulator takes only a worker with it.
+// Forked workers and their messages. A program that corrupts the simulator kills only its worker.
 #pragma once
 
 #include <sys/types.h>
@@ -28,7 +27,7 @@ class Channel {
 
   /// Does nothing if the other end is gone.
   void send(Message::Kind kind, std::span<const std::byte> bytes = {}) const;
-  /// Nothing once the other end is gone or has no more to say.
+  /// Blocks. Empty once the other end has closed or shut down the connection.
   std::optional<Message> receive() const;
 
   int socket() const { return socket_; }
@@ -40,7 +39,7 @@ class Channel {
 class Workers {
  public:
   Workers() = default;
-  /// Kills those that are left.
+  /// Kills the workers that are still running.
   ~Workers();
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
@@ -54,16 +53,16 @@ class Workers {
 
   struct Handlers {
     std::function<void(std::size_t worker, Message)> on_message;
-    /// `failure` is empty if it ended normally.
+    /// `failure` is empty if the worker exited normally.
     std::function<void(std::size_t worker, const std::string& failure)> on_end;
   };
 
-  /// Waits for at most `timeout_ms`.
+  /// Waits at most `timeout_ms` for messages and ended workers, and passes them to `handlers`.
   void poll(int timeout_ms, const Handlers& handlers);
 
  private:
   struct Worker {
-    /// 0 once it has ended.
+    /// 0 once the worker has been reaped.
     pid_t pid;
     Channel channel;
   };

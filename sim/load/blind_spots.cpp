@@ -1,4 +1,3 @@
-// Reads from a program's file who compiled each part of it, and what the GCC plugin had to leave unseen.
 #include "shmcheck/sim/load/blind_spots.hpp"
 
 #include <dwarf.h>
@@ -50,11 +49,11 @@ void inspect_unit(Dwarf_Die unit, BlindSpots& spots) {
   }
 }
 
-/// Whether the name is one of those that the C and C++ libraries link into a program.
+/// Whether the symbol is one that the C and C++ libraries link into a program.
 bool is_reserved_name(std::string_view name) {
   if (!name.starts_with("_Z"))
     return has_prefix_among(name, {"_", "atexit", "at_quick_exit", "pthread_atfork"});
-  // What follows the qualifiers and a length is the outermost name: std, a thunk, new, delete or __any.
+  // After the qualifiers comes the outermost name. Reserved: std, thunks, guards, new, delete and `__*`.
   const bool has_length = name.find_first_not_of("_ZNKVRO") == name.find_first_of("123456789");
   if (has_length) return name.substr(name.find_first_of("123456789")).find("__") <= 2;
   return has_prefix_among(name.substr(std::min(name.find_first_not_of("_ZNKVRO"), name.size())),
@@ -77,8 +76,8 @@ std::span<const Entry> entries_of(Elf_Scn* section) {
   return {static_cast<const Entry*>(data->d_buf), data->d_size / sizeof(Entry)};
 }
 
-/// Finds objects without debug information by their global functions. The linker has made those local,
-/// and lists them after the last file's own.
+/// Finds object files without debug information by their global functions. The linker has made those
+/// symbols local, and lists them after the last STT_FILE entry.
 void inspect_symbols(Elf* elf, Elf_Scn* section, std::span<const AddressRange> described, BlindSpots& spots) {
   const std::span<const Elf64_Sym> symbols = entries_of<Elf64_Sym>(section);
   for (auto symbol = symbols.rbegin(); symbol != symbols.rend(); ++symbol) {
@@ -95,7 +94,7 @@ void inspect_libraries(Elf* elf, Elf_Scn* section, BlindSpots& spots) {
   for (const Elf64_Dyn& tag : entries_of<Elf64_Dyn>(section)) {
     if (tag.d_tag != DT_NEEDED) continue;
     const std::string_view name = or_empty(elf_strptr(elf, elf64_getshdr(section)->sh_link, tag.d_un.d_val));
-    // The simulator stands in for these.
+    // The simulator's models replace these libraries.
     if (!has_prefix_among(name, {"libshmcheck_imports.", "libc.", "libm.", "libatomic.", "ld-linux"}))
       spots.foreign_code.emplace(name);
   }

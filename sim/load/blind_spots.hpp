@@ -8,10 +8,10 @@
 
 namespace shmcheck::sim {
 
-/// Adds a sentence to `assumptions` for each kind of such parts that `programs` have.
+/// Adds a sentence to `assumptions` for each kind of uninstrumented code in `programs`.
 void add_blind_spots(const Programs& programs, std::vector<std::string>& assumptions);
 
-/// Whether they have no such parts, and no code of the compiled C++ library at all.
+/// Whether every access reaches a hook, which also rules out any code of the compiled C++ library.
 bool is_wholly_instrumented(const Programs& programs);
 
 }  // namespace shmcheck::sim

@@ -13,10 +13,10 @@ namespace {
 
 using layout::pointer;
 
-/// After the last segment comes a page of far jumps, within reach of the code's near ones.
+/// Veneers are far jumps to models. They fill a page after the last segment, in reach of a near jump.
 std::uint64_t veneers_of(const Program& program) { return layout::round_up(program.end, page_bytes); }
 
-/// Functions of the static C++ library that have a model, because their own code is not instrumented.
+/// Whether a model may replace this function of the statically linked, uninstrumented C++ library.
 bool may_be_redirected(std::string_view name) { return name.starts_with("_Z") || name.starts_with("__cxa_"); }
 
 }  // namespace
@@ -65,7 +65,7 @@ std::uint64_t Image::resolve(std::uint32_t symbol, GateTable& gates) {
     }
     return gates.entry_for(*import);
   }
-  // The linker gives a type to whatever it found in a library.
+  // A weak symbol without a type was found in no library at link time, so its address is null.
   if (ELF64_ST_BIND(entry.st_info) == STB_WEAK && ELF64_ST_TYPE(entry.st_info) == STT_NOTYPE) return 0;
   trapped_.push_back(name);
   return layout::traps + (trapped_.size() - 1) * page_bytes;

@@ -1,5 +1,4 @@
-// One process's copy of a program. We load it ourselves, not by dlopen, so that its address is
-// fixed, its imports are ours to bind, and its constructors run inside the simulation.
+// One process's copy of a program. We avoid dlopen, to control its address, imports and constructors.
 #pragma once
 
 #include <cstdint>

@@ -14,7 +14,7 @@ struct Import {
     Model,
     /// A model that takes arguments on the stack.
     WideModel,
-    /// A model of a small access to its first argument, skipped where no other thread can look.
+    /// The hook of a plain or volatile access. The gate skips it for an address on a private stack.
     AccessHook,
     Host,
     ProcessDatum,
@@ -46,7 +46,6 @@ class Imports {
     model(name, +lambda);
   }
 
-  /// The same function under several names.
   template <class Function>
   void model(std::initializer_list<std::string_view> names, Function function) {
     for (const std::string_view name : names) model(name, function);
@@ -57,13 +56,13 @@ class Imports {
     add(name, {Import::Kind::AccessHook, address_of(function)});
   }
 
-  /// The host's own function or constant. It keeps no state and touches no memory that could be shared.
+  /// Binds to the host's own function or constant, which must keep no state and touch no shared memory.
   template <class T>
   void host(std::string_view name, T* function_or_constant) {
     add(name, {Import::Kind::Host, address_of(function_or_constant)});
   }
 
-  /// A variable of the C library, such as `environ`. It is a `ProcessLocal`.
+  /// Binds a variable of the C library, such as `environ`, to a `ProcessLocal`.
   template <class Local>
   void datum(std::string_view name, const Local& variable) {
     add(name, {Import::Kind::ProcessDatum, variable.offset()});

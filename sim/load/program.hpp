@@ -16,7 +16,7 @@
 
 namespace shmcheck::sim {
 
-/// All addresses are the file's.
+/// All addresses are link-time ones, without the load bias.
 class Program {
  public:
   /// Throws `std::runtime_error` with one line for the user.
@@ -25,21 +25,18 @@ class Program {
   const Elf64_Sym& symbol(std::uint32_t index) const;
   std::string_view symbol_name(std::uint32_t index) const;
 
-  /// The rest of each string in the loaded part of the file that has `prefix`.
+  /// For each occurrence of `prefix` in the loaded segments, the rest of that C string.
   std::vector<std::string_view> texts_after(std::string_view prefix) const;
 
-  /// The hidden instruction at `address`, if any.
   const HiddenInstruction* hidden_at(std::uint64_t address) const;
 
-  /// Made on first use.
   const Liveness& liveness() const;
 
   std::string path;
   ElfFile file;
   std::string build_id;
-  /// Of `main`.
+  /// The address of `main`.
   std::uint64_t entry = 0;
-  /// Where the last segment ends.
   std::uint64_t end = 0;
   AddressRange code;
   AddressRange writable;
@@ -55,10 +52,9 @@ class Program {
   std::vector<ElfFile::Symbol> functions;
   std::vector<ElfFile::Symbol> variables;
   std::vector<HiddenInstruction> hidden;
-  /// Whether it imports a call that sends signals.
+  /// Whether the program imports `kill`.
   bool can_kill = false;
-  /// Whether it imports a call, or spells a path, that could tell a zombie from a process that has been
-  /// reaped.
+  /// Whether the program has an import or a /proc path that could tell a zombie from a reaped process.
   bool can_observe_reaping = false;
 
  private:
@@ -78,7 +74,7 @@ class Program {
 /// One for each command of a job.
 using Programs = std::vector<std::shared_ptr<const Program>>;
 
-/// Also checks the job's sizes. Throws `std::runtime_error` with one line for the user.
+/// Reads each command's program and validates the job. Throws `std::runtime_error` with one line.
 Programs read_programs(const model::Job& job);
 
 }  // namespace shmcheck::sim

@@ -1,4 +1,4 @@
-// The state of each 16 bytes of a heap.
+// The allocation state of each granule (16 bytes) of a heap.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,7 @@
 
 namespace shmcheck::sim {
 
-/// From 1 to `Whole`: that many of its bytes are in a live block.
+/// A value from 1 to `Whole` is the number of the granule's bytes that are in a live block.
 enum Granule : std::uint8_t { Outside = 0, Whole = granule_bytes, LiveHeader, FreedHeader, Freed };
 
 inline Granule& granule_at(std::uint64_t heap_address) {

@@ -1,5 +1,4 @@
-// The host's mappings behind the simulated ones. They are kept between executions, so that the steady state
-// needs no system call.
+// The host's mappings behind the simulated ones, kept between executions to save system calls.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +17,7 @@ class HostMemory {
 
   enum class Backed : std::uint8_t { AsBefore, Anew, Refused };
 
-  /// Puts zeros behind a range that is a slot's or is reserved, or else `file` from `offset` on.
+  /// Maps `file` from `offset` on, or zeros if there is no file. `range` is in a slot or is reserved.
   Backed back(AddressRange range, int file = -1, std::uint64_t offset = 0);
 
   /// Takes addresses that belong to no slot. False if the host process is using some of them.
@@ -32,7 +31,7 @@ class HostMemory {
     std::uint64_t offset;
   };
 
-  /// Both are sorted.
+  /// Both lists are sorted by address.
   std::vector<Backing> backings_;
   std::vector<AddressRange> reserved_;
 };

@@ -67,9 +67,9 @@ constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) {
   return (value + unit - 1) & ~(unit - 1);
 }
 
-/// Slots are a power of two apart, so without this all stacks and heaps would share cache sets.
+/// An offset for the slot's stack and heap. Slots are a power of two apart, and would share cache sets.
 constexpr std::uint64_t colour(ThreadId slot) { return std::uint64_t{slot % 8} * 448; }
-/// Room for a call to read arguments that it was not given.
+/// Room above the stack: a wide model's gate copies more stack arguments than the caller may have passed.
 inline constexpr std::uint64_t stack_slack = 2 * kib;
 constexpr std::uint64_t stack_top(ThreadId slot) {
   return slot_address(slot) + stack.end() - stack_slack - colour(slot);

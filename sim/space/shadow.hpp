@@ -1,5 +1,5 @@
-// What the engine knows about each word that several threads can reach: who has accessed it, and
-// which locations of the graph are in it. Words are named by `byte_identity`.
+// Shadow memory: for each word that several threads can reach, its access history for race checks and
+// the graph locations in it. Words are named by `byte_identity`.
 #pragma once
 
 #include <array>
@@ -13,24 +13,22 @@
 
 namespace shmcheck::sim {
 
-/// Only pointed to here.
 struct Cell;
 
 class Shadow {
  public:
   static constexpr std::uint64_t word_bytes = 8;
 
-  /// For the next execution.
   void clear();
   void save(UndoLog& log);
   std::size_t used_bytes() const {
     return chunks_.size() * sizeof(Chunk) + buckets_.size() * sizeof(std::uint32_t) + accesses.used_bytes();
   }
 
-  /// Of the word that holds this byte. The reference lasts until the next call.
+  /// The access history of the word that holds this byte. The next call invalidates the reference.
   std::uint32_t& history(std::uint64_t identity) { return word(identity).history; }
 
-  /// The cell of the atomic of `size` bytes that starts at this byte, null at first. Lasts as above.
+  /// The cell of the `size`-byte atomic at this byte, null at first. The next call invalidates the reference.
   Cell*& cell(std::uint64_t identity, std::uint8_t size);
 
   /// Visits the words that a range touches, each with its `history`.

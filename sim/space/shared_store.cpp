@@ -41,7 +41,7 @@ std::uint64_t SharedStore::bytes_to_save() {
   return bytes;
 }
 
-// What was saved is put back after this.
+// Zeroes what the undo log will not overwrite; the log restores the saved bytes after this call.
 void SharedStore::rewind(std::span<const Extent> earlier) {
   for (std::size_t extent = 0; extent < extents_in_use_; ++extent) {
     const Extent before = extent < earlier.size() ? earlier[extent] : Extent{extents_[extent].bytes};
@@ -90,7 +90,7 @@ void SharedStore::for_each_data(std::size_t extent, std::uint64_t from,
   errno = saved_errno;
 }
 
-// Pages that stay cost no faults in the next execution, but must be zeroed after each.
+// Zeroing a page in place spares the next execution a page fault, but takes time, so the amount is limited.
 void SharedStore::zero(std::size_t extent, std::uint64_t from) {
   std::uint64_t bytes_to_keep = 64 * layout::mib;
   for_each_data(extent, from, [&](std::span<std::byte> data) {

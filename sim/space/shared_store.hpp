@@ -18,28 +18,27 @@ class SharedStore {
   SharedStore(const SharedStore&) = delete;
   SharedStore& operator=(const SharedStore&) = delete;
 
-  /// For the next execution.
   void clear() { rewind({}); }
   void save(UndoLog& log);
-  /// About how many `save` would copy.
+  /// About how many bytes `save` would copy.
   std::uint64_t bytes_to_save();
 
   static constexpr std::uint32_t most_extents = 1024;
   bool is_full() const { return extents_in_use_ == most_extents; }
-  /// For one object; `model::none` if the host cannot map it.
+  /// Returns a new extent for one shared object, or `model::none` if the host cannot map it.
   std::uint32_t add_extent();
   /// The bytes below `end` may be written from now on.
   void use(std::uint32_t extent, std::uint64_t end);
 
   int file() const { return file_; }
   static std::uint64_t file_offset(std::uint32_t extent) { return extent * max_object_bytes; }
-  /// The simulator's own view.
+  /// The extent in the simulator's own mapping, as opposed to a program's.
   std::byte* bytes(std::uint32_t extent) const { return extents_[extent].bytes; }
 
-  /// Zeroes the object from `size` on, and counts that.
+  /// Truncates: zeroes the object from `size` on. `cuts` counts these calls.
   void cut(std::uint32_t extent, std::uint64_t size);
   std::uint32_t cuts(std::uint32_t extent) const { return extents_[extent].cuts; }
-  /// How many bytes from the start no cut has reached.
+  /// The length of the prefix that no `cut` has touched.
   std::uint64_t uncut_bytes(std::uint32_t extent) const { return extents_[extent].uncut_bytes; }
   std::uint64_t used_bytes(std::uint32_t extent) const { return extents_[extent].used_bytes; }
 

@@ -1,5 +1,4 @@
-// The host memory of one slot of the address space. It is kept between executions, so that the
-// steady state needs no system call.
+// The host memory of one slot of the address space, kept between executions to save system calls.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +16,6 @@ class Slot {
  public:
   explicit Slot(ThreadId id);
 
-  /// For the next execution.
   void reset() { rewind(empty()); }
   /// Saves how much has been handed out, not the contents.
   void save(UndoLog& log) {
