@@ -1,4 +1,4 @@
-// Runs the pointer analysis over all paths of a function until nothing changes, then settles escapes.
+// A forward data-flow analysis of pointers, run to a fixed point; then escapes are resolved.
 #include "shmcheck/sim/arch/flow_builder.hpp"
 
 #include <set>
@@ -83,8 +83,8 @@ class FlowBuilder {
     return true;
   }
 
-  /// -fstack-clash-protection takes a large frame a page at a time, touching each, perhaps in a loop that
-  /// runs until rsp equals r11. True if `instruction` took such a page.
+  /// -fstack-clash-protection allocates a large frame a page at a time and touches each, perhaps in a loop
+  /// until rsp equals r11. True if `instruction` allocates such a page.
   bool skip_stack_probe(const Instruction& instruction, StepBuilder& builder) const {
     constexpr std::uint64_t page_bytes = 4096;
     if (instruction.info.mnemonic != ZYDIS_MNEMONIC_SUB || !instruction.has_register(0, ZYDIS_REGISTER_RSP) ||
@@ -134,7 +134,7 @@ class FlowBuilder {
       builder.step.next = code_.switch_targets(instruction.address, value.number);
       return !builder.step.next.empty();
     }
-    // With a frame pointer, no frame means that the epilogue has run: this is a tail call.
+    // With the frame gone this is a tail call. An indirect jump is taken for one only if rbp was saved.
     const bool is_direct = target || instruction.static_address(0);
     if (builder.state.stack_pointer() != return_address_place || (!is_direct && flow_.saved[Rbp].empty()))
       return false;
@@ -214,7 +214,7 @@ class FlowBuilder {
       for (const Places places : reach_of(effects.read_through)) step.uses.push_back(places);
       for (const Places places : reach_of(effects.formed)) step.changes.push_back(places);
     }
-    // A pointer is lost from sight if its own slot can be read or changed through another.
+    // A pointer escapes if the stack slot that holds it is reachable through another pointer.
     for (Targets before = ~captured; before != captured;) {
       before = captured;
       std::vector<Places> exposed = reach_of(captured | followed);
@@ -236,7 +236,7 @@ class FlowBuilder {
   FunctionFlow flow_;
   std::vector<Place> roots_;
   std::optional<FrameLayout> layout_;
-  /// Before each instruction.
+  /// The state before each instruction, by address.
   std::map<std::uint64_t, PointerState> states_;
   std::map<std::uint64_t, PointerEffects> effects_;
   std::set<std::uint64_t> pending_;

@@ -1,4 +1,3 @@
-// Reads the extents of a function's variables, and bounds what a pointer to one of them reaches.
 #include "shmcheck/sim/arch/frame_layout.hpp"
 
 #include <dwarf.h>
@@ -98,7 +97,7 @@ void FrameLayout::add_reach(Place root, std::vector<Places>& reach) const {
   if (!is_named) reach.push_back(is_optimised ? whole_frame : gap);
   if (!is_named || !is_optimised) return;
 
-  // An optimiser may fold an index into the address, so that it lies outside the array that it serves.
+  // An optimiser may fold an index into the base address, which then lies outside the array that it indexes.
   add_arrays(reach);
   Place unnamed_from = lowest_place;
   for (const Variable& variable : variables) {

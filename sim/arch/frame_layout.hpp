@@ -20,7 +20,7 @@ struct FrameLayout {
   std::vector<Variable> variables;
   bool is_optimised = false;
 
-  /// Adds what a pointer may reach that the code formed as the address of `root`.
+  /// Adds the bytes that a pointer derived from the address of `root` may reach.
   void add_reach(Place root, std::vector<Places>& reach) const;
   void add_arrays(std::vector<Places>& reach) const;
 };

@@ -20,26 +20,26 @@ struct FunctionFlow;
 struct Copy {
   Places from;
   Places to;
-  /// Otherwise each byte of `to` may depend on each of `from`.
+  /// Byte n of `from` goes to byte n of `to`. Otherwise each byte of `to` may depend on each of `from`.
   bool is_bytewise = false;
 };
 
 struct Call {
   /// Where rsp points before the call.
   Place stack_pointer = 0;
-  /// If the program's own function is called, and its flow is known.
+  /// Null unless the callee is the program's own function and its flow is known.
   const FunctionFlow* callee = nullptr;
   bool may_throw = false;
   /// The callee-saved registers that still hold what the function was entered with.
   GprSet untouched;
 };
 
-/// One instruction.
+/// The effect of one instruction.
 struct Step {
-  /// What decides a branch or an address, or goes where the analysis cannot follow.
+  /// The bytes that decide a branch or an address, or go where the analysis cannot follow.
   std::vector<Places> uses;
   std::vector<Copy> copies;
-  /// What loses its old value for certain.
+  /// The bytes that are certain to lose their old value.
   std::vector<Places> overwrites;
   /// The stack bytes that may change here, or later through an address that is formed here.
   std::vector<Places> changes;
@@ -51,7 +51,6 @@ struct Step {
 
 struct FunctionFlow {
   std::uint64_t entry = 0;
-  /// By address.
   std::map<std::uint64_t, Step> steps;
   /// The addresses of the calls, by their return addresses.
   std::map<std::uint64_t, std::uint64_t> calls;
@@ -60,13 +59,13 @@ struct FunctionFlow {
   /// Where the function pushed its caller's value of each register.
   std::array<Places, gpr_count> saved;
 
-  // What a caller must know. The sets are of the registers on entry.
+  // The summary for callers. Each GprSet names pointers by the register that held them on entry.
 
   bool returns = false;
   bool uses_stack_arguments = false;
   /// Pointers that may be kept beyond the call.
   GprSet captured;
-  /// Pointers that may be followed.
+  /// Pointers that may be dereferenced.
   GprSet followed;
   /// For each caller-saved register, the pointers that it may hold afterwards.
   std::array<GprSet, gpr_count> returned;

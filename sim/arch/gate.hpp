@@ -1,5 +1,4 @@
-// The crossings between the program and the engine. Each has a stack of its own, so that the
-// program's stack depends on the program alone and can be compared, copied or overflowed.
+// Switches between the program's stack and the engine's, so that the program's depends on the program alone.
 #pragma once
 
 #include <array>
@@ -10,14 +9,14 @@
 
 namespace shmcheck::sim {
 
-/// One thread's side of the crossings. gate.S knows the offsets.
+/// One thread's state for switching stacks. gate.S has the offsets of these members.
 struct Gate {
-  /// The program's, as of its latest call into the engine.
+  /// The program's registers at its latest call into the engine.
   model::Registers registers;
   std::uint64_t engine_rsp = 0;
   std::uint64_t lowest_rsp = 0;
   void (*on_return)(int) = nullptr;
-  /// Accesses here need no check: it is the stack of a process's only thread.
+  /// Accesses in this range skip their hook: it is the stack of a process's only thread.
   std::uint64_t private_begin = 0;
   std::uint64_t private_bytes = 0;
   /// Counts the calls of models and the accesses outside the thread's own stack.
@@ -32,13 +31,13 @@ struct AsideFrame {
 };
 
 extern "C" {
-/// The running thread's.
+/// The running thread's gate.
 extern Gate* shmcheck_gate;
 
-/// Calls `function` below the program's frames.
+/// Calls `function` on the program's stack, below its current frames.
 std::uint64_t shmcheck_call_program(std::uint64_t first, std::uint64_t second, std::uint64_t third,
                                     const void* function);
-/// The same, but the result goes to `Gate::on_return`. No engine frame is needed afterwards.
+/// As `shmcheck_call_program`, but passes the result to `Gate::on_return` and needs no engine frame.
 [[noreturn]] void shmcheck_start_program(std::uint64_t first, std::uint64_t second, std::uint64_t third,
                                          const void* function);
 /// Returns 0 from the call that `Gate::registers` describes.
@@ -49,8 +48,7 @@ void shmcheck_call_aside(std::uint64_t* frames, std::uint64_t aside, void (*func
 /// A breakpoint that looks to a debugger as if the program had called it.
 void shmcheck_failure(const model::Registers* registers);
 
-// Each calls the model whose address is in r11: a usual one, one with arguments on the stack, and the hook of
-// an access.
+// Each calls the model in r11: for an `Import::Kind` of Model, WideModel and AccessHook respectively.
 void shmcheck_enter();
 void shmcheck_enter_wide();
 void shmcheck_enter_access();

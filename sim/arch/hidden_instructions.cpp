@@ -1,4 +1,3 @@
-// Decodes the user's code from end to end and picks out what the hooks cannot see.
 #include "shmcheck/sim/arch/hidden_instructions.hpp"
 
 #include <algorithm>
@@ -94,7 +93,7 @@ std::vector<HiddenInstruction> find_hidden_instructions(const std::string& progr
   std::vector<HiddenInstruction> found;
   std::uint64_t scanned_to = 0;
   for (const AddressRange range : ranges) {
-    // Every unit that uses an inline function claims its one copy.
+    // Ranges overlap: every unit that uses an inline function lists its one copy.
     if (range.end <= scanned_to) continue;
     scan(file, {std::max(range.begin, scanned_to), range.end}, found);
     scanned_to = range.end;

@@ -8,7 +8,7 @@
 namespace shmcheck::sim {
 
 struct HiddenInstruction {
-  /// In the file.
+  /// Without the load bias.
   std::uint64_t address = 0;
   std::uint8_t length = 0;
   /// A full fence and nothing else: `mfence`, or a locked addition or `or` of 0 to the stack.

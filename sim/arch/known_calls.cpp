@@ -1,4 +1,4 @@
-// The table of calls. One that is missing costs only precision: it is taken to keep and read everything.
+// A call that the table lacks costs only precision: it is assumed to keep and read all its pointers.
 #include "shmcheck/sim/arch/known_calls.hpp"
 
 #include <charconv>
@@ -9,7 +9,7 @@ namespace {
 
 constexpr KnownCall ends_process(std::string_view arguments) { return {arguments, false, false}; }
 constexpr KnownCall unwinds(std::string_view arguments) { return {arguments, false, true}; }
-/// A cancelled thread unwinds from here.
+/// A cancellation point, from which a cancelled thread unwinds.
 constexpr KnownCall waits(std::string_view arguments) { return {arguments, true, true}; }
 
 constexpr std::pair<std::string_view, KnownCall> library_calls[] = {

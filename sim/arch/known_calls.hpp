@@ -22,7 +22,7 @@ struct KnownCall {
 
 std::optional<KnownCall> known_call(std::string_view name);
 
-/// As `setjmp` does, so that the caller goes on along a path that its code does not show.
+/// True for `setjmp` and its kin, whose caller continues along a path that its code does not show.
 bool may_return_twice(std::string_view name);
 
 }  // namespace shmcheck::sim::machine

@@ -1,4 +1,3 @@
-// Unwinds a stopped thread, follows a value from frame to frame, and remembers the answers.
 #include "shmcheck/sim/arch/liveness.hpp"
 
 #include <cstring>
@@ -23,17 +22,17 @@ struct Frame {
   const FunctionFlow* flow = nullptr;
   /// The address in the file of the call that is under way.
   std::uint64_t call = 0;
-  /// The address of the place 0.
+  /// The run-time address of `Place` 0, just above the frame's return address.
   std::uint64_t top = 0;
 };
 
 struct Stop {
   /// Innermost first, as far as they can be followed.
   std::vector<Frame> frames;
-  /// The last frame returns out of the program, not into a function that cannot be followed.
+  /// The outermost frame returns to the engine, not into a function that cannot be analysed.
   bool is_complete = false;
   std::array<Answer, gpr_count> registers{};
-  /// From rsp up.
+  /// The cached answer for each stack byte, from rsp up.
   std::vector<Answer> bytes;
 };
 
@@ -49,7 +48,7 @@ std::optional<Gpr> gpr_of(std::uint64_t model::Registers::*member) {
 
 }  // namespace
 
-/// What does not depend on where the program is loaded.
+/// The state that does not depend on the load address.
 struct Liveness::Shared {
   Shared(AddressRange code_in_file, std::vector<AddressRange> functions, ImportAt import_at,
          const std::string& path)
@@ -89,7 +88,7 @@ class Liveness::Analysis {
       }
       places = std::move(exits);
     }
-    // Only its result outlives a thread.
+    // Once the thread's outermost function has returned, only rax, its result, is live.
     return std::ranges::any_of(
         places, [&stop](Place place) { return !stop.is_complete || register_at(place) == Rax; });
   }
@@ -108,7 +107,7 @@ class Liveness::Analysis {
   }
 
  private:
-  /// A cold part is known only as some of the paths of the function that it was split from.
+  /// Null in a `.cold` part, which is analysed only as part of the function that it was split from.
   const FunctionFlow* flow_around(std::uint64_t address) {
     const AddressRange function = program_.function_around(address);
     if (!function.contains(address) || is_cold_part(program_.name_at(function.begin))) return nullptr;

@@ -27,7 +27,7 @@ class Liveness {
   Liveness& operator=(Liveness&&) noexcept;
   ~Liveness();
 
-  /// For a copy of the program at other addresses. What either finds out about the code, both know.
+  /// For a copy of the program loaded at `load_bias`. All copies share their cached results.
   Liveness loaded_at(std::uint64_t load_bias) const;
 
   /// The thread is stopped in a call, with its stack readable in [at.rsp, stack_top).

@@ -1,4 +1,3 @@
-// The lattice of the pointer analysis: loads, stores and joins.
 #include "shmcheck/sim/arch/pointer_state.hpp"
 
 namespace shmcheck::sim::machine {

@@ -24,7 +24,7 @@ struct Value {
     Other,
     /// `number` itself, which may be a length.
     Constant,
-    /// The address of the place `number`. Only rsp and the frame pointer are such with no targets.
+    /// The address of the place `number`. Only in rsp and the frame pointer does it have no `targets`.
     Frame,
     /// The address `number` in the file.
     Static,
@@ -45,7 +45,7 @@ Value join(const Value& first, const Value& second);
 class PointerState {
  public:
   std::array<Value, gpr_count> registers;
-  /// As in Call.
+  /// See `Call::untouched`.
   GprSet untouched;
   /// The bytes from rsp up to here may have been written as arguments of the next call.
   Place arguments_end = lowest_place;
@@ -66,7 +66,7 @@ class PointerState {
     bool operator==(const Slot&) const = default;
   };
 
-  /// Only those with a value worth knowing. They may overlap.
+  /// Only the slots about whose value something is known. They may overlap.
   std::vector<Slot> slots_;
 };
 

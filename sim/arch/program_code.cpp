@@ -1,4 +1,3 @@
-// Finds functions, callees and the targets of jump tables in a program's file.
 #include "shmcheck/sim/arch/program_code.hpp"
 
 #include <cstring>

@@ -25,7 +25,7 @@ class ProgramCode {
   [[nodiscard]] std::optional<Instruction> instruction_at(std::uint64_t address) const;
   /// Empty if no function holds the address.
   [[nodiscard]] AddressRange function_around(std::uint64_t address) const;
-  /// Of the function that starts at an address; empty if none does.
+  /// The name of the function that starts at `address`; empty if none does.
   [[nodiscard]] std::string_view name_at(std::uint64_t address) const;
   /// The function that a call or jump goes to, also through the PLT or GOT; empty if it is not known.
   [[nodiscard]] std::string_view callee_name(const Instruction& instruction) const;
@@ -43,7 +43,7 @@ class ProgramCode {
   std::vector<ElfFile::Symbol> symbols_ = file_.functions();
   std::vector<AddressRange> functions_;
   ImportAt import_at_;
-  /// By depth too, so that no answer depends on the questions before it.
+  /// By entry and depth, so that a result does not depend on the order of the queries.
   std::map<std::pair<std::uint64_t, int>, std::optional<FunctionFlow>> flows_;
 };
 

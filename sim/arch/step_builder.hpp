@@ -14,11 +14,11 @@ namespace shmcheck::sim::machine {
 /// Empty unless it is a general-purpose register or part of one.
 Places register_bytes(ZydisRegister reg);
 
-/// What an instruction does with pointers. It becomes places once the whole function is known.
+/// What an instruction does with pointers. Targets are resolved to places after the whole function is seen.
 struct PointerEffects {
   Targets formed;
   Targets captured;
-  /// Followed to bytes that are not known exactly, to read or to write.
+  /// Dereferenced, to read or write, at an offset that is not known exactly.
   Targets followed;
   Targets read_through;
   /// Pointers put in the frame. They escape if another pointer reaches their slot.
@@ -37,7 +37,7 @@ class StepBuilder {
 
   /// For all but calls, returns and unconditional jumps.
   void execute(const Instruction& instruction);
-  /// The operand of an indirect call or jump.
+  /// Reads the operand of an indirect call or jump, and marks it as used.
   Value use(const ZydisDecodedOperand& operand);
 
   void call_known(const KnownCall& known);

@@ -1,4 +1,4 @@
-// StepBuilder's instructions. Moves and integer arithmetic pass values on; all else uses what it reads.
+// StepBuilder's instructions. Moves and integer arithmetic propagate values; the rest use what they read.
 #include "shmcheck/sim/arch/step_builder.hpp"
 
 namespace shmcheck::sim::machine {
@@ -30,7 +30,7 @@ bool sets_all_flags(ZydisMnemonic mnemonic) {
   return std::ranges::count(all, mnemonic) != 0;
 }
 
-/// Those that cannot fault on a value, as a division can.
+/// Only instructions that cannot trap on a value, so no division.
 bool is_arithmetic(const ZydisDecodedInstruction& info) {
   constexpr std::array others{ZYDIS_MNEMONIC_INC,  ZYDIS_MNEMONIC_DEC,   ZYDIS_MNEMONIC_NOT,
                               ZYDIS_MNEMONIC_SHL,  ZYDIS_MNEMONIC_SHR,   ZYDIS_MNEMONIC_SAR,

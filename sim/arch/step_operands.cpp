@@ -25,7 +25,7 @@ Targets StepBuilder::root_at(Place place) {
   return target.set(first_root_target + index);
 }
 
-/// Gives an address that comes straight from rsp or the frame pointer its root.
+/// Adds a root to the targets of an address that is computed directly from rsp or the frame pointer.
 Value StepBuilder::formed(Value address) {
   if (address.kind != Value::Kind::Frame || (address.targets & ~Targets().set(outgoing_target)).any())
     return address;
@@ -135,9 +135,9 @@ void StepBuilder::pass_stack_arguments() {
   step.uses.push_back(arguments);
   step.changes.push_back(arguments);
   effects.captured |= state.load(arguments).targets;
-  // The callee may overwrite them, so they cannot serve another call.
+  // The callee may overwrite its stack arguments, so they cannot serve another call.
   state.arguments_end = lowest_place;
-  // A tail call hands on the function's own.
+  // A tail call passes on the function's own stack arguments.
   flow_.uses_stack_arguments |= state.stack_pointer() == return_address_place;
 }
 

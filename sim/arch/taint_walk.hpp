@@ -13,7 +13,7 @@ namespace shmcheck::sim::machine {
 /// What becomes of a byte's value within a function.
 struct Fate {
   bool matters = false;
-  /// Otherwise, the registers' bytes in which it may reach the caller.
+  /// Unless it `matters`: the register bytes in which the value may reach the caller.
   std::set<Place> exits;
 };
 

@@ -63,7 +63,7 @@ model::Report search(const model::Job& job, sim::CheckOptions options) {
   return report;
 }
 
-/// With the names that keep this shard's files apart from the others'.
+/// The result paths, made distinct for each shard where shards would otherwise overwrite each other.
 ResultPaths result_paths(const CheckRequest& request, const model::Job& job) {
   ResultPaths paths = request.results;
   const std::optional<model::Shard>& shard = request.options.shard;
@@ -71,7 +71,7 @@ ResultPaths result_paths(const CheckRequest& request, const model::Job& job) {
     for (std::string* path : {&paths.report, &paths.junit, &paths.trace})
       *path = path_of_shard(*path, *shard);
   }
-  // Without its report, a shard is of no use.
+  // A shard always writes a report, because `shmcheck merge` needs it.
   if (shard && paths.report.empty())
     paths.report = default_path(job.commands.front().program, fmt::format(".report.{}.json", shard->index));
   return paths;
@@ -120,7 +120,7 @@ int execute(const CheckRequest& request) {
   std::vector<std::string> inputs = request.suppression_paths;
   for (const Program& program : request.programs) inputs.push_back(program.command.program);
   check_outputs(paths, inputs);
-  // Before the search, during which the program may be rebuilt.
+  // Read the build ids before the search, during which the program may be rebuilt.
   const auto settings =
       request.options.shard ? shard_settings(job, request.options) : decltype(model::Summary::settings)();
 

@@ -24,13 +24,12 @@ std::string default_path(const std::string& program, const std::string& ending);
 
 std::string without_extension(const std::string& path);
 
-/// With `suffix` before the extension.
+/// `path` with `suffix` inserted before the extension.
 std::string with_suffix(const std::string& path, const std::string& suffix);
 
-/// Such as a terminal, a pipe or /dev/null.
+/// Whether `path` exists and is neither a regular file nor a folder: a terminal, a pipe or /dev/null.
 bool is_device(const std::string& path);
 
-/// The picture that goes with a trace.
 std::string picture_path(const std::string& trace_path);
 
 std::string own_executable();

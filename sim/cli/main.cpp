@@ -50,7 +50,7 @@ void complain(std::string message) {
 
 int main(int argc, char** argv) {
   std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
-  // Build tools want a compiler of one word.
+  // `shmcheck-cc` means `shmcheck cc`, for build tools that want the compiler as one word.
   for (const std::string command : {"cc", "c++"}) {
     if (argc > 0 && std::string_view(argv[0]).ends_with("shmcheck-" + command))
       words.insert(words.begin(), command);

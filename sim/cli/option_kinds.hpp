@@ -69,7 +69,7 @@ void add_enum(CLI::App& app, const std::string& name, Enum& target, const std::s
       [=, &target](const std::string& text) { target = to_enum<Enum>(name, text); });
 }
 
-/// Unlike CLI11's own flags, it keeps a value from an earlier part of `A : B`.
+/// Unlike a CLI11 flag, a switch keeps the value set in an earlier part of `A : B`.
 inline void add_switch(CLI::App& app, const std::string& name, bool& target, bool value,
                        const std::string& help) {
   app.add_flag_callback(

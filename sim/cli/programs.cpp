@@ -27,7 +27,7 @@ std::string build(const Program& program, sim::Language language, World world) {
   const fs::path source = program.command.program;
   sim::Compilation compilation{
       .language = language, .arguments = program.build_flags, .native = world == World::Real};
-  // Reports name it as the user did, unless the compiler would take that for a response file.
+  // Keep the user's spelling for reports, unless the compiler would take a leading @ for a response file.
   compilation.arguments.push_back(source.native().starts_with('@') ? "." / source : source);
 
   // Each way to build a source has its own folder, so that an earlier trace keeps its program.
@@ -58,7 +58,7 @@ std::string prepare(const Program& program, World world) {
     require_readable(path);
     return fs::canonical(path);
   }
-  // Linux would start it, and it would crash. A name without a slash is left to the launcher's search.
+  // Linux would start such a program, and it would crash. A name without a slash is left to the launcher.
   if (path.find('/') != std::string::npos && sim::has_program_mark(path)) {
     throw std::runtime_error(path +
                              " was built for the simulator: use `shmcheck check`, or build it with --native");

@@ -16,7 +16,7 @@
 namespace shmcheck::cli {
 namespace {
 
-/// One argument of a gdb command.
+/// Quotes `text` as one argument of a gdb command.
 std::string gdb_quoted(const std::string& text) {
   std::string quoted = "\"";
   for (const char letter : text) {
@@ -29,7 +29,7 @@ std::string gdb_quoted(const std::string& text) {
 [[noreturn]] void become_gdb(const ReplayRequest& request, const model::Job& job) {
   std::vector<std::string> gdb{"gdb", "--quiet"};
   const auto run_at_start = [&](const std::string& command) { gdb.insert(gdb.end(), {"-ex", command}); };
-  // The simulator's own timer.
+  // SIGVTALRM is the simulator's timer for detecting hangs.
   run_at_start("handle SIGVTALRM nostop noprint pass");
   // The simulator loads the programs itself, so gdb does not hear of them.
   std::uint32_t rank = 0;

@@ -1,4 +1,4 @@
-// The command line's grammar. docs/options.md describes it.
+// The command line's grammar, which docs/options.md describes.
 #include "shmcheck/sim/cli/request.hpp"
 
 #include <fmt/format.h>

@@ -17,11 +17,11 @@ namespace shmcheck::cli {
 struct Program {
   /// Its `program` may be a source file.
   model::Command command;
-  /// The `-D` and `-I` flags to build it with, if so.
+  /// The `-D` and `-I` flags for building a source file.
   std::vector<std::string> build_flags;
 };
 
-/// A path is empty if that file is not wanted, or for the trace, if it goes to its usual place.
+/// An empty `report` or `junit` is not written; an empty `trace` goes to the default path.
 struct ResultPaths {
   std::string report;
   std::string junit;
@@ -30,14 +30,14 @@ struct ResultPaths {
 
 struct CheckRequest {
   std::vector<Program> programs;
-  /// All but its commands.
+  /// Without `commands`, which are made from `programs`.
   model::Job job;
   sim::CheckOptions options;
   ResultPaths results;
   std::optional<model::Verdict> required;
   std::vector<std::string> suppression_paths;
   bool draws = true;
-  /// The shard is the launcher's rank, so other shards have the same command line.
+  /// `--shard auto`: all shards have this same command line, so their result paths need a suffix.
   bool is_launched = false;
 };
 
@@ -68,7 +68,6 @@ struct MergeRequest {
   ResultPaths results;
 };
 
-/// For help or the version.
 struct PrintRequest {
   std::string text;
 };

@@ -10,15 +10,14 @@
 
 namespace shmcheck::cli {
 
-/// Throws unless each file can be written without destroying another or one of `inputs`. Better now than
-/// after an hour's search.
+/// Throws unless each result file is writable, and differs from the others and from `inputs`.
 void check_outputs(const ResultPaths& paths, std::vector<std::string> inputs);
 
 /// Writes the files that were asked for, and returns the exit code. `name` is the test's, for JUnit.
 int deliver(const model::Summary& summary, const std::string& name, const traces::Explanations& explanations,
             const ResultPaths& paths);
 
-/// Such as `server : client`.
+/// The job's name for reports, such as `server : client`.
 std::string name_of(const model::Job& job);
 
 }  // namespace shmcheck::cli

@@ -51,7 +51,7 @@ model::Shard shard_from_launcher() {
       throw std::runtime_error(fmt::format("--shard auto: {}={} and {}={} name no shard", launcher.rank,
                                            *rank, launcher.size, *size));
     }
-    // A launcher of one task may itself be one of many.
+    // A launcher with a single task may itself run under an outer launcher, so keep looking.
     if (shard.count > 1) return shard;
     is_launched = true;
   }
@@ -72,7 +72,7 @@ model::Shard parse_shard(const std::string& text) {
     throw std::runtime_error(fmt::format(
         "--shard must be auto or I/N, with N from 1 to {} and I at most N, not '{}'", most_shards, text));
   }
-  // So that counting from 0 and counting from 1 both cover all.
+  // N/N means shard 0, so that users may count from 0 or from 1.
   return {*index % *count, *count};
 }
 
@@ -85,7 +85,7 @@ std::string path_of_shard(const std::string& path, const model::Shard& shard) {
 }
 
 std::map<std::string, std::string> shard_settings(const model::Job& job, const sim::CheckOptions& options) {
-  // Each machine may keep the same build in a place of its own.
+  // Compare build ids, not paths: each machine may keep the same build elsewhere.
   model::Job anywhere = job;
   const std::vector<std::string> builds = sim::build_ids(job);
   for (std::size_t index = 0; index < builds.size(); ++index)
@@ -94,7 +94,7 @@ std::map<std::string, std::string> shard_settings(const model::Job& job, const s
   settings["version"] = SHMCHECK_VERSION;
   settings["strategy"] = spelling(options.search);
   settings["optional_marks"] = fmt::format("{}", fmt::join(options.optional_marks, ", "));
-  // It numbers the samples. For a search, it is only a bound, which may be raised for one shard.
+  // The budget decides which samples a shard takes. For an exhaustive search it may differ between shards.
   if (options.executions && options.search != sim::Search::Exhaustive)
     settings["executions"] = std::to_string(*options.executions);
   return settings;

@@ -14,7 +14,7 @@ model::Shard parse_shard(const std::string& text);
 /// `report.json` becomes `report.2.json` for shard 2, unless the name already ends in that number.
 std::string path_of_shard(const std::string& path, const model::Shard& shard);
 
-/// By name, all that must be the same in the shards of one check.
+/// The settings, by name, that must be equal in all shards of one check.
 std::map<std::string, std::string> shard_settings(const model::Job& job, const sim::CheckOptions& options);
 
 }  // namespace shmcheck::cli

@@ -1,4 +1,3 @@
-// Reads a GCC or Clang command line, as far as the wrapper must understand it.
 #include "shmcheck/sim/toolchain/arguments.hpp"
 
 #include <algorithm>
@@ -68,7 +67,7 @@ bool is_harmful_to_link(std::string_view linker_option) {
                    {"-s", "-S", "-x", "--strip-all", "--strip-debug", "--discard-all", "-pie", "-no-pie"});
 }
 
-/// These cannot be undone by a later flag. The rest are: see toolchain.cmake.
+/// Options that no later flag can undo. The flags in toolchain.cmake override the other harmful ones.
 bool is_harmful(std::string_view option) {
   return is_one_of(option,
                    {"-s", "-static", "--static", "-static-pie", "-pie", "-no-pie", "-rdynamic",

@@ -18,9 +18,9 @@ struct CompilerArguments {
   /// False if the compiler is to stop at an object file or earlier.
   bool links = true;
   bool shared = false;
-  /// Whether they settle the dialect, so that no default may be added.
+  /// Whether the arguments choose the dialect, so that no default `-std` may be added.
   bool sets_dialect = false;
-  /// Whether they define SHMCHECK_X86_BARRIERS. As a macro, it means nothing to other builds.
+  /// Whether the arguments define SHMCHECK_X86_BARRIERS. It is a macro so that other builds ignore it.
   bool has_x86_barriers = false;
 };
 

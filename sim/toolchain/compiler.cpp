@@ -1,4 +1,3 @@
-// Turns the user's compiler arguments into the command that builds for the simulator or natively.
 #include "shmcheck/sim/toolchain/compiler.hpp"
 
 #include <unistd.h>
@@ -44,13 +43,13 @@ bool fits_plugin(const std::string& home, const std::string& version) {
 
 Words include_flags(const std::string& home) {
   Words flags{"-isystem", home + "/include/shmcheck/impl/include"};
-  // The compiler looks there anyway, and `#include_next` in the C++ library fails if it is named.
+  // The compiler searches /usr/include anyway, and naming it breaks `#include_next` in the C++ library.
   if (home != "/usr") append(flags, {"-isystem", home + "/include"});
   return flags;
 }
 
 Words instrumentation_flags(const std::string& home, const std::string& compiler, bool has_x86_barriers) {
-  // The name tells nothing: `cc` may be either.
+  // Ask the compiler what it is: `cc` may be GCC or Clang.
   const host::MemoryFile output;
   host::run_subprocess({compiler, "--version"}, {{output, STDOUT_FILENO}});
   const std::string version = output.content();

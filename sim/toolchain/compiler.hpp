@@ -13,21 +13,19 @@ enum class Language : std::uint8_t { C, Cxx };
 
 struct Compilation {
   Language language = Language::C;
-  /// The compiler's own arguments.
   std::vector<std::string> arguments;
   /// An ordinary executable with the real runtime, instead of a program for the simulator.
   bool native = false;
   /// If empty: `$SHMCHECK_CC` or `$SHMCHECK_CXX`, or else `cc` or `c++`.
   std::string compiler;
-  /// The folder that holds shmcheck's `lib` and `include`. If empty: the one above the running
-  /// executable's.
+  /// The folder with shmcheck's `lib` and `include`. If empty: the parent of the executable's folder.
   std::string home;
 };
 
 /// The command line that `compile` runs. Throws `std::runtime_error` with one line for the user.
 std::vector<std::string> compiler_command(const Compilation& compilation);
 
-/// Runs the compiler on the caller's standard streams and returns its exit code. Throws likewise.
+/// Runs the compiler on the caller's standard streams; returns its exit code. Throws as `compiler_command`.
 int compile(const Compilation& compilation);
 
 }  // namespace shmcheck::sim

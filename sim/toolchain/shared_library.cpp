@@ -23,7 +23,7 @@ bool is_archive(const std::string& path) {
   return std::getline(std::ifstream(path), line) && line == "!<arch>";
 }
 
-/// Linking the program adds the system's libraries and start files, which libtool names by their paths.
+/// Arguments left to the program's own link: among them system libraries, which libtool names by path.
 bool is_for_linking(const std::string& word) {
   const auto begins = [&](const char* prefix) { return word.starts_with(prefix); };
   const auto prefixes = {"-o", "-l", "-Wl,", "-Xlinker", "-z", "-shared", "--shared", "/usr/lib/", "/lib/"};

@@ -1,5 +1,4 @@
-// The simulator loads one file. So a shared library for it is an archive under the library's name, which the
-// linker tells by its content.
+// The simulator loads one file, so a "shared library" for it is a static archive under the library's name.
 #pragma once
 
 #include <string>
@@ -9,11 +8,11 @@
 
 namespace shmcheck::sim {
 
-/// The arguments that join the library's own code into one object, which still needs a name.
+/// The arguments that link the library's own code into one relocatable object. The caller adds `-o`.
 std::vector<std::string> joining_arguments(const CompilerArguments& arguments);
 
-/// Runs `join`, and archives its object with those of the libraries that this one is linked with: a program
-/// then gets each once, by however many ways it depends on it. Returns an exit code.
+/// Runs `join`, and archives its object with those of the libraries that it depends on, so that a program
+/// links each object once, however many libraries bring it. Returns an exit code.
 int make_shared_library(std::vector<std::string> join, const CompilerArguments& arguments);
 
 }  // namespace shmcheck::sim
