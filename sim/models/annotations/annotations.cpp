@@ -1,4 +1,3 @@
-// Models of the calls in shmcheck.h.
 #include "shmcheck/sim/models/annotations/annotations.hpp"
 
 #include <algorithm>
@@ -19,11 +18,11 @@ ExecutionLocal<Marks> marks;
 
 unsigned choose_number(unsigned count) {
   begin_call("shmcheck_choose", Visibility::Observes, {count});
-  // The search keeps a note of each way that it has yet to take.
+  // The search stores every choice that it has yet to explore, so their number is bounded.
   constexpr unsigned most_ways = 1 << 16;
   if (count == 0 || count > most_ways) unsupported(text("shmcheck_choose among {} numbers", count));
   const unsigned number = choose(count);
-  // Or a loop that makes choices would be taken for a wait, and repeated with the same ones.
+  // Otherwise a loop that makes choices would count as a waiting loop, and repeat the same choices.
   note_private_change();
   describe("({}) = {}", count, number);
   return number;

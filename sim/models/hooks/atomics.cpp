@@ -63,7 +63,7 @@ T update_hook(T* address, T operand, int order) {
 
 template <class T>
 Exchanged compare_exchange(T* address, T expected, T desired, int success, int failure, bool is_weak) {
-  // A weak one needs its events even on private memory, or the turn after a spurious failure is no stutter.
+  // A weak CAS needs events even on private memory, or a retry after a spurious failure is no waiting turn.
   if (is_private(address) && !is_weak) {
     check_write(address, sizeof(T), "compare_exchange");
     const T found = *address;
@@ -92,8 +92,7 @@ void fence_hook(int order) {
   if (order_of(order) != Order::Relaxed) atomic_fence(order_of(order));
 }
 
-// Clang hands atomic structs to libatomic. For other sizes than a word's, that takes a lock which is
-// private to the process.
+// Clang passes atomic structs to libatomic, which for sizes other than a word's takes a process-private lock.
 template <class Action>
 auto with_word_type(std::size_t size, Action action) {
   if (size == 1) return action(std::uint8_t());

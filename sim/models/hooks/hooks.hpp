@@ -5,10 +5,8 @@
 
 namespace shmcheck::sim {
 
-/// Plain and volatile accesses.
 void add_access_hooks(Imports& imports);
 void add_atomic_hooks(Imports& imports);
-/// Thread-locals, and the tables that exceptions unwind by.
 void add_loader_hooks(Imports& imports);
 
 }  // namespace shmcheck::sim

@@ -1,4 +1,4 @@
-// The dynamic loader's services to a running program.
+// The dynamic loader's services to a running program: thread-local addresses and unwind tables.
 #include <dlfcn.h>
 
 #include "shmcheck/sim/api/calls.hpp"
@@ -19,7 +19,7 @@ std::uint64_t thread_local_address(const ThreadLocalIndex* index) {
 }
 
 int find_object(void* address, dl_find_object* result) {
-  // The unwinder cannot cross the engine. A thread's start routine is meant to end there.
+  // The unwinder cannot cross the engine's frames. That is right above a start routine, not above a callback.
   if (!layout::is_in_a_slot(layout::address(address)) && is_in_callback()) {
     unsupported("an exception that leaves a function called back by the C library, as by `std::call_once`,");
   }

@@ -1,4 +1,3 @@
-// Clocks and sleeps, on virtual time.
 #include "shmcheck/sim/models/kernel/clocks.hpp"
 
 #include <sys/syscall.h>

@@ -10,7 +10,7 @@ namespace shmcheck::sim {
 
 void add_clock_imports(Imports& imports);
 
-/// Whether the kernel would accept it: no negative seconds, and nanoseconds below a second.
+/// Whether the kernel would accept `time`: no negative seconds, and nanoseconds below a second.
 bool is_valid(const timespec& time);
 
 /// The length of an interval. Saturates at 0 and at about 292 years, so adding the time never wraps.

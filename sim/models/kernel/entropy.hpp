@@ -1,5 +1,4 @@
-// The kernel's random bytes. Each thread has its own sequence, fixed by the job's seed, so drawing is no
-// event.
+// The kernel's random bytes. Each thread has its own sequence, fixed by the seed, so a draw is no event.
 #pragma once
 
 #include "shmcheck/sim/load/imports.hpp"

@@ -13,14 +13,14 @@ namespace shmcheck::sim {
 
 void add_file_imports(Imports& imports);
 
-// For streams. They behave as the system calls do, on pointers into the program's memory.
+// For stdio streams. These behave as the system calls do, and take pointers into the program's memory.
 int open_file(const char* path, int flags, mode_t mode);
 int close_descriptor(int descriptor);
 ssize_t read_descriptor(int descriptor, void* buffer, std::size_t size);
 ssize_t write_descriptor(int descriptor, const void* buffer, std::size_t size);
 off_t seek_descriptor(int descriptor, off_t offset, int whence);
 
-/// Whether writes to it only become the process's captured output.
+/// Whether writes to the descriptor only go to the process's captured output.
 bool is_captured_output(int descriptor);
 
 // For named semaphores. The caller has begun the call, and `shm_name` is the model's own string.
@@ -29,9 +29,9 @@ bool is_captured_output(int descriptor);
 void* open_named_page(const char* shm_name, int flags, mode_t mode, FunctionRef<void(void*)> initialise);
 int unlink_shm_name(const char* shm_name);
 
-/// In a new rank: 0 is empty, 1 and 2 are captured.
+/// Sets up a new rank's descriptors: 0 reads as empty, 1 and 2 are captured.
 void open_standard_descriptors();
-/// In the parent, just before `fork` copies its locals; then in the child.
+/// The first runs in the parent, just before `fork` copies its locals; the second in the child.
 void prepare_descriptors_for_fork();
 void adopt_descriptors_after_fork();
 /// At the end of a process, however it ends.

@@ -17,16 +17,15 @@ inline constexpr uid_t owner_id = 1000;
 /// The usual RLIMIT_NOFILE.
 inline constexpr int descriptor_limit = 1024;
 
-/// Pids, waiting for children, and signals.
 void add_process_imports(Imports& imports);
 
-/// What the models above the kernel must do as a process ends. Each sets its own when it adds its imports.
+/// Callbacks of the models above the kernel for a process's end. Each is set when its model adds its imports.
 struct ProcessHooks {
-  /// In each thread, before the kernel looks at its robust list.
+  /// Runs in each thread of the process, before the kernel walks the thread's robust list.
   void (*on_thread_killed)() = nullptr;
-  /// A rank exits with the status 0, and no fault has struck.
+  /// Runs when a rank exits with status 0 and no fault has been injected.
   void (*on_clean_exit)() = nullptr;
-  /// A rank ends in any way, and has closed its descriptors.
+  /// Runs when a rank ends in any way, after its descriptors are closed.
   void (*on_rank_end)() = nullptr;
 };
 inline ProcessHooks process_hooks;
@@ -34,21 +33,21 @@ inline ProcessHooks process_hooks;
 /// A thread's id; for the first thread of a process, its pid.
 pid_t pid_of(ThreadId thread);
 
-/// Whether some thread of a job could have it.
+/// Whether `pid` is in the range of simulated thread ids.
 bool is_simulated_pid(pid_t pid);
 
 /// The process that has, or had, this pid on the caller's host.
 std::optional<ProcessId> process_with_pid(pid_t pid);
 
-/// Whether a process of the caller's host has this pid, if only as a zombie. It belongs in a call.
+/// Whether a process of the caller's host, even a zombie, has this pid. Needs a `begin_call` first.
 bool process_exists(pid_t pid);
 
 enum class Life : std::uint8_t { Running, Zombie, Reaped };
 
-/// Reads a cell, so it belongs in a call and can be awaited. A death happens before its observation.
+/// Reads a cell, so it needs a `begin_call` and can be awaited. A death happens before its observation.
 Life observe_life(ProcessId process);
 
-/// Written once, by `exit_thread`, unless the thread is its process's first.
+/// The cell that `exit_thread` writes once, except in a process's first thread.
 Cell& end_of_thread(ThreadId thread);
 
 /// Ends the calling thread, once the thread library is done with it. A process's first thread returns
@@ -58,8 +57,7 @@ void exit_thread();
 /// Ends the calling process at once, with a status as `wait` gives it.
 [[noreturn]] void end_process(int status);
 
-/// A whole call, which fails with -1 and `errno`. The child runs `in_child`, and then returns 0 to the
-/// program.
+/// Calls `begin_call` itself; fails with -1 and `errno`. The child runs `in_child`, then returns 0.
 pid_t fork_process(void (*in_child)());
 
 /// Ends the calling process by a signal with its default action, such as SIGPIPE.

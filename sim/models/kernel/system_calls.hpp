@@ -31,7 +31,7 @@ long call_with_registers(Returned (*function)(Parameters...), const SystemCallAr
   (std::index_sequence_for<Parameters...>{});
 }
 
-/// `Function` fails as the C library's wrappers do, with -1 and `errno`.
+/// Registers `Function` under `number` and `names`. It must fail as libc's wrappers do, with -1 and `errno`.
 template <auto Function>
 void add_system_call(Imports& imports, long number, std::initializer_list<std::string_view> names = {}) {
   imports.model(names, Function);
@@ -39,7 +39,6 @@ void add_system_call(Imports& imports, long number, std::initializer_list<std::s
       number, [](const SystemCallArguments& arguments) { return call_with_registers(Function, arguments); });
 }
 
-/// `syscall` itself.
 void add_syscall_import(Imports& imports);
 
 }  // namespace shmcheck::sim

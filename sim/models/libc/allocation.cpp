@@ -48,10 +48,9 @@ int allocate_into(void** result, size_t alignment, size_t size) {
   return 0;
 }
 
-// The C++ library has a pool for when these fail, so a fault here would only add executions.
+// The C++ library has a pool for when allocating an exception fails, so no fault is injected there.
 
-/// The size of `__cxa_refcounted_exception`, which the Itanium C++ ABI places before the object. A
-/// `__cxa_dependent_exception` is smaller.
+/// The size of `__cxa_refcounted_exception`, which precedes the object. A dependent exception's is smaller.
 constexpr size_t exception_header_bytes = 128;
 
 void* allocate_exception(size_t size) {

@@ -1,4 +1,3 @@
-// Checked writes of many bytes, each as one access.
 #include "shmcheck/sim/models/libc/bytes.hpp"
 
 #include <cstring>

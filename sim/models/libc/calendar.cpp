@@ -12,7 +12,7 @@
 namespace shmcheck::sim::libc {
 namespace {
 
-/// What `asctime` promises to need.
+/// The size of buffer that `asctime_r` requires.
 using DateText = std::array<char, 26>;
 
 ProcessLocal<tm> shared_date;

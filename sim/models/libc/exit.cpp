@@ -32,8 +32,7 @@ struct Handlers {
 ProcessLocal<Handlers> exit_handlers;
 ThreadLocal<Handlers> thread_handlers;
 
-// The latest runs first. Among those of different threads, "latest" must not depend on the order in
-// which a graph is replayed.
+// Handlers run latest first. Across threads, "latest" goes by causal depth, not by the order of replay.
 void add_handler(Handlers& handlers, const void* function, void* argument) {
   const Handler added{function, argument, causal_depth(), this_thread()};
   Handler** link = &handlers.first;

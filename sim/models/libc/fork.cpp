@@ -28,7 +28,7 @@ int register_fork_handlers(const void* before, const void* in_parent, const void
   return 0;
 }
 
-/// The earliest first.
+/// Runs the handlers in the order of their registration.
 void run_after_fork(const ForkHandlers* handlers, const void* ForkHandlers::*which) {
   if (handlers == nullptr) return;
   run_after_fork(handlers->earlier, which);

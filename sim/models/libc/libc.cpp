@@ -1,4 +1,3 @@
-// Puts the parts of the C library together.
 #include "shmcheck/sim/models/libc/libc.hpp"
 
 #include "shmcheck/sim/models/libc/parts.hpp"

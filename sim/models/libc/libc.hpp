@@ -13,13 +13,12 @@ void start_rank(void* unused);
 /// Runs the destructors of the calling thread's `thread_local` objects.
 void run_thread_destructors();
 
-/// As `exit`.
 [[noreturn]] void exit_process(int status);
 
 /// Called in the child of a `fork`, before its handlers. The thread library sets it.
 inline void (*on_fork_in_child)() = nullptr;
 
-/// Call just before `main`. Until then no allocation fails, since nobody could handle it.
+/// Call just before `main`. Until then no allocation fails, since the program could not handle it.
 void enable_allocation_faults();
 
 /// What `exit` does after the exit handlers.

@@ -22,7 +22,7 @@ std::string_view error_text(int error) {
   return known != nullptr ? known : text("Unknown error {}", error);
 }
 
-/// `known` if there is such a text, or else one in the program's heap.
+/// Returns `known`, or if that is null an "Unknown ..." text in the program's heap.
 const char* describe_number(const char* known, std::string_view kind, int number) {
   if (known != nullptr) return known;
   const std::string_view made = text("Unknown {} {}", kind, number);
@@ -88,7 +88,7 @@ int report_error(int status, int error, const char* format, va_list arguments) {
   return 0;
 }
 
-/// The log is kept with the process's output.
+/// Messages to syslog go to the process's captured output.
 int write_to_log(int /*priority*/, const char* format, va_list arguments) {
   Scratch scratch;
   const std::string_view message = format_checked(scratch, format, arguments, "syslog").value_or("");
@@ -122,7 +122,7 @@ void add_message_imports(Imports& imports) {
   Forms<warn_and_exit<false>, int>::add(imports, "errx", "verrx");
   Forms<write_to_log, int>::add(imports, "syslog", "vsyslog");
   imports.model({"openlog", "closelog"}, [] {});
-  // A failing check often asks for one just before it aborts. The trace says more.
+  // Programs often ask for a backtrace just before they abort. Theirs is empty: the trace says more.
   imports.model({"backtrace", "backtrace_symbols_fd"}, [] { return 0; });
   imports.model("backtrace_symbols", [] { return allocate(sizeof(char*), "backtrace_symbols"); });
   imports.model("error", Forms<report_error, int, int>::variadic);

@@ -21,7 +21,7 @@ ProcessLocal<int> bad_option;
 struct Progress {
   /// What is left of a word such as `-abc`.
   const char* cluster;
-  /// The operands passed over. They move behind the options at the next call.
+  /// The range of non-option words skipped so far. The next call moves them behind the options.
   int first_operand;
   int end_of_operands;
 };

@@ -38,12 +38,9 @@ void start_streams();
 
 /// As `malloc`, which may fail under the `errors` fault.
 void* allocate(std::size_t size, std::string_view operation);
-/// As `realloc`.
 void* reallocate(void* block, std::size_t size, std::string_view operation);
-/// As `strdup`.
 char* duplicate(std::string_view string, std::string_view operation);
 
-/// As `getenv`.
 char* find_variable(std::string_view name, std::string_view operation);
 
 }  // namespace shmcheck::sim::libc

@@ -14,7 +14,7 @@
 namespace shmcheck::sim::files {
 namespace {
 
-/// In the heap if there is no buffer.
+/// Copies `path` into `buffer`, or into a new heap block if that is null.
 char* hand_over(std::string_view path, char* buffer, std::string_view operation) {
   if (buffer == nullptr) return libc::duplicate(path, operation);
   libc::put_string(buffer, path, operation);

@@ -87,7 +87,7 @@ class PointerChecker {
     return words_[std::min(position != 0 ? position - 1 : next_++, max_arguments - 1)];
   }
 
-  /// A width or a precision. A negative one becomes huge, which for a precision means the same.
+  /// Parses a width or a precision. A negative one becomes huge, which for a precision means no limit.
   size_t take_amount() {
     return take('*') ? static_cast<size_t>(static_cast<int>(argument(take_position()))) : take_number();
   }
@@ -122,7 +122,7 @@ class PointerChecker {
   size_t next_ = 0;
 };
 
-/// Formats, and lets `deliver` say whether the text got to where it should.
+/// Formats, and passes the text to `deliver`, which returns whether it was written.
 template <class Deliver>
 int print(const char* format, va_list arguments, std::string_view operation, Deliver deliver) {
   Scratch scratch;

@@ -85,7 +85,7 @@ void add_character_classes(Imports& imports) {
   imports.host("__towupper_l", ::towupper_l);
 }
 
-/// They must run on the program's stack, as host functions do.
+/// `setjmp` and `longjmp` must run on the program's stack, which host functions do and models do not.
 void add_jumps(Imports& imports) {
   // `_setjmp` leaves the host's signal mask alone, whichever form the program called.
   for (const char* name : {"setjmp", "_setjmp", "__sigsetjmp"}) imports.host(name, ::_setjmp);

@@ -70,7 +70,7 @@ int get_entropy(void* buffer, size_t size) {
 
 std::uint32_t draw_word() { return static_cast<std::uint32_t>(draw_entropy()); }
 
-/// Its members are inside the program, where they would use the processor's own generator.
+/// `std::random_device` is linked into the program, where it would use the processor's generator.
 void add_random_device(Imports& imports) {
   imports.model("_ZNSt13random_device7_M_initERKNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE", [] {});
   imports.model("_ZNSt13random_device7_M_initERKSs", [] {});

@@ -189,7 +189,7 @@ class Scanner {
   bool input_ended_ = false;
 };
 
-/// Like glibc's, it measures the whole string first.
+/// Like glibc's `sscanf`, it reads the whole string first.
 int from_string(const char* string, const char* format, va_list arguments) {
   return Scanner(nullptr, read_string(string, "sscanf"), "sscanf").run(format, arguments);
 }

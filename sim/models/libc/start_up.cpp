@@ -25,7 +25,6 @@ char** make_argv(const model::Command& command) {
   return argv;
 }
 
-/// Returns `environ`.
 char** start_library(char** argv) {
   auto& entries = make<std::pmr::vector<std::string_view>>(arena());
   entries.reserve(job().environment.size() + 2);
@@ -51,7 +50,7 @@ void start_rank(void* /*unused*/) {
   for (std::uint64_t entry = program.constructors.begin; entry < program.constructors.end;
        entry += sizeof(void*)) {
     const void* constructor = *layout::pointer<void*>(image.bias() + entry);
-    // No exception needs the pool, and it would be most of what a checkpoint copies.
+    // Skip libstdc++'s emergency pool for exceptions: it is never needed, and would dominate checkpoints.
     if (layout::address(constructor) == image.bias() + program.exception_pool_maker) continue;
     call_program(constructor, argc, layout::address(argv), layout::address(environment));
   }

@@ -36,7 +36,7 @@ std::optional<int> open_flags(const char* mode_string, std::string_view operatio
   return flags | (has('x') ? O_EXCL : 0) | (has('e') ? O_CLOEXEC : 0);
 }
 
-/// Makes a stream unless it is given one.
+/// Opens `stream` on the descriptor, allocating a stream if it is null.
 Stream* attach(Stream* stream, int descriptor, int flags) {
   if ((flags & O_APPEND) != 0 && (flags & O_ACCMODE) == O_WRONLY && !is_captured_output(descriptor)) {
     seek_descriptor(descriptor, 0, SEEK_END);
@@ -69,7 +69,7 @@ auto with(Stream* pointer, std::string_view operation, Action action) {
   return stream.locked([&] { return action(stream); });
 }
 
-/// The same for what output to a captured stream must not be ordered by.
+/// As `with`, but a captured stream is not locked, so that printing does not order threads.
 template <class Action>
 int with_unless_captured(Stream* pointer, std::string_view operation, Action action) {
   return Stream::checked(pointer, operation).is_captured() ? action(*pointer)

@@ -1,4 +1,4 @@
-// Buffers and locks streams as glibc does, so that other processes see their bytes no sooner.
+// Streams buffer and lock as glibc's do, so that other processes see output no sooner than on Linux.
 #include "shmcheck/sim/models/libc/stream.hpp"
 
 #include <fcntl.h>

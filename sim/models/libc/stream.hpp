@@ -16,12 +16,12 @@ namespace shmcheck::sim::libc {
 
 enum class Buffering : std::uint8_t { Full, Line, None };
 
-/// It is in the program's memory and starts as zeros. Unless said otherwise, a member needs the lock.
+/// Lives in the program's memory, and starts as zeros. Members need the lock unless they say otherwise.
 class Stream {
  public:
   /// Ends the execution with a finding unless the program's `pointer` is an open stream.
   static Stream& checked(Stream* pointer, std::string_view operation);
-  /// What the program's variables of these names hold.
+  /// The streams that the program's `stdin`, `stdout` and `stderr` point to.
   static Stream& standard_input(std::string_view operation);
   static Stream& standard_output(std::string_view operation);
   static Stream& standard_error(std::string_view operation);
@@ -30,7 +30,6 @@ class Stream {
 
   /// `access` is `O_RDONLY`, `O_WRONLY` or `O_RDWR`.
   void open(int descriptor, int access, Buffering buffering);
-  /// Flushes, and closes the descriptor.
   bool close();
 
   // These need no lock.
@@ -77,7 +76,7 @@ class Stream {
   bool drain();
   void give_back_input();
 
-  // glibc's inline functions read these two. With null pointers they call `__uflow` and `__overflow`.
+  // glibc's inline functions read these two members. Null pointers make them call `__uflow` and `__overflow`.
   int flags_;
   [[maybe_unused]] std::array<char*, 6> glibc_pointers_;
 

@@ -155,7 +155,7 @@ size_t transform(char* target, const char* source, size_t room) {
   return string.size();
 }
 
-/// For `dirname` and POSIX's `basename`, which may cut the string. Else the result is the host's constant.
+/// Wraps `dirname` or POSIX's `basename`, which truncate `path` in place or return a host constant.
 template <char* (*Cut)(char*)>
 char* cut_path(char* path) {
   if (path == nullptr) return Cut(path);

@@ -26,7 +26,7 @@ using std::size_t;
 
 constexpr long memory_pages = (long{16} << 30) / page_bytes;
 
-/// Zero, so that the C++ library always counts references atomically.
+/// `__libc_single_threaded` stays 0, so that the C++ library always counts references atomically.
 ProcessLocal<char> single_threaded;
 
 /// The mask that the thread has set; null for all processors.
@@ -151,7 +151,7 @@ int get_usage(int /*who*/, rusage* result) {
   return 0;
 }
 
-/// Only what no process of the job could notice.
+/// `prctl`: accepts only options whose effect no process of the job could notice.
 int control_process(int option) {
   if (option != PR_SET_NAME && option != PR_SET_PTRACER && option != PR_SET_DUMPABLE)
     unsupported(text("prctl with option {}", option));

@@ -1,4 +1,3 @@
-// Keeps the history of accesses, and completes transfers.
 #include "shmcheck/sim/models/mpi/accesses.hpp"
 
 #include "shmcheck/sim/api/memory.hpp"
@@ -33,7 +32,7 @@ bool visit_windows(Bytes bytes, const Access& access) {
   return is_in_window;
 }
 
-// Outside windows, the only later access that could race with it is that of another thread's call.
+// Outside windows only another thread's MPI call could race with the access later; with no threads, drop it.
 void judge_program_access(Bytes bytes, Access access) {
   if (world().has_failed) return;
   const Clock& clock = own_clock();
@@ -54,7 +53,7 @@ void judge_plain_access(std::uint64_t address, std::uint64_t size, Use use, std:
 }
 
 void judge_atomic_access(std::uint64_t identity, std::uint64_t size, Use use) {
-  // Whoever reads a write must find the access itself in its past.
+  // Stop before a write's own event, so that the clock which the write publishes includes this access.
   catch_up(own_event_count() - (use == Use::Write ? 1 : 0));
   judge_program_access({identity, identity + size},
                        {.writes = use == Use::Write, .is_atomic = true, .note = current_step()});
@@ -95,9 +94,9 @@ void use_buffer(const void* buffer, const Items& items, std::int64_t bytes, Use 
                       .note = transfer.step};
   for_each_block(items, bytes, [&](const Datatype::Block& block) {
     const std::uint64_t address = layout::address(buffer) + block.displacement;
-    // Anything else is a constant, or else the library will find it invalid.
+    // Memory that is not simulated is a host constant, or else the library will find it invalid.
     if (!is_simulated(layout::pointer(address))) return;
-    // A receive may offer more room than it has, and is often right that no message needs it.
+    // A receive's count may exceed its buffer, which is harmless as long as no message is that long.
     if (!call().receive)
       check_extent(address, block.bytes, items.type->is_predefined ? Bound::Variable : Bound::Frame);
     watch_memory(address);
@@ -136,7 +135,7 @@ void complete_at_origin(Transfer& transfer) {
   }
   release_buffers(transfer);
   if (!transfer.reads_target) return;
-  // The values have arrived, so the target has let the operation in.
+  // The fetched values have arrived, so the target's call that opened the epoch happens before this point.
   own_clock().join(*transfer.gate);
   if (!transfer.writes_target) complete_at_target(transfer);
   order_after_accumulates(transfer);

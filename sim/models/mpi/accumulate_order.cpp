@@ -1,5 +1,5 @@
-// Which accumulates a fetch has seen is read off the graph: those that the library has ordered before its
-// completion. That does not depend on the order in which threads are replayed.
+// A fetch counts as having read the accumulates that happen before its completion in the execution graph,
+// by the library's own events. That does not depend on the order in which threads are replayed.
 #include "shmcheck/sim/models/mpi/accumulate_order.hpp"
 
 #include "shmcheck/sim/models/mpi/call.hpp"
@@ -7,7 +7,8 @@
 namespace shmcheck::sim::mpi {
 namespace {
 
-/// `is_whole` if the fetch covers all of their bytes, so that they have been applied.
+/// Joins the latest of one thread's accumulates that the fetch saw. If `is_whole`, the fetch covers all their
+/// bytes, so they are also complete at the target.
 void receive_from(const Vector<Accumulate>& sent, std::uint32_t events_known, bool is_whole) {
   auto seen = std::ranges::lower_bound(sent, events_known, {}, &Accumulate::events);
   if (seen == sent.begin()) return;
@@ -21,7 +22,7 @@ void receive_from(const Vector<Accumulate>& sent, std::uint32_t events_known, bo
 void note_accumulate(Part& target, Bytes bytes, const Moment& moment, const TransferPointer& transfer) {
   target.longest_accumulate = std::max(target.longest_accumulate, bytes.end - bytes.begin);
   Vector<Accumulate>& sent = target.accumulates[{bytes.begin, bytes.end, this_thread()}];
-  // The turns of a waiting loop add no events.
+  // The turns of a waiting loop add no events, so keep only the last turn's accumulate.
   if (!sent.empty() && sent.back().events == own_event_count()) sent.pop_back();
   sent.push_back({own_event_count(), moment, transfer});
 }

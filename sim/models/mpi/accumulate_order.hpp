@@ -1,5 +1,5 @@
-// Accumulates as synchronisation, as in locks and flags that programs build themselves: once a fetching
-// accumulate is complete, it comes after each accumulate whose value it may have seen, and after their pasts.
+// Accumulates as synchronisation, for locks and flags that programs build from them: each accumulate whose
+// value a fetching accumulate may have read happens before that fetch's completion.
 #pragma once
 
 #include "shmcheck/sim/models/mpi/state.hpp"

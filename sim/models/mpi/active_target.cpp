@@ -1,5 +1,5 @@
-// Fences, and post, start, complete and wait. Both let operations in only after the target's own call, and
-// complete them there only in its next one.
+// Active-target synchronisation: fences, and post, start, complete and wait. An operation reaches the target
+// only after the target's opening call, and is complete there only in its closing call.
 #include <fmt/format.h>
 
 #include "shmcheck/sim/models/mpi/accesses.hpp"
@@ -41,12 +41,12 @@ void before_fence(int assertions, MPI_Win handle) {
   export_stores();
   Round& round = enter_round(window->team, assertions);
   for (auto& [target, link] : part.links) {
-    // The next epoch's operations can arrive at these buffers before this thread has returned.
+    // The next epoch's operations can reach these buffers before this thread returns from the fence.
     for (const TransferPointer& transfer : link.pending_at_origin) release_buffers(*transfer);
     std::ranges::move(link.pending_at_target, std::back_inserter(round.transfers));
     link.pending_at_target.clear();
   }
-  // What the caller does after the fence is no part of this, so it races with the operations let in.
+  // The next epoch's operations come after this point only, so they race with what the caller does next.
   round.entries[window->team.self()].exposure = publish();
 }
 
@@ -60,7 +60,7 @@ void check_agreement(const Window& window, const Round& round, int own) {
   }
 }
 
-/// For whoever returns first.
+/// Completes the fence's transfers at their targets. Run by the first member to return from the fence.
 void settle_fence(Round& round) {
   const auto everyone = share<Clock>(pool());
   for (const Round::Entry& entry : round.entries) everyone->join(*entry.moment);
@@ -79,7 +79,7 @@ void after_fence(int assertions) {
   check_agreement(window, round, assertions);
   if (!round.everyone) settle_fence(round);
 
-  // A fence that is known to end no epoch need not be a barrier. Loads and stores count in a shared window.
+  // A fence that is known to end no epoch need not be a barrier, but in a shared window it orders accesses.
   const bool may_end_epoch =
       (assertions & MPI_MODE_NOPRECEDE) == 0 && part.last_fence &&
       (part.last_fence->entries[window.team.self()].argument & MPI_MODE_NOSUCCEED) == 0;
@@ -116,7 +116,7 @@ std::optional<Group> begin_handshake(CallKind kind, MPI_Group handle, int assert
   return group;
 }
 
-/// `own` has just been made; `other` is the peer's latest.
+/// Checks a post against its start, or the reverse. `own` is the new call, `other` the peer's latest.
 void check_match(const Handshake& own, const Handshake& other, std::uint32_t peer) {
   const Window& window = *call().window;
   const std::uint32_t rank = window.team.ranks[peer];
@@ -168,7 +168,7 @@ void before_start(MPI_Group handle, int assertions, MPI_Win window_handle) {
   show_epoch(call().step, "access epoch");
 }
 
-// A start need not wait, so only its operations come after the posts, unless loads and stores are those.
+// MPI_Win_start need not block, so the posts precede only its operations; in a shared window, the caller too.
 void after_start() {
   Window& window = *call().window;
   for_each_member(window, call().epoch_call.group, [&](std::uint32_t target) {

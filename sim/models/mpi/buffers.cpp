@@ -1,4 +1,3 @@
-// Asks the library for type maps, and walks them.
 #include "shmcheck/sim/models/mpi/buffers.hpp"
 
 #include "shmcheck/sim/models/mpi/call.hpp"

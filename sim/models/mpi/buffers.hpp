@@ -16,13 +16,13 @@ struct Items {
 /// Null unless it is a committed type.
 const Datatype* find_type(MPI_Datatype handle);
 
-/// Refuses the call if these make no sense.
+/// Refuses the call, and returns nothing, if the count or the type is invalid.
 std::optional<Items> items_of(MPI_Count count, MPI_Datatype type);
 
 /// Visits the blocks that hold the first `bytes` bytes, in the order of the type map.
 void for_each_block(const Items& items, std::int64_t bytes, FunctionRef<void(const Datatype::Block&)> visit);
 
-/// The displacements of the lowest byte and just past the highest. There is at least one byte.
+/// The displacements of the lowest byte and of the end of the highest. `items` must not be empty.
 std::pair<std::int64_t, std::int64_t> reach_of(const Items& items);
 
 /// Whether the basic types agree as far as both go. `MPI_BYTE` agrees with all.

@@ -1,4 +1,3 @@
-// Entering and leaving MPI calls, and what becomes of a wrong one.
 #include "shmcheck/sim/models/mpi/call.hpp"
 
 #include "shmcheck/sim/api/heap.hpp"
@@ -42,7 +41,7 @@ bool is_callers_fault(int code) {
   end_with_misuse(wrong.misuse, wrong.remark, wrong.other);
 }
 
-// The library serves one thread at a time, and the monitor counts on that order too.
+// The library serves one thread of a rank at a time, and the monitor relies on that too.
 void check_serialised() {
   Rank& rank = own_rank();
   if (!own_clock().knows(rank.last_return)) {

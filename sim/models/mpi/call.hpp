@@ -1,4 +1,4 @@
-// The MPI call that the running thread is in, and how the monitor's parts register for calls.
+// The MPI call that the running thread is in (the "open call"), and the table of handlers for calls.
 #pragma once
 
 #include <unordered_map>
@@ -14,20 +14,20 @@ struct Call {
   std::string_view name;
   std::uint64_t* arguments = nullptr;
   const Queries* queries = nullptr;
-  /// The program's frames lie above.
+  /// The program's stack frames lie above this address.
   std::uint64_t frame = 0;
   StepMark step = none;
   void (*after)(std::uint64_t*) = nullptr;
-  /// Calls that it has made itself, as through an error handler, and that have not returned.
+  /// The number of nested MPI calls, as from an error handler, that have not returned.
   std::uint32_t depth = 0;
   bool is_aborting = false;
 
-  /// Why the call is wrong, and an earlier step that makes it so.
+  /// Set by `refuse`: why the call is wrong, and a remark about an earlier step, `other`.
   std::string_view misuse;
   std::string_view remark;
   StepMark other = none;
 
-  // What is begun before the library runs, and is finished or taken back after it.
+  // State that the `before` handler sets up, to be finished after the library returns or undone if it fails.
   Window* window = nullptr;
   model::rma::EpochCall epoch_call;
   Team* team = nullptr;
@@ -36,9 +36,9 @@ struct Call {
   std::shared_ptr<Message> message;
   Channel* channel = nullptr;
   std::shared_ptr<Receive> receive;
-  /// As they were before the library could overwrite them.
+  /// The call's handle arguments, saved before the library can overwrite them.
   Vector<int> handles;
-  /// It has told other processes something that cannot be taken back.
+  /// The call has changed monitor state that other ranks see, so it cannot be undone if it fails.
   bool is_committed = false;
 };
 
@@ -48,24 +48,24 @@ Call& call();
 /// program handles errors, and the library then has to refuse the call as well. `remark` is about `other`.
 void refuse(std::string_view reason, std::string_view remark = {}, StepMark other = none);
 
-/// The same for what no library could tell the program.
+/// As `refuse`, but always ends the execution: for errors that no library could return to the program.
 [[noreturn]] void end_with_misuse(std::string_view reason, std::string_view remark = {},
                                   StepMark other = none);
 
-/// MPI's state is undefined from here on, and the verdict says so.
+/// Stops checking MPI's rules, because MPI's state is undefined. The verdict lists that as an assumption.
 void stop_judging();
 
-/// The library has broken a promise that the monitor relies on.
+/// Reports a bug in the MPI library: the open call has returned before the matching call of `rank`.
 [[noreturn]] void end_with_early_return(std::uint32_t rank);
 
-/// The running thread's past and the step of its call.
+/// Publishes the running thread's vector clock, with the step of its open call.
 Notice notice();
-/// Makes the notice precede the running thread, and shows that in the trace.
+/// Joins the notice's vector clock into the running thread's, and shows that edge in the trace.
 void learn(const Notice& notice);
-/// Only shows it.
+/// Shows an edge from `source` to the open call in the trace, without ordering anything.
 void show_source(StepMark source);
 
-/// Gives the call's step its arguments.
+/// Sets the arguments that the trace shows for the open call.
 void set_call_detail(std::string_view detail);
 template <class... Arguments>
 void describe_call(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
@@ -117,7 +117,7 @@ class Handlers {
   std::unordered_map<std::string_view, Pair> pairs_;
 };
 
-/// A handle of the program; a null one for a null pointer, which the library refuses.
+/// Reads a handle from the program's memory; 0 for a null pointer, which the library refuses.
 int peek(const int* handle);
 
 // Handlers for any call.
@@ -133,7 +133,7 @@ void add_passive_target_calls(Handlers& handlers);
 void add_request_calls(Handlers& handlers);
 void add_window_calls(Handlers& handlers);
 
-/// The call has been refused, so what it began never happened.
+/// These undo what the `before` handler recorded, for a call that has failed.
 void take_back_round();
 void take_back_messages();
 

@@ -1,4 +1,3 @@
-// Keeps the threads' clocks, and joins them where the program's own events synchronise.
 #include "shmcheck/sim/models/mpi/clocks.hpp"
 
 namespace shmcheck::sim::mpi {
@@ -11,12 +10,12 @@ ExecutionLocal<Pool> the_pool;
 
 struct Observer {
   Clock clock{pool()};
-  /// What the kernel has shown the thread, which orders nothing until a fence.
+  /// The clocks of writes that relaxed kernel reads have read from. An acquire fence joins them to `clock`.
   Clock unfenced{pool()};
   std::uint32_t events_seen = 0;
-  /// By the index of each write event.
+  /// The clock that each of the thread's writes published, by event index.
   Map<std::uint32_t, Moment> writes;
-  /// Of the process that this thread began.
+  /// Used only in a process's first thread, for the whole process.
   Clock last_import{pool()};
 };
 ExecutionLocal<Vector<Observer*>> observers;
@@ -41,7 +40,7 @@ Moment publish_of(ThreadId thread) {
   return moment;
 }
 
-// A relaxed atomic orders as well: between loads and stores, the check for data races knows better.
+// Even a relaxed read of the program joins clocks: the data-race check already judges its memory order.
 void see_read(Observer& reader, const model::Event& read, const model::Event& write) {
   if (const Moment* moment = lookup(observer_of(write.thread).writes, write.index))
     (read.kernel && !acquires(read.order) ? reader.unfenced : reader.clock).join(**moment);
@@ -55,7 +54,7 @@ Clock& own_clock() { return observer_of(this_thread()).clock; }
 Stamp now() { return own_clock().now(this_thread()); }
 Moment publish() { return publish_of(this_thread()); }
 
-// A writer that has made no access since is brought up to its write first. Chains of them can be long.
+// A read needs its writer's clock, so the writer catches up first. Such chains can be long: no recursion.
 void catch_up(std::uint32_t events) {
   if (observer_of(this_thread()).events_seen >= events) return;
   const model::Graph& graph = execution_graph();
@@ -70,7 +69,7 @@ void catch_up(std::uint32_t events) {
     const model::Event& event = graph[graph.events_of(thread)[observer.events_seen]];
     if (is_read(event) && event.source != none) {
       const model::Event& write = graph[event.source];
-      // What a thread has run since it entered a call is the library's, whenever it leaves.
+      // A writer inside an MPI call must not catch up: its events since it entered are the library's.
       if (observer_of(write.thread).events_seen <= write.index && !is_in_library(write.thread)) {
         goals.emplace_back(write.thread, write.index + 1);
         continue;

@@ -1,5 +1,5 @@
-// Each thread's clock of MPI's ordering. MPI calls join clocks as the standard says; what the program
-// itself does to synchronise, with atomics, mutexes and the like, is taken from the graph.
+// Each thread's vector clock for the happens-before order that MPI guarantees. MPI calls join clocks as the
+// standard says; the program's own synchronisation (atomics, mutexes) is taken from the graph.
 #pragma once
 
 #include "shmcheck/model/rma/clock.hpp"
@@ -15,28 +15,27 @@ using model::rma::Clock;
 using model::rma::Stamp;
 using Moment = std::shared_ptr<const Clock>;
 
-/// What an MPI call hands to another process.
+/// What an MPI call passes to another process: a snapshot of the caller's vector clock, and the call's step.
 struct Notice {
   Moment moment;
   StepMark step = none;
 };
 
-/// The running thread's.
 Clock& own_clock();
 Stamp now();
 
 /// Brings the running thread's clock up to its first `events` events, which it ran outside MPI calls.
 void catch_up(std::uint32_t events);
-/// The events since the last `catch_up` were the MPI library's.
+/// Makes `catch_up` skip the events since its last call: they are the MPI library's, and order nothing.
 void skip_library_events();
 
-/// What the running thread has done so far. What it does next is not part of it.
+/// Takes a snapshot of the running thread's clock and then ticks it, so that later accesses are not included.
 Moment publish();
 
-/// For the strict rules: the process's stores reach its windows, and the others' updates reach it.
+/// Under `--strict-rma`: copy the process's stores to the public window, and others' updates from it.
 void export_stores();
 void import_updates();
-/// The clock of the process's last import; null unless the rules are strict.
+/// The clock at the process's last `import_updates`; null without `--strict-rma`.
 const Clock* last_import();
 
 }  // namespace shmcheck::sim::mpi

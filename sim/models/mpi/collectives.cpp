@@ -11,8 +11,7 @@ struct Buffer {
   MPI_Datatype type;
 };
 
-/// `pieces` buffers, one after the other. What is sent is read at once; what is received is written until the
-/// call returns.
+/// Records an access to `pieces` adjacent buffers. A read ends at once; a write lasts until the call returns.
 bool use(const Buffer& buffer, Use how, std::uint32_t pieces = 1) {
   if (buffer.address == MPI_IN_PLACE) return true;
   if (!use_buffer(buffer.address, buffer.count * pieces, buffer.type, how)) return false;

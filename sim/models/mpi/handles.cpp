@@ -45,7 +45,7 @@ void before_finalize() {
   if (Team* everyone = find_team(MPI_COMM_WORLD)) enter_round(*everyone);
 }
 
-// Whatever the program does to its windows' memory from here on, no operation can reach it.
+// After MPI_Finalize no operation can reach the memory of the rank's windows.
 void after_finalize() {
   learn_from_all(leave_round());
   import_updates();
@@ -57,7 +57,7 @@ void before_new_communicator(MPI_Comm parent) {
   if (Team* team = find_team(parent)) enter_round(*team);
 }
 
-/// A split depends on what every member says, so it orders them; the others need not.
+/// A split depends on every member's arguments, so it `Orders` the members. Dup and create need not.
 template <std::size_t Position, bool Orders>
 void after_new_communicator() {
   Round& round = leave_round();

@@ -1,4 +1,3 @@
-// The extent and the life of buffers and of the memory of windows.
 #include "shmcheck/sim/models/mpi/lifetimes.hpp"
 
 #include <map>
@@ -17,7 +16,7 @@ struct FrameLink {
   std::uint64_t return_address;
 };
 
-/// Kept for good, since reading one costs more than an execution.
+/// Cached across executions, since reading a layout from DWARF costs more than an execution.
 const machine::FrameLayout& layout_of(const Program& program, std::uint64_t entry) {
   static std::map<std::string, std::map<std::uint64_t, machine::FrameLayout>> by_build;
   const auto [known, is_new] = by_build[program.build_id].try_emplace(entry);
@@ -35,7 +34,7 @@ bool keeps_frame_pointer(std::span<const std::uint8_t> code) {
   return starts_with(prologue);
 }
 
-/// Null if none holds the address, which is the file's.
+/// The symbol that contains `address`, which is without the load bias; null if none does.
 const ElfFile::Symbol* symbol_at(std::span<const ElfFile::Symbol> symbols, std::uint64_t address) {
   const auto next =
       std::ranges::upper_bound(symbols, address, {}, [](const auto& each) { return each.range.begin; });
@@ -52,7 +51,7 @@ const ElfFile::Symbol* caller_of(const FrameLink& link) {
              : nullptr;
 }
 
-/// An optimiser lets variables share bytes with nameless values, so then only the frame's end is sure.
+/// The bytes from `address` to the end of its variable, or of the frame if optimised code may share slots.
 std::uint64_t room_in_frame(const ElfFile::Symbol& function, std::uint64_t link, std::uint64_t address,
                             Bound bound) {
   const machine::FrameLayout& frame = layout_of(this_image().program(), function.range.begin);
@@ -114,8 +113,8 @@ void check_extent(std::uint64_t address, std::uint64_t bytes, Bound bound) {
 
 bool is_in_dead_frame(std::uint64_t address) { return is_on_own_stack(address) && address < call().frame; }
 
-// Many programs free the memory once the last operation is over, and the window next. A rank that has made no
-// call since the window's creation cannot know that any operation is over.
+// Many programs free a window's memory after the last operation but before MPI_Win_free, so that is allowed.
+// But a rank that has made no call since creating the window cannot know that the operations are over.
 void note_freed_memory(Bytes freed, std::string_view operation) {
   if (world().has_failed) return;
   Rank& rank = own_rank();

@@ -49,7 +49,7 @@ void begin_receive(void* buffer, int count, MPI_Datatype type, int source, int t
 
 void finish_send() { complete_at_origin(own_transfer()); }
 
-// The first receive that could match began no later than the one that has.
+// MPI_Ssend comes after the start of its receive. If that is still pending, use the first that could match.
 void after_ssend(const void*, int, MPI_Datatype, int receiver, int tag) {
   finish_send();
   const Call& open = call();

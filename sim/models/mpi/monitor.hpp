@@ -14,12 +14,12 @@ namespace shmcheck::sim::mpi {
 
 void add_imports(Imports& imports);
 
-// As `Models` says.
+// The callbacks of the same names in `Models` (api/models.hpp).
 void judge_plain_access(std::uint64_t address, std::uint64_t size, Use use, std::string_view operation);
 void judge_atomic_access(std::uint64_t identity, std::uint64_t size, Use use);
 void judge_free(std::uint64_t address, std::uint64_t size, std::string_view operation);
 
-/// The process of a rank ends with the status 0.
+/// Called when a rank exits with status 0, to report a missing MPI_Finalize.
 void judge_exit();
 
 /// The job is being aborted. Ends the execution if that is MPI's answer to a wrong call.

@@ -18,7 +18,7 @@ struct Data {
 struct Arguments {
   std::optional<Data> source;
   std::optional<Data> result;
-  /// A second source, of the same shape.
+  /// The compare buffer of MPI_Compare_and_swap, with the count and type of `source`.
   const void* compared = nullptr;
   int rank = 0;
   MPI_Aint displacement = 0;
@@ -45,7 +45,7 @@ bool check_fit(const Items& sent, const Items& room, bool accumulates) {
   return call().misuse.empty();
 }
 
-/// Null if there is none, and then the call is refused.
+/// The target's area that holds these offsets. If there is none, refuses the call and returns null.
 const Area* find_area(const Window& window, std::uint32_t target, __int128_t begin, __int128_t end) {
   const Part& part = window.parts[target];
   for (const Area& area : part.areas) {
@@ -100,7 +100,7 @@ void check_no_put(int assertions, StepMark promise, std::uint32_t target) {
                   text("rank {} does so", call().window->team.ranks[target]), promise);
 }
 
-/// What the target did before it let the transfer in.
+/// Checks MPI_MODE_NOPUT. Returns the target's clock at the fence, post or creation that admits `transfer`.
 Moment pass_gate(const Transfer& transfer) {
   Window& window = *call().window;
   Part& part = window.own_part();
@@ -135,7 +135,7 @@ void use_pieces(const Arguments& given, const Vector<Piece>& pieces, MPI_Datatyp
   }
 }
 
-/// Forgets what has nothing left to complete, so that a loop of transfers takes no more memory.
+/// Drops spent transfers before the list grows, so that a loop of transfers needs bounded memory.
 template <class Predicate>
 void add_pending(Vector<TransferPointer>& pending, const TransferPointer& transfer, Predicate is_spent) {
   if (pending.size() == pending.capacity()) {
@@ -249,7 +249,7 @@ void fetch_and_op(const void* origin, void* result, MPI_Datatype type, int rank,
   get_accumulate(origin, 1, type, result, 1, type, rank, displacement, 1, type, op, window);
 }
 
-// The standard keeps only the origin buffer apart from the result.
+// The standard forbids only the origin buffer to overlap the result, so `compared` may be the result.
 void compare_and_swap(const void* origin, const void* compared, void* result, MPI_Datatype type, int rank,
                       MPI_Aint displacement, MPI_Win window) {
   issue({Data{origin, 1, type}, Data{result, 1, type}, compared == result ? nullptr : compared, rank,

@@ -39,7 +39,7 @@ void acquire(std::uint32_t target, bool is_exclusive, int assertions, const Cloc
   if (is_exclusive) own_clock().join(part.unlocks);
 }
 
-// What the unlock completes is complete before the next holder can look, and so before the library runs.
+// Complete the epoch's operations before the library unlocks, since the next holder may run at once.
 void prepare_release(std::uint32_t target) {
   call().is_committed = true;
   Link& link = call().window->own_part().links[target];

@@ -11,7 +11,7 @@ namespace shmcheck::sim::mpi {
 
 std::pmr::memory_resource* pool();
 
-/// Unlike a polymorphic allocator, it cannot be left out by a default constructor or a copy.
+/// An allocator for `pool()`. Unlike a polymorphic one, it is not lost by default construction or a copy.
 template <class T>
 struct Pooled {
   using value_type = T;
@@ -35,7 +35,6 @@ std::shared_ptr<T> share(Arguments&&... arguments) {
   return std::allocate_shared<T>(Pooled<T>(), std::forward<Arguments>(arguments)...);
 }
 
-/// Null if there is none.
 template <class Key, class T>
 T* lookup(Map<Key, T>& map, const Key& key) {
   const auto found = map.find(key);

@@ -5,7 +5,7 @@
 namespace shmcheck::sim::mpi {
 namespace {
 
-/// The argument at `Statuses` has room for one status, or with `Each` for one for each request.
+/// Argument number `Statuses` points to one status, or with `Each` to one per request.
 template <std::size_t Statuses, bool Each>
 void before_completing_some(int count, const MPI_Request* requests) {
   describe_call("({} request{})", count, count == 1 ? "" : "s");
@@ -48,7 +48,7 @@ void before_request_free(const MPI_Request* handle) {
                     text("the request is of the {}", request->transfer->name), request->transfer->step);
 }
 
-// The program may learn in any way that a message has gone, so its buffer can no longer be judged.
+// The program may learn by any means that the message is complete, so its buffer cannot be checked.
 void after_request_free() {
   const auto freed = own_rank().requests.extract(call().handles[0]);
   if (freed.empty() || !freed.mapped().transfer) return;

@@ -1,4 +1,3 @@
-// Numbers the collective calls of each member, and compares those of one number.
 #include "shmcheck/sim/models/mpi/rounds.hpp"
 
 namespace shmcheck::sim::mpi {

@@ -8,14 +8,13 @@ namespace shmcheck::sim::mpi {
 /// Null if the call is refused.
 Team* find_team(MPI_Comm communicator);
 
-/// The open call is the running member's next collective one. All must give the same `argument`, if they
-/// are not in a fence.
+/// Enters the open call in the caller's next round. Except in a fence, all must give the same `argument`.
 Round& enter_round(Team& team, int argument = 0);
 
-/// Checks that the members' calls match. The library has synchronised them all.
+/// Checks that the members' calls match. The library has waited for all of them to enter.
 Round& leave_round();
 
-/// The running thread comes after each member's call.
+/// Joins the vector clock of every member's call into the running thread's.
 void learn_from_all(const Round& round);
 
 }  // namespace shmcheck::sim::mpi

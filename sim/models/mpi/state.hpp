@@ -23,16 +23,16 @@ struct Transfer : model::rma::Operation {
   Transfer() : Operation(pool()) {}
 
   StepMark step = none;
-  /// Its origin has been told of what it fetched.
+  /// Set once `complete_at_origin` has run.
   bool has_delivered = false;
-  /// What the target did before it let the operation in.
+  /// The target's clock at the call that admitted the operation: its fence, post or window creation.
   Moment gate;
   bool reads_target = false;
   bool writes_target = false;
-  /// Of an accumulate in a passive epoch: the target's part, and what it reads there.
+  /// For an accumulate in a passive-target epoch: the target's part, and the bytes that it fetches there.
   Part* accumulate_target = nullptr;
   Vector<Bytes> fetched;
-  /// The lowest address of its buffers on a stack; 0 if none is.
+  /// The lowest address of its buffers on the caller's stack; 0 if none is there.
   std::uint64_t on_stack = 0;
 };
 using TransferPointer = std::shared_ptr<Transfer>;
@@ -46,23 +46,23 @@ struct Round {
     ThreadId thread = 0;
     /// The root, or a fence's assertions.
     int argument = 0;
-    /// Of a fence: `moment` and the completion of the epoch's operations at this member.
+    /// Fences only: the member's clock after `moment`, by which the epoch's operations on it are complete.
     Moment exposure;
   };
 
   Vector<Entry> entries;
   std::uint32_t entered = 0;
-  /// Of a fence: the operations that it completes, and what would precede it if it were a barrier.
+  /// Fences only: the operations that the fence completes, and the join of all members' clocks.
   Vector<TransferPointer> transfers;
   Moment everyone;
-  /// What the call makes; teams by their first members.
+  /// What the call creates: a window, or teams keyed by their first member's rank.
   Window* window = nullptr;
   Map<std::uint32_t, Team*> teams;
 };
 
 struct Message : Notice {
   TransferPointer transfer;
-  /// Once it has been received: when that receive began.
+  /// Set once the message is received: the start of that receive.
   Notice receive;
 };
 
@@ -81,13 +81,13 @@ struct Channel {
 
 /// The members of a communicator or a window.
 struct Team {
-  /// In `MPI_COMM_WORLD`.
+  /// Each member's rank in `MPI_COMM_WORLD`.
   Vector<std::uint32_t> ranks;
-  /// For each member, its collective calls so far.
+  /// The number of collective calls that each member has made.
   Map<std::uint32_t, std::uint64_t> calls;
-  /// Those that some member has yet to enter.
+  /// The rounds that some member has yet to enter, by number.
   Map<std::uint64_t, std::shared_ptr<Round>> rounds;
-  /// The pending ones, by receiver and in the order of the calls.
+  /// The pending receives, by receiver and in the order of the calls.
   Map<std::uint32_t, Vector<std::shared_ptr<Receive>>> receives;
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(ranks.size()); }
@@ -109,7 +109,7 @@ struct Handshake : Notice {
 struct Link {
   Vector<TransferPointer> pending_at_origin;
   Vector<TransferPointer> pending_at_target;
-  /// Those that `MPI_Win_complete` has left to the target.
+  /// The transfers that `MPI_Win_complete` has left for the target's `MPI_Win_wait` to complete.
   Vector<TransferPointer> awaited;
   Handshake post;
   Handshake start;
@@ -125,7 +125,7 @@ struct Claim {
 
   std::uint32_t holder = 0;
   Kind kind = Kind::Shared;
-  /// `MPI_MODE_NOCHECK`
+  /// Taken with `MPI_MODE_NOCHECK`.
   bool is_unchecked = false;
   StepMark step = none;
   Stamp released;
@@ -133,11 +133,11 @@ struct Claim {
 
 /// Memory that operations can reach.
 struct Area {
-  /// For operations: from the start of the part, or in a dynamic window as addresses.
+  /// How operations address the area: by offset in the part, or by address in a dynamic window.
   Bytes offsets;
   /// The `byte_identity` of the first byte.
   std::uint64_t identity = 0;
-  /// Of attached memory.
+  /// Dynamic windows only: the `MPI_Win_attach` call.
   Stamp attached;
   StepMark step = none;
 
@@ -158,12 +158,12 @@ struct Part {
 
   Vector<Area> areas;
   std::int64_t unit = 1;
-  /// Of memory that the program has provided: its address, and the call.
+  /// `MPI_Win_create` only: the address of the program's memory, and the step of that call.
   std::uint64_t base = 0;
   StepMark creation = none;
-  /// The owner's `Rank::calls` at its creation.
+  /// The owner's `Rank::calls` when it created the window.
   std::uint64_t calls_at_creation = 0;
-  /// The owner has freed that memory.
+  /// The owner has freed the memory at `base`.
   bool has_lost_memory = false;
   Moment created;
   bool allows_locks = true;
@@ -181,10 +181,10 @@ struct Part {
   Vector<Claim> claims;
   Notice exclusive_unlock;
   Clock unlocks{pool()};
-  /// The latest store since the owner's last synchronisation.
+  /// For `MPI_MODE_NOSTORE`: the byte and step of the latest store since the owner's last synchronisation.
   std::optional<std::pair<std::uint64_t, StepMark>> store;
 
-  /// By their bytes and their thread, in program order.
+  /// Keyed by first byte, end and thread; each list is in program order.
   Map<std::tuple<std::uint64_t, std::uint64_t, ThreadId>, Vector<Accumulate>> accumulates;
   std::uint64_t longest_accumulate = 0;
 
@@ -220,7 +220,6 @@ struct Request {
   std::shared_ptr<Receive> receive;
 };
 
-/// One rank's handles.
 struct Rank {
   Map<MPI_Comm, Team*> communicators;
   Map<MPI_Group, Vector<std::uint32_t>> groups;
@@ -230,7 +229,7 @@ struct Rank {
   /// By the receiver's rank in `MPI_COMM_WORLD`.
   Map<std::uint32_t, Channel> channels;
 
-  /// The identities of the window memory that it can address, with the part if that is its own.
+  /// Window memory that the rank can address, as byte identities. `part` is null unless it is the rank's own.
   struct Reach {
     Bytes bytes;
     const Window* window;
@@ -238,13 +237,13 @@ struct Rank {
   };
   Vector<Reach> reaches;
 
-  /// Until it sets an error handler, a wrong call can only end the job.
+  /// Whether the rank has set an error handler. Until then a wrong call ends the job.
   bool handles_errors = false;
   bool asked_for_concurrency = false;
-  /// The end of its latest call that the monitor follows.
+  /// When the rank's latest monitored call returned.
   Stamp last_return{.tick = 0};
   StepMark last_call = none;
-  /// How many of those it has made.
+  /// The number of monitored calls that the rank has made.
   std::uint64_t calls = 0;
   std::span<std::byte> scratch;
 };
@@ -254,7 +253,7 @@ struct World {
   Team* everyone = nullptr;
   Vector<Window*> windows;
   model::rma::History history{pool()};
-  /// After a failure, MPI's state is undefined.
+  /// Set by `stop_judging`.
   bool has_failed = false;
 };
 

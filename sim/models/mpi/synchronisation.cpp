@@ -1,4 +1,3 @@
-// Holds each call on a window to the state of its epochs, and shows those in the trace.
 #include "shmcheck/sim/models/mpi/synchronisation.hpp"
 #include "shmcheck/sim/models/mpi/accesses.hpp"
 #include "shmcheck/sim/models/mpi/lifetimes.hpp"

@@ -76,7 +76,7 @@ void before_allocate(MPI_Aint size, MPI_Aint unit, MPI_Info, MPI_Comm communicat
   begin_window(Flavour, size, unit, communicator);
 }
 
-// A member can be a target before it has returned, so each caller finds the memory of all.
+// A member can be a target before its own call returns, so each caller looks up every member's memory.
 void after_allocate(MPI_Aint, MPI_Aint, MPI_Info info, MPI_Comm, void*, const MPI_Win* handle) {
   Window& window = finish_window(info, *handle);
   for (std::uint32_t member = 0; member < window.team.size(); ++member) {

@@ -31,11 +31,11 @@ constexpr int value_bytes = 1024;
 enum class Phase : std::uint8_t { Fresh, Running, Finalised };
 enum Mark : std::uint8_t { Entered = 1, Gone };
 
-/// Only the rank itself uses it, and after its death its successor.
+/// A rank's barrier state. Only that rank uses it, or its restarted process, so it needs no cell.
 struct Member {
-  /// The first round in which its cell is unwritten.
+  /// The first barrier round in which the rank has not written its cell.
   std::uint32_t round = 0;
-  /// It has left, or has seen a barrier fail.
+  /// The rank has left the job, or has seen a barrier fail.
   bool excluded = false;
 };
 
@@ -165,7 +165,7 @@ bool meet(Launcher& state, Member& self) {
   if (this_rank() != 0) {
     ++self.round;
     store(state.mark(round, this_rank()), Entered, Order::Release);
-    // The barrier succeeds for the others, who may have seen this rank dead before they entered.
+    // A crash here lets the barrier succeed for the others, even if they saw this rank dead before entering.
     crash_point();
     return await_once(state.mark(round, 0)) == Entered;
   }

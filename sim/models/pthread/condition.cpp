@@ -120,7 +120,7 @@ int wait_for_condition(Condition* condition, Mutex* mutex, std::optional<clockid
   if (in_shared_memory(condition) || in_shared_memory(mutex)) crash_point();
   if (identity.attributes.shared == 0 && in_shared_memory(condition)) describe_private_sleep();
   if (wakes_spuriously(*patience)) {
-    // It leaves the list last. A signal that comes sooner gives the execution in which that signal wakes it.
+    // Leave the queue last: a signal that comes before then is the same execution as an ordinary wake-up.
     describe("(taking its mutex back)");
     const int error = lock_mutex(mutex, operation);
     queue.leave() ? note_spurious_exit() : discard_if_searching();

@@ -27,11 +27,11 @@ enum class Audience : std::uint8_t { One, All };
 
 void add_condition_imports(Imports& imports);
 
-// Whole calls, which return 0 or an error number.
+// These open their own step of the trace if they need one, and return 0 or an error number.
 int init_condition(Condition* condition, ConditionAttributes attributes, std::string_view operation);
 int destroy_condition(Condition* condition, std::string_view operation);
 int signal_condition(Condition* condition, Audience audience, std::string_view operation);
-/// `time` is null for no time-out. Without `clock` it is read by the condition variable's own.
+/// `time` is null for no time-out. Without `clock`, it is on the condition variable's own clock.
 int wait_for_condition(Condition* condition, Mutex* mutex, std::optional<clockid_t> clock,
                        const timespec* time, std::string_view operation);
 

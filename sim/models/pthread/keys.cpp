@@ -19,7 +19,7 @@ struct Key {
   Word<std::uint32_t> exists;
 };
 
-// These words are in the process's memory and not in cells, so that `fork` copies them.
+// In the process's memory and not in cells, so that `fork` copies the keys.
 struct Keys {
   Word<std::uint32_t> created;
   std::array<Key, max_keys> keys;

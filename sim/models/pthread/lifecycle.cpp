@@ -21,7 +21,7 @@ struct ThreadRecord {
   ThreadHandle handle = nullptr;
   const void* routine = nullptr;
   std::uint64_t argument = 0;
-  /// Published by `ended`.
+  /// Written before the release store to `ended`, so a joiner may read it.
   std::uint64_t result = 0;
   Cell* ended = &end_of_first;
   /// A process's first thread lingers until the others have ended, so its join needs a cell of its own.
@@ -134,7 +134,7 @@ int create_thread(ThreadHandle* handle, Claim claim, const void* routine, std::u
   thread.handle = created;
   thread.routine = routine;
   thread.argument = argument;
-  // Before the start, as in glibc: std::thread promises that.
+  // Store the handle before the thread starts, as glibc does: std::thread promises that.
   write_object(handle, created, operation);
   thread.ended = &end_of_thread(spawn_thread(run_thread, &thread));
   return conclude(0);

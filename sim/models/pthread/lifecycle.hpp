@@ -9,8 +9,8 @@
 
 namespace shmcheck::sim {
 
-/// A `pthread_t` points to one of these, in the program's memory. So a join that races with another
-/// join, or with a detach, is a data race, and costs no event.
+/// A `pthread_t` points to a `Claim` in the program's memory. So a join that races with another join or a
+/// detach is found as a data race, without any event.
 enum class Claim : std::uint8_t { Joinable, Detached, Joined };
 using ThreadHandle = Claim*;
 
@@ -18,7 +18,7 @@ void add_thread_imports(Imports& imports);
 
 ThreadHandle own_handle();
 
-// Whole calls, which return 0 or an error number.
+// These call `begin_call` themselves, and return 0 or an error number.
 int create_thread(ThreadHandle* handle, Claim claim, const void* routine, std::uint64_t argument,
                   std::string_view operation);
 int join_thread(ThreadHandle handle, std::uint64_t& result, std::string_view operation,
@@ -28,7 +28,7 @@ int detach_thread(ThreadHandle handle, std::string_view operation);
 /// Ends the calling thread in the middle of its routine.
 [[noreturn]] void leave_thread(std::uint64_t result);
 
-/// In the child of a `fork`: the handle that the caller had in the parent names it here too.
+/// In a forked child: keeps the `pthread_t` that the caller had in the parent valid.
 void keep_own_handle();
 
 }  // namespace shmcheck::sim

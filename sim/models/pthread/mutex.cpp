@@ -44,7 +44,7 @@ bool checks_owner(MutexAttributes attributes) {
          attributes.robust != 0 || attributes.protocol != PTHREAD_PRIO_NONE;
 }
 
-/// `EBUSY` if the thread with the tag `caller` has to wait.
+/// Tries to lock for the thread whose `owner_tag` is `caller`. `EBUSY` if it has to wait.
 int take(MutexState& state, MutexAttributes attributes, std::uint32_t caller) {
   if (state.unrecoverable != 0) return ENOTRECOVERABLE;
   if (state.owner == 0) {
@@ -83,7 +83,7 @@ int mutex_lock(Mutex* mutex) {
 int mutex_trylock(Mutex* mutex) {
   begin_call_on(mutex, "pthread_mutex_trylock");
   const int error = lock_mutex(mutex, "pthread_mutex_trylock", no_patience);
-  // glibc tells an owner that tries again apart only if the kernel knows the mutex's owner too.
+  // In glibc, the owner's trylock gives EDEADLK only for a robust or priority-inheriting mutex.
   const bool hides_deadlock =
       error == EDEADLK && mutex->attributes.robust == 0 && mutex->attributes.protocol == PTHREAD_PRIO_NONE;
   return conclude(error == ETIMEDOUT || hides_deadlock ? EBUSY : error);
@@ -187,7 +187,7 @@ int lock_mutex_until(Mutex* mutex, clockid_t clock, const timespec* time, std::s
   begin_call_on(mutex, operation);
   const std::optional<Patience> patience = patience_until(clock, time, operation);
   const int error = lock_mutex(mutex, operation, patience.value_or(no_patience));
-  // A bad time is noticed only by a caller that has to wait.
+  // An invalid `time` is an error only if the caller has to wait.
   return conclude(error == ETIMEDOUT && !patience ? EINVAL : error);
 }
 

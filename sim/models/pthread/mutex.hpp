@@ -22,7 +22,7 @@ struct MutexState {
   static constexpr int depth_bits = 30 - owner_bits;
 
   std::uint32_t owner : owner_bits;
-  /// How often the owner has locked it again.
+  /// How many more times the owner has locked a recursive mutex.
   std::uint32_t depth : depth_bits;
   /// An owner has died, and nobody has called `pthread_mutex_consistent` since.
   std::uint32_t inconsistent : 1;
@@ -39,11 +39,11 @@ struct Mutex {
 
 void add_mutex_imports(Imports& imports);
 
-// These belong in an open call, and return 0 or an error number.
+// These need a `begin_call` first, and return 0 or an error number.
 int lock_mutex(Mutex* mutex, std::string_view operation, const Patience& patience = {});
 int unlock_mutex(Mutex* mutex, std::string_view operation);
 
-// Whole calls.
+// These need no `begin_call` first.
 int init_mutex(Mutex* mutex, MutexAttributes attributes, std::string_view operation);
 int destroy_mutex(Mutex* mutex, std::string_view operation);
 int lock_mutex_until(Mutex* mutex, clockid_t clock, const timespec* time, std::string_view operation);

@@ -1,4 +1,3 @@
-// Opens and closes calls on synchronisation objects, and waits for such objects.
 #include "shmcheck/sim/models/pthread/objects.hpp"
 
 #include "shmcheck/sim/api/locals.hpp"
@@ -14,7 +13,7 @@ bool can_miss_releases(const void* object, bool process_shared) {
 std::optional<Patience> patience_until(clockid_t clock, const timespec* time, std::string_view operation) {
   if (clock != CLOCK_REALTIME && clock != CLOCK_MONOTONIC) return std::nullopt;
   const timespec deadline = read_object(time, operation);
-  // Negative seconds are merely long ago.
+  // Only the nanoseconds can be invalid: negative seconds are a time in the past.
   if (!is_valid({.tv_sec = 0, .tv_nsec = deadline.tv_nsec})) return std::nullopt;
   return Patience{.deadline_ns = deadline_ns(clock, deadline)};
 }

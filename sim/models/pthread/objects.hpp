@@ -19,18 +19,17 @@ namespace shmcheck::sim {
 /// Empty if glibc rejects the clock or the time.
 std::optional<Patience> patience_until(clockid_t clock, const timespec* time, std::string_view operation);
 
-/// Repeats `attempt` on an object until it succeeds. Whatever lets one succeed must then `announce_release`:
-/// without the process-shared attribute, a sleeper only learns of releases in its own process.
+/// Repeats `attempt` until it succeeds. A call that frees the object must then `announce_release`: without
+/// the process-shared attribute, only releases in a sleeper's own process wake it.
 WaitEnd acquire(const void* object, bool process_shared, FunctionRef<bool()> attempt,
                 const Patience& patience = {});
 void announce_release(const void* object, bool process_shared);
-/// Whether that needs a list of sleepers. Elsewhere every release reaches every sleeper.
+/// Whether the object is in shared memory but not process-shared. Only then does `acquire` need a queue.
 bool can_miss_releases(const void* object, bool process_shared);
 
-/// Explains a sleep on an object that is in shared memory, but lacks the attribute.
+/// Notes in the trace that no other process can wake this sleep, as the object is not process-shared.
 void describe_private_sleep();
 
-/// A sleep that nobody will end.
 [[noreturn]] void sleep_for_ever();
 
 /// The calling thread as the owner of a lock; never 0.
@@ -48,7 +47,7 @@ class Word {
   State load(Order order = Order::Relaxed) const { return decode(sim::load(target(), order)); }
   void store(State state, Order order) { sim::store(target(), std::bit_cast<std::uint32_t>(state), order); }
 
-  /// One atomic step, which writes if `edit` has changed the state.
+  /// An atomic RMW, which writes only if `edit` changes the state.
   void update(Order order, FunctionRef<void(State&)> edit) {
     sim::update(target(), order, [&](Value before) { return edited(before, edit); });
   }

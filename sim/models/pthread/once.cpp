@@ -10,10 +10,10 @@ namespace {
 
 enum Progress : std::uint8_t { NotBegun, Running, Finished };
 
-/// Whether it falls to the caller to initialise. If not, the initialisation happens before the return.
+/// Whether the caller must initialise. If not, the initialisation happens before the return.
 template <class Object, class Word>
 bool claim(Object* object, Word* word, std::string_view operation) {
-  // So the start of a C++ program has no events.
+  // A private object needs no events, which keeps the start-up of a C++ program out of the graph.
   if (is_private(object) && read_object(word, operation) != Running) {
     if (*word != NotBegun) return false;
     write_object<Word>(word, Running, operation);
@@ -34,7 +34,7 @@ bool claim(Object* object, Word* word, std::string_view operation) {
   return found == NotBegun;
 }
 
-/// `initialised` is set first, unless it is null.
+/// Ends a `claim`. Sets `*initialised` first, unless that is null.
 template <class Object, class Word>
 void finish_claim(Object* object, Word* word, Progress outcome, std::string_view operation,
                   std::uint8_t* initialised = nullptr) {

@@ -20,10 +20,10 @@ int delete_key(unsigned key);
 void* get_specific(unsigned key);
 int set_specific(unsigned key, void* value);
 
-/// The calling thread is ending.
+/// Called by a thread that is ending.
 void run_key_destructors();
 
-/// A whole call, as `pthread_once`.
+/// As `pthread_once`.
 void run_once(std::uint32_t* flag, const void* routine, std::string_view operation);
 
 /// Ends the check as `unsupported` if leaving the calling thread's stack would have to run any code.

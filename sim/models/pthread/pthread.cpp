@@ -1,4 +1,3 @@
-// Gathers the parts of the thread library.
 #include "shmcheck/sim/models/pthread/pthread.hpp"
 
 #include "shmcheck/sim/models/kernel/process.hpp"

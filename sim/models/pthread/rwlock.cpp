@@ -14,7 +14,7 @@ constexpr std::uint32_t max_readers = (1U << reader_bits) - 1;
 
 struct LockState {
   std::uint32_t writer : owner_bits;
-  /// Counted only by a lock that prefers writers.
+  /// Counted only if the lock prefers writers.
   std::uint32_t waiting_writers : owner_bits;
   std::uint32_t readers : reader_bits;
 };
@@ -28,7 +28,7 @@ struct LockAttributes {
 /// A `pthread_rwlock_t`, with the kind where glibc's static initialisers put it.
 struct RwLock {
   Word<LockState> state;
-  /// Only writers release it. Readers acquire this in place of `state`, which other readers release too.
+  /// Readers acquire this word, which only writers release. Acquiring `state` would order readers too.
   Word<std::uint32_t> written;
   std::array<std::uint32_t, 10> unused;
   LockAttributes attributes;

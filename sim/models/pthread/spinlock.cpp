@@ -16,7 +16,7 @@ bool take_if_free(SpinState& state) {
   return true;
 }
 
-// Nobody sleeps, so it works between processes whatever the second argument says.
+// No waiter sleeps, so a spin lock works between processes whatever `pshared` says.
 int spin_init(SpinLock* lock, int) {
   write_object(lock, SpinLock(SpinState::Free), "pthread_spin_init");
   return 0;

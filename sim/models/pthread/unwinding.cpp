@@ -16,7 +16,7 @@ namespace {
 struct Cancellation {
   int state;
   int type;
-  /// Those pushed by C code. Code with exceptions has landing pads for them instead.
+  /// The number of clean-up handlers pushed by C code. Code with exceptions uses landing pads instead.
   std::uint32_t handlers;
 };
 
@@ -35,7 +35,7 @@ void push_handler(void*) { ++cancellation.get().handlers; }
 void pop_handler(void*) { --cancellation.get().handlers; }
 void test_cancel() {}
 
-/// Follows the frame pointers up to the thread's routine. If they lead elsewhere, the answer is yes.
+/// Whether a frame up to the thread's routine has a landing pad. True too if the frame chain is broken.
 bool frames_may_clean_up() {
   const Image& image = this_image();
   const Program& program = image.program();

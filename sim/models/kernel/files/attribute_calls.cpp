@@ -15,7 +15,7 @@
 namespace shmcheck::sim::files {
 namespace {
 
-/// Also `/proc/PID`, by which programs tell whether a process is still there.
+/// As `find`, but also knows `/proc/PID`, by which programs test whether a process exists.
 Found find_to_look_at(std::string_view path) {
   constexpr std::string_view processes = "/proc/";
   if (!path.starts_with(processes)) return find(resolve(path));
@@ -28,7 +28,7 @@ Found find_to_look_at(std::string_view path) {
                              : Found{.error = -ENOENT};
 }
 
-/// Times are all 0, since stamping a file would make every two changes of it conflict.
+/// Timestamps are all 0: updating them would make any two changes of a file conflict.
 int report_status(const Found& found, struct stat* result, std::string_view subject) {
   if (found.error != 0) return conclude(found.error, "{}", subject);
   constexpr std::uint64_t block_bytes = 512;
@@ -92,7 +92,7 @@ int model_chmod(const char* path, mode_t mode) {
   return conclude(set_permissions(find(resolve(spelling)), mode), "\"{}\", {:#o}", spelling, mode);
 }
 
-/// The one user can give a file to nobody else.
+/// There is only one user and group, so any real change of owner fails.
 Result set_owner(const Found& found, uid_t user, gid_t group) {
   const auto stays = [](uid_t id) { return id == owner_id || id == static_cast<uid_t>(-1); };
   return found.error != 0 || (stays(user) && stays(group)) ? found.error : -EPERM;

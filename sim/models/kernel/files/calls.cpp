@@ -1,4 +1,3 @@
-// The entry points of the file system's calls, and their wording in a trace.
 #include "shmcheck/sim/models/kernel/files/calls.hpp"
 
 #include <cstring>

@@ -30,7 +30,7 @@ void add_semaphore_set_calls(Imports& imports);
 
 void describe_call(Result result, fmt::string_view format, fmt::format_args arguments);
 
-/// Ends a call as the C library does, and describes its step. `format` spells the arguments.
+/// Returns `result` as the C library does (-1 and `errno`) and describes the step. `format` is for arguments.
 template <class Returned = int, class... Arguments>
 Returned conclude(Result result, fmt::format_string<const Arguments&...> format,
                   const Arguments&... arguments) {
@@ -38,7 +38,7 @@ Returned conclude(Result result, fmt::format_string<const Arguments&...> format,
   return result >= 0 ? static_cast<Returned>(result) : fail_with(static_cast<int>(-result));
 }
 
-/// The same for a call that returns an address, which says nothing to a reader.
+/// As `conclude`, for a call that returns an address. The trace leaves the address out.
 template <class... Arguments>
 void* conclude_mapping(Result result, fmt::format_string<const Arguments&...> format,
                        const Arguments&... arguments) {
@@ -55,7 +55,7 @@ struct FlagName {
 /// Such as `O_RDWR|O_CREAT`; `none` if no flag is set. Empty unless a trace is being written.
 std::string_view spell_flags(int flags, std::initializer_list<FlagName> names, std::string_view none = "0");
 
-/// For `begin_call`.
+/// `begin_call`, with the operands converted to integers.
 template <class... Numbers>
 void begin(std::string_view operation, Visibility visibility, Numbers... operands) {
   begin_call(operation, visibility, {static_cast<std::uint64_t>(operands)...});

@@ -8,7 +8,7 @@
 namespace shmcheck::sim {
 
 int close_descriptor(int descriptor) {
-  // Death closes it too, so being killed here is like being killed at the next step.
+  // Not a crash point: death closes the descriptor too, so a crash here equals one at the next step.
   files::begin("close", Visibility::Observes, descriptor);
   return files::conclude(files::release_descriptor(descriptor), "{}", descriptor);
 }

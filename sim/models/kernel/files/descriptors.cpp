@@ -1,4 +1,3 @@
-// Each process's table of descriptors, through open, dup, close, fork and death.
 #include "shmcheck/sim/models/kernel/files/descriptors.hpp"
 
 #include <sys/stat.h>
@@ -13,8 +12,7 @@ namespace shmcheck::sim {
 namespace files {
 namespace {
 
-/// A process's first thread has the numbers below the limit, and each other thread a range
-/// of its own, so that no number depends on the interleaving.
+/// Each thread takes descriptors from a range of its own, so that no number depends on the interleaving.
 constexpr int range_size = descriptor_limit;
 
 // A descriptor's state is 0, or the id of its hold and this flag.
@@ -30,10 +28,10 @@ Hold& make_hold(Holds& holder, OpenFile& file, Id id = fresh_id()) {
   return hold;
 }
 
-/// The number of a hold among its rank's reserved ids. Its inode has the one before.
+/// The `reserved_id` numbers of a rank's standard holds. Each one's inode has the number before.
 enum StandardHold : std::uint8_t { StandardInput = 2, StandardOutput = 4 };
 
-/// Most ranks never use these, and whatever is in the arena is copied by every checkpoint.
+/// Standard files are made on first use: most ranks need none, and every checkpoint copies the arena.
 Hold& open_standard_file(Id id) {
   const bool is_input = id == reserved_id(this_process(), StandardInput);
   const Id inode = reserved_id(this_process(), (is_input ? StandardInput : StandardOutput) - 1);
@@ -56,11 +54,11 @@ std::uint64_t state_for(const Hold& hold, bool close_on_exec) {
 }
 
 void mark_closed(Hold& hold) {
-  // Only pipes and locks ever ask.
+  // Only pipes and locks read `closed`, so captured output needs no event.
   if (hold.file.shared() && hold.file.inode.kind != FileKind::Captured) store(hold.closed, 1, Order::Release);
 }
 
-/// Returns whether the descriptor was open.
+/// Sets a descriptor's state and closes the file that it had. Returns whether it had one.
 bool replace(int number, std::uint64_t state) {
   Descriptor& descriptor = process_files().descriptors[number];
   Hold* const old = hold_in(descriptor.state.change(
@@ -74,7 +72,7 @@ bool replace(int number, std::uint64_t state) {
 
 bool any_open(Hold& hold) {
   if (load(hold.closed, Order::Acquire) == 0) return true;
-  // A closed hold has no more children, so this walk is as good as one step.
+  // A closed hold gets no new children, so this walk acts as one atomic step.
   for (Hold* child = hold.youngest_child; child != nullptr; child = child->older_sibling) {
     if (any_open(*child)) return true;
   }
@@ -89,7 +87,7 @@ void count_attachment(Inode& segment, int change) {
 }  // namespace
 
 ProcessFiles& process_files() {
-  // A child may be killed before it has run.
+  // A forked child may be killed before it has run and adopted its descriptors.
   if (own_files.get()->process != this_process()) adopt_descriptors_after_fork();
   return *own_files.get();
 }
@@ -177,7 +175,7 @@ Hold& derive_hold(Hold& from, Holds& holder) {
 }
 
 void add_reference(Hold& hold) {
-  // At 0 another thread has closed it since the lookup; the order in which that came first is explored too.
+  // 0 means that another thread closed the hold after our lookup. The search also runs that close first.
   const auto add = [](Value old) { return write_if(old != 0, old + 1); };
   if (hold.references.change(process_is_threaded(), add) == 0) discard_execution();
 }

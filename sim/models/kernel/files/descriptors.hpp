@@ -18,7 +18,7 @@ struct OpenFile {
   int access = O_RDONLY;
   /// The hold of the process that opened it.
   Hold* first_hold = nullptr;
-  /// Others can ask whether it is open: it is inherited, is a pipe's end, or has owned a lock.
+  /// Other processes may test whether it is open: it was inherited, is a pipe's end, or has owned a lock.
   bool published = false;
   LazyCell status_flags;
   LazyCell offset;
@@ -28,26 +28,26 @@ struct OpenFile {
   bool shared() const { return process_is_threaded() || published; }
 };
 
-/// One holder's counted share in an open file, which stays open while any hold has a reference. Each hold
-/// derives from the one that passed the file on, as `fork` does. One count for the whole file would make
-/// every two closes conflict, and so multiply the executions.
+/// One process's counted share in an open file, which stays open while any hold has a reference. Holds form
+/// a tree: `fork` derives the child's from the parent's. With one count for the whole file, any two closes
+/// would conflict and multiply the executions.
 struct Hold {
   Id id = 0;
   OpenFile& file;
-  /// The holder's descriptors and mappings.
+  /// The number of the holder's descriptors and mappings that refer to the file.
   LazyCell references;
   Cell closed;
-  /// The holds that derive from it. Others may follow these once they have seen `closed`.
+  /// The holds derived from this one. Another process may follow these links once it has read `closed` as 1.
   Hold* youngest_child = nullptr;
   Hold* older_sibling = nullptr;
 };
 
-/// Those of one holder, by their ids.
+/// One process's holds, by id.
 using Holds = ArenaMap<Id, Hold*>;
 
 struct Descriptor {
   LazyCell state;
-  /// Streams ask this outside any step.
+  /// Whether writes are captured output. Not a cell, because streams ask outside any step.
   bool captured = false;
 };
 
@@ -67,14 +67,14 @@ struct Mapping {
   } kind = Kind::Anonymous;
   /// As on Linux, a mapping keeps its file open, and so its locks.
   Hold* hold = nullptr;
-  /// Of a file: where its first byte would be, which stays true when the range is cut.
+  /// File mappings: the address that offset 0 of the file would have. Splitting the range keeps it valid.
   std::uintptr_t file_origin = 0;
   /// Of a System V attachment: the segment, and the address that `shmat` returned.
   Inode* segment = nullptr;
   std::uintptr_t attached_at = 0;
 };
 
-/// Its lazy cells are shared once the process has threads.
+/// One process's file state. Its `LazyCell`s count as shared once the process has threads.
 struct ProcessFiles {
   ProcessId process = model::none;
   ArenaMap<int, Descriptor> descriptors;
@@ -90,17 +90,17 @@ struct ProcessFiles {
 
 ProcessFiles& process_files();
 
-// For a flag of the process's files that is never lowered.
+// For the flags in `ProcessFiles`, which are never lowered.
 inline void raise_flag(LazyCell& flag) {
   flag.change(process_is_threaded(), [](Value old) { return write_if(old == 0, 1); });
 }
 inline bool is_raised(LazyCell& flag) { return flag.get(process_is_threaded()) != 0; }
 
-/// Comes with one reference, which is for `take_number`. `flags` are those of `open`.
+/// Opens `inode` with the flags of `open`. The hold has one reference, to be passed to `take_number`.
 Hold& open_inode(Inode& inode, int flags);
-/// Gives a reference to the calling thread's lowest free number from `lowest` on.
+/// Moves one reference of `hold` into the calling thread's lowest free descriptor from `lowest` on.
 int take_number(Hold& hold, int lowest, bool close_on_exec);
-/// Both of the above.
+/// `open_inode`, then `take_number`.
 int open_descriptor(Inode& inode, int flags);
 
 /// Null if the descriptor is not open.
@@ -113,7 +113,7 @@ Found find_open(int descriptor);
 Result persist(OpenFile& file, FunctionRef<bool()> attempt);
 
 Result duplicate(Hold& hold, int lowest, bool close_on_exec);
-/// Closes what `descriptor` stood for.
+/// As `dup2`: first closes the file that `descriptor` referred to.
 Result duplicate_onto(Hold& hold, int descriptor, bool close_on_exec);
 Result release_descriptor(int descriptor);
 
@@ -126,11 +126,11 @@ Hold& derive_hold(Hold& from, Holds& holder);
 void add_reference(Hold& hold);
 void drop_reference(Hold& hold);
 
-/// For a mapping that comes or goes: counts it in its open file or its segment.
+/// Add or drop a mapping's reference to its open file or System V segment.
 void retain(const Mapping& mapping);
 void release(const Mapping& mapping);
 
-/// Whether any process still holds the file whose first hold is `first_hold`. Closing happens before false.
+/// Whether any process still holds the file with this first hold. If not, every close happens before this.
 bool is_still_open(Id first_hold);
 
 }  // namespace shmcheck::sim::files

@@ -1,4 +1,3 @@
-// Which paths exist when a job starts, and the bytes of real files.
 #include "shmcheck/sim/models/kernel/files/host_files.hpp"
 
 #include <sys/stat.h>
@@ -19,7 +18,7 @@ struct RealFile {
   std::optional<std::string> contents;
 };
 
-/// Kept for the life of the checker, so that all executions see the same. Its mode is 0 if there is none.
+/// Cached for the life of the checker, so that all executions agree. `st_mode` is 0 for a missing file.
 RealFile& real_file(std::string_view path) {
   static std::map<std::string, RealFile, std::less<>> files;
   if (const auto known = files.find(path); known != files.end()) return known->second;

@@ -12,7 +12,7 @@
 namespace shmcheck::sim::files {
 
 struct HostFile {
-  /// None if the path is free when the job starts.
+  /// Empty if nothing exists at the path when the job starts.
   std::optional<FileKind> kind;
   mode_t permissions = 0;
   std::uint64_t size = 0;

@@ -1,4 +1,3 @@
-// Making files, and changing their size and reserved space.
 #include "shmcheck/sim/models/kernel/files/inode.hpp"
 
 #include <fcntl.h>
@@ -61,7 +60,7 @@ std::uint64_t size_of(Inode& inode) {
 }
 
 void with_bytes(Inode& inode, FunctionRef<void()> work) {
-  // Nobody needs to wait: the execution in which this call comes later is explored as well.
+  // Discard instead of waiting: the search also explores the execution in which this call comes later.
   if (update(inode.busy, Order::Acquire, [](Value busy) { return write_if(busy == 0, 1); }) != 0) {
     discard_execution();
   }
@@ -73,7 +72,7 @@ Result resize(Inode& inode, std::uint64_t size) {
   check_size(size);
   const Value seals = inode.kind == FileKind::Memory ? load(inode.seals) : 0;
   const bool may_grow = (seals & F_SEAL_GROW) == 0;
-  // Setting the size that it already has writes nothing, so ranks that all do so commute.
+  // Setting the current size writes nothing, so ranks that all set the same size commute.
   const Value old_size = update(inode.object.size, Order::Relaxed,
                                 [&](Value old) { return write_if(may_grow && old < size, size); });
   if (old_size < size && !may_grow) return -EPERM;

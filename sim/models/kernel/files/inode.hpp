@@ -23,7 +23,7 @@ enum class FileKind : std::uint8_t {
   /// A file of the real machine, which can only be read.
   Host,
   Directory,
-  /// One that was there before the job, and stays.
+  /// A directory that existed before the job, and cannot be removed.
   HostDirectory,
   Null,
   Zero,
@@ -34,31 +34,31 @@ enum class FileKind : std::uint8_t {
   Process,
   /// Made by `eventfd`.
   Counter,
-  // Of System V.
+  // System V objects.
   Segment,
   Semaphores,
 };
 
-/// Only its cells change once a second thread can reach it.
+/// Once a second thread can reach an inode, only its cells may change.
 struct Inode {
   Id id = 0;
   FileKind kind = FileKind::Regular;
-  /// Only `report_leaks` may read it, since any process sets it without an event.
+  /// Any process sets this flag without an event, so only `report_leaks` may read it.
   bool was_mapped_shared = false;
   StepMark creation = 0;
   /// The name that it was created under, if any.
   Name* first_name = nullptr;
-  /// The other paths that it has ever had, as a list of names.hpp.
+  /// Every other path that the file has ever had, as an interned list (see names.cpp).
   Cell later_names;
   Cell permissions;
   Cell seals;
   SharedObject object;
-  /// 1 while a call works on the bytes.
+  /// 1 while a call is inside `with_bytes`.
   Cell busy;
   /// The interned locks of `flock`, and those of `fcntl`. The two kinds never conflict.
   Cell whole_locks;
   Cell record_locks;
-  /// A directory: the paths that each rank has ever made in it. System V: each rank's attachments.
+  /// One cell per rank. A directory: the paths that it ever made there. A System V segment: its attachments.
   std::span<Cell> by_rank;
   /// An eventfd's count, or the state of a set of semaphores.
   Cell counts;
@@ -93,12 +93,12 @@ bool permits(Inode& inode, int wanted);
 
 std::uint64_t size_of(Inode& inode);
 
-/// Runs `work` as one step among the calls that reach the file's bytes, which therefore never race.
+/// Runs `work` atomically with respect to other calls on the file's bytes, which therefore never race.
 void with_bytes(Inode& inode, FunctionRef<void()> work);
 
-// These need a file that has its own bytes.
+// The functions below need a file for which `has_own_bytes` is true.
 Result resize(Inode& inode, std::uint64_t size);
-/// Makes the size at least `size`. With release order, the bytes happen before `size_of` tells of them.
+/// Makes the size at least `size`. With release order, earlier writes happen before a `size_of` that sees it.
 void extend(Inode& inode, std::uint64_t size, Order order = Order::Relaxed);
 /// Whether a seal forbids a size of `size`, as the end of a write or an allocation.
 bool sealed_below(Inode& inode, std::uint64_t size);

@@ -1,4 +1,4 @@
-// The shared objects whose names outlive a job.
+// Reports the shared objects whose names outlive a job.
 #include "shmcheck/model/text/glob.hpp"
 #include "shmcheck/sim/models/kernel/file_system.hpp"
 #include "shmcheck/sim/models/kernel/files/host_files.hpp"
@@ -14,7 +14,7 @@ bool is_shared_memory(const Name& name, const Inode& inode) {
 }
 
 bool is_meant_to_persist(std::string_view path) {
-  // Also as `shm_open` spells it.
+  // A `--keep` glob may match the full path, or the name as `shm_open` spells it.
   const std::size_t name_start = is_within(path, shm_directory) ? shm_directory.size() : 0;
   return model::fits_any(job().keep, std::string(path)) ||
          model::fits_any(job().keep, std::string(path.substr(name_start)));

@@ -1,5 +1,5 @@
-// A file's locks are one interned list. A lock that belongs to an open file stays in it after the last
-// close, until someone whom it would stop finds that its owner is gone: that keeps closes independent.
+// A file's locks are one interned list. A lock owned by an open file stays listed after the last close, until
+// a conflicting request finds the owner gone. So `close` does not write the list, and closes commute.
 #include "shmcheck/sim/models/kernel/files/locks.hpp"
 
 #include <sys/file.h>
@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::int64_t end_of_file = std::numeric_limits<std::int64_t>::max();
 
-/// It has no padding, so equal lists are equal bytes.
+/// Has no padding, so that equal lists intern to the same value.
 struct Lock {
   std::int64_t first = 0;
   std::int64_t last = end_of_file;
@@ -49,7 +49,7 @@ const Lock* live_obstacle(Value list, const Lock& wanted) {
   return nullptr;
 }
 
-/// The list with `wanted` in place of its owner's locks in that range, and without those that stop it.
+/// The list with `wanted` replacing its owner's locks in that range, and with conflicting locks removed.
 Value with_lock(Value list, Lock wanted) {
   const Lock asked = wanted;
   Locks locks(arena());
@@ -95,7 +95,7 @@ Attempt try_lock(Cell& list, const Lock& wanted, bool gives_up_old) {
   const Value left = after_refusal(seen);
   if (live_obstacle(left, wanted) != nullptr) return left == seen ? Attempt::Refused : Attempt::Lost;
   const auto take_over = [&](Value old) { return write_if(old == left, with_lock(old, wanted)); };
-  // If the list has changed meanwhile, the first look has been tried after that change too.
+  // The list changed after the first update. The search also runs this whole call after that change.
   if (update(list, order, take_over) != left) discard_execution();
   return Attempt::Taken;
 }
@@ -204,7 +204,7 @@ int model_lockf(int descriptor, int command, off_t length) {
   };
   Result result = -EINVAL;
   if (command == F_TEST) {
-    // The C library asks whether it could read.
+    // glibc implements F_TEST as a query for a read lock.
     request.l_type = F_RDLCK;
     result = lock_record(descriptor, F_GETLK, request);
     if (result == 0 && request.l_type != F_UNLCK) result = -EACCES;

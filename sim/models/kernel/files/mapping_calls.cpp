@@ -90,7 +90,7 @@ void check_protection(int protection, std::string_view operation) {
 }
 
 Result map(void* address, std::size_t length, int protection, int flags, int descriptor, off_t offset) {
-  // Populating and locking change when pages are found, and their failures go unreported.
+  // These flags affect at most when pages are faulted in, and Linux reports no failure of theirs.
   constexpr int without_effect =
       MAP_NORESERVE | MAP_POPULATE | MAP_LOCKED | MAP_NONBLOCK | MAP_STACK | MAP_DENYWRITE | MAP_EXECUTABLE;
   const int unknown = flags & ~(MAP_TYPE | MAP_ANONYMOUS | MAP_FIXED | MAP_FIXED_NOREPLACE | without_effect);
@@ -140,14 +140,14 @@ void* model_mmap(void* address, std::size_t length, int protection, int flags, i
 }
 
 int model_munmap(void* address, std::size_t length) {
-  // No operand is the address, which differs in each turn of a loop that maps, looks and unmaps.
+  // The address is no operand: it differs in each turn of a waiting loop that maps, reads and unmaps.
   begin("munmap", Visibility::Observes, length);
   const bool valid = is_page_start(address) && length != 0 && length < impossible_bytes;
   if (valid) remove_mappings(address, whole_pages(length));
   return conclude(valid ? 0 : -EINVAL, "{} bytes", length);
 }
 
-/// The new place of a mapping that grows.
+/// Maps a growing mapping at a new address, and returns that.
 Result map_again(const Mapping& mapping, void* address, std::uint64_t old_length, std::uint64_t length) {
   const Request request{nullptr, length, mapping.protection, mapping.kind != Kind::Anonymous,
                         operand(address) - mapping.file_origin};

@@ -9,7 +9,7 @@ namespace shmcheck::sim::files {
 
 inline bool is_page_start(const void* address) { return operand(address) % page_bytes == 0; }
 
-/// Calls `visit` with the start of each recorded mapping in the range, after cutting those that stick out.
+/// Splits the mappings that cross the range's ends, then calls `visit` with each one inside and its start.
 void for_each_mapping(void* address, std::uint64_t length, FunctionRef<void(std::uintptr_t, Mapping&)> visit);
 
 /// Notes a new mapping at `address`, in place of whatever was there. `mapping.end` is set here.

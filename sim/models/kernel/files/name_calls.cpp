@@ -58,7 +58,7 @@ Result make_directory(const Resolved& resolved, mode_t mode) {
   return bind(name, directory, parent.inode, Order::Relaxed) == nullptr ? 0 : -EEXIST;
 }
 
-/// Linux checks the right to change a directory last of all.
+/// Whether the parent is missing, not just unwritable: Linux reports EACCES only after the other errors.
 bool is_missing(const Found& parent) { return parent.error != 0 && parent.error != -EACCES; }
 
 bool crosses_devices(const Name& from, const Name& to) {
@@ -94,7 +94,7 @@ Result rename_names(const Resolved& from, const Resolved& to, bool may_replace) 
   if (to.must_be_directory) return -ENOTDIR;
   if (const int error = inject_error({ENOSPC})) return -error;
   const Inode* const replaced = look_up(*to.name);
-  // Both answers must hold at one moment, or the loser of two equal renames would seem to succeed.
+  // Both lookups must hold at one moment, or the loser of two equal renames would seem to succeed.
   if (look_up(*from.name) != source.inode) discard_execution();
   if (replaced != nullptr && !may_replace) return -EEXIST;
   if (replaced == source.inode) return 0;

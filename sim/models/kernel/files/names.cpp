@@ -1,7 +1,6 @@
-// Paths, and the table of names.
-//
-// A call that needs several cells marks its names as changing first. Whoever meets that mark, or finds
-// that what it checked has changed, discards the execution: those with the calls in turn are explored too.
+// A call that must change several cells atomically first marks its names as `changing`. A call that reads
+// the mark, or finds that what it checked has changed, discards the execution. That loses nothing: the
+// search also explores the two calls one after the other.
 #include "shmcheck/sim/models/kernel/files/names.hpp"
 
 #include <fcntl.h>
@@ -73,14 +72,14 @@ bool is_empty(Inode& directory) {
   });
 }
 
-/// With `name` marked: either a concurrent `rmdir` meets the mark, or this meets the `rmdir`.
+/// Lists the marked `name` in `parent`. A concurrent `rmdir` sees the mark, or this call sees the `rmdir`.
 void enter_directory(Name& name, Inode& parent) {
   if (parent.kind != FileKind::Directory) return;
   add_to_list(parent.by_rank[this_rank()], name);
   if (look_up(parent_of(name)) != &parent) discard_execution();
 }
 
-/// Publishing a finished file under its final name orders what was written to it.
+/// The store releases, so writes to a file happen before a lookup that finds it under its new name.
 void give_name(Name& marked, Inode& inode, Inode& parent) {
   if (&marked != inode.first_name) add_to_list(inode.later_names, marked);
   enter_directory(marked, parent);
@@ -108,7 +107,7 @@ Name& name_at(std::string_view normal_path) {
   Name& name = table[{this_node(), path}];
   name.path = path;
   if (host.kind) {
-    // Whoever comes first must give it the same id, above those of `fresh_id`.
+    // The id must not depend on which thread asks first, and must lie above those of `fresh_id`.
     constexpr Id host_bit = Id{1} << 62;
     Inode& inode =
         make_inode(*host.kind, host.permissions, ((operand(path) + this_node()) % host_bit) | host_bit);

@@ -8,13 +8,13 @@
 namespace shmcheck::sim::files {
 
 struct Name {
-  /// Absolute and normal; a System V key has one that does not start with a slash.
+  /// Absolute and normalised, except for a System V key, whose path does not start with a slash.
   std::string_view path;
   /// The id of its file, or 0.
   Cell file;
 };
 
-/// A name, or why the program's string is none.
+/// The name that a path resolves to, or an error.
 struct Resolved {
   Name* name = nullptr;
   Result error = 0;
@@ -25,16 +25,16 @@ struct Resolved {
 /// The program's string, checked and copied.
 std::string_view read_path(const char* path, std::string_view operation);
 
-/// The name on the caller's host. It is no event.
+/// The entry for this path on the caller's host, made on first use. This adds no event.
 Name& name_at(std::string_view normal_path);
 /// Every name that was ever asked for, on any host. Only for verdicts.
 void for_each_name(FunctionRef<void(const Name&)> visit);
 
 Resolved resolve(std::string_view path);
-/// By the rules of `shm_open`.
+/// Resolves a name by the rules of `shm_open`.
 Resolved resolve_shm(std::string_view shm_name);
 
-/// Stops the check unless `path` means the same without `directory`, the first argument of an `*at` call.
+/// Ends the check as unsupported if `path` is relative to `directory`, the descriptor of an `*at` call.
 void require_plain_path(int directory, std::string_view path, std::string_view operation);
 
 /// Replaces the XXXXXX before the suffix of the program's `pattern` until `create` does not say EEXIST.
@@ -53,10 +53,10 @@ Inode* bind(Name& name, Inode& inode, Inode* parent, Order order);
 /// Takes the name from its file if `removable` agrees. Returns the file that it had, if any.
 Inode* unbind(Name& name, FunctionRef<bool(const Inode&)> removable);
 
-/// In one step, the free name `to` comes to name `inode`, as `from` does.
+/// As `link`: atomically makes the free name `to` refer to `inode`, the file of `from`.
 void copy_name(Name& from, Name& to, Inode& inode, Inode& parent);
 
-/// In one step, `to` names `inode` in place of `replaced`, and `from` names nothing.
+/// As `rename`: atomically makes `to` refer to `inode` instead of `replaced`, and frees `from`.
 void move_name(Name& from, Name& to, Inode& inode, const Inode* replaced, Inode& parent);
 
 /// False if the directory is not empty.

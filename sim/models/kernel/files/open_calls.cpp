@@ -158,7 +158,7 @@ Result open_page(const Resolved& resolved, int flags, mode_t mode, FunctionRef<v
   inode.object.size.initial = inode.object.reserved.initial = page_bytes;
   const Result page = map_page(inode);
   initialise(reinterpret_cast<void*>(page));
-  // If another creator came in between, the lookup above has also been tried after it.
+  // Another process created the name after the lookup above. The search also runs the lookup after that.
   if (bind(name, inode, writable_parent(name).inode, Order::Release) != nullptr) discard_execution();
   return page;
 }

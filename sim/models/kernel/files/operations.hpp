@@ -1,5 +1,4 @@
-// What `read`, `write`, `poll` and `stat` do with each kind of file. A new kind needs one more of these
-// tables.
+// What `read`, `write`, `poll` and `stat` do with each kind of file: one `FileOperations` per kind.
 #pragma once
 
 #include <poll.h>
@@ -11,12 +10,12 @@ namespace shmcheck::sim::files {
 
 using Bytes = std::span<const std::byte>;
 
-/// One call that reads or writes. The file is open for that.
+/// One read or write call. The file's access mode has been checked.
 struct Transfer {
   OpenFile& file;
   /// In the program's memory.
   std::span<const iovec> parts;
-  /// None stands for the open file's own offset.
+  /// Empty to use, and advance, the open file's own offset.
   std::optional<off_t> position;
   std::string_view operation;
   /// Set by a write whose caller must get SIGPIPE.
@@ -24,17 +23,17 @@ struct Transfer {
 };
 
 std::size_t total_size(std::span<const iovec> parts);
-/// Hands the bytes to a reader, and returns their number.
+/// Copies `bytes` into the read's buffers, and returns their number.
 Result scatter(Bytes bytes, const Transfer& read);
 
 struct FileOperations {
-  /// As in `st_mode`.
+  /// The file type bits of `st_mode`.
   mode_t type;
   bool can_seek = true;
   Result (*read)(Transfer&) = [](Transfer&) -> Result { return -EINVAL; };
   /// The bytes have been gathered from the parts.
   Result (*write)(Transfer&, Bytes) = [](Transfer&, Bytes bytes) -> Result { return std::ssize(bytes); };
-  /// What `poll` reports now, of `wanted` and the events that need no asking for.
+  /// The ready events among `wanted`, and those that `poll` always reports, such as POLLHUP.
   int (*poll)(OpenFile&, int wanted) = [](OpenFile&, int wanted) {
     return wanted & (POLLIN | POLLRDNORM | POLLOUT | POLLWRNORM);
   };

@@ -67,7 +67,7 @@ Result read_pipe(Transfer& read) {
   const Result error = persist(file, [&] {
     if (take()) return true;
     if (is_still_open(pipe.write_end)) return false;
-    // If the last writer wrote before it closed, the first look has been tried after that too.
+    // Bytes arrived between `take` and the last close. The search also runs `take` after that write.
     if (load(pipe.bytes) != 0) discard_execution();
     return true;
   });
@@ -101,7 +101,7 @@ Result write_pipe(Transfer& write, Bytes bytes) {
 
 int pipe_events(OpenFile& file, int wanted) {
   Pipe& pipe = *file.inode.pipe;
-  // The other end comes first, so that a hang-up is never seen without the bytes before it.
+  // Test the other end before the bytes, so that a hang-up is never seen without the bytes written before it.
   const bool alone = !is_still_open(file.readable() ? pipe.write_end : pipe.read_end);
   const int possible = wanted & (file.readable() ? POLLIN | POLLRDNORM : POLLOUT | POLLWRNORM);
   const int lonely = alone ? (file.readable() ? POLLHUP : POLLERR) : 0;

@@ -51,7 +51,7 @@ std::string_view spell_descriptors(std::span<const pollfd> entries) {
   return keep_text(spelling);
 }
 
-/// No time-out means for ever. `entries` are the model's own. Only `wanted` events end the wait.
+/// Waits, for ever without a time-out, until some entry `is_wanted`. `entries` is not the program's memory.
 Result wait_for_events(std::string_view operation, std::span<pollfd> entries,
                        std::optional<std::uint64_t> timeout_ns, FunctionRef<bool(const pollfd&)> is_wanted) {
   std::uint64_t asked = 0;
@@ -102,7 +102,7 @@ int model_ppoll(pollfd* entries, nfds_t count, const timespec* timeout, const vo
   return is_valid(time) ? poll_call("ppoll", {entries, count}, duration_ns(time)) : fail_with(EINVAL);
 }
 
-/// Whether an entry that asks for one kind of event stays in its set of `select`.
+/// Whether `select` leaves the descriptor in its set. Each entry asks for one kind of event.
 bool is_selected(const pollfd& entry) {
   const int implied = entry.events == POLLIN ? POLLHUP | POLLERR : entry.events == POLLOUT ? POLLERR : 0;
   return (entry.revents & (entry.events | implied | POLLNVAL)) != 0;

@@ -1,4 +1,3 @@
-// Ids for kernel objects, and cells by rank.
 #include "shmcheck/sim/models/kernel/files/state.hpp"
 
 #include <memory>
@@ -8,7 +7,7 @@
 namespace shmcheck::sim::files {
 namespace {
 
-// Not among the thread's locals: a loop that opens and closes a file must look unchanged.
+// Not a `ThreadLocal`: a waiting loop that opens and closes a file must leave the thread's state unchanged.
 ExecutionLocal<ArenaMap<ThreadId, Id>> ids_taken;
 
 }  // namespace

@@ -17,11 +17,11 @@ using Id = std::uint64_t;
 /// A new id, which fits a positive `int`.
 Id fresh_id();
 
-/// Each thread's first ids are never fresh. `number` counts them from 1.
+/// `fresh_id` skips each thread's first ids, which `reserved_id` numbers from 1.
 inline constexpr Id reserved_ids = 4;
 constexpr Id reserved_id(ThreadId thread, Id number) { return number * max_threads + thread; }
 
-/// Ordered, so that going through it does not depend on who came first.
+/// An ordered map, so that iteration does not depend on the order of insertion.
 template <class Key, class Mapped>
 struct ArenaMap : std::pmr::map<Key, Mapped> {
   ArenaMap() : std::pmr::map<Key, Mapped>(arena()) {}
@@ -33,7 +33,7 @@ std::span<T> arena_array(std::size_t count) {
   return {static_cast<T*>(arena()->allocate(count * sizeof(T) + 1, alignof(T))), count};
 }
 
-/// A cell that costs no events until a second thread can reach it. Once `shared`, it must stay so.
+/// A cell that adds no events until a second thread can reach it. Once `shared` is true, it must stay true.
 class LazyCell {
  public:
   std::uint64_t get(bool shared) { return static_cast<std::uint64_t>(shared ? load(cell_) : cell_.initial); }
@@ -46,7 +46,7 @@ class LazyCell {
     }
   }
 
-  /// As `update`.
+  /// As `update` in api/cells.hpp: returns the old value.
   std::uint64_t change(bool shared, Modification modification, Order order = Order::Relaxed) {
     if (shared) return static_cast<std::uint64_t>(update(cell_, order, modification));
     const Value old = cell_.initial;
@@ -58,14 +58,14 @@ class LazyCell {
   Cell cell_;
 };
 
-/// What `intern` was given.
+/// `interned`, as an array of `T`.
 template <class T>
 std::span<const T> interned_as(Value value) {
   const std::span<const std::byte> bytes = interned(value);
   return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
 }
 
-/// For a `Modification`.
+/// The result of a `Modification` that writes `value` only if `condition` holds.
 inline std::optional<Value> write_if(bool condition, Value value) {
   return condition ? std::optional(value) : std::nullopt;
 }

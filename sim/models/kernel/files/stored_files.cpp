@@ -22,7 +22,7 @@ std::uint64_t start_of(OpenFile& file, std::optional<off_t> position) {
 Result read_stored(Transfer& read) {
   OpenFile& file = read.file;
   Inode& inode = file.inode;
-  // Finding nothing writes no cell, so a loop that waits for a file to be filled is seen to wait.
+  // A read at the end of the file writes no cell, so a loop that polls the file counts as a waiting loop.
   if (const std::uint64_t start = start_of(file, read.position);
       total_size(read.parts) == 0 || start >= size_of(inode))
     return 0;

@@ -1,4 +1,4 @@
-// A key is a name like any other, and a private object gets a name of its own.
+// A key is an entry in the table of names (names.hpp). An IPC_PRIVATE object is named by its id.
 #include "shmcheck/sim/models/kernel/files/system_v.hpp"
 
 #include <sys/stat.h>
@@ -79,7 +79,7 @@ bool is_removed(const Keyed& object) { return look_up(*object.inode->first_name)
 
 void remove_key(const Keyed& object) {
   const auto is_this = [&](const Inode& named) { return &named == object.inode; };
-  // If another removal came in between, the caller's look has also been tried after it.
+  // Another removal came after the caller's `is_removed`. The search also runs that test after the removal.
   if (unbind(*object.inode->first_name, is_this) != object.inode) discard_execution();
 }
 

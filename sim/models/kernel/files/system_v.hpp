@@ -7,7 +7,7 @@
 
 namespace shmcheck::sim::files {
 
-/// What never changes about such an object.
+/// The constant attributes of a segment or semaphore set.
 struct Keyed {
   Inode* inode = nullptr;
   key_t key = IPC_PRIVATE;
@@ -19,16 +19,16 @@ struct Keyed {
 /// The whole call of `shmget` or `semget`.
 int get_by_key(std::string_view operation, FileKind kind, key_t key, std::size_t size, int flags);
 
-/// Null if the caller's host never had one with this id. It is no event.
+/// Null if the caller's host never had an object of this kind and id. This adds no event.
 const Keyed* keyed_object(FileKind kind, int id);
 
 bool is_removed(const Keyed& object);
-/// For an object that the caller has just found not to be removed.
+/// Removes the object's key. The caller has just seen `is_removed` return false.
 void remove_key(const Keyed& object);
 
 ipc_perm ownership_of(const Keyed& object);
 
-/// At the end of a process: takes back what it did to this set with SEM_UNDO.
+/// At the end of a process: reverts its SEM_UNDO operations on this set.
 void undo_semaphore_operations(Id set);
 
 }  // namespace shmcheck::sim::files

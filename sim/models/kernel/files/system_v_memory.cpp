@@ -25,7 +25,7 @@ std::uint64_t count_attachments(Inode& inode) {
   Value total = 0;
   for (std::size_t rank = 0; rank < counts.size(); ++rank)
     total += counts[rank] = load(inode.by_rank[rank], Order::Acquire);
-  // The counts must all hold at one moment.
+  // Read the counts again, so that the sum is an atomic snapshot.
   for (std::size_t rank = 0; rank + 1 < counts.size(); ++rank) {
     if (load(inode.by_rank[rank]) != counts[rank]) discard_execution();
   }
@@ -73,7 +73,7 @@ int model_shmdt(const void* address) {
   begin("shmdt", Visibility::Observes);
   auto& mappings = process_files().mappings;
   Result result = -EINVAL;
-  // `mprotect` and `munmap` may have left it in pieces.
+  // `mprotect` and `munmap` may have split the attachment into several mappings.
   for (auto next = mappings.lower_bound(operand(address)); next != mappings.end();) {
     const auto [start, mapping] = *next;
     if (mapping.segment != nullptr && mapping.attached_at == operand(address)) {

@@ -21,10 +21,10 @@ constexpr int most_semaphores = 32'000;
 constexpr std::size_t most_operations = 500;
 constexpr int highest_count = 32'767;
 
-/// The state of a set. Whatever it does not list is 0.
+/// The state of a set, as a sparse list: a missing entry is 0.
 class SemaphoreSet {
  public:
-  /// In place of a pid: the semaphores' own counts, and whether any `semop` has succeeded.
+  /// Pseudo-owners for `at`: the semaphores' values, and whether any `semop` has succeeded.
   static constexpr pid_t counts = 0;
   static constexpr pid_t was_operated_on = -1;
 
@@ -33,14 +33,14 @@ class SemaphoreSet {
     entries_.assign(known.begin(), known.end());
   }
 
-  /// With a pid: what that process's end adds to the semaphore.
+  /// If `owner` is a pid, the entry is that process's SEM_UNDO adjustment.
   int& at(pid_t owner, int number) {
     const auto found = std::ranges::find_if(
         entries_, [&](const Entry& entry) { return entry.owner == owner && entry.number == number; });
     return (found != entries_.end() ? *found : entries_.emplace_back(Entry{owner, number, 0})).amount;
   }
 
-  /// As `semctl` does, which cancels what was to be undone.
+  /// Sets a value as `semctl` does, which clears every process's SEM_UNDO adjustment of it.
   void assign(int number, int count) {
     std::erase_if(entries_, [&](const Entry& entry) {
       return entry.owner != was_operated_on && entry.number == number;
@@ -81,7 +81,7 @@ void edit_set(Inode& inode, FunctionRef<void(SemaphoreSet&)> edit) {
   });
 }
 
-/// Null if there is none, or none any more.
+/// Null if the set does not exist or has been removed.
 const Keyed* find_set(int id) {
   const Keyed* const set = keyed_object(FileKind::Semaphores, id);
   return set == nullptr || is_removed(*set) ? nullptr : set;
@@ -92,7 +92,7 @@ int model_semget(key_t key, int count, int flags) {
   return get_by_key("semget", FileKind::Semaphores, key, count, flags);
 }
 
-/// None if the caller has to wait.
+/// Applies a `semop` to `set`. Empty if the caller has to wait.
 std::optional<Result> apply(std::span<const sembuf> operations, SemaphoreSet& set) {
   for (const sembuf& operation : operations) {
     const int count = set.at(SemaphoreSet::counts, operation.sem_num) += operation.sem_op;

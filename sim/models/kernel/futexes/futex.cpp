@@ -34,7 +34,8 @@ FutexResult sleep_if_unchanged(const Request& request, const Patience& patience)
   WaitQueue queue(request.word, request.shared);
   queue.join(OnDeath::Leaves, request.bits);
   fence(Order::SeqCst);
-  // The kernel compares and joins in one step. Another execution has the first load see this change.
+  // The kernel compares and enqueues atomically. If the word was written in between, discard: in another
+  // execution the first load reads that write.
   if (load(word) != request.value || write_just_read() != compared) discard_execution();
   switch (queue.sleep(patience)) {
     case WaitEnd::TimedOut: return -ETIMEDOUT;

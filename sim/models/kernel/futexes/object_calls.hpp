@@ -8,7 +8,7 @@ namespace shmcheck::sim {
 
 bool in_shared_memory(const void* address);
 
-/// Opens a call on an object. Only one that other processes can see is a crash point.
+/// `begin_call` for a call on an object. It is a crash point only if the object is in shared memory.
 void begin_call_on(const void* object, std::size_t size, std::string_view operation);
 
 template <class Object>
@@ -22,7 +22,7 @@ std::string_view error_name(int error);
 /// Describes the open call by its result, 0 or an error number, and returns that.
 int conclude(int error);
 
-/// The patience of a `try` function.
+/// For `try` functions: a deadline that has already passed.
 inline constexpr Patience no_patience{.deadline_ns = 0};
 
 }  // namespace shmcheck::sim

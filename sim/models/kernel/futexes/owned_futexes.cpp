@@ -20,7 +20,7 @@ namespace {
 
 struct RobustList {
   std::uintptr_t head;
-  /// The child of a `fork` has a copy of this, but no list.
+  /// The thread that set the list. A forked child copies this struct, but must start without a list.
   ThreadId thread;
 };
 
@@ -34,7 +34,7 @@ int conclude_futex(int error) {
   return fail_with(error);
 }
 
-/// The caller waits on the word itself, as if it had entered the kernel only once that was free.
+/// FUTEX_LOCK_PI. The caller awaits the word itself, as if it entered the kernel only once the lock was free.
 int lock_owned(const std::uint32_t* word, const Patience& patience) {
   assume(
       "A priority-inheriting futex never shows FUTEX_WAITERS, and is free only once it is unlocked or marked "
@@ -79,7 +79,7 @@ int unlock_owned(const std::uint32_t* word) {
   return conclude_futex(is_own(old) ? 0 : EPERM);
 }
 
-/// Those that are woken take the lock for themselves, which is what the queue that they join is for.
+/// Requeueing is modelled as waking: each woken waiter then takes the target lock itself.
 long requeue_to_owned(const SystemCallArguments& arguments, long flags) {
   if (static_cast<int>(arguments[2]) != 1 || static_cast<int>(arguments[3]) < 0) return fail_with(EINVAL);
   const auto* word = reinterpret_cast<const std::uint32_t*>(arguments[0]);
@@ -113,7 +113,7 @@ long serve_futex(const SystemCallArguments& arguments) {
   }
 }
 
-/// The kernel stops at what it cannot read. Its reads are no accesses of the program's.
+/// Null if unreadable, which ends the kernel's walk of a robust list. The read is not checked for races.
 template <class T>
 const T* if_readable(std::uintptr_t address) {
   const bool is_there = is_simulated(layout::pointer(address)) && address % alignof(T) == 0 &&
@@ -133,7 +133,7 @@ void mark_if_owned(std::uintptr_t address, bool is_pending) {
   const Value old = update({word, sizeof *word}, Order::Release, [&](Value found) {
     return owner_in(found) == own ? std::optional((found & FUTEX_WAITERS) | FUTEX_OWNER_DIED) : std::nullopt;
   });
-  // A thread that has just unlocked may not have got to its wake.
+  // Wake if the word has waiters, or is pending and free: the thread may have died between unlock and wake.
   if (owner_in(old) == own ? (old & FUTEX_WAITERS) == 0 : !is_pending || old != 0) return;
   fence(Order::SeqCst);
   WaitQueue(word, true).wake(1);
@@ -164,7 +164,7 @@ void abandon_robust_list() {
   for (int count = 0; entry != list.head && count < ROBUST_LIST_LIMIT; ++count) {
     const auto* link = if_readable<robust_list>(entry);
     if (link == nullptr) return;
-    // The next owner may change the link.
+    // Read the link first: once the futex is marked, its next owner may change it.
     const std::uintptr_t next = entry_of(link->next);
     if (entry != pending) mark_if_owned(entry + head->futex_offset, false);
     entry = next;

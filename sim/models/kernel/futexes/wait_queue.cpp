@@ -1,4 +1,3 @@
-// Keeps lists of sleepers in cells, and rings their bells.
 #include "shmcheck/sim/models/kernel/futexes/wait_queue.hpp"
 
 #include <algorithm>

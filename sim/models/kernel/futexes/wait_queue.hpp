@@ -35,13 +35,13 @@ class WaitQueue {
 
   /// Puts the caller on the list.
   void join(OnDeath on_death, std::uint32_t tag = Waiter::any);
-  /// Joins and returns true, unless the caller is the last of `parties`: then it wakes the others.
-  /// Every arrival happens before that.
+  /// For barriers: joins and returns true, unless the caller is the last of `parties` and wakes the others.
+  /// Every arrival happens before that wake.
   bool join_unless_last(std::uint32_t parties);
 
-  /// After joining. Unless it is woken, which happens before its return, the caller leaves the list.
+  /// Sleeps, after `join`. A wake happens before the return; on any other end the caller leaves the list.
   WaitEnd sleep(const Patience& patience);
-  /// After joining. False if the caller has been woken in the meantime.
+  /// Undoes `join`. False if the caller has been woken in the meantime.
   bool leave();
 
   /// Wakes any `count` of the waiters whose tag has a bit of `mask`, or all of them; returns how many.
@@ -54,7 +54,7 @@ class WaitQueue {
 
   bool is_empty();
 
-  /// The calling thread is ending: settles the entry that it may have on some list.
+  /// For an ending thread: removes its entry from any list, or marks it dead, as its `OnDeath` says.
   static void abandon();
 
  private:

@@ -29,7 +29,7 @@ pid_t parent_pid() {
 
 }  // namespace
 
-// A pid must be the same in every order of replay, as a thread's number is.
+// A pid derives from the thread's number, so it is the same in every order of replay.
 Task& task(ThreadId id) {
   std::pmr::vector<Task*>& by_id = tasks.get().by_id;
   if (by_id.size() <= id) by_id.resize(std::max(id + 1, thread_bound()));

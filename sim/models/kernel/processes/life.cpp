@@ -12,17 +12,17 @@
 namespace shmcheck::sim {
 namespace {
 
-// A process's `doom` holds the status that it ends with, and these.
+// The bits of `Fate::doom`: the wait status that the process ends with, and flags.
 constexpr Value status_mask = 0xffff;
 constexpr Value doomed = 1 << 16;
 constexpr Value by_fault = 1 << 17;
 constexpr Value by_other_process = 1 << 18;
-/// One of its threads has taken on the work of ending it.
+/// One of the process's threads has taken on the work of ending it.
 constexpr Value claimed = 1 << 19;
 
 void await_threads(ThreadId root) {
   if (root != this_thread()) await_once(task(root).ended);
-  // Its list is final, now that it has ended.
+  // `root` has ended or is the caller, so its list of spawned threads is final.
   for (const ThreadId thread : threads_spawned_by(root)) await_threads(thread);
 }
 

@@ -1,4 +1,4 @@
-// HostSignals: their actions, and the ones that a program sends. None ever arrives from outside.
+// Signal actions, masks, and the signals that a program sends. No signal arrives from outside the job.
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -14,7 +14,7 @@ namespace shmcheck::sim {
 namespace {
 
 struct Actions {
-  /// `NSIG` of them, made when the first is set.
+  /// `NSIG` actions, allocated when the first is set.
   struct sigaction* table;
 };
 

@@ -19,7 +19,7 @@ struct Task {
   Cell ended;
   /// The children that have not been reaped.
   std::pmr::vector<ProcessId> children{arena()};
-  /// A thread's id, or a process's pid. Only this says which belongs to which thread number.
+  /// The thread's id; for a process's first thread, the pid.
   pid_t pid = 0;
 };
 
