@@ -6,15 +6,15 @@
 
 namespace shmcheck::model {
 
-/// Clocks are worked on in whole vector registers.
+/// Vector clocks are processed in whole SIMD registers, with one thread in each lane.
 inline constexpr std::uint32_t lane_count = 4;
 using Lanes [[gnu::vector_size(4 * lane_count), gnu::may_alias]] = std::uint32_t;
 
 inline Lanes& lanes(std::uint32_t* clock) { return *reinterpret_cast<Lanes*>(clock); }
 inline Lanes joined(Lanes one, Lanes other) { return one > other ? one : other; }
 
-/// Visits the first thread of each register; `width` is not 0. Clocks are too short for a call of `memcpy` to
-/// pay, which the compiler would make of a plain loop.
+/// Calls `visit` with the first thread of each register; `width` must not be 0. The `asm` keeps the compiler
+/// from turning the loop into a call of `memcpy`, which does not pay for such short clocks.
 template <class Visitor>
 void for_each_register(std::size_t width, Visitor visit) {
   std::size_t thread = 0;

@@ -18,7 +18,7 @@ bool drains_stores(const Event& event) {
                           (event.order == Order::SeqCst && !is_read(event)));
 }
 
-/// To x86, a reading of the clock is a load.
+/// Whether the event goes through x86's store buffer. A reading of the time counts as a load, so it does not.
 bool is_buffered_store(const Event& event) {
   return is_write(event) && !event.clock && !drains_stores(event);
 }
@@ -72,7 +72,7 @@ bool Consistency::needs_only_coherence(const Graph& graph, const Event& access) 
   return model_ == MemoryModel::Rc11 && !access.kernel && !graph.has_seq_cst();
 }
 
-// The graph without `access` is consistent, so any forbidden cycle passes through it.
+// The graph without `access` is consistent, so any forbidden cycle passes through `access`.
 bool Consistency::allows(const Graph& graph, EventId access) {
   if (model_ == MemoryModel::Sc) return !on_cycle(graph, access, Edges::All);
   if (graph[access].kernel && on_cycle(graph, access, Edges::Kernel)) return false;
@@ -97,7 +97,7 @@ bool Consistency::on_cycle(const Graph& graph, EventId access, Edges edges) {
   return marks_[access] == search_;
 }
 
-// Goes only as far as the first event that will itself reach all the rest.
+// Stops at the first later event whose own program-order edges reach the rest of the thread.
 void Consistency::follow_program_order(const Graph& graph, const Event& event, Edges edges) {
   const bool buffered = edges == Edges::Tso && is_buffered_store(event);
   for (const EventId id : graph.events_of(event.thread).subspan(event.index + 1)) {

@@ -24,8 +24,8 @@ class Consistency {
   /// consistent. `read` is the newest event, and is left reading the latest write.
   void allowed_reads(Graph& graph, EventId read, Staleness limit, std::vector<Staleness>& allowed);
 
-  /// The same for the newest event, an unplaced write, which is left so. `reader` is `none`, or a
-  /// read that already reads from it.
+  /// Appends each consistent staleness for `write`, the newest event, which is unplaced and is left so.
+  /// `reader` is `none`, or a revisited read that already reads from `write`.
   void allowed_places(Graph& graph, EventId write, EventId reader, Staleness limit,
                       std::vector<Staleness>& allowed);
 

@@ -22,26 +22,26 @@ enum class EventKind : std::uint8_t {
   Fence,
   /// A free decision, such as a fault. Its value is the pick.
   Choice,
-  /// How a loop that repeats itself is continued. It follows from the thread's past.
+  /// A plan for how a repeating loop continues. Its value is a `LoopPlan`.
   Loop,
-  /// A wait that ends because nothing else can run first. All earlier events justify it.
+  /// A wait ends by a time-out or a kill, because nothing else can run first. It freezes the graph.
   Expiry,
 };
 
-/// A thread that could run may be slow during this much of another's sleeps, and no more.
+/// The most that a runnable thread may lag behind another thread's sleeps; see docs/time.md.
 inline constexpr std::uint32_t longest_lag_ms = 1000;
 
 /// The value of a `Loop` event.
 enum LoopPlan : std::uint32_t {
   /// Look ahead to the loop's end. The engine then replaces this plan by `Skip` or `Endless`.
   Probe,
-  /// Let the others run first.
+  /// Let the other threads run first.
   Yield,
-  /// `Skip + n`: the next n calls of a loop that counts add no events, and those of one that works no plans.
+  /// `Skip + n`: a counting loop makes its next n calls without events, a working loop without new plans.
   Skip,
-  /// It makes a turn only to confirm that it cannot go on.
+  /// A waiting thread makes one more turn, only to confirm that it cannot leave its loop.
   Retry = none - 2,
-  /// It is made to wait.
+  /// The look-ahead did not see the loop end, so the thread is made to wait.
   Endless = none - 1,
 };
 
@@ -49,25 +49,25 @@ struct Event {
   /// What a write writes, or what a compare-exchange expects.
   Value value = 0;
   ThreadId thread = 0;
-  /// Its place in the thread's program order.
+  /// The event's place in its thread's program order.
   std::uint32_t index = 0;
   LocationId location = none;
-  /// The write that a read reads from.
+  /// The write that a read reads from; `none` for the initial value.
   EventId source = none;
   /// For the write of a read-modify-write: its read.
   EventId paired_read = none;
-  /// Of a write; 0 while it has not been placed.
+  /// A write's place in coherence order; 0 while the write is unplaced.
   Position position = 0;
   /// The readers of a write form a list.
   EventId first_reader = none;
   EventId next_reader = none;
-  /// The thread's last release fence up to here.
+  /// The thread's latest release fence at or before this event.
   EventId release_fence = none;
-  /// The sleeps and time-outs that lead up to it, along program order and reads-from.
+  /// Time spent in sleeps and time-outs before this event, along program order and reads-from.
   std::uint32_t slept_ms = 0;
   EventKind kind = EventKind::Fence;
   Order order = Order::Relaxed;
-  /// A compare-exchange's `order` is one of these two, depending on what it reads. So is a lock's.
+  /// A compare-exchange or a lock takes one of these two as its `order`, depending on the value it reads.
   Order success_order = Order::Relaxed;
   Order failure_order = Order::Relaxed;
   bool compares : 1 = false;
@@ -75,15 +75,15 @@ struct Event {
   bool exclusive : 1 = false;
   /// An access by the kernel, whose state is never stale.
   bool kernel : 1 = false;
-  /// A read that exists only because its write does, as a join's. It can read no other.
+  /// A read that is added only once its write exists, such as a join's. It can read no other write.
   bool awaited : 1 = false;
-  /// A read that is made again, in earnest, if it reads `value`. In that case it orders nothing.
+  /// A read by `peek`: if it reads `value`, it orders nothing, and the model then loads the word again.
   bool peeks : 1 = false;
-  /// Part of a reading of the clock. Readings are ordered as `seq_cst` writes are, but release nothing.
+  /// Part of a reading of the time. Readings are ordered as `seq_cst` writes are, but release nothing.
   bool clock : 1 = false;
   /// A choice whose pick 1 is a spurious wake-up, or the spurious failure of a weak compare-exchange.
   bool spurious : 1 = false;
-  /// See `Graph::frozen_bound`.
+  /// This event and all earlier ones are frozen; see `Graph::frozen_bound`.
   bool freezes : 1 = false;
 };
 

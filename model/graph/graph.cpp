@@ -70,7 +70,7 @@ LocationId Graph::add_location(Value initial) {
     lanes(clock + at) = joined(lanes(before + at), lanes(acquired + at));
     lanes(clock + width + at) = joined(lanes(before + width + at), lanes(source + at));
   });
-  // Last, since a register cannot be loaded quickly from a store to one of its lanes.
+  // The thread's own entry comes last: a vector load right after a store to one of its lanes stalls.
   clock[read.thread] = clock[width + read.thread] = read.index + 1;
 }
 

@@ -12,17 +12,17 @@
 
 namespace shmcheck::model {
 
-/// For each thread, a number of its first events.
+/// A prefix of a graph: for each thread, how many of its events are included.
 using Cut = std::vector<std::uint32_t>;
 
-/// The last events of a graph, apart from it.
+/// A copy of a graph's events from `first` on, which `Graph::set_tail` can put back.
 struct Tail {
   EventId first = 0;
   std::size_t width = 0;
-  /// The position of a placed write is 1 more than the number of earlier events that are coherence-later.
+  /// Here a placed write's `position` is 1 + the number of earlier-added writes that are coherence-later.
   std::vector<Event> events;
   std::vector<std::uint32_t> clocks;
-  /// Of the locations that these events are the first to access.
+  /// The initial values of the locations that these events are the first to access.
   std::vector<Value> initial_values;
 };
 
@@ -70,9 +70,9 @@ class Graph {
     return read.source == none ? initial_value(read.location) : events_[read.source].value;
   }
 
-  /// For each thread, how many of its events happen before `event` or are it.
+  /// The vector clock: for each thread, how many of its events happen before `event` or are `event`.
   std::span<const std::uint32_t> clock(EventId event) const { return {&clocks_[row(event)], width_}; }
-  /// Reflexive.
+  /// Reflexive: an event happens before itself.
   bool happens_before(EventId earlier, EventId later) const {
     return clocks_[row(later) + events_[earlier].thread] > events_[earlier].index;
   }
@@ -89,25 +89,24 @@ class Graph {
 
   /// Whether any event is sequentially consistent.
   bool has_seq_cst() const { return first_seq_cst_ != none; }
-  /// Events below this one can no longer change, and their writes have reached every thread: they justify
-  /// an expiry, or the search has given up their alternatives.
+  /// Events below this id are frozen: no revisit changes them, and their writes have reached every thread.
+  /// They justify an expiry, or the search has given up their alternatives.
   EventId frozen_bound() const { return frozen_bound_; }
-  /// Freezes all the events so far.
   void freeze();
-  /// If not, a thread that waits after `read` must make another turn to see `write`.
+  /// False if `read` is frozen or too old. A thread that waits after it needs another turn to see `write`.
   bool may_revisit(EventId read, EventId write) const {
     return read >= frozen_bound_ && !is_long_before(events_[read], events_[write]);
   }
   /// Whether reading `write` acquires all that reading `other` would.
   bool releases_all_of(EventId write, EventId other) const;
 
-  /// The next event added must be an access to it.
+  /// The next event added must be an access to the new location.
   LocationId add_location(Value initial);
-  /// It starts out reading the latest write.
+  /// The new read reads from the coherence-latest write, unless it is `awaited`.
   EventId add_read(const Event& read, ThreadId thread, LocationId location);
-  /// It starts out without a place.
+  /// The new write is unplaced: it is not yet in coherence order.
   EventId add_write(const Event& write, ThreadId thread, LocationId location);
-  /// For an event that is no access.
+  /// Adds an event that is neither a read nor a write.
   EventId add(const Event& event, ThreadId thread);
 
   /// `read` must be the last event of its thread.
@@ -117,28 +116,28 @@ class Graph {
   void set_slept_ms(EventId event, std::uint32_t slept_ms) { events_[event].slept_ms = slept_ms; }
   /// Puts `write`, placed or not, directly after what is at `position` among the other writes.
   void place_after(EventId write, Position position);
-  /// The same for a write that has no place.
+  /// `place_after` for a write that is known to be unplaced.
   void insert_write(EventId write, Position after);
   void unplace(EventId write);
-  /// Makes a read read, or places a write, so that `pick` writes are coherence-later. Of a choice or a
-  /// loop event, sets the value.
+  /// Makes a read read, or places a write, so that `pick` writes are coherence-later. For a choice or a
+  /// loop event, `pick` becomes the value.
   void decide(EventId event, std::uint32_t pick);
 
   /// Keeps the first `size` events, none of which may read from a later one.
   void truncate(std::uint32_t size);
 
-  /// The greatest size, up to `size`, to which the graph can be truncated.
+  /// The greatest closed size up to `size`. A size is closed if no read below it reads from a write beyond.
   EventId closed_size(EventId size) const;
 
   /// Copies the events from `first` up to `end`. Both must be closed sizes.
   void copy_tail(EventId first, EventId end, Tail& tail);
-  /// Replaces the events from the tail's first on.
+  /// Replaces the events from `tail.first` on by those of `tail`.
   void set_tail(const Tail& tail);
 
   /// Makes `read` read from the last event, a write that is left without a place, and drops the events in
   /// between that the write does not depend on. `first` is the closed size up to `read`.
   void revisit(EventId read, EventId first);
-  /// Drops the events from `first`, a closed size, on that `last` does not depend on.
+  /// From `first`, a closed size, on: drops the unfrozen events that `last` does not depend on.
   void keep_past_of(EventId last, EventId first);
 
  private:
@@ -149,9 +148,9 @@ class Graph {
     std::vector<EventId> writes;
   };
 
-  /// Each event has three clocks: for happens-before, for `depends_on`, and the one that reading it acquires.
+  /// An event's vector clocks: for happens-before, for `depends_on`, and what a read from the event acquires.
   static constexpr std::size_t clocks_per_event = 3;
-  /// The first row is that of `none`, and holds zeros.
+  /// Where the event's clocks start in `clocks_`. The first row belongs to `none`, and holds zeros.
   std::size_t row(EventId event) const { return static_cast<EventId>(event + 1) * row_size_; }
   std::uint32_t* own_clock(EventId event) { return &clocks_[row(event)]; }
   std::uint32_t* released_clock(EventId event) { return own_clock(event) + 2 * width_; }

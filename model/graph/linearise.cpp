@@ -38,7 +38,7 @@ class Lineariser {
     }
   }
 
-  /// The index after the write that pairs with `first`, or else after `first`.
+  /// The program-order index just past `first`, or past its write if `first` is the read of an RMW.
   std::uint32_t end_of_update(EventId first) const {
     const Event& event = graph_[first];
     const std::span<const EventId> thread = graph_.events_of(event.thread);

@@ -11,9 +11,9 @@
 namespace shmcheck::model {
 
 struct WordAccess {
-  /// The access happens before whatever has more than this many of its thread's events in its past.
+  /// The access happens before every event whose vector clock exceeds this number for `thread`.
   std::uint32_t epoch = 0;
-  /// For the caller, to recognise the access by.
+  /// The caller's tag for the access: a step of the trace, or the index of the suppression that covers it.
   std::uint32_t note = none;
   std::uint16_t thread = 0;
   /// One bit for each byte of the word.
@@ -21,7 +21,7 @@ struct WordAccess {
   /// The size of an atomic access; 0 for a plain one.
   std::uint8_t atomic_size = 0;
   bool writes = false;
-  /// Its races are not reported.
+  /// A suppression covers the access, so its races are not reported.
   bool is_suppressed = false;
 };
 
@@ -48,8 +48,8 @@ class AccessHistories {
   /// access, which is then returned. Atomic accesses conflict only if their sizes differ.
   const WordAccess* add(std::uint32_t& history, WordAccess access, std::span<const std::uint32_t> clock);
 
-  /// Does the same if that needs no clock: the thread has made such an access before, and no other has come
-  /// since.
+  /// A fast path for `add` that needs no vector clock: true if the thread has made a like access before,
+  /// which is then updated, and no other thread has accessed the word since.
   bool repeat(std::uint32_t history, const WordAccess& access) {
     for (; history != none && entries_[history].access.thread == access.thread;
          history = entries_[history].next) {
@@ -64,9 +64,9 @@ class AccessHistories {
     return false;
   }
 
-  /// Whether the race of the two is passed over, which is then noted.
+  /// Whether either access is suppressed. If so, its `note` is added to `suppressing_notes`.
   bool is_suppressed_pair(const WordAccess& earlier, WordAccess later);
-  /// The `note` of each is_suppressed access whose race has been passed over. `clear` keeps them.
+  /// The `note` of each suppressed access that has had a race. `clear` keeps them.
   std::set<std::uint32_t> suppressing_notes;
 
   /// The first access in `history` that `matches`, if any.
@@ -80,7 +80,7 @@ class AccessHistories {
 
   std::size_t used_bytes() const { return entries_.size() * sizeof(Entry); }
 
-  /// For copying the state in and out.
+  /// Lets a checkpoint save and restore the histories.
   template <class Visitor>
   void visit_members(Visitor visit) {
     visit(entries_);

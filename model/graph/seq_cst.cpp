@@ -5,7 +5,7 @@
 namespace shmcheck::model {
 namespace {
 
-/// One access is eco-before another of its location just if its rank is less.
+/// An access precedes another of its location in eco (extended coherence order) iff its rank is less.
 std::uint32_t eco_rank(const Graph& graph, const Event& access) {
   return 2 * graph.position_of(access) + (is_read(access) ? 1 : 0);
 }
@@ -115,7 +115,7 @@ bool SeqCstOrder::precedes_fence(EventId from, EventId to) const {
   return false;
 }
 
-// The nearest access or fence in program order. Choices and the like are no events of RC11.
+// The nearest access or fence in program order. Choices, plans and expiries are not events of RC11.
 EventId SeqCstOrder::neighbour(EventId event, int direction, bool other_location) const {
   const Graph& graph = *graph_;
   const std::span<const EventId> thread = graph.events_of(graph[event].thread);

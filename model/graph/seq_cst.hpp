@@ -16,7 +16,7 @@ namespace shmcheck::model {
 
 class SeqCstOrder {
  public:
-  /// Looks only at paths that stay within `events`.
+  /// Whether psc has no cycle among `events`. Paths that leave `events` are ignored.
   bool is_acyclic(const Graph& graph, std::span<const EventId> events);
 
  private:
@@ -37,7 +37,7 @@ class SeqCstOrder {
   std::vector<std::size_t> successors_;
   /// Per location, the least rank in eco of the accesses that the current node's edges can start at.
   std::vector<std::uint32_t> least_rank_;
-  /// Per thread, its first access that those edges end at.
+  /// Per thread, the index of the first access at which the current node's edges end.
   std::vector<std::uint32_t> first_target_;
 };
 

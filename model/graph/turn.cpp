@@ -11,7 +11,7 @@ bool changes_word(const Graph& graph, const Event& event) {
   return is_write(event) && !event.clock && !keeps_value(graph, event);
 }
 
-/// The write that gave `read` its value, or the first write of its own thread on the way there.
+/// The write that gave `read` its value, looking back through other threads' RMWs that kept the value.
 EventId origin_of(const Graph& graph, const Event& read) {
   EventId write = read.source;
   while (write != none && graph[write].thread != read.thread && keeps_value(graph, graph[write]))
@@ -88,11 +88,11 @@ Turn judge_turn(const Graph& graph, Events turn, bool has_changed) {
   judged.works = reads && (writes || is_unusual || judged.times_out || judged.is_spurious);
   if (!reads && !writes) return judged;
 
-  // A loop that reads a clock may end by it. But nobody waits for time by being woken spuriously.
+  // A turn that reads the time moves towards a deadline, unless it only woke spuriously.
   if (has_changed || is_unusual || (judged.reads_clock && !judged.is_spurious)) {
     if (std::ranges::all_of(turn, [&](EventId id) { return is_quiet(graph, graph[id]); }))
       judged.kind = Turn::Kind::Counting;
-    // From then on an endless writer must keep up with a reader that sleeps, so the news may never end.
+    // After a second of sleep, an endless writer must keep up with this reader, so new values may never end.
     judged.works |=
         reads && judged.kind == Turn::Kind::Progress && graph[turn.back()].slept_ms > longest_lag_ms;
     return judged;
@@ -131,7 +131,7 @@ bool is_removable(const Graph& graph, Events turn, const std::function<bool(Even
     };
     while (graph[first].paired_read == none && before != 0 && is_left_out(graph.write_at(location, before)))
       --before;
-    // Those who read the last write must be able to read this one instead.
+    // Without the turn, readers of its last write must be able to read the write before the turn instead.
     const EventId found = graph.write_at(location, before);
     is_unseen &=
         graph.value_at(location, before) == left &&
@@ -146,8 +146,8 @@ bool is_removable(const Graph& graph, Events turn, const std::function<bool(Even
   return is_unseen;
 }
 
-// The turns are a cycle of the whole state if they read only each other and what they found, and leave every
-// word as they found it. Then no edge leads from a repetition back to the one before.
+// The turns are a cycle of the whole state if they read only each other's writes and the values they started
+// from, and leave every word as they found it. Then no edge leads from a repetition back to the one before.
 Livelock judge_cycle(const Graph& graph, std::span<const Events> turns,
                      const std::function<bool(EventId)>& is_idle) {
   std::set<EventId> members;
@@ -194,7 +194,7 @@ Livelock judge_cycle(const Graph& graph, std::span<const Events> turns,
       }
     }
   }
-  // Where all add to one count, none can be told from another. But it never comes back to where it began.
+  // Threads whose RMWs overlap on one counter disturb each other if it never returns to its initial value.
   for (const auto& [location, start] : found) {
     const Events writes = graph.writes_to(location).subspan(start);
     std::set<ThreadId> writers;

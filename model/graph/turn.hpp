@@ -15,28 +15,28 @@ using Events = std::span<const EventId>;
 
 struct Turn {
   enum class Kind : std::uint8_t {
-    /// It changed nothing, so every execution is as good without it.
+    /// The turn changed nothing, so removing it from an execution loses no behaviour.
     Stutter,
-    /// The same, but for shared words that it changed and put back, which a peer may see.
+    /// A stutter, except that it changed shared words and put them back, which a peer may see.
     Restoring,
-    /// It changed only the thread's own state and read nothing new, so the next turn can read the same.
+    /// The turn changed only the thread's own state and read nothing new, so the next can read the same.
     Counting,
     Progress,
   };
 
   Kind kind = Kind::Progress;
-  /// It wrote, timed out, made an unusual choice or slept for news, in a loop that may be a wait as well as
-  /// work.
+  /// The turn "works": it wrote, timed out, had a choice go other than its first way, or read a new value
+  /// after a second of sleep. Its loop may be a wait or real work, so such turns count towards the bound.
   bool works = false;
-  /// It left the thread's state as it was, and nothing spurious or injected made it do so.
+  /// The turn left the thread's state unchanged, and not because of a spurious event or an injected fault.
   bool is_cycle = false;
-  /// Each word that it changed ends with the value that it found there.
+  /// Each word that the turn changed ends with the value that it had before the turn.
   bool keeps_values = true;
-  /// It wrote a word of the program, which weak memory may show to a peer long after the turn.
+  /// The turn wrote a word of the program, which weak memory may show to a peer long afterwards.
   bool may_be_seen_late = false;
   bool times_out = false;
   bool reads_clock = false;
-  /// It had a spurious wake-up or failure, which cannot be relied on to recur.
+  /// The turn had a spurious wake-up or compare-exchange failure, which cannot be relied on to recur.
   bool is_spurious = false;
   bool wakes_spuriously = false;
 };
@@ -45,21 +45,21 @@ struct Turn {
 /// `turn`. The result depends only on the thread's causal past, so every run of a graph gets the same.
 Turn judge_turn(const Graph& graph, Events turn, bool has_changed);
 
-/// A write that is no store and leaves the value as it was, such as a failed exchange.
+/// Whether `write` belongs to an RMW that wrote back the value it read, such as a failed test-and-set.
 bool keeps_value(const Graph& graph, const Event& write);
 
-/// Whether the event could be made again, right after itself, without changing or teaching anything.
+/// Whether the event neither changes a word nor reads a write that is new to its thread, so it can recur.
 bool is_quiet(const Graph& graph, const Event& event);
 
-/// Whether the execution is as good without a `Restoring` turn: only idle events saw it or came between its
-/// writes.
+/// Whether a `Restoring` turn can be removed from the execution without changing it: of other threads'
+/// events, only those that are `is_idle` saw the turn's changes or came between its writes.
 bool is_removable(const Graph& graph, Events turn, const std::function<bool(EventId)>& is_idle);
 
-/// `Perhaps`: only updates have read what another thread put back, and their results may be unused.
+/// `Perhaps`: some thread saw another's temporary value only in RMWs, whose results it may ignore.
 enum class Livelock : std::uint8_t { No, Perhaps, Yes };
 
-/// Whether `turns`, the latest ones of different threads and all cycles, can be repeated together for ever
-/// although each thread that they disturb disturbs another. The idle events among them are left out.
+/// Whether `turns`, the latest of different threads and each `is_cycle`, can repeat together for ever, with
+/// every thread that is disturbed also disturbing another. Events that are `is_idle` are ignored.
 Livelock judge_cycle(const Graph& graph, std::span<const Events> turns,
                      const std::function<bool(EventId)>& is_idle);
 
