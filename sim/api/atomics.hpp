@@ -10,7 +10,7 @@ namespace shmcheck::sim {
 void begin_atomic(std::string_view operation, Use use, const Target& target, Value first = 0,
                   Value second = 0);
 
-// Unlike a model's accesses, these can be stale. Each returns the value read.
+// Unlike a model's accesses, these can read stale values. Loads and updates return the value read.
 Value atomic_load(const Target& target, Order order);
 void atomic_store(const Target& target, Value value, Order order);
 Value atomic_update(const Target& target, Order order, Modification modification);
@@ -18,14 +18,14 @@ struct Exchanged {
   Value found;
   bool has_succeeded;
 };
-/// A weak one may fail although it finds `expected`.
+/// With `is_weak`, the exchange may fail spuriously although it finds `expected`.
 Exchanged atomic_compare_exchange(const Target& target, Value expected, Value desired, Order success,
                                   Order failure, bool is_weak);
 
-/// A whole call.
+/// Opens its own call, so it needs no `begin_atomic`.
 void atomic_fence(Order order);
 
-// Whole calls, which come just before the program makes the access itself. It counts as a relaxed atomic one.
+// Called just before a volatile access, which counts as a relaxed atomic one. They need no `begin_atomic`.
 void announce_volatile_load(const Target& target);
 void announce_volatile_store(const Target& target);
 

@@ -6,7 +6,7 @@
 //   owns anything across such a call; memory comes from `arena()`. Models throw no exceptions.
 // - The search runs the same events again in other orders. So what a call does may depend only on
 //   its arguments, on values read through cells.hpp, and on state written in its causal past.
-// - A run may start in the middle of the one before. Only state in locals.hpp is put back for that.
+// - A run may start from a checkpoint of the one before, which restores only the state kept by locals.hpp.
 #pragma once
 
 #include <fmt/core.h>
@@ -32,7 +32,7 @@ enum class Visibility : std::uint8_t {
 void begin_call(std::string_view operation, Visibility visibility,
                 std::initializer_list<std::uint64_t> operands = {});
 
-/// Whether a trace is being written. It must not change what a call does.
+/// Whether a trace is being written. What a call does must not depend on the answer.
 bool recording();
 
 void set_detail(std::string_view detail);
@@ -58,31 +58,30 @@ int inject_error(std::initializer_list<int> errors);
 
 bool fault_enabled(model::Fault fault);
 
-/// Whether this execution has had a fault so far, or one of this kind. Only for verdicts.
+/// Whether this execution has had any fault so far, or the given kind. Only for verdicts.
 bool fault_fired();
 bool fault_fired(model::Fault fault);
 
 /// A place inside a call where the process can be killed.
 void crash_point();
 
-/// Puts a sentence among the verdict's assumptions. It must be a string literal.
+/// Adds `sentence`, which must be a string literal, to the verdict's assumptions.
 void assume(std::string_view sentence);
 
-/// Keeps `text` as output of the calling process.
 void capture_output(std::string_view text);
 
 /// Ends the execution with a finding at the calling thread's line, or else at step `culprit`.
 [[noreturn]] void end_with_finding(model::BugKind kind, std::string_view message);
 [[noreturn]] void end_with_finding(model::BugKind kind, std::string_view message, StepMark culprit);
 
-/// `steps` are the offending ones, of which any may be `none`.
+/// A finding that cites the offending `steps`, any of which may be `none`.
 [[noreturn]] void end_with_explained_finding(model::BugKind kind, std::string_view message,
                                              std::initializer_list<std::uint32_t> steps);
 
 /// Adds to the explanation of the finding that is about to end the execution. `step` may be `none`.
 void add_note(std::string_view sentence, std::uint32_t step);
 
-/// `text`, copied into the arena.
+/// Copies `text` into the arena, with a terminating NUL.
 std::string_view keep_text(std::string_view text);
 
 /// Formats into the arena.
@@ -94,9 +93,8 @@ std::string_view text(fmt::format_string<Arguments...> format, Arguments&&... ar
 /// Ends the check: `what`, such as `mmap with MAP_HUGETLB`, is not modelled.
 [[noreturn]] void unsupported(std::string_view what);
 
-/// A hook runs before the access that it announces, so the last one may have left work. `begin_call` and the
-/// checks of memory do it. A model calls this only if it looks at the program's memory without them, or ends
-/// the thread.
+/// Completes what the previous hook left pending (run/core/pending_access.hpp). `begin_call` and the memory
+/// checks do so already; call it only before touching the program's memory without them, or ending a thread.
 void finish_pending_access();
 
 /// Tells the detection of waiting loops that state it cannot see has changed, such as a file offset.

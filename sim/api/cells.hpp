@@ -15,8 +15,8 @@ namespace shmcheck::sim {
 
 using model::Event, model::EventId, model::EventKind, model::Graph, model::none, model::Order, model::Value;
 
-/// A location of kernel state. It lives in the arena and never moves. Making one is no event, so
-/// it can be made on first use, by whoever comes first. The other fields are the engine's.
+/// A graph location that holds kernel state. It lives in the arena and never moves. Making one is no event,
+/// so any thread can make it on first use. Models set only `initial`; the other fields are the engine's.
 struct Cell {
   Value initial = 0;
   model::LocationId location = model::none;
@@ -40,15 +40,15 @@ using Modification = FunctionRef<std::optional<Value>(Value)>;
 
 using ValueTest = FunctionRef<bool(Value)>;
 
-// These accesses are never stale against each other. `order` says how they order the program's own memory.
+// These accesses are sequentially consistent with each other. `order` is how they order the program's memory.
 Value load(Target target, Order order = Order::Relaxed);
 void store(Target target, Value value, Order order = Order::Relaxed);
-/// One atomic step; returns the value read. If it writes nothing, it orders nothing. `order` is not
+/// An atomic RMW; returns the value read. If it writes nothing, it orders nothing. `order` must not be
 /// `SeqCst`. Every pair of updates of one target doubles the search.
 Value update(Target target, Order order, Modification modification);
 
 /// Whether a relaxed load reads `expected`. If so it orders nothing, even through later fences, and the
-/// caller must load the same write again. That lets a later step seem to be one with the comparison.
+/// caller must load the same write again. A futex wait uses this to compare and enqueue as if in one step.
 bool peek(Target target, Value expected);
 
 /// Identifies, within this execution, the write that the calling thread's latest `load` read.
@@ -59,11 +59,11 @@ void fence(Order order);
 /// Any number below `count`; each is explored.
 std::uint32_t choose(std::uint32_t count);
 
-/// The execution has taken a way that the model never meant to offer. Other threads go on, but
+/// For an interleaving inside a model that the real call cannot have: the thread stops, the others go on, and
 /// the execution counts as blocked. Sampling never switches threads inside a call that does not wait.
 [[noreturn]] void discard_execution();
 
-/// The same, where an exhaustive search has the execution without this detour too. Sampling goes on.
+/// `discard_execution` in an exhaustive search, which finds an equivalent execution. Sampling goes on.
 void discard_if_searching();
 
 /// What can end a wait early. The engine makes the `timeouts` and `eintr` choices itself.
@@ -75,23 +75,22 @@ struct Patience {
 
 enum class WaitEnd : std::uint8_t { Done, TimedOut, Interrupted };
 
-/// Before a sleep that may end for no reason, as a condition wait's may: whether it does. The language allows
-/// that, so it is no fault. A loop that only comes back to this sleep is made to wait here.
+/// Chooses whether a sleep, such as a condition wait's, ends spuriously. The language allows that, so it is
+/// no fault. A loop that only comes back to this sleep is made to wait here.
 bool wakes_spuriously(const Patience& patience);
-/// After that: the latest write has taken the thread off the list of sleepers, and nobody had woken it.
+/// After a spurious wake-up: the thread's latest write took it off the wait queue before anyone woke it.
 void note_spurious_exit();
 
 /// Repeats `attempt` until it returns true, waiting in between for a write to something it read.
 /// An attempt that fails must have written nothing.
 WaitEnd await(FunctionRef<bool()> attempt, const Patience& patience = {});
 
-/// Waits, without a limit, until the word is not busy, and then does `update`. That costs the search less
-/// than `await`, as both functions are also asked about other values, and on other threads. So they must be
-/// pure, but for what `modification` notes for its caller: its last call is the real one.
+/// Waits, without a time limit, until the word is not busy, and then does `update`. It is cheaper than
+/// `await` because the search also tries both functions on other values, and from other threads. So they
+/// must be pure, except that `modification` may note a result for its caller: its last call is the real one.
 void update_when_free(Target word, Order order, ValueTest is_busy, Modification modification);
 
-/// Waits for the only write that `cell` will ever get, and reads it into `value` with acquire order.
-/// Unlike `await`, it adds no work to the search.
+/// Waits for the only write that `cell` will ever get, and acquires it. Unlike `await`, it adds no revisits.
 WaitEnd await_once(Cell& cell, Value& value, const Patience& patience = {});
 
 inline Value await_once(Cell& cell) {
@@ -103,10 +102,9 @@ inline Value await_once(Cell& cell) {
 /// The coherence-last value. Only for verdicts, once every thread has ended.
 Value final_value(const Cell& cell);
 
-/// A value that stands for these bytes, whoever asks and whenever; 0 for no bytes.
-/// That is how a cell holds a string or a list.
+/// A value that stands for these bytes in every thread, so a cell can hold a string or a list; 0 if empty.
 Value intern(std::span<const std::byte> bytes);
-/// The bytes are aligned for any integer, and last for the execution.
+/// The bytes behind a value of `intern`. They are aligned for any integer, and last for the execution.
 std::span<const std::byte> interned(Value value);
 
 }  // namespace shmcheck::sim

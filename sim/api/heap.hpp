@@ -12,7 +12,7 @@ void* heap_allocate(std::size_t size, std::size_t alignment = alignof(std::max_a
 /// Counts as a write of the whole block. Anything but null or a live block is a bad access.
 void heap_free(void* block, std::string_view operation);
 
-/// The size that a live block was asked for with.
+/// The size that was requested for a live block. Any other pointer is a bad access.
 std::size_t heap_block_size(const void* block, std::string_view operation);
 
 }  // namespace shmcheck::sim

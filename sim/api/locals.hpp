@@ -15,10 +15,10 @@ namespace shmcheck::sim {
 /// Memory that lasts until the execution ends. Destructors are never run.
 std::pmr::memory_resource* arena();
 
-/// The engine's. It grows with each execution that starts from nothing, and is never 0.
+/// For the engine only. Grows with each execution that does not start from a checkpoint, and is never 0.
 inline constinit std::uint64_t execution_number = 1;
 void forget_execution_locals();
-/// Makes a return to a checkpoint put `number` back.
+/// Logs `number`, so that going back to a checkpoint restores it.
 void save_execution_number(std::uint64_t& number);
 
 template <class T, class... Arguments>
@@ -48,7 +48,7 @@ enum class Scope : std::uint8_t { Process, Thread };
 
 std::size_t reserve_local(Scope scope, std::size_t size, std::size_t alignment) noexcept;
 std::size_t local_bytes(Scope scope);
-/// The engine's: where the running thread's locals are, by `Scope`.
+/// For the engine only: where the running thread's locals are, indexed by `Scope`.
 inline constinit std::array<std::byte*, 2> local_bases{};
 
 /// One zero-filled `T` per process or thread, in memory that the program may be given pointers to.

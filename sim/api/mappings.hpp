@@ -15,11 +15,11 @@ namespace shmcheck::sim {
 struct SharedObject {
   /// What reports call it, such as `segment /jobs`.
   std::string_view label;
-  /// A thread's first touch of a page reads this; beyond it, the touch raises SIGBUS.
+  /// A thread's first touch of a page reads this cell; a touch beyond the size raises SIGBUS.
   Cell size;
   /// How many bytes from the start have space reserved. Only used under the `space` fault.
   Cell reserved;
-  /// The engine's: where the bytes are kept.
+  /// For the engine only: the extent of the `SharedStore` that holds the bytes.
   std::uint32_t extent = model::none;
 };
 
@@ -35,11 +35,9 @@ void* map_block(std::uint64_t size, std::uint64_t alignment);
 /// Removes whatever is mapped in the range. It counts as a write for the process's other threads.
 void unmap(void* address, std::uint64_t length);
 
-/// Whether mappings cover the whole range.
 bool is_mapped(const void* address, std::uint64_t length);
-/// Whether none covers any of it.
+/// Whether no byte of the range is mapped. A partly mapped range is neither mapped nor unmapped.
 bool is_unmapped(const void* address, std::uint64_t length);
-/// Whether the simulator can let a process have these addresses.
 bool can_map_at(const void* address, std::uint64_t length);
 void protect(void* address, std::uint64_t length, int protection);
 
@@ -49,11 +47,10 @@ enum class Use : std::uint8_t { Read, Write };
 std::span<std::byte> object_bytes(SharedObject& object, std::uint64_t offset, std::uint64_t length, Use use,
                                   std::string_view operation);
 
-/// The object has shrunk from `old_size` to `new_size`: zeroes the rest, as a plain write, and makes
-/// later touches read the size again.
+/// After a truncation: zeroes the lost bytes, as a plain write, and makes later touches read the size again.
 void cut_object(SharedObject& object, std::uint64_t new_size, std::uint64_t old_size);
 
-/// Tells that the calling thread has seen this size, which spares its touches a read.
+/// The calling thread has seen this size, so its touches below the size need not read `object.size`.
 void note_object_size(SharedObject& object, std::uint64_t size);
 
 }  // namespace shmcheck::sim

@@ -12,9 +12,8 @@ namespace shmcheck::sim {
 void check_read(const void* address, std::size_t size, std::string_view operation);
 void check_write(void* address, std::size_t size, std::string_view operation);
 
-/// How many bytes from `address` on, at most `limit`, can be read without a fault; at least one, or
-/// the execution ends with a bad access. It is no access, so a search can find its end first and
-/// then `check_read` exactly the bytes that it needed.
+/// How many bytes from `address` on, at most `limit`, are readable; if none, ends with a bad access. It is
+/// not an access, so a model can scan for an end first and then `check_read` just the bytes that it needed.
 std::size_t readable_bytes(const void* address, std::size_t limit, std::string_view operation);
 
 /// Checks and returns a C string, of which no more than `limit` bytes are read.
@@ -32,8 +31,7 @@ void write_object(T* object, const T& value, std::string_view operation) {
   *object = value;
 }
 
-/// How many bytes from `address` on, at most `limit`, are one kind of readable memory. If none, `problem`
-/// says why. It is no access, and ends nothing.
+/// A run of readable bytes of one kind of memory, or why there is none. Asking reports no bad access.
 struct Extent {
   std::uint64_t bytes;
   std::string_view problem;
@@ -42,14 +40,14 @@ Extent readable_extent(std::uint64_t address, std::uint64_t limit);
 
 /// False for the host's memory, such as `errno` and the C library's constants.
 bool is_simulated(const void* address);
-/// Whether only the calling thread can reach it. Such memory needs no events.
+/// Whether only the calling thread can reach the address. Such memory needs no events.
 bool is_private(const void* address);
 
-/// Equal for two addresses, of whatever processes, just if they are the same byte of memory.
+/// Equal for two addresses, in any processes, iff they are the same byte of memory.
 /// It differs between executions: look things up by it, but never put it in a cell.
 std::uint64_t byte_identity(const volatile void* address);
 
-/// The same for the calling process's address itself, whatever is mapped there.
+/// Like `byte_identity`, but identifies the calling process's virtual address, whatever is mapped there.
 std::uint64_t address_identity(const volatile void* address);
 
 }  // namespace shmcheck::sim

@@ -11,13 +11,13 @@ struct Models {
 
   /// What the first thread of each rank runs.
   void (*start_rank)(void*) = nullptr;
-  /// Both end the calling thread: the first by an injected crash, the second as its process is ending.
+  /// Both end the calling thread: the first by an injected crash, the second because its process is ending.
   void (*crash_process)() = nullptr;
   void (*stop_doomed_thread)() = nullptr;
-  /// Once every process has ended, outside any thread. It may end with a finding.
+  /// Called outside any thread, once every process has ended. It may end with a finding.
   void (*report_leaks)() = nullptr;
 
-  // The monitor of monitor.hpp, which hears of an access before it is checked for data races.
+  // Callbacks of the monitor (monitor.hpp), which is told of an access before the check for data races.
   void (*judge_plain_access)(std::uint64_t address, std::uint64_t size, Use use,
                              std::string_view operation) = nullptr;
   /// The access is the running thread's latest event.

@@ -16,21 +16,20 @@ EventId own_last_event();
 /// The threads whose memory the calling process can reach.
 std::span<const ThreadId> process_threads();
 
-/// From now on the monitor hears of the process's accesses outside the library, but for those to a stack that
-/// no other thread can reach.
+/// Reports the process's later accesses outside the library to the monitor, except those to a private stack.
 void watch_process();
-/// It hears of those to the calling thread's stack too, from `address` up.
+/// Also reports the accesses to the calling thread's stack, from `address` up.
 void watch_stack_from(std::uint64_t address);
 bool is_process_watched();
 
-/// Between these, the thread's steps are the library's. A trace shows the returned step in their place.
+/// The thread's steps between these two calls belong to the library. A trace shows the returned step instead.
 StepMark enter_library(std::string_view call);
 void leave_library();
 bool is_in_library(ThreadId thread);
 
 // These do nothing, or give `model::none` or null, unless a trace is being written.
 model::Step* recorded_step(StepMark mark);
-/// `step` is one of those.
+/// `step` must come from `recorded_step`.
 const std::string& lane_name(const model::Step& step);
 /// A step for the plain access that the monitor is judging, if it touches the word of `record_accesses_to`.
 StepMark record_judged_access(std::uint64_t address, std::uint64_t size, Use use, std::string_view operation);

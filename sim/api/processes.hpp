@@ -10,11 +10,11 @@ namespace shmcheck::sim {
 
 /// How far a process has got towards its end.
 struct Fate {
-  /// Not 0 once it is doomed. Its threads read this wherever they could be killed.
+  /// Not 0 once the process is exiting or killed. Its threads read this cell wherever they could be stopped.
   Cell doom;
-  /// Another process may kill it.
+  /// Another process may kill this one.
   bool is_killable = false;
-  /// It is exiting or being killed, and its threads are to stop.
+  /// Mirrors `doom` outside the graph, so that the engine can test it without a read event.
   bool is_doomed = false;
   bool has_ended = false;
 };
@@ -25,18 +25,17 @@ void begin_dying();
 
 /// `model::none` for a rank.
 ProcessId parent_process();
-/// No thread has this number or a higher one.
 ThreadId thread_bound();
-/// `model::none` if no thread has the number.
+/// `model::none` if the number is not in use.
 ProcessId process_of(ThreadId thread);
 std::uint32_t rank_of(ProcessId process);
-/// Of its own process. The list is final once the thread has ended.
+/// The threads that `thread` has spawned in its own process. The list is final once `thread` has ended.
 std::span<const ThreadId> threads_spawned_by(ThreadId thread);
 
-/// If no program of the job could tell, the launcher's reaping of a rank need not be a step.
+/// Whether a program of the job could notice the launcher reaping a rank. If not, reaping need not be a step.
 bool can_observe_reaping();
 
-/// A new process of the calling rank's program, as a launcher would start it again.
+/// Restarts the calling rank's program in a new process, as a launcher would.
 ProcessId spawn_rank_again();
 
 /// A process with a copy of the caller's memory and of the calling thread.

@@ -7,25 +7,23 @@ namespace shmcheck::sim {
 
 const Image& this_image();
 
-/// The program's, as of its latest call of a model.
+/// The program's registers at its latest call of a model.
 const model::Registers& caller_registers();
 std::uint64_t own_stack_top();
 bool is_on_own_stack(std::uint64_t address);
-/// Where the program's thread-local variables start.
 std::uint64_t program_thread_locals();
 
 /// Calls a function of the program, which must not throw out of it.
 std::uint64_t call_program(const void* function, std::uint64_t first = 0, std::uint64_t second = 0,
                            std::uint64_t third = 0);
 
-/// The same for a model's own question to the program, which must not fail. It must add no events.
+/// `call_program` with fault injection off, for a model's own query. The function must add no events.
 std::uint64_t call_program_without_faults(const void* function, std::uint64_t first, std::uint64_t second = 0,
                                           std::uint64_t third = 0);
 /// Whether the thread is in a `call_program` other than that of its start routine.
 bool is_in_callback();
 
-/// Calls `main`, whose result goes to `on_return`. The caller's frames are dropped, so `fork` need not copy
-/// them.
+/// Calls `main`, whose result goes to `on_return`. Drops the caller's frames, so `fork` need not copy them.
 [[noreturn]] void start_program(std::uint64_t argc, char** argv, char** environment, void (*on_return)(int));
 /// In the child of a `fork`: returns 0 from the call that the parent made.
 [[noreturn]] void resume_program();

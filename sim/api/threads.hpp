@@ -8,7 +8,7 @@
 
 namespace shmcheck::sim {
 
-/// The number of the process's first thread.
+/// A process is known by the number of its first thread.
 using ProcessId = model::ThreadId;
 
 const model::Job& job();
@@ -22,8 +22,7 @@ inline std::uint32_t this_node() { return node_of_rank(this_rank()); }
 /// Whether the calling process has ever had a second thread.
 bool process_is_threaded();
 
-/// Starts a thread in the calling process, after everything that the caller has done.
-/// `body` runs as a model does, and ends by `end_thread`.
+/// Starts a thread, ordered after all the caller has done. `body` runs as a model, and ends by `end_thread`.
 ThreadId spawn_thread(void (*body)(void*), void* argument);
 
 [[noreturn]] void end_thread();

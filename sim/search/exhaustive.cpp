@@ -34,20 +34,20 @@ RunPlan Exhaustive::begin_run() {
           .look_ahead_limit = look_ahead_limit_for(turn_bound_)};
 }
 
-// The engine has learnt something, so what it said about failed turns may no longer hold.
+// The engine has learnt something, so a read that was marked as a stale wait must be run after all.
 void Exhaustive::start_over() {
   for (Way& way : ways_) {
     if (way.kind == Way::Kind::StaleWait) way.kind = Way::Kind::Decide;
   }
 }
 
-// Only a write that does not depend on a missed write can revisit the thread that missed it, or drop that
-// thread's read. So threads that do depend on it go last, and once only they are left, nothing can follow.
+// Only a write that does not depend on the missed write can revisit or drop the waiter's read. So threads
+// that depend on the missed write go last, and once only they are left, the execution yields nothing new.
 ThreadId Exhaustive::schedule(const Threads& threads) {
   if (runs_ahead_ != none && !threads.is_past_bound(runs_ahead_)) runs_ahead_ = none;
   if (runs_ahead_ != none) {
     const Readiness readiness = threads.readiness(runs_ahead_);
-    // It needs a peer after all.
+    // The loop that runs ahead needs a peer after all.
     if (readiness != Readiness::Yielding && readiness != Readiness::Ready) threads.give_up();
     return runs_ahead_;
   }
@@ -69,13 +69,13 @@ ThreadId Exhaustive::schedule(const Threads& threads) {
       first = std::min(first, thread);
     }
   }
-  // A stalled thread may be polling for one of them, and one that is asleep comes after them.
+  // Run a hopeless thread after all if a stalled thread may be polling for it, or a held one must follow it.
   for (ThreadId thread = 0; first == none && hopeless != none && thread < threads.bound(); ++thread) {
     const Readiness readiness = threads.readiness(thread);
     if (readiness == Readiness::Stalled || readiness == Readiness::Held) first = hopeless;
   }
   if (first != none) forced_ = graph_.size();
-  // A loop that has given way gets no further turn in a blocked execution.
+  // A yielding loop gets no further turn in a blocked execution, so add a way in which it runs ahead.
   const bool is_blocked = first == none && threads.is_blocked();
   for (ThreadId thread = 0; is_blocked && thread < threads.bound(); ++thread) {
     if (threads.is_past_bound(thread) && threads.readiness(thread) == Readiness::Yielding)
@@ -135,7 +135,7 @@ Pick Exhaustive::pick(const Decision& decision) {
   return allowed_.front();
 }
 
-// Where no other way exists, as when no peer touches what a long loop does, the search is still exact.
+// Past the bound, a cut is noted only if the event has another way. A loop that no peer touches stays exact.
 Pick Exhaustive::pick_first_way(const Decision& decision) {
   const Event& event = graph_[decision.event];
   const bool revisits = is_write(event) && !revisits_.readers(graph_).empty();
@@ -145,7 +145,7 @@ Pick Exhaustive::pick_first_way(const Decision& decision) {
   if (allowed_.empty()) return none;
   if (has_other_ways && is_access(event) && decision.restraint == Restraint::PastBound)
     add_way_to_run_ahead(graph_.events_of(event.thread)[event.index - 1], decision.event);
-  // No revisit will show this to a waiter, so it has to make another turn.
+  // No revisit will show this event to a waiter. Freezing the graph gives the waiter another turn instead.
   if ((has_other_ways && is_access(event)) || runs_ahead_ != none ||
       decision.restraint == Restraint::Confirming)
     graph_.freeze();
@@ -206,10 +206,10 @@ bool Exhaustive::advance() {
   return false;
 }
 
-// The graph is inconsistent until the revisit, so the program need not run it.
+// Two RMWs read one write, which is inconsistent until the revisit. So the write is added without a run.
 void Exhaustive::displace(const Way& way) {
   const Event& read = graph_[way.event];
-  // It lost its order if it failed on the value that it read first.
+  // A kernel update's read was made relaxed if it failed on the value that it read first.
   if (read.kernel) graph_.set_order(way.event, read.success_order);
   const EventId rival = graph_.write_at(read.location, graph_.position_of(read) + 1);
   const EventId write = graph_.add_write(

@@ -1,9 +1,8 @@
 // Exhaustive search: TruSt (Kokologiannakis et al., POPL 2022). It visits each consistent graph once.
 //
-// An execution takes the first way at each event and notes the others. A read may read an older
-// write, a write may take an earlier place, and a write may also revisit an earlier read, which
-// drops events that are kept aside for later. So memory is bounded by the size of one execution, not
-// by their number.
+// An execution takes the first way (alternative) at each event and notes the others. A read may read an older
+// write; a write may take an earlier place in coherence order, or revisit an earlier read, which drops events
+// that are kept aside for later. So memory is bounded by the size of one execution, not by their number.
 #pragma once
 
 #include <cstddef>
@@ -20,22 +19,20 @@ namespace shmcheck::sim {
 
 class Exhaustive final : public Strategy {
  public:
-  /// Ready to run the first execution.
   Exhaustive(model::MemoryModel memory_model, std::uint32_t turn_bound)
       : consistency_(memory_model), turn_bound_(turn_bound) {}
 
   /// Gets ready to run the next execution; false if there is none.
   bool advance();
 
-  /// Back to the first execution.
   void restart();
 
   /// Forgets all the ways not taken but one, drawn at random, and returns how many there were.
   std::size_t keep_one(Random& random);
 
-  /// Gives away the oldest way not taken, as likely the largest, if that leaves any. Otherwise empty.
+  /// Removes and serialises the oldest way not taken, likely the largest. Empty if no other would be left.
   std::vector<std::byte> give_work();
-  /// Replaces all work by some that was given away. `advance` comes next.
+  /// Replaces all work by a result of `give_work`. Call `advance` next.
   void take_work(std::span<const std::byte> work);
 
   static std::uint32_t look_ahead_limit_for(std::uint32_t turn_bound);
@@ -47,14 +44,14 @@ class Exhaustive final : public Strategy {
   void start_over() override;
 
  private:
-  /// What to do with the graph, once it is cut back to `event`.
+  /// A branch that is yet to be explored: what to do with the graph, once it is truncated after `event`.
   struct Way {
     enum class Kind : std::uint8_t {
       /// `operand` is the event's pick.
       Decide,
-      /// The same for an update that reads the same write as another. Its own write must drop that one.
+      /// `Decide` for an RMW that reads the same write as another RMW, which its own write must then revisit.
       Displace,
-      /// The same for a stale read after which its thread would wait for good.
+      /// A stale read after which its thread would wait for good. It counts as blocked without being run.
       StaleWait,
       /// `operand` is the read that the event revisits.
       Revisit,
@@ -62,15 +59,14 @@ class Exhaustive final : public Strategy {
       Expire,
       /// The loop of event `operand` runs to its end, and all that it does not depend on comes later.
       RunAhead,
-      /// No way of its own: `operand` is the tail that the ways before it need.
+      /// Not a branch: puts back `tails_[operand]`, which the ways below it on the stack need.
       Restore,
     };
 
     Kind kind;
-    /// The events up to this one must be in the graph.
     EventId event;
     std::uint32_t operand;
-    /// By a displacing update.
+    /// For `Displace`: the value that the RMW writes.
     Value written = 0;
   };
 
@@ -79,7 +75,7 @@ class Exhaustive final : public Strategy {
   bool follows(EventId event, EventId earlier) const {
     return earlier != none && event != none && graph_.depends_on(event, graph_[earlier]);
   }
-  /// For the loop whose latest event is `last`, in the graph of the events below `end`.
+  /// Adds a `RunAhead` way for the loop whose latest event is `last`, in the graph of the events below `end`.
   void add_way_to_run_ahead(EventId last, EventId end);
   void add_read_way(const Decision& decision, Pick pick);
   Pick pick_first_way(const Decision& decision);
@@ -92,16 +88,15 @@ class Exhaustive final : public Strategy {
   std::uint32_t turn_bound_;
   Revisits revisits_;
   WithdrawnTurns withdrawn_;
-  /// A stack.
   std::vector<Way> ways_;
-  /// Those from `tails_used_` on only keep their capacity.
+  /// The events that revisits have dropped. Tails from `tails_used_` on only keep their capacity.
   std::vector<model::Tail> tails_;
   std::uint32_t tails_used_ = 0;
   EventId unchanged_ = 0;
   bool is_blocked_ = false;
   /// The events from this one on have gone their first way.
   EventId first_fresh_ = 0;
-  /// The latest event of a postponed thread that ran because no other could.
+  /// The latest event of a thread that was meant to run last, but ran because no other could.
   EventId forced_ = none;
   /// The thread that runs ahead of the others, until it leaves its loop.
   ThreadId runs_ahead_ = none;

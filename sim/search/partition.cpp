@@ -1,6 +1,5 @@
-// Cuts breadth first, until there are so many pieces that dealing them out in turn evens out their sizes.
-// Cutting the piece that a random probe finds largest balances worse: the large subtrees of this search
-// hang on thin paths, which probes miss.
+// Splits the tree breadth first, into so many pieces that dealing them out evens out the shards. Splitting
+// the piece that a random probe finds largest does worse: large subtrees hang on thin paths that probes miss.
 #include "shmcheck/sim/search/partition.hpp"
 
 #include <algorithm>
@@ -32,7 +31,7 @@ Partition divide(Exhaustive& search, const model::Shard& shard, FunctionRef<bool
       bytes += piece.size();
       pieces.push_back(std::move(piece));
     }
-    // A search never gives away its last way, so that is followed to its end.
+    // `give_work` never gives away the last way, so that way is followed to its end here.
     is_ready = search.advance();
     while (!is_ready && !pieces.empty() && pieces.size() < enough && runs < most_runs) {
       search.take_work(pieces.front());

@@ -1,4 +1,4 @@
-// The PCT strategy.
+// The PCT sampler: runs the thread of highest priority, and lowers that priority at a few random steps.
 #include <algorithm>
 
 #include "shmcheck/sim/search/sampler.hpp"

@@ -1,4 +1,4 @@
-// The random strategy.
+// The random sampler: runs a randomly chosen thread for a burst of steps.
 #include "shmcheck/sim/search/sampler.hpp"
 
 namespace shmcheck::sim {

@@ -6,8 +6,7 @@ namespace shmcheck::sim {
 
 namespace {
 
-/// The earliest read of the write's location that it does not depend on. Reads from further back than
-/// the write's coherence floor are not maximal.
+/// The earliest read that `write` might revisit. Reads from before its coherence floor are not maximal.
 EventId earliest_candidate(const Graph& graph, EventId write) {
   const model::LocationId location = graph[write].location;
   EventId earliest = none;
@@ -27,8 +26,7 @@ EventId earliest_candidate(const Graph& graph, EventId write) {
   return graph.writes_to(access.location).subspan(graph.position_of(access));
 }
 
-// TruSt's IsMaximallyAdded. An event is judged against those added before it, and those that `write` depends
-// on.
+// TruSt's IsMaximallyAdded: an event is judged against those added before it, and the causal past of `write`.
 bool was_added_maximally(const Graph& graph, EventId id, EventId write) {
   const Event& event = graph[id];
   if (event.kind == EventKind::Choice) return event.value == 0;

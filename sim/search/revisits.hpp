@@ -7,16 +7,13 @@
 
 namespace shmcheck::sim {
 
-/// In all of these, the write is the graph's last event.
 class Revisits {
  public:
-  /// A revisit drops the events after the read that the write does not depend on. Many graphs would
-  /// lead to the same result, so only the one in which those events were all added maximally does.
-  /// The write must not have been placed.
+  /// The reads that the graph's last event, an unplaced write, may revisit. A revisit drops the later events
+  /// that the write does not depend on. So that each result is reached once, all of those must be maximal.
   std::span<const EventId> readers(const Graph& graph);
 
-  /// The same condition for dropping every event that `last` does not depend on, below `end`.
-  /// There must be one, and it must not be frozen.
+  /// Whether the unfrozen events below `end` that `last` does not depend on exist, and are all maximal.
   static bool may_drop_all_but_past_of(const Graph& graph, EventId last, EventId end);
 
  private:

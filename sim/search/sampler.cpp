@@ -19,7 +19,7 @@ void Sampler::start_over() {
   random_ = Random(scramble(combine(seed_, execution_)));
   constexpr std::array<std::uint32_t, 4> stale_periods{0, 16, 4, 2};
   stale_period_ = stale_periods[execution_ % stale_periods.size()];
-  // Only a real turn can meet a fault, so loops are measured, and now and then run, turn by turn.
+  // Skipped turns meet no faults, so the measuring execution, and one in eight others, unroll their loops.
   constexpr std::uint32_t most_unrolled_turns = 64;
   unrolled_turns_ = max_faults_ != 0 && (is_measuring_ || random_.one_in(8)) ? most_unrolled_turns : 0;
   plan_faults();
@@ -38,14 +38,13 @@ void Sampler::plan_faults() {
   constexpr std::uint32_t most_planned = 64;
   for (std::uint32_t left = 1 + random_.below(std::min(max_faults_, most_planned)); left > 0; --left) {
     const std::size_t kind = kinds[random_.below(count)];
-    // Other executions are longer than the measured one.
+    // Add a margin: other executions may be longer than the measured one.
     const std::uint32_t points = measured_.fault_points[kind];
     faults_.push_back({kind, random_.below(points + points / 4 + 1)});
   }
 }
 
-// No rank can tell what another does before its second event. So all executions begin alike, with the first
-// event of each, and can start from a checkpoint.
+// No rank sees another before its second event, so all executions begin alike and can share a checkpoint.
 ThreadId Sampler::schedule(const Threads& threads) {
   if (graph_.size() < ranks_) return graph_.size();
   const Threads::Current current = counts_.steps == 0 ? Threads::Current{} : threads.current();
@@ -98,7 +97,7 @@ Pick Sampler::pick_plan(const Decision& decision) {
 
 Pick Sampler::pick_access(const Decision& decision) {
   const Event& event = graph_[decision.event];
-  // An update that read an older write might find no place for its own.
+  // An RMW that read an older write might find no place for its own write in coherence order.
   const bool must_be_latest =
       event.kernel || event.paired_read != none || (event.exclusive && !event.compares);
   const model::Position last = graph_.last_position(event.location);
@@ -113,7 +112,7 @@ Pick Sampler::pick_fault(const Decision& decision) {
   const auto kind = static_cast<std::size_t>(*decision.question.fault);
   const std::uint32_t point = counts_.fault_points[kind]++;
   if (decision.question.choices < 2 || is_measuring_) return 0;
-  // The measured execution may have had no place for this kind.
+  // If the measured execution had no point for this kind of fault, none was planned: toss a coin.
   const bool strikes = measured_.fault_points[kind] == 0
                            ? random_.one_in(2)
                            : std::ranges::any_of(faults_, [&](const PlannedFault& fault) {

@@ -15,8 +15,7 @@ class Sampler : public Strategy {
   explicit Sampler(const model::Job& job)
       : seed_(job.seed), ranks_(rank_count(job)), max_faults_(job.faults.empty() ? 0 : job.max_faults) {}
 
-  /// Execution 0 must be run first: it measures the program for the others. Given that, an execution
-  /// depends only on its number and the job's seed.
+  /// Execution 0 must run first, to measure the program. The others then depend only on number and seed.
   void begin(std::uint64_t execution);
 
   RunPlan begin_run() final;
@@ -30,8 +29,8 @@ class Sampler : public Strategy {
   virtual ThreadId choose_thread(const Threads& threads, Threads::Current current, std::uint32_t step) = 0;
 
   Random& random() { return random_; }
-  /// 1 in most executions, and 2^n or more in about one of 2^n. A thread that keeps the processor that much
-  /// longer can reach the end of any loop, and that adds little to the mean cost.
+  /// A factor for how long a thread keeps running: 2^n or more in about one of 2^n executions. So a thread
+  /// can reach the end of any loop, which adds little to the mean cost.
   std::uint32_t stretch() const;
 
  private:
@@ -60,7 +59,7 @@ class Sampler : public Strategy {
   bool is_measuring_ = false;
   Counts measured_;
   Counts counts_;
-  /// An access goes for an older write once in so many; never if 0.
+  /// One access in this many, on average, considers a stale pick; none does if this is 0.
   std::uint32_t stale_period_ = 0;
   std::uint32_t unrolled_turns_ = 0;
   std::vector<PlannedFault> faults_;

@@ -15,35 +15,34 @@ class WithdrawnTurns {
   /// Takes a failed turn, the events from `first` on, out of the graph.
   void take_back(Graph& graph, EventId first);
 
-  /// Whether the thread has a turn from there on that was taken back before. It must stay, or the search
-  /// would stand still.
+  /// Whether the thread's turn from `first` on was withdrawn before. It must then stay, or the search loops.
   bool was_taken_back(ThreadId thread, EventId first) const {
     return thread < watches_.size() && !watches_[thread].empty() &&
            watches_[thread].back().graph_size == first;
   }
 
-  /// Until the thread has run, or something that its turn touched has been written.
+  /// True from a withdrawal until the thread runs, or a location that the turn touched is written.
   bool contains(const Graph& graph, ThreadId thread) const;
 
-  /// Only the graph's first `size` events are still the same.
+  /// Forgets the turns that were withdrawn after the graph's first `size` events, which alone are unchanged.
   void forget_from(EventId size);
   void clear() { *this = {}; }
 
  private:
   /// One location of a failed turn.
   struct Watch {
-    /// The size of the graph before the turn, and the number of the thread's events in it.
+    /// The size of the graph before the turn, and the thread's number of events at that point.
     EventId graph_size;
     std::uint32_t index;
-    /// `none` if the turn was the first to touch it: it may come back under any new number.
+    /// `none` if the turn was the first to access the location, which may come back under any new number.
     model::LocationId location;
-    /// The number of writes to it, or else of locations.
+    /// The number of writes to the location at the withdrawal or, if `location` is `none`, of locations.
     std::uint32_t count;
   };
 
   static bool has_fired(const Graph& graph, const Watch& watch);
 
-  /// For each thread, in the order in which they were added.
+  /// For each thread, its watches in the order in which they were added.
   std::vector<std::vector<Watch>> watches_;
   /// No watch has a larger `graph_size`.
   EventId latest_ = 0;
