@@ -7,16 +7,15 @@
 
 namespace shmcheck::sim {
 
-/// For one execution.
+/// An instance serves one execution.
 class Scripted final : public Strategy {
  public:
   enum class Origin : std::uint8_t {
-    /// An execution of the same program, so its timing is known to be possible.
+    /// Taken from an execution of the same program, so the script's timing is known to be possible.
     Execution,
-    /// It was edited, or made for another build: a thread that would pass a peer by too much time must wait.
+    /// Edited, or made for another build: a thread that would get too far ahead of a peer in time must wait.
     Other,
-    /// The same, from a trace of version 1. That had no events for clocks, spurious failures and loops that
-    /// work.
+    /// Like `Other`, from a version 1 trace: no events for clocks, spurious failures or working loops.
     Version1,
   };
 

@@ -74,8 +74,7 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
   return state.outcome;
 }
 
-// The first run settles whatever takes looking ahead. The other two stop before the turns that confirm a
-// hang.
+// Three runs: the first does the look-aheads; the survey and the recording omit turns that confirm a hang.
 model::Trace Simulator::record(const model::Script& choices, std::optional<model::BugKind> expected,
                                model::Symbols& symbols, bool trap_at_failure) {
   Engine& state = *engine_;

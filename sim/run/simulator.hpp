@@ -36,37 +36,35 @@ class Simulator {
   model::Trace record(const model::Script& script, std::optional<model::BugKind> expected,
                       model::Symbols& symbols, bool trap_at_failure = false);
 
-  // Of the latest run.
-  /// Without steps.
+  // Results of the latest run.
+  /// The finding cites no steps; `record` gives those.
   const model::Finding& finding() const;
-  /// A measure of its cost that does not depend on the machine.
+  /// A measure of the run's cost that does not depend on the machine.
   std::uint64_t effort() const { return effort_; }
-  /// Whether a wait ended, or a weak compare-exchange failed, for no reason.
+  /// Whether a wait woke, or a weak compare-exchange failed, spuriously.
   bool was_spurious() const;
-  /// The choices that repeat it, up to event `end`.
+  /// The choices that repeat the run, up to event `end`.
   model::Script script(EventId end = none) const;
 
-  /// Whether to take less trouble to rule out that a hang is only a long loop. Good for repeating one.
+  /// Lowers the limit of silence, and so of look-aheads. That speeds up repeating a known hang.
   void set_short_look_ahead(bool is_short);
 
-  // Of all runs so far.
-  /// They may be added to before the first run.
+  // Results of all runs so far.
+  /// The caller may add lessons before the first run.
   Lessons& lessons();
-  /// If there are any, the runs count for nothing.
+  /// If this is not empty, the runs prove nothing, and the search must start again with these premises.
   const Premises& missed_premises() const;
-  /// See `Engine::trusted_stacks`.
   const std::set<std::uint32_t>& trusted_stacks() const;
-  /// Forgets them.
   Cuts take_cuts();
   std::vector<std::string> assumptions() const;
   std::vector<model::FaultSite> fault_sites() const;
-  /// The indices of the job's suppressions that have is_suppressed a race.
+  /// The indices of the job's suppressions that have suppressed a race.
   const std::set<std::uint32_t>& race_rules() const;
 
  private:
   Outcome run(Strategy& strategy, Recorder* recorder);
 
-  /// Only destroys: the engine has a place of its own.
+  /// The deleter only runs the destructor, since the engine lives in `engine_storage`.
   std::unique_ptr<Engine, void (*)(Engine*)> engine_;
   std::unique_ptr<HostSignals> host_signals_;
   model::Limits limits_;

@@ -1,3 +1,4 @@
+// Takes and restores checkpoints, and estimates where one pays.
 #include "shmcheck/sim/run/core/checkpoints.hpp"
 
 #include <algorithm>
@@ -10,10 +11,9 @@
 namespace shmcheck::sim {
 namespace {
 
-/// For one checkpoint, and about that for all together.
+/// The size limit of one checkpoint, and roughly of all together.
 constexpr std::uint64_t most_bytes = 16 * layout::mib;
 
-/// The part of the stack that the thread may have written.
 AddressRange used_stack(const ThreadState& thread) {
   if (!thread.has_begun) return {thread.stack_top, thread.stack_top};
   constexpr std::uint64_t unseen_frames_bytes = 256;
@@ -22,7 +22,7 @@ AddressRange used_stack(const ThreadState& thread) {
           thread.stack_top};
 }
 
-// What is left on a stack could make a waiting loop look changed in one run and not in the next.
+// Zeroes the stack below the restored frames: leftovers could make a loop look changed in one run only.
 void rewind_thread(Thread& thread, const ThreadState& earlier) {
   const AddressRange used = used_stack(thread);
   const std::uint64_t kept_from = earlier.has_begun ? used_stack(earlier).begin : used.end;
@@ -91,7 +91,7 @@ bool Checkpoints::take(Spot spot) {
   Engine& state = engine();
   running().saved_errno = errno;
   has_gone_back_ = false;
-  // The latest ones are the ones that save the most.
+  // Over the limit, start again with this checkpoint: the latest ones save the most work.
   if (copies_.mark() + changes_.mark() > most_bytes) drop_all();
   latest_ = ++taken_;
   if (count_ == checkpoints_.size()) checkpoints_.emplace_back();
@@ -100,7 +100,7 @@ bool Checkpoints::take(Spot spot) {
       [](void* checkpoints) {
         auto& self = *static_cast<Checkpoints*>(checkpoints);
         self.save_shared_state();
-        // So that they stay marked as saved after a return to here.
+        // Set before the copy, so that both are still marked as saved after a return to this checkpoint.
         running().saved_for = running().process->saved_for = self.latest_;
         self.save_thread(running(), self.copies_);
         self.save_process(*running().process, self.copies_);
@@ -117,13 +117,12 @@ void Checkpoints::drop_all() {
   work_at_drop_ = work_done();
 }
 
-// It must cost less than running again from the one before. Costs are in bytes that could be copied
-// meanwhile.
+// A checkpoint must cost less than running again from the previous one. Costs are in bytes of copying.
 bool Checkpoints::is_worth_taking(Visits visits) {
   constexpr std::uint64_t overhead = 40 * layout::kib;
   const Engine& state = engine();
   const Checkpoint latest = count_ == 0 ? Checkpoint{.work = work_at_drop_} : checkpoints_[count_ - 1];
-  // How often it will be used, in eighths. A prefix that is running again is likely to run once more.
+  // The expected number of uses, in eighths. A prefix that is running again is likely to run once more.
   const unsigned least = state.events_run <= unchanged_ ? 8 : 0;
   const unsigned uses = std::clamp(8U * visits.returns / (visits.passes + 1U), least, 16U);
   const std::uint64_t gain = (work_done() - latest.work) * uses / 8;
@@ -133,7 +132,7 @@ bool Checkpoints::is_worth_taking(Visits visits) {
       state.arena.used_bytes() + state.shadow.used_bytes() + state.private_bytes + (stack.end - stack.begin);
   if (gain < overhead + std::max<std::uint64_t>(bytes + store_bytes_, changes_.mark() - latest.first_change))
     return false;
-  // Finding this out can take system calls.
+  // Asked last, because it can take system calls.
   store_bytes_ = engine().store.bytes_to_save();
   bytes += store_bytes_;
   return gain >= overhead + bytes && bytes <= most_bytes;
@@ -159,7 +158,7 @@ void Checkpoints::save_thread(Thread& thread, UndoLog& log) const {
   log.save_bytes(layout::pointer(thread.model_locals), local_bytes(Scope::Thread));
 }
 
-// Code without hooks, such as `setjmp`, can write to any of it unseen, even to another thread's stack.
+// Saves all private memory: code without hooks, such as `setjmp`, can write anywhere, even to a peer's stack.
 void Checkpoints::save_process(Process& process, UndoLog& log) const {
   if (count_ == 0) return;
   log.save(static_cast<ProcessState&>(process));

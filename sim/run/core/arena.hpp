@@ -27,7 +27,7 @@ class Arena final : public std::pmr::memory_resource {
 
  private:
   void* do_allocate(std::size_t bytes, std::size_t alignment) override {
-    // Leaves room for the message.
+    // The last GiB is kept for small allocations, such as the text of the message below.
     constexpr std::uint64_t most_bytes = layout::arena_bytes - layout::gib;
     if (bytes > layout::kib && bytes + used_bytes() > most_bytes)
       unsupported("an execution whose kernel and library state is more than 63 GiB");

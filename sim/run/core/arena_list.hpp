@@ -10,7 +10,7 @@
 
 namespace shmcheck::sim {
 
-/// A copy shares the items; `append` makes a list of its own.
+/// A copy of the list shares its items. To get a separate list, `append` the items to an empty one.
 template <class T>
 class ArenaList {
   static_assert(std::is_trivially_copyable_v<T>);

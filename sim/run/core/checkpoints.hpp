@@ -1,8 +1,7 @@
 // Lets a run start in the middle of the one before, so that the events they share are not run again.
 //
-// A checkpoint copies what all threads share, the running thread and the memory of its process. Any other
-// thread or process is copied only when it next runs. Where checkpoints are taken changes the cost of a run,
-// never its result.
+// A checkpoint copies the shared state, the running thread and its process's memory. Other threads and
+// processes are copied when they next run. Where checkpoints are taken changes a run's cost, not its result.
 #pragma once
 
 #include <array>
@@ -16,47 +15,46 @@ namespace shmcheck::sim {
 
 class Checkpoints {
  public:
-  /// From outside the fibers. Returns to the latest checkpoint at which only events below `unchanged` had
-  /// run. If there is none, it returns false, and no thread is left.
+  /// Called outside the fibers. Restores the latest checkpoint at which only events below `unchanged` had
+  /// run. If there is none, resets the execution, which leaves no thread, and returns false.
   bool go_back(EventId unchanged);
 
-  /// Tells a graph's prefixes apart, roughly, by their last event.
+  /// A small hash of a graph prefix's last event, under which statistics about that prefix are kept.
   using Spot = std::uint16_t;
   static Spot spot_after(EventId id, const Event& last) {
     return static_cast<Spot>((id * 0x9e5 + last.thread * 0x3b + last.index * 0x151) % spot_count);
   }
 
-  /// The graph's first `size` events have run, and no others. Whether runs have had to come back to there.
+  /// Called when exactly the first `size` events have run. Whether earlier runs had to go back to `spot`.
   bool is_wanted(Spot spot, EventId size) {
     Visits& visits = visits_[spot];
     if (size > unchanged_ && ++visits.passes == most_visits) visits.fade();
     return visits.returns != 0;
   }
-  /// Takes one if that is worth its cost. If a later run starts there, this returns again, with true.
+  /// Takes a checkpoint if it pays, and returns false. Like `setjmp`, returns true when a run starts there.
   bool take(Spot spot);
 
-  /// To be called before the thread runs, or anything else changes its record.
+  /// Save a thread before it runs or its record changes, and a process before its memory changes.
   void before_change(Thread& thread) {
     if (thread.saved_for != latest_) save_thread(thread, changes_);
   }
-  /// The same for the process's memory.
   void before_change(Process& process) {
     if (process.saved_for != latest_) save_process(process, changes_);
   }
 
-  /// For whatever else must be undone on the way back; null if there is no checkpoint.
+  /// The log for other state that going back must restore; null if there is no checkpoint.
   UndoLog* changes() { return count_ == 0 ? nullptr : &changes_; }
-  /// Something has happened that cannot be undone.
+  /// For after a change that cannot be undone.
   void drop_all();
 
-  /// A number that no other checkpoint has had; 0 if there is none.
+  /// The unique number of the latest checkpoint; 0 if there is none.
   std::uint64_t latest() const { return latest_; }
 
  private:
   static constexpr std::size_t spot_count = 1 << 13;
   static constexpr std::uint8_t most_visits = 128;
 
-  /// How often runs have reached a spot by a new way, and have had to come back to it.
+  /// How often runs have passed a spot with new events, and how often they have had to go back to it.
   struct Visits {
     void fade() {
       passes /= 2;
@@ -81,16 +79,15 @@ class Checkpoints {
   void save_thread(Thread& thread, UndoLog& log) const;
   void save_process(Process& process, UndoLog& log) const;
 
-  /// The first `count_` are in use.
   std::vector<Checkpoint> checkpoints_;
   std::uint32_t count_ = 0;
   /// The events below this one are as in the run before.
   EventId unchanged_ = 0;
   std::uint64_t latest_ = 0;
   std::uint64_t taken_ = 0;
-  /// The work that had been done when all were last dropped.
+  /// `work_done()` at the latest `drop_all`.
   std::uint64_t work_at_drop_ = 0;
-  /// As last seen.
+  /// The latest result of `SharedStore::bytes_to_save`, which is slow to ask for.
   std::uint64_t store_bytes_ = 0;
   UndoLog copies_;
   UndoLog changes_;

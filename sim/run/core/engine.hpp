@@ -31,18 +31,18 @@ namespace shmcheck::sim {
 
 class Recorder;
 
-/// What running an event adds to the graph's own record of it.
+/// What the engine records about an event when it runs, beyond the graph's `Event`.
 struct EventNote {
-  /// Its thread's, just after it.
+  /// The thread's `time_ns` and `slept_ns` just after the event.
   std::uint64_t time_ns = 0;
   std::uint64_t slept_ns = 0;
-  /// It is part of a stutter.
+  /// The event is part of a stutter, so it wakes no waiter.
   bool is_idle = false;
-  /// As `ExecutionState::spot` was before it.
+  /// `ExecutionState::spot` just before the event.
   Checkpoints::Spot spot = 0;
 };
 
-/// See cuts.hpp.
+/// A thread's events from index `first` to `end`, which `judge_watched_turns` may find to be a cut.
 struct WatchedTurn {
   ThreadId thread;
   std::uint32_t first;
@@ -50,7 +50,7 @@ struct WatchedTurn {
   bool is_skip;
 };
 
-/// See dry_run.hpp.
+/// The progress of the current look-ahead; see waiting/dry_run.hpp.
 struct LookAhead {
   std::uint32_t limit = 0;
   std::uint32_t calls = 0;
@@ -62,7 +62,7 @@ struct LookAhead {
   std::uint32_t halfway_calls = 0;
 };
 
-/// What is forgotten between executions.
+/// The state that each execution starts afresh, and that a checkpoint copies whole.
 struct ExecutionState {
   Strategy* strategy = nullptr;
   Graph* graph = nullptr;
@@ -73,47 +73,46 @@ struct ExecutionState {
   bool was_spurious = false;
   /// A thread has gone on after a turn that made it wait, which therefore stays in the graph.
   bool holds_failed_turn = false;
-  /// A wait has expired beside a loop that was only taken to be endless.
+  /// A timed wait expired while another thread's loop was only assumed to be endless.
   bool has_passed_endless_loop = false;
   bool is_joint_dry_run = false;
-  /// A thread waits for good, and the execution goes on only to find races.
+  /// A thread waits for good on a stale read, so the execution is blocked and goes on only to find races.
   bool has_stale_wait = false;
-  /// While waits are being confirmed: the first event of that, and the thread whose turn the others react to.
+  /// While `confirm_waits` is at work: its first event, and the thread to whose turn the others react.
   EventId confirming_from = none;
   ThreadId driver = none;
   ArenaList<WatchedTurn> watched_turns;
-  /// None is taken once more events than this have run.
+  /// No checkpoint is taken once more events than this have run.
   EventId last_checkpoint = 0;
   Thread* current = nullptr;
-  /// No thread has this number or a higher one.
   ThreadId thread_bound = 0;
-  /// All threads below it have ended, but for thread 0, which often waits for them.
+  /// Threads from 1 up to this number have ended. Thread 0 is left out, as it often waits for the others.
   ThreadId first_unended = 1;
-  /// The graph's events that have not run yet. New ones are added only when there are none.
+  /// How many of the graph's events have yet to run. New events are added only when this is 0.
   std::uint32_t unreplayed = 0;
   std::uint32_t events_run = 0;
-  /// Every event below the first has run, and perhaps more; none from the second on has.
+  /// Every event below `first_unrun` has run, and none from `run_bound` on has.
   EventId first_unrun = 0;
   EventId run_bound = 0;
   /// The latest place at which a checkpoint could have been taken.
   Checkpoints::Spot spot = 0;
   std::uint32_t open_updates = 0;
-  /// The threads whose wait has a `last_read`, and a write that one of them has missed.
+  /// The number of waiting threads with a `Wait::last_read`, and a write that one of them has missed.
   std::uint32_t watched_waits = 0;
   EventId missed_write = none;
   std::uint32_t faults_fired = 0;
   /// One bit for each `model::Fault`.
   std::uint32_t fired_kinds = 0;
-  /// Plain accesses, repeated calls and the like.
+  /// A count of the work that is not events, such as plain accesses and skipped calls.
   std::uint64_t effort = 0;
-  /// What starting the ranks has cost, in bytes that could have been copied meanwhile.
+  /// The cost of starting the ranks, in the unit of checkpoints: bytes that could be copied in the same time.
   std::uint64_t start_up_cost = 0;
   /// The size of all processes' globals, heaps and private mappings.
   std::uint64_t private_bytes = 0;
   /// Grows whenever a shared mapping is removed or protected, or its object shrinks.
   std::uint32_t mapping_changes = 0;
   Outcome outcome = Outcome::Complete;
-  /// With `Outcome::Revised`: the events below this one need not run again.
+  /// With `Outcome::Revised`: the first event that has to run again.
   EventId revised_from = 0;
 };
 
@@ -130,11 +129,10 @@ struct Engine : ExecutionState {
   std::uint32_t enabled_faults = 0;
   Optimisations optimisations;
   RunPlan plan{};
-  /// The script holds every turn that confirming a wait adds.
+  /// The script already has every turn that confirms a wait, so the run adds none and does not look ahead.
   bool trusts_script = false;
   bool trap_at_failure = false;
 
-  /// If no program could tell, the launcher's reaping of a rank need not be a step.
   bool observes_reaping = false;
 
   GateTable gates{models.imports};
@@ -147,30 +145,30 @@ struct Engine : ExecutionState {
   Fibers fibers;
   Checkpoints checkpoints;
   std::vector<EventNote> notes;
-  /// The graph can grow to this size without a look at `notes` or at the limit of events.
+  /// Below this graph size, `notes` has room and the job's limit of events is not reached.
   std::uint32_t event_bound = 0;
 
-  /// Grows whenever the execution gets anywhere; the watchdog reads it.
+  /// Grows with each run, event and skipped call. The watchdog reports a hang if it stands still.
   std::uint64_t progress = 0;
   std::uint64_t switches = 0;
   model::Finding finding;
 
-  // These last while a graph is run again.
+  // These survive when a run is revised and starts again.
   LookAhead look_ahead;
-  /// The graph's size at the latest dry run of all threads, and whether it saw a loop end that has yet to.
+  /// The graph's size at the last dry run of all threads, and whether it saw a loop end that has yet to end.
   EventId dry_run_at = none;
   bool some_loop_ends = false;
 
-  // These add up over executions.
-  /// By hash, the calls that have been seen to come round.
+  // The remaining members accumulate over all executions.
+  /// A bit, by hash, for each call context that is known to be in a loop. Its first call gets a snapshot too.
   std::bitset<1 << 12> loop_contexts;
-  /// The same from the next execution on. A sampled one must be judged alike when it is run again.
+  /// `loop_contexts` for later executions. Sampling defers the update, so that a rerun judges turns alike.
   std::bitset<1 << 12> next_loop_contexts;
   FailedTurns failed_turns;
   Lessons lessons;
-  /// What the runs have shown that `lessons.premises` lacks.
+  /// Premises that the runs have shown to be needed, and that `lessons.premises` lacks.
   Premises missed_premises;
-  /// For words of stacks, a bit each for a write in a loop of the owner and for a write by another thread.
+  /// Per stack word: bit 0 if its owner has written it in a loop, bit 1 if another thread has written it.
   std::unordered_map<std::uint64_t, std::uint8_t> stack_writers;
   /// The threads whose failed turns were dropped in the belief that their stacks are private.
   std::set<std::uint32_t> trusted_stacks;
@@ -178,13 +176,13 @@ struct Engine : ExecutionState {
   std::uint32_t cuts = 0;
   std::uint32_t longest_loop = 0;
   std::set<std::string_view> assumptions;
-  /// By a hash of the fault and the place in the program. Only kept if there are `symbols`.
+  /// Keyed by a hash of the fault and the call context. Only kept if there are `symbols`.
   std::map<std::uint64_t, model::FaultSite> fault_sites;
   model::Symbols* symbols = nullptr;
   RaceSuppressions race_suppressions;
 };
 
-/// The `Simulator` makes it here. A fixed address saves a load in nearly every function.
+/// The `Simulator` constructs the engine here. A fixed address saves a load in nearly every function.
 alignas(Engine) inline std::array<std::byte, sizeof(Engine)> engine_storage;
 
 inline Engine& engine() { return *reinterpret_cast<Engine*>(engine_storage.data()); }

@@ -7,23 +7,22 @@
 
 namespace shmcheck::sim {
 
-/// `begin_call` for a reading of the clock, and the reading.
+/// A reading of the time: the first function opens its call, and the second is its RMW of the host's clock.
 void begin_clock_reading();
 Value update_clock(Cell& clock, Modification modification);
 
-/// As `Cell::latest`: a dry run has written the cell, and its `initial` is the value.
+/// A value of `Cell::latest`: a dry run has written the cell, and `Cell::initial` holds the value.
 inline constexpr EventId written_in_dry_run = none - 1;
 
-/// Reads the only write of a cell that has had it; never the initial value.
+/// An acquire read of a write-once cell that has been written. It never reads the initial value.
 Value load_once(Cell& cell);
 
-/// The first event of the running thread.
 void run_start();
-/// A write to `Thread::start` of a thread number that is free, which it returns.
+/// Has `create` make a thread with a free number, writes its `Thread::start`, and returns the number.
 ThreadId run_spawn(FunctionRef<Thread&(ThreadId)> create);
 void run_wake(Wake wake);
 EventId run_loop_plan(const Question& question);
-/// A choice of a spurious wake-up, or else of the spurious failure of a weak compare-exchange.
+/// Chooses whether a wait wakes spuriously (`wakes`), or else whether a weak compare-exchange fails so.
 bool run_spurious_choice(bool wakes);
 /// A choice whose picks from 1 on are faults.
 Pick run_fault_choice(model::Fault fault, Pick choices);

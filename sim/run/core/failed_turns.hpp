@@ -1,7 +1,7 @@
-// Remembers with which values a waiting loop only came round again, so that they need not be tried twice.
+// Remembers the values on which a turn of a waiting loop failed, so that the turn is not run on them again.
 //
-// That holds for a turn of one atomic read that touches nothing else but the thread's own stack: what it does
-// then follows from the registers, the stack and the value. It takes a program whose every access is seen.
+// This covers turns of one atomic read that otherwise touch only the thread's own stack. Their outcome
+// follows from the registers, the stack and the value. Every access of the program must be instrumented.
 #pragma once
 
 #include <array>
@@ -18,8 +18,7 @@ using StateKey = std::uint64_t;
 
 struct Thread;
 
-/// Whether the search may drop a failed turn whose last read is `read`. The execution in which that read sees
-/// a later write has the same accesses up to there, but one after it could race with what others do next.
+/// Whether the search may drop a failed turn whose last read is `read`: not if a later plain access can race.
 bool may_skip_accesses_after(const Thread& thread, const Event& read);
 
 class FailedTurns {
@@ -36,9 +35,9 @@ class FailedTurns {
     return scramble(state + fold(value) * golden_gamma);
   }
 
-  /// A newer one takes the place of an older one.
+  /// A direct-mapped cache: a new key evicts an older one.
   std::array<std::uint64_t, 1 << 13> keys_{};
-  /// Finding out takes time, so it waits for the first such turn.
+  /// Whether the programs are wholly instrumented. That is slow to find out, so the first `add` does it.
   std::optional<bool> sees_everything_;
 };
 

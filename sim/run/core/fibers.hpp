@@ -20,17 +20,16 @@ class Fibers {
   Fibers(const Fibers&) = delete;
   Fibers& operator=(const Fibers&) = delete;
 
-  /// Makes the fiber start at `entry` when it is next resumed. What it was doing is dropped
-  /// without unwinding, as when a process is killed.
+  /// Makes the fiber start at `entry` when next resumed. Its frames are dropped without unwinding.
   void restart(std::size_t fiber);
 
   /// Both return when something resumes the caller.
   void resume(std::size_t fiber);
   void resume_caller();
 
-  /// Calls `function` while the active fiber is as if suspended.
+  /// Calls `function` on a side stack, with the active fiber's frames laid out as if it were suspended.
   void call_aside(void (*function)(void*), void* argument);
-  /// Once that is undone, resuming the fiber returns from the call in which it is now suspended.
+  /// Logs the fiber's frames. After an undo, resuming it returns from the call in which it is suspended here.
   void save(std::size_t fiber, UndoLog& log);
 
   bool is_inside() const { return active_ != nullptr; }

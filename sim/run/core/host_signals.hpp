@@ -1,4 +1,4 @@
-// Turns the program's faults, and its running for too long without a sign of life, into findings.
+// Turns the program's hardware faults into findings, and has a watchdog for threads that run without events.
 #pragma once
 
 #include <sys/time.h>
@@ -10,7 +10,7 @@
 
 namespace shmcheck::sim {
 
-/// Holds the process's handlers and its virtual timer for as long as it lives.
+/// Installs the signal handlers and the watchdog's timer, and restores the old ones when destroyed.
 class HostSignals {
  public:
   HostSignals();
@@ -27,10 +27,10 @@ class HostSignals {
   itimerval old_timer_{};
 };
 
-/// The processor time of this process, in steps of the watchdog's.
+/// The processor time of this process, rounded down to the watchdog's ticks.
 std::uint32_t processor_ms();
 
-/// For a thread that is in the engine too often for the watchdog to catch it outside.
+/// Polls the watchdog, whose signal ends a silent thread only if it arrives in the program's own code.
 void end_if_silent_too_long();
 
 }  // namespace shmcheck::sim

@@ -8,18 +8,18 @@
 
 namespace shmcheck::sim {
 
-/// A loop that a look ahead did not see end.
+/// A loop that a look-ahead did not see end.
 struct EndlessLoop {
   std::uint32_t calls_followed = 0;
-  /// What it slept for each call in the second half of those.
+  /// The mean sleep per call, over the later part of the look-ahead.
   std::uint64_t sleep_per_call_ns = 0;
 };
 
-/// What changes how turns are judged. It is fixed for a search: one that learns more must start again.
+/// Facts that change how turns are judged. They are fixed for a search: one that learns more starts again.
 struct Premises {
   /// Words of a thread's stack that it writes in a loop, and another thread writes too.
   std::set<std::uint64_t> contended_stack_words;
-  /// Every loop is followed for as long as before a hang is reported.
+  /// Every look-ahead uses `full_look_ahead_limit()`, the limit for reporting a hang.
   bool looks_fully_ahead = false;
 
   bool operator==(const Premises&) const = default;

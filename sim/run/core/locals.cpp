@@ -1,3 +1,4 @@
+// Implements api/locals.hpp, and the interning of byte strings for cells.
 #include "shmcheck/sim/api/locals.hpp"
 
 #include <algorithm>

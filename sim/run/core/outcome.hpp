@@ -12,9 +12,9 @@ enum class Outcome : std::uint8_t {
   Blocked,
   /// The graph has no consistent continuation.
   Inconsistent,
-  /// Running the graph showed how one of its loops must be explored; it has to be run again.
+  /// The run learnt how one of its loops must be explored, and the graph has to be run again.
   Revised,
-  /// It reached the job's limit of events.
+  /// The run reached the job's limit of events.
   Cut,
   /// A bug, or something that is not modelled.
   Finding,

@@ -9,7 +9,7 @@
 
 namespace shmcheck::sim {
 
-/// Only the running thread has any: it is settled before another one runs.
+/// Only the running thread has pending work: it is finished before another thread runs.
 struct PendingAccess {
   enum Work : std::uint8_t { Restore = 1, Store = 2, Fence = 4, Compare = 8, Tear = 16 };
 
@@ -31,9 +31,9 @@ struct PendingAccess {
 
 inline PendingAccess pending_access;
 
-/// For a fence instruction, which only a signal handler sees.
+/// Queues a fence from inline assembly, which is caught in a signal handler and cannot become an event there.
 void defer_fence(Order order);
-/// Tells the thread's `Loops` what the plain write that follows changes.
+/// Once the coming plain write is made, tells the thread's `PlainChanges` what it changed in `bytes`.
 void defer_compare(AddressRange bytes);
 /// Kills the process in the middle of the plain write that follows, before it gets to `lost`.
 void defer_tear(std::span<std::byte> lost);
@@ -41,8 +41,7 @@ void defer_tear(std::span<std::byte> lost);
 void restore_stale_value();
 void run_pending_work();
 
-/// Before a plain read. Its hook may come between a write's hook and the write, as in a copy of a
-/// struct, so writes are left pending.
+/// Before a plain read. Writes stay pending: a struct copy calls its read hook before the write is made.
 inline void finish_pending_before_read() {
   if ((pending_access.work & PendingAccess::Restore) != 0) restore_stale_value();
   if ((pending_access.work & PendingAccess::Fence) != 0) run_pending_work();

@@ -1,4 +1,4 @@
-// Which accesses the job's suppressions of data races excuse. A race of such an access ends no execution.
+// Finds the accesses that the job's data-race suppressions cover. A race of such an access ends no execution.
 #pragma once
 
 #include <cstdint>
@@ -9,12 +9,12 @@
 namespace shmcheck::sim {
 
 struct RaceSuppressions {
-  /// Marks the running thread's access if a suppression names its line, and notes which.
+  /// If a suppression matches the running thread's line, marks `access` and puts the rule's index in `note`.
   void consider(model::WordAccess& access);
 
-  /// Whether the job has any such suppression.
+  /// Whether the job has any data-race suppression.
   bool are_possible = false;
-  /// By the hash of a call stack: the index of a suppression, or `none`.
+  /// A cache from `call_context()` to the index of the matching suppression, or `none`.
   std::unordered_map<std::uint64_t, std::uint32_t> known;
 };
 

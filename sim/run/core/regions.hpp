@@ -11,15 +11,15 @@
 
 namespace shmcheck::sim {
 
-/// The start of a range of addresses, as far as it is one kind of memory.
+/// The leading part of an address range that is all one kind of memory.
 struct Region {
   /// 0 if the first byte cannot be used, and then `problem` says why.
   std::uint64_t bytes = 0;
   /// The `byte_identity` of the first byte.
   std::uint64_t identity = 0;
-  /// Whether another thread could touch it.
+  /// Whether another thread could touch the region, so that accesses are checked for races.
   bool is_tracked = false;
-  /// Set if other processes could.
+  /// The mapping, if the region is shared memory; otherwise null.
   const Mapping* shared = nullptr;
   std::string_view problem;
 };
@@ -39,7 +39,7 @@ inline bool lies_in(std::uint64_t address, std::uint64_t size, std::uint64_t beg
   return address - begin < bytes && size <= begin + bytes - address;
 }
 
-/// It may say no for bytes that span two granules of the heap.
+/// A quick test, which may wrongly say no for bytes that span two granules of the heap.
 inline bool is_in_globals_or_own_heap(const Thread& thread, std::uint64_t address, std::uint64_t size) {
   const AddressRange globals = thread.process->globals;
   if (!thread.slot.used_heap().contains(address))
@@ -48,8 +48,7 @@ inline bool is_in_globals_or_own_heap(const Thread& thread, std::uint64_t addres
   return granule <= Whole && size <= granule && address % granule_bytes <= granule - size;
 }
 
-/// A short cut for the globals, the thread's own stack and heap and its `near` memory, all of which can be
-/// read and written: the `byte_identity` of `address` if the bytes lie there, or else 0.
+/// The `byte_identity` if the bytes lie in the globals, or the thread's stack, heap or `near` memory; else 0.
 inline std::uint64_t near_identity(const Thread& thread, std::uint64_t address, std::uint64_t size) {
   if (is_in_globals_or_own_heap(thread, address, size) || thread.is_on_stack(address, size))
     return private_identity(*thread.process, address);
@@ -68,27 +67,25 @@ std::uint64_t identity_in(const SharedObject& object, std::uint64_t offset);
 
 bool is_in_shared_mapping(std::uint64_t address);
 
-/// Whether the process has a mapping there, and it may be at an address that the process chose.
+/// Whether the address is mapped, in a process that has made mappings at addresses of its own choice.
 inline bool is_chosen_address(const Process& process, std::uint64_t address) {
   return process.has_chosen_addresses && find_mapping(process, address) != nullptr;
 }
 
-/// False for the host's memory, such as `errno` and the C library's constants.
 inline bool is_simulated_address(std::uint64_t address) {
   return layout::is_in_a_slot(address) || is_chosen_address(*running().process, address);
 }
 
-/// False for memory that only the running thread can reach.
 inline bool may_be_shared(std::uint64_t address) {
   return is_simulated_address(address) && (running().process->is_threaded || is_in_shared_mapping(address));
 }
 
-/// The object, offset and size; the name is left empty.
+/// The object, offset and size that a trace shows for these bytes. The variable's name is left empty.
 model::Place place_of(std::uint64_t address, std::uint64_t size);
 
-/// Checks that an atomic access is valid, which may take a step, and returns its `byte_identity`.
+/// Validates an atomic access, which may add a read of its object's size, and returns its `byte_identity`.
 std::uint64_t locate_word(std::uint64_t address, std::uint8_t size, Use use);
-/// The same after `locate_word`, with no step.
+/// Validates the access again, after other threads have run since `locate_word`. It adds no event.
 std::uint64_t relocate_word(std::uint64_t address, std::uint8_t size, Use use);
 
 inline std::uint64_t identity_of_word(std::uint64_t address, std::uint8_t size, Use use) {
@@ -102,17 +99,15 @@ bool atomic_read_may_race(std::uint64_t identity, std::uint8_t size);
 /// Checks the running thread's latest event, an atomic access, for races.
 void check_atomic(std::uint64_t identity, std::uint8_t size, Use use);
 
-/// Checks a plain access to a valid region for races.
 void check_plain(std::uint64_t identity, std::uint64_t bytes, Use use, std::uint32_t note);
 
-/// Checks for races with the process's other threads as memory goes away.
+/// Checks freeing, unmapping or protecting a region for races with the process's other threads.
 void check_removal(std::uint64_t address, const Region& region, std::string_view operation);
 
-/// Whether this byte of the running thread's stack has been written by another thread, or atomically, since
-/// the thread had run only `events` events.
+/// Whether this stack byte was written by a peer, or atomically, since the running thread's first `events`.
 bool is_written_as_shared(std::uint64_t address, std::uint32_t events);
 
-/// Every process's code is really there, so following a peer's function pointer does not fault by itself.
+/// All processes' code is mapped in the host, so a call through a peer's function pointer would not fault.
 inline void check_own_code(const Thread& thread) {
   const std::uint64_t code = thread.gate.registers.rip;
   if (layout::slot_of(code) != thread.process->home && layout::is_in_a_slot(code)) {

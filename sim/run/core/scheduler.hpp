@@ -1,5 +1,4 @@
-// Which thread runs. The graph's events are repeated first; then the strategy chooses, and when no
-// thread can run, the scheduler ends a wait or the execution.
+// Which thread runs: the graph's events are replayed first, and then the strategy chooses.
 #pragma once
 
 #include "shmcheck/sim/run/core/engine.hpp"
@@ -15,7 +14,7 @@ inline EventId recorded_next(const Thread& thread) {
 
 /// Lets the graph or the strategy choose a thread, and returns when that is the running one.
 void reschedule();
-/// Says why the thread, which is about to be chosen, stops waiting.
+/// Sets why the thread, which is about to be chosen, stops waiting.
 void set_wake(Thread& thread, Wake wake);
 /// Stops the running thread if the graph says that it is killed here.
 void stop_if_recorded();
@@ -28,15 +27,14 @@ inline void take_turn() {
   if (engine().graph->frozen_bound() != 0) stop_if_recorded();
 }
 
-/// The same for the write of a read-modify-write, which only a revisit parts from its read.
+/// `take_turn` for the write of an RMW. Other threads run between its read and write only after a revisit.
 inline void take_turn_for_update() {
   if (engine().unreplayed != 0 && recorded_next(running()) == none) take_turn();
 }
 
-/// Lets others run until the wait is over.
+/// Lets other threads run until the wait is over, and returns why it ended.
 Wake suspend(Status status, const Wait& wait = {});
 
-/// The running thread never runs again.
 [[noreturn]] void retire(Status status);
 
 [[noreturn]] void end_execution(Outcome outcome);
@@ -47,10 +45,10 @@ Wake suspend(Status status, const Wait& wait = {});
 /// Ends the run, so that the same execution is run again from its start.
 [[noreturn]] void start_over();
 
-/// The program did not repeat the graph.
+/// Ends the check as unsupported, because the program did not repeat the graph's events.
 [[noreturn]] void diverged();
 
-/// Counts a plain access. A thread that makes very many in a row may be polling, so others get to run.
+/// Lets other threads run after very many plain accesses or sleeps in a row, as the thread may be polling.
 void stall();
 inline bool is_about_to_stall(const Thread& thread) {
   constexpr std::uint32_t accesses_per_stall = 1 << 16;
@@ -63,7 +61,7 @@ inline void count_plain_access(Thread& thread) {
   if (stalls) stall();
 }
 
-/// From outside the fibers: runs the execution, beginning with this thread.
+/// Called outside the fibers: runs the execution, beginning with thread `first`.
 void run_threads(Thread& first);
 
 }  // namespace shmcheck::sim

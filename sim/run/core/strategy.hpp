@@ -20,23 +20,23 @@ using model::LoopPlan;
 
 /// Why a wait ended; the value of an `Expiry` event.
 enum class Wake : std::uint8_t {
-  /// What it waited for may have come.
+  /// A write that the thread waits for may have come.
   Write,
   Deadline,
-  /// Only to confirm that the loop cannot go on.
+  /// The thread makes one more turn, only to confirm that it cannot leave its loop.
   Retry,
   Killed,
 };
 
 enum class Readiness : std::uint8_t {
   Blocked,
-  /// It waits in a loop of the program. Another turn would do no harm.
+  /// Waits in a loop of the program. Another turn would do no harm.
   Looping,
-  /// It is in a loop, and goes on when no other thread can.
+  /// In a loop, and goes on only when no other thread can.
   Yielding,
-  /// It has been computing for so long that it may be waiting. It can be run, but others go first.
+  /// Has computed for so long that it may be polling. It can be run, but other threads go first.
   Stalled,
-  /// It is asleep until others have run.
+  /// Ahead in virtual time, so asleep until other threads have caught up.
   Held,
   Ready,
 };
@@ -47,9 +47,9 @@ class Threads {
   virtual ThreadId bound() const = 0;
   virtual Readiness readiness(ThreadId thread) const = 0;
   bool can_run(ThreadId thread) const { return readiness(thread) == Readiness::Ready; }
-  /// The first that can, from `thread` on; `none` if there is none.
+  /// The first thread from `thread` on that can run; `none` if there is none.
   virtual ThreadId next_to_run(ThreadId thread) const = 0;
-  /// It can run, but is known to fail a turn of a wait if it reads the latest write.
+  /// The thread can run, but its next read is known to fail a turn of a wait on the latest value.
   virtual bool would_wait(ThreadId thread) const = 0;
   /// For a search: the thread whose timed wait could expire before the next event, or `none`.
   virtual ThreadId due() const = 0;
@@ -58,15 +58,15 @@ class Threads {
   virtual bool is_blocked() const = 0;
   /// Ends the execution as blocked.
   [[noreturn]] virtual void give_up() const = 0;
-  /// The next event of this `Looping` thread is a `LoopPlan::Retry`.
+  /// Makes the next event of a `Looping` thread a `LoopPlan::Retry`.
   virtual void retry(ThreadId thread) const = 0;
-  /// A write that leaves a waiting thread behind for good, unless a revisit drops it; or `none`.
+  /// A write that a waiter has missed, which blocks the execution unless a revisit drops it; or `none`.
   virtual EventId missed_write() const = 0;
 
   struct Current {
     ThreadId thread = none;
     bool can_run = false;
-    /// It can run, and is in the middle of a call.
+    /// The thread can run, and is in the middle of a call.
     bool is_inside_call = false;
   };
   virtual Current current() const = 0;
@@ -77,20 +77,19 @@ class Threads {
 
 /// What the engine knows about an event, beyond what the graph says.
 struct Question {
-  /// The number of picks of a choice.
   Pick choices = 1;
   /// Set if a choice's picks from 1 on are faults.
   std::optional<model::Fault> fault;
-  /// For the read of an update, if what it will write is known to follow from the value read alone.
+  /// For the read of an RMW whose written value depends only on the value read: that function.
   const Modification* modification = nullptr;
   /// For a read: whether a value is known to do nothing but leave the thread waiting.
   const ValueTest* leaves_waiting = nullptr;
-  /// For a plan: the turns that the loop has made, or `none` if it must be probed, and their kind.
+  /// For a plan: the loop's turns so far, or `none` if it must be probed, and whether they are `Turn::works`.
   std::uint32_t turns = 0;
   bool works = false;
 };
 
-/// Why an event is to go its first way only.
+/// Why an event may take only its first pick: its loop is past the bound, or waits are being confirmed.
 enum class Restraint : std::uint8_t {
   None,
   PastBound,
@@ -103,7 +102,6 @@ struct Decision {
   model::Consistency& consistency;
   const Question& question;
   EventId event;
-  /// As in `Threads`.
   EventId missed_write;
   Restraint restraint;
 
@@ -126,7 +124,7 @@ struct RunPlan {
     Sample,
     /// A waiter's failed turn is never extended: the strategy revisits its reads instead.
     Search,
-    /// It follows the choices of another run, so a thread must wait wherever it did then.
+    /// The run follows the choices of another run, so a thread must wait wherever it did then.
     Script,
   };
 
@@ -137,11 +135,11 @@ struct RunPlan {
   bool may_teach = false;
   /// How many of the graph's first events are as in the last run. A checkpoint can stand in for them.
   EventId unchanged = 0;
-  /// The most that `unchanged` will ever be.
+  /// The most that `unchanged` will ever be, so later checkpoints are useless.
   EventId most_unchanged = 0;
-  /// After this many turns that work, a thread runs only when no other can, and its events are restrained.
+  /// After this many turns with `Turn::works`, a thread is past the bound: it yields, and takes first picks.
   std::uint32_t turn_bound = none;
-  /// The calls for which a loop is followed alone before it is taken to be endless.
+  /// For how many calls a look-ahead follows a loop before the loop is taken to be endless.
   std::uint32_t look_ahead_limit = least_look_ahead_limit;
 };
 
@@ -149,7 +147,7 @@ class Strategy {
  public:
   virtual ~Strategy() = default;
 
-  /// A run first repeats the events that it has, and then extends it.
+  /// A run first repeats the events that this graph has, and then extends it.
   Graph& graph() { return graph_; }
 
   virtual RunPlan begin_run() = 0;
@@ -160,11 +158,10 @@ class Strategy {
   /// Which way a new event goes. `none` gives the execution up as inconsistent.
   virtual Pick pick(const Decision& decision) = 0;
 
-  /// A thread has to wait after a turn that began with event `first`. True if the strategy has taken that
-  /// turn out of the graph, to run the thread later.
+  /// A turn from event `first` on has failed. True if the strategy removed it, to run the thread later.
   virtual bool withdraws_turn(EventId /*first*/) { return false; }
 
-  /// The run is given up, and the next one must go the same way.
+  /// The engine abandons the run, and the next run must make the same decisions.
   virtual void start_over() {}
 
  protected:

@@ -21,13 +21,13 @@ struct Mapping {
   SharedObject* object = nullptr;
   std::uint64_t offset = 0;
   int protection = 0;
-  /// Not 0 if it is a large block of the heap.
+  /// The requested size if the mapping is a large heap block; otherwise 0.
   std::uint64_t block_bytes = 0;
 };
 
 struct Process;
 
-/// What is forgotten between executions.
+/// The part of a process's record that each execution starts afresh, and that a checkpoint copies.
 struct ProcessState {
   Fate fate;
   ProcessId id = 0;
@@ -35,19 +35,19 @@ struct ProcessState {
   /// `none` for a rank.
   ProcessId parent = none;
   Image* image = nullptr;
-  /// The slot that holds its image and its locals: its own, unless it was forked.
+  /// The address slot that holds the process's image and locals: its own, or its parent's if it was forked.
   ThreadId home = 0;
   bool is_threaded = false;
-  /// It has forked or was forked, so relatives use the same private addresses; see memory/overlay.cpp.
+  /// The process forked or was forked, so relatives use the same private addresses; see memory/overlay.cpp.
   bool has_relatives = false;
   Process* resident = nullptr;
-  /// It has mapped addresses that none of its slots gave it; see memory/chosen_addresses.cpp.
+  /// The process has mapped addresses that none of its slots gave it; see memory/chosen_addresses.cpp.
   bool has_chosen_addresses = false;
-  /// The monitor has asked to hear of its accesses.
+  /// The process's accesses are reported to the monitor (api/monitor.hpp).
   bool is_watched = false;
-  /// The latest checkpoint when it was last saved.
+  /// `Checkpoints::latest()` when the process was last saved.
   std::uint64_t saved_for = 0;
-  /// Whose memory it can reach: its threads', and what it inherited.
+  /// The address slots that the process can reach: its threads', and those inherited by `fork`.
   ArenaList<ThreadId> slots;
   /// Sorted by address.
   ArenaList<Mapping> mappings;
@@ -55,24 +55,23 @@ struct ProcessState {
 };
 
 struct Process : ProcessState {
-  /// Its private memory, while a relative's is in place.
+  /// A copy of the process's private memory, while a relative's occupies the addresses.
   std::vector<AddressRange> aside_ranges;
   std::vector<std::byte> aside_bytes;
 };
 
 enum class Status : std::uint8_t {
-  /// No thread has this number.
   Absent,
   Ready,
-  /// It has done nothing visible for a while, and lets the others go first.
+  /// Has done nothing visible for a while, and lets the other threads go first.
   Stalled,
-  /// It has done nothing but sleep for very long.
+  /// Has done nothing but sleep for very long, and runs only when no other thread can.
   Dormant,
-  /// Until one of the watched reads has a newer write.
+  /// Waits until a read of its failed turn has a newer write.
   Waiting,
-  /// It is in a loop, and goes on only when no other thread can, or a watched read has a newer write.
+  /// In a loop, and goes on only when no other thread can, or a watched read has a newer write.
   Yielding,
-  /// Until a cell gets its only write.
+  /// Waits in `await_once` until `Wait::cell` gets its only write.
   Sleeping,
   /// See `discard_execution`.
   Discarded,
@@ -85,20 +84,20 @@ struct Wait {
 
   /// The thread's events from this index on are the turn that failed.
   std::uint32_t first_watched = 0;
-  /// The same for the turn before it, if a search has kept that one only in case a peer sees it.
+  /// In a loop: where the previous turn began, if that was kept in case a peer sees it; else `first_watched`.
   std::uint32_t kept_from = 0;
-  /// Of the failed turn, if a write that it misses makes the execution a dead end.
+  /// The failed turn's last read, if missing a write there makes this a stale wait; otherwise `none`.
   EventId last_read = none;
   const Cell* cell = nullptr;
   /// On the scale of `Thread::slept_ns`.
   std::optional<std::uint64_t> deadline_ns;
   Failure after = Call;
   bool is_spurious = false;
-  /// It has woken spuriously, and is as if it had not.
+  /// The loop came back to its sleep after a spurious wake-up, so the thread counts as still asleep.
   bool is_asleep = false;
-  /// The turn before timed out here and changed nothing, so this wait expires only if there is news.
+  /// The previous turn timed out here and changed nothing, so this wait expires only after an unseen write.
   bool is_periodic = false;
-  /// Of an endless loop's turn.
+  /// For an endless loop: whether it is a working loop, and whether its turns sleep.
   bool writes = false;
   bool sleeps = false;
 };
@@ -107,13 +106,13 @@ struct Wait {
 struct KnownSize {
   const SharedObject* object;
   std::uint64_t bytes;
-  /// The object's number of truncations at the time.
+  /// How often the object had been truncated when `bytes` was learnt.
   std::uint32_t cuts;
 };
 
-/// An atomic read for which a thread has asked for the turn.
+/// The atomic read that a thread will make once it is scheduled; see `Threads::would_wait`.
 struct PendingRead {
-  /// One of these says which values leave the thread waiting; neither, if there is no such read.
+  /// If set, `state` (a key of `FailedTurns`) or `is_busy` tells which values leave the thread waiting.
   StateKey state = 0;
   const ValueTest* is_busy = nullptr;
   std::uintptr_t address = 0;
@@ -124,9 +123,8 @@ struct PendingRead {
 struct NearMemory {
   std::uint64_t begin = 0;
   std::uint64_t bytes = 0;
-  /// The `byte_identity` of the first byte.
   std::uint64_t identity = 0;
-  /// It holds until `ExecutionState::mapping_changes` grows.
+  /// The entry is valid while `ExecutionState::mapping_changes` has this value.
   std::uint32_t mapping_changes = 0;
 };
 
@@ -136,17 +134,17 @@ struct ThreadState {
   Process* process = nullptr;
   void (*body)(void*) = nullptr;
   void* argument = nullptr;
-  /// Written by the spawning thread; unused for a rank.
+  /// The spawner writes this cell, and the thread's first event reads it. Unused for a job's initial ranks.
   Cell start;
   bool was_spawned = false;
   bool has_begun = false;
-  /// As for a process.
+  /// `Checkpoints::latest()` when the thread was last saved.
   std::uint64_t saved_for = 0;
 
-  /// How many of its events have run in this execution.
+  /// How many of the thread's events have run in this execution.
   std::uint32_t executed = 0;
   EventId last_event = none;
-  /// The scheduler has just chosen it for its next event.
+  /// The scheduler has chosen the thread for the next event. (This is not the turn of a loop.)
   bool has_turn = false;
   bool is_inside_call = false;
   /// The index of the read of a read-modify-write whose write is still to come.
@@ -154,44 +152,43 @@ struct ThreadState {
   Wait wait;
   PendingRead pending_read;
   NearMemory near;
-  /// `executed` at its latest plain access that was checked for races, on its own stack and elsewhere.
+  /// `executed` at the latest plain access that could race: on the thread's own stack, and elsewhere.
   std::uint32_t stack_checked_at = 0;
   std::uint32_t checked_at = 0;
   Wake wake = Wake::Write;
-  /// One more than the event of its latest `Wake::Retry`.
+  /// 1 + the id of the event of the thread's latest `Wake::Retry`; 0 if it has had none.
   EventId retried_at = 0;
-  /// It can no longer be killed, as it is ending anyway.
+  /// The thread is ending anyway, and can no longer be killed.
   bool is_dying = false;
   std::uint32_t calls_since_doom = 0;
-  /// Others may have seen something of it since it could last be killed.
+  /// The thread has made a visible step since its last crash point, so a crash would have a new outcome.
   bool has_shown_itself = true;
   /// Calls of `call_program` that have not returned.
   std::uint32_t callbacks = 0;
   bool is_in_library = false;
 
-  /// Both count since its last call.
+  /// Both are reset at each call of a model.
   std::uint32_t plain_accesses = 0;
   std::uint32_t sleeps = 0;
 
-  /// The latest time that it knows of, and the part of that which sleeps and time-outs took.
+  /// The latest virtual time that the thread knows of, and the part of it that sleeps and time-outs took.
   std::uint64_t time_ns = 0;
   std::uint64_t slept_ns = 0;
-  /// What its readings of the clock have taken since it last slept or read it at a new place.
+  /// The time that readings of the clock have taken since the thread slept or read it from a new context.
   std::uint64_t spun_ns = 0;
-  /// A bit for each of those places, by its hash.
+  /// A bit, by hash, for each call context from which the thread has read the clock.
   std::uint64_t reading_places = 0;
-  /// By a fault, its sleeps no longer make its peers run.
+  /// A `timeouts` fault has struck: the thread's sleeps no longer force its peers to keep up.
   bool outruns_peers = false;
   int saved_errno = 0;
   std::uint64_t stack_top = 0;
   std::uint64_t model_locals = 0;
   std::uint64_t program_locals = 0;
   ArenaList<KnownSize> known_sizes;
-  /// The threads of its own process that it has spawned.
   ArenaList<ThreadId> spawned;
 };
 
-/// There is one for each number, which also holds the memory and the process of that number.
+/// There is one for each thread number, and it also holds the address slot and the process of that number.
 struct Thread : ThreadState {
   explicit Thread(ThreadId number) : id(number), slot(number) {}
 
@@ -203,7 +200,7 @@ struct Thread : ThreadState {
     return is_on_stack(address) && size <= stack_top - address;
   }
 
-  /// Whether the monitor hears of its accesses now.
+  /// Whether the thread's accesses are currently reported to the monitor.
   bool is_monitored() const { return process->is_watched && !is_in_library; }
 
   /// Aligned so that it is not put in the padding of `ThreadState`, which checkpoints copy whole.
@@ -213,7 +210,7 @@ struct Thread : ThreadState {
   std::unique_ptr<Image> loaded;
   Process own_process;
   Loops loops;
-  /// Another thread has touched its stack, in any execution so far. Until then that needs no checks.
+  /// Another thread has touched this thread's stack, in any execution. Until then the stack is not checked.
   bool shares_stack = false;
 };
 

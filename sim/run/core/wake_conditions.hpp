@@ -13,12 +13,12 @@ inline model::Events watched_events(const Thread& thread) {
   return events_since(thread, thread.wait.first_watched);
 }
 
-/// The same, but for a periodic wait with the whole turn that leads up to it.
+/// `watched_events`, extended for a periodic wait to the whole turn that leads up to it.
 inline model::Events failed_turn(const Thread& thread) {
   return events_since(thread, std::min(thread.wait.first_watched, thread.loops.periodic_from()));
 }
 
-/// Whether the turn could go differently on the latest values.
+/// Whether `turn` has missed a write of another thread, and so could go differently on the latest values.
 bool has_unseen_write(const Thread& thread, model::Events turn);
 inline bool has_unseen_write(const Thread& thread) {
   return has_unseen_write(thread, watched_events(thread));
@@ -27,7 +27,7 @@ inline bool has_unseen_write(const Thread& thread) {
 /// Whether a search must give the thread another turn, since no revisit can show it some later write.
 bool has_unrevisitable_write(const Thread& thread);
 
-/// Of a thread that a search does not run: whether it could go on, so that the execution is not a real one.
+/// In a search: whether a thread that is not run could go on, which makes the execution a blocked one.
 bool waits_in_vain(const Thread& thread);
 
 /// Whether the event is in a turn that left its thread waiting, and so in no complete execution.
@@ -36,16 +36,15 @@ bool is_dropped(EventId event);
 /// Whether `reader`'s failed turn reads a word that `writes` change.
 bool watches(const Thread& reader, model::Events writes);
 
-/// Whether the running thread's reads from index `first` on have only its own and other long loops' writes to
-/// tell it.
+/// Whether the running thread's reads from index `first` on find only known writes, its own or long loops'.
 bool reads_only_old_values(std::uint32_t first);
 
-/// Whether it waits in a loop of the program, and not in a call.
+/// Whether the thread waits in a loop of the program, and not inside a modelled call.
 inline bool is_in_loop(const Thread& thread) {
   return thread.status == Status::Waiting && thread.wait.after != Wait::Call;
 }
 
-/// Whether it could run, were it not for the time.
+/// Whether the thread could run, leaving aside the limits of virtual time (lag.hpp).
 [[gnu::always_inline]] inline bool is_awake(const Thread& thread) {
   const Engine& state = engine();
   switch (thread.status) {

@@ -16,7 +16,7 @@ class Access {
     if (target.cell == nullptr) word_ = identity_of_word(target.address, target.size, use);
   }
 
-  /// The value, if the thread is skipping calls and goes on doing so.
+  /// The value that the read repeats while the thread skips calls; empty if the read needs a real event.
   std::optional<Value> skipped_read(bool is_clock = false) {
     Loops& loops = running().loops;
     return loops.is_skipping() ? loops.skipped_read(cell(), is_clock) : std::nullopt;
@@ -58,7 +58,7 @@ class Access {
     if (target_.cell == nullptr) write_word(target_, value);
   }
 
-  /// A replay finds it set already, unless the thread has no event after `last`.
+  /// Only while `last` is the thread's last event in the graph. Otherwise an earlier run has set the order.
   void set_read_order(Order order, EventId last) const {
     Graph& graph = *engine().graph;
     if (graph[read_].order != order && graph.events_of(running().id).back() == last)
@@ -83,7 +83,7 @@ class Access {
       if (wait.is_busy != nullptr ? !(*wait.is_busy)(value)
                                   : !engine().failed_turns.contains(wait.state, value))
         return false;
-      // A turn that is not run must not have been the one to show a race.
+      // Run the turn after all if it could reveal a race.
       if (!may_race)
         may_race = self.shares_stack || self.is_monitored() || atomic_read_may_race(word_, target_.size);
       return !*may_race;
@@ -96,7 +96,7 @@ class Access {
   [[gnu::always_inline]] void get_turn() {
     const std::uint64_t switches = engine().switches;
     take_turn();
-    // Another thread of the process may have freed or unmapped it meanwhile.
+    // Another thread of the process may have freed or unmapped the word meanwhile.
     if (target_.cell == nullptr && switches != engine().switches && running().process->is_threaded) {
       if (near_identity(running(), target_.address, target_.size) == 0)
         word_ = relocate_word(target_.address, target_.size, use_);
@@ -104,9 +104,8 @@ class Access {
     cell_ = &cell();
   }
 
-  // A word that no longer holds its cell's latest value has been overwritten by a plain write, or
-  // an atomic one of another size. Unless that is a race, it is ordered with all atomic accesses,
-  // so the word starts over as a new location.
+  // A word that differs from its cell's latest value was overwritten by a plain write, or an atomic of
+  // another size. Barring a race, that write is ordered with all atomics, so the word becomes a new location.
   Cell& cell() const {
     if (target_.cell != nullptr) return *target_.cell;
     Cell*& bound = engine().shadow.cell(word_, target_.size);
@@ -139,8 +138,7 @@ class Access {
   access.check_races(Use::Write);
 }
 
-/// `is_pure`: the search may ask `modification` about other values. If it writes nothing, the read has
-/// `order_of_failure`, where that is given.
+/// `is_pure`: the search may try `modification` on other values. `order_of_failure`: for when it writes none.
 [[gnu::always_inline]] inline Value run_update(const Target& target, const Event& read, Order order,
                                                Modification modification, bool is_pure,
                                                std::optional<Order> order_of_failure = std::nullopt,
@@ -155,7 +153,7 @@ class Access {
   const Value old = access.read(read, is_pure ? &modification : nullptr, is_busy);
   self.open_update = self.executed - 1;
   ++engine().open_updates;
-  // A revisit may have changed whether it fails.
+  // Restore the order for success first: a revisit may have changed whether the update fails.
   if (order_of_failure && !read.compares) access.set_read_order(order, self.last_event);
   const std::optional<Value> value = modification(old);
   if (order_of_failure && !value) access.set_read_order(*order_of_failure, self.last_event);
@@ -200,7 +198,7 @@ Exchanged atomic_compare_exchange(const Target& target, Value expected, Value de
     has_succeeded = old == expected && !(is_weak && run_spurious_choice(false));
     return has_succeeded ? std::optional(desired) : std::nullopt;
   };
-  // The read was not found consistent as a `seq_cst` one.
+  // A spurious failure cannot make the read `seq_cst`: consistency was not checked for that order.
   const bool may_weaken = is_weak && failure != Order::SeqCst;
   const Value old = run_update(target, read, success, if_equal, !is_weak,
                                may_weaken ? std::optional(failure) : std::nullopt);
@@ -224,7 +222,7 @@ bool peek(Target target, Value expected) {
 
 void store(Target target, Value value, Order order) { run_store(target, value, order, true); }
 
-// A call that fails, as a `trylock` can, orders nothing.
+// An update that writes nothing, such as a failed `trylock`, orders nothing.
 Value update(Target target, Order order, Modification modification) {
   return run_update(target, {.kind = EventKind::Read, .order = order, .exclusive = true, .kernel = true},
                     order, modification, false, Order::Relaxed);

@@ -1,3 +1,4 @@
+// Opens the calls of models and atomics: loop detection, crash points and the step in the trace.
 #include "shmcheck/sim/api/calls.hpp"
 
 #include <algorithm>
@@ -37,7 +38,7 @@ void limit_calls_after_exit(Thread& self) {
   if (Recorder* recorder = engine().recorder) recorder->open_call(operation);
 }
 
-/// Tells the names of operations apart well enough, and costs the same for any length.
+/// Hashes only the first and last 8 bytes: enough to tell operations apart, at a constant cost.
 std::uint64_t hash_of_ends(std::string_view name) {
   std::uint64_t hash = 0;
   if (name.size() < sizeof hash) {
@@ -54,7 +55,7 @@ std::uint64_t hash_of_ends(std::string_view name) {
 
 void begin_call(std::string_view operation, Visibility visibility,
                 std::initializer_list<std::uint64_t> operands) {
-  // One call of the program can be several here, as `exit` is.
+  // The name is hashed too, since one call of the program, such as `exit`, can open several calls here.
   std::uint64_t hash = hash_of_ends(operation);
   for (const std::uint64_t operand : operands) hash = combine(hash, operand);
   open_call(operation, scramble(hash));
@@ -62,7 +63,7 @@ void begin_call(std::string_view operation, Visibility visibility,
 }
 
 void begin_atomic(std::string_view operation, Use use, const Target& target, Value first, Value second) {
-  // The first touch of a page takes a step, which would make the first turn of a wait unlike the others.
+  // Touch the page first: that reads the object's size, which would make a wait's first turn unlike the rest.
   if (!has_crash_points() && near_identity(running(), target.address, target.size) == 0 &&
       is_in_shared_mapping(target.address))
     locate_word(target.address, target.size, use);

@@ -6,13 +6,13 @@
 namespace shmcheck::sim {
 namespace {
 
-/// For events that are no accesses. Returns the event's value.
+/// Runs an event that is neither a read nor a write, and returns its value.
 Pick run_simple(const Event& event, Question question = {}) {
   Loops& loops = running().loops;
-  // An update whose read is in the graph ends there, even if a joint dry run has begun since.
+  // An RMW whose read is in the graph must finish with real events, even if a joint dry run has begun since.
   const auto is_real = [&] { return !loops.is_skipping() || running().open_update != none; };
   if (is_real()) take_turn();
-  // A restart belongs to the crash before it.
+  // Enforce the limit on faults. A restart belongs to the crash before it, and does not count.
   if (question.fault && question.fault != model::Fault::Restart &&
       engine().faults_fired >= engine().job.max_faults)
     question.choices = 1;
@@ -57,7 +57,7 @@ void run_start() {
   }
 }
 
-// The number is part of the graph, so a thread keeps its memory for as long as it keeps its spawn.
+// The new thread's number is the event's value, so every run of the graph gives it the same addresses.
 ThreadId run_spawn(FunctionRef<Thread&(ThreadId)> create) {
   finish_pending_access();
   const Engine& state = engine();

@@ -1,3 +1,4 @@
+// Finishes the work that a hook left pending, and turns volatile accesses into relaxed atomic ones.
 #include "shmcheck/sim/run/core/pending_access.hpp"
 
 #include <algorithm>
@@ -11,7 +12,7 @@ namespace {
 PendingAccess::Word note(const Target& target) { return {target.address, target.size, read_word(target)}; }
 Target target_of(const PendingAccess::Word& word) { return {layout::pointer(word.address), word.size}; }
 
-/// Of whole words, so that writes of different sizes can undo each other.
+/// Hashes whole 8-byte words, so that writes of different sizes can undo each other.
 std::uint64_t hash_of_words(AddressRange bytes) {
   std::uint64_t sum = 0;
   for (std::uint64_t word = bytes.begin / sizeof word * sizeof word; word < bytes.end; word += sizeof word)
@@ -31,7 +32,7 @@ void finish_pending_access() {
   if (pending_access.work != 0) run_pending_work();
 }
 
-// A stale value is put in memory for the load that follows.
+// The program makes the load itself, so a stale value is put in memory until the next hook.
 void announce_volatile_load(const Target& target) {
   ++running().gate.contacts;
   begin_atomic("volatile load", Use::Read, target);
@@ -42,7 +43,7 @@ void announce_volatile_load(const Target& target) {
   pending_access.work |= PendingAccess::Restore;
 }
 
-// It becomes an event once its value is known.
+// The store becomes an event at the next hook, when its value is in memory.
 void announce_volatile_store(const Target& target) {
   begin_atomic("volatile store", Use::Write, target);
   locate_word(target.address, target.size, Use::Write);
@@ -79,7 +80,7 @@ void restore_stale_value() {
 
 void run_pending_work() {
   if ((pending_access.work & PendingAccess::Restore) != 0) restore_stale_value();
-  // Other threads may run, and defer work of their own, before we are through.
+  // Take the work out first: other threads may run before it is done, and leave pending work of their own.
   const std::uint8_t work = std::exchange(pending_access.work, 0);
   const Order fence = pending_access.fence;
   if ((work & PendingAccess::Compare) != 0) note_compared_write();

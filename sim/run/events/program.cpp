@@ -1,3 +1,4 @@
+// Implements api/program.hpp: calls from the models into the program under test.
 #include "shmcheck/sim/api/program.hpp"
 
 #include "shmcheck/sim/run/core/engine.hpp"

@@ -25,7 +25,7 @@ inline EventId repeat_event(EventId id, const Event& event, Cell* cell) {
   const bool same = recorded.kind == event.kind && (cell == nullptr || cell->location == recorded.location) &&
                     (!is_write(event) || event.value == recorded.value);
   if (!same) diverged();
-  // Its wait may have ended for a write that the graph no longer shows as the reason.
+  // Take the time from the graph: a revisit may have dropped the write whose time the waiter woke at.
   if (recorded.slept_ms != 0) sleep_until_ns(recorded.slept_ms * ns_per_ms);
   --engine().unreplayed;
   return id;
@@ -36,7 +36,7 @@ inline Restraint restraint_of(const Thread& thread) {
   return thread.loops.is_past_bound() ? Restraint::PastBound : Restraint::None;
 }
 
-/// Each is a path of its own through the functions that run an event.
+/// Selects a specialisation of `add_event` and `run_event`.
 enum class Form : std::uint8_t { Read, Write, Other };
 
 template <Form Of>
@@ -63,7 +63,7 @@ template <Form Of>
   return id;
 }
 
-/// The running thread has the turn.
+/// The scheduler must have chosen the running thread; see `take_turn`.
 template <Form Of>
 [[gnu::noinline]] EventId run_event(const Event& event, Cell* cell = nullptr,
                                     const Question& question = no_question) {

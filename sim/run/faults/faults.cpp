@@ -1,5 +1,5 @@
-// A fault is a choice in the graph whose usual pick is "no fault". The search never takes back a
-// fault that it has chosen, so the limit on their number is a condition on the graph alone.
+// Injects faults. A fault is a choice in the graph whose first pick is "no fault". The search never takes
+// back a fault that it has chosen, so the limit on their number is a condition on the graph alone.
 #include "shmcheck/sim/run/faults/faults.hpp"
 
 #include <cstring>
@@ -86,8 +86,7 @@ void crash_point() {
     engine().models.crash_process();
 }
 
-// The crash point that follows a visible step comes before the next read, if there is one, or a process
-// could not die in a wait. Dying later, before its next visible step, would show others nothing new.
+// Lets a process die in a wait. Dying at a later read, before its next visible step, would show nothing new.
 void crash_point_of_read() {
   if (!fault_enabled(Fault::Crash) || !running().has_shown_itself) return;
   crash_point();

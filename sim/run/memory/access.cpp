@@ -1,3 +1,4 @@
+// Checks each access to the program's memory: validity, SIGBUS, crash points and races.
 #include "shmcheck/sim/api/memory.hpp"
 
 #include <sys/mman.h>
@@ -85,7 +86,7 @@ void keep_near(const Mapping& mapping, std::uint64_t known_bytes) {
                     identity_in(*mapping.object, mapping.offset), engine().mapping_changes};
 }
 
-/// A valid region. Of shared memory, at least `needed` bytes of it are known to exist, or all of it.
+/// A valid region. In shared memory, its first `needed` bytes (or all, if fewer) lie within the object.
 Region touched_region(std::uint64_t address, std::uint64_t limit, std::uint64_t needed, Use use,
                       std::string_view operation) {
   for (;;) {
@@ -103,8 +104,7 @@ Region touched_region(std::uint64_t address, std::uint64_t limit, std::uint64_t 
   }
 }
 
-/// Snapshots of a stack cannot tell its owner's write from a peer's that undoes it. Returns whether both
-/// write these bytes.
+/// Whether a loop of the owner and a peer both write these stack bytes. Snapshots cannot tell the two apart.
 bool is_contended_on_stack(Thread& self, std::uint64_t address, std::uint64_t bytes) {
   const bool is_owner = self.is_on_stack(address);
   if (is_owner && (!self.shares_stack || !self.loops.history().changes().is_in_loop())) return false;
@@ -175,8 +175,7 @@ template <Use Kind>
   if (Kind == Use::Write) note_write(self, address, size);
 }
 
-/// Deals with the accesses that need no more than counting, which are most: those to the thread's own stack,
-/// and to the memory of a process that has one thread.
+/// The fast path: accesses to an unshared stack, or to a single-threaded process's memory, are only counted.
 template <Use Kind>
 [[gnu::always_inline]] inline void check_quickly(std::uint64_t address, std::uint64_t size,
                                                  std::string_view operation) {

@@ -15,12 +15,12 @@ bool clashes(const Mapping& one, const Mapping& other) {
 
 }  // namespace
 
-// A slot hands an address out only once, so one that it has handed out will not be needed again.
+// A slot hands out each address only once, so the program may map over those that it has handed out.
 bool can_map_at(const void* address, std::uint64_t length) {
   Engine& state = engine();
   const AddressRange range{layout::address(address), layout::address(address) + length};
   if (range.end < range.begin) return false;
-  // Few jobs need the slots from this one on, and programs like their addresses.
+  // Few jobs need the slots from this one on, and programs often choose addresses in their range.
   constexpr ThreadId first_spare_slot = 256;
   if (range.end <= layout::arena || range.begin >= layout::slot_address(first_spare_slot))
     return state.host_memory.reserve(range);

@@ -1,3 +1,4 @@
+// Implements api/heap.hpp. Small blocks come from the calling thread's slot, and large ones are mappings.
 #include "shmcheck/sim/api/heap.hpp"
 
 #include <sys/mman.h>
@@ -20,7 +21,7 @@ std::uint64_t& size_in_header(std::uint64_t block) {
   return *layout::pointer<std::uint64_t>(block - granule_bytes);
 }
 
-/// Looks only at memory of the running process.
+/// The granule before `block`; `Outside` unless it is in a heap of the running process.
 Granule header_of(std::uint64_t block) {
   const bool may_be_block = layout::is_in_a_slot(block) && block % granule_bytes == 0 &&
                             layout::heap.holds(layout::offset_of(block - granule_bytes)) &&
@@ -65,7 +66,7 @@ void heap_free(void* block, std::string_view operation) {
   if (size > largest_small_block) return unmap(block, layout::round_up(size, page_bytes));
   if (process_is_threaded()) {
     check_write(block, size, operation);
-    // The check may have let other threads run.
+    // The check may have let other threads run, and one may have freed the block.
     heap_block_size(block, operation);
   }
   granule_at(address - granule_bytes) = FreedHeader;

@@ -1,3 +1,4 @@
+// Implements api/mappings.hpp: each process's sorted list of mappings, and the host memory behind them.
 #include "shmcheck/sim/api/mappings.hpp"
 
 #include <sys/mman.h>
@@ -38,7 +39,7 @@ std::span<Mapping> mappings_within(const void* address, std::uint64_t length) {
   return {first_ending_after(mappings, begin), first_ending_after(mappings, begin + length)};
 }
 
-/// Another thread of the process must not be using the memory.
+/// Reports a race if another thread's access to the mappings does not happen before this point.
 void check_exclusive(std::span<const Mapping> mappings, std::string_view operation) {
   for (const Mapping& mapping : mappings) {
     const std::uint64_t identity = byte_identity(layout::pointer(mapping.range.begin));
@@ -65,7 +66,7 @@ void* add_mapping(Mapping mapping, std::uint64_t length, std::uint64_t alignment
           : state.host_memory.back(mapping.range, state.store.file(),
                                    SharedStore::file_offset(mapping.object->extent) + mapping.offset);
   if (backed == HostMemory::Backed::Refused) unsupported("more mappings than the host allows");
-  // A checkpoint may have had other memory there.
+  // A checkpoint may have had other memory at these addresses.
   if (backed == HostMemory::Backed::Anew && fixed != nullptr) state.checkpoints.drop_all();
   Mappings& mappings = self.process->mappings;
   mappings.insert(first_ending_after(mappings, address), mapping);

@@ -14,7 +14,7 @@ constexpr std::uint64_t most_copied_bytes = 256 * layout::mib;
 
 void for_each_private_range(const Process& process, FunctionRef<void(AddressRange)> visit) {
   for_each_process_range(process, visit);
-  // Only a process's first thread can have been copied. The return address is just below its frames.
+  // `fork` copies one thread, which becomes the child's first. The return address is just below its frames.
   const Thread& thread = engine().thread(process.id);
   visit({thread.model_locals, thread.program_locals + process.image->program().thread_locals.p_memsz});
   visit({thread.gate.registers.rsp - sizeof(std::uint64_t), thread.stack_top});
@@ -33,7 +33,7 @@ void put_aside(Process& process) {
   });
 }
 
-/// The founder of the family keeps the note of who is in place.
+/// The relative whose memory is in place. The record of the family's first process holds the pointer.
 Process*& resident(const Process& member) { return engine().thread(member.home).own_process.resident; }
 
 }  // namespace

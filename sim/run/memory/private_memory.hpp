@@ -5,7 +5,7 @@
 
 namespace shmcheck::sim {
 
-/// Visits all of it but the stacks and the thread-locals.
+/// Visits the process's private memory, except the stacks and the thread-locals.
 template <class Visitor>
 void for_each_process_range(const Process& process, Visitor visit) {
   visit(process.globals);
@@ -25,7 +25,7 @@ void for_each_process_range(const Process& process, Visitor visit) {
 /// `parent` is running, and `child` is to start with a copy of its memory.
 void share_addresses(Process& parent, Process& child);
 
-/// Puts the process's memory in place. It has relatives.
+/// For a process with relatives: swaps its private memory into place.
 void bring_in(Process& process);
 
 /// Lets the running process put `mapping` at its range, or ends the check as unsupported.

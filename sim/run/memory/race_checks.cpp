@@ -21,7 +21,7 @@ std::uint8_t bytes_in(std::uint64_t word, std::uint64_t begin, std::uint64_t end
 }
 
 [[gnu::cold]] void report(std::uint64_t word, const WordAccess& earlier, WordAccess later) {
-  // Its accesses have no events to order them.
+  // A dry run's accesses have no events to order them, so its races are not real.
   if (running().loops.is_dry()) return;
   if (Recorder* recorder = engine().recorder) recorder->note_race(word);
   end_with_race(earlier, later);

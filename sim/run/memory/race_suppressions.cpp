@@ -1,3 +1,4 @@
+// Matches the running thread's source line against the job's data-race suppressions.
 #include "shmcheck/sim/run/core/race_suppressions.hpp"
 
 #include "shmcheck/model/records/suppression.hpp"

@@ -1,3 +1,4 @@
+// Classifies an address for the running process, and names it for traces.
 #include "shmcheck/sim/run/core/regions.hpp"
 
 #include <link.h>
@@ -118,7 +119,7 @@ Region find_region(std::uint64_t address, std::uint64_t limit, Use use) {
   if (layout::stack.holds(offset) && !running().is_on_stack(address) &&
       !std::exchange(owner.shares_stack, true)) {
     engine().lessons.shared_stacks.insert(slot);
-    // What the owner has done there was not noted.
+    // The owner's accesses to its stack were not recorded, so run again with the checks on.
     if (!engine().watches_all_calls) start_over();
   }
   if (owner.status == Status::Ended && owner.process == &process && slot != process.id) {

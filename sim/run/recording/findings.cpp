@@ -9,7 +9,7 @@ namespace {
 
 using model::BugKind;
 
-/// `culprit` is where a debugger stops.
+/// A debugger stops in thread `culprit`.
 [[noreturn]] void end_with(BugKind kind, std::string_view message, const Thread& culprit) {
   Engine& state = engine();
   running().loops.stop_skipping();

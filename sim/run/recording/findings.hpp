@@ -1,4 +1,4 @@
-// Ending an execution with a finding, beyond what calls.hpp offers to models.
+// Ending an execution with a finding, beyond what api/calls.hpp offers to models.
 #pragma once
 
 #include <cstdint>
@@ -10,12 +10,12 @@
 
 namespace shmcheck::sim {
 
-/// `later` is the running thread's. Atomics of different sizes are `unsupported`.
+/// `later` is the running thread's access. A race between atomics of different sizes is `unsupported`.
 [[noreturn]] void end_with_race(const model::WordAccess& earlier, const model::WordAccess& later);
 
 [[noreturn]] void end_with_bad_access(std::uint64_t address, std::uint64_t size, std::string_view message);
 
-/// Every live thread waits or retries.
+/// For when every live thread waits or retries. The finding cites each thread's wait.
 [[noreturn]] void end_with_hang(std::string_view message);
 
 }  // namespace shmcheck::sim

@@ -1,3 +1,4 @@
+// Implements api/monitor.hpp over the engine and the recorder.
 #include "shmcheck/sim/api/monitor.hpp"
 
 #include "shmcheck/sim/run/recording/recorder.hpp"
@@ -13,7 +14,7 @@ bool is_process_watched() { return running().process->is_watched; }
 bool is_in_library(ThreadId thread) { return engine().thread(thread).is_in_library; }
 
 void watch_stack_from(std::uint64_t address) {
-  // An access is known by its first byte.
+  // Only an access's first byte is tested, so leave room for one that starts just below `address`.
   constexpr std::uint64_t widest_access = 16;
   Gate& gate = running().gate;
   gate.private_bytes = std::min(gate.private_bytes, address - widest_access - gate.private_begin);

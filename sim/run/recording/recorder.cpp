@@ -69,7 +69,7 @@ void Recorder::add_lane(const Thread& thread) {
 void Recorder::add_output(std::string_view text) {
   std::string& output = lanes_[running().process->id].output;
   output += text;
-  // The end is what explains a failure.
+  // Keep the end of the output, which is what explains a failure.
   if (output.size() > 2 * most_output_bytes) output.erase(0, output.size() - most_output_bytes);
 }
 
@@ -128,7 +128,7 @@ void Recorder::add_event(EventId id) {
 void Recorder::repeat_event(EventId event) {
   const std::uint32_t step = step_of_event(event);
   if (step != none && progress().call != step) ++steps_[step].turns;
-  // Until the next call, so that a call of several events counts once.
+  // Remember the step until the next call, so that a call of several events counts as one turn.
   progress().call = step;
 }
 
@@ -213,7 +213,7 @@ std::uint32_t Recorder::add_failure(model::BugKind kind, std::string_view messag
   Step step = new_step(StepKind::Failure, kind == model::BugKind::Unsupported ? "unsupported" : "failure");
   step.detail = message;
   if (thread.is_touching) step.sources = thread.touch_sources;
-  // An access that failed did not happen.
+  // Drop the pending step of the access that failed, since it did not happen.
   if (thread.pending && thread.pending->site == step.site && thread.pending->detail.empty())
     thread.pending.reset();
   close_call();

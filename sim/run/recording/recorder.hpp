@@ -1,7 +1,6 @@
 // Describes an execution in the user's terms, step by step.
 //
-// The execution is run twice. The first run is a survey, which finds the memory that several threads
-// touch; the second keeps only the plain accesses to that.
+// It takes two runs: a survey finds the memory that threads share, and only plain accesses to that are kept.
 #pragma once
 
 #include <optional>
@@ -19,7 +18,7 @@ class Recorder {
   explicit Recorder(model::Symbols& symbols) : symbols_(symbols) {}
 
   void end_survey();
-  /// `trace.finding` refers to the steps.
+  /// Moves the lanes and steps into `trace`, whose `finding` must already be set, as it cites steps.
   void move_into(model::Trace& trace);
 
   void add_lane(const Thread& thread);
@@ -54,7 +53,7 @@ class Recorder {
   void close_mpi_call();
   /// The step that the trace shows for `index`; null for `none`.
   model::Step* step(std::uint32_t index);
-  /// For the MPI monitor, which sees an access first: a step if it touches the word that will race.
+  /// For the MPI monitor, which sees an access first: makes a step if the access touches `racing_word_`.
   std::uint32_t consider_judged_access(std::uint64_t address, const Region& region, Use use,
                                        std::string_view operation);
 
@@ -67,19 +66,18 @@ class Recorder {
 
  private:
   struct Progress {
-    /// The open call, until it is a step.
+    /// The open call is held in `pending` until it becomes a step, whose index is then `call`.
     std::optional<model::Step> pending;
-    /// The step that the open call has become.
     std::uint32_t call = none;
     std::uint32_t last = none;
     bool is_touching = false;
-    /// What the thread's latest look at an object's size saw.
+    /// The steps that the thread's latest read of an object's size read from.
     std::vector<model::Source> touch_sources;
     std::uint64_t last_access_key = 0;
     /// The step of the access that is being checked, if the MPI monitor has asked for one.
     std::uint32_t judged_access = none;
     std::uint32_t mpi_call = none;
-    /// By their places in the program, the latest MPI calls.
+    /// The step of the latest MPI call from each call context.
     std::unordered_map<std::uint64_t, std::uint32_t> mpi_calls;
     std::uint32_t threads = 0;
     std::uint32_t children = 0;
@@ -118,7 +116,7 @@ class Recorder {
   /// For each step, the MPI call that it is part of, or `none`.
   std::vector<std::uint32_t> callers_;
   std::vector<std::uint32_t> event_steps_;
-  /// The plain write whose value is not yet in memory.
+  /// The step of a plain write whose value is not yet in memory, since its hook runs first.
   std::uint32_t unvalued_step_ = none;
   std::uint64_t unvalued_address_ = 0;
 };

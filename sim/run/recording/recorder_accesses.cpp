@@ -10,7 +10,7 @@ using model::StepKind;
 
 std::uint32_t Recorder::consider_access(std::uint64_t address, const Region& region, Use use,
                                         std::string_view operation) {
-  // The call's own step says more than its look at the object's attributes.
+  // A pthread or semaphore call has its own step, which says more than its read of the object's attributes.
   const bool is_internal =
       use == Use::Read && (operation.starts_with("pthread_") || operation.starts_with("sem_"));
   const bool is_kept = !is_internal && is_contended(region.identity) && accesses_++ >= first_kept_access_;
@@ -43,7 +43,7 @@ std::uint32_t Recorder::add_access(std::uint64_t address, const Region& region, 
     return thread.last;
   }
   Step step = new_step(use == Use::Read ? StepKind::PlainRead : StepKind::PlainWrite, operation);
-  // A call that is still at work keeps its place; one that has returned comes before this.
+  // The program's own access means that the pending call has returned, so that call's step comes first.
   if (thread.pending && (operation == "read" || operation == "write") &&
       !thread.pending->operation.starts_with("volatile"))
     commit(thread);

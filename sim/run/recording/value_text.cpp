@@ -10,7 +10,7 @@ std::string value_text(Value value, std::uint64_t size) {
   const auto low = static_cast<std::uint64_t>(value);
   if (size > sizeof low) return fmt::format("{:#x}:{:016x}", static_cast<std::uint64_t>(value >> 64), low);
   if (layout::is_in_a_slot(low)) return fmt::format("{:#x}", low);
-  // These move from run to run.
+  // The host's addresses differ from run to run.
   if (low >= layout::slot_address(max_threads) && low < (std::uint64_t{1} << 47)) return "a library address";
   const auto unused_bits = static_cast<unsigned>(64 - 8 * size);
   const std::int64_t with_sign = static_cast<std::int64_t>(low << unused_bits) >> unused_bits;

@@ -8,10 +8,10 @@
 
 namespace shmcheck::sim {
 
-/// Of a word of `size` bytes, whose type is unknown: a small negative number and an address are guessed at.
+/// Formats a word of `size` bytes. Its type is unknown, so addresses and small negative numbers are guessed.
 std::string value_text(Value value, std::uint64_t size);
 
-/// What memory holds there; empty unless that is a word of at most 8 bytes.
+/// The text of the value in memory; empty unless `size` is 1, 2, 4 or 8.
 std::string value_at(std::uint64_t address, std::uint64_t size);
 
 }  // namespace shmcheck::sim

@@ -1,3 +1,4 @@
+// Virtual time: readings of each host's clock, and sleeps. See docs/time.md.
 #include "shmcheck/sim/api/clock.hpp"
 
 #include "shmcheck/sim/run/core/events.hpp"
@@ -16,7 +17,7 @@ std::uint64_t later_by(std::uint64_t time_ns, std::uint64_t duration_ns) {
   return std::min(time_ns + std::min(duration_ns, end_of_time_ns), end_of_time_ns);
 }
 
-/// A thread that keeps reading the clock without sleeping finds it ever faster, and so reaches any deadline.
+/// How long a reading takes. It grows while a thread spins on the clock, so that any deadline is reached.
 std::uint64_t reading_ns(Thread& self) {
   constexpr std::uint64_t shortest_ns = 1'000;
   constexpr std::uint64_t readings_to_speed_up = 4096;
@@ -70,7 +71,7 @@ void sleep_ns(std::uint64_t duration_ns) {
   const std::uint64_t end_ns = later_by(self.slept_ns, duration_ns);
   if (duration_ns != 0 && !fault_enabled(model::Fault::Timeouts))
     assume("A thread that could run is not passed by more than a second of another's sleeps.");
-  // No peer can have lagged too far before the first sleep that reaches a whole second.
+  // Offer the fault only when a sleep crosses a whole second: no peer can lag too far before the first.
   if (end_ns / longest_lag_ns != self.slept_ns / longest_lag_ns && !self.outruns_peers)
     self.outruns_peers =
         inject(model::Fault::Timeouts, "its peers stall for however long it sleeps from now on");

@@ -1,4 +1,4 @@
-// Switches go straight from context to context: Boost's ready queue costs four times as much.
+// Fibers on Boost.Fiber. Switches go straight between contexts: Boost's ready queue costs four times as much.
 #include "shmcheck/sim/run/core/fibers.hpp"
 
 #include <boost/fiber/context.hpp>

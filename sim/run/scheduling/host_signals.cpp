@@ -1,3 +1,4 @@
+// The host's signal handlers: the program's faults, trapped inline assembly, and the watchdog's timer.
 #include "shmcheck/sim/run/core/host_signals.hpp"
 
 #include <ucontext.h>
@@ -99,7 +100,7 @@ void handle(int signal, siginfo_t* info, void* context) {
   if (signal == SIGVTALRM) ticked_ms = ticked_ms + tick_ms;
   if (signal == SIGTRAP && engine().trap_at_failure) return;
   if (!engine().fibers.is_inside() || running().gate.engine_rsp == 0) {
-    // Not the program's fault but ours: the instruction runs again, and ends the process.
+    // The simulator itself faulted: the instruction runs again without a handler, and ends the process.
     if (signal != SIGVTALRM) std::signal(signal, SIG_DFL);
     return;
   }
@@ -132,7 +133,7 @@ HostSignals::HostSignals() : stack_(256 * layout::kib) {
   sigaddset(&action.sa_mask, SIGVTALRM);
   for (std::size_t index = 0; index < handled.size(); ++index)
     sigaction(handled[index], &action, &old_actions_[index]);
-  // Processor time, so that a busy machine makes no hangs.
+  // The timer counts processor time, so that a busy machine causes no false hangs.
   const timeval tick{0, tick_ms * 1000};
   const itimerval timer{tick, tick};
   setitimer(ITIMER_VIRTUAL, &timer, &old_timer_);

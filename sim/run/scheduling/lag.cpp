@@ -1,3 +1,4 @@
+// Keeps threads within a second of each other in virtual time, and finds which timed wait expires next.
 #include "shmcheck/sim/run/core/lag.hpp"
 
 #include <algorithm>
@@ -7,14 +8,14 @@
 namespace shmcheck::sim {
 namespace {
 
-/// Whether it waits in a loop whose turns matter as time goes on: they count sleeps, or peers may see them.
+/// Whether the thread waits in a loop whose turns matter as time passes: they sleep, or peers may see them.
 bool must_keep_up(const Thread& thread) {
   const Wait& wait = thread.wait;
   return thread.status == Status::Waiting &&
          (wait.sleeps || (wait.after == Wait::Restoring && !wait.is_spurious));
 }
 
-/// A thread that spins on a plain word must not keep its writer asleep for ever.
+/// A stalled thread holds time back only so long: if it spins on a plain word, the writer has to wake up.
 bool is_computing(const Thread& thread) {
   return thread.status == Status::Stalled && thread.plain_accesses < 1U << 24;
 }
@@ -51,7 +52,7 @@ Horizon::Horizon(const Thread* without) {
     } else if (thread.status == Status::Yielding || is_computing(thread)) {
       active_ns_ = std::min(active_ns_, thread.slept_ns);
     } else if (engine().revisits_reads ? waits_in_vain(thread) : thread.status == Status::Discarded) {
-      // Until a second after the write that it missed, a revisit can still take that write away.
+      // Until a second after the write that the thread missed, a revisit can still drop that write.
       active_ns_ = std::min(active_ns_, resume_ns(thread));
     } else if (must_keep_up(thread)) {
       polling_ns_ = std::min(polling_ns_, thread.slept_ns);
@@ -62,8 +63,7 @@ Horizon::Horizon(const Thread* without) {
   active_ns_ = std::min(active_ns_, awake_ns_);
 }
 
-// A search runs the earliest first. Revisits give the other orders, and it meets each moment at which a wait
-// is due.
+// A search runs the earliest thread first, so it meets each moment when a wait is due. Revisits do the rest.
 bool Horizon::holds(const Thread& thread) const {
   const std::uint64_t time_ns = resume_ns(thread);
   return time_ns > std::min(next_ns(), polling_ns_) + longest_lag_ns ||

@@ -1,3 +1,4 @@
+// Chooses the next thread and switches to it, and suspends and wakes threads that wait.
 #include "shmcheck/sim/run/core/scheduler.hpp"
 
 #include <algorithm>
@@ -88,7 +89,7 @@ bool has_run(const Event& event) {
   return event.thread < state.thread_bound && state.thread(event.thread).executed > event.index;
 }
 
-// In the graph's own order as far as reads-from allows, which keeps checkpoints valid for longest.
+// Replays in the graph's own order as far as reads-from allows, which keeps checkpoints valid for longest.
 Thread& next_to_replay() {
   if (running().open_update != none && recorded_next(running()) != none) return running();
   Engine& state = engine();
@@ -118,8 +119,7 @@ Thread& choose_next() {
       if (state.thread(id).open_update != none) return state.thread(id);
     }
   }
-  // The search that found a livelock looked for it once its threads were past the bound, which a script
-  // lacks.
+  // A search looks for livelocks once threads are past the bound. A script has no bound, so look each time.
   if (state.watches_all_calls) end_if_livelock();
   const RunnableThreads threads;
   const ThreadId id = state.strategy->schedule(threads);
@@ -145,13 +145,13 @@ void switch_to(Thread& next, bool gives_turn) {
   state.fibers.resume(next.id);
 }
 
-/// True if a later run has started there.
+/// May take a checkpoint here. True when a later run has started from it.
 bool offer_checkpoint(const Thread& self) {
   Engine& state = engine();
   const EventId size = state.events_run;
   if (size != state.run_bound || size == 0) return false;
   state.spot = Checkpoints::spot_after(size - 1, (*state.graph)[size - 1]);
-  // Not where the thread was chosen only because no other could run: that choice cannot be made twice.
+  // No checkpoint where the thread was chosen only because no other could run: that choice cannot be redone.
   return state.checkpoints.is_wanted(state.spot, size) && self.wake == Wake::Write &&
          (self.status == Status::Ready || self.status == Status::Waiting ||
           self.status == Status::Sleeping) &&
@@ -189,7 +189,7 @@ void offer_to_withdraw(const Thread& thread, std::uint32_t first_watched) {
 void reschedule() {
   Engine& state = engine();
   Thread& self = running();
-  // A run that starts at the checkpoint has another graph, so it chooses again.
+  // A run that starts at the checkpoint has another graph, so it must choose a thread again.
   do {
     Thread& next = choose_next();
     if (&next != &self) {
@@ -225,7 +225,7 @@ Wake suspend(Status status, const Wait& wait) {
   const Wake wake = state.unreplayed != 0 ? recorded_wake() : self.wake;
   if (state.has_slept && status == Status::Waiting && wake == Wake::Write && recorded_next(self) == none) {
     sleep_until_ns(resume_ns(self));
-    // It has polled meanwhile. A script does not say what woke it, which a revisit may have taken away.
+    // The waiter polled meanwhile, so its time catches up. A script does not say which write woke it.
     const bool has_polled = (wait.after == Wait::Restoring && !wait.is_spurious) ||
                             (wait.after == Wait::Stutter && state.watches_all_calls);
     if (const std::uint64_t excess_ns = has_polled ? excess_lag_ns() : 0)
@@ -234,7 +234,7 @@ Wake suspend(Status status, const Wait& wait) {
   state.holds_failed_turn |= has_failed;
   self.status = Status::Ready;
   self.wake = Wake::Write;
-  // It may compute for long before its next event, so it must ask for that turn.
+  // The thread may compute for long before its next event, so it must be scheduled again for that event.
   if (status == Status::Stalled || status == Status::Dormant) self.has_turn = false;
   if (wake != Wake::Write) wake_by(wake);
   return wake;

@@ -169,7 +169,7 @@ ProcessId spawn_fork(void (*body)(void*)) {
     thread.reading_places = self.reading_places;
     thread.saved_errno = errno;
     thread.has_begun = true;
-    // Checkpoints know nothing of memory that is put aside.
+    // Take no more checkpoints: they do not cover the memory that overlay.cpp puts aside.
     engine().last_checkpoint = 0;
     share_addresses(parent, child);
     return announced(thread);

@@ -5,10 +5,9 @@
 
 namespace shmcheck::sim {
 
-/// From outside the fibers, at the start of an execution.
+/// Called outside the fibers, at the start of an execution.
 void create_rank(std::uint32_t rank);
 
-/// What every fiber runs.
 void thread_entry();
 
 }  // namespace shmcheck::sim

@@ -1,3 +1,4 @@
+// Records each thread's calls with snapshots of its registers and stack, and compares states.
 #include "shmcheck/sim/run/core/call_history.hpp"
 
 #include <algorithm>
@@ -11,10 +12,10 @@ namespace {
 
 using model::Registers;
 
-// A history past these is forgotten, and its loops are recognised anew.
+// A history that exceeds these limits is forgotten, and its loops are recognised anew.
 constexpr std::size_t most_kept_calls = 1 << 14;
 constexpr std::size_t most_snapshot_bytes = 256 * layout::mib;
-// Whether a first turn has a snapshot depends on earlier runs, so those must not decide when that happens.
+// Leaves out first turns: whether those have snapshots depends on earlier runs, which must not affect a run.
 constexpr std::size_t most_loop_bytes = 16 * layout::mib;
 
 std::uint64_t used_stack_bytes() { return running().stack_top - running().gate.registers.rsp; }
@@ -52,7 +53,7 @@ void CallHistory::forget() {
   now_.changes = {};
 }
 
-// Calls and snapshots are only added to, so their numbers are enough.
+// Calls and snapshots are only appended, so saving their counts is enough.
 void CallHistory::save(UndoLog& log) {
   log.on_undo(*this, now_, [](CallHistory& history, const Now& saved) {
     history.forget_from(saved.size);
@@ -106,8 +107,8 @@ bool CallHistory::make_room() {
   return remembers;
 }
 
-// Most calls never come round, and copying the stack is most of their cost. A search must not keep a first
-// failed turn, so it starts over when it meets a new loop. For sampling one more turn is no loss.
+// Most calls never repeat, so only known loops get a costly snapshot at their first call. A search must not
+// keep a first failed turn, so it starts over at a new loop. For sampling, one more turn is no loss.
 void CallHistory::learn_of_loop(std::uint32_t call) const {
   Engine& state = engine();
   if (calls_[call].snapshot != none || !state.plan.may_teach) return;

@@ -31,8 +31,7 @@ bool is_seen_late(const Graph& graph, model::Events turn) {
   });
 }
 
-/// A spurious wake-up is explored only in the first second of a wait. Whether the wait would have lasted
-/// longer.
+/// Spurious wake-ups are explored only in a wait's first second. Whether this wait could have lasted longer.
 bool could_come_later(const Graph& graph, const Event& exit) {
   bool goes_on = false;
   for (EventId id = 0; id < graph.size(); ++id) {

@@ -14,7 +14,7 @@ enum class Cut : std::uint8_t {
   Endless,
   /// Weak memory has shown a peer a `Restoring` turn after the thread had gone on.
   SeenLate,
-  /// Threads can make each other retry, beside a waiter that may or may not end that.
+  /// Threads can make each other retry, but the cycle is not certain, or a waiter might break it.
   Livelock,
   /// A thread went on after a spurious wake-up that could have come seconds later.
   LateWakeUp,
@@ -23,7 +23,7 @@ enum class Cut : std::uint8_t {
 };
 
 struct Cuts {
-  /// Each fits after "bounded: ".
+  /// Each is a phrase that can follow "bounded: " in the verdict.
   std::set<std::string> reasons;
   /// The turns of the longest loop, if a larger bound would explore more; otherwise 0.
   std::uint32_t longest_loop = 0;
@@ -32,15 +32,13 @@ struct Cuts {
 void note_cut(Cut cut);
 void note_loop_length(std::uint32_t turns);
 
-// The running thread's events from index `first` on are a cut only if something else comes to depend on them.
-/// They are a `Restoring` turn that may be seen late.
+// The running thread's events from index `first` on are a `Restoring` turn: a cut if a peer sees it late.
 void note_turn_to_watch(std::uint32_t first);
-/// They hold the reads that skipped turns repeat.
+/// The events from index `first` on hold the reads that skipped turns repeat: a cut if they could read more.
 void note_skip_to_watch(std::uint32_t first);
-/// At the end of a run.
+/// At the end of a run: notes the cuts that the watched turns, skips and spurious wake-ups amount to.
 void judge_watched_turns();
 
-/// Of the runs since the last call.
 Cuts take_cuts();
 
 }  // namespace shmcheck::sim

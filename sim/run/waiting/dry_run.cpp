@@ -25,11 +25,11 @@ std::uint32_t look_ahead_limit() {
 
 void begin_look_ahead(std::uint32_t limit) {
   engine().look_ahead = {limit, 0, allocated_bytes(), processor_ms()};
-  // Its state is not one to come back to.
+  // Take no more checkpoints: the look-ahead's state is not one to come back to.
   engine().last_checkpoint = 0;
 }
 
-// Memory and time end it only for turns that allocate or compute much. Lack of memory never makes a hang.
+// The memory and time limits matter only for turns that allocate or compute much. Memory never causes a hang.
 bool has_looked_far_enough() {
   constexpr std::uint32_t fewest_calls_per_ms = 2'500;
   constexpr std::uint32_t timer_error_ms = 40;

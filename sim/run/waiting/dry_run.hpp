@@ -1,26 +1,24 @@
-// Looking ahead to learn whether a loop that keeps changing something ever ends. No state repeats in such a
-// loop, so it is followed up to a limit.
+// Looks ahead to learn whether a loop ends. Its state never repeats, so it is followed up to a limit.
 #pragma once
 
 #include "shmcheck/sim/run/core/lag.hpp"
 
 namespace shmcheck::sim {
 
-/// The calls after which a loop is taken to wait for a peer, and after which it is taken to hang.
+/// After how many calls a loop is taken to wait for a peer, and (the full limit) to hang.
 std::uint32_t look_ahead_limit();
 std::uint32_t full_look_ahead_limit();
 
 void begin_look_ahead(std::uint32_t limit);
-/// Counts a call.
+/// Counts one call, and returns whether the look-ahead has reached a limit.
 bool has_looked_far_enough();
 
-/// Runs threads on the latest values, in a random and so a fair order, and then the execution again. For a
-/// `plan`, they are those that keep working, and the result decides it. With `none` they are all, and the
-/// result is in `some_loop_ends`. Returns the first to run.
+/// Dry-runs threads in a random, and so fair, order; returns the first. With a `plan`, those that
+/// `keeps_working` run and decide the plan. With `none`, all run, and the result is `Engine::some_loop_ends`.
 Thread& begin_joint_dry_run(std::uint32_t limit, EventId plan);
 [[noreturn]] void end_joint_dry_run(bool some_loop_ends);
 
-/// Whether the thread takes part in one for a plan.
+/// Whether the thread takes part in a joint dry run that decides a plan.
 inline bool keeps_working(const Thread& thread) {
   const bool is_in_call = thread.status == Status::Sleeping ||
                           (thread.status == Status::Waiting && thread.wait.after == Wait::Call);
@@ -28,7 +26,7 @@ inline bool keeps_working(const Thread& thread) {
          (thread.status == Status::Ready || thread.status == Status::Yielding || is_in_call);
 }
 
-/// The scheduler of either kind of dry run.
+/// The scheduler of dry runs, both of one thread and joint.
 Thread& next_in_dry_run();
 
 }  // namespace shmcheck::sim

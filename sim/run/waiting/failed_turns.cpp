@@ -1,3 +1,4 @@
+// Decides when a failed turn can be dropped or remembered without hiding a race.
 #include "shmcheck/sim/run/core/failed_turns.hpp"
 
 #include "shmcheck/sim/load/blind_spots.hpp"

@@ -1,3 +1,4 @@
+// Judges each turn of a loop, and makes the thread wait, skip calls or go on.
 #include "shmcheck/sim/run/core/loops.hpp"
 
 #include <algorithm>
@@ -15,10 +16,10 @@ namespace {
 
 using model::Turn;
 
-/// Finding out whether a loop that works ever ends costs a second run, so short ones are spared it.
+/// Finding out whether a working loop ever ends costs a second run, so short loops are spared that.
 constexpr std::uint32_t turns_before_dry_run = 8;
 
-/// Keeps the events of a stutter from waking others, or counting as having seen anything.
+/// Keeps the events of a stutter from waking other threads, or counting as having seen another's turn.
 void mark_as_idle(model::Events turn) {
   Engine& state = engine();
   for (const EventId id : turn) {
@@ -67,7 +68,7 @@ void Loops::arrive(std::uint64_t operands, const Wait* sleep) {
   const std::uint32_t previous = history_.begin_call(operands);
   if (is_skipping() && skips_call(previous)) return;
   ++progress_.calls;
-  // The operands of a loop that works may change in each turn, as a ticket does.
+  // Compare contexts, not keys: a working loop's operands may change in each turn, as a ticket does.
   const bool is_elsewhere =
       previous == none && (works_long() || retry_.is_endless) && !history_.knows_context();
   if (is_elsewhere) progress_.is_past_bound = progress_.has_planned_work = false;
@@ -98,7 +99,7 @@ void Loops::come_round(std::uint32_t previous, LoopCounts& counts, const Wait* s
   };
   std::uint32_t origin = previous;
   Turn turn = judge_since(previous, !history_.has_state_of(history_[previous]));
-  // An outer loop leads back to an earlier turn of an inner one.
+  // Look for a longer cycle too: an outer loop can lead back to the state of an earlier turn of an inner one.
   for (const std::uint32_t call : {anchor, first}) {
     if (turn.is_cycle || turn.reads_clock || call >= previous || call < progress_.woken_at ||
         !history_.has_state_of(history_[call]))
@@ -125,7 +126,7 @@ void Loops::come_round(std::uint32_t previous, LoopCounts& counts, const Wait* s
   }
 
   if (turn.is_cycle && turn.keeps_values && turn.times_out) {
-    // Its next timed wait is the better place to wait: there a peer's wake-up finds it.
+    // The thread waits in its next timed wait instead of here, because there a peer's wake-up finds it.
     retry_.periodic_from = history_[origin].first_event;
   } else if (turn.kind == Turn::Kind::Stutter || turn.kind == Turn::Kind::Restoring) {
     wait_after(turn, origin, turn.may_be_seen_late ? kept_from : none, sleep);
@@ -150,7 +151,7 @@ void Loops::wait_after(const Turn& turn, std::uint32_t origin, std::uint32_t kep
   if (turn.wakes_spuriously) progress_.spurious_exit = none;
   if (turn.wakes_spuriously ? sleep == nullptr : turn.is_spurious && !engine().revisits_reads) return;
   if (turn.may_be_seen_late && engine().revisits_reads) note_turn_to_watch(first);
-  // One such turn stays, so that there is an execution in which a peer can see it after the loop has ended.
+  // The first restoring turn stays in the graph, so that a peer can see it after the loop has ended.
   if (turn.may_be_seen_late && kept_from == none && engine().confirming_from == none) return;
   if (turn.kind == Turn::Kind::Stutter) {
     history_.note_failed_turn(origin);
@@ -161,7 +162,7 @@ void Loops::wait_after(const Turn& turn, std::uint32_t origin, std::uint32_t kep
   wait.kept_from = std::min(kept_from, first);
   wait.after = turn.kind == Turn::Kind::Stutter ? Wait::Stutter : Wait::Restoring;
   wait.is_spurious = turn.is_spurious;
-  // The execution without the spurious wake-up has this time-out.
+  // The search finds this time-out in the execution without the spurious wake-up.
   if (suspend(Status::Waiting, wait) == Wake::Deadline) discard_if_searching();
   progress_.woken_at = history_.size();
 }
@@ -174,7 +175,7 @@ void Loops::continue_counting(std::uint32_t previous, LoopCounts& counts) {
                   .turn_length = history_.size() - previous,
                   .turns = counts.counting + 1,
                   .start_ns = running().slept_ns,
-                  // It may end by a word that it reads only now and then, and has yet to read.
+                  // Keyed by the number of words read too: one that is read only rarely may yet end the loop.
                   .loop = history_.context() + words};
   if (progress_.calls_to_skip == 0) {
     const Pick pick = plan(skip, previous);
@@ -201,7 +202,7 @@ void Loops::continue_working(std::uint32_t previous, const LoopCounts& counts) {
     return wait_as_endless(history_.context(), previous,
                            {.first_watched = history_[previous].first_event, .writes = true});
   if (pick < LoopPlan::Skip) return;
-  // A look ahead that soon has to wait for a peer says little, so those grow rarer.
+  // A look-ahead that soon has to wait for a peer says little, so look-aheads grow rarer as the loop goes on.
   progress_.works_until = progress_.calls + std::max(pick - LoopPlan::Skip, counts.working);
 }
 

@@ -25,14 +25,14 @@ EventId judge_failed_turn(std::uint32_t first_watched) {
   const auto last_read =
       std::find_if(turn.rbegin(), turn.rend(), [&](EventId id) { return is_read(graph[id]); });
   if (last_read == turn.rend()) return none;
-  // No revisit drops a choice that has gone its second way, or anything before it in its thread.
+  // No revisit drops a spurious choice, which is not maximal, or anything before it in its thread.
   const bool is_final =
       std::any_of(turn.rbegin(), last_read, [&](EventId id) { return is_spurious(graph[id]); }) ||
       is_stale_for_good(graph, *last_read);
   state.has_stale_wait |= is_final;
   if (!may_skip_accesses_after(self, graph[*last_read])) return none;
   if (is_final && state.optimisations.stale_waits) end_execution(Outcome::Blocked);
-  // Two turns that write always miss each other, and that can be a hang.
+  // Two turns that write always miss each other's writes, and that can be a real hang.
   const bool writes = std::ranges::any_of(turn, [&](EventId id) { return is_write(graph[id]); });
   return writes || !state.optimisations.missed_writes ? none : *last_read;
 }
@@ -44,7 +44,7 @@ void note_if_missed(EventId write) {
     const Thread& thread = state.thread(id);
     if (thread.status != Status::Waiting || thread.wait.last_read == none) continue;
     const Event& read = graph[thread.wait.last_read];
-    // After a write at a later time may come one that is too late to revisit the read, and wakes the thread.
+    // Ignore a write at a later time: one too late to revisit the read may follow, and wake the thread.
     if (read.location == graph[write].location && graph.position_of(read) < graph[write].position &&
         recorded_next(thread) == none && graph.may_revisit(thread.wait.last_read, write) &&
         graph[write].slept_ms <= read.slept_ms) {

@@ -6,9 +6,8 @@
 
 namespace shmcheck::sim {
 
-/// The running thread is about to wait after a turn that began with its event `first_watched`. Ends the
-/// execution if nothing can follow from it. Otherwise returns the turn's last read if missing a write makes
-/// the execution a dead end, or else `none`.
+/// The running thread is about to wait after the turn from its event `first_watched` on. May end the
+/// execution as a stale wait. Otherwise returns the value for `Wait::last_read`.
 EventId judge_failed_turn(std::uint32_t first_watched);
 
 /// Sets `ExecutionState::missed_write` if a waiting thread has missed `write`.

@@ -20,7 +20,7 @@ Thread* first_thread(Predicate matches, ThreadId start = 0) {
   return nullptr;
 }
 
-/// Starts after the current thread, so that threads which keep coming back take turns.
+/// Searches round-robin from the thread after the running one, so that no thread starves.
 template <class Predicate>
 Thread* next_thread(Predicate matches) {
   return first_thread(matches, running().id + 1);
@@ -28,7 +28,7 @@ Thread* next_thread(Predicate matches) {
 
 bool is_endless(const Thread& thread) { return is_in_loop(thread) && thread.wait.after == Wait::Endless; }
 
-/// Whether it waits after a turn that wrote something that another waiter reads.
+/// Whether the thread waits after a turn that wrote something that another waiter reads.
 bool may_help_a_waiter(const Thread& thread) {
   return is_in_loop(thread) &&
          first_thread([&](const Thread& other) {
@@ -43,8 +43,8 @@ Thread& woken(Thread& thread, Wake wake) {
   return thread;
 }
 
-/// A search has dropped the waiters' last turns. Returns a thread whose turn must stay after all, or ends the
-/// execution if another one has a waiter read a later write.
+/// In a search: returns a waiter whose restoring turn a peer saw, so the turn must stay and the thread go on.
+/// Otherwise ends the execution as blocked if a waiter has missed a write.
 Thread* judge_dropped_turns() {
   const auto was_seen = [](const Thread& thread) {
     if (!is_in_loop(thread) || thread.wait.after != Wait::Restoring) return false;
@@ -63,15 +63,15 @@ Thread* judge_dropped_turns() {
   end_execution(Outcome::Blocked);
 }
 
-/// Runs the waiters fairly before they are passed by a time-out or called a hang. Each in turn makes one turn
-/// of its loop, and after each of its calls all others react. If none leaves, the whole state has repeated.
+/// Runs the waiters fairly before a time-out or a hang is declared. One at a time, each makes a turn of its
+/// loop, and after each of its calls all others react. If none leaves its loop, the whole state has repeated.
 Thread* confirm_waits(bool is_hang) {
   Engine& state = engine();
   const auto matters = [&](const Thread& thread) {
     return is_in_loop(thread) && (is_hang || may_help_a_waiter(thread));
   };
   if (state.trusts_script) return nullptr;
-  // A loop that counts has no state that repeats.
+  // The state of an endless loop never repeats, so a dry run has to decide instead.
   if (!state.some_loop_ends && first_thread([&](const Thread& thread) {
                                  return is_endless(thread) && (is_hang || thread.wait.writes);
                                }) != nullptr) {
@@ -119,7 +119,7 @@ Thread& resolve_quiescence(const Horizon* horizon) {
   if (state.revisits_reads && state.confirming_from == none) {
     if (Thread* thread = judge_dropped_turns()) return *thread;
   }
-  // In no fixed order, which could keep one loop from ever seeing what another does.
+  // Start at a pseudo-random thread: a fixed order could keep one loop from ever seeing what another does.
   const auto any_start = static_cast<ThreadId>(scramble(state.graph->size()) % state.thread_bound);
   if (Thread* thread = first_thread(is_next(Status::Yielding), any_start)) {
     if (horizon != nullptr &&
@@ -177,7 +177,7 @@ void end_if_livelock() {
   }
   const model::Livelock cycle =
       judge_cycle(*state.graph, turns, [](EventId id) { return engine().notes[id].is_idle; });
-  // Fairness would give such a waiter its chance, and that may end the cycle.
+  // A fair scheduler would run a waiter that has an unseen write or watches the cycle, and that may end it.
   const auto gets_a_chance = [&](const Thread& thread) {
     return is_live(thread) && !is_cycling(thread) &&
            (has_unseen_write(thread) ||
@@ -185,7 +185,7 @@ void end_if_livelock() {
   };
   const bool is_fair = cycle == model::Livelock::Yes && first_thread(gets_a_chance) == nullptr;
   if (cycle != model::Livelock::No && !is_fair) note_cut(Cut::Livelock);
-  // The execution may end here, without unwinding.
+  // Free the vector first: the execution may end here, without unwinding.
   std::vector<model::Events>().swap(turns);
   if (is_fair) end_with_hang("livelock: threads can make each other retry for ever");
 }

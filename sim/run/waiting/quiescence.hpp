@@ -8,7 +8,6 @@ namespace shmcheck::sim {
 /// Returns the thread that goes on, with its `wake` set. `horizon` is null if time plays no part.
 Thread& resolve_quiescence(const Horizon* horizon);
 
-/// Ends the execution with a hang if the threads' latest turns make each other retry for ever.
 void end_if_livelock();
 
 /// For a search: whether another execution has a waiter read a write that it has missed in this one.

@@ -12,13 +12,13 @@
 
 namespace shmcheck::sim {
 
-// Returns `Probe` if it has begun to look ahead. The end of that puts the real plan in the graph.
+// Returns `Probe` if a look-ahead has begun. When that ends, it puts the real plan in the graph.
 Pick Loops::plan(Skip skip, std::uint32_t previous) {
   Engine& state = engine();
   const bool works = skip.mode == Skip::Dry;
   const bool is_urgent = std::exchange(progress_.is_alone, false) || retry_.is_endless;
   skip.plan = run_loop_plan({.turns = is_urgent ? none : skip.turns, .works = works});
-  // A search that runs this loop ahead of its peers never gives them the turns that a joint dry run would.
+  // If no peer has run since the last plan, the search is running this loop ahead: no joint dry run then.
   const std::uint32_t others = skip.plan - (*state.graph)[skip.plan].index;
   const bool runs_alone = std::exchange(progress_.others_at_plan, others) == others;
   auto pick = static_cast<Pick>((*state.graph)[skip.plan].value);
@@ -28,14 +28,14 @@ Pick Loops::plan(Skip skip, std::uint32_t previous) {
   const std::uint32_t first = history_[previous].first_event;
   const std::uint32_t limit = state.some_loop_ends && !works ? full_look_ahead_limit() : look_ahead_limit();
   const auto known = state.lessons.endless_loops.find(skip.loop);
-  // What is known of a loop that works says nothing about values that it has yet to see.
+  // That a working loop was endless before says nothing about values that it has yet to see.
   const bool is_endless = (works && retry_.is_endless) ||
                           (known != state.lessons.endless_loops.end() &&
                            known->second.calls_followed >= limit && (!works || reads_only_old_values(first)));
   if (!is_endless) {
     if (!works) skip.mode = Skip::Probe;
     skip_ = skip;
-    // Another such loop may be in the middle of a turn, with a lock that this one needs.
+    // Another working loop may be in the middle of a turn, with a lock that this one needs.
     const bool has_company =
         works && !runs_alone &&
         std::ranges::any_of(std::span(state.threads).first(state.thread_bound), [](const auto& other) {
@@ -89,8 +89,7 @@ bool Loops::skips_call(std::uint32_t previous) {
   return true;
 }
 
-// Whether the loop has stopped counting, as a back-off does at its ceiling, or an outer loop has led back to
-// an earlier state. From there on it stutters.
+// Whether the loop has begun to stutter: a back-off is at its ceiling, or an outer loop repeats a state.
 bool Loops::has_settled(std::uint32_t previous) {
   if (!is_dry() && skip_.done != 0 &&
       (history_.has_state_of(history_[previous]) ||
@@ -131,7 +130,7 @@ bool Loops::skips_write(Cell& cell, Value value, bool changes_value) {
   return is_skipping();
 }
 
-// A real turn has acquired all that its skipped repetitions could. Of those that release, the last is enough.
+// The real turn has acquired all that skipped turns could. Only their last release fence must be made real.
 void Loops::skip_fence(Order order) {
   if (is_dry()) return;
   if (!skip_.is_in_turn) return end_skip(false);
@@ -147,7 +146,7 @@ void Loops::end_skip(bool is_endless) {
   if (state.is_joint_dry_run) end_joint_dry_run(!is_endless);
   const bool has_slept = running().slept_ns != skip_.start_ns;
   if (is_endless) {
-    // The next run finds it there.
+    // The next run finds the loop among the lessons, and does not look ahead again.
     const LookAhead& look = state.look_ahead;
     state.lessons.endless_loops[skip_.loop] = {
         look.limit, (running().slept_ns - look.halfway_slept_ns) / (look.calls - look.halfway_calls + 1)};
@@ -155,7 +154,7 @@ void Loops::end_skip(bool is_endless) {
     revise(skip_.plan);
   }
   if (skip_.mode != Skip::Planned) {
-    // The last turn is made real: a search must see a write arrive there, and peers its fences and the time.
+    // Redo the last turn with events: a search must see a write arrive there, and peers its fences and time.
     const bool is_redone = is_dry() || has_slept || skip_.takes_time || skip_.calls_before_release != none ||
                            state.revisits_reads;
     const std::uint32_t calls = std::min(

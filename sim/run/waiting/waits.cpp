@@ -11,7 +11,7 @@ WaitEnd time_out(const Patience& patience) {
   return WaitEnd::TimedOut;
 }
 
-/// `Done` if the thread really has to wait.
+/// Whether the wait ends at once, by a past deadline or a fault. `Done` means that the thread has to wait.
 WaitEnd end_early(const Patience& patience) {
   if (patience.deadline_ns && *patience.deadline_ns <= running().time_ns) return WaitEnd::TimedOut;
   if (patience.deadline_ns && !fault_enabled(model::Fault::Timeouts)) {
@@ -28,7 +28,7 @@ WaitEnd end_early(const Patience& patience) {
   return WaitEnd::Done;
 }
 
-/// Skipped reads are not in the graph, so there would be nothing to watch. A dry run watches nothing.
+/// Skipped reads are not in the graph, so a wait would have nothing to watch. Dry runs need no watched reads.
 bool must_stop_skipping(const Patience& patience) {
   const Loops& loops = running().loops;
   return loops.is_skipping() && !engine().is_joint_dry_run && !(loops.is_dry() && patience.deadline_ns);
@@ -41,7 +41,7 @@ std::optional<std::uint64_t> slept_at_deadline_ns(const Patience& patience) {
          std::min(*patience.deadline_ns - std::min(*patience.deadline_ns, self.time_ns), end_of_time_ns);
 }
 
-/// False if it has timed out.
+/// Suspends the thread, and returns false if the wait timed out.
 bool block(Status status, Wait wait, const Patience& patience) {
   Thread& self = running();
   if (!patience.deadline_ns) return suspend(status, wait) != Wake::Deadline;
@@ -56,7 +56,7 @@ bool block(Status status, Wait wait, const Patience& patience) {
 
 WaitEnd await(FunctionRef<bool()> attempt, const Patience& patience) {
   Thread& self = running();
-  // A dry run lets only those waits expire that begin in it.
+  // A dry run lets a wait expire only if the wait began inside it.
   const bool is_dry = self.loops.is_dry();
   for (;;) {
     const std::uint32_t first = self.executed;

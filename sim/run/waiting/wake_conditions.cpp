@@ -1,3 +1,4 @@
+// Decides which writes of other threads give a waiting thread a reason for another turn.
 #include "shmcheck/sim/run/core/wake_conditions.hpp"
 
 #include <algorithm>
@@ -5,13 +6,13 @@
 namespace shmcheck::sim {
 namespace {
 
-/// Empty but for a store, or the read of a load or an update. Waiting for time is not waiting for a peer.
+/// The writes that are coherence-later than a read's source or a store. Clocks and RMWs' writes have none.
 model::Events writes_after(const Graph& graph, const Event& event) {
   if (!is_access(event) || event.clock || event.paired_read != none) return {};
   return graph.writes_to(event.location).subspan(graph.position_of(event));
 }
 
-/// Threads that only retry are no news to each other, or they would never come to rest.
+/// Whether the write is part of a mere retry. If those woke waiters, the waiters would never come to rest.
 bool is_retry(EventId id, const Thread& waiter) {
   const Engine& state = engine();
   const Event& event = (*state.graph)[id];
@@ -20,8 +21,7 @@ bool is_retry(EventId id, const Thread& waiter) {
          (waiter.wait.writes && writer.works_long());
 }
 
-/// Whether a value that a retry has left in a word is worth a turn of `waiter`. One that writes gets it only
-/// where that cannot set off the writer in return.
+/// Whether a value left by a retry of `writer` wakes `waiter`: not if the two could wake each other for ever.
 bool is_worth_a_turn(const Thread& waiter, const Thread& writer) {
   if (writer.id == engine().driver) return true;
   if (waiter.wait.writes) return false;
@@ -53,7 +53,6 @@ bool is_worth_a_turn(const Thread& waiter, const Thread& writer) {
 }  // namespace
 
 bool has_unseen_write(const Thread& thread, model::Events turn) {
-  // The usual case, which needs no closer look.
   if (turn.size() == 1 && writes_after(*engine().graph, (*engine().graph)[turn.front()]).empty())
     return false;
   return has_later_unseen_write(thread, turn);
@@ -72,10 +71,9 @@ bool has_unrevisitable_write(const Thread& thread) {
     for (const EventId write : writes_after(graph, graph[id])) {
       if (graph[write].thread == thread.id || keeps_value(graph, graph[write])) continue;
       const bool is_progress = !is_retry(write, thread);
-      // The thread went on polling, so it may be slow from the first write that it missed, and see only this
-      // one.
+      // The thread kept polling, so it may lag from the first write that it missed, and see only this one.
       if (is_progress && is_read(graph[id]) && is_long_before(graph[id], graph[write])) return true;
-      // A store can be ordered after the write, but unlike a read does not take its time from it.
+      // A store can be ordered after the write, but unlike a read it does not inherit the write's time.
       const bool is_in_time = is_read(graph[id]) ? !is_long_before(graph[id], graph[write])
                                                  : graph[write].slept_ms <= graph[id].slept_ms;
       const bool was_revisitable = is_in_time && write < frozen_at;
@@ -83,7 +81,7 @@ bool has_unrevisitable_write(const Thread& thread) {
       has_any |= !was_revisitable && (is_progress || is_read(graph[id]));
     }
   }
-  // Otherwise another execution has the thread see the write that can revisit it.
+  // If a write could revisit the turn, another execution has the thread see that write.
   return has_any && !has_revisitable;
 }
 
