@@ -13,7 +13,7 @@
 namespace shmcheck::model {
 
 /// A prefix of a graph: for each thread, how many of its events are included.
-using Cut = std::vector<std::uint32_t>;
+using Prefix = std::vector<std::uint32_t>;
 
 /// A copy of a graph's events from `first` on, which `Graph::set_tail` can put back.
 struct Tail {

@@ -7,12 +7,12 @@ namespace {
 
 class Lineariser {
  public:
-  Lineariser(const Graph& graph, const Cut& cut)
-      : graph_(graph), cut_(cut), emitted_(cut.size()), positions_(graph.location_count()) {}
+  Lineariser(const Graph& graph, const Prefix& prefix)
+      : graph_(graph), prefix_(prefix), emitted_(prefix.size()), positions_(graph.location_count()) {}
 
   Script run() {
     for (EventId id = 0; id < graph_.size(); ++id) {
-      if (graph_[id].index < cut_[graph_[id].thread]) emit_up_to(id);
+      if (graph_[id].index < prefix_[graph_[id].thread]) emit_up_to(id);
     }
     return std::move(script_);
   }
@@ -42,7 +42,7 @@ class Lineariser {
   std::uint32_t end_of_update(EventId first) const {
     const Event& event = graph_[first];
     const std::span<const EventId> thread = graph_.events_of(event.thread);
-    for (std::uint32_t index = event.index + 1; event.exclusive && index < cut_[event.thread]; ++index) {
+    for (std::uint32_t index = event.index + 1; event.exclusive && index < prefix_[event.thread]; ++index) {
       if (graph_[thread[index]].paired_read == first) return index + 1;
       if (graph_[thread[index]].kind != EventKind::Choice) break;
     }
@@ -67,8 +67,8 @@ class Lineariser {
   }
 
   const Graph& graph_;
-  const Cut& cut_;
-  Cut emitted_;
+  const Prefix& prefix_;
+  Prefix emitted_;
   /// Per location, the sorted positions of the writes emitted so far.
   std::vector<std::vector<Position>> positions_;
   std::vector<EventId> goals_;
@@ -77,6 +77,6 @@ class Lineariser {
 
 }  // namespace
 
-Script linearise(const Graph& graph, const Cut& cut) { return Lineariser(graph, cut).run(); }
+Script linearise(const Graph& graph, const Prefix& prefix) { return Lineariser(graph, prefix).run(); }
 
 }  // namespace shmcheck::model

@@ -6,8 +6,8 @@
 
 namespace shmcheck::model {
 
-/// The part of `graph` inside `cut`, in the order of addition as far as reads-from allows, and with
-/// each read-modify-write in one piece. `cut` must hold the source of each of its reads.
-Script linearise(const Graph& graph, const Cut& cut);
+/// The part of `graph` inside `prefix`, in the order of addition as far as reads-from allows, and with
+/// each read-modify-write in one piece. `prefix` must hold the source of each of its reads.
+Script linearise(const Graph& graph, const Prefix& prefix);
 
 }  // namespace shmcheck::model

@@ -48,7 +48,7 @@ std::span<std::byte> object_bytes(SharedObject& object, std::uint64_t offset, st
                                   std::string_view operation);
 
 /// After a truncation: zeroes the lost bytes, as a plain write, and makes later touches read the size again.
-void cut_object(SharedObject& object, std::uint64_t new_size, std::uint64_t old_size);
+void shrink_object(SharedObject& object, std::uint64_t new_size, std::uint64_t old_size);
 
 /// The calling thread has seen this size, so its touches below the size need not read `object.size`.
 void note_object_size(SharedObject& object, std::uint64_t size);

@@ -7,7 +7,7 @@
 #include "shmcheck/sim/arch/landing_pads.hpp"
 #include "shmcheck/sim/arch/step_builder.hpp"
 
-namespace shmcheck::sim::machine {
+namespace shmcheck::sim::arch {
 namespace {
 
 constexpr int max_visits = 100'000;
@@ -248,4 +248,4 @@ std::optional<FunctionFlow> build_flow(ProgramCode& code, AddressRange function,
   return FlowBuilder(code, function, depth).build();
 }
 
-}  // namespace shmcheck::sim::machine
+}  // namespace shmcheck::sim::arch

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-namespace shmcheck::sim::machine {
+namespace shmcheck::sim::arch {
 namespace {
 
 std::optional<Dwarf_Die> type_of(Dwarf_Die entry) {
@@ -134,4 +134,4 @@ FrameLayout FrameLayouts::of_function(std::uint64_t entry) {
   return layout;
 }
 
-}  // namespace shmcheck::sim::machine
+}  // namespace shmcheck::sim::arch

@@ -8,7 +8,7 @@
 #include "shmcheck/sim/arch/places.hpp"
 #include "shmcheck/traces/host/elf_file.hpp"
 
-namespace shmcheck::sim::machine {
+namespace shmcheck::sim::arch {
 
 /// Without debug information there are no variables, and every pointer reaches the whole frame.
 struct FrameLayout {
@@ -36,4 +36,4 @@ class FrameLayouts {
   std::map<std::uint64_t, Dwarf_Die> functions_;
 };
 
-}  // namespace shmcheck::sim::machine
+}  // namespace shmcheck::sim::arch

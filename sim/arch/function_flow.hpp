@@ -10,7 +10,7 @@
 
 #include "shmcheck/sim/arch/places.hpp"
 
-namespace shmcheck::sim::machine {
+namespace shmcheck::sim::arch {
 
 /// Indexed by Gpr.
 using GprSet = std::bitset<gpr_count>;
@@ -71,4 +71,4 @@ struct FunctionFlow {
   std::array<GprSet, gpr_count> returned;
 };
 
-}  // namespace shmcheck::sim::machine
+}  // namespace shmcheck::sim::arch

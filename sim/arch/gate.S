@@ -10,8 +10,8 @@
 #define ENGINE_RSP 64
 #define LOWEST_RSP 72
 #define ON_RETURN 80
-#define PRIVATE_BEGIN 88
-#define PRIVATE_BYTES 96
+#define UNCHECKED_BEGIN 88
+#define UNCHECKED_BYTES 96
 #define CONTACTS 104
 #define RED_ZONE 128
 #define WIDE_WORDS 128
@@ -110,8 +110,8 @@
 function shmcheck_enter_access
         movq shmcheck_gate(%rip), %r10
         movq %rdi, %rax
-        subq PRIVATE_BEGIN(%r10), %rax
-        cmpq PRIVATE_BYTES(%r10), %rax
+        subq UNCHECKED_BEGIN(%r10), %rax
+        cmpq UNCHECKED_BYTES(%r10), %rax
         jae 2f
         ret
 2:      leave_program

@@ -17,8 +17,8 @@ struct Gate {
   std::uint64_t lowest_rsp = 0;
   void (*on_return)(int) = nullptr;
   /// Accesses in this range skip their hook: it is the stack of a process's only thread.
-  std::uint64_t private_begin = 0;
-  std::uint64_t private_bytes = 0;
+  std::uint64_t unchecked_begin = 0;
+  std::uint64_t unchecked_bytes = 0;
   /// Counts the calls of models and the accesses outside the thread's own stack.
   std::uint32_t contacts = 0;
 };

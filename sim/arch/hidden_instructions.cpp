@@ -9,8 +9,8 @@
 namespace shmcheck::sim {
 namespace {
 
-using machine::Instruction;
-using machine::x86_decoder;
+using arch::Instruction;
+using arch::x86_decoder;
 
 bool is_locked(const ZydisDecodedInstruction& info) { return (info.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0; }
 

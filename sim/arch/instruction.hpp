@@ -8,7 +8,7 @@
 #include <optional>
 #include <span>
 
-namespace shmcheck::sim::machine {
+namespace shmcheck::sim::arch {
 
 inline const ZydisDecoder& x86_decoder() {
   static const ZydisDecoder decoder = [] {
@@ -58,4 +58,4 @@ struct Instruction {
   }
 };
 
-}  // namespace shmcheck::sim::machine
+}  // namespace shmcheck::sim::arch

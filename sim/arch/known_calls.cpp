@@ -4,7 +4,7 @@
 #include <charconv>
 #include <utility>
 
-namespace shmcheck::sim::machine {
+namespace shmcheck::sim::arch {
 namespace {
 
 constexpr KnownCall ends_process(std::string_view arguments) { return {arguments, false, false}; }
@@ -120,4 +120,4 @@ bool may_return_twice(std::string_view name) {
   return name.ends_with("setjmp") || name == "vfork" || name == "getcontext" || name == "swapcontext";
 }
 
-}  // namespace shmcheck::sim::machine
+}  // namespace shmcheck::sim::arch

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-namespace shmcheck::sim::machine {
+namespace shmcheck::sim::arch {
 
 struct KnownCall {
   /// A letter for each argument, all in registers:
@@ -25,4 +25,4 @@ std::optional<KnownCall> known_call(std::string_view name);
 /// True for `setjmp` and its kin, whose caller continues along a path that its code does not show.
 bool may_return_twice(std::string_view name);
 
-}  // namespace shmcheck::sim::machine
+}  // namespace shmcheck::sim::arch

@@ -10,7 +10,7 @@
 namespace shmcheck::sim {
 namespace {
 
-using namespace machine;
+using namespace arch;
 
 /// How many levels of calls are looked into, to see what they do with pointers and whether they return.
 constexpr int callee_depth = 3;

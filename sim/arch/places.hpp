@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace shmcheck::sim::machine {
+namespace shmcheck::sim::arch {
 
 /// General-purpose registers, numbered as in their encoding.
 enum Gpr : std::uint8_t { Rax, Rcx, Rdx, Rbx, Rsp, Rbp, Rsi, Rdi, R8, R9, R10, R11, R12, R13, R14, R15 };
@@ -51,4 +51,4 @@ inline bool any_contains(const std::vector<Places>& ranges, Place place) {
 
 inline bool is_callee_saved(Gpr reg) { return std::ranges::count(callee_saved_registers, reg) != 0; }
 
-}  // namespace shmcheck::sim::machine
+}  // namespace shmcheck::sim::arch

@@ -1,6 +1,6 @@
 #include "shmcheck/sim/arch/pointer_state.hpp"
 
-namespace shmcheck::sim::machine {
+namespace shmcheck::sim::arch {
 
 Value join(const Value& first, const Value& second) {
   Value joined{.targets = first.targets | second.targets};
@@ -63,4 +63,4 @@ bool PointerState::merge(const PointerState& other) {
   return changed;
 }
 
-}  // namespace shmcheck::sim::machine
+}  // namespace shmcheck::sim::arch

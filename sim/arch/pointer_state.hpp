@@ -8,7 +8,7 @@
 
 #include "shmcheck/sim/arch/function_flow.hpp"
 
-namespace shmcheck::sim::machine {
+namespace shmcheck::sim::arch {
 
 /// What a value may point into. The first bits stand for whatever each register pointed to on entry, and
 /// the last for the roots: the addresses in the frame that the function forms.
@@ -70,4 +70,4 @@ class PointerState {
   std::vector<Slot> slots_;
 };
 
-}  // namespace shmcheck::sim::machine
+}  // namespace shmcheck::sim::arch

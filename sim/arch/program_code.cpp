@@ -5,7 +5,7 @@
 
 #include "shmcheck/sim/arch/flow_builder.hpp"
 
-namespace shmcheck::sim::machine {
+namespace shmcheck::sim::arch {
 
 ProgramCode::ProgramCode(const std::string& path, std::vector<AddressRange> functions, ImportAt import_at)
     : file_(path), functions_(std::move(functions)), import_at_(std::move(import_at)) {}
@@ -75,4 +75,4 @@ const FunctionFlow* ProgramCode::flow(AddressRange function, int depth) {
   return known ? &*known : nullptr;
 }
 
-}  // namespace shmcheck::sim::machine
+}  // namespace shmcheck::sim::arch

@@ -15,7 +15,7 @@
 #include "shmcheck/sim/arch/liveness.hpp"
 #include "shmcheck/traces/host/elf_file.hpp"
 
-namespace shmcheck::sim::machine {
+namespace shmcheck::sim::arch {
 
 class ProgramCode {
  public:
@@ -50,4 +50,4 @@ class ProgramCode {
 /// GCC moves a function's unlikely blocks to a symbol of their own.
 inline bool is_cold_part(std::string_view name) { return name.find(".cold") != std::string_view::npos; }
 
-}  // namespace shmcheck::sim::machine
+}  // namespace shmcheck::sim::arch

@@ -9,7 +9,7 @@
 #include "shmcheck/sim/arch/known_calls.hpp"
 #include "shmcheck/sim/arch/pointer_state.hpp"
 
-namespace shmcheck::sim::machine {
+namespace shmcheck::sim::arch {
 
 /// Empty unless it is a general-purpose register or part of one.
 Places register_bytes(ZydisRegister reg);
@@ -76,4 +76,4 @@ class StepBuilder {
   std::vector<Place>& roots_;
 };
 
-}  // namespace shmcheck::sim::machine
+}  // namespace shmcheck::sim::arch

@@ -1,7 +1,7 @@
 // StepBuilder's instructions. Moves and integer arithmetic propagate values; the rest use what they read.
 #include "shmcheck/sim/arch/step_builder.hpp"
 
-namespace shmcheck::sim::machine {
+namespace shmcheck::sim::arch {
 namespace {
 
 bool is_read(const ZydisDecodedOperand& operand) {
@@ -193,4 +193,4 @@ void StepBuilder::execute_unmodelled(const Instruction& instruction) {
   }
 }
 
-}  // namespace shmcheck::sim::machine
+}  // namespace shmcheck::sim::arch

@@ -1,7 +1,7 @@
 // StepBuilder's operands and calls: where their bytes are, and what becomes of the pointers in them.
 #include "shmcheck/sim/arch/step_builder.hpp"
 
-namespace shmcheck::sim::machine {
+namespace shmcheck::sim::arch {
 namespace {
 
 Value only_targets(const Targets& targets) { return {.targets = targets}; }
@@ -202,4 +202,4 @@ void StepBuilder::call_unknown(bool is_in_program) {
     state.registers[reg] = only_targets(state.registers[reg].targets);
 }
 
-}  // namespace shmcheck::sim::machine
+}  // namespace shmcheck::sim::arch

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-namespace shmcheck::sim::machine {
+namespace shmcheck::sim::arch {
 namespace {
 
 constexpr std::size_t max_places_visited = 200'000;
@@ -110,4 +110,4 @@ bool may_be_initialised(const FunctionFlow& flow, std::uint64_t call, Place plac
   return false;
 }
 
-}  // namespace shmcheck::sim::machine
+}  // namespace shmcheck::sim::arch

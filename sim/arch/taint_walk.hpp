@@ -8,7 +8,7 @@
 
 #include "shmcheck/sim/arch/function_flow.hpp"
 
-namespace shmcheck::sim::machine {
+namespace shmcheck::sim::arch {
 
 /// What becomes of a byte's value within a function.
 struct Fate {
@@ -34,4 +34,4 @@ class TaintWalks {
 /// whatever earlier calls left there.
 bool may_be_initialised(const FunctionFlow& flow, std::uint64_t call, Place place);
 
-}  // namespace shmcheck::sim::machine
+}  // namespace shmcheck::sim::arch

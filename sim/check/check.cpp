@@ -101,14 +101,14 @@ class Check {
     // Count only up to the failing execution: how far other workers got beyond it depends on timing.
     if (tally_.failure)
       tally_.complete = earlier + tally_.failure->execution - std::min(sampled_, tally_.failure->execution);
-    sampled_ += sampled.complete + sampled.blocked + sampled.cut;
+    sampled_ += sampled.complete + sampled.blocked + sampled.too_long;
   }
 
   /// Adds a phase's results. The counts of a finished exhaustive search stay, as they count distinct graphs.
   void add_unproved(Tally more) {
     spent_executions_ += more.complete;
     if (is_exhausted_ && !more.failure)
-      more.complete = more.suppressed = more.spurious = more.blocked = more.cut = 0;
+      more.complete = more.suppressed = more.spurious = more.blocked = more.too_long = 0;
     more.cuts = {};
     tally_.add(more);
   }
@@ -129,7 +129,7 @@ class Check {
           });
       if (first_round_seconds_ == 0) first_round_seconds_ = elapsed();
       const Tally& found = round.tally;
-      const bool has_ended = round.is_finished && !found.failure && found.cut == 0;
+      const bool has_ended = round.is_finished && !found.failure && found.too_long == 0;
       has_given_up_ = !has_ended;
       add_unproved(found);
       if (!has_ended) return;
@@ -144,7 +144,7 @@ class Check {
         tally_.suppressed = found.suppressed;
         tally_.spurious = found.spurious;
         tally_.blocked = found.blocked;
-        tally_.cut = 0;
+        tally_.too_long = 0;
         tally_.cuts = found.cuts;
       }
       if (options_.shard || must_end() || executions_left() == 0 || !deepening.go_deeper(found)) return;

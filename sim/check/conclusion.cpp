@@ -78,7 +78,7 @@ std::string why_unfinished(const model::Job& job, const CheckOptions& options, c
   if (!result.accident.empty()) return result.accident;
   const Tally& tally = result.tally;
   const bool is_search = options.search == Search::Exhaustive;
-  if (tally.cut != 0 && (is_search || tally.complete == 0))
+  if (tally.too_long != 0 && (is_search || tally.complete == 0))
     return fmt::format("an execution did not end within the limit of {} events", job.limits.events);
   // If every execution is blocked, the search ends without `is_exhausted`, and not for lack of budget.
   const bool may_have_ended = tally.complete == 0 && !options.shard;
@@ -114,9 +114,9 @@ model::Report conclude(const model::Job& job, const Programs& programs, const Ch
     summary.assumptions.push_back(loop_sentence(result.turn_bound));
   summary.unfinished = why_unfinished(job, options, result);
   judge_without_findings(summary, result.is_exhausted, std::to_string(job.seed));
-  if (tally.cut != 0) {
+  if (tally.too_long != 0) {
     summary.assumptions.push_back(
-        fmt::format("{} more were cut short at the limit of {} events.", tally.cut, job.limits.events));
+        fmt::format("{} more were cut short at the limit of {} events.", tally.too_long, job.limits.events));
   }
   return {std::move(summary)};
 }

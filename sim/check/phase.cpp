@@ -16,7 +16,7 @@ struct Unmap {
   void operator()(WorkerCounters* counters) const { munmap(counters, sizeof *counters); }
 };
 
-std::unique_ptr<WorkerCounters, Unmap> make_shared_board() {
+std::unique_ptr<WorkerCounters, Unmap> make_shared_counters() {
   void* memory =
       mmap(nullptr, sizeof(WorkerCounters), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "cannot start a worker");
@@ -111,7 +111,7 @@ class Phase {
 
   const Assignment& assignment_;
   Clock::time_point start_ = Clock::now();
-  std::unique_ptr<WorkerCounters, Unmap> counters_ = make_shared_board();
+  std::unique_ptr<WorkerCounters, Unmap> counters_ = make_shared_counters();
   Workers workers_;
   Workers estimator_;
   std::uint32_t running_;

@@ -16,7 +16,7 @@ static void transfer(Archive& archive, model::FaultSite& site) {
 
 static void transfer(Archive& archive, Tally& tally) {
   Lessons& lessons = tally.lessons;
-  archive(tally.complete, tally.suppressed, tally.spurious, tally.blocked, tally.cut, tally.failure,
+  archive(tally.complete, tally.suppressed, tally.spurious, tally.blocked, tally.too_long, tally.failure,
           tally.assumptions, tally.cuts.reasons, tally.cuts.longest_loop, lessons.endless_loops,
           lessons.shared_stacks, lessons.premises.contended_stack_words, lessons.premises.looks_fully_ahead,
           tally.trusted_stacks, tally.fault_sites, tally.marks, tally.race_rules, tally.ending_rules,
@@ -28,7 +28,7 @@ void Tally::add(const Tally& other) {
   suppressed += other.suppressed;
   spurious += other.spurious;
   blocked += other.blocked;
-  cut += other.cut;
+  too_long += other.too_long;
   if (other.failure && (!failure || other.failure->execution < failure->execution)) failure = other.failure;
   assumptions.insert(other.assumptions.begin(), other.assumptions.end());
   cuts.reasons.insert(other.cuts.reasons.begin(), other.cuts.reasons.end());

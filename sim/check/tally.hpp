@@ -28,7 +28,7 @@ struct Tally {
   std::uint64_t suppressed = 0;
   std::uint64_t spurious = 0;
   std::uint64_t blocked = 0;
-  std::uint64_t cut = 0;
+  std::uint64_t too_long = 0;
   std::optional<Failure> failure;
   std::set<std::string> assumptions;
   Cuts cuts;

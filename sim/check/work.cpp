@@ -111,7 +111,7 @@ class Worker {
                          counters_.sum(&WorkerCounters::Counts::complete) >= *assignment_.executions;
     count(outcome, 0, is_own && !is_over);
     // An execution that hit the limit of events may be endless, and then so is the search below it.
-    if (is_over || tally_.failure || outcome == Outcome::Cut) counters_.stop = true;
+    if (is_over || tally_.failure || outcome == Outcome::TooLong) counters_.stop = true;
   }
 
   void share(Exhaustive& search) {
@@ -141,7 +141,7 @@ class Worker {
       counters_.counts[number_].complete.store(++tally_.complete, relaxed);
     if (outcome == Outcome::Finding) ++tally_.suppressed;
     if (outcome == Outcome::Blocked) ++tally_.blocked;
-    if (outcome == Outcome::Cut) ++tally_.cut;
+    if (outcome == Outcome::TooLong) ++tally_.too_long;
   }
 
   /// Whether a suppression matches the latest run's finding. Tallies that rule, or else the failure.

@@ -10,7 +10,7 @@ bool is_plan(Pick pick) { return pick >= model::plan_bit && pick != model::expir
 ThreadId Scripted::schedule(const Threads& threads) {
   const bool is_quiescent = threads.next_to_run(0) == none;
   // A stalled thread may only be computing, but an edited script may have left it polling.
-  constexpr std::uint32_t most_fruitless_turns = 1 << 14;
+  constexpr std::uint32_t most_fruitless_resumes = 1 << 14;
   for (; !rest_.empty(); rest_ = rest_.subspan(1)) {
     const auto [thread, pick] = rest_.front();
     const Readiness readiness = thread < threads.bound() ? threads.readiness(thread) : Readiness::Blocked;
@@ -26,11 +26,11 @@ ThreadId Scripted::schedule(const Threads& threads) {
       return thread;
     if (readiness == Readiness::Held && origin_ == Origin::Execution) return thread;
     if (is_quiescent) return none;
-    if (readiness == Readiness::Stalled && ++fruitless_turns_ < most_fruitless_turns) return thread;
+    if (readiness == Readiness::Stalled && ++fruitless_resumes_ < most_fruitless_resumes) return thread;
   }
   if (is_quiescent) return none;
-  constexpr std::uint32_t turns_per_switch = 1000;
-  const bool is_due = ++unscripted_turns_ % turns_per_switch == 0;
+  constexpr std::uint32_t steps_per_switch = 1000;
+  const bool is_due = ++unscripted_steps_ % steps_per_switch == 0;
   ThreadId thread = threads.current().thread;
   if (!is_due && threads.can_run(thread)) return thread;
   do thread = (thread + 1) % threads.bound();
@@ -54,7 +54,7 @@ Pick Scripted::pick(const Decision& decision) {
   if (is_next(event, decision.question)) {
     wanted = rest_.front().pick;
     rest_ = rest_.subspan(1);
-    fruitless_turns_ = 0;
+    fruitless_resumes_ = 0;
   }
   if (event.freezes || wanted == model::expiry_pick || wanted == LoopPlan::Retry) return 0;
   if (is_loop) return wanted == LoopPlan::Endless ? wanted : wanted & ~model::plan_bit;

@@ -32,8 +32,8 @@ class Scripted final : public Strategy {
   Origin origin_;
   std::vector<Pick> allowed_;
   /// How often in a row the next choice's thread has been resumed without taking an event.
-  std::uint32_t fruitless_turns_ = 0;
-  std::uint32_t unscripted_turns_ = 0;
+  std::uint32_t fruitless_resumes_ = 0;
+  std::uint32_t unscripted_steps_ = 0;
 };
 
 }  // namespace shmcheck::sim

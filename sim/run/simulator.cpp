@@ -15,8 +15,8 @@ void start_ranks(Strategy& strategy, Recorder* recorder) {
   Engine& state = engine();
   state.strategy = &strategy;
   state.graph = &strategy.graph();
-  state.revisits_reads = state.plan.kind == RunPlan::Kind::Search;
-  state.watches_all_calls = state.plan.kind == RunPlan::Kind::Script;
+  state.is_search = state.plan.kind == RunPlan::Kind::Search;
+  state.is_scripted = state.plan.kind == RunPlan::Kind::Script;
   state.last_checkpoint = state.optimisations.checkpoints ? state.plan.most_unchanged : 0;
   state.recorder = recorder;
   const std::uint32_t ranks = rank_count(state.job);
@@ -67,7 +67,7 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
     unchanged = state.revised_from;
   }
   judge_watched_turns();
-  if (!state.revisits_reads && plan.may_teach) state.loop_contexts = state.next_loop_contexts;
+  if (!state.is_search && plan.may_teach) state.loop_contexts = state.next_loop_contexts;
   if (state.outcome == Outcome::Finding && state.has_passed_endless_loop &&
       look_ahead_limit() < full_look_ahead_limit())
     state.missed_premises.looks_fully_ahead = true;
@@ -109,7 +109,7 @@ model::Trace Simulator::record(const model::Script& choices, std::optional<model
 const model::Finding& Simulator::finding() const { return engine_->finding; }
 
 model::Script Simulator::script(EventId end) const {
-  model::Cut cut(std::max(engine_->thread_bound, engine_->graph->thread_bound()));
+  model::Prefix cut(std::max(engine_->thread_bound, engine_->graph->thread_bound()));
   for (ThreadId id = 0; id < engine_->thread_bound; ++id) {
     const model::Events events = engine_->graph->events_of(id);
     const auto before_end =

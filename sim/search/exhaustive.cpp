@@ -96,14 +96,14 @@ void Exhaustive::add_way_to_run_ahead(EventId last, EventId end) {
 
 bool Exhaustive::withdraws_turn(EventId first) {
   if (first < std::max(first_fresh_, graph_.frozen_bound()) || first == forced_ ||
-      withdrawn_.was_taken_back(graph_[first].thread, first))
+      withdrawn_.was_withdrawn(graph_[first].thread, first))
     return false;
   const auto turn = graph_.events_of(graph_[first].thread).subspan(graph_[first].index);
   const bool is_uninterrupted = turn.size() == graph_.size() - first;
   if (!is_uninterrupted || std::ranges::none_of(turn, [&](EventId id) { return is_access(graph_[id]); }))
     return false;
   while (!ways_.empty() && is_choice(ways_.back()) && ways_.back().event >= first) ways_.pop_back();
-  withdrawn_.take_back(graph_, first);
+  withdrawn_.withdraw(graph_, first);
   return true;
 }
 

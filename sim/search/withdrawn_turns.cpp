@@ -2,7 +2,7 @@
 
 namespace shmcheck::sim {
 
-void WithdrawnTurns::take_back(Graph& graph, EventId first) {
+void WithdrawnTurns::withdraw(Graph& graph, EventId first) {
   if (watches_.size() < graph.thread_bound()) watches_.resize(graph.thread_bound());
   std::vector<Watch>& watches = watches_[graph[first].thread];
   const std::size_t older = watches.size();

@@ -13,10 +13,10 @@ namespace shmcheck::sim {
 class WithdrawnTurns {
  public:
   /// Takes a failed turn, the events from `first` on, out of the graph.
-  void take_back(Graph& graph, EventId first);
+  void withdraw(Graph& graph, EventId first);
 
   /// Whether the thread's turn from `first` on was withdrawn before. It must then stay, or the search loops.
-  bool was_taken_back(ThreadId thread, EventId first) const {
+  bool was_withdrawn(ThreadId thread, EventId first) const {
     return thread < watches_.size() && !watches_[thread].empty() &&
            watches_[thread].back().graph_size == first;
   }

@@ -41,7 +41,7 @@ class Audit {
     }
     ++executions_;
     const bool is_new = (is_complete ? found_.complete : found_.hangs).insert(projection.summary).second;
-    if (!sim::engine().revisits_reads) return;
+    if (!sim::engine().is_search) return;
 
     if (!whole_graphs_.insert(whole_graph(strategy.graph())).second)
       fail("repeats a graph:\n" + projection.summary);

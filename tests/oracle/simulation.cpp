@@ -40,7 +40,7 @@ std::string sorted_marks() {
 void run_once(sim::Simulator& simulator, sim::Strategy& strategy, Runs& runs) {
   ++runs.count;
   const sim::Outcome outcome = simulator.run(strategy);
-  if (outcome == sim::Outcome::Cut) runs.end = Runs::End::OverBudget;
+  if (outcome == sim::Outcome::TooLong) runs.end = Runs::End::OverBudget;
   if (outcome == sim::Outcome::Complete) {
     runs.endings.insert(sorted_marks());
     if (!sim::engine().holds_failed_turn) runs.graphs.insert(whole_graph(strategy.graph()));

@@ -17,10 +17,10 @@ struct FrameLink {
 };
 
 /// Cached across executions, since reading a layout from DWARF costs more than an execution.
-const machine::FrameLayout& layout_of(const Program& program, std::uint64_t entry) {
-  static std::map<std::string, std::map<std::uint64_t, machine::FrameLayout>> by_build;
+const arch::FrameLayout& layout_of(const Program& program, std::uint64_t entry) {
+  static std::map<std::string, std::map<std::uint64_t, arch::FrameLayout>> by_build;
   const auto [known, is_new] = by_build[program.build_id].try_emplace(entry);
-  if (is_new) known->second = machine::FrameLayouts(program.file).of_function(entry);
+  if (is_new) known->second = arch::FrameLayouts(program.file).of_function(entry);
   return known->second;
 }
 
@@ -54,10 +54,10 @@ const ElfFile::Symbol* caller_of(const FrameLink& link) {
 /// The bytes from `address` to the end of its variable, or of the frame if optimised code may share slots.
 std::uint64_t room_in_frame(const ElfFile::Symbol& function, std::uint64_t link, std::uint64_t address,
                             Bound bound) {
-  const machine::FrameLayout& frame = layout_of(this_image().program(), function.range.begin);
-  const auto place = static_cast<machine::Place>(address - link - sizeof(FrameLink));
+  const arch::FrameLayout& frame = layout_of(this_image().program(), function.range.begin);
+  const auto place = static_cast<arch::Place>(address - link - sizeof(FrameLink));
   std::uint64_t room = 0;
-  for (const machine::FrameLayout::Variable& variable : frame.variables) {
+  for (const arch::FrameLayout::Variable& variable : frame.variables) {
     if (variable.places.contains(place)) room = std::max<std::uint64_t>(room, variable.places.end - place);
   }
   return room == 0 || frame.is_optimised || bound == Bound::Frame ? link - address : room;

@@ -67,8 +67,8 @@ struct ExecutionState {
   Strategy* strategy = nullptr;
   Graph* graph = nullptr;
   Recorder* recorder = nullptr;
-  bool revisits_reads = false;
-  bool watches_all_calls = false;
+  bool is_search = false;
+  bool is_scripted = false;
   bool has_slept = false;
   bool was_spurious = false;
   /// A thread has gone on after a turn that made it wait, which therefore stays in the graph.

@@ -15,7 +15,7 @@ enum class Outcome : std::uint8_t {
   /// The run learnt how one of its loops must be explored, and the graph has to be run again.
   Revised,
   /// The run reached the job's limit of events.
-  Cut,
+  TooLong,
   /// A bug, or something that is not modelled.
   Finding,
 };

@@ -20,16 +20,17 @@ void set_wake(Thread& thread, Wake wake);
 void stop_if_recorded();
 
 /// Returns when the running thread may run its next event.
-inline void take_turn() {
+inline void get_scheduled() {
   Thread& self = running();
-  if (!self.has_turn) reschedule();
-  self.has_turn = false;
+  if (!self.is_scheduled) reschedule();
+  self.is_scheduled = false;
   if (engine().graph->frozen_bound() != 0) stop_if_recorded();
 }
 
-/// `take_turn` for the write of an RMW. Other threads run between its read and write only after a revisit.
-inline void take_turn_for_update() {
-  if (engine().unreplayed != 0 && recorded_next(running()) == none) take_turn();
+/// `get_scheduled` for the write of an RMW. Other threads run between its read and write only after a
+/// revisit.
+inline void get_scheduled_for_update() {
+  if (engine().unreplayed != 0 && recorded_next(running()) == none) get_scheduled();
 }
 
 /// Lets other threads run until the wait is over, and returns why it ended.

@@ -72,7 +72,7 @@ enum class Status : std::uint8_t {
   /// In a loop, and goes on only when no other thread can, or a watched read has a newer write.
   Yielding,
   /// Waits in `await_once` until `Wait::cell` gets its only write.
-  Sleeping,
+  Parked,
   /// See `discard_execution`.
   Discarded,
   Ended,
@@ -145,7 +145,7 @@ struct ThreadState {
   std::uint32_t executed = 0;
   EventId last_event = none;
   /// The scheduler has chosen the thread for the next event. (This is not the turn of a loop.)
-  bool has_turn = false;
+  bool is_scheduled = false;
   bool is_inside_call = false;
   /// The index of the read of a read-modify-write whose write is still to come.
   std::uint32_t open_update = none;

@@ -49,11 +49,11 @@ inline bool is_in_loop(const Thread& thread) {
   const Engine& state = engine();
   switch (thread.status) {
     case Status::Ready: return true;
-    case Status::Sleeping: return thread.wait.cell->latest != none;
+    case Status::Parked: return thread.wait.cell->latest != none;
     case Status::Waiting:
     case Status::Yielding:
-      return state.revisits_reads && state.confirming_from == none ? has_unrevisitable_write(thread)
-                                                                   : has_unseen_write(thread);
+      return state.is_search && state.confirming_from == none ? has_unrevisitable_write(thread)
+                                                              : has_unseen_write(thread);
     default: return false;
   }
 }

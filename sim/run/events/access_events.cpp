@@ -34,7 +34,7 @@ class Access {
     Thread& self = running();
     const StateKey state = kernel_ ? 0 : self.loops.history().state_key(self.executed);
     if (state == 0 && is_busy == nullptr) {
-      get_turn();
+      begin_event();
       read_ = run_event<Form::Read>(event, cell_, {.modification = modification});
     } else {
       read_in_known_wait(event, modification, {state, is_busy, target_.address, target_.size});
@@ -43,7 +43,7 @@ class Access {
   }
 
   [[gnu::always_inline]] void write(Value value, Order order, bool is_clock = false) {
-    read_ == none ? get_turn() : take_turn_for_update();
+    read_ == none ? begin_event() : get_scheduled_for_update();
     const Event event{.value = value,
                       .paired_read = read_,
                       .kind = EventKind::Write,
@@ -75,7 +75,7 @@ class Access {
   void read_in_known_wait(const Event& event, const Modification* modification, const PendingRead& wait) {
     Thread& self = running();
     self.pending_read = wait;
-    get_turn();
+    begin_event();
     self.pending_read = {};
     std::optional<bool> may_race;
     const auto fails = [&](Value value) {
@@ -93,9 +93,9 @@ class Access {
                                   {.modification = modification, .leaves_waiting = &leaves_waiting});
   }
 
-  [[gnu::always_inline]] void get_turn() {
+  [[gnu::always_inline]] void begin_event() {
     const std::uint64_t switches = engine().switches;
-    take_turn();
+    get_scheduled();
     // Another thread of the process may have freed or unmapped the word meanwhile.
     if (target_.cell == nullptr && switches != engine().switches && running().process->is_threaded) {
       if (near_identity(running(), target_.address, target_.size) == 0)

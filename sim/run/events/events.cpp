@@ -11,7 +11,7 @@ Pick run_simple(const Event& event, Question question = {}) {
   Loops& loops = running().loops;
   // An RMW whose read is in the graph must finish with real events, even if a joint dry run has begun since.
   const auto is_real = [&] { return !loops.is_skipping() || running().open_update != none; };
-  if (is_real()) take_turn();
+  if (is_real()) get_scheduled();
   // Enforce the limit on faults. A restart belongs to the crash before it, and does not count.
   if (question.fault && question.fault != model::Fault::Restart &&
       engine().faults_fired >= engine().job.max_faults)
@@ -62,7 +62,7 @@ ThreadId run_spawn(FunctionRef<Thread&(ThreadId)> create) {
   finish_pending_access();
   const Engine& state = engine();
   running().loops.stop_skipping();
-  take_turn();
+  get_scheduled();
   const EventId recorded = recorded_next(running());
   ThreadId id = 0;
   if (recorded != none) {
@@ -101,7 +101,7 @@ void run_wake(Wake wake) {
 }
 
 EventId run_loop_plan(const Question& question) {
-  take_turn();
+  get_scheduled();
   return run_event<Form::Other>({.kind = EventKind::Loop}, nullptr, question);
 }
 

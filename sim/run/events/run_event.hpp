@@ -13,7 +13,7 @@ inline constexpr Question no_question;
 [[gnu::cold]] inline void make_room_for_event() {
   Engine& state = engine();
   const std::uint32_t size = state.graph->size();
-  if (size >= state.job.limits.events) end_execution(Outcome::Cut);
+  if (size >= state.job.limits.events) end_execution(Outcome::TooLong);
   state.event_bound =
       static_cast<std::uint32_t>(std::min<std::uint64_t>(2ULL * size + 1, state.job.limits.events));
   if (state.notes.size() < state.event_bound) state.notes.resize(state.event_bound);
@@ -63,7 +63,7 @@ template <Form Of>
   return id;
 }
 
-/// The scheduler must have chosen the running thread; see `take_turn`.
+/// The scheduler must have chosen the running thread; see `get_scheduled`.
 template <Form Of>
 [[gnu::noinline]] EventId run_event(const Event& event, Cell* cell = nullptr,
                                     const Question& question = no_question) {

@@ -162,7 +162,7 @@ template <Use Kind>
   if (is_on_stack && !self.process->is_threaded) return;
   if (!is_on_stack) {
     ++self.gate.contacts;
-  } else if (!self.shares_stack && !engine().watches_all_calls) {
+  } else if (!self.shares_stack && !engine().is_scripted) {
     self.stack_checked_at = self.executed;
     return;
   }
@@ -182,7 +182,7 @@ template <Use Kind>
   Thread& self = running();
   const Process& process = *self.process;
   if (pending_access.work != 0 || layout::slot_of(self.gate.registers.rip) != process.home ||
-      self.is_monitored() || engine().watches_all_calls || is_about_to_stall(self))
+      self.is_monitored() || engine().is_scripted || is_about_to_stall(self))
     return check_range<Kind>(address, size, operation);
   if (process.is_threaded) {
     if (self.shares_stack || !self.is_on_stack(address, size))

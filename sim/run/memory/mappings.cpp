@@ -153,7 +153,7 @@ std::span<std::byte> object_bytes(SharedObject& object, std::uint64_t offset, st
   return {engine().store.bytes(object.extent) + offset, length};
 }
 
-void cut_object(SharedObject& object, std::uint64_t new_size, std::uint64_t old_size) {
+void shrink_object(SharedObject& object, std::uint64_t new_size, std::uint64_t old_size) {
   Engine& state = engine();
   use_object(object, 0);
   // Only the words that have been touched can race, and the object may be huge.

@@ -120,7 +120,7 @@ Region find_region(std::uint64_t address, std::uint64_t limit, Use use) {
       !std::exchange(owner.shares_stack, true)) {
     engine().lessons.shared_stacks.insert(slot);
     // The owner's accesses to its stack were not recorded, so run again with the checks on.
-    if (!engine().watches_all_calls) start_over();
+    if (!engine().is_scripted) start_over();
   }
   if (owner.status == Status::Ended && owner.process == &process && slot != process.id) {
     return invalid("it belongs to a thread that has ended");

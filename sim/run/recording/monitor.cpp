@@ -17,7 +17,7 @@ void watch_stack_from(std::uint64_t address) {
   // Only an access's first byte is tested, so leave room for one that starts just below `address`.
   constexpr std::uint64_t widest_access = 16;
   Gate& gate = running().gate;
-  gate.private_bytes = std::min(gate.private_bytes, address - widest_access - gate.private_begin);
+  gate.unchecked_bytes = std::min(gate.unchecked_bytes, address - widest_access - gate.unchecked_begin);
 }
 
 StepMark enter_library(std::string_view call) {

@@ -78,7 +78,7 @@ void sleep_ns(std::uint64_t duration_ns) {
   self.time_ns = later_by(self.time_ns, duration_ns);
   if (duration_ns != 0) {
     self.spun_ns = 0;
-    self.has_turn = self.is_inside_call = false;
+    self.is_scheduled = self.is_inside_call = false;
     if (!self.outruns_peers) sleep_until_ns(end_ns);
   }
   ++engine().effort;

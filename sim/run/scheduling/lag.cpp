@@ -51,7 +51,7 @@ Horizon::Horizon(const Thread* without) {
       awake_ns_ = std::min(awake_ns_, resume_ns(thread));
     } else if (thread.status == Status::Yielding || is_computing(thread)) {
       active_ns_ = std::min(active_ns_, thread.slept_ns);
-    } else if (engine().revisits_reads ? waits_in_vain(thread) : thread.status == Status::Discarded) {
+    } else if (engine().is_search ? waits_in_vain(thread) : thread.status == Status::Discarded) {
       // Until a second after the write that the thread missed, a revisit can still drop that write.
       active_ns_ = std::min(active_ns_, resume_ns(thread));
     } else if (must_keep_up(thread)) {
@@ -67,7 +67,7 @@ Horizon::Horizon(const Thread* without) {
 bool Horizon::holds(const Thread& thread) const {
   const std::uint64_t time_ns = resume_ns(thread);
   return time_ns > std::min(next_ns(), polling_ns_) + longest_lag_ns ||
-         (engine().revisits_reads && time_ns > awake_ns_ && !thread.loops.is_past_bound());
+         (engine().is_search && time_ns > awake_ns_ && !thread.loops.is_past_bound());
 }
 
 bool Horizon::is_due(const Thread& thread) const {
@@ -85,7 +85,7 @@ bool Horizon::has_moved_on() const {
 
 std::uint64_t expiry_ns(const Thread& thread) {
   const Wait& wait = thread.wait;
-  if (!wait.deadline_ns || (thread.status != Status::Waiting && thread.status != Status::Sleeping))
+  if (!wait.deadline_ns || (thread.status != Status::Waiting && thread.status != Status::Parked))
     return never_ns;
   if (!wait.is_periodic) return *wait.deadline_ns;
   return has_unseen_write(thread, failed_turn(thread))
@@ -94,7 +94,7 @@ std::uint64_t expiry_ns(const Thread& thread) {
 }
 
 std::uint64_t resume_ns(const Thread& thread) {
-  if (thread.status == Status::Sleeping && thread.wait.cell->latest != none)
+  if (thread.status == Status::Parked && thread.wait.cell->latest != none)
     return std::max(thread.slept_ns, engine().notes[thread.wait.cell->latest].slept_ns);
   if (thread.status != Status::Waiting) return thread.slept_ns;
   const WatchedWrites writes = watched_writes(thread);

@@ -43,7 +43,7 @@ class RunnableThreads final : public Threads {
     }
     if (!horizon_) return readiness;
     if (readiness == Readiness::Blocked)
-      return !engine().revisits_reads && horizon_->is_due(thread) ? Readiness::Ready : readiness;
+      return !engine().is_search && horizon_->is_due(thread) ? Readiness::Ready : readiness;
     if (horizon_->needs_turn_of(thread)) return Readiness::Ready;
     return readiness != Readiness::Looping && horizon_->holds(thread) ? Readiness::Held : readiness;
   }
@@ -120,7 +120,7 @@ Thread& choose_next() {
     }
   }
   // A search looks for livelocks once threads are past the bound. A script has no bound, so look each time.
-  if (state.watches_all_calls) end_if_livelock();
+  if (state.is_scripted) end_if_livelock();
   const RunnableThreads threads;
   const ThreadId id = state.strategy->schedule(threads);
   if (id == none) return resolve_quiescence(threads.horizon());
@@ -130,11 +130,11 @@ Thread& choose_next() {
   return next;
 }
 
-void switch_to(Thread& next, bool gives_turn) {
+void switch_to(Thread& next, bool is_scheduled) {
   Engine& state = engine();
   state.checkpoints.before_change(next);
   state.checkpoints.before_change(*next.process);
-  next.has_turn = gives_turn;
+  next.is_scheduled = is_scheduled;
   ++state.switches;
   state.current = &next;
   shmcheck_gate = &next.gate;
@@ -153,8 +153,7 @@ bool offer_checkpoint(const Thread& self) {
   state.spot = Checkpoints::spot_after(size - 1, (*state.graph)[size - 1]);
   // No checkpoint where the thread was chosen only because no other could run: that choice cannot be redone.
   return state.checkpoints.is_wanted(state.spot, size) && self.wake == Wake::Write &&
-         (self.status == Status::Ready || self.status == Status::Waiting ||
-          self.status == Status::Sleeping) &&
+         (self.status == Status::Ready || self.status == Status::Waiting || self.status == Status::Parked) &&
          state.checkpoints.take(state.spot);
 }
 
@@ -168,14 +167,14 @@ Wake recorded_wake() {
 }
 
 void wake_by(Wake wake) {
-  running().has_turn = false;
+  running().is_scheduled = false;
   run_wake(wake);
   if (wake == Wake::Killed) engine().models.stop_doomed_thread();
 }
 
 void offer_to_withdraw(const Thread& thread, std::uint32_t first_watched) {
   const Engine& state = engine();
-  if (!state.revisits_reads || state.unreplayed != 0 || first_watched == thread.executed ||
+  if (!state.is_search || state.unreplayed != 0 || first_watched == thread.executed ||
       !state.optimisations.waiters_last)
     return;
   const RunnableThreads threads;
@@ -197,7 +196,7 @@ void reschedule() {
       switch_to(next, true);
     }
   } while (state.events_run <= state.last_checkpoint && offer_checkpoint(self));
-  self.has_turn = true;
+  self.is_scheduled = true;
 }
 
 void set_wake(Thread& thread, Wake wake) {
@@ -227,7 +226,7 @@ Wake suspend(Status status, const Wait& wait) {
     sleep_until_ns(resume_ns(self));
     // The waiter polled meanwhile, so its time catches up. A script does not say which write woke it.
     const bool has_polled = (wait.after == Wait::Restoring && !wait.is_spurious) ||
-                            (wait.after == Wait::Stutter && state.watches_all_calls);
+                            (wait.after == Wait::Stutter && state.is_scripted);
     if (const std::uint64_t excess_ns = has_polled ? excess_lag_ns() : 0)
       sleep_until_ns(self.slept_ns + excess_ns + (wait.after == Wait::Restoring ? longest_lag_ns : 0));
   }
@@ -235,7 +234,7 @@ Wake suspend(Status status, const Wait& wait) {
   self.status = Status::Ready;
   self.wake = Wake::Write;
   // The thread may compute for long before its next event, so it must be scheduled again for that event.
-  if (status == Status::Stalled || status == Status::Dormant) self.has_turn = false;
+  if (status == Status::Stalled || status == Status::Dormant) self.is_scheduled = false;
   if (wake != Wake::Write) wake_by(wake);
   return wake;
 }

@@ -90,8 +90,8 @@ Thread& new_rank(ThreadId id, std::uint32_t rank) {
   const AddressRange constructors = image.program().constructors;
   state.start_up_cost += 48 * layout::kib * (constructors.end - constructors.begin) / sizeof(void*);
   give_stack_and_locals(thread);
-  thread.gate.private_begin = layout::address_of(id, layout::stack);
-  thread.gate.private_bytes = thread.stack_top - thread.gate.private_begin;
+  thread.gate.unchecked_begin = layout::address_of(id, layout::stack);
+  thread.gate.unchecked_bytes = thread.stack_top - thread.gate.unchecked_begin;
   return announced(thread);
 }
 
@@ -139,7 +139,7 @@ ThreadId spawn_thread(void (*body)(void*), void* argument) {
     Thread& thread = new_thread(id, body, argument);
     thread.process = self.process;
     thread.process->is_threaded = true;
-    self.gate.private_bytes = 0;
+    self.gate.unchecked_bytes = 0;
     thread.process->slots.push_back(id);
     thread.known_sizes.append(self.known_sizes);
     self.spawned.push_back(id);

@@ -101,7 +101,7 @@ bool CallHistory::make_room() {
   bucket = static_cast<std::uint16_t>(size());
   now_.state_key = 0;
   const Engine& state = engine();
-  if (counts.turns != 0 || state.watches_all_calls ||
+  if (counts.turns != 0 || state.is_scripted ||
       state.loop_contexts[now_.context % state.loop_contexts.size()])
     keep_snapshot(call);
   return remembers;
@@ -113,7 +113,7 @@ void CallHistory::learn_of_loop(std::uint32_t call) const {
   Engine& state = engine();
   if (calls_[call].snapshot != none || !state.plan.may_teach) return;
   state.next_loop_contexts[now_.context % state.loop_contexts.size()] = true;
-  if (!state.revisits_reads) return;
+  if (!state.is_search) return;
   state.loop_contexts = state.next_loop_contexts;
   start_over();
 }
@@ -146,7 +146,7 @@ void CallHistory::keep_snapshot(PastCall& call) {
   now_.is_full = now_.loop_bytes > most_loop_bytes || now_.snapshot_bytes > most_snapshot_bytes;
   now_.contacts = running().gate.contacts;
   constexpr std::size_t most_hashed_bytes = 4 * layout::kib;
-  if (!engine().revisits_reads || bytes > most_hashed_bytes) return;
+  if (!engine().is_search || bytes > most_hashed_bytes) return;
   std::uint64_t hash = combine(call.key, layout::address(&running().process->image->program()));
   const std::byte* first = &snapshots_[call.snapshot];
 #pragma GCC unroll 2

@@ -49,7 +49,7 @@ bool could_come_later(const Graph& graph, const Event& exit) {
 }  // namespace
 
 void note_cut(Cut cut) {
-  if (engine().revisits_reads) engine().cuts |= bit_of(cut);
+  if (engine().is_search) engine().cuts |= bit_of(cut);
 }
 
 void note_loop_length(std::uint32_t turns) { engine().longest_loop = std::max(engine().longest_loop, turns); }
@@ -59,8 +59,7 @@ void note_turn_to_watch(std::uint32_t first) {
 }
 
 void note_skip_to_watch(std::uint32_t first) {
-  if (engine().revisits_reads)
-    engine().watched_turns.push_back({running().id, first, running().executed, true});
+  if (engine().is_search) engine().watched_turns.push_back({running().id, first, running().executed, true});
 }
 
 void judge_watched_turns() {

@@ -88,7 +88,7 @@ Thread& next_in_dry_run() {
     Thread& thread =
         is_alone ? running() : state.thread(static_cast<ThreadId>((draw + step) % state.thread_bound));
     if (!is_live(thread) || !thread.loops.is_dry()) continue;
-    const bool is_asleep = thread.status == Status::Sleeping && thread.wait.cell->latest == none;
+    const bool is_asleep = thread.status == Status::Parked && thread.wait.cell->latest == none;
     const bool may_expire = thread.wait.is_periodic && (is_asleep || thread.status == Status::Waiting);
     if (may_expire && (is_alone || is_asleep || draw >> 63 != 0)) thread.wake = Wake::Deadline;
     if (!is_asleep || may_expire) return thread;

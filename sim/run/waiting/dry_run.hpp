@@ -20,7 +20,7 @@ Thread& begin_joint_dry_run(std::uint32_t limit, EventId plan);
 
 /// Whether the thread takes part in a joint dry run that decides a plan.
 inline bool keeps_working(const Thread& thread) {
-  const bool is_in_call = thread.status == Status::Sleeping ||
+  const bool is_in_call = thread.status == Status::Parked ||
                           (thread.status == Status::Waiting && thread.wait.after == Wait::Call);
   return thread.loops.works_long() && thread.slept_ns <= running().slept_ns + longest_lag_ns &&
          (thread.status == Status::Ready || thread.status == Status::Yielding || is_in_call);

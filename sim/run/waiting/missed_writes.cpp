@@ -18,7 +18,7 @@ bool is_stale_for_good(const Graph& graph, EventId read) {
 EventId judge_failed_turn(std::uint32_t first_watched) {
   Engine& state = engine();
   const Thread& self = running();
-  if (!state.revisits_reads || state.confirming_from != none || recorded_next(self) != none) return none;
+  if (!state.is_search || state.confirming_from != none || recorded_next(self) != none) return none;
   const Graph& graph = *state.graph;
   const auto turn = graph.events_of(self.id).subspan(first_watched);
   if (turn.empty() || turn.front() < graph.frozen_bound()) return none;

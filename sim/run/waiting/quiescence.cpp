@@ -30,12 +30,11 @@ bool is_endless(const Thread& thread) { return is_in_loop(thread) && thread.wait
 
 /// Whether the thread waits after a turn that wrote something that another waiter reads.
 bool may_help_a_waiter(const Thread& thread) {
-  return is_in_loop(thread) &&
-         first_thread([&](const Thread& other) {
-           return &other != &thread &&
-                  (other.status == Status::Waiting || other.status == Status::Sleeping) &&
-                  watches(other, watched_events(thread));
-         }) != nullptr;
+  return is_in_loop(thread) && first_thread([&](const Thread& other) {
+                                 return &other != &thread &&
+                                        (other.status == Status::Waiting || other.status == Status::Parked) &&
+                                        watches(other, watched_events(thread));
+                               }) != nullptr;
 }
 
 Thread& woken(Thread& thread, Wake wake) {
@@ -116,7 +115,7 @@ Thread& resolve_quiescence(const Horizon* horizon) {
   };
   if (Thread* thread = next_thread(is_next(Status::Stalled))) return *thread;
   end_if_livelock();
-  if (state.revisits_reads && state.confirming_from == none) {
+  if (state.is_search && state.confirming_from == none) {
     if (Thread* thread = judge_dropped_turns()) return *thread;
   }
   // Start at a pseudo-random thread: a fixed order could keep one loop from ever seeing what another does.
@@ -141,7 +140,7 @@ Thread& resolve_quiescence(const Horizon* horizon) {
   Thread* dormant = next_thread([](const Thread& thread) { return thread.status == Status::Dormant; });
   if (Thread* thread =
           first_thread([](const Thread& each) { return is_in_loop(each) && each.wait.is_spurious; })) {
-    if (!state.revisits_reads) return *thread;
+    if (!state.is_search) return *thread;
     if (expiring == nullptr) end_execution(Outcome::Blocked);
   }
   if (Thread* thread = confirm_waits(expiring == nullptr && dormant == nullptr)) return *thread;
@@ -164,7 +163,7 @@ void end_if_livelock() {
     if (!is_live(thread)) return false;
     if (thread.process->fate.is_doomed) return true;
     const bool is_stuck =
-        thread.status == Status::Sleeping
+        thread.status == Status::Parked
             ? thread.wait.cell->latest == none
             : thread.status == Status::Waiting && !is_endless(thread) && !thread.wait.is_spurious;
     return !is_cycling(thread) && (!is_stuck || expiry_ns(thread) != never_ns);

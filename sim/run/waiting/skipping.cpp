@@ -155,8 +155,8 @@ void Loops::end_skip(bool is_endless) {
   }
   if (skip_.mode != Skip::Planned) {
     // Redo the last turn with events: a search must see a write arrive there, and peers its fences and time.
-    const bool is_redone = is_dry() || has_slept || skip_.takes_time || skip_.calls_before_release != none ||
-                           state.revisits_reads;
+    const bool is_redone =
+        is_dry() || has_slept || skip_.takes_time || skip_.calls_before_release != none || state.is_search;
     const std::uint32_t calls = std::min(
         skip_.calls_before_release, skip_.done - (is_redone ? std::min(skip_.done, skip_.turn_length) : 0));
     state.graph->decide(skip_.plan, LoopPlan::Skip + calls);

@@ -75,7 +75,7 @@ WaitEnd await_once(Cell& cell, Value& value, const Patience& patience) {
   if (const WaitEnd end = end_early(patience); end != WaitEnd::Done) return end;
   if (cell.latest == none) {
     if (must_stop_skipping(patience)) running().loops.stop_skipping();
-    if (!block(Status::Sleeping,
+    if (!block(Status::Parked,
                {.first_watched = running().executed,
                 .cell = &cell,
                 .is_periodic = running().loops.is_dry() && patience.deadline_ns},
@@ -105,7 +105,7 @@ void discard_execution() {
 }
 
 void discard_if_searching() {
-  if (engine().revisits_reads) discard_execution();
+  if (engine().is_search) discard_execution();
 }
 
 }  // namespace shmcheck::sim

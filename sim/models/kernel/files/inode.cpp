@@ -24,7 +24,7 @@ void shrink(Inode& inode, std::uint64_t size) {
     const auto old_size = static_cast<std::uint64_t>(
         update(inode.object.size, Order::Relaxed, [&](Value old) { return write_if(old != size, size); }));
     if (old_size <= size) return;
-    cut_object(inode.object, size, old_size);
+    shrink_object(inode.object, size, old_size);
     if (!can_run_out(inode)) return;
     update(inode.object.reserved, Order::Relaxed,
            [&](Value old) { return write_if(old > whole_pages(size), whole_pages(size)); });
