@@ -78,8 +78,6 @@ enum class WaitEnd : std::uint8_t { Done, TimedOut, Interrupted };
 /// Chooses whether a sleep, such as a condition wait's, ends spuriously. The language allows that, so it is
 /// no fault. A loop that only comes back to this sleep is made to wait here.
 bool wakes_spuriously(const Patience& patience);
-/// After a spurious wake-up: the thread's latest write took it off the wait queue before anyone woke it.
-void note_spurious_exit();
 
 /// Repeats `attempt` until it returns true, waiting in between for a write to something it read.
 /// An attempt that fails must have written nothing.

@@ -109,7 +109,7 @@ model::Report conclude(const model::Job& job, const Programs& programs, const Ch
     return report_of(std::move(summary), explain(job, programs, *tally.failure, options.stop, symbols));
   }
 
-  if (result.is_exhausted) summary.cuts.assign(tally.cuts.reasons.begin(), tally.cuts.reasons.end());
+  if (result.is_exhausted) std::ranges::copy(tally.cuts.reasons(), std::back_inserter(summary.cuts));
   if (result.is_exhausted && tally.cuts.longest_loop != 0)
     summary.assumptions.push_back(loop_sentence(result.turn_bound));
   summary.unfinished = why_unfinished(job, options, result);

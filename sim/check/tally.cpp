@@ -17,10 +17,10 @@ static void transfer(Archive& archive, model::FaultSite& site) {
 static void transfer(Archive& archive, Tally& tally) {
   Lessons& lessons = tally.lessons;
   archive(tally.complete, tally.suppressed, tally.spurious, tally.blocked, tally.too_long, tally.failure,
-          tally.assumptions, tally.cuts.reasons, tally.cuts.longest_loop, lessons.endless_loops,
-          lessons.shared_stacks, lessons.premises.contended_stack_words, lessons.premises.looks_fully_ahead,
-          tally.trusted_stacks, tally.fault_sites, tally.marks, tally.race_rules, tally.ending_rules,
-          tally.partition);
+          tally.assumptions, tally.cuts.noted, tally.cuts.condition_waits, tally.cuts.longest_loop,
+          lessons.endless_loops, lessons.shared_stacks, lessons.premises.contended_stack_words,
+          lessons.premises.looks_fully_ahead, tally.trusted_stacks, tally.fault_sites, tally.marks,
+          tally.race_rules, tally.ending_rules, tally.partition);
 }
 
 void Tally::add(const Tally& other) {
@@ -31,8 +31,7 @@ void Tally::add(const Tally& other) {
   too_long += other.too_long;
   if (other.failure && (!failure || other.failure->execution < failure->execution)) failure = other.failure;
   assumptions.insert(other.assumptions.begin(), other.assumptions.end());
-  cuts.reasons.insert(other.cuts.reasons.begin(), other.cuts.reasons.end());
-  cuts.longest_loop = std::max(cuts.longest_loop, other.cuts.longest_loop);
+  cuts.add(other.cuts);
   for (const auto& [loop, seen] : other.lessons.endless_loops) {
     if (seen.calls_followed > lessons.endless_loops[loop].calls_followed) lessons.endless_loops[loop] = seen;
   }

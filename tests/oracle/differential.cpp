@@ -24,7 +24,7 @@ static_assert(sizeof(sim::Optimisations) == std::size(switches), "each optimisat
 
 std::string verdict_of(const Runs& runs) {
   if (!runs.bugs.empty()) return "bug";
-  return runs.cuts.reasons.empty() ? "verified" : "bounded";
+  return runs.cuts.reasons().empty() ? "verified" : "bounded";
 }
 
 }  // namespace

@@ -177,7 +177,7 @@ TEST_F(Oracle, AgreesWithTheSimulatorOnGeneratedPrograms) {
 
 TEST(Differential, NoticesOtherVerdictsAndOtherGraphs) {
   const Runs exact{.graphs = {"one", "two"}};
-  const Runs cut{.graphs = {"one"}, .cuts = {.reasons = {"a loop was cut"}}};
+  const Runs cut{.graphs = {"one"}, .cuts = {.noted = {"a loop was cut"}}};
   EXPECT_NO_THROW(demand_the_same(exact, exact));
   EXPECT_NO_THROW(demand_the_same(cut, {.cuts = cut.cuts}));
   EXPECT_THROW(demand_the_same(exact, {.graphs = {"one", "three"}}), std::runtime_error);

@@ -40,7 +40,7 @@ struct Runs {
   sim::Cuts cuts;
 
   /// Whether a search has been through every execution.
-  bool is_exact() const { return end == End::Finished && cuts.reasons.empty(); }
+  bool is_exact() const { return end == End::Finished && cuts.reasons().empty(); }
 };
 
 enum class Sampling : std::uint8_t { Random, Pct };

@@ -123,7 +123,7 @@ int wait_for_condition(Condition* condition, Mutex* mutex, std::optional<clockid
     // Leave the queue last: a signal that comes before then is the same execution as an ordinary wake-up.
     describe("(taking its mutex back)");
     const int error = lock_mutex(mutex, operation);
-    queue.leave() ? note_spurious_exit() : discard_if_searching();
+    if (!queue.leave()) discard_if_searching();
     return conclude(error);
   }
   const WaitEnd end = queue.sleep(*patience);

@@ -50,6 +50,13 @@ struct WatchedTurn {
   bool is_skip;
 };
 
+/// A condition wait that has not woken spuriously. `first` is the index of its thread's next event.
+struct WatchedWait {
+  ThreadId thread;
+  std::uint32_t first;
+  std::uint64_t context;
+};
+
 /// The progress of the current look-ahead; see waiting/dry_run.hpp.
 struct LookAhead {
   std::uint32_t limit = 0;
@@ -82,6 +89,7 @@ struct ExecutionState {
   EventId confirming_from = none;
   ThreadId driver = none;
   ArenaList<WatchedTurn> watched_turns;
+  ArenaList<WatchedWait> watched_condition_waits;
   /// No checkpoint is taken once more events than this have run.
   EventId last_checkpoint = 0;
   Thread* current = nullptr;
@@ -122,7 +130,8 @@ struct Engine : ExecutionState {
 
   Thread& thread(ThreadId id) const { return *threads[id]; }
 
-  model::Job job;
+  /// Aligned as `Thread::id` is.
+  alignas(ExecutionState) model::Job job;
   Programs programs;
   const Models& models;
   /// One bit for each `model::Fault`.
@@ -175,6 +184,7 @@ struct Engine : ExecutionState {
   /// One bit for each `Cut`.
   std::uint32_t cuts = 0;
   std::uint32_t longest_loop = 0;
+  std::map<std::uint64_t, std::uint8_t> condition_waits;
   std::set<std::string_view> assumptions;
   /// Keyed by a hash of the fault and the call context. Only kept if there are `symbols`.
   std::map<std::uint64_t, model::FaultSite> fault_sites;

@@ -34,8 +34,6 @@ class Loops {
   std::uint32_t cycle_from(std::uint32_t executed) const {
     return executed == progress_.cycle_end ? progress_.cycle_from : none;
   }
-  /// The write by which the thread left a wait queue after a spurious wake-up; `none` if a loop retried it.
-  EventId& spurious_exit() { return progress_.spurious_exit; }
   bool is_past_bound() const { return progress_.is_past_bound; }
   /// The thread has made many turns with `Turn::works`, and no call from a new context since.
   bool works_long() const { return progress_.is_past_bound || progress_.has_planned_work; }
@@ -86,7 +84,6 @@ class Loops {
     std::uint32_t woken_at = 0;
     /// How many events the other threads had at this thread's latest plan, to tell if they have run since.
     std::uint32_t others_at_plan = none;
-    EventId spurious_exit = none;
     std::uint32_t cycle_from = none;
     std::uint32_t cycle_end = none;
     bool is_past_bound = false;

@@ -55,8 +55,9 @@ struct ProcessState {
 };
 
 struct Process : ProcessState {
-  /// A copy of the process's private memory, while a relative's occupies the addresses.
-  std::vector<AddressRange> aside_ranges;
+  /// A copy of the process's private memory, while a relative's occupies the addresses. Aligned as
+  /// `Thread::id` is.
+  alignas(ProcessState) std::vector<AddressRange> aside_ranges;
   std::vector<std::byte> aside_bytes;
 };
 

@@ -223,12 +223,11 @@ Wake suspend(Status status, const Wait& wait) {
   if (self.wait.last_read != none) --state.watched_waits;
   const Wake wake = state.unreplayed != 0 ? recorded_wake() : self.wake;
   if (state.has_slept && status == Status::Waiting && wake == Wake::Write && recorded_next(self) == none) {
+    // No write has woken a poller that only keeps up. It has polled in vain until its peers' time.
+    const bool keeps_up = wait.after == Wait::Restoring && !wait.is_spurious && !is_awake(self);
     sleep_until_ns(resume_ns(self));
-    // The waiter polled meanwhile, so its time catches up. A script does not say which write woke it.
-    const bool has_polled = (wait.after == Wait::Restoring && !wait.is_spurious) ||
-                            (wait.after == Wait::Stutter && state.is_scripted);
-    if (const std::uint64_t excess_ns = has_polled ? excess_lag_ns() : 0)
-      sleep_until_ns(self.slept_ns + excess_ns + (wait.after == Wait::Restoring ? longest_lag_ns : 0));
+    if (const std::uint64_t excess_ns = keeps_up ? excess_lag_ns() : 0)
+      sleep_until_ns(self.slept_ns + excess_ns + longest_lag_ns);
   }
   state.holds_failed_turn |= has_failed;
   self.status = Status::Ready;

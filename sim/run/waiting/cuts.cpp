@@ -31,19 +31,14 @@ bool is_seen_late(const Graph& graph, model::Events turn) {
   });
 }
 
-/// Spurious wake-ups are explored only in a wait's first second. Whether this wait could have lasted longer.
-bool could_come_later(const Graph& graph, const Event& exit) {
-  bool goes_on = false;
-  for (EventId id = 0; id < graph.size(); ++id) {
-    const Event& event = graph[id];
-    if (event.thread == exit.thread) continue;
-    const bool is_late = is_long_before(exit, event);
-    if (!is_late && is_read(event) && event.location == exit.location &&
-        graph.position_of(event) >= exit.position)
-      return false;
-    goes_on |= is_late;
-  }
-  return goes_on;
+bool is_long(const Engine& state, const WatchedWait& wait) {
+  const Graph& graph = *state.graph;
+  const model::Events events = graph.events_of(wait.thread);
+  const Event& end = graph[events[wait.first]];
+  const bool is_killed = end.kind == EventKind::Expiry && end.value == static_cast<Value>(Wake::Killed);
+  // An event has its thread's time from before it, so the one after the wait's end has that end's.
+  return is_long_before(graph[events[wait.first - 1]],
+                        graph[is_killed ? graph.size() - 1 : events[wait.first + 1]]);
 }
 
 }  // namespace
@@ -62,6 +57,12 @@ void note_skip_to_watch(std::uint32_t first) {
   if (engine().is_search) engine().watched_turns.push_back({running().id, first, running().executed, true});
 }
 
+void note_wait_to_watch() {
+  Thread& self = running();
+  if (engine().is_search && !self.loops.is_skipping())
+    engine().watched_condition_waits.push_back({self.id, self.executed, self.loops.history().context()});
+}
+
 void judge_watched_turns() {
   const Engine& state = engine();
   for (const WatchedTurn& turn : state.watched_turns) {
@@ -71,31 +72,41 @@ void judge_watched_turns() {
         (turn.is_skip ? has_rival_write : is_seen_late)(*state.graph, events))
       note_cut(cut);
   }
-  for (ThreadId id = 0; state.has_slept && state.outcome == Outcome::Complete && id < state.thread_bound;
-       ++id) {
-    const EventId exit = state.thread(id).loops.spurious_exit();
-    if (exit != none && could_come_later(*state.graph, (*state.graph)[exit])) note_cut(Cut::LateWakeUp);
+  if (!state.has_slept || state.outcome != Outcome::Complete) return;
+  for (const WatchedWait& wait : state.watched_condition_waits) {
+    if (is_long(state, wait)) engine().condition_waits[wait.context] |= Cuts::Long;
   }
+}
+
+void Cuts::add(const Cuts& other) {
+  noted.insert(other.noted.begin(), other.noted.end());
+  longest_loop = std::max(longest_loop, other.longest_loop);
+  for (const auto& [context, facts] : other.condition_waits) condition_waits[context] |= facts;
+}
+
+std::set<std::string> Cuts::reasons() const {
+  std::set<std::string> all = noted;
+  if (std::ranges::any_of(condition_waits, [](const auto& wait) { return wait.second == Long; }))
+    all.insert("a wait was woken spuriously only in its first second");
+  return all;
 }
 
 Cuts take_cuts() {
   Engine& state = engine();
   const std::uint32_t made = std::exchange(state.cuts, 0);
   const std::uint32_t longest = std::exchange(state.longest_loop, 0);
-  Cuts cuts;
+  Cuts cuts{.condition_waits = std::exchange(state.condition_waits, {})};
   if ((made & (bit_of(Cut::Turns) | bit_of(Cut::Endless))) != 0) {
-    cuts.reasons.insert(fmt::format("a loop was cut after {} turns", state.plan.turn_bound));
+    cuts.noted.insert(fmt::format("a loop was cut after {} turns", state.plan.turn_bound));
     cuts.longest_loop = (made & bit_of(Cut::Endless)) != 0 ? none : std::max(longest, 1U);
   }
   if ((made & bit_of(Cut::SeenLate)) != 0)
-    cuts.reasons.insert(
+    cuts.noted.insert(
         "a peer can see a failed turn of a loop long after it, and only one such turn was kept");
   if ((made & bit_of(Cut::Livelock)) != 0)
-    cuts.reasons.insert("threads can make each other retry, perhaps for ever");
-  if ((made & bit_of(Cut::LateWakeUp)) != 0)
-    cuts.reasons.insert("a wait was woken spuriously only in its first second");
+    cuts.noted.insert("threads can make each other retry, perhaps for ever");
   if ((made & bit_of(Cut::Exit)) != 0)
-    cuts.reasons.insert("a thread was stopped soon after its process began to exit");
+    cuts.noted.insert("a thread was stopped soon after its process began to exit");
   return cuts;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <string>
 
@@ -16,17 +17,23 @@ enum class Cut : std::uint8_t {
   SeenLate,
   /// Threads can make each other retry, but the cycle is not certain, or a waiter might break it.
   Livelock,
-  /// A thread went on after a spurious wake-up that could have come seconds later.
-  LateWakeUp,
   /// A thread was stopped soon after its process began to exit.
   Exit,
 };
 
 struct Cuts {
+  enum WaitFact : std::uint8_t { Long = 1, Retried = 2 };
+
+  void add(const Cuts& other);
   /// Each is a phrase that can follow "bounded: " in the verdict.
-  std::set<std::string> reasons;
+  std::set<std::string> reasons() const;
+
+  std::set<std::string> noted;
   /// The turns of the longest loop, if a larger bound would explore more; otherwise 0.
   std::uint32_t longest_loop = 0;
+  /// By call context. A wait wakes spuriously only in its first second, unless a loop retries it: so a long
+  /// one that no execution has seen retried is a cut.
+  std::map<std::uint64_t, std::uint8_t> condition_waits;
 };
 
 void note_cut(Cut cut);
@@ -36,7 +43,9 @@ void note_loop_length(std::uint32_t turns);
 void note_turn_to_watch(std::uint32_t first);
 /// The events from index `first` on hold the reads that skipped turns repeat: a cut if they could read more.
 void note_skip_to_watch(std::uint32_t first);
-/// At the end of a run: notes the cuts that the watched turns, skips and spurious wake-ups amount to.
+/// The running thread begins to sleep in a condition wait.
+void note_wait_to_watch();
+/// At the end of a run: notes the cuts that the watched turns, skips and waits amount to.
 void judge_watched_turns();
 
 Cuts take_cuts();

@@ -148,7 +148,8 @@ void Loops::note_cycle(std::uint32_t origin) {
 
 void Loops::wait_after(const Turn& turn, std::uint32_t origin, std::uint32_t kept_from, const Wait* sleep) {
   const std::uint32_t first = history_[origin].first_event;
-  if (turn.wakes_spuriously) progress_.spurious_exit = none;
+  if (turn.wakes_spuriously && sleep != nullptr)
+    engine().condition_waits[history_.context()] |= Cuts::Retried;
   if (turn.wakes_spuriously ? sleep == nullptr : turn.is_spurious && !engine().is_search) return;
   if (turn.may_be_seen_late && engine().is_search) note_turn_to_watch(first);
   // The first restoring turn stays in the graph, so that a peer can see it after the loop has ended.

@@ -2,6 +2,7 @@
 #include "shmcheck/sim/api/clock.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
+#include "shmcheck/sim/run/waiting/cuts.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -91,12 +92,10 @@ bool wakes_spuriously(const Patience& patience) {
   const Wait sleep{.deadline_ns = slept_at_deadline_ns(patience), .is_asleep = true};
   running().loops.arrive(golden_gamma, &sleep);
   const bool has_run_out = patience.deadline_ns && *patience.deadline_ns <= running().time_ns;
-  return !has_run_out && run_spurious_choice(true);
-}
-
-void note_spurious_exit() {
-  Thread& self = running();
-  if (!self.loops.is_skipping()) self.loops.spurious_exit() = self.last_event;
+  if (has_run_out) return false;
+  if (run_spurious_choice(true)) return true;
+  note_wait_to_watch();
+  return false;
 }
 
 void discard_execution() {

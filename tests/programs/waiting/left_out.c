@@ -163,6 +163,29 @@ ROUTINE(wait_for_both_steps) {
   pthread_mutex_unlock(&mutex);
 }
 
+ROUTINE(wait_once_and_ring) {
+  pthread_mutex_lock(&mutex);
+  if (!ready) pthread_cond_wait(&changed, &mutex);
+  assert(ready != 1);
+  pthread_mutex_unlock(&mutex);
+  sem_post(&bell);
+}
+ROUTINE(set_ready_after_a_time_out) {
+  if (!takes_bell_within(5000)) set_ready_in_two_steps();
+}
+
+/* ---- A poller that a write wakes is not carried along by the writer's next sleep */
+
+ROUTINE(poll_and_set_x) {
+  poll_with_a_heartbeat();
+  set_x();
+}
+ROUTINE(set_ready_and_expect_x_later) {
+  set_ready();
+  sleep(10);
+  assert(x);
+}
+
 int main(int argc, char** argv) {
   limit = argc > 2 ? atol(argv[2]) : 0;
   sem_init(&bell, 0, 0);
@@ -178,5 +201,7 @@ int main(int argc, char** argv) {
   SCENARIO("polls-with-a-heartbeat", poll_with_a_heartbeat, poll_with_a_heartbeat, set_ready);
   SCENARIO("wake-each-other", wake_the_others_and_wait, wake_the_others_and_wait, NULL);
   SCENARIO("late-wake-up", set_ready_in_two_steps, wait_for_both_steps, NULL);
+  SCENARIO("late-wake-up-after-a-time-out", set_ready_after_a_time_out, wait_once_and_ring, NULL);
+  SCENARIO("poller-beside-a-later-sleep", poll_and_set_x, set_ready_and_expect_x_later, NULL);
   return 2;
 }
