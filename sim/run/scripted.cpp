@@ -16,6 +16,7 @@ ThreadId Scripted::schedule(const Threads& threads) {
     const Readiness readiness = thread < threads.bound() ? threads.readiness(thread) : Readiness::Blocked;
     if (pick == model::expiry_pick) {
       if (is_quiescent) return none;
+      if (origin_ == Origin::Execution && threads.can_expire(thread)) return thread;
       if (readiness != Readiness::Ready) continue;
     }
     if (pick == LoopPlan::Retry) {

@@ -21,7 +21,9 @@ class Scripted final : public Strategy {
 
   Scripted(std::span<const model::Choice> script, Origin origin) : rest_(script), origin_(origin) {}
 
-  RunPlan begin_run() override { return {RunPlan::Kind::Script}; }
+  RunPlan begin_run() override {
+    return {.kind = RunPlan::Kind::Script, .trusts_timing = origin_ == Origin::Execution};
+  }
   ThreadId schedule(const Threads& threads) override;
   Pick pick(const Decision& decision) override;
 

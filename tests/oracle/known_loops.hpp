@@ -174,6 +174,9 @@ inline constexpr const char* rare_loops[] = {
     "threads rc11 none | sleep 2, store y 1, store x 1 | store z 1, start_timer 2, load x ==1 ->8, store z "
     "1, store z 0, expired timer ==1 ->10, sleep, jump ->2, load y ==0 ->fail, jump ->11, jump ->fail | load "
     "x ==1 ->2, jump ->0, load y !=0 ->4, note 0",
+    // A script in which a skipped loop reads an old write.
+    "threads tso timeouts | start_timer 11, weak_cas y from1 ==1 ->5, expired timer ==1 ->6, sleep 1, jump "
+    "->1, jump ->7, note 2 | store y 1, load x ==1 ->4, tally z, jump ->0",
     // Failed turns that stay in the graph.
     "threads tso none | lock rwlock, store data 1, unlock rwlock, read_lock rwlock, load data ==2 ->8, "
     "unlock rwlock, nap, jump ->3, unlock rwlock | read_lock rwlock, load data ==1 ->4, unlock rwlock, jump "

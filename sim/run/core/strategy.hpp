@@ -53,6 +53,8 @@ class Threads {
   virtual bool would_wait(ThreadId thread) const = 0;
   /// For a search: the thread whose timed wait could expire before the next event, or `none`.
   virtual ThreadId due() const = 0;
+  /// Whether scheduling the thread would make its timed wait expire, due or not.
+  virtual bool can_expire(ThreadId thread) const = 0;
   virtual bool is_past_bound(ThreadId thread) const = 0;
   /// Whether some waiter has missed a write, so that the execution ends once no thread can run.
   virtual bool is_blocked() const = 0;
@@ -133,6 +135,8 @@ struct RunPlan {
   bool is_blocked = false;
   /// What the engine learns about loops in this run may change later runs.
   bool may_teach = false;
+  /// The run repeats one whose timing was possible, so no lag is too long.
+  bool trusts_timing = false;
   /// How many of the graph's first events are as in the last run. A checkpoint can stand in for them.
   EventId unchanged = 0;
   /// The most that `unchanged` will ever be, so later checkpoints are useless.

@@ -55,6 +55,12 @@ class RunnableThreads final : public Threads {
     return none;
   }
 
+  bool can_expire(ThreadId id) const override {
+    if (!horizon_ || id >= bound()) return false;
+    const Thread& thread = engine().thread(id);
+    return !is_awake(thread) && !is_in_loop(thread) && expiry_ns(thread) != never_ns;
+  }
+
   bool is_past_bound(ThreadId id) const override { return engine().thread(id).loops.is_past_bound(); }
   bool is_blocked() const override { return has_thread_waiting_in_vain(); }
   [[noreturn]] void give_up() const override { end_execution(Outcome::Blocked); }
@@ -125,8 +131,7 @@ Thread& choose_next() {
   const ThreadId id = state.strategy->schedule(threads);
   if (id == none) return resolve_quiescence(threads.horizon());
   Thread& next = state.thread(id);
-  if (threads.horizon() != nullptr && !is_awake(next) && !is_in_loop(next) && expiry_ns(next) != never_ns)
-    set_wake(next, Wake::Deadline);
+  if (threads.can_expire(id)) set_wake(next, Wake::Deadline);
   return next;
 }
 
@@ -224,7 +229,8 @@ Wake suspend(Status status, const Wait& wait) {
   const Wake wake = state.unreplayed != 0 ? recorded_wake() : self.wake;
   if (state.has_slept && status == Status::Waiting && wake == Wake::Write && recorded_next(self) == none) {
     // No write has woken a poller that only keeps up. It has polled in vain until its peers' time.
-    const bool keeps_up = wait.after == Wait::Restoring && !wait.is_spurious && !is_awake(self);
+    const bool keeps_up =
+        wait.after == Wait::Restoring && !wait.is_spurious && !is_awake(self) && !has_unseen_write(self);
     sleep_until_ns(resume_ns(self));
     if (const std::uint64_t excess_ns = keeps_up ? excess_lag_ns() : 0)
       sleep_until_ns(self.slept_ns + excess_ns + longest_lag_ns);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "shmcheck/sim/run/core/lag.hpp"
 #include "shmcheck/sim/run/core/wake_conditions.hpp"
 
 namespace shmcheck::sim {
@@ -34,11 +35,13 @@ bool is_seen_late(const Graph& graph, model::Events turn) {
 bool is_long(const Engine& state, const WatchedWait& wait) {
   const Graph& graph = *state.graph;
   const model::Events events = graph.events_of(wait.thread);
-  const Event& end = graph[events[wait.first]];
-  const bool is_killed = end.kind == EventKind::Expiry && end.value == static_cast<Value>(Wake::Killed);
-  // An event has its thread's time from before it, so the one after the wait's end has that end's.
-  return is_long_before(graph[events[wait.first - 1]],
-                        graph[is_killed ? graph.size() - 1 : events[wait.first + 1]]);
+  const bool has_ended = wait.first + 1 < state.thread(wait.thread).executed &&
+                         (graph[events[wait.first]].kind != EventKind::Expiry ||
+                          graph[events[wait.first]].value != static_cast<Value>(Wake::Killed));
+  std::uint64_t end_ns = has_ended ? state.notes[events[wait.first + 1]].slept_ns : 0;
+  for (ThreadId id = 0; !has_ended && id < state.thread_bound; ++id)
+    end_ns = std::max(end_ns, state.thread(id).slept_ns);
+  return end_ns > state.notes[events[wait.first - 1]].slept_ns + longest_lag_ns;
 }
 
 }  // namespace
@@ -72,7 +75,7 @@ void judge_watched_turns() {
         (turn.is_skip ? has_rival_write : is_seen_late)(*state.graph, events))
       note_cut(cut);
   }
-  if (!state.has_slept || state.outcome != Outcome::Complete) return;
+  if (!state.has_slept || (state.outcome != Outcome::Complete && state.outcome != Outcome::Finding)) return;
   for (const WatchedWait& wait : state.watched_condition_waits) {
     if (is_long(state, wait)) engine().condition_waits[wait.context] |= Cuts::Long;
   }

@@ -172,8 +172,8 @@ void Loops::end_skip(bool is_endless) {
 void Loops::check_lag_after_skip(EventId read) const {
   const Graph& graph = *engine().graph;
   const EventId source = graph[read].source;
-  if (progress_.closes_sleep_until != 0 && source != none && is_long_before(graph[source], graph[read]) &&
-      !is_quiet(graph, graph[read]))
+  if (progress_.closes_sleep_until != 0 && !engine().plan.trusts_timing && source != none &&
+      is_long_before(graph[source], graph[read]) && !is_quiet(graph, graph[read]))
     discard_execution();
 }
 
