@@ -1,5 +1,6 @@
 // Times the command on whole checks, and gives each time as a ratio to another one of the same run.
-// docs/speed.md says what the peers, named by SHMCHECK_GENMC, SHMCHECK_SAMPLER and SHMCHECK_BASELINE, must do.
+// docs/speed.md says what the peers, named by SHMCHECK_GENMC, SHMCHECK_SAMPLER and SHMCHECK_BASELINE, must
+// do.
 #include <benchmark/benchmark.h>
 
 #include <array>
@@ -103,8 +104,10 @@ void note_ratio(const std::string& peer, double ratio, benchmark::UserCounters& 
 }
 
 /// The same check by another build of the command, which compiles the program its own way.
-Words baseline_command(const char* baseline, const std::string& source, const Words& flags, const TempFolder& folder) {
-  const Outcome built = run(Words{baseline, "cc", program_source(source), "-o", folder / "baseline"} + flags, {folder.path()});
+Words baseline_command(const char* baseline, const std::string& source, const Words& flags,
+                       const TempFolder& folder) {
+  const Outcome built =
+      run(Words{baseline, "cc", program_source(source), "-o", folder / "baseline"} + flags, {folder.path()});
   if (built.exit_code != 0) throw std::runtime_error("the baseline cannot compile: " + built.err);
   return Words{baseline, "check", folder / "baseline"} + exhaustive();
 }
@@ -124,7 +127,8 @@ void add_search(const Case& chosen) {
     }
     const char* baseline = std::getenv("SHMCHECK_BASELINE");
     if (baseline != nullptr)
-      commands.push_back(baseline_command(baseline, source, chosen.flags + threads(chosen.threads), as_threads.folder()));
+      commands.push_back(
+          baseline_command(baseline, source, chosen.flags + threads(chosen.threads), as_threads.folder()));
     const std::vector<Outcome> best = race(commands, as_threads.folder());
     const Outcome& ours = best[0];
     const std::uint64_t executions = as_threads.report().executions;

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <bit>
 #include <map>
-#include <ranges>
 
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/core/wake_conditions.hpp"
@@ -36,7 +35,7 @@ std::size_t trim_to_latest_reads(std::uint32_t& first) {
   for (const EventId id : events_since(running(), first)) {
     if (is_read(graph[id])) latest[graph[id].location] = graph[id].index;
   }
-  first = std::ranges::min(latest | std::views::values);
+  first = std::ranges::min_element(latest, {}, [](const auto& read) { return read.second; })->second;
   return latest.size();
 }
 
