@@ -1,6 +1,7 @@
 #include "shmcheck/sim/models/pthread/pthread.hpp"
 
 #include "shmcheck/sim/models/kernel/process.hpp"
+#include "shmcheck/sim/models/libc/libc.hpp"
 #include "shmcheck/sim/models/pthread/condition.hpp"
 #include "shmcheck/sim/models/pthread/lifecycle.hpp"
 #include "shmcheck/sim/models/pthread/mutex.hpp"

@@ -1,6 +1,7 @@
 // The ways in which a model blocks.
 #include "shmcheck/sim/api/clock.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
+#include "shmcheck/sim/run/core/lag.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/waiting/cuts.hpp"
 

@@ -8,6 +8,7 @@
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/models/kernel/files/host_files.hpp"
 #include "shmcheck/sim/models/kernel/files/mapping_table.hpp"
+#include "shmcheck/sim/models/kernel/files/names.hpp"
 
 namespace shmcheck::sim::files {
 namespace {

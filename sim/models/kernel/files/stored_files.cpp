@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "shmcheck/sim/models/kernel/files/host_files.hpp"
+#include "shmcheck/sim/models/kernel/files/names.hpp"
 #include "shmcheck/sim/models/kernel/files/operations.hpp"
 
 namespace shmcheck::sim::files {
