@@ -64,16 +64,13 @@ model::Report search(const model::Job& job, sim::CheckOptions options) {
 }
 
 /// The result paths, made distinct for each shard where shards would otherwise overwrite each other.
-ResultPaths result_paths(const CheckRequest& request, const model::Job& job) {
+ResultPaths result_paths(const CheckRequest& request) {
   ResultPaths paths = request.results;
   const std::optional<model::Shard>& shard = request.options.shard;
   if (request.is_launched) {
     for (std::string* path : {&paths.report, &paths.junit, &paths.trace})
       *path = path_of_shard(*path, *shard);
   }
-  // A shard always writes a report, because `shmcheck merge` needs it.
-  if (shard && paths.report.empty())
-    paths.report = default_path(job.commands.front().program, fmt::format(".report.{}.json", shard->index));
   return paths;
 }
 
@@ -115,11 +112,16 @@ model::Job prepare_job(const CheckRequest& request) {
 }  // namespace
 
 int execute(const CheckRequest& request) {
-  const model::Job job = prepare_job(request);
-  const ResultPaths paths = result_paths(request, job);
+  ResultPaths paths = result_paths(request);
   std::vector<std::string> inputs = request.suppression_paths;
   for (const Program& program : request.programs) inputs.push_back(program.command.program);
-  check_outputs(paths, inputs);
+  prepare_outputs(paths, inputs);
+  const model::Job job = prepare_job(request);
+  // A shard always writes a report, because `shmcheck merge` needs it.
+  if (const std::optional<model::Shard>& shard = request.options.shard; shard && paths.report.empty()) {
+    paths.report = default_path(job.commands.front().program, fmt::format(".report.{}.json", shard->index));
+    prepare_outputs(paths, inputs);
+  }
   // Read the build ids before the search, during which the program may be rebuilt.
   const auto settings =
       request.options.shard ? shard_settings(job, request.options) : decltype(model::Summary::settings)();

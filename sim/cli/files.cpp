@@ -50,6 +50,11 @@ void require_distinct(const std::string& output, const std::string& other) {
   }
 }
 
+void discard_content(const std::string& path) {
+  if (!fs::is_regular_file(path)) return;
+  if (fs::is_symlink(path) || unlink(path.c_str()) != 0) fs::resize_file(path, 0);
+}
+
 std::string default_path(const std::string& program, const std::string& ending) {
   return output_folder("") / fs::path(program).filename().concat(ending);
 }

@@ -18,6 +18,8 @@ void require_writable(const std::string& path);
 
 /// Throws if writing `output` would destroy `other`.
 void require_distinct(const std::string& output, const std::string& other);
+/// Removes a regular file, or empties it if it is behind a link or cannot be removed.
+void discard_content(const std::string& path);
 
 /// `shmcheck-out/NAME` and `ending`, for a program called NAME. Creates the folder.
 std::string default_path(const std::string& program, const std::string& ending);

@@ -30,7 +30,10 @@ int execute(const PrintRequest& request) {
 
 int execute_words(const std::vector<std::string>& words) {
   try {
-    return std::visit([](const auto& request) { return execute(request); }, parse_request(words));
+    const int exit_code =
+        std::visit([](const auto& request) { return execute(request); }, parse_request(words));
+    if (std::fflush(stdout) != 0) fail_on_file(errno, "cannot write the standard output");
+    return exit_code;
   } catch (const std::exception& error) {
     complain(error.what());
     return exit_usage;

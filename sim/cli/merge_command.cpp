@@ -11,7 +11,7 @@
 namespace shmcheck::cli {
 
 int execute(const MergeRequest& request) {
-  check_outputs(request.results, request.report_paths);
+  prepare_outputs(request.results, request.report_paths);
   std::vector<model::ShardReport> reports;
   for (const std::string& path : request.report_paths)
     reports.push_back({path, traces::parse_report(traces::read_file(path), path)});

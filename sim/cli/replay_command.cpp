@@ -58,7 +58,7 @@ int execute(const ReplayRequest& request) {
   const model::Trace trace = traces::read_trace(request.trace_path);
   std::vector<std::string> inputs = request.programs;
   inputs.push_back(request.trace_path);
-  check_outputs(request.results, inputs);
+  prepare_outputs(request.results, inputs);
   if (request.start_gdb) become_gdb(request, trace.job);
 
   traces::DwarfSymbols symbols;

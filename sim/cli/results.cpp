@@ -5,13 +5,14 @@
 
 namespace shmcheck::cli {
 
-void check_outputs(const ResultPaths& paths, std::vector<std::string> inputs) {
+void prepare_outputs(const ResultPaths& paths, std::vector<std::string> inputs) {
   for (const std::string& path : {paths.trace, paths.report, paths.junit}) {
     if (path.empty()) continue;
     require_writable(path);
     for (const std::string& input : inputs) require_distinct(path, input);
     inputs.push_back(path);
   }
+  for (const std::string& path : {paths.report, paths.junit}) discard_content(path);
 }
 
 int deliver(const model::Summary& summary, const std::string& name, const traces::Explanations& explanations,

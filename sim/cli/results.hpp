@@ -10,8 +10,9 @@
 
 namespace shmcheck::cli {
 
-/// Throws unless each result file is writable, and differs from the others and from `inputs`.
-void check_outputs(const ResultPaths& paths, std::vector<std::string> inputs);
+/// Throws unless each result file is writable, and differs from the others and from `inputs`. Then discards
+/// the earlier verdict in them, which must not pass for that of a command that ends without one.
+void prepare_outputs(const ResultPaths& paths, std::vector<std::string> inputs);
 
 /// Writes the files that were asked for, and returns the exit code. `name` is the test's, for JUnit.
 int deliver(const model::Summary& summary, const std::string& name, const traces::Explanations& explanations,

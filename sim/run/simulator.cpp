@@ -4,7 +4,6 @@
 #include "shmcheck/sim/run/core/host_signals.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
-#include "shmcheck/sim/run/scheduling/spawn.hpp"
 #include "shmcheck/sim/run/scripted.hpp"
 #include "shmcheck/sim/run/waiting/dry_run.hpp"
 

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <csignal>
+#include <filesystem>
 
 #include "shmcheck/tests/cli/expectations.hpp"
 #include "shmcheck/traces/trace_file.hpp"
@@ -125,6 +126,25 @@ TEST_F(Command, CheckReportsWhatItKnowsAfterCtrlC) {
       run({"sh", "-c", script, SHMCHECK_COMMAND, build_for_simulator(barrier, folder)}, {folder.path()});
   EXPECT_EQ(outcome.exit_code, 3) << outcome;
   EXPECT_TRUE(contains(read_file(folder / "report.json"), "\"no-bug-found\""));
+}
+
+TEST_F(Command, CheckWithoutAVerdictLeavesNoEarlierOne) {
+  folder.write("report.json", R"({"verdict": "verified"})");
+  std::filesystem::create_symlink(folder.write("linked.xml", "<testsuite/>"), folder / "junit.xml");
+  const Outcome outcome = run_shmcheck(
+      {"check", "--report", "report.json", "--junit", "junit.xml", folder.write("broken.c", "int main(")},
+      {folder.path()});
+  EXPECT_EQ(outcome.exit_code, 2) << outcome;
+  EXPECT_FALSE(file_exists(folder / "report.json"));
+  EXPECT_EQ(read_file(folder / "linked.xml"), "");
+}
+
+TEST_F(Command, CheckFailsIfItsVerdictCannotBePrinted) {
+  const Outcome outcome = run(
+      {"sh", "-c", R"("$0" check "$1" >/dev/full)", SHMCHECK_COMMAND, build_for_simulator(barrier, folder)},
+      {folder.path()});
+  EXPECT_EQ(outcome.exit_code, 2) << outcome;
+  EXPECT_TRUE(contains(outcome.err, "No space left on device")) << outcome;
 }
 
 TEST_F(Command, CheckRecordsItsOptionsInTheTrace) {

@@ -65,4 +65,9 @@ inline void count_plain_access(Thread& thread) {
 /// Called outside the fibers: runs the execution, beginning with thread `first`.
 void run_threads(Thread& first);
 
+/// Called outside the fibers, at the start of an execution.
+void create_rank(std::uint32_t rank);
+
+void thread_entry();
+
 }  // namespace shmcheck::sim

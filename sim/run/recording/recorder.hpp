@@ -7,10 +7,13 @@
 #include <unordered_map>
 #include <vector>
 
+#include "shmcheck/model/records/symbols.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
-#include "shmcheck/sim/run/recording/stopped_thread.hpp"
 
 namespace shmcheck::sim {
+
+/// The running thread as `model::Symbols` sees it.
+model::StoppedThread stopped_thread();
 
 /// Unless they name a thread, all functions are about the running one. Steps are known by their index.
 class Recorder {

@@ -1,8 +1,7 @@
-#include "shmcheck/sim/run/recording/stopped_thread.hpp"
-
+// The running thread as `model::Symbols` sees it, to find its line and the names of its variables.
 #include <algorithm>
 
-#include "shmcheck/sim/run/core/regions.hpp"
+#include "shmcheck/sim/run/recording/recorder.hpp"
 
 namespace shmcheck::sim {
 

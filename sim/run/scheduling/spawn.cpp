@@ -1,5 +1,4 @@
-#include "shmcheck/sim/run/scheduling/spawn.hpp"
-
+// Starts ranks, threads and forked children.
 #include <algorithm>
 #include <cstring>
 #include <numeric>
