@@ -1,5 +1,6 @@
 #include "shmcheck/sim/run/recording/findings.hpp"
 
+#include "shmcheck/sim/api/monitor.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/core/wake_conditions.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
@@ -66,7 +67,7 @@ void unsupported(std::string_view what) {
 }
 
 void end_with_race(const model::WordAccess& earlier, const model::WordAccess& later) {
-  if (later.atomic_size != 0 && recording()) engine().recorder->finish_atomic();
+  if (later.atomic_size != 0) record_atomic();
   cite(earlier.note);
   cite(later.note);
   if (earlier.atomic_size == 0 || later.atomic_size == 0) end_with(BugKind::DataRace, "data race", running());

@@ -10,19 +10,23 @@
 namespace shmcheck::sim::files {
 namespace {
 
+template <void (*Fill)(const iovec&)>
 Result read_device(Transfer& read) {
   for (const iovec& part : read.parts) {
     check_write(part.iov_base, part.iov_len, read.operation);
-    std::fill_n(static_cast<std::byte*>(part.iov_base), part.iov_len, std::byte{0});
-    if (read.file.inode.kind == FileKind::Random) fill_with_entropy(part.iov_base, part.iov_len, "getrandom");
+    Fill(part);
   }
   return static_cast<Result>(total_size(read.parts));
 }
 
+void fill_zeros(const iovec& part) { std::fill_n(static_cast<char*>(part.iov_base), part.iov_len, 0); }
+void fill_randomly(const iovec& part) { fill_with_entropy(part.iov_base, part.iov_len, "getrandom"); }
+
 constexpr FileOperations directory_operations{.type = S_IFDIR,
                                               .read = [](Transfer&) -> Result { return -EISDIR; }};
 constexpr FileOperations null_operations{.type = S_IFCHR, .read = [](Transfer&) -> Result { return 0; }};
-constexpr FileOperations device_operations{.type = S_IFCHR, .read = read_device};
+constexpr FileOperations zero_operations{.type = S_IFCHR, .read = read_device<fill_zeros>};
+constexpr FileOperations random_operations{.type = S_IFCHR, .read = read_device<fill_randomly>};
 constexpr FileOperations captured_operations{
     .type = S_IFIFO, .can_seek = false, .poll = [](OpenFile&, int wanted) {
       return wanted & (POLLOUT | POLLWRNORM);
@@ -35,8 +39,8 @@ const FileOperations& operations_of(const Inode& inode) {
     case FileKind::Directory:
     case FileKind::HostDirectory: return directory_operations;
     case FileKind::Null: return null_operations;
-    case FileKind::Zero:
-    case FileKind::Random: return device_operations;
+    case FileKind::Zero: return zero_operations;
+    case FileKind::Random: return random_operations;
     case FileKind::Captured: return captured_operations;
     case FileKind::Pipe: return pipe_operations;
     case FileKind::Process: return pidfd_operations;
