@@ -157,6 +157,8 @@ void Loops::wait_after(const Turn& turn, std::uint32_t origin, std::uint32_t kep
     history_.note_failed_turn(origin);
     mark_as_idle(events_since(running(), first));
   }
+  if (engine().is_search && slept_since(first) != 0)
+    assume("The sleeps in a failed turn of a waiting loop do not count as time that has passed.");
   Wait wait = turn.wakes_spuriously ? *sleep : Wait();
   wait.first_watched = first;
   wait.kept_from = std::min(kept_from, first);
