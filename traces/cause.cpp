@@ -74,6 +74,7 @@ class Explainer {
       case BugKind::Unsupported: return prefixed("unsupported");
       case BugKind::RmaRace: return "RMA race on " + with_variable_name(message);
       case BugKind::MpiUsage: return prefixed("wrong use of MPI");
+      case BugKind::BadUsage: return prefixed("bad usage");
     }
     return message;
   }
@@ -278,6 +279,7 @@ std::string offence_label(BugKind kind) {
   switch (kind) {
     case BugKind::DataRace: return "DATA RACE";
     case BugKind::RmaRace: return "RMA RACE";
+    case BugKind::BadUsage:
     case BugKind::MpiUsage: return "WRONG USE";
     case BugKind::Hang: return "WAITS FOR EVER";
     case BugKind::Leak: return "NEVER REMOVED";

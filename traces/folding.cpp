@@ -46,6 +46,7 @@ bool is_context(const History& history, const model::Step& step, bool communicat
     case BugKind::RmaRace:
     case BugKind::MpiUsage: return synchronises;
     case BugKind::Leak: return (is_object_call(step) && !contains(step.operation, "map")) || has_failed(step);
+    case BugKind::BadUsage:
     case BugKind::BadAccess: return synchronises || communicates_plainly || is_object_call(step);
     case BugKind::Assertion: return synchronises || communicates_plainly;
     case BugKind::ExitStatus: return synchronises || communicates_plainly || has_failed(step);

@@ -15,7 +15,7 @@ namespace shmcheck::model {
 
 constexpr auto names_of(BugKind) {
   return std::array{"data-race", "assertion",   "hang",     "bad-access", "exit-status",
-                    "leak",      "unsupported", "rma-race", "mpi-usage"};
+                    "leak",      "unsupported", "rma-race", "mpi-usage",  "bad-usage"};
 }
 constexpr auto names_of(Fault) {
   return std::array{"crash", "restart", "errors", "eintr", "space", "timeouts"};

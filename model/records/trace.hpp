@@ -135,6 +135,7 @@ enum class BugKind : std::uint8_t {
   Unsupported,  ///< No bug of the program: it did something that the simulator does not model.
   RmaRace,
   MpiUsage,
+  BadUsage,  ///< A call that POSIX or the language leaves undefined, or a descriptor closed while in use.
 };
 
 /// A sentence of an explanation that the steps alone would not give.

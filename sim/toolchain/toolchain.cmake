@@ -76,7 +76,10 @@ add_library(shmcheck_gcc MODULE ${plugin_sources})
 set_target_properties(shmcheck_gcc PROPERTIES PREFIX "" UNITY_BUILD ${SHMCHECK_UNITY})
 target_include_directories(shmcheck_gcc SYSTEM PRIVATE ${plugin_folder}/include)
 target_compile_options(shmcheck_gcc PRIVATE -fno-rtti)
-configure_file(${CMAKE_CURRENT_LIST_DIR}/library/shims/bits/atomic_wait.h ${toolchain}/shims/bits/atomic_wait.h COPYONLY)
+file(GLOB_RECURSE shims CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_LIST_DIR}/library ${CMAKE_CURRENT_LIST_DIR}/library/shims/*)
+foreach(shim IN LISTS shims)
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/library/${shim} ${toolchain}/${shim} COPYONLY)
+endforeach()
 
 file(GLOB support_library_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/library/*.cc)
 # Or the assembler describes it, and verdicts name it as code without hooks.

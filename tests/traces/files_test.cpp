@@ -201,7 +201,7 @@ void expect_all_spelt(Enum last) {
 }
 
 TEST(Spelling, ListsEveryValueInOrder) {
-  expect_all_spelt(model::BugKind::MpiUsage);
+  expect_all_spelt(model::BugKind::BadUsage);
   expect_all_spelt(model::Fault::Timeouts);
   expect_all_spelt(model::LeakPolicy::Never);
   expect_all_spelt(model::MemoryModel::Sc);
