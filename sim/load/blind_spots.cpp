@@ -14,12 +14,13 @@ using Names = std::set<std::string>;
 
 struct BlindSpots {
   Names foreign_code;
-  Names library_parts;
   Names assembly_places;
   Names units_without_plugin;
   Names units_with_x86_barriers;
   bool has_clang_unit = false;
   bool has_cxx_library = false;
+  bool has_cxx_library_without_hooks = false;
+  bool has_locales = false;
 };
 
 bool has_part(std::string_view text, std::string_view part) {
@@ -64,9 +65,6 @@ void inspect_function_without_unit(std::string_view name, BlindSpots& spots) {
   if (!is_reserved_name(name)) spots.foreign_code.emplace(name);
   if (name.starts_with("_Z") || name.starts_with("__cxa_") || name.starts_with("__dynamic_cast"))
     spots.has_cxx_library = true;
-  if (has_part(name, "_Rb_tree_")) spots.library_parts.emplace("the links of maps and sets");
-  if (has_part(name, "_List_node_base")) spots.library_parts.emplace("the links of lists");
-  if (has_part(name, "basic_streambuf")) spots.library_parts.emplace("streams");
 }
 
 template <class Entry>
@@ -110,10 +108,15 @@ void inspect_plugin_notes(Elf_Scn* section, BlindSpots& spots) {
 }
 
 void inspect_program(const Program& program, BlindSpots& spots) {
+  const CxxLibrary& library = program.cxx_library();
+  for (const ElfFile::Symbol& function : program.functions) {
+    spots.has_locales |= function.name.starts_with("_ZNSt6locale");
+  }
   const std::vector<Dwarf_Die> units = program.file.compile_units();
   std::vector<AddressRange> described;
   for (const Dwarf_Die& unit : units) {
-    const std::vector<AddressRange> ranges = code_ranges(unit);
+    std::vector<AddressRange> ranges = code_ranges(unit);
+    std::erase_if(ranges, [&](AddressRange range) { return library.code().contains(range.begin); });
     if (!ranges.empty()) inspect_unit(unit, spots);
     described.insert(described.end(), ranges.begin(), ranges.end());
   }
@@ -129,6 +132,7 @@ void inspect_program(const Program& program, BlindSpots& spots) {
     if (or_empty(elf_strptr(elf, section_names, header->sh_name)) == ".shmcheck.unseen")
       inspect_plugin_notes(section, spots);
   }
+  spots.has_cxx_library_without_hooks |= spots.has_cxx_library && !library.has_hooks();
 }
 
 std::string short_list(const Names& names) {
@@ -156,7 +160,14 @@ void add_blind_spots(const Programs& programs, std::vector<std::string>& assumpt
       assumptions.push_back(fmt::format("Accesses {} are not seen: {}.", what, short_list(names)));
   };
   add("by code that `shmcheck cc` did not compile from C or C++", spots.foreign_code);
-  add("by the compiled C++ library", spots.library_parts);
+  if (spots.has_cxx_library_without_hooks) {
+    assumptions.emplace_back("Accesses by the compiled C++ library are not seen.");
+  } else if (spots.has_locales) {
+    assumptions.emplace_back(
+        "Accesses by the C++ library to its own variables, such as `std::cout` and the classic locale, are "
+        "not "
+        "seen.");
+  }
   add("by inline assembly or processor intrinsics", spots.assembly_places);
   add("by inline assembly, `f(*p)` or `*p = f()` with structs, where GCC ran without shmcheck's plugin,",
       spots.units_without_plugin);

@@ -13,10 +13,7 @@ namespace {
 
 using layout::pointer;
 
-/// Veneers are far jumps to models. They fill a page after the last segment, in reach of a near jump.
-std::uint64_t veneers_of(const Program& program) { return layout::round_up(program.end, page_bytes); }
-
-/// Whether a model may replace this function of the statically linked, uninstrumented C++ library.
+/// Whether a model may replace this function of the statically linked C++ library.
 bool may_be_redirected(std::string_view name) { return name.starts_with("_Z") || name.starts_with("__cxa_"); }
 
 }  // namespace
@@ -25,18 +22,19 @@ Image::Image(const Program& program, ThreadId slot, GateTable& gates)
     : program_(program),
       slot_(slot),
       bias_(layout::address_of(slot, layout::image)),
-      pages_(bias_, veneers_of(program) + page_bytes, PROT_READ | PROT_WRITE) {
+      pages_(bias_, program.cxx_library().end(), PROT_READ | PROT_WRITE) {
   for (const Elf64_Phdr& segment : program.file.segments()) {
     if (segment.p_type != PT_LOAD || segment.p_filesz == 0) continue;
     std::memcpy(pointer(bias_ + segment.p_vaddr), program.file.bytes_at(segment.p_vaddr).data(),
                 segment.p_filesz);
   }
   for (const Elf64_Rela& relocation : program.relocations) relocate(relocation, gates);
+  program.cxx_library().add_hooks(bias_, gates);
   redirect_functions(gates);
   trap_hidden_instructions();
   initial_data_.assign(pointer(bias_ + program.initialised.begin), pointer(bias_ + program.initialised.end));
   mprotect(pointer(bias_), program.writable.begin / page_bytes * page_bytes, PROT_READ | PROT_EXEC);
-  mprotect(pointer(bias_ + veneers_of(program)), page_bytes, PROT_READ | PROT_EXEC);
+  mprotect(pointer(bias_ + program.veneers()), page_bytes, PROT_READ | PROT_EXEC);
 }
 
 void Image::reset() const {
@@ -102,7 +100,7 @@ void Image::relocate(const Elf64_Rela& relocation, GateTable& gates) {
 void Image::redirect_functions(GateTable& gates) const {
   constexpr std::byte near_jump{0xe9};
   constexpr std::uint64_t near_jump_bytes = 5;
-  std::uint64_t veneer = bias_ + veneers_of(program_);
+  std::uint64_t veneer = bias_ + program_.veneers();
   for (const ElfFile::Symbol& function : program_.functions) {
     const Import* model = may_be_redirected(function.name) ? gates.imports().find(function.name) : nullptr;
     if (model == nullptr) continue;

@@ -22,7 +22,12 @@ Program::Program(const std::string& file_path) : path(file_path), file(file_path
     refuse("it has been stripped of its debug information");
   const auto pool_maker = std::ranges::find(functions, "_GLOBAL__sub_I_eh_alloc.cc", &ElfFile::Symbol::name);
   if (pool_maker != functions.end()) exception_pool_maker = pool_maker->range.begin;
+  cxx_library_ = std::make_unique<CxxLibrary>(file, functions, variables, veneers() + page_bytes);
+  if (cxx_library_->end() > layout::image.bytes) refuse("its code and static data pass the limit of 2 GiB");
   hidden = find_hidden_instructions(path);
+  // Some systems' libstdc++.a has debug information, which makes it look like the user's code.
+  std::erase_if(
+      hidden, [this](const HiddenInstruction& each) { return cxx_library_->code().contains(each.address); });
   can_kill = imports("kill");
   can_observe_reaping =
       can_kill || imports("pidfd_open") || imports("syscall") || !texts_after("/proc/").empty();
@@ -75,6 +80,8 @@ const Liveness& Program::liveness() const {
   };
   return liveness_.emplace(code, std::move(ranges), import_at, path);
 }
+
+std::uint64_t Program::veneers() const { return layout::round_up(end, page_bytes); }
 
 const HiddenInstruction* Program::hidden_at(std::uint64_t address) const {
   const auto found = std::ranges::find(hidden, address, &HiddenInstruction::address);

@@ -12,6 +12,7 @@
 #include "shmcheck/model/records/job.hpp"
 #include "shmcheck/sim/arch/hidden_instructions.hpp"
 #include "shmcheck/sim/arch/liveness.hpp"
+#include "shmcheck/sim/load/cxx_library.hpp"
 #include "shmcheck/traces/host/elf_file.hpp"
 
 namespace shmcheck::sim {
@@ -31,6 +32,11 @@ class Program {
   const HiddenInstruction* hidden_at(std::uint64_t address) const;
 
   const Liveness& liveness() const;
+
+  /// Veneers are far jumps to models. They fill a page after the last segment, in reach of a near jump.
+  std::uint64_t veneers() const;
+  /// Its hooked copy follows the veneers.
+  const CxxLibrary& cxx_library() const { return *cxx_library_; }
 
   std::string path;
   ElfFile file;
@@ -68,6 +74,7 @@ class Program {
 
   std::uint64_t symbols_ = 0;
   std::string_view names_;
+  std::unique_ptr<const CxxLibrary> cxx_library_;
   mutable std::optional<Liveness> liveness_;
 };
 

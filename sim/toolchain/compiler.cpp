@@ -72,7 +72,8 @@ Words simulated_link_flags(const std::string& home) {
           // Normally from the start files. Only its address is used, as a tag for `__cxa_atexit`.
           "-Wl,--defsym=__dso_handle=main",
           "-Wl,-Bsymbolic,-z,now,-z,defs,--eh-frame-hdr,--build-id,--gc-sections", "-Xlinker",
-          "--version-script=" + home + "/lib/shmcheck/all-local.map",
+          "--version-script=" + home + "/lib/shmcheck/all-local.map", "-Xlinker",
+          "--script=" + home + "/lib/shmcheck/shims/cxx_library.ld",
           // MPI calls pass through library/mpi_layer.cc.
           "-Wl,@" + home + "/lib/shmcheck/mpi_layer.flags",
           // The C++ library and the unwinder are linked in, so that each rank has their state to itself.

@@ -112,10 +112,7 @@ TEST_P(Wrapper, HandsOverTheAccessesOfTheCxxLibrary) {
       << calls["fill_range"];
   EXPECT_EQ(calls["sync_add"], fenced_add);
 
-  // Before C++20 this member is not compiled from the header.
   build({"c++", "-std=c++17", program_source("compiler/library_accesses.cpp"), "-lstdc++", "-o", "program"});
-  const std::string append = "_ZNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE6appendEPKc";
-  EXPECT_TRUE(contains(output_of({"objdump", "--disassemble=" + append, "program"}), "__tsan_write8"));
   EXPECT_FALSE(contains(output_of({"readelf", "--dynamic", "program"}), "libstdc++"));
 }
 
@@ -185,7 +182,9 @@ TEST_P(Wrapper, HasTheVerdictNameWhatStaysUnseen) {
          "program"});
   const std::string verdict = shmcheck({"check", "./program"}).out;
   EXPECT_TRUE(contains(verdict, "from C or C++ are not seen: bare, described.c, libloaded.so.\n"));
-  EXPECT_TRUE(contains(verdict, "library are not seen: the links of lists.\n"));
+  EXPECT_TRUE(
+      contains(verdict, "library to its own variables, such as `std::cout` and the classic locale, are"));
+  EXPECT_FALSE(contains(verdict, "compiled C++ library"));
   EXPECT_TRUE(
       contains(verdict, is_gcc() ? "intrinsics are not seen: unseen.cpp:14, unseen.cpp:15, unseen.cpp:16.\n"
                                  : "intrinsics, if any, are not seen with Clang."));

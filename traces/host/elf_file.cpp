@@ -79,6 +79,17 @@ std::vector<ElfFile::Symbol> ElfFile::symbols(int type) const {
   return found;
 }
 
+AddressRange ElfFile::section(std::string_view name) const {
+  std::size_t names = 0;
+  elf_getshdrstrndx(elf(), &names);
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf(), section)) != nullptr;) {
+    const Elf64_Shdr* header = elf64_getshdr(section);
+    const char* found = header == nullptr ? nullptr : elf_strptr(elf(), names, header->sh_name);
+    if (found != nullptr && found == name) return {header->sh_addr, header->sh_addr + header->sh_size};
+  }
+  return {};
+}
+
 std::optional<std::uint64_t> ElfFile::unwind_index() const {
   for (const Elf64_Phdr& segment : segments_) {
     if (segment.p_type == PT_GNU_EH_FRAME) return segment.p_vaddr;

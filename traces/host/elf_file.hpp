@@ -42,6 +42,9 @@ class ElfFile {
   [[nodiscard]] std::vector<Symbol> functions() const { return symbols(STT_FUNC); }
   [[nodiscard]] std::vector<Symbol> variables() const { return symbols(STT_OBJECT); }
 
+  /// Empty if there is no such section.
+  [[nodiscard]] AddressRange section(std::string_view name) const;
+
   /// The address of .eh_frame_hdr.
   [[nodiscard]] std::optional<std::uint64_t> unwind_index() const;
 

@@ -1,7 +1,7 @@
 // Has one of each kind of code whose accesses reach no hook. The test knows the line numbers.
 #include <xmmintrin.h>
 
-#include <list>
+#include <iostream>
 
 extern "C" int described();
 extern "C" int bare();
@@ -19,6 +19,6 @@ int main(int count, char** /*arguments*/) {
   asm volatile("" : "+m"(word));
   asm volatile("pause" : : : "memory");
 
-  const std::list<int> numbers{described(), bare()};
-  return count > 1 ? loaded() : numbers.front();
+  std::cout << described() << bare();
+  return count > 1 ? loaded() : 0;
 }

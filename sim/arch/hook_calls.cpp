@@ -1,0 +1,137 @@
+// toolchain/library/library_hook.cc describes the stack that these calls build.
+#include "shmcheck/sim/arch/hook_calls.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+namespace shmcheck::sim::arch {
+namespace {
+
+/// From the lowest: the address to work on and the hook's result, the x87 state, and the red zone.
+constexpr int x87_state_offset = 16;
+constexpr int reserved_stack_bytes = x87_state_offset + 112 + 128;
+/// More than there are: 12 for plain accesses, and 8 for each size of atomic one.
+constexpr std::size_t most_hooks = 64;
+constexpr std::array hook_arguments{ZYDIS_REGISTER_RDI, ZYDIS_REGISTER_RSI, ZYDIS_REGISTER_RDX};
+
+bool has_operand_in(const Instruction& instruction, ZydisRegister reg) {
+  return std::any_of(
+      instruction.operands.begin(), instruction.operands.begin() + instruction.info.operand_count,
+      [&](const ZydisDecodedOperand& operand) {
+        return operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
+               ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand.reg.value) == reg;
+      });
+}
+
+}  // namespace
+
+HookCalls::HookCalls(CodeWriter& code, std::uint64_t stub, std::vector<std::string>& hooks)
+    : code_(code), table_(code.here()), stub_(stub), hooks_(hooks) {
+  code_.bytes(std::array<std::uint8_t, most_hooks * sizeof(std::uint64_t)>{});
+}
+
+void HookCalls::begin_function(std::span<const Instruction> function) {
+  saves_x87_ = std::ranges::any_of(
+      function, [](const Instruction& each) { return each.info.meta.isa_ext == ZYDIS_ISA_EXT_X87; });
+}
+
+void HookCalls::announce(const Instruction& instruction, const LibraryAccess& access) {
+  using enum LibraryAccess::Kind;
+  if (access.kind == Fill || access.kind == Copy) {
+    announce_string(instruction, ZYDIS_REGISTER_RDI, "__tsan_write_range");
+    if (access.kind == Copy) announce_string(instruction, ZYDIS_REGISTER_RSI, "__tsan_read_range");
+    return;
+  }
+  const ZydisDecodedOperand& operand = instruction.operands[access.operand];
+  const std::uint32_t bytes = operand.size / 8U;
+  const bool is_range = !std::has_single_bit(bytes) || bytes > 16;
+  begin();
+  code_.load_address(ZYDIS_REGISTER_RDI, operand.mem);
+  if (is_range) code_.set(ZYDIS_REGISTER_RSI, bytes);
+  call(instruction, (access.kind == Write ? "__tsan_write" : "__tsan_read") +
+                        (is_range ? "_range" : std::to_string(bytes)));
+  end();
+}
+
+void HookCalls::announce_string(const Instruction& instruction, ZydisRegister start,
+                                const std::string& hook) {
+  const auto element_bytes = static_cast<std::uint8_t>(instruction.operands[0].size / 8);
+  begin();
+  code_.load_address(ZYDIS_REGISTER_RDI, CodeWriter::at(start));
+  if ((instruction.info.attributes & ZYDIS_ATTRIB_HAS_REP) != 0) {
+    code_.load_address(ZYDIS_REGISTER_RSI, {.index = ZYDIS_REGISTER_RCX, .scale = element_bytes});
+  } else {
+    code_.set(ZYDIS_REGISTER_RSI, element_bytes);
+  }
+  call(instruction, hook);
+  end();
+}
+
+// The hook makes the access. The instruction then runs on the value that the hook found, for the sake of its
+// registers and flags; or on the word itself, if the stub called no hook.
+bool HookCalls::replace_atomic(const Instruction& instruction, const LibraryAccess& access) {
+  const ZydisDecodedOperand& word = instruction.operands[access.operand];
+  const ZydisDecodedOperand& value = instruction.operands[1 - access.operand];
+  begin();
+  if (access.operation == "load") {
+    code_.push(__ATOMIC_ACQUIRE);
+  } else if (instruction.info.operand_count_visible == 1) {
+    code_.push(1);
+  } else if (value.type == ZYDIS_OPERAND_TYPE_REGISTER) {
+    code_.push(value.reg.value);
+  } else {
+    code_.push(value.imm.value.u);
+  }
+  if (const auto variable = instruction.static_address(access.operand)) {
+    code_.relative({0x48, 0x8d, 0x3d}, *variable);  // lea to rdi
+  } else {
+    code_.load_address(ZYDIS_REGISTER_RDI, word.mem);
+  }
+  if (instruction.info.mnemonic == ZYDIS_MNEMONIC_CMPXCHG) {
+    code_.load_address(ZYDIS_REGISTER_RSI, CodeWriter::at(ZYDIS_REGISTER_RAX));
+    code_.pop(ZYDIS_REGISTER_RDX);
+  } else {
+    code_.pop(ZYDIS_REGISTER_RSI);
+    code_.set(ZYDIS_REGISTER_RDX, __ATOMIC_ACQ_REL);
+  }
+  call(instruction, "__tsan_atomic" + std::to_string(word.size) + "_" + std::string(access.operation));
+
+  const ZydisRegister spare = *std::ranges::find_if(
+      hook_arguments, [&](ZydisRegister reg) { return !has_operand_in(instruction, reg); });
+  ZydisEncoderRequest request{};
+  ZydisEncoderDecodedInstructionToEncoderRequest(&instruction.info, instruction.operands.data(),
+                                                 instruction.info.operand_count_visible, &request);
+  request.operands[access.operand].mem = {.base = spare, .size = request.operands[access.operand].mem.size};
+  std::array<std::uint8_t, ZYDIS_MAX_INSTRUCTION_LENGTH> encoded{};
+  ZyanUSize length = encoded.size();
+  if (!ZYAN_SUCCESS(ZydisEncoderEncodeInstruction(&request, encoded.data(), &length))) return false;
+  code_.push(spare);
+  code_.load(spare, CodeWriter::at(ZYDIS_REGISTER_RSP, sizeof(std::uint64_t)));
+  code_.bytes(std::span(encoded).first(length));
+  code_.pop(spare);
+  end();
+  return true;
+}
+
+void HookCalls::begin() {
+  code_.move_stack(-reserved_stack_bytes);
+  // Other threads may run during the hook, and expect the x87 stack to be empty.
+  if (saves_x87_) code_.bytes({0xdd, 0x74, 0x24, x87_state_offset});  // fnsave
+  for (const ZydisRegister reg : hook_arguments) code_.push(reg);
+}
+
+void HookCalls::call(const Instruction& instruction, const std::string& hook) {
+  const std::size_t slot = std::ranges::find(hooks_, hook) - hooks_.begin();
+  if (slot == hooks_.size()) hooks_.push_back(hook);
+  code_.relative({0xff, 0x35}, table_ + slot * sizeof(std::uint64_t));  // push
+  code_.push(instruction.address + 1);
+  code_.relative({0xe8}, stub_);  // call
+}
+
+void HookCalls::end() {
+  if (saves_x87_) code_.bytes({0xdd, 0x64, 0x24, x87_state_offset});  // frstor
+  code_.move_stack(reserved_stack_bytes);
+}
+
+}  // namespace shmcheck::sim::arch

@@ -1,0 +1,47 @@
+// toolchain/library/shims/cxx_library.ld makes the sections that are named here.
+#include "shmcheck/sim/load/cxx_library.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <system_error>
+
+#include "shmcheck/sim/arch/hooked_copy.hpp"
+#include "shmcheck/sim/space/layout.hpp"
+
+namespace shmcheck::sim {
+
+CxxLibrary::CxxLibrary(const ElfFile& file, std::span<const ElfFile::Symbol> functions,
+                       std::span<const ElfFile::Symbol> variables, std::uint64_t address)
+    : code_(file.section(".shmcheck.library.text")), copy_{address, address} {
+  const AddressRange stub = file.section(".shmcheck.library.hook");
+  if (code_.begin == code_.end || stub.begin == stub.end) return;
+  std::vector<ElfFile::Symbol> symbols;
+  const auto start = [](const ElfFile::Symbol& symbol) { return symbol.range.begin; };
+  std::ranges::merge(functions, variables, std::back_inserter(symbols), {}, start, start);
+  std::optional<HookedCopy> made = make_hooked_copy(file, code_, symbols, address, stub.begin);
+  if (!made) return;
+  if (write(pages_.descriptor(), made->copy.data(), made->copy.size()) != std::ssize(made->copy))
+    throw std::system_error(errno, std::generic_category(), "cannot keep a copy of the C++ library");
+  copy_.end += layout::round_up(made->copy.size(), page_bytes);
+  redirected_code_ = std::move(made->original);
+  hooks_ = std::move(made->hooks);
+}
+
+void CxxLibrary::add_hooks(std::uint64_t bias, GateTable& gates) const {
+  if (!has_hooks()) return;
+  auto* table = layout::pointer<std::uint64_t>(bias + copy_.begin);
+  const std::uint64_t bytes = copy_.end - copy_.begin;
+  if (mmap(table, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, pages_.descriptor(), 0) ==
+      MAP_FAILED)
+    throw std::system_error(errno, std::generic_category(), "cannot map the copy of the C++ library");
+  for (std::size_t slot = 0; slot < hooks_.size(); ++slot)
+    table[slot] = gates.entry_for(*gates.imports().find(hooks_[slot]));
+  mprotect(table, bytes, PROT_READ | PROT_EXEC);
+  std::memcpy(layout::pointer(bias + code_.begin), redirected_code_.data(), redirected_code_.size());
+}
+
+}  // namespace shmcheck::sim

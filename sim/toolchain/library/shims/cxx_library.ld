@@ -1,0 +1,26 @@
+/* Gathers the compiled C++ library's code and its own variables, so that the loader can give that code hooks
+ * (sim/load/cxx_library.hpp). It adds to the linker's default script. The first pattern that matches wins. */
+EXTERN(__shmcheck_library_hook)
+
+SECTIONS {
+  .shmcheck.library.hook : { KEEP(*(.shmcheck.library.hook)) }
+  /* The two left out are large, and work only on their caller's stack and on the exception in flight. */
+  .shmcheck.library.text : { EXCLUDE_FILE(*:cp-demangle.o *:eh_personality.o) *libstdc++.a:*(.text .text.*) }
+} INSERT AFTER .text;
+
+/* These are checked like the user's variables: the guards of local statics, and the buffers that the standard
+ * streams use after sync_with_stdio(false), when they are no longer safe to share. */
+SECTIONS {
+  .shmcheck.library.checked : {
+    *libstdc++.a:*(.bss._ZGVZ* .bss.*__gnu_internal*buf_*c???E .bss.*__gnu_internal*buf_*cinE)
+  }
+} INSERT AFTER .data;
+
+/* Only code and constants lie below, so one comparison tells the hook which addresses to pass over. */
+SECTIONS {
+  .shmcheck.library.data : {
+    KEEP(*(.shmcheck.library.data))
+    *libstdc++.a:*(.data .data.[!r]* .data.rel .data.rel.[!r]* .bss .bss.*)
+    HIDDEN(__shmcheck_library_data_end = .);
+  }
+} INSERT BEFORE .data;
