@@ -1,75 +1,11 @@
 #include "atomic_assembly.hpp"
 
-#include "atomic_instruction.hpp"
-#include "unseen.hpp"
+#include "asm_statement.hpp"
+#include "wide_exchange.hpp"
 
 namespace {
 
 using Form = AsmOperand::Form;
-
-/// The operands of a statement, numbered as its template does: outputs first.
-class Operands {
- public:
-  explicit Operands(const gasm* assembly) : outputs_(gimple_asm_noutputs(assembly)) {
-    for (unsigned index = 0; index < outputs_; ++index) all_.push_back(gimple_asm_output_op(assembly, index));
-    for (unsigned index = 0; index < gimple_asm_ninputs(assembly); ++index)
-      all_.push_back(gimple_asm_input_op(assembly, index));
-  }
-
-  [[nodiscard]] std::size_t size() const { return all_.size(); }
-
-  [[nodiscard]] bool has(const AsmOperand& operand) const {
-    return operand.form == Form::Constant || static_cast<std::size_t>(operand.number) < size();
-  }
-
-  [[nodiscard]] bool is_memory(const AsmOperand& operand) const {
-    return operand.form == Form::PointedTo ||
-           (operand.form == Form::Numbered &&
-            constraint(operand.number).find_first_not_of("moV") == std::string::npos);
-  }
-
-  /// Null unless it is an integer or a pointer that the statement is given in a register, or a constant.
-  [[nodiscard]] tree value_on_entry(std::size_t number) const {
-    for (std::size_t index = outputs_; index < size(); ++index) {
-      if (index != number && constraint(index) != std::to_string(number)) continue;
-      tree value = expression(index);
-      const bool is_word = INTEGRAL_TYPE_P(TREE_TYPE(value)) || POINTER_TYPE_P(TREE_TYPE(value));
-      return is_word && is_gimple_val(value) ? value : NULL_TREE;
-    }
-    return NULL_TREE;
-  }
-
-  [[nodiscard]] tree accumulator_on_entry() const {
-    for (std::size_t index = 0; index < size(); ++index) {
-      if (tree value = constraint(index) == "a" ? value_on_entry(index) : NULL_TREE) return value;
-    }
-    return NULL_TREE;
-  }
-
-  /// Whether a result goes straight to shared memory, other than to `target`.
-  [[nodiscard]] bool writes_besides(tree target) const {
-    for (std::size_t index = 0; index < outputs_; ++index) {
-      tree output = expression(index);
-      if (TREE_CODE(output) == SSA_NAME || !leads_to_memory(output)) continue;
-      if (constraint(index) != "m" ||
-          (target != NULL_TREE && !operand_equal_p(output, target, OEP_MATCH_SIDE_EFFECTS)))
-        return true;
-    }
-    return false;
-  }
-
-  [[nodiscard]] tree expression(std::size_t number) const { return TREE_VALUE(all_[number]); }
-
- private:
-  /// Without its modifiers.
-  [[nodiscard]] std::string constraint(std::size_t number) const {
-    std::string letters = TREE_STRING_POINTER(TREE_VALUE(TREE_PURPOSE(all_[number])));
-    return letters.erase(0, letters.find_first_not_of("=+&%"));
-  }
-
-  std::size_t outputs_;
-  std::vector<tree> all_;
-};
 
 /// The one for a byte; those for 2, 4 and 8 bytes follow it.
 built_in_function built_in_for(const std::string& mnemonic) {
@@ -79,12 +15,6 @@ built_in_function built_in_for(const std::string& mnemonic) {
   if (mnemonic == "and") return BUILT_IN_ATOMIC_FETCH_AND_1;
   if (mnemonic == "or") return BUILT_IN_ATOMIC_FETCH_OR_1;
   return mnemonic == "xor" ? BUILT_IN_ATOMIC_FETCH_XOR_1 : BUILT_IN_ATOMIC_FETCH_ADD_1;
-}
-
-tree order_constant(int order) { return build_int_cst(integer_type_node, order); }
-
-gcall* fence_call(int order) {
-  return gimple_build_call(builtin_decl_explicit(BUILT_IN_ATOMIC_THREAD_FENCE), 1, order_constant(order));
 }
 
 struct Access {
@@ -119,7 +49,7 @@ std::optional<Access> access_of(const AtomicInstruction& instruction, const Oper
         other->bytes != 0 ? other->bytes : int_size_in_bytes(TREE_TYPE(operands.expression(other->number)));
   access.logarithm = exact_log2(bytes);
   if (instruction.mnemonic == "cmpxchg") {
-    access.expected = operands.accumulator_on_entry();
+    access.expected = operands.register_on_entry("a");
     if (access.expected == NULL_TREE) return std::nullopt;
   }
   const bool is_known = access.address != NULL_TREE && (loads || access.value != NULL_TREE);
@@ -161,38 +91,15 @@ tree insert_access(gimple_stmt_iterator& at, const std::string& mnemonic, const 
   return old;
 }
 
-tree string_of(const char* text) { return build_string(static_cast<unsigned>(strlen(text)) + 1, text); }
-
-/// `assembly` with r11 in place of its memory. The old value is one more input, so no number changes.
-gasm* on_register(const gasm* assembly, const AtomicInstruction& instruction, const Access& access,
-                  tree old) {
-  vec<tree, va_gc>* inputs = nullptr;
-  vec<tree, va_gc>* outputs = nullptr;
-  vec<tree, va_gc>* clobbers = nullptr;
-  for (unsigned index = 0; index < gimple_asm_ninputs(assembly); ++index)
-    vec_safe_push(inputs, gimple_asm_input_op(assembly, index));
-  for (unsigned index = 0; index < gimple_asm_noutputs(assembly); ++index)
-    vec_safe_push(outputs, gimple_asm_output_op(assembly, index));
-  for (unsigned index = 0; index < gimple_asm_nclobbers(assembly); ++index)
-    vec_safe_push(clobbers, gimple_asm_clobber_op(assembly, index));
-  const std::string number = std::to_string(vec_safe_length(inputs) + vec_safe_length(outputs));
-  vec_safe_push(inputs, build_tree_list(build_tree_list(NULL_TREE, string_of("r")), old));
-  vec_safe_push(clobbers, build_tree_list(NULL_TREE, string_of("r11")));
-
+/// The template with r11 in place of its memory. The old value is operand `number`.
+std::string on_register(const AtomicInstruction& instruction, const Access& access,
+                        const std::string& number) {
   constexpr const char* registers[] = {"%%r11b", "%%r11w", "%%r11d", "%%r11"};
   const std::string scratch = registers[access.logarithm];
   const std::string operands = access.value == NULL_TREE
                                    ? scratch + ", " + instruction.target.text
                                    : (instruction.source ? instruction.source->text + ", " : "") + scratch;
-  const std::string text =
-      "mov %" + number + ", " + scratch + "; " + instruction.mnemonic + " " + operands + instruction.rest;
-  gasm* made = gimple_build_asm_vec(text.c_str(), inputs, outputs, clobbers, nullptr);
-  gimple_asm_set_volatile(made, true);
-  for (unsigned index = 0; index < gimple_asm_noutputs(made); ++index) {
-    tree output = TREE_VALUE(gimple_asm_output_op(made, index));
-    if (TREE_CODE(output) == SSA_NAME) SSA_NAME_DEF_STMT(output) = made;
-  }
-  return made;
+  return "mov %" + number + ", " + scratch + "; " + instruction.mnemonic + " " + operands + instruction.rest;
 }
 
 }  // namespace
@@ -202,6 +109,7 @@ bool make_atomic(gimple_stmt_iterator& at, gasm* assembly, bool has_x86_barriers
   if (is_barrier && is_blank(assembly)) insert_before(at, fence_call(__ATOMIC_ACQ_REL));
   if (gimple_asm_input_p(assembly) || gimple_asm_nlabels(assembly) != 0 || ASSEMBLER_DIALECT != ASM_ATT)
     return false;
+  if (make_wide_exchange(at, assembly)) return true;
   std::optional<AtomicInstruction> instruction = read_atomic_instruction(gimple_asm_string(assembly));
   const Operands operands(assembly);
   if (!instruction || !operands.has(instruction->target)) return false;
@@ -214,8 +122,6 @@ bool make_atomic(gimple_stmt_iterator& at, gasm* assembly, bool has_x86_barriers
   const std::optional<Access> access = access_of(*instruction, operands);
   if (!access) return false;
   tree old = insert_access(at, instruction->mnemonic, *access, is_barrier);
-  gasm* made = on_register(assembly, *instruction, *access, old);
-  gimple_move_vops(made, assembly);
-  gsi_replace(&at, made, false);
+  replace_assembly(at, on_register(*instruction, *access, std::to_string(operands.size())), {old});
   return true;
 }

@@ -34,6 +34,14 @@ int take_size(std::string_view& text, std::string_view letters) {
   return 1 << index;
 }
 
+std::vector<std::string_view> statements_of(std::string_view text) {
+  std::vector<std::string_view> statements = parts_of(text, ";\n");
+  std::erase_if(statements, [](std::string_view statement) { return statement.starts_with('#'); });
+  return statements;
+}
+
+}  // namespace
+
 std::optional<AsmOperand> read_operand(std::string_view text) {
   AsmOperand operand{.text = std::string(text)};
   if (text.ends_with(')') && (take_prefix(text, "(%") || take_prefix(text, "0(%"))) {
@@ -52,11 +60,8 @@ std::optional<AsmOperand> read_operand(std::string_view text) {
   return !digits.empty() && *end == '\0' ? std::optional(operand) : std::nullopt;
 }
 
-}  // namespace
-
 std::optional<AtomicInstruction> read_atomic_instruction(std::string_view text) {
-  std::vector<std::string_view> statements = parts_of(text, ";\n");
-  std::erase_if(statements, [](std::string_view statement) { return statement.starts_with('#'); });
+  std::vector<std::string_view> statements = statements_of(text);
   const bool has_prefix = !statements.empty() && take_prefix(statements.front(), "lock");
   if (has_prefix && statements.front().empty()) statements.erase(statements.begin());
   if (statements.empty()) return std::nullopt;
@@ -85,4 +90,29 @@ std::optional<AtomicInstruction> read_atomic_instruction(std::string_view text) 
     instruction.rest.append("; ").append(statements[index]);
   }
   return instruction;
+}
+
+std::optional<WideInstruction> read_wide_instruction(std::string_view text) {
+  WideInstruction instruction;
+  bool is_locked = false;
+  for (std::string_view statement : statements_of(text)) {
+    if (!instruction.target.empty()) {
+      const bool is_known =
+          statement.starts_with("set") || statement.starts_with("movz") || statement.starts_with("and");
+      if (!is_known || statement.find('(') != std::string_view::npos) return std::nullopt;
+      instruction.rest.append("; ").append(statement);
+      continue;
+    }
+    is_locked |= take_prefix(statement, "lock");
+    const std::vector<std::string_view> words = parts_of(statement, " \t,");
+    if (words.empty()) continue;
+    if (!is_locked) {
+      instruction.before.push_back(words);
+    } else if (words.size() == 2 && words.front() == "cmpxchg16b") {
+      instruction.target = words.back();
+    } else {
+      return std::nullopt;
+    }
+  }
+  return instruction.target.empty() ? std::nullopt : std::optional(instruction);
 }

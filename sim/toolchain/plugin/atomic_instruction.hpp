@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 /// Such as `%k1`, `(%2)` or `$1`.
 struct AsmOperand {
@@ -30,5 +31,17 @@ struct AtomicInstruction {
   std::string rest;
 };
 
+/// `lock cmpxchg16b`, with the statements around it.
+struct WideInstruction {
+  /// Each as its words, such as `movq`, `8(%4)` and `%%rdx`.
+  std::vector<std::vector<std::string_view>> before;
+  std::string_view target;
+  /// Instructions that turn the flag into a value.
+  std::string rest;
+};
+
+std::optional<AsmOperand> read_operand(std::string_view text);
+
 /// None for every other template, such as one with a loop.
 std::optional<AtomicInstruction> read_atomic_instruction(std::string_view text);
+std::optional<WideInstruction> read_wide_instruction(std::string_view text);
