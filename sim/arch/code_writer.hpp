@@ -55,6 +55,10 @@ class CodeWriter {
   }
   void load(ZydisRegister to, const ZydisDecodedOperandMem& from) { with_memory(0x8b, number(to), from); }
   void store(const ZydisDecodedOperandMem& to, ZydisRegister from) { with_memory(0x89, number(from), to); }
+  void wipe(const ZydisDecodedOperandMem& word_in_memory) {
+    with_memory(0xc7, 0, word_in_memory);
+    word(0);
+  }
   void jump_through(const ZydisDecodedOperandMem& pointer) { with_memory(0xff, 4, pointer); }
   void jump_through(ZydisRegister reg) { bytes({0x40 | number(reg) >> 3, 0xff, 0xe0 | (number(reg) & 7)}); }
   void move_stack(std::int64_t distance) {

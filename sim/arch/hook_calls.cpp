@@ -110,6 +110,7 @@ bool HookCalls::replace_atomic(const Instruction& instruction, const LibraryAcce
   code_.load(spare, CodeWriter::at(ZYDIS_REGISTER_RSP, sizeof(std::uint64_t)));
   code_.bytes(std::span(encoded).first(length));
   code_.pop(spare);
+  code_.wipe(CodeWriter::at(ZYDIS_REGISTER_RSP, -8));
   end();
   return true;
 }
@@ -131,6 +132,7 @@ void HookCalls::call(const Instruction& instruction, const std::string& hook) {
 
 void HookCalls::end() {
   if (saves_x87_) code_.bytes({0xdd, 0x64, 0x24, x87_state_offset});  // frstor
+  code_.wipe(CodeWriter::at(ZYDIS_REGISTER_RSP, sizeof(std::uint64_t)));
   code_.move_stack(reserved_stack_bytes);
 }
 

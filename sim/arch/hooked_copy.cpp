@@ -155,6 +155,7 @@ class Rewriter {
     writer_.relative({0x48, 0x8d, 0x05}, call.end());  // lea to rax
     writer_.store(CodeWriter::at(ZYDIS_REGISTER_RSP, sizeof(std::uint64_t)), ZYDIS_REGISTER_RAX);
     writer_.pop(ZYDIS_REGISTER_RAX);
+    writer_.wipe(CodeWriter::at(ZYDIS_REGISTER_RSP, -8));
     const ZydisDecodedOperand& callee = call.operands[0];
     if (const auto target = call.target()) {
       writer_.relative({near_jump}, *target);

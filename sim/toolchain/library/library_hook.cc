@@ -11,9 +11,19 @@
 //     0  the return address
 //
 // It is part of the program for the sake of its call frame information, which leads from a hook to the
-// library's original instruction, and from there to the user's line. It has no symbol of a function, so the
-// analysis of waiting loops takes all that it saves to be live.
+// library's original instruction, and from there to the user's line.
+//
+// A dead register may hold what the simulator left there, which differs between runs and so must not decide
+// whether a loop is waiting. Therefore the saved registers are wiped afterwards, and meanwhile lie beside a
+// count that makes the stack differ from every earlier one. There is no symbol of a function, so the analysis
+// of waiting loops takes that count to be live.
 asm(R"(
+  .pushsection .shmcheck.library.data, "aw", @progbits
+  .p2align 3
+.Lhooks_called:
+  .quad 0
+  .popsection
+
   .pushsection .shmcheck.library.hook, "ax", @progbits
   .globl __shmcheck_library_hook
   .hidden __shmcheck_library_hook
@@ -48,6 +58,8 @@ __shmcheck_library_hook:
   .irp register, rcx, r8, r9, r10, r11
   push %\register
   .endr
+  incq .Lhooks_called(%rip)
+  push .Lhooks_called(%rip)
   sub $256, %rsp
   .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
   movups %xmm\number, 16 * \number(%rsp)
@@ -59,30 +71,42 @@ __shmcheck_library_hook:
   mov %rax, 88(%rbp)
   lea 88(%rbp), %rax
   mov %rax, 80(%rbp)
-  .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+
+  .set .Lslot, 0
+  .irp register, rcx, r8, r9, r10, r11
+  .set .Lslot, .Lslot - 8
+  mov .Lslot(%rbp), %\register
+  .endr
+  pxor %xmm0, %xmm0
+  .irp number, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
   movups 16 * \number(%rsp), %xmm\number
   .endr
-  add $256, %rsp
-  .irp register, r11, r10, r9, r8, rcx, rbp, rax
-  pop %\register
+  .irp number, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18
+  movups %xmm0, 16 * \number(%rsp)
   .endr
+  movups (%rsp), %xmm0
+  movq $0, (%rsp)
+  movq $0, 8(%rsp)
+  leave
+  pop %rax
   .cfi_restore_state
 
 2:
-  pop %rax
+  mov (%rsp), %rax
   add $127, %al
   sahf
-  pop %rax
+  .set .Lslot, 40
+  .irp register, rdx, rsi, rdi
+  mov .Lslot(%rsp), %\register
+  movq $0, .Lslot(%rsp)
+  .set .Lslot, .Lslot + 8
+  .endr
+  mov 8(%rsp), %rax
+  movq $0, (%rsp)
+  movq $0, 8(%rsp)
+  lea 16(%rsp), %rsp
   .cfi_adjust_cfa_offset -16
-  mov 24(%rsp), %rdx
-  mov 32(%rsp), %rsi
-  mov 40(%rsp), %rdi
   ret $40
   .cfi_endproc
-  .popsection
-
-  # The linker warns if the library's variables start with one that has no content in the file.
-  .pushsection .shmcheck.library.data, "aw", @progbits
-  .byte 0
   .popsection
 )");

@@ -19,6 +19,7 @@ SECTIONS {
 /* Only code and constants lie below, so one comparison tells the hook which addresses to pass over. */
 SECTIONS {
   .shmcheck.library.data : {
+    /* The hook's own. The linker warns if the first has no content in the file. */
     KEEP(*(.shmcheck.library.data))
     *libstdc++.a:*(.data .data.[!r]* .data.rel .data.rel.[!r]* .bss .bss.*)
     HIDDEN(__shmcheck_library_data_end = .);
