@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "shmcheck/model/records/spelling.hpp"
+#include "shmcheck/traces/json_depth.hpp"
 #include "shmcheck/traces/report_file.hpp"
 
 namespace shmcheck::traces {
@@ -93,6 +94,8 @@ model::Summary read_summary(const json& root) {
 
 model::Summary parse_report(const std::string& text, const std::string& name) try {
   if (text.empty()) throw std::runtime_error(name + " is empty");
+  if (is_nested_too_deeply(text))
+    throw std::invalid_argument("its JSON is nested more than " + std::to_string(most_json_levels) + " deep");
   const json root = json::parse(text);
   if (!root.contains("shmcheck") || root["shmcheck"] != "report")
     throw std::runtime_error(name + " is not a shmcheck report");

@@ -4,7 +4,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
+#include <cstdint>
+#include <span>
 
 #include "shmcheck/traces/step_table.hpp"
 #include "shmcheck/traces/summary_text.hpp"
@@ -14,6 +15,7 @@ namespace shmcheck::traces {
 namespace {
 
 constexpr std::size_t reported_output_lines = 10;
+constexpr std::size_t reported_line_bytes = 200;
 
 /// Joins those that are not empty with blank lines.
 std::string paragraphs(std::initializer_list<std::string> parts) {
@@ -30,7 +32,7 @@ std::string cause_text(const Cause& cause, const std::string& after_headline) {
   return text;
 }
 
-std::string output_text(const model::Trace& trace, std::size_t most_lines) {
+std::string output_text(const model::Trace& trace, std::size_t most_lines, std::size_t most_line_bytes) {
   std::string text;
   for (const model::Lane& lane : trace.lanes) {
     const std::vector<std::string_view> lines = lines_of(lane.output);
@@ -39,8 +41,10 @@ std::string output_text(const model::Trace& trace, std::size_t most_lines) {
     text +=
         fmt::format("output of {}{}:\n", printable(lane.name),
                     skipped == 0 ? "" : fmt::format(" (the last {} of {} lines)", most_lines, lines.size()));
-    for (std::size_t line = skipped; line < lines.size(); ++line)
-      text += "  | " + printable(lines[line]) + "\n";
+    for (const std::string_view line : std::span(lines).subspan(skipped)) {
+      const std::size_t cut = line.size() - std::min(line.size(), most_line_bytes);
+      text += (cut == 0 ? "  | " : "  | ...") + printable(line.substr(cut)) + "\n";
+    }
   }
   return text;
 }
@@ -62,7 +66,8 @@ std::string report_text(const model::Report& report) {
   return paragraphs(
       {cause_text(cause, is_bug ? fmt::format(", found in execution {}", report.executions) : ""),
        is_bug ? step_table(history, fold(history, cause)) : "",
-       output_text(*report.trace, reported_output_lines), next_commands(report.findings.front())});
+       output_text(*report.trace, reported_output_lines, reported_line_bytes),
+       next_commands(report.findings.front())});
 }
 
 std::string execution_text(const model::Trace& trace) {
@@ -70,8 +75,7 @@ std::string execution_text(const model::Trace& trace) {
   Outline everything;
   for (std::uint32_t lane = 0; lane < trace.lanes.size(); ++lane) everything.lanes.push_back(lane);
   for (StepIndex step = 0; step < history.size(); ++step) everything.rows.push_back({step});
-  return paragraphs({step_table(history, everything),
-                     output_text(trace, std::numeric_limits<std::size_t>::max()),
+  return paragraphs({step_table(history, everything), output_text(trace, SIZE_MAX, SIZE_MAX),
                      cause_text(explain(history), "")});
 }
 

@@ -8,6 +8,7 @@
 
 #include "shmcheck/model/records/spelling.hpp"
 #include "shmcheck/traces/files.hpp"
+#include "shmcheck/traces/json_depth.hpp"
 #include "shmcheck/traces/trace_file.hpp"
 #include "shmcheck/traces/trace_format.hpp"
 #include "shmcheck/traces/wording.hpp"
@@ -197,6 +198,10 @@ model::Trace read_members(const Field& root) {
 
 Json parse(const std::string& text, const std::string& file) {
   if (text.empty()) throw std::runtime_error(file + " is empty");
+  if (is_nested_too_deeply(text)) {
+    throw std::runtime_error(fmt::format("{} is not a shmcheck trace: its JSON is nested more than {} deep",
+                                         file, most_json_levels));
+  }
   try {
     return Json::parse(text);
   } catch (const Json::parse_error& error) {

@@ -42,9 +42,22 @@ std::optional<int> number_variable(const char* name) {
   return text == nullptr ? std::nullopt : parse_number<int>(text);
 }
 
+/// Open MPI's `mpirun` and `srun --mpi=pmix` speak only PMIx, whose variables do not give the job's size.
+bool is_among_pmix_ranks() {
+  if (const std::optional<int> size = number_variable("OMPI_COMM_WORLD_SIZE")) return *size != 1;
+  return std::getenv("PMIX_RANK") != nullptr && number_variable("SLURM_STEP_NUM_TASKS") != 1;
+}
+
 bool start_alone() {
   // Ranks of a launcher that we cannot talk to must not each take themselves for the whole job.
   if (std::getenv("PMI_PORT") != nullptr || number_variable("PMI_SIZE").value_or(1) != 1) return false;
+  if (is_among_pmix_ranks()) {
+    static_cast<void>(
+        std::fputs("PMI_Init: the launcher speaks PMIx, not PMI-1; use `shmcheck run`, `mpiexec.hydra` or "
+                   "`srun --mpi=pmi2`\n",
+                   stderr));
+    return false;
+  }
   client.name = decltype(client.name)::of("lone-", getpid(), '-', std::time(nullptr));
   return true;
 }

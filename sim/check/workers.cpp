@@ -12,6 +12,8 @@
 #include <cstring>
 #include <system_error>
 
+#include "shmcheck/sim/check/worker_limits.hpp"
+
 namespace shmcheck::sim {
 namespace {
 
@@ -38,6 +40,7 @@ bool transfer_all(std::span<Byte> bytes, Transfer transfer) {
   // These signals reach the whole process group; only the parent acts on them.
   std::signal(SIGINT, SIG_IGN);
   std::signal(SIGTERM, SIG_IGN);
+  enforce_worker_limits();
   try {
     work(channel);
   } catch (const std::exception& error) {
@@ -111,6 +114,7 @@ std::string Workers::reap(Worker& worker) {
   if (WIFSIGNALED(status))
     return fmt::format("a worker process died of signal {} ({})", WTERMSIG(status),
                        strsignal(WTERMSIG(status)));
+  if (const std::optional<std::string> limit = passed_worker_limit(WEXITSTATUS(status))) return *limit;
   return status == 0 ? "" : fmt::format("a worker process exited with status {}", WEXITSTATUS(status));
 }
 

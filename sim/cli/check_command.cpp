@@ -3,14 +3,17 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <csignal>
 
 #include "shmcheck/model/records/verdict.hpp"
+#include "shmcheck/sim/check/worker_limits.hpp"
 #include "shmcheck/sim/cli/commands.hpp"
 #include "shmcheck/sim/cli/files.hpp"
 #include "shmcheck/sim/cli/programs.hpp"
 #include "shmcheck/sim/cli/results.hpp"
 #include "shmcheck/sim/cli/shards.hpp"
+#include "shmcheck/sim/cli/trace_files.hpp"
 #include "shmcheck/traces/dwarf_symbols.hpp"
 #include "shmcheck/traces/picture.hpp"
 #include "shmcheck/traces/summary_text.hpp"
@@ -71,19 +74,41 @@ ResultPaths result_paths(const CheckRequest& request) {
     for (std::string* path : {&paths.report, &paths.junit, &paths.trace})
       *path = path_of_shard(*path, *shard);
   }
+  // A shard always writes a report, because `shmcheck merge` needs it.
+  if (shard && paths.report.empty()) {
+    output_folder("");
+    paths.report = default_path(request.programs.front(), fmt::format(".report.{}.json", shard->index));
+  }
   return paths;
 }
 
+/// No earlier result may pass for this check's, however this one ends.
+TraceFiles replace_earlier_results(const CheckRequest& request, const ResultPaths& paths) {
+  std::vector<std::string> files = request.suppression_paths;
+  for (const Program& program : request.programs) files.push_back(program.command.program);
+  prepare_outputs(paths, files);
+  for (const std::string& path : {paths.report, paths.junit}) {
+    if (!path.empty()) files.push_back(path);
+  }
+  TraceFiles trace_files(request, paths.trace, files);
+  trace_files.discard_earlier();
+  return trace_files;
+}
+
+sim::WorkerLimits limits_of(const CheckRequest& request) {
+  // A budget too short to tell a hang is not stretched to the limit of silence. Less than a second tells
+  // nothing.
+  const double budget_ms = 1000 * std::max(request.options.seconds.value_or(INFINITY), 1.0);
+  const bool is_short = budget_ms < request.job.limits.silence_ms;
+  return {request.memory_mib, is_short ? std::optional(static_cast<std::uint32_t>(budget_ms)) : std::nullopt};
+}
+
 /// A full disk or a missing Graphviz must not cost the user the verdict, so errors are only printed.
-void save(model::Report& report, std::string path, std::size_t earlier, const CheckRequest& request) {
+void save(model::Report& report, TraceFiles& files, std::size_t earlier, const CheckRequest& request) {
   const model::Trace& trace = *report.trace;
   model::FindingSummary& saved = report.findings.front();
   try {
-    const std::optional<model::Shard>& shard = request.options.shard;
-    if (path.empty())
-      path = default_path(trace.job.commands.front().program,
-                          shard ? fmt::format(".{}.json", shard->index) : ".json");
-    if (earlier != 0) path = with_suffix(path, fmt::format(".finding-{}", earlier + 1));
+    const std::string path = files.path_for(earlier);
     traces::write_trace(trace, path);
     saved.trace = path;
     if (!request.draws || is_device(path)) return;
@@ -112,22 +137,16 @@ model::Job prepare_job(const CheckRequest& request) {
 }  // namespace
 
 int execute(const CheckRequest& request) {
-  ResultPaths paths = result_paths(request);
-  std::vector<std::string> inputs = request.suppression_paths;
-  for (const Program& program : request.programs) inputs.push_back(program.command.program);
-  prepare_outputs(paths, inputs);
+  const ResultPaths paths = result_paths(request);
+  TraceFiles trace_files = replace_earlier_results(request, paths);
   const model::Job job = prepare_job(request);
-  // A shard always writes a report, because `shmcheck merge` needs it.
-  if (const std::optional<model::Shard>& shard = request.options.shard; shard && paths.report.empty()) {
-    paths.report = default_path(job.commands.front().program, fmt::format(".report.{}.json", shard->index));
-    prepare_outputs(paths, inputs);
-  }
   // Read the build ids before the search, during which the program may be rebuilt.
   const auto settings =
       request.options.shard ? shard_settings(job, request.options) : decltype(model::Summary::settings)();
 
   sim::CheckOptions options = request.options;
   options.needs_proof = request.required == model::Verdict::Verified;
+  sim::set_worker_limits(limits_of(request));
   model::Report report = search(job, options);
   model::Summary summary = static_cast<const model::Summary&>(report);
   summary.settings = settings;
@@ -135,7 +154,7 @@ int execute(const CheckRequest& request) {
   summary.findings.clear();
   traces::Explanations explanations;
   const auto add_finding = [&](model::Report& found) {
-    save(found, paths.trace, summary.findings.size(), request);
+    save(found, trace_files, summary.findings.size(), request);
     summary.findings.push_back(found.findings.front());
     const std::string text = traces::report_text(found);
     explanations[traces::finding_line(summary.findings.back())] = text;

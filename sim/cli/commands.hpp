@@ -1,6 +1,8 @@
 // What each command does. All return the exit code, or throw with one line for the user.
 #pragma once
 
+#include <string_view>
+
 #include "shmcheck/sim/cli/request.hpp"
 
 namespace shmcheck::cli {
@@ -16,6 +18,6 @@ int execute(const ReplayRequest& request);
 int execute(const MergeRequest& request);
 
 /// Prints one line on standard error.
-void complain(std::string message);
+void complain(std::string_view message);
 
 }  // namespace shmcheck::cli

@@ -37,14 +37,15 @@ void require_writable(const std::string& path) {
   if (access(fs::absolute(path).parent_path().c_str(), W_OK | X_OK) != 0) fail_on_file(errno, what);
 }
 
+bool is_same_file(const std::string& one, const std::string& other) {
+  return fs::exists(one) || fs::exists(other)
+             ? fs::exists(one) && fs::exists(other) && fs::equivalent(one, other)
+             : fs::weakly_canonical(fs::absolute(one)) == fs::weakly_canonical(fs::absolute(other));
+}
+
 void require_distinct(const std::string& output, const std::string& other) {
   // A terminal or /dev/null loses nothing by being written twice.
-  if (is_device(output)) return;
-  const bool is_same =
-      fs::exists(output) || fs::exists(other)
-          ? fs::exists(output) && fs::exists(other) && fs::equivalent(output, other)
-          : fs::weakly_canonical(fs::absolute(output)) == fs::weakly_canonical(fs::absolute(other));
-  if (is_same) {
+  if (!is_device(output) && is_same_file(output, other)) {
     throw std::runtime_error(
         fmt::format("writing {} would overwrite {}, which is also in use", output, other));
   }
@@ -53,10 +54,6 @@ void require_distinct(const std::string& output, const std::string& other) {
 void discard_content(const std::string& path) {
   if (!fs::is_regular_file(path)) return;
   if (fs::is_symlink(path) || unlink(path.c_str()) != 0) fs::resize_file(path, 0);
-}
-
-std::string default_path(const std::string& program, const std::string& ending) {
-  return output_folder("") / fs::path(program).filename().concat(ending);
 }
 
 std::string without_extension(const std::string& path) { return fs::path(path).replace_extension(); }

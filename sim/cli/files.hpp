@@ -16,13 +16,11 @@ void require_readable(const std::string& path);
 /// Throws unless a file could be written at `path`. Changes nothing.
 void require_writable(const std::string& path);
 
+bool is_same_file(const std::string& one, const std::string& other);
 /// Throws if writing `output` would destroy `other`.
 void require_distinct(const std::string& output, const std::string& other);
 /// Removes a regular file, or empties it if it is behind a link or cannot be removed.
 void discard_content(const std::string& path);
-
-/// `shmcheck-out/NAME` and `ending`, for a program called NAME. Creates the folder.
-std::string default_path(const std::string& program, const std::string& ending);
 
 std::string without_extension(const std::string& path);
 

@@ -68,6 +68,12 @@ std::string prepare(const Program& program, World world) {
 
 }  // namespace
 
+std::string default_path(const Program& program, const std::string& ending) {
+  const fs::path path = program.command.program;
+  const fs::path name = source_language(path) ? path.stem() : fs::weakly_canonical(path).filename();
+  return "shmcheck-out/" + name.string() + ending;
+}
+
 std::vector<model::Command> prepare_commands(const std::vector<Program>& programs, World world) {
   std::vector<model::Command> commands;
   for (const Program& program : programs) {

@@ -13,4 +13,7 @@ enum class World : std::uint8_t { Simulated, Real };
 /// a trace replays from any folder.
 std::vector<model::Command> prepare_commands(const std::vector<Program>& programs, World world);
 
+/// `shmcheck-out/NAME` and `ending`, for a program that is called NAME once it is built.
+std::string default_path(const Program& program, const std::string& ending);
+
 }  // namespace shmcheck::cli

@@ -55,10 +55,10 @@ std::string gdb_quoted(const std::string& text) {
 }  // namespace
 
 int execute(const ReplayRequest& request) {
-  const model::Trace trace = traces::read_trace(request.trace_path);
   std::vector<std::string> inputs = request.programs;
   inputs.push_back(request.trace_path);
   prepare_outputs(request.results, inputs);
+  const model::Trace trace = traces::read_trace(request.trace_path);
   if (request.start_gdb) become_gdb(request, trace.job);
 
   traces::DwarfSymbols symbols;

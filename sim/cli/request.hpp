@@ -36,6 +36,7 @@ struct CheckRequest {
   ResultPaths results;
   std::optional<model::Verdict> required;
   std::vector<std::string> suppression_paths;
+  std::uint32_t memory_mib = 1024;
   bool draws = true;
   /// `--shard auto`: all shards have this same command line, so their result paths need a suffix.
   bool is_launched = false;

@@ -1,18 +1,27 @@
 #include "shmcheck/sim/cli/results.hpp"
 
+#include <unistd.h>
+
+#include <algorithm>
+
 #include "shmcheck/sim/cli/commands.hpp"
 #include "shmcheck/sim/cli/files.hpp"
 
 namespace shmcheck::cli {
 
 void prepare_outputs(const ResultPaths& paths, std::vector<std::string> inputs) {
+  // First, so that a mistake in one path leaves no verdict at another.
+  for (const std::string& path : {paths.report, paths.junit}) {
+    const auto is_this = [&](const std::string& input) { return is_same_file(path, input); };
+    if (!path.empty() && access(path.c_str(), W_OK) == 0 && std::ranges::none_of(inputs, is_this))
+      discard_content(path);
+  }
   for (const std::string& path : {paths.trace, paths.report, paths.junit}) {
     if (path.empty()) continue;
     require_writable(path);
     for (const std::string& input : inputs) require_distinct(path, input);
     inputs.push_back(path);
   }
-  for (const std::string& path : {paths.report, paths.junit}) discard_content(path);
 }
 
 int deliver(const model::Summary& summary, const std::string& name, const traces::Explanations& explanations,

@@ -10,8 +10,8 @@
 
 namespace shmcheck::cli {
 
-/// Throws unless each result file is writable, and differs from the others and from `inputs`. Then discards
-/// the earlier verdict in them, which must not pass for that of a command that ends without one.
+/// Discards the earlier verdict in the result files, which must not pass for that of a command that ends
+/// without one. Throws unless each is writable, and differs from the others and from `inputs`.
 void prepare_outputs(const ResultPaths& paths, std::vector<std::string> inputs);
 
 /// Writes the files that were asked for, and returns the exit code. `name` is the test's, for JUnit.

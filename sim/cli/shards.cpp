@@ -40,9 +40,15 @@ std::optional<std::uint32_t> number_in(const char* variable) {
   return number;
 }
 
+/// sbatch gives its one script SLURM_PROCID=0 and the whole job's SLURM_NTASKS. Only srun starts a step.
+bool is_outside_slurm_step() {
+  return std::getenv("SLURM_JOB_ID") != nullptr && std::getenv("SLURM_STEP_NUM_TASKS") == nullptr;
+}
+
 model::Shard shard_from_launcher() {
-  bool is_launched = false;
+  bool is_launched = is_outside_slurm_step();
   for (const LauncherVariables& launcher : launchers) {
+    if (std::string_view(launcher.rank) == "SLURM_PROCID" && is_outside_slurm_step()) continue;
     const auto rank = number_in(launcher.rank);
     const auto size = number_in(launcher.size);
     if (!rank || !size) continue;

@@ -68,6 +68,7 @@ class Imports {
     add(name, {Import::Kind::ProcessDatum, variable.offset()});
   }
 
+  /// Also under the other names that compilers and glibc have for it. Null if there is none.
   const Import* find(std::string_view name) const;
 
  private:

@@ -145,14 +145,18 @@ TEST_F(Shards, AutoReadsEachLaunchersVariables) {
   const std::vector<Words> launchers{
       {"OMPI_COMM_WORLD_RANK=2", "OMPI_COMM_WORLD_SIZE=5", "SLURM_PROCID=0", "SLURM_NTASKS=7"},
       {"SLURM_PROCID=2", "SLURM_NTASKS=5"},
-      {"SLURM_PROCID=0", "SLURM_NTASKS=1", "SLURM_ARRAY_TASK_ID=3", "SLURM_ARRAY_TASK_MIN=1",
-       "SLURM_ARRAY_TASK_COUNT=5"}};
+      {"SLURM_JOB_ID=9", "SLURM_PROCID=2", "SLURM_NTASKS=8", "SLURM_STEP_NUM_TASKS=5"},
+      {"SLURM_JOB_ID=9", "SLURM_PROCID=0", "SLURM_NTASKS=4", "SLURM_ARRAY_TASK_ID=3",
+       "SLURM_ARRAY_TASK_MIN=1", "SLURM_ARRAY_TASK_COUNT=5"}};
   for (const Words& variables : launchers) {
     const Outcome outcome = run_shmcheck({"check", "--shard", "auto", "--report", "r2.json", counter},
                                          {folder.path(), variables});
     EXPECT_TRUE(contains(outcome.out, "shard 2 of 5"));
     EXPECT_TRUE(contains(outcome.out, "report:  r2.json"));
   }
+  const Words batch_script{"SLURM_JOB_ID=9", "SLURM_PROCID=0", "SLURM_NTASKS=4"};
+  EXPECT_TRUE(contains(run_shmcheck({"check", "--shard", "auto", counter}, {folder.path(), batch_script}).out,
+                       "shard 0 of 1"));
   EXPECT_TRUE(
       refused(run({"env", "-i", SHMCHECK_COMMAND, "check", "--shard", "auto", counter}), "rank variables"));
   for (const char* shard : {"4/3", "0/0", "1", "-1/2", "1/2/3"})

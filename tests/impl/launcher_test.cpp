@@ -180,6 +180,17 @@ TEST(Pmi, ABrokenEnvironmentIsNoJobOfOne) {
             1);
 }
 
+TEST(Pmi, ARankOfAPmixLauncherIsNoJobOfOne) {
+  for (const char* size : {"OMPI_COMM_WORLD_SIZE=4", "SLURM_STEP_NUM_TASKS=4", "PMIX_NAMESPACE=job"}) {
+    const auto [status, output] = run_outside({"PMIX_RANK=0", size, scenarios, "store"});
+    EXPECT_NE(status, 0);
+    EXPECT_EQ(count(output, "the launcher speaks PMIx"), 1) << output;
+  }
+  EXPECT_EQ(
+      count(run_outside({"PMIX_RANK=0", "OMPI_COMM_WORLD_SIZE=1", scenarios, "store"}).output, "rank 0 of 1"),
+      1);
+}
+
 TEST(Pmi, TheBarrierFailsIfARankLeavesWithoutEntering) {
   // In the second case a grandchild keeps the rank's socket open.
   for (const std::string script : {"exit 0", "sleep 600 & exit 0"}) {

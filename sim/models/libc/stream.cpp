@@ -48,6 +48,8 @@ size_t write_fully(int descriptor, const char* program_bytes, size_t size) {
 
 size_t write_text(int descriptor, std::string_view text) {
   if (is_captured_output(descriptor)) {
+    // Counts as an access, so that a loop that only prints meets the watchdog, which cannot stop a model.
+    check_read(text.data(), 0, "write");
     capture_output(text);
     return text.size();
   }

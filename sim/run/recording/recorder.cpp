@@ -14,7 +14,7 @@ using model::StepKind;
 
 constexpr std::uint64_t most_plain_steps = 20'000;
 constexpr std::size_t most_steps_without_events = 200'000;
-constexpr std::size_t most_output_bytes = 1 << 20;
+constexpr std::size_t most_output_bytes = 1 << 15;
 
 bool heads_release_sequence(const Graph& graph, EventId write) {
   for (; write != none; write = graph[graph[write].paired_read].source) {
