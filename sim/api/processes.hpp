@@ -2,8 +2,10 @@
 #pragma once
 
 #include <span>
+#include <string_view>
 
 #include "shmcheck/sim/api/cells.hpp"
+#include "shmcheck/sim/api/history.hpp"
 #include "shmcheck/sim/api/threads.hpp"
 
 namespace shmcheck::sim {
@@ -24,7 +26,8 @@ Fate& fate_of(ProcessId process);
 void begin_dying();
 
 /// `model::none` for a rank.
-ProcessId parent_process();
+ProcessId parent_of(ProcessId process);
+inline ProcessId parent_process() { return parent_of(this_process()); }
 ThreadId thread_bound();
 /// `model::none` if the number is not in use.
 ProcessId process_of(ThreadId thread);
@@ -34,6 +37,15 @@ std::span<const ThreadId> threads_spawned_by(ThreadId thread);
 
 /// Whether a program of the job could notice the launcher reaping a rank. If not, reaping need not be a step.
 bool can_observe_reaping();
+
+/// Whether any process of the job could be killed, by a fault or by a signal. It is the same for all.
+bool can_kill_processes();
+
+/// Whether the calling thread, which is being killed, has done nothing that others can see since `moment`.
+bool could_have_died_at(Moment moment);
+
+/// Whether the calling process's program imports a function of this name. It is slow.
+bool program_imports(std::string_view name);
 
 /// Restarts the calling rank's program in a new process, as a launcher would.
 ProcessId spawn_rank_again();

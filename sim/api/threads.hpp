@@ -27,4 +27,8 @@ ThreadId spawn_thread(void (*body)(void*), void* argument);
 
 [[noreturn]] void end_thread();
 
+/// Whether the thread or its process has begun to end, or there is no such thread. It is no event, so only
+/// a finding may depend on it.
+bool is_ending(ThreadId thread);
+
 }  // namespace shmcheck::sim

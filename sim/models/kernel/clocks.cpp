@@ -46,6 +46,8 @@ timespec to_timespec(std::uint64_t time_ns) {
 }
 
 timespec read_clock(clockid_t clock) {
+  if (clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID)
+    assume("Processor time passes as all other time does, also during sleeps.");
   timespec time = to_timespec(read_clock_ns());
   time.tv_sec += origin_s(clock).value_or(0);
   return time;

@@ -27,6 +27,8 @@ bool is_captured_output(int descriptor);
 /// Maps the one-page object /dev/shm/`shm_name`. A new one is sized and initialised before its name appears.
 /// Null, with `errno`, on failure.
 void* open_named_page(const char* shm_name, int flags, mode_t mode, FunctionRef<void(void*)> initialise);
+/// False if the address is not one that `open_named_page` has returned more often than it has been closed.
+bool close_named_page(void* address);
 int unlink_shm_name(const char* shm_name);
 
 /// Sets up a new rank's descriptors: 0 reads as empty, 1 and 2 are captured.
@@ -37,7 +39,8 @@ void adopt_descriptors_after_fork();
 /// At the end of a process, however it ends.
 void close_all_descriptors();
 
-/// Once every process has ended, outside any thread: ends with a finding if a named object is left.
+/// Once every process has ended, outside any thread: ends with a finding if a child has failed unnoticed, or
+/// a named object is left.
 void report_leaks();
 
 }  // namespace shmcheck::sim

@@ -22,7 +22,8 @@ void add_process_imports(Imports& imports);
 /// Callbacks of the models above the kernel for a process's end. Each is set when its model adds its imports.
 struct ProcessHooks {
   /// Runs in each thread of the process, before the kernel walks the thread's robust list.
-  void (*on_thread_killed)() = nullptr;
+  /// Its argument is false for the thread that has itself called `exit`.
+  void (*on_thread_killed)(bool is_cut_short) = nullptr;
   /// Runs when a rank exits with status 0 and no fault has been injected.
   void (*on_clean_exit)() = nullptr;
   /// Runs when a rank ends in any way, after its descriptors are closed.
@@ -36,11 +37,19 @@ pid_t pid_of(ThreadId thread);
 /// Whether `pid` is in the range of simulated thread ids.
 bool is_simulated_pid(pid_t pid);
 
-/// The process that has, or had, this pid on the caller's host.
+/// As `pid_of`, for a call that lets the program learn the id. Only then could it notice that a pid comes
+/// back.
+pid_t disclose_pid(ThreadId thread);
+
+/// The process of the caller's host, even a zombie, that has this pid now. It is `model::none` for those
+/// outside the job, which never end: the launcher and `init`. Needs a `begin_call` first.
 std::optional<ProcessId> process_with_pid(pid_t pid);
 
-/// Whether a process of the caller's host, even a zombie, has this pid. Needs a `begin_call` first.
+/// As `process_with_pid`, for a path in /proc.
 bool process_exists(pid_t pid);
+
+/// The first thing that a rank does. A restarted one may get the pid of the process that it replaces.
+void claim_pid();
 
 enum class Life : std::uint8_t { Running, Zombie, Reaped };
 
@@ -59,6 +68,15 @@ void exit_thread();
 
 /// Calls `begin_call` itself; fails with -1 and `errno`. The child runs `in_child`, then returns 0.
 pid_t fork_process(void (*in_child)());
+
+/// The program is told how the process has ended: by its status, or by a robust lock that it held.
+void note_end_noticed(ProcessId process);
+/// Once every process has ended, outside any thread: ends with a finding if a child failed unnoticed.
+void report_unnoticed_failures();
+
+/// The signals that the calling thread blocks, one bit each, for a new thread to inherit.
+std::uint64_t signal_mask();
+void set_signal_mask(std::uint64_t mask);
 
 /// Ends the calling process by a signal with its default action, such as SIGPIPE.
 [[noreturn]] void die_by_signal(int signal);

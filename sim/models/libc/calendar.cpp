@@ -5,6 +5,7 @@
 #include <array>
 #include <ctime>
 
+#include "shmcheck/sim/api/calls.hpp"
 #include "shmcheck/sim/models/libc/bytes.hpp"
 #include "shmcheck/sim/models/libc/parts.hpp"
 #include "shmcheck/sim/models/libc/scratch.hpp"
@@ -18,10 +19,13 @@ using DateText = std::array<char, 26>;
 ProcessLocal<tm> shared_date;
 ProcessLocal<DateText> shared_text;
 
+void assume_utc() { assume("Local time is UTC, whatever TZ says."); }
+
 tm* to_date(const time_t* time, tm* result, const char* zone, std::string_view operation) {
   const time_t seconds = read_object(time, operation);
   tm date{};
   if (gmtime_r(&seconds, &date) == nullptr) return nullptr;
+  if (std::string_view(zone) == "UTC") assume_utc();
   date.tm_zone = zone;
   write_object(result, date, operation);
   return result;
@@ -40,6 +44,7 @@ char* spell(const tm& date, char* buffer, std::string_view operation) {
 }
 
 char* spell_seconds(const time_t* time, char* buffer) {
+  assume_utc();
   const time_t seconds = read_object(time, "ctime");
   tm date{};
   return gmtime_r(&seconds, &date) == nullptr ? nullptr : spell(date, buffer, "ctime");
@@ -87,7 +92,11 @@ void add_calendar_imports(Imports& imports) {
                 [](const time_t* time) { return to_date(time, &shared_date.get(), "GMT", "gmtime"); });
   imports.model("localtime",
                 [](const time_t* time) { return to_date(time, &shared_date.get(), "UTC", "localtime"); });
-  imports.model({"mktime", "timegm", "timelocal"}, to_seconds);
+  imports.model("timegm", to_seconds);
+  imports.model({"mktime", "timelocal"}, [](tm* date) {
+    assume_utc();
+    return to_seconds(date);
+  });
   imports.model("asctime_r", [](const tm* date, char* buffer) {
     return spell(read_object(date, "asctime"), buffer, "asctime");
   });

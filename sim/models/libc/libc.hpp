@@ -15,6 +15,10 @@ void run_thread_destructors();
 
 [[noreturn]] void exit_process(int status);
 
+/// The calling thread's processors, for a new thread to inherit. Null stands for all.
+const unsigned char* affinity_mask();
+void set_affinity_mask(const unsigned char* mask);
+
 /// Called in the child of a `fork`, before its handlers. The thread library sets it.
 inline void (*on_fork_in_child)() = nullptr;
 

@@ -6,6 +6,7 @@
 #include "shmcheck/sim/api/processes.hpp"
 #include "shmcheck/sim/api/program.hpp"
 #include "shmcheck/sim/models/kernel/file_system.hpp"
+#include "shmcheck/sim/models/kernel/process.hpp"
 #include "shmcheck/sim/models/libc/libc.hpp"
 #include "shmcheck/sim/models/libc/parts.hpp"
 
@@ -46,6 +47,7 @@ void start_rank(void* /*unused*/) {
   char** argv = make_argv(command);
   open_standard_descriptors();
   char** environment = start_library(argv);
+  claim_pid();
   const std::uint64_t argc = command.arguments.size() + 1;
   for (std::uint64_t entry = program.constructors.begin; entry < program.constructors.end;
        entry += sizeof(void*)) {

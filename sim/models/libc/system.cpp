@@ -17,9 +17,11 @@
 #include "shmcheck/sim/models/kernel/process.hpp"
 #include "shmcheck/sim/models/kernel/system_calls.hpp"
 #include "shmcheck/sim/models/libc/bytes.hpp"
+#include "shmcheck/sim/models/libc/libc.hpp"
 #include "shmcheck/sim/models/libc/parts.hpp"
 
-namespace shmcheck::sim::libc {
+namespace shmcheck::sim {
+namespace libc {
 namespace {
 
 using std::size_t;
@@ -145,6 +147,7 @@ int get_limit(int resource, rlimit* result) {
 }
 
 int get_usage(int /*who*/, rusage* result) {
+  assume("Processor time passes as all other time does, also during sleeps.");
   const std::uint64_t used_us = read_clock_ns() / 1000;
   const timeval used{static_cast<time_t>(used_us / 1'000'000), static_cast<suseconds_t>(used_us % 1'000'000)};
   write_object(result, rusage{.ru_utime = used}, "getrusage");
@@ -188,4 +191,9 @@ void add_system_imports(Imports& imports) {
   imports.model({"getrlimit", "getrlimit64"}, get_limit);
 }
 
-}  // namespace shmcheck::sim::libc
+}  // namespace libc
+
+const unsigned char* affinity_mask() { return libc::affinity.get(); }
+void set_affinity_mask(const unsigned char* mask) { libc::affinity.get() = mask; }
+
+}  // namespace shmcheck::sim

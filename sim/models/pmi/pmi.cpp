@@ -124,7 +124,10 @@ int abort_job(int exit_code, const char* message_pointer) {
   begin_call("PMI_Abort", Visibility::Observes);
   describe("({}, \"{}\")", exit_code, message);
   capture_output(text("{}\n", message));
-  if (fault_fired()) die_by_signal(SIGKILL);
+  if (fault_fired()) {
+    assume("After a fault, PMI_Abort ends only the process that calls it.");
+    die_by_signal(SIGKILL);
+  }
   mpi::judge_abort(exit_code, message);
   end_with_finding(model::BugKind::ExitStatus, text("PMI_Abort with code {}: {}", exit_code, message));
 }
@@ -186,6 +189,8 @@ int barrier() {
   Member& self = state.members[this_rank()];
   begin_call("PMI_Barrier", Visibility::Changes, {self.round});
   if (!self.excluded && !meet(state, self)) self.excluded = true;
+  if (self.excluded && state.size > 2)
+    assume("PMI_Barrier notices a missing rank only once all lower ranks have entered it or left the job.");
   describe("() = {}", self.excluded ? "PMI_FAIL" : "PMI_SUCCESS");
   return self.excluded ? PMI_FAIL : PMI_SUCCESS;
 }

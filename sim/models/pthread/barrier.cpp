@@ -1,10 +1,11 @@
-// POSIX barriers. The last thread to arrive is the serial one, and a killed waiter still counts as arrived.
+// POSIX barriers. The last thread to arrive is the serial one. A killed waiter has arrived, and never leaves.
 #include <pthread.h>
 
 #include <array>
 #include <climits>
 
 #include "shmcheck/sim/models/kernel/futexes/wait_queue.hpp"
+#include "shmcheck/sim/models/pthread/lost_wake_ups.hpp"
 #include "shmcheck/sim/models/pthread/objects.hpp"
 #include "shmcheck/sim/models/pthread/parts.hpp"
 
@@ -28,28 +29,42 @@ static_assert(sizeof(BarrierAttributes) == sizeof(pthread_barrierattr_t));
 
 int barrier_init(Barrier* barrier, const BarrierAttributes* attributes, unsigned parties) {
   if (parties == 0 || parties >= INT_MAX) return EINVAL;
+  require_no_waiter(barrier, "pthread_barrier_init");
   write_object(barrier, {parties, new_incarnation(), read_attributes(attributes, "pthread_barrier_init")},
                "pthread_barrier_init");
   return 0;
 }
 
-int barrier_destroy(Barrier* barrier) {
-  check_write(barrier, sizeof *barrier, "pthread_barrier_destroy");
-  return 0;
+Barrier begin_barrier_call(const Barrier* address, std::string_view operation) {
+  begin_use(address, operation);
+  const Barrier barrier = read_object(address, operation);
+  if (barrier.parties == 0) end_with_misuse(operation, "with a barrier that is not initialised");
+  return barrier;
+}
+
+int barrier_destroy(Barrier* address) {
+  const Barrier barrier = begin_barrier_call(address, "pthread_barrier_destroy");
+  WaitQueue queue(address, barrier.attributes.shared != 0, barrier.incarnation);
+  describe("(in glibc 2.23 and later, until a killed waiter leaves)");
+  await([&] {
+    const bool is_empty = queue.is_empty();
+    require_no_waiter(address, "pthread_barrier_destroy");
+    return is_empty;
+  });
+  mark_destroyed(address, sizeof *address, "pthread_barrier_destroy");
+  return conclude(0);
 }
 
 int barrier_wait(Barrier* address) {
-  begin_call_on(address, "pthread_barrier_wait");
-  const Barrier barrier = read_object(address, "pthread_barrier_wait");
-  // glibc divides by the count.
-  if (barrier.parties == 0)
-    end_with_finding(model::BugKind::BadAccess, "pthread_barrier_wait on a barrier that is not initialised");
+  const Barrier barrier = begin_barrier_call(address, "pthread_barrier_wait");
+  const bool can_be_killed = can_lose_waiters(address, barrier.attributes.shared != 0);
   WaitQueue queue(address, barrier.attributes.shared != 0, barrier.incarnation);
   if (!queue.join_unless_last(barrier.parties)) {
     describe("() = PTHREAD_BARRIER_SERIAL_THREAD");
     return PTHREAD_BARRIER_SERIAL_THREAD;
   }
   if (barrier.attributes.shared == 0 && in_shared_memory(address)) describe_private_sleep();
+  if (can_be_killed) crash_point();
   queue.sleep({});
   return conclude(0);
 }

@@ -35,7 +35,7 @@ void add_threads(Imports& imports) {
       "thrd_detach", +[](ThreadHandle handle) { return status(detach_thread(handle, "thrd_detach")); });
   imports.model(
       "thrd_exit", +[](int result) { leave_thread(static_cast<std::uint64_t>(result)); });
-  imports.model("thrd_current", own_handle);
+  imports.model("thrd_current", tell_own_handle);
   imports.model(
       "thrd_equal", +[](ThreadHandle first, ThreadHandle second) { return first == second ? 1 : 0; });
   imports.model(
@@ -53,14 +53,13 @@ void add_mutexes(Imports& imports) {
       "mtx_destroy", +[](Mutex* mutex) { destroy_mutex(mutex, "mtx_destroy"); });
   imports.model(
       "mtx_lock", +[](Mutex* mutex) {
-        begin_call_on(mutex, "mtx_lock");
+        begin_use(mutex, "mtx_lock");
         return status(conclude(lock_mutex(mutex, "mtx_lock")));
       });
   imports.model(
       "mtx_trylock", +[](Mutex* mutex) {
-        begin_call_on(mutex, "mtx_trylock");
-        const int error = lock_mutex(mutex, "mtx_trylock", no_patience);
-        return status(conclude(error == ETIMEDOUT ? EBUSY : error));
+        begin_use(mutex, "mtx_trylock");
+        return status(conclude(try_mutex(mutex, "mtx_trylock")));
       });
   imports.model(
       "mtx_timedlock", +[](Mutex* mutex, const timespec* time) {
@@ -68,7 +67,8 @@ void add_mutexes(Imports& imports) {
       });
   imports.model(
       "mtx_unlock", +[](Mutex* mutex) {
-        begin_call_on(mutex, "mtx_unlock");
+        begin_use(mutex, "mtx_unlock");
+        require_held(mutex, "mtx_unlock");
         return status(conclude(unlock_mutex(mutex, "mtx_unlock")));
       });
 }

@@ -1,6 +1,6 @@
 // Condition variables, with the way in which a killed waiter wedges glibc's.
 //
-// glibc 2.36 serves waiters in groups, and before it turns to the next group it waits until every
+// glibc 2.25 to 2.40 serves waiters in groups, and before it turns to the next group it waits until every
 // signalled member of the last one has woken up. A dead member never does. So here a dead waiter stays on
 // the list and can absorb a signal; once it has, a signal that finds any other waiter never returns.
 #include "shmcheck/sim/models/pthread/condition.hpp"
@@ -10,6 +10,7 @@
 #include <algorithm>
 
 #include "shmcheck/sim/models/kernel/futexes/wait_queue.hpp"
+#include "shmcheck/sim/models/pthread/lost_wake_ups.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -18,17 +19,15 @@ static_assert(sizeof(Condition) == sizeof(pthread_cond_t));
 static_assert(sizeof(ConditionAttributes) == sizeof(pthread_condattr_t));
 static_assert(CLOCK_REALTIME == 0 && CLOCK_MONOTONIC == 1);
 
-constexpr std::uint32_t dead_and_signalled = 1;
-
 WaitQueue queue_of(const Condition* condition, Condition::Identity identity) {
   return {condition, identity.attributes.shared != 0, identity.incarnation};
 }
 
-bool blocks_signals(const Waiter& waiter) { return waiter.tag == dead_and_signalled; }
+bool blocks_signals(const Waiter& waiter) { return waiter.tag == Waiter::dead_and_woken; }
 
 void deliver(Waiters& waiting, std::size_t index, Waiters& woken) {
   if (waiting[index].tag == Waiter::dead) {
-    waiting[index].tag = dead_and_signalled;
+    waiting[index].tag = Waiter::dead_and_woken;
     return;
   }
   woken.push_back(waiting[index]);
@@ -66,22 +65,30 @@ int cond_clockwait(Condition* condition, Mutex* mutex, clockid_t clock, const ti
 }  // namespace
 
 int init_condition(Condition* condition, ConditionAttributes attributes, std::string_view operation) {
+  require_no_waiter(condition, operation);
   write_object(condition, Condition{.identity = {attributes, new_incarnation()}}, operation);
   return 0;
 }
 
 int destroy_condition(Condition* condition, std::string_view operation) {
-  begin_call_on(condition, operation);
+  begin_use(condition, operation);
   WaitQueue queue = queue_of(condition, read_object(&condition->identity, operation));
-  describe("(until it has no waiters, dead or alive)");
-  await([&] { return queue.is_empty(); });
-  check_write(condition, sizeof *condition, operation);
+  describe("(in glibc 2.25 and later, until a killed waiter leaves)");
+  await([&] {
+    const bool is_empty = queue.is_empty();
+    require_no_waiter(condition, operation);
+    return is_empty;
+  });
+  mark_destroyed(condition, sizeof *condition, operation);
   return conclude(0);
 }
 
 int signal_condition(Condition* condition, Audience audience, std::string_view operation) {
-  begin_call_on(condition, operation);
-  WaitQueue queue = queue_of(condition, read_object(&condition->identity, operation));
+  begin_use(condition, operation);
+  const Condition::Identity identity = read_object(&condition->identity, operation);
+  if (can_lose_waiters(condition, identity.attributes.shared != 0))
+    assume("No process is killed in the middle of signalling a condition variable.");
+  WaitQueue queue = queue_of(condition, identity);
   bool wedged = false;
   const std::uint32_t count = queue.change([&](Waiters& waiting, Waiters& woken) {
     const bool anyone_waits = !std::ranges::all_of(waiting, blocks_signals);
@@ -95,7 +102,7 @@ int signal_condition(Condition* condition, Audience audience, std::string_view o
     return true;
   });
   if (wedged) {
-    describe("(wedged by a waiter that was killed)");
+    describe("(wedged by a waiter that was killed, in glibc 2.25 to 2.40)");
     sleep_for_ever();
   }
   describe("(wakes {})", count);
@@ -104,15 +111,23 @@ int signal_condition(Condition* condition, Audience audience, std::string_view o
 
 int wait_for_condition(Condition* condition, Mutex* mutex, std::optional<clockid_t> clock,
                        const timespec* time, std::string_view operation) {
-  begin_call_on(condition, operation);
+  begin_use(condition, operation);
   const Condition::Identity identity = read_object(&condition->identity, operation);
   const std::optional<Patience> patience =
       time == nullptr ? Patience{}
                       : patience_until(clock.value_or(identity.attributes.clock), time, operation);
   if (!patience) return conclude(EINVAL);
 
+  require_not_destroyed(mutex, operation);
+  const MutexAttributes attributes = read_object(&mutex->attributes, operation);
+  if (attributes.type != PTHREAD_MUTEX_ERRORCHECK && attributes.robust == 0) require_held(mutex, operation);
+  const Awaiting awaiting(mutex);
   WaitQueue queue = queue_of(condition, identity);
-  queue.join(OnDeath::Stays);
+  bool has_two_mutexes = false;
+  queue.join(OnDeath::Stays, Waiter::any, [&](const Waiter& other) {
+    has_two_mutexes |= other.tag == Waiter::any && awaited_by(other.thread) != awaited_by(this_thread());
+  });
+  if (has_two_mutexes) end_with_misuse(operation, "while another thread waits there with another mutex");
   if (const int error = unlock_mutex(mutex, operation)) {
     queue.leave();
     return conclude(error);
@@ -120,10 +135,13 @@ int wait_for_condition(Condition* condition, Mutex* mutex, std::optional<clockid
   if (in_shared_memory(condition) || in_shared_memory(mutex)) crash_point();
   if (identity.attributes.shared == 0 && in_shared_memory(condition)) describe_private_sleep();
   if (wakes_spuriously(*patience)) {
-    // Leave the queue last: a signal that comes before then is the same execution as an ordinary wake-up.
+    // A signal that comes before the waiter leaves is the same execution as an ordinary wake-up. So leave
+    // last, except that a thread can be in only one queue.
+    const bool leaves_first = queues_waiters(mutex, operation);
+    if (leaves_first && !queue.leave()) discard_if_searching();
     describe("(taking its mutex back)");
     const int error = lock_mutex(mutex, operation);
-    if (!queue.leave()) discard_if_searching();
+    if (!leaves_first && !queue.leave()) discard_if_searching();
     return conclude(error);
   }
   const WaitEnd end = queue.sleep(*patience);

@@ -48,6 +48,8 @@ int create_key(unsigned* key, const void* destructor) {
 int delete_key(unsigned key) {
   if (key >= max_keys) return EINVAL;
   begin_call("pthread_key_delete", Visibility::Observes, {key});
+  if (process_is_threaded())
+    assume("A deleted key is never given out again, and other threads keep their values of it.");
   bool existed = false;
   process_keys.get().keys[key].exists.update(
       Order::Relaxed, [&](std::uint32_t& exists) { existed = std::exchange(exists, 0) != 0; });

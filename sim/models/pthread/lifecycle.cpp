@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory_resource>
+#include <optional>
 
 #include "shmcheck/sim/api/heap.hpp"
 #include "shmcheck/sim/api/program.hpp"
@@ -21,40 +22,70 @@ struct ThreadRecord {
   ThreadHandle handle = nullptr;
   const void* routine = nullptr;
   std::uint64_t argument = 0;
+  // What the thread inherits from its creator.
+  std::uint64_t signal_mask = 0;
+  const unsigned char* affinity = nullptr;
   /// Written before the release store to `ended`, so a joiner may read it.
   std::uint64_t result = 0;
   Cell* ended = &end_of_first;
   /// A process's first thread lingers until the others have ended, so its join needs a cell of its own.
   Cell end_of_first;
+  bool knows_its_handle = false;
 };
 
 struct ThreadRecords {
   std::pmr::map<std::pair<ProcessId, ThreadHandle>, ThreadRecord> by_handle{arena()};
+  bool has_any_ended = false;
+};
+
+/// The handles of the threads that a thread has joined, and that may come back.
+struct SpentHandles {
+  struct Link {
+    ThreadHandle handle;
+    const Link* earlier;
+  };
+
+  const Link* latest;
+  std::optional<bool> are_reused;
 };
 
 ExecutionLocal<ThreadRecords> threads;
 ProcessLocal<Claim> first_thread_claim;
 /// Null in a process's first thread.
 ThreadLocal<ThreadRecord*> own_record;
+ThreadLocal<SpentHandles> spent_handles;
 
 ThreadRecord& thread_of(ThreadHandle handle) { return threads.get().by_handle[{this_process(), handle}]; }
 
-/// Opens a call that joins or detaches. Null if the thread is detached.
-ThreadRecord* begin_claim(ThreadHandle handle, std::string_view operation) {
+/// Opens a call that joins or detaches.
+ThreadRecord& begin_claim(ThreadHandle handle, std::string_view operation) {
   begin_call(operation, Visibility::Observes, {reinterpret_cast<std::uintptr_t>(handle)});
-  auto& records = threads.get().by_handle;
-  const auto found = records.find({this_process(), handle});
-  if (found == records.end() && handle != &first_thread_claim.get()) {
-    end_with_finding(model::BugKind::BadAccess,
-                     text("{} of something that is no thread of this process", operation));
+  if (!threads.get().by_handle.contains({this_process(), handle}) && handle != &first_thread_claim.get())
+    end_with_misuse(operation, "of something that is no thread of this process");
+  // Two claims are wrong in either order, so this comes before the check for races.
+  if (*handle != Claim::Joinable) {
+    end_with_misuse(operation, *handle == Claim::Detached ? "of a thread that is detached"
+                               : *handle == Claim::Joined ? "of a thread that has already been joined"
+                                                          : "of a thread that another thread is joining");
   }
-  const Claim claim = read_object(handle, operation);
-  if (claim == Claim::Joined) {
-    end_with_finding(model::BugKind::BadAccess,
-                     text("{} of a thread that has already been joined", operation));
+  check_read(handle, sizeof *handle, operation);
+  return thread_of(handle);
+}
+
+/// glibc gives a new thread the stack, and so the `pthread_t`, of the one that was joined last. That is a
+/// choice, made once by each creator, and only among threads that have asked who they are.
+ThreadHandle new_handle() {
+  if (threads.get().has_any_ended) {
+    assume(
+        "A new thread's stack and thread-locals are at new addresses. It can have the pthread_t of an "
+        "earlier "
+        "one only if that called pthread_self, and the same thread joined it.");
   }
-  if (claim != Claim::Joinable) return nullptr;
-  return found != records.end() ? &found->second : &thread_of(handle);
+  SpentHandles& spent = spent_handles.get();
+  if (spent.latest != nullptr && !spent.are_reused) spent.are_reused = choose(2) == 1;
+  if (spent.latest == nullptr || !*spent.are_reused)
+    return static_cast<ThreadHandle>(heap_allocate(sizeof(Claim)));
+  return std::exchange(spent.latest, spent.latest->earlier)->handle;
 }
 
 [[noreturn]] void finish(std::uint64_t result) {
@@ -65,6 +96,7 @@ ThreadRecord* begin_claim(ThreadHandle handle, std::string_view operation) {
   abandon_robust_mutexes();
   ThreadRecord& self = own_record.get() != nullptr ? *own_record.get() : thread_of(own_handle());
   self.result = result;
+  threads.get().has_any_ended = true;
   if (this_thread() == this_process()) store(self.end_of_first, 1, Order::Release);
   exit_thread();
   exit_process(0);
@@ -72,6 +104,8 @@ ThreadRecord* begin_claim(ThreadHandle handle, std::string_view operation) {
 
 void run_thread(void* record) {
   const ThreadRecord& self = *(own_record.get() = static_cast<ThreadRecord*>(record));
+  set_signal_mask(self.signal_mask);
+  set_affinity_mask(self.affinity);
   finish(call_program(self.routine, self.argument));
 }
 
@@ -124,13 +158,20 @@ ThreadHandle own_handle() {
   return own_record.get() != nullptr ? own_record.get()->handle : &first_thread_claim.get();
 }
 
+ThreadHandle tell_own_handle() {
+  if (own_record.get() != nullptr) own_record.get()->knows_its_handle = true;
+  return own_handle();
+}
+
 int create_thread(ThreadHandle* handle, Claim claim, const void* routine, std::uint64_t argument,
                   std::string_view operation) {
   begin_call(operation, Visibility::Observes, {reinterpret_cast<std::uintptr_t>(handle)});
   if (const int error = inject_error({EAGAIN})) return conclude(error);
-  auto* created = static_cast<ThreadHandle>(heap_allocate(sizeof(Claim)));
+  const ThreadHandle created = new_handle();
   *created = claim;
   ThreadRecord& thread = thread_of(created);
+  thread.signal_mask = signal_mask();
+  thread.affinity = affinity_mask();
   thread.handle = created;
   thread.routine = routine;
   thread.argument = argument;
@@ -142,22 +183,26 @@ int create_thread(ThreadHandle* handle, Claim claim, const void* routine, std::u
 
 int join_thread(ThreadHandle handle, std::uint64_t& result, std::string_view operation,
                 const Patience& patience) {
-  const ThreadRecord* thread = begin_claim(handle, operation);
-  if (thread == nullptr) return conclude(EINVAL);
+  const ThreadRecord& thread = begin_claim(handle, operation);
   if (handle == own_handle()) return conclude(EDEADLK);
   Value ended = 0;
   if (has_run_out(patience)) {
-    if (load(*thread->ended, Order::Acquire) == 0) return conclude(ETIMEDOUT);
-  } else if (await_once(*thread->ended, ended, patience) != WaitEnd::Done) {
-    return conclude(ETIMEDOUT);
+    ended = load(*thread.ended, Order::Acquire);
+  } else {
+    *handle = Claim::BeingJoined;
+    await_once(*thread.ended, ended, patience);
+    *handle = Claim::Joinable;
   }
+  if (ended == 0) return conclude(ETIMEDOUT);
   write_object(handle, Claim::Joined, operation);
-  result = thread->result;
+  if (thread.knows_its_handle && handle != &first_thread_claim.get())
+    spent_handles.get().latest = &make<SpentHandles::Link>(handle, spent_handles.get().latest);
+  result = thread.result;
   return conclude(0);
 }
 
 int detach_thread(ThreadHandle handle, std::string_view operation) {
-  if (begin_claim(handle, operation) == nullptr) return conclude(EINVAL);
+  begin_claim(handle, operation);
   write_object(handle, Claim::Detached, operation);
   return conclude(0);
 }
@@ -182,7 +227,7 @@ void add_thread_imports(Imports& imports) {
   imports.model("pthread_timedjoin_np", thread_timedjoin);
   imports.model("pthread_clockjoin_np", thread_clockjoin);
   imports.model("pthread_detach", thread_detach);
-  imports.model("pthread_self", own_handle);
+  imports.model("pthread_self", tell_own_handle);
   imports.model("pthread_equal", thread_equal);
   imports.model("pthread_exit", leave_thread);
 }

@@ -9,14 +9,16 @@
 
 namespace shmcheck::sim {
 
-/// A `pthread_t` points to a `Claim` in the program's memory. So a join that races with another join or a
-/// detach is found as a data race, without any event.
-enum class Claim : std::uint8_t { Joinable, Detached, Joined };
+/// A `pthread_t` points to a `Claim` in the program's memory. So a failed try to join that races with another
+/// join or a detach is found as a data race, without any event.
+enum class Claim : std::uint8_t { Joinable, Detached, BeingJoined, Joined };
 using ThreadHandle = Claim*;
 
 void add_thread_imports(Imports& imports);
 
 ThreadHandle own_handle();
+/// As `pthread_self`.
+ThreadHandle tell_own_handle();
 
 // These call `begin_call` themselves, and return 0 or an error number.
 int create_thread(ThreadHandle* handle, Claim claim, const void* routine, std::uint64_t argument,

@@ -13,6 +13,7 @@
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/api/threads.hpp"
 #include "shmcheck/sim/models/kernel/futexes/object_calls.hpp"
+#include "shmcheck/sim/models/pthread/misuse.hpp"
 
 namespace shmcheck::sim {
 
@@ -31,11 +32,6 @@ bool can_miss_releases(const void* object, bool process_shared);
 void describe_private_sleep();
 
 [[noreturn]] void sleep_for_ever();
-
-/// The calling thread as the owner of a lock; never 0.
-inline std::uint32_t owner_tag() { return this_thread() + 1; }
-inline constexpr int owner_bits = 11;
-static_assert(max_threads < 1U << owner_bits);
 
 /// The atomic word at the heart of an object. `State` is four bytes without padding.
 template <class State>

@@ -23,6 +23,9 @@ int set_specific(unsigned key, void* value);
 /// Called by a thread that is ending.
 void run_key_destructors();
 
+/// The calling thread is being killed: if it waits for a shared read-write lock, it leaves its count there.
+void abandon_rwlock_request();
+
 /// As `pthread_once`.
 void run_once(std::uint32_t* flag, const void* routine, std::string_view operation);
 

@@ -4,6 +4,7 @@
 #include "shmcheck/sim/models/libc/libc.hpp"
 #include "shmcheck/sim/models/pthread/condition.hpp"
 #include "shmcheck/sim/models/pthread/lifecycle.hpp"
+#include "shmcheck/sim/models/pthread/lost_wake_ups.hpp"
 #include "shmcheck/sim/models/pthread/mutex.hpp"
 #include "shmcheck/sim/models/pthread/parts.hpp"
 #include "shmcheck/sim/models/pthread/thread_attributes.hpp"
@@ -16,7 +17,11 @@ void add_pthread_imports(Imports& imports) {
         add_mutex_imports, add_once_imports, add_rwlock_imports, add_semaphore_imports, add_spinlock_imports,
         add_thread_attribute_imports, add_thread_imports, add_unwinding_imports})
     add(imports);
-  process_hooks.on_thread_killed = abandon_robust_mutexes;
+  process_hooks.on_thread_killed = [](bool is_cut_short) {
+    if (is_cut_short) lose_wake_ups();
+    abandon_rwlock_request();
+    abandon_robust_mutexes();
+  };
   on_fork_in_child = keep_own_handle;
 }
 

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "shmcheck/sim/models/pthread/lost_wake_ups.hpp"
 #include "shmcheck/sim/models/pthread/objects.hpp"
 #include "shmcheck/sim/models/pthread/parts.hpp"
 
@@ -11,12 +12,19 @@ namespace {
 
 constexpr int reader_bits = 10;
 constexpr std::uint32_t max_readers = (1U << reader_bits) - 1;
+constexpr int waiting_bits = owner_shift - reader_bits - 2;
+constexpr std::uint32_t max_waiting_writers = (1U << waiting_bits) - 1;
 
 struct LockState {
-  std::uint32_t writer : owner_bits;
-  /// Counted only if the lock prefers writers.
-  std::uint32_t waiting_writers : owner_bits;
   std::uint32_t readers : reader_bits;
+  /// Counted only if the lock prefers writers.
+  std::uint32_t waiting_writers : waiting_bits;
+  /// One of `readers` was killed while it waited.
+  std::uint32_t has_dead_reader : 1;
+  /// A writer was killed while it waited, and the lock goes to it as soon as it is free.
+  std::uint32_t has_dead_writer : 1;
+  std::uint32_t writer : owner_bits;
+  std::uint32_t unused : 1;
 };
 
 struct LockAttributes {
@@ -40,73 +48,109 @@ static_assert(offsetof(RwLock, attributes) == offsetof(pthread_rwlock_t, __data.
 
 using Locker = int (*)(RwLock*, LockAttributes, const Patience&);
 
-int lock_for_reading(RwLock* lock, LockAttributes attributes, const Patience& patience) {
+/// The call in which the thread may have to wait.
+struct LockRequest {
+  RwLock* lock;
+  LockAttributes attributes;
+  bool writes;
+};
+
+ThreadLocal<LockRequest> own_request;
+
+/// glibc treats PTHREAD_RWLOCK_PREFER_WRITER_NP as the default here, which prefers readers.
+bool holds_up_readers(LockAttributes attributes) {
+  return attributes.kind == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP;
+}
+
+/// Repeats `take` until it gives anything but `EBUSY`.
+int take_when_free(const LockRequest& request, Order order, FunctionRef<int(LockState&)> take,
+                   const Patience& patience) {
   int error = 0;
   const auto attempt = [&] {
-    lock->state.update(Order::Relaxed, [&](LockState& state) {
-      if (state.writer != 0 || state.waiting_writers != 0) {
-        error = state.writer == owner_tag() ? EDEADLK : EBUSY;
-      } else {
-        error = state.readers == max_readers ? EAGAIN : 0;
-        if (error == 0) ++state.readers;
-      }
+    bool has_dead_waiter = false;
+    request.lock->state.update(order, [&](LockState& state) {
+      error = take(state);
+      has_dead_waiter = state.has_dead_reader != 0 || state.has_dead_writer != 0;
     });
+    if (has_dead_waiter) describe("(behind a waiter that was killed, in glibc 2.25 and later)");
     return error != EBUSY;
   };
-  if (acquire(lock, attributes.shared != 0, attempt, patience) != WaitEnd::Done) return ETIMEDOUT;
+  const bool is_shared = request.attributes.shared != 0;
+  const Awaiting awaiting(request.lock);
+  if (is_shared && !has_run_out(patience) && in_shared_memory(request.lock)) {
+    own_request.get() = request;
+    if (can_lose_waiters(request.lock, is_shared)) crash_point();
+  }
+  const WaitEnd end = acquire(request.lock, is_shared, attempt, patience);
+  own_request.get() = {};
+  return end == WaitEnd::Done ? error : ETIMEDOUT;
+}
+
+int lock_for_reading(RwLock* lock, LockAttributes attributes, const Patience& patience) {
+  const auto take = [&](LockState& state) {
+    if (state.writer == owner_tag()) return EDEADLK;
+    const bool yields = state.has_dead_writer != 0 && (state.readers == 0 || holds_up_readers(attributes));
+    if (state.writer != 0 || state.waiting_writers != 0 || yields) return EBUSY;
+    if (state.readers == max_readers) return EAGAIN;
+    ++state.readers;
+    return 0;
+  };
+  const int error = take_when_free({lock, attributes, false}, Order::Relaxed, take, patience);
   if (error == EAGAIN) unsupported(text("a read-write lock with more than {} readers", max_readers));
-  if (error == 0) lock->written.load(Order::Acquire);
-  return error;
+  if (error != 0) return error;
+  note_read_hold(lock);
+  lock->written.load(Order::Acquire);
+  return 0;
 }
 
 /// `EBUSY` if the caller has to wait.
 int take_for_writing(LockState& state) {
   if (state.writer == owner_tag()) return EDEADLK;
-  if (state.writer != 0 || state.readers != 0) return EBUSY;
+  if (state.writer != 0 || state.readers != 0 || state.has_dead_writer != 0) return EBUSY;
   state.writer = owner_tag() % (1U << owner_bits);
   return 0;
 }
 
 int lock_for_writing(RwLock* lock, LockAttributes attributes, const Patience& patience) {
+  const bool is_counted = holds_up_readers(attributes) && patience.deadline_ns != no_patience.deadline_ns;
   int error = 0;
-  // glibc treats PTHREAD_RWLOCK_PREFER_WRITER_NP as the default, which prefers readers.
-  const bool holds_up_readers = attributes.kind == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP &&
-                                patience.deadline_ns != no_patience.deadline_ns;
-  if (holds_up_readers) {
+  if (is_counted) {
     lock->state.update(Order::Acquire, [&](LockState& state) {
       error = take_for_writing(state);
+      if (error != EBUSY) return;
+      if (state.waiting_writers == max_waiting_writers) error = EAGAIN;
       if (error == EBUSY) ++state.waiting_writers;
     });
+    if (error == EAGAIN)
+      unsupported(text("a read-write lock with more than {} waiting writers", max_waiting_writers));
     if (error != EBUSY) return error;
   }
-  const auto attempt = [&] {
-    lock->state.update(Order::Acquire, [&](LockState& state) {
-      error = take_for_writing(state);
-      if (error == 0 && holds_up_readers) --state.waiting_writers;
-    });
-    return error != EBUSY;
+  const auto take = [&](LockState& state) {
+    const int outcome = take_for_writing(state);
+    if (outcome == 0 && is_counted) --state.waiting_writers;
+    return outcome;
   };
-  if (acquire(lock, attributes.shared != 0, attempt, patience) == WaitEnd::Done) return error;
-  if (holds_up_readers) {
+  error = take_when_free({lock, attributes, true}, Order::Acquire, take, patience);
+  if (error == ETIMEDOUT && is_counted) {
     lock->state.update(Order::Relaxed, [](LockState& state) { --state.waiting_writers; });
     announce_release(lock, attributes.shared != 0);
   }
-  return ETIMEDOUT;
+  return error;
 }
 
 int lock_blocking(Locker locker, RwLock* lock, std::string_view operation) {
-  begin_call_on(lock, operation);
+  begin_use(lock, operation);
   return conclude(locker(lock, read_object(&lock->attributes, operation), {}));
 }
 
 int lock_if_free(Locker locker, RwLock* lock, std::string_view operation) {
-  begin_call_on(lock, operation);
+  begin_use(lock, operation);
   return conclude(locker(lock, read_object(&lock->attributes, operation), no_patience) == 0 ? 0 : EBUSY);
 }
 
 int lock_until(Locker locker, RwLock* lock, clockid_t clock, const timespec* time,
                std::string_view operation) {
-  begin_call_on(lock, operation);
+  begin_use(lock, operation);
   const std::optional<Patience> patience = patience_until(clock, time, operation);
   return conclude(patience ? locker(lock, read_object(&lock->attributes, operation), *patience) : EINVAL);
 }
@@ -133,35 +177,58 @@ int clockwrlock(RwLock* lock, clockid_t clock, const timespec* time) {
 }
 
 int rwlock_unlock(RwLock* lock) {
-  begin_call_on(lock, "pthread_rwlock_unlock");
-  const LockAttributes attributes = read_object(&lock->attributes, "pthread_rwlock_unlock");
-  LockState found{};
-  lock->state.update(Order::Release, [&](LockState& state) {
-    found = state;
-    if (state.readers != 0) --state.readers;
-  });
-  if (found.writer == owner_tag()) {
+  constexpr std::string_view operation = "pthread_rwlock_unlock";
+  begin_use(lock, operation);
+  const LockAttributes attributes = read_object(&lock->attributes, operation);
+  const std::uint32_t writer = glance_at_owner(lock, operation);
+  if (writer == owner_tag()) {
     lock->written.store(0, Order::Release);
     lock->state.update(Order::Release, [](LockState& state) { state.writer = 0; });
-  } else if (found.readers == 0) {
-    unsupported("pthread_rwlock_unlock by a thread that does not hold the lock, which corrupts it");
+  } else {
+    // glibc knows the writer by its thread id, and takes any other caller for a reader.
+    if (has_inherited(lock, writer))
+      end_with_misuse(operation, "in a forked child, of a lock that its parent took for writing");
+    bool is_held = drop_read_hold(lock);
+    lock->state.update(Order::Release, [&](LockState& state) {
+      is_held &= state.readers != 0;
+      if (is_held) --state.readers;
+    });
+    if (!is_held) end_with_foreign_unlock(operation, "read-write lock", 0);
   }
   announce_release(lock, attributes.shared != 0);
   return conclude(0);
 }
 
 int rwlock_init(RwLock* lock, const LockAttributes* attributes) {
+  require_idle_to_initialise(lock, sizeof *lock, "pthread_rwlock_init");
   write_object(lock, RwLock{.attributes = read_attributes(attributes, "pthread_rwlock_init")},
                "pthread_rwlock_init");
   return 0;
 }
 
 int rwlock_destroy(RwLock* lock) {
-  check_write(lock, sizeof *lock, "pthread_rwlock_destroy");
-  return 0;
+  begin_use(lock, "pthread_rwlock_destroy");
+  require_idle_to_destroy(lock, "pthread_rwlock_destroy");
+  mark_destroyed(lock, sizeof *lock, "pthread_rwlock_destroy");
+  return conclude(0);
 }
 
 }  // namespace
+
+void abandon_rwlock_request() {
+  const LockRequest request = std::exchange(own_request.get(), {});
+  if (request.lock == nullptr) return;
+  request.lock->state.update(Order::Relaxed, [&](LockState& state) {
+    if (request.writes) {
+      // Where readers are preferred, a writer that waits behind another has not yet left a mark.
+      if (state.writer == 0 || request.attributes.kind != PTHREAD_RWLOCK_PREFER_READER_NP)
+        state.has_dead_writer = 1;
+    } else if ((state.writer != 0 || state.waiting_writers == 0) && state.readers != max_readers) {
+      ++state.readers;
+      state.has_dead_reader = 1;
+    }
+  });
+}
 
 void add_rwlock_imports(Imports& imports) {
   imports.model("pthread_rwlock_init", rwlock_init);

@@ -6,8 +6,8 @@
 #include <array>
 #include <climits>
 
-#include "shmcheck/sim/api/mappings.hpp"
 #include "shmcheck/sim/models/kernel/file_system.hpp"
+#include "shmcheck/sim/models/pthread/lost_wake_ups.hpp"
 #include "shmcheck/sim/models/pthread/objects.hpp"
 #include "shmcheck/sim/models/pthread/parts.hpp"
 
@@ -44,6 +44,18 @@ bool is_shared(const Semaphore* semaphore, std::string_view operation) {
   return read_object(&semaphore->attributes, operation).shared != 0;
 }
 
+std::optional<Moment> latest_post(const void* semaphore) {
+  static_cast<const Semaphore*>(semaphore)->value.load();
+  bool was_empty = false;
+  const std::optional<Moment> post = find_earlier_write([&](Value before, Value after) {
+    was_empty = before == 0;
+    return after > before;
+  });
+  return was_empty ? post : std::nullopt;
+}
+
+constexpr WakeRules semaphore_wake_rules{.latest_release = latest_post, .always_wakes = true};
+
 int decrement(Semaphore* semaphore, Patience patience, std::string_view operation) {
   const auto attempt = [&] {
     bool taken = false;
@@ -54,24 +66,28 @@ int decrement(Semaphore* semaphore, Patience patience, std::string_view operatio
     return taken;
   };
   patience.interruptible = true;
-  const WaitEnd end = acquire(semaphore, is_shared(semaphore, operation), attempt, patience);
+  const bool shared = is_shared(semaphore, operation);
+  const Awaiting awaiting(semaphore);
+  const WaitEnd end = can_lose_waiters(semaphore, shared)
+                          ? acquire_or_sleep(semaphore, semaphore_wake_rules, attempt, patience)
+                          : acquire(semaphore, shared, attempt, patience);
   if (end == WaitEnd::Done) return 0;
   return end == WaitEnd::TimedOut ? ETIMEDOUT : EINTR;
 }
 
 int wait_until(Semaphore* semaphore, clockid_t clock, const timespec* time, std::string_view operation) {
-  begin_call_on(semaphore, operation);
+  begin_use(semaphore, operation);
   const std::optional<Patience> patience = patience_until(clock, time, operation);
   return conclude_with_errno(patience ? decrement(semaphore, *patience, operation) : EINVAL);
 }
 
 int semaphore_wait(Semaphore* semaphore) {
-  begin_call_on(semaphore, "sem_wait");
+  begin_use(semaphore, "sem_wait");
   return conclude_with_errno(decrement(semaphore, {}, "sem_wait"));
 }
 
 int semaphore_trywait(Semaphore* semaphore) {
-  begin_call_on(semaphore, "sem_trywait");
+  begin_use(semaphore, "sem_trywait");
   return conclude_with_errno(decrement(semaphore, no_patience, "sem_trywait") == 0 ? 0 : EAGAIN);
 }
 
@@ -84,13 +100,17 @@ int semaphore_clockwait(Semaphore* semaphore, clockid_t clock, const timespec* t
 }
 
 int semaphore_post(Semaphore* semaphore) {
-  begin_call_on(semaphore, "sem_post");
+  begin_use(semaphore, "sem_post");
   const bool shared = is_shared(semaphore, "sem_post");
+  const bool has_sleepers = can_lose_waiters(semaphore, shared);
+  bool was_empty = false;
   int error = 0;
   semaphore->value.update(Order::Release, [&](std::uint32_t& value) {
+    was_empty = value == 0;
     error = value == max_value ? EOVERFLOW : 0;
     if (error == 0) ++value;
   });
+  if (has_sleepers && was_empty) note_release(semaphore);
   announce_release(semaphore, shared);
   return conclude_with_errno(error);
 }
@@ -98,6 +118,7 @@ int semaphore_post(Semaphore* semaphore) {
 int semaphore_getvalue(Semaphore* semaphore, int* result) {
   begin_call("sem_getvalue", Visibility::Observes, {reinterpret_cast<std::uintptr_t>(semaphore)});
   describe_place(semaphore, sizeof *semaphore);
+  require_not_destroyed(semaphore, "sem_getvalue");
   const auto value = static_cast<int>(semaphore->value.load());
   describe("() gives {}", value);
   write_object(result, value, "sem_getvalue");
@@ -106,12 +127,17 @@ int semaphore_getvalue(Semaphore* semaphore, int* result) {
 
 int semaphore_init(Semaphore* semaphore, int shared, unsigned value) {
   if (value > max_value) return fail(EINVAL);
+  require_no_waiter(semaphore, "sem_init");
   write_object(semaphore, {Word<std::uint32_t>(value), {.shared = shared != 0}}, "sem_init");
   return 0;
 }
 
 int semaphore_destroy(Semaphore* semaphore) {
-  check_write(semaphore, sizeof *semaphore, "sem_destroy");
+  require_not_destroyed(semaphore, "sem_destroy");
+  require_no_waiter(semaphore, "sem_destroy");
+  if (read_object(&semaphore->attributes, "sem_destroy").named != 0)
+    end_with_misuse("sem_destroy", "of a named semaphore");
+  mark_destroyed(semaphore, sizeof *semaphore, "sem_destroy");
   return 0;
 }
 
@@ -167,9 +193,8 @@ void* semaphore_open(const char* name_pointer, int flags, mode_t mode, unsigned 
 }
 
 int semaphore_close(Semaphore* semaphore) {
-  if (read_object(&semaphore->attributes, "sem_close").named == 0) return fail(EINVAL);
-  unmap(semaphore, page_bytes);
-  return 0;
+  begin_call("sem_close", Visibility::Observes);
+  return conclude_with_errno(close_named_page(semaphore) ? 0 : EINVAL);
 }
 
 int semaphore_unlink(const char* name_pointer) {

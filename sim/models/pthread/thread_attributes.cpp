@@ -38,8 +38,15 @@ int set_name(ThreadHandle, const char* name) {
   return read_string(name, "pthread_setname_np").size() > max_length ? ERANGE : 0;
 }
 
+void note_dropped_affinity() {
+  assume(
+      "An affinity that is set through the thread library does not show in sched_getaffinity or "
+      "sched_getcpu.");
+}
+
 int set_affinity(ThreadHandle, std::size_t bytes, const std::uint8_t* set) {
   check_read(set, bytes, "pthread_setaffinity_np");
+  note_dropped_affinity();
   for (std::size_t cpu = 0; cpu < std::min<std::size_t>(job().cpus, bytes * 8); ++cpu) {
     if ((set[cpu / 8] >> cpu % 8 & 1) != 0) return 0;
   }
@@ -48,6 +55,7 @@ int set_affinity(ThreadHandle, std::size_t bytes, const std::uint8_t* set) {
 
 int set_initial_affinity(ThreadAttributes*, std::size_t bytes, const void* set) {
   check_read(set, bytes, "pthread_attr_setaffinity_np");
+  note_dropped_affinity();
   return 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "shmcheck/sim/api/processes.hpp"
 #include "shmcheck/sim/base/hash.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
 #include "shmcheck/sim/run/core/pending_access.hpp"
@@ -53,6 +54,9 @@ void record_fault(Fault fault, std::string_view detail) {
 /// Whether something else can end the process between two of the running thread's steps.
 bool can_be_stopped() { return running().process->fate.is_killable || running().process->is_threaded; }
 
+/// How many events the thread had run when it last outlived a crash point.
+ThreadLocal<std::uint32_t> survived_at;
+
 void stop_if_doomed() {
   if (can_be_stopped() && load(running().process->fate.doom) != 0) engine().models.stop_doomed_thread();
 }
@@ -84,6 +88,11 @@ void crash_point() {
   stop_if_doomed();
   if (std::exchange(running().has_shown_itself, true) && inject(Fault::Crash, "the process is killed"))
     engine().models.crash_process();
+  survived_at.get() = running().executed;
+}
+
+bool could_have_died_at(Moment moment) {
+  return moment.thread == running().id && survived_at.get() <= moment.events && is_recent(moment);
 }
 
 // Lets a process die in a wait. Dying at a later read, before its next visible step, would show nothing new.
@@ -99,17 +108,21 @@ std::size_t crash_point_of_write(std::span<std::byte> bytes, std::string_view op
   const bool is_due = std::exchange(running().has_shown_itself, true);
   stop_if_doomed();
   const bool can_tear = bytes.size() > sizeof(std::uint64_t);
-  if (!is_due && !can_tear) return bytes.size();
+  const auto survive = [&] {
+    survived_at.get() = running().executed;
+    return bytes.size();
+  };
+  if (!is_due && !can_tear) return survive();
   if (can_tear && fault_enabled(Fault::Crash)) {
     assume("A crash inside one call of memcpy or the like falls in the middle of the bytes that it writes.");
   }
   const Pick pick = choose_fault(Fault::Crash, can_tear ? 2 : 1, "the process is killed");
-  if (pick == 0) return bytes.size();
+  if (pick == 0) return survive();
   if (pick == 1) {
     record_fault(Fault::Crash, text("the process is killed before this {}", operation));
     engine().models.crash_process();
   }
-  const std::size_t written = bytes.size() / 2;
+  const std::size_t written = survive() / 2;
   record_fault(Fault::Crash, text("the process is killed after {} of the {} bytes of this {}", written,
                                   bytes.size(), operation));
   defer_tear(bytes.subspan(written));

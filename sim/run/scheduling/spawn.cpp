@@ -1,6 +1,7 @@
 // Starts ranks, threads and forked children.
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <numeric>
 
 #include "shmcheck/sim/run/core/events.hpp"
@@ -94,6 +95,20 @@ Thread& new_rank(ThreadId id, std::uint32_t rank) {
   return announced(thread);
 }
 
+bool has_import(const Program& program, std::string_view name) {
+  return std::ranges::any_of(program.relocations, [&](const Elf64_Rela& relocation) {
+    const auto symbol = static_cast<std::uint32_t>(ELF64_R_SYM(relocation.r_info));
+    return symbol != 0 && program.symbol_name(symbol) == name;
+  });
+}
+
+bool can_fork(const Program& program) {
+  static std::map<std::string, bool> by_build;
+  const auto [known, is_new] = by_build.try_emplace(program.build_id);
+  if (is_new) known->second = has_import(program, "fork");
+  return known->second;
+}
+
 bool have_all_ended(std::span<const ThreadId> threads) {
   return std::ranges::all_of(threads, [](ThreadId id) {
     const Thread& thread = engine().thread(id);
@@ -115,13 +130,28 @@ const model::Command& command_of_rank(std::uint32_t rank) { return job().command
 
 Fate& fate_of(ProcessId process) { return engine().thread(process).own_process.fate; }
 void begin_dying() { running().is_dying = true; }
-ProcessId parent_process() { return running().process->parent; }
+ProcessId parent_of(ProcessId process) { return engine().thread(process).own_process.parent; }
 ThreadId thread_bound() { return engine().thread_bound; }
 std::uint32_t rank_of(ProcessId process) { return engine().thread(process).own_process.rank; }
 std::span<const ThreadId> threads_spawned_by(ThreadId thread) { return engine().thread(thread).spawned; }
 bool can_observe_reaping() { return engine().observes_reaping; }
 
+bool program_imports(std::string_view name) { return has_import(running().process->image->program(), name); }
+
+bool can_kill_processes() {
+  return fault_enabled(model::Fault::Crash) ||
+         std::ranges::any_of(engine().programs,
+                             [](const auto& program) { return program->can_kill && can_fork(*program); });
+}
+
+bool is_ending(ThreadId thread) {
+  if (thread >= engine().thread_bound) return true;
+  const Thread& other = engine().thread(thread);
+  return !is_live(other) || other.is_dying || other.process->fate.is_doomed;
+}
+
 ProcessId process_of(ThreadId thread) {
+  if (thread >= engine().thread_bound) return none;
   const Process* process = engine().thread(thread).process;
   return process == nullptr ? none : process->id;
 }

@@ -65,7 +65,7 @@ static void counter(void) {
 /* A zombie is still in /proc. */
 static void watch_proc(void) {
   const pid_t child = fork();
-  if (child == 0) _exit(*shared = 1);
+  if (child == 0) *shared = 1, _exit(0);
   char path[32];
   snprintf(path, sizeof path, "/proc/%d", child);
   while (access(path, F_OK) == 0) {
@@ -96,7 +96,8 @@ static void robust_list(void) {
     lock->link.next = &head.list;
     if (!is_wrong) head.list.next = &lock->link;
     head.list_op_pending = NULL;
-    _exit(*shared = 1);
+    *shared = 1;
+    _exit(0);
   }
   assert(futex(&lock->word, FUTEX_LOCK_PI, 0, NULL, 0) == 0);
   assert(*shared == ((__atomic_load_n(&lock->word, __ATOMIC_RELAXED) & FUTEX_OWNER_DIED) != 0));

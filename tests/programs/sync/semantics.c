@@ -11,6 +11,7 @@ static int has_passed(clockid_t clock, struct timespec time) {
 }
 
 static void* lock(void* mutex) { return (void*)(long)pthread_mutex_lock(mutex); }
+static void* try_lock(void* mutex) { return (void*)(long)pthread_mutex_trylock(mutex); }
 static void* unlock(void* mutex) { return (void*)(long)pthread_mutex_unlock(mutex); }
 static long elsewhere(Routine* routine, void* argument) { return (long)finish(start(routine, argument)); }
 
@@ -24,11 +25,9 @@ static void mutexes(void) {
   assert(pthread_mutex_clocklock(&normal, CLOCK_MONOTONIC, &soon) == ETIMEDOUT);
   assert(has_passed(CLOCK_MONOTONIC, soon));
   assert(pthread_mutex_trylock(&normal) == EBUSY);
-  assert(pthread_mutex_destroy(&normal) == EBUSY);
   assert(pthread_mutex_consistent(&normal) == EINVAL);
-  assert(elsewhere(unlock, &normal) == 0);
+  assert(pthread_mutex_unlock(&normal) == 0);
   assert(pthread_mutex_destroy(&normal) == 0);
-  assert(pthread_mutex_lock(&normal) == EINVAL);
 
   pthread_mutex_t recursive = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
   assert(pthread_mutex_lock(&recursive) == 0 && pthread_mutex_trylock(&recursive) == 0);
@@ -61,7 +60,10 @@ static void robust_mutexes(void) {
   assert(elsewhere(lock, &mutex) == 0);
   assert(pthread_mutex_lock(&mutex) == EOWNERDEAD);
   assert(pthread_mutex_unlock(&mutex) == 0);
-  assert(pthread_mutex_lock(&mutex) == ENOTRECOVERABLE);
+  assert(pthread_mutex_lock(&mutex) == ENOTRECOVERABLE && pthread_mutex_lock(&mutex) == ENOTRECOVERABLE);
+  /* Unlike a lock, a try leaves it locked. */
+  assert(pthread_mutex_trylock(&mutex) == ENOTRECOVERABLE && pthread_mutex_trylock(&mutex) == EDEADLK);
+  assert(elsewhere(try_lock, &mutex) == EBUSY);
   assert(pthread_mutex_destroy(&mutex) == 0);
 }
 
@@ -128,9 +130,13 @@ static void semaphores(void) {
   sem_t* first = sem_open(name, O_CREAT | O_EXCL, 0600, 2);
   assert(sem_open(name, O_CREAT | O_EXCL, 0600, 2) == SEM_FAILED && errno == EEXIST);
   sem_t* second = sem_open(name, O_CREAT, 0600, 7);
+  assert(first == second && FAILS_WITH(EINVAL, sem_close(first + 1)));
   assert(sem_unlink(name) == 0 && FAILS_WITH(ENOENT, sem_unlink(name)));
   assert(sem_wait(first) == 0 && sem_close(first) == 0);
   assert(sem_getvalue(second, &value) == 0 && value == 1 && sem_close(second) == 0);
+  assert(FAILS_WITH(EINVAL, sem_close(second)));
+  sem_t* volatile failed = SEM_FAILED;
+  assert(FAILS_WITH(EINVAL, sem_close(failed)));
 }
 
 static void futexes(void) {

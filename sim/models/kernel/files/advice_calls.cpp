@@ -8,7 +8,6 @@ namespace shmcheck::sim::files {
 namespace {
 
 void discard_pages(void* address, std::uint64_t length) {
-  if (!is_mapped(address, length)) unsupported("MADV_DONTNEED outside the process's own mappings");
   for_each_mapping(address, length, [](std::uintptr_t start, Mapping& mapping) {
     if (mapping.kind == Mapping::Kind::Copy) unsupported("MADV_DONTNEED on a private copy of a file");
     if (mapping.kind == Mapping::Kind::Anonymous)
@@ -16,9 +15,19 @@ void discard_pages(void* address, std::uint64_t length) {
   });
 }
 
-int model_madvise(void* address, std::size_t length, int advice) {
-  begin("madvise", Visibility::Observes, length, advice);
-  if (!is_page_start(address)) return conclude(-EINVAL, "{} bytes, {}", length, advice);
+/// Whether Linux 6.1 has such an advice. It has none between these ranges.
+bool is_advice(int advice) {
+  constexpr int collapse = 25;
+  constexpr int soft_offline = 101;
+  return (advice >= MADV_NORMAL && advice <= MADV_DONTNEED) || (advice >= MADV_FREE && advice <= collapse) ||
+         advice == MADV_HWPOISON || advice == soft_offline;
+}
+
+Result advise(void* address, std::size_t length, int advice) {
+  const bool wraps = length != 0 && operand(address) + whole_pages(length) <= operand(address);
+  if (!is_advice(advice) || !is_page_start(address) || wraps) return -EINVAL;
+  if (length == 0) return 0;
+  const Result result = has_pages(address, length) ? 0 : -ENOMEM;
   switch (advice) {
     case MADV_NORMAL:
     case MADV_RANDOM:
@@ -27,13 +36,20 @@ int model_madvise(void* address, std::size_t length, int advice) {
     case MADV_HUGEPAGE:
     case MADV_NOHUGEPAGE:
     case MADV_DONTDUMP:
-    case MADV_DODUMP: break;
+    case MADV_DODUMP: return result;
     case MADV_DONTNEED:
-      if (length != 0) discard_pages(address, whole_pages(length));
-      break;
+      if (result == 0 && !is_mapped(address, length))
+        unsupported("MADV_DONTNEED outside the process's own mappings");
+      // Linux acts on what is mapped, even if it then reports a gap.
+      discard_pages(address, whole_pages(length));
+      return result;
     default: unsupported(text("madvise with advice {}", advice));
   }
-  return conclude(0, "{} bytes, {}", length, advice);
+}
+
+int model_madvise(void* address, std::size_t length, int advice) {
+  begin("madvise", Visibility::Observes, length, advice);
+  return conclude(advise(address, length, advice), "{} bytes, {}", length, advice);
 }
 
 Result lock_pages() {
@@ -41,14 +57,14 @@ Result lock_pages() {
   return -inject_error({ENOMEM});
 }
 
-int model_mlock(const void* /*address*/, std::size_t length) {
+int model_mlock(const void* address, std::size_t length) {
   begin("mlock", Visibility::Observes, length);
-  return conclude(lock_pages(), "{} bytes", length);
+  return conclude(has_pages(address, length) ? lock_pages() : -ENOMEM, "{} bytes", length);
 }
 
-int model_munlock(const void* /*address*/, std::size_t length) {
+int model_munlock(const void* address, std::size_t length) {
   begin("munlock", Visibility::Observes, length);
-  return conclude(0, "{} bytes", length);
+  return conclude(has_pages(address, length) ? 0 : -ENOMEM, "{} bytes", length);
 }
 
 int model_mlockall(int flags) {
@@ -59,7 +75,9 @@ int model_mlockall(int flags) {
 int model_munlockall() { return 0; }
 
 /// Unlike `madvise`, it never discards.
-int model_posix_madvise(const void* address) { return is_page_start(address) ? 0 : EINVAL; }
+int model_posix_madvise(void* address, std::size_t length, int advice) {
+  return advice == POSIX_MADV_DONTNEED ? 0 : static_cast<int>(-advise(address, length, advice));
+}
 
 int model_posix_fadvise(int descriptor) {
   begin("posix_fadvise", Visibility::Observes, descriptor);

@@ -31,6 +31,7 @@ Found find_to_look_at(std::string_view path) {
 /// Timestamps are all 0: updating them would make any two changes of a file conflict.
 int report_status(const Found& found, struct stat* result, std::string_view subject) {
   if (found.error != 0) return conclude(found.error, "{}", subject);
+  assume("Every file's times are 0, and no inode number is given out twice.");
   constexpr std::uint64_t block_bytes = 512;
   Inode& inode = *found.inode;
   struct stat status {};
@@ -76,6 +77,7 @@ int model_access(const char* path, int wanted) {
 Result set_permissions(const Found& found, mode_t mode) {
   if (found.error != 0) return found.error;
   const Value permissions = mode & ALLPERMS;
+  if (is_directory(*found.inode)) note_directory_mode(mode);
   update(found.inode->permissions, Order::Relaxed,
          [&](Value old) { return write_if(old != permissions, permissions); });
   return 0;

@@ -6,7 +6,6 @@
 
 #include <cstring>
 
-#include "shmcheck/sim/api/heap.hpp"
 #include "shmcheck/sim/models/kernel/file_system.hpp"
 #include "shmcheck/sim/models/kernel/files/operations.hpp"
 
@@ -34,16 +33,14 @@ int model_eventfd_read(int descriptor, eventfd_t* count) {
 }
 
 int model_eventfd_write(int descriptor, eventfd_t count) {
-  // `write` takes its bytes from the program's memory.
-  void* const copy = std::memcpy(heap_allocate(sizeof count), &count, sizeof count);
-  return write_descriptor(descriptor, copy, sizeof count) == sizeof count ? 0 : -1;
+  return write_bytes(descriptor, std::as_bytes(std::span(&count, 1)), "write") == sizeof count ? 0 : -1;
 }
 
 Result read_counter(Transfer& read) {
   OpenFile& file = read.file;
   eventfd_t taken = 0;
   if (total_size(read.parts) < sizeof taken) return -EINVAL;
-  const Result error = persist(file, [&] {
+  const Result error = persist(read.descriptor, file, [&] {
     update(file.inode.counts, Order::Acquire, [&](Value count) {
       taken = static_cast<eventfd_t>(file.inode.is_read_by_ones ? std::min<Value>(count, 1) : count);
       return write_if(taken != 0, count - taken);
@@ -60,7 +57,7 @@ Result write_counter(Transfer& write, Bytes bytes) {
   std::memcpy(&added, bytes.data(), sizeof added);
   if (added > fullest_counter) return -EINVAL;
   const auto fits = [&](Value count) { return count + added <= fullest_counter; };
-  const Result error = persist(file, [&] {
+  const Result error = persist(write.descriptor, file, [&] {
     return fits(update(file.inode.counts, Order::Release,
                        [&](Value count) { return write_if(fits(count), count + added); }));
   });

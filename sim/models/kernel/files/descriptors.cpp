@@ -3,7 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "shmcheck/sim/api/history.hpp"
 #include "shmcheck/sim/models/kernel/file_system.hpp"
+#include "shmcheck/sim/models/kernel/files/lock_cycles.hpp"
 #include "shmcheck/sim/models/kernel/files/locks.hpp"
 #include "shmcheck/sim/models/kernel/files/system_v.hpp"
 #include "shmcheck/sim/models/kernel/process.hpp"
@@ -11,9 +13,6 @@
 namespace shmcheck::sim {
 namespace files {
 namespace {
-
-/// Each thread takes descriptors from a range of its own, so that no number depends on the interleaving.
-constexpr int range_size = descriptor_limit;
 
 // A descriptor's state is 0, or the id of its hold and this flag.
 constexpr std::uint64_t close_on_exec_bit = std::uint64_t{1} << 63;
@@ -58,13 +57,35 @@ void mark_closed(Hold& hold) {
   if (hold.file.shared() && hold.file.inode.kind != FileKind::Captured) store(hold.closed, 1, Order::Release);
 }
 
+[[noreturn]] void end_with_closed_in_use(int number, std::string_view use) {
+  add_note("another thread closes it", process_files().descriptors[number].closing);
+  add_note(use, current_step());
+  end_with_explained_finding(model::BugKind::BadUsage,
+                             text("descriptor {} is closed while it is in use", number),
+                             {process_files().descriptors[number].closing, current_step()});
+}
+
+/// The caller has just read that the descriptor is closed. If nothing orders the close before this call, the
+/// number could as well stand for the old file, or for the next one that is opened.
+void require_ordered_close(int number) {
+  if (process_is_threaded() && source_of_last_read().is_unordered)
+    end_with_closed_in_use(number, "nothing orders that with this call");
+}
+
+void set_captured(Descriptor& descriptor, bool captured) {
+  if (std::exchange(descriptor.captured, captured) != captured && process_is_threaded())
+    assume("Redirecting standard output while another thread prints is not explored in both orders.");
+}
+
 /// Sets a descriptor's state and closes the file that it had. Returns whether it had one.
 bool replace(int number, std::uint64_t state) {
   Descriptor& descriptor = process_files().descriptors[number];
   Hold* const old = hold_in(descriptor.state.change(
       process_is_threaded(), [&](Value old_state) { return write_if(old_state != state, state); }));
-  descriptor.captured = state != 0 && hold_in(state)->file.inode.kind == FileKind::Captured;
+  if (old == nullptr && state == 0) require_ordered_close(number);
+  set_captured(descriptor, state != 0 && hold_in(state)->file.inode.kind == FileKind::Captured);
   if (old == nullptr) return false;
+  descriptor.closing = current_step();
   release_record_locks(old->file.inode);
   drop_reference(*old);
   return true;
@@ -102,19 +123,21 @@ Hold& open_inode(Inode& inode, int flags) {
 }
 
 int take_number(Hold& hold, int lowest, bool close_on_exec) {
-  int first = 0;
-  if (this_thread() != this_process()) {
-    assume("Threads other than a process's first get descriptor numbers from ranges of their own.");
-    first = range_size * static_cast<int>(this_thread() + 1);
-  }
+  const bool threaded = process_is_threaded();
+  ArenaMap<int, Descriptor>& descriptors = process_files().descriptors;
   const auto take = [&](Value old) { return write_if(old == 0, state_for(hold, close_on_exec)); };
-  for (int number = std::max(first, lowest); number < first + range_size; ++number) {
-    Descriptor& descriptor = process_files().descriptors[number];
-    if (descriptor.state.change(process_is_threaded(), take) != 0) continue;
-    descriptor.captured = hold.file.inode.kind == FileKind::Captured;
-    return number;
+  int number = lowest;
+  for (; descriptors[number].state.change(threaded, take) != 0; ++number) {
+    if (number + 1 == descriptor_limit)
+      unsupported(text("a process with more than {} open descriptors", descriptor_limit));
   }
-  unsupported(text("a thread with more than {} open descriptors", range_size));
+  set_captured(descriptors[number], hold.file.inode.kind == FileKind::Captured);
+  // Each number has a cell of its own, so that calls on different ones commute. But Linux finds the lowest in
+  // one step. If one has become free meanwhile, the search also runs the whole call before that and after it.
+  for (int lower = lowest; threaded && lower < number; ++lower) {
+    if (descriptors[lower].state.get(true) == 0) discard_execution();
+  }
+  return number;
 }
 
 int open_descriptor(Inode& inode, int flags) {
@@ -122,7 +145,9 @@ int open_descriptor(Inode& inode, int flags) {
 }
 
 Hold* hold_of(int descriptor) {
-  return hold_in(process_files().descriptors[descriptor].state.get(process_is_threaded()));
+  Hold* const hold = hold_in(process_files().descriptors[descriptor].state.get(process_is_threaded()));
+  if (hold == nullptr) require_ordered_close(descriptor);
+  return hold;
 }
 
 OpenFile* open_file_of(int descriptor) {
@@ -135,20 +160,31 @@ Found find_open(int descriptor) {
   return file == nullptr ? Found{.error = -EBADF} : Found{&file->inode};
 }
 
-Result persist(OpenFile& file, FunctionRef<bool()> attempt) {
+Result wait_on(int descriptor, const OpenFile& file, FunctionRef<bool()> attempt) {
+  const auto attempt_and_watch = [&] {
+    if (attempt()) return true;
+    const Hold* const hold =
+        hold_in(process_files().descriptors[descriptor].state.get(process_is_threaded()));
+    if (hold == nullptr || &hold->file != &file) end_with_closed_in_use(descriptor, "this call waits on it");
+    return false;
+  };
+  return await(attempt_and_watch, {.interruptible = true}) == WaitEnd::Done ? 0 : -EINTR;
+}
+
+Result persist(int descriptor, OpenFile& file, FunctionRef<bool()> attempt) {
   if ((file.status_flags.get(file.shared()) & O_NONBLOCK) != 0) return attempt() ? 0 : -EAGAIN;
-  return await(attempt, {.interruptible = true}) == WaitEnd::Done ? 0 : -EINTR;
+  return wait_on(descriptor, file, attempt);
 }
 
 Result duplicate(Hold& hold, int lowest, bool close_on_exec) {
-  if (lowest < 0 || lowest >= range_size) return -EINVAL;
+  if (lowest < 0 || lowest >= descriptor_limit) return -EINVAL;
   if (const int error = inject_error({EMFILE})) return -error;
   add_reference(hold);
   return take_number(hold, lowest, close_on_exec);
 }
 
 Result duplicate_onto(Hold& hold, int descriptor, bool close_on_exec) {
-  if (descriptor < 0 || (descriptor >= range_size && hold_of(descriptor) == nullptr)) return -EBADF;
+  if (descriptor < 0 || descriptor >= descriptor_limit) return -EBADF;
   add_reference(hold);
   replace(descriptor, state_for(hold, close_on_exec));
   return descriptor;
@@ -230,6 +266,7 @@ void prepare_descriptors_for_fork() {
   };
 
   child.umask.set(false, parent.umask.get(threaded));
+  child.named_pages.set(false, parent.named_pages.get(threaded));
   for (auto& [number, descriptor] : parent.descriptors) {
     const std::uint64_t state = descriptor.state.get(threaded);
     if (state == 0) continue;
@@ -257,6 +294,7 @@ void close_all_descriptors() {
   for (const auto& [start, mapping] : files.mappings) {
     if (mapping.segment != nullptr) count_attachment(*mapping.segment, -1);
   }
+  if (!files.record_locked.empty()) abandon_lock_waits();
   for (const auto& [inode, locked] : files.record_locked) release_record_locks(*find_inode(inode));
   for (const auto& [set, used] : files.semaphores_to_undo) undo_semaphore_operations(set);
   for (const auto& [id, hold] : files.holds) mark_closed(*hold);

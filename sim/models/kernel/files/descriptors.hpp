@@ -49,6 +49,8 @@ struct Descriptor {
   LazyCell state;
   /// Whether writes are captured output. Not a cell, because streams ask outside any step.
   bool captured = false;
+  /// The latest step that closed it, for a finding to cite.
+  StepMark closing = model::none;
 };
 
 /// A range that `mmap` or `shmat` returned, or what is left of one.
@@ -85,7 +87,10 @@ struct ProcessFiles {
   ArenaMap<Id, LazyCell> record_locked;
   /// By inode: 1 if the process may have used SEM_UNDO on it.
   ArenaMap<Id, LazyCell> semaphores_to_undo;
+  /// The interned list of named_pages.cpp.
+  LazyCell named_pages;
   LazyCell umask;
+  bool has_unmapped = false;
 };
 
 ProcessFiles& process_files();
@@ -98,19 +103,22 @@ inline bool is_raised(LazyCell& flag) { return flag.get(process_is_threaded()) !
 
 /// Opens `inode` with the flags of `open`. The hold has one reference, to be passed to `take_number`.
 Hold& open_inode(Inode& inode, int flags);
-/// Moves one reference of `hold` into the calling thread's lowest free descriptor from `lowest` on.
+/// Moves one reference of `hold` into the lowest free descriptor from `lowest` on.
 int take_number(Hold& hold, int lowest, bool close_on_exec);
 /// `open_inode`, then `take_number`.
 int open_descriptor(Inode& inode, int flags);
 
-/// Null if the descriptor is not open.
+/// Null if the descriptor is not open. It is a finding if another thread could have closed it later instead.
 Hold* hold_of(int descriptor);
 OpenFile* open_file_of(int descriptor);
 
 Found find_open(int descriptor);
 
-/// Repeats `attempt` until it succeeds, and then returns 0; with O_NONBLOCK it tries once.
-Result persist(OpenFile& file, FunctionRef<bool()> attempt);
+/// Repeats `attempt` until it succeeds, and then returns 0. It is a finding if another thread closes
+/// `descriptor`, through which the call found `file`, in the meantime.
+Result wait_on(int descriptor, const OpenFile& file, FunctionRef<bool()> attempt);
+/// As `wait_on`, but with O_NONBLOCK it tries once.
+Result persist(int descriptor, OpenFile& file, FunctionRef<bool()> attempt);
 
 Result duplicate(Hold& hold, int lowest, bool close_on_exec);
 /// As `dup2`: first closes the file that `descriptor` referred to.

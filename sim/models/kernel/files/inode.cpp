@@ -1,6 +1,7 @@
 #include "shmcheck/sim/models/kernel/files/inode.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "shmcheck/sim/models/kernel/files/host_files.hpp"
 #include "shmcheck/sim/models/kernel/files/names.hpp"
@@ -36,6 +37,7 @@ void shrink(Inode& inode, std::uint64_t size) {
 Inode& make_inode(FileKind kind, mode_t permissions, Id id) {
   auto& inode = make<Inode>(id, kind);
   inode.permissions.initial = permissions;
+  if (kind == FileKind::Directory) note_directory_mode(permissions);
   if (kind != FileKind::Regular) inode.object.reserved.initial = max_object_bytes;
   inodes.get()[id] = &inode;
   return inode;
@@ -49,6 +51,10 @@ Inode* find_inode(Id id) {
 bool permits(Inode& inode, int wanted) {
   constexpr int owner_shift = 6;
   return (static_cast<int>(load(inode.permissions) >> owner_shift) & wanted) == wanted;
+}
+
+void note_directory_mode(mode_t mode) {
+  if ((mode & S_IXUSR) == 0) assume("The right to search a directory is not checked.");
 }
 
 std::uint64_t size_of(Inode& inode) {

@@ -91,6 +91,9 @@ inline bool is_directory(const Inode& inode) {
 /// Whether the owner has all the rights in `wanted`, which is made of R_OK, W_OK and X_OK.
 bool permits(Inode& inode, int wanted);
 
+/// Says in the verdict if a directory with this mode should keep its owner out.
+void note_directory_mode(mode_t mode);
+
 std::uint64_t size_of(Inode& inode);
 
 /// Runs `work` atomically with respect to other calls on the file's bytes, which therefore never race.

@@ -3,6 +3,7 @@
 #include "shmcheck/sim/models/kernel/file_system.hpp"
 #include "shmcheck/sim/models/kernel/files/host_files.hpp"
 #include "shmcheck/sim/models/kernel/files/names.hpp"
+#include "shmcheck/sim/models/kernel/process.hpp"
 
 namespace shmcheck::sim {
 namespace files {
@@ -32,6 +33,7 @@ void report_if_leaked(const Name& name) {
 }  // namespace files
 
 void report_leaks() {
+  report_unnoticed_failures();
   if (job().leaks == model::LeakPolicy::Never) return;
   if (job().leaks == model::LeakPolicy::NoCrash && fault_fired(model::Fault::Crash)) return;
   files::for_each_name([](const files::Name& name) { files::report_if_leaked(name); });

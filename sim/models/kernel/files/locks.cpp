@@ -6,37 +6,18 @@
 #include <sys/syscall.h>
 
 #include <algorithm>
-#include <limits>
 #include <tuple>
 #include <vector>
 
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/models/kernel/files/descriptors.hpp"
+#include "shmcheck/sim/models/kernel/files/lock_cycles.hpp"
 #include "shmcheck/sim/models/kernel/process.hpp"
 
 namespace shmcheck::sim::files {
 namespace {
 
-constexpr std::int64_t end_of_file = std::numeric_limits<std::int64_t>::max();
-
-/// Has no padding, so that equal lists intern to the same value.
-struct Lock {
-  std::int64_t first = 0;
-  std::int64_t last = end_of_file;
-  /// The first hold of the open file that owns it, or 0 if a process does.
-  Id file = 0;
-  std::int32_t pid = -1;
-  std::int32_t type = F_UNLCK;
-};
-
 using Locks = std::pmr::vector<Lock>;
-
-bool same_owner(const Lock& one, const Lock& other) { return one.file == other.file && one.pid == other.pid; }
-
-bool stops(const Lock& held, const Lock& wanted) {
-  return wanted.type != F_UNLCK && (held.type == F_WRLCK || wanted.type == F_WRLCK) &&
-         !same_owner(held, wanted) && held.first <= wanted.last && wanted.first <= held.last;
-}
 
 bool is_stopped(Value list, const Lock& wanted) {
   return std::ranges::any_of(interned_as<Lock>(list), [&](const Lock& held) { return stops(held, wanted); });
@@ -100,16 +81,34 @@ Attempt try_lock(Cell& list, const Lock& wanted, bool gives_up_old) {
   return Attempt::Taken;
 }
 
-Result set_lock(Cell& list, const Lock& wanted, bool waits, bool gives_up_old) {
-  if (const int error = wanted.type == F_UNLCK ? 0 : inject_error({ENOLCK})) return -error;
-  if (!waits || wanted.type == F_UNLCK)
-    return try_lock(list, wanted, gives_up_old) == Attempt::Taken ? 0 : -EAGAIN;
+/// The descriptor that a request came through, and the list that it is about.
+struct LockedFile {
+  int descriptor;
+  OpenFile& file;
+  Cell& list;
+};
+
+Result wait_for_lock(const LockedFile& locked, const Lock& wanted, bool gives_up_old) {
   Attempt attempt = Attempt::Refused;
-  const auto progress = [&] { return (attempt = try_lock(list, wanted, gives_up_old)) != Attempt::Refused; };
+  const auto progress = [&] {
+    return (attempt = try_lock(locked.list, wanted, gives_up_old)) != Attempt::Refused;
+  };
   while (attempt != Attempt::Taken) {
-    if (await(progress, {.interruptible = true}) != WaitEnd::Done) return -EINTR;
+    if (const Result error = wait_on(locked.descriptor, locked.file, progress)) return error;
   }
   return 0;
+}
+
+Result set_lock(const LockedFile& locked, const Lock& wanted, bool waits, bool gives_up_old) {
+  if (const int error = wanted.type == F_UNLCK ? 0 : inject_error({ENOLCK})) return -error;
+  if (!waits || wanted.type == F_UNLCK)
+    return try_lock(locked.list, wanted, gives_up_old) == Attempt::Taken ? 0 : -EAGAIN;
+  if (wanted.file != 0 || !can_be_in_a_cycle()) return wait_for_lock(locked, wanted, gives_up_old);
+  if (try_lock(locked.list, wanted, gives_up_old) == Attempt::Taken) return 0;
+  if (!begin_lock_wait(locked.file.inode, wanted)) return -EDEADLK;
+  const Result result = wait_for_lock(locked, wanted, gives_up_old);
+  end_lock_wait();
+  return result;
 }
 
 Lock owned_by(OpenFile& file) {
@@ -117,7 +116,8 @@ Lock owned_by(OpenFile& file) {
   return {.file = file.first_hold->id};
 }
 
-Lock owned_by_process() { return {.pid = pid_of(this_process())}; }
+/// F_GETLK shows the pid to others.
+Lock owned_by_process() { return {.pid = disclose_pid(this_process())}; }
 
 Result lock_whole(int descriptor, int operation) {
   const int kind = operation & ~LOCK_NB;
@@ -126,7 +126,7 @@ Result lock_whole(int descriptor, int operation) {
   if (file == nullptr) return -EBADF;
   Lock wanted = owned_by(*file);
   wanted.type = kind == LOCK_SH ? F_RDLCK : kind == LOCK_EX ? F_WRLCK : F_UNLCK;
-  return set_lock(file->inode.whole_locks, wanted, (operation & LOCK_NB) == 0, true);
+  return set_lock({descriptor, *file, file->inode.whole_locks}, wanted, (operation & LOCK_NB) == 0, true);
 }
 
 int model_flock(int descriptor, int operation) {
@@ -187,9 +187,9 @@ Result lock_record(int descriptor, int command, struct flock& request) {
     report_obstacle(file->inode.record_locks, wanted, request);
     return 0;
   }
-  if (command == F_SETLKW) assume("F_SETLKW never fails with EDEADLK: a cycle of record locks is a hang.");
   if (by_process) raise_flag(process_files().record_locked[file->inode.id]);
-  return set_lock(file->inode.record_locks, wanted, command == F_SETLKW || command == F_OFD_SETLKW, false);
+  return set_lock({descriptor, *file, file->inode.record_locks}, wanted,
+                  command == F_SETLKW || command == F_OFD_SETLKW, false);
 }
 
 std::string_view spell_type(int type) {

@@ -14,8 +14,6 @@ namespace shmcheck::sim::files {
 namespace {
 
 constexpr int read_write = PROT_READ | PROT_WRITE;
-/// More than a process's whole address space.
-constexpr std::uint64_t impossible_bytes = std::uint64_t{1} << 47;
 
 using Kind = Mapping::Kind;
 
@@ -197,6 +195,7 @@ Result change_protection(void* address, std::uint64_t length, int protection) {
   check_protection(protection, "mprotect");
   if (!is_page_start(address)) return -EINVAL;
   if (length == 0) return 0;
+  if (is_unmapped(address, length) && !has_pages(address, 1)) return -ENOMEM;
   if (!is_mapped(address, length)) unsupported("mprotect outside the process's own mappings");
   Result result = 0;
   for_each_mapping(address, length, [&](std::uintptr_t start, Mapping& mapping) {
@@ -218,7 +217,7 @@ int model_mprotect(void* address, std::size_t length, int protection) {
 
 int model_msync(void* address, std::size_t length, int flags) {
   begin("msync", Visibility::Observes, length, flags);
-  Result result = length == 0 || is_mapped(address, whole_pages(length)) ? 0 : -ENOMEM;
+  Result result = whole_pages(length) == 0 || has_pages(address, length) ? 0 : -ENOMEM;
   const bool both = (flags & MS_SYNC) != 0 && (flags & MS_ASYNC) != 0;
   if (!is_page_start(address) || both || (flags & ~(MS_SYNC | MS_ASYNC | MS_INVALIDATE)) != 0)
     result = -EINVAL;

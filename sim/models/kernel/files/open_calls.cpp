@@ -7,6 +7,7 @@
 #include "shmcheck/sim/models/kernel/file_system.hpp"
 #include "shmcheck/sim/models/kernel/files/descriptors.hpp"
 #include "shmcheck/sim/models/kernel/files/host_files.hpp"
+#include "shmcheck/sim/models/kernel/files/named_pages.hpp"
 #include "shmcheck/sim/models/kernel/files/names.hpp"
 
 namespace shmcheck::sim {
@@ -139,9 +140,7 @@ int model_memfd_create(const char* name, unsigned flags) {
   return conclude(create_memory_file(spelling, flags), "\"{}\"", spelling);
 }
 
-Result map_page(Inode& inode) {
-  return reinterpret_cast<Result>(map_shared(inode.object, 0, page_bytes, PROT_READ | PROT_WRITE));
-}
+Result map_page(Inode& inode) { return reinterpret_cast<Result>(map_named_page(inode)); }
 
 Result open_page(const Resolved& resolved, int flags, mode_t mode, FunctionRef<void(void*)> initialise) {
   if (resolved.error != 0) return resolved.error;

@@ -12,8 +12,9 @@ using Bytes = std::span<const std::byte>;
 
 /// One read or write call. The file's access mode has been checked.
 struct Transfer {
+  int descriptor;
   OpenFile& file;
-  /// In the program's memory.
+  /// A read's buffers, in the program's memory.
   std::span<const iovec> parts;
   /// Empty to use, and advance, the open file's own offset.
   std::optional<off_t> position;
@@ -40,6 +41,10 @@ struct FileOperations {
 };
 
 const FileOperations& operations_of(const Inode& inode);
+
+/// `write`, of bytes that need not be in the program's memory.
+ssize_t write_bytes(int descriptor, Bytes bytes, std::string_view operation,
+                    std::optional<off_t> position = std::nullopt);
 
 extern const FileOperations stored_file_operations;
 extern const FileOperations pipe_operations;

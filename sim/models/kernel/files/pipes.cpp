@@ -3,31 +3,21 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include <algorithm>
-#include <climits>
-
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/models/kernel/files/operations.hpp"
+#include "shmcheck/sim/models/kernel/files/pipe_ring.hpp"
 
 namespace shmcheck::sim::files {
 
 struct Pipe {
-  /// The interned bytes that have not been read yet.
-  Cell bytes;
+  /// See pipe_ring.hpp.
+  Cell ring;
   /// The first holds of the two ends.
   Id read_end = 0;
   Id write_end = 0;
 };
 
 namespace {
-
-constexpr std::size_t capacity_bytes = 65'536;
-
-Value joined(Bytes first, Bytes second) {
-  const std::span<std::byte> both = arena_array<std::byte>(first.size() + second.size());
-  std::ranges::copy(second, std::ranges::copy(first, both.begin()).out);
-  return intern(both);
-}
 
 int model_pipe2(int* descriptors, int flags) {
   begin("pipe", Visibility::Observes, flags);
@@ -57,18 +47,18 @@ Result read_pipe(Transfer& read) {
   Pipe& pipe = *file.inode.pipe;
   Bytes taken;
   const auto take = [&] {
-    const Bytes held = interned(update(pipe.bytes, Order::Acquire, [&](Value old) {
-      const Bytes bytes = interned(old);
-      return write_if(!bytes.empty(), intern(bytes.subspan(std::min(limit, bytes.size()))));
-    }));
-    taken = held.first(std::min(limit, held.size()));
-    return !held.empty();
+    update(pipe.ring, Order::Acquire, [&](Value old) {
+      const RingChange change = take_from_ring(old, limit);
+      taken = change.moved;
+      return write_if(!taken.empty(), change.ring);
+    });
+    return !taken.empty();
   };
-  const Result error = persist(file, [&] {
+  const Result error = persist(read.descriptor, file, [&] {
     if (take()) return true;
     if (is_still_open(pipe.write_end)) return false;
     // Bytes arrived between `take` and the last close. The search also runs `take` after that write.
-    if (load(pipe.bytes) != 0) discard_execution();
+    if (load(pipe.ring) != 0) discard_execution();
     return true;
   });
   return error != 0 ? error : scatter(taken, read);
@@ -77,20 +67,18 @@ Result read_pipe(Transfer& read) {
 Result write_pipe(Transfer& write, Bytes bytes) {
   OpenFile& file = write.file;
   Pipe& pipe = *file.inode.pipe;
-  const std::size_t least = bytes.size() <= PIPE_BUF ? bytes.size() : 1;
   std::size_t written = 0;
   Result error = 0;
   while (written < bytes.size() && error == 0) {
-    const auto fitting = [&](Value held) {
-      const std::size_t room = capacity_bytes - interned(held).size();
-      return room < least ? 0 : std::min(room, bytes.size() - written);
-    };
-    error = persist(file, [&] {
+    error = persist(write.descriptor, file, [&] {
       write.is_broken = !is_still_open(pipe.read_end);
       if (write.is_broken) return true;
-      const std::size_t count = fitting(update(pipe.bytes, Order::Release, [&](Value old) {
-        return write_if(fitting(old) > 0, joined(interned(old), bytes.subspan(written, fitting(old))));
-      }));
+      std::size_t count = 0;
+      update(pipe.ring, Order::Release, [&](Value old) {
+        const RingChange change = add_to_ring(old, bytes.subspan(written), written == 0);
+        count = change.moved.size();
+        return write_if(count > 0, change.ring);
+      });
       written += count;
       return count > 0;
     });
@@ -106,8 +94,8 @@ int pipe_events(OpenFile& file, int wanted) {
   const int possible = wanted & (file.readable() ? POLLIN | POLLRDNORM : POLLOUT | POLLWRNORM);
   const int lonely = alone ? (file.readable() ? POLLHUP : POLLERR) : 0;
   if (possible == 0) return lonely;
-  const std::size_t held = interned(load(pipe.bytes, Order::Acquire)).size();
-  const bool ready = file.readable() ? held > 0 : held + PIPE_BUF <= capacity_bytes;
+  const Value ring = load(pipe.ring, Order::Acquire);
+  const bool ready = file.readable() ? ring != 0 : has_free_page(ring);
   return lonely | (ready ? possible : 0);
 }
 

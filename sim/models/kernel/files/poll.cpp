@@ -22,7 +22,7 @@ constexpr std::uint64_t ns_per_ms = 1'000'000;
 Result open_process(pid_t pid, unsigned flags) {
   if (pid <= 0 || (flags & ~unsigned{O_NONBLOCK}) != 0) return -EINVAL;
   const std::optional<ProcessId> process = process_with_pid(pid);
-  if (!process || observe_life(*process) == Life::Reaped) return -ESRCH;
+  if (!process) return -ESRCH;
   if (const int error = inject_error({EMFILE})) return -error;
   Inode& inode = make_inode(FileKind::Process, S_IRUSR | S_IWUSR);
   inode.process = *process;
@@ -35,7 +35,9 @@ int model_pidfd_open(pid_t pid, unsigned flags) {
 }
 
 int pidfd_events(OpenFile& file, int wanted) {
-  return observe_life(file.inode.process) == Life::Running ? 0 : wanted & (POLLIN | POLLRDNORM);
+  const ProcessId process = file.inode.process;
+  return process == model::none || observe_life(process) == Life::Running ? 0
+                                                                          : wanted & (POLLIN | POLLRDNORM);
 }
 
 int events_of(const pollfd& entry) {
@@ -111,7 +113,8 @@ bool is_selected(const pollfd& entry) {
 int model_select(int count, fd_set* reading, fd_set* writing, fd_set* urgent, timeval* timeout) {
   constexpr long us_per_second = 1'000'000;
   constexpr long ns_per_us = 1'000;
-  if (count > FD_SETSIZE) unsupported("select on a descriptor of a thread other than the process's first");
+  // Linux looks no further than its table of descriptors.
+  count = std::min(count, FD_SETSIZE);
   const timeval time = timeout != nullptr ? read_object(timeout, "select") : timeval{};
   if (count < 0 || time.tv_sec < 0 || time.tv_usec < 0) return fail_with(EINVAL);
   const std::uint64_t timeout_ns = duration_ns({time.tv_sec, time.tv_usec * ns_per_us});

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "shmcheck/sim/api/processes.hpp"
 #include "shmcheck/sim/models/kernel/files/host_files.hpp"
 #include "shmcheck/sim/models/kernel/files/names.hpp"
 #include "shmcheck/sim/models/kernel/files/operations.hpp"
@@ -48,6 +49,11 @@ Result read_stored(Transfer& read) {
   return result;
 }
 
+/// Linux can stop a write between two pages.
+bool can_cut_writes() {
+  return can_kill_processes() || fault_enabled(model::Fault::Space) || fault_enabled(model::Fault::Errors);
+}
+
 Result write_stored(Transfer& write, Bytes bytes) {
   OpenFile& file = write.file;
   if (bytes.empty()) return 0;
@@ -58,6 +64,8 @@ Result write_stored(Transfer& write, Bytes bytes) {
     const bool appends = (file.status_flags.get(file.shared()) & O_APPEND) != 0;
     const std::uint64_t start = appends ? size_of(inode) : start_of(file, write.position);
     const std::uint64_t end = start + bytes.size();
+    if (start / page_bytes != (end - 1) / page_bytes && can_cut_writes())
+      assume("A write to a file is never short, and never left half done by a process that is killed.");
     if (sealed_below(inode, end)) {
       result = -EPERM;
     } else if (reserve(inode, start, end) == Reservation::NoSpace) {

@@ -103,6 +103,7 @@ Result control_segment(int id, int command, shmid_ds* result) {
   }
   status.shm_segsz = segment->size;
   status.shm_cpid = pid_of(inode.process);
+  assume("System V objects have no times, and do not show the pid of their last user.");
   status.shm_nattch = count_attachments(inode);
   write_object(result, status, "shmctl");
   return 0;

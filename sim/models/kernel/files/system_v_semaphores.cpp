@@ -170,6 +170,7 @@ Result read_set(const Keyed& found, int number, int command, long argument) {
   SemaphoreSet set(load(found.inode->counts, Order::Acquire));
   if (command == GETVAL) return set.at(SemaphoreSet::counts, number);
   if (command == IPC_STAT) {
+    assume("System V objects have no times, and do not show the pid of their last user.");
     // Programs wait for a time other than 0, to know that the set's creator has initialised it.
     const semid_ds status{.sem_perm = ownership_of(found),
                           .sem_otime = set.at(SemaphoreSet::was_operated_on, 0),

@@ -35,10 +35,9 @@ Result check_transfer(const OpenFile* file, Position position, Use use) {
   return (use == Use::Read ? file->readable() : file->writable()) ? 0 : -EBADF;
 }
 
-ssize_t conclude_transfer(Result result, int descriptor, std::span<const iovec> parts, Position position) {
-  if (position)
-    return conclude<ssize_t>(result, "{}, {} bytes at {}", descriptor, total_size(parts), *position);
-  return conclude<ssize_t>(result, "{}, {} bytes", descriptor, total_size(parts));
+ssize_t conclude_transfer(Result result, int descriptor, std::size_t size, Position position) {
+  if (position) return conclude<ssize_t>(result, "{}, {} bytes at {}", descriptor, size, *position);
+  return conclude<ssize_t>(result, "{}, {} bytes", descriptor, size);
 }
 
 ssize_t read_call(std::string_view operation, int descriptor, std::span<const iovec> parts,
@@ -47,31 +46,14 @@ ssize_t read_call(std::string_view operation, int descriptor, std::span<const io
   describe("({}, {} bytes)", descriptor, total_size(parts));
   OpenFile* const file = open_file_of(descriptor);
   if (const Result error = check_transfer(file, position, Use::Read))
-    return conclude_transfer(error, descriptor, parts, position);
-  Transfer read{*file, parts, position, operation};
-  return conclude_transfer(operations_of(file->inode).read(read), descriptor, parts, position);
+    return conclude_transfer(error, descriptor, total_size(parts), position);
+  Transfer read{descriptor, *file, parts, position, operation};
+  return conclude_transfer(operations_of(file->inode).read(read), descriptor, total_size(parts), position);
 }
 
 ssize_t write_call(std::string_view operation, int descriptor, std::span<const iovec> parts,
                    Position position) {
-  const Bytes bytes = gather(parts, operation);
-  if (!position && is_captured_output(descriptor)) {
-    capture_output({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-    return static_cast<ssize_t>(bytes.size());
-  }
-  begin(operation, Visibility::Changes, descriptor, bytes.size(), position.value_or(-1));
-  describe("({}, {} bytes)", descriptor, bytes.size());
-  OpenFile* const file = open_file_of(descriptor);
-  if (const Result error = check_transfer(file, position, Use::Write))
-    return conclude_transfer(error, descriptor, parts, position);
-  Transfer write{*file, parts, position, operation};
-  const ssize_t returned =
-      conclude_transfer(operations_of(file->inode).write(write, bytes), descriptor, parts, position);
-  if (write.is_broken) {
-    raise_signal(SIGPIPE);
-    errno = EPIPE;
-  }
-  return returned;
+  return write_bytes(descriptor, gather(parts, operation), operation, position);
 }
 
 ssize_t model_pread(int descriptor, void* buffer, std::size_t size, off_t position) {
@@ -104,6 +86,26 @@ Result seek(int descriptor, off_t offset, int whence) {
 }
 
 }  // namespace
+
+ssize_t write_bytes(int descriptor, Bytes bytes, std::string_view operation, Position position) {
+  if (!position && is_captured_output(descriptor)) {
+    capture_output({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    return static_cast<ssize_t>(bytes.size());
+  }
+  begin(operation, Visibility::Changes, descriptor, bytes.size(), position.value_or(-1));
+  describe("({}, {} bytes)", descriptor, bytes.size());
+  OpenFile* const file = open_file_of(descriptor);
+  if (const Result error = check_transfer(file, position, Use::Write))
+    return conclude_transfer(error, descriptor, bytes.size(), position);
+  Transfer write{descriptor, *file, {}, position, operation};
+  const ssize_t returned =
+      conclude_transfer(operations_of(file->inode).write(write, bytes), descriptor, bytes.size(), position);
+  if (write.is_broken) {
+    raise_signal(SIGPIPE);
+    errno = EPIPE;
+  }
+  return returned;
+}
 
 void add_transfer_calls(Imports& imports) {
   add_system_call<read_descriptor>(imports, SYS_read, {"read", "__read_chk"});

@@ -40,7 +40,7 @@ int lock_owned(const std::uint32_t* word, const Patience& patience) {
       "A priority-inheriting futex never shows FUTEX_WAITERS, and is free only once it is unlocked or marked "
       "through a robust list.");
   begin_call_on(word, "futex lock");
-  const pid_t own = pid_of(this_thread());
+  const pid_t own = disclose_pid(this_thread());
   int error = 0;
   const auto attempt = [&] {
     const pid_t owner = owner_in(update({word, sizeof *word}, Order::Acquire, [&](Value old) {
@@ -133,6 +133,7 @@ void mark_if_owned(std::uintptr_t address, bool is_pending) {
   const Value old = update({word, sizeof *word}, Order::Release, [&](Value found) {
     return owner_in(found) == own ? std::optional((found & FUTEX_WAITERS) | FUTEX_OWNER_DIED) : std::nullopt;
   });
+  if (owner_in(old) == own) note_end_noticed(this_process());
   // Wake if the word has waiters, or is pending and free: the thread may have died between unlock and wake.
   if (owner_in(old) == own ? (old & FUTEX_WAITERS) == 0 : !is_pending || old != 0) return;
   fence(Order::SeqCst);

@@ -28,6 +28,11 @@ ThreadLocal<std::uint32_t> incarnations;
 
 Sleeper& sleeper(ThreadId thread) { return queues.get().sleepers[thread]; }
 
+std::span<const Waiter> waiters_in(Value list) {
+  const std::span<const std::byte> bytes = interned(list);
+  return {reinterpret_cast<const Waiter*>(bytes.data()), bytes.size() / sizeof(Waiter)};
+}
+
 Waiters::iterator place_of_caller(Waiters& waiting) {
   return std::ranges::lower_bound(waiting, this_thread(), {}, &Waiter::thread);
 }
@@ -46,9 +51,8 @@ WaitQueue::WaitQueue(const void* address, bool shared, std::uint32_t incarnation
 std::uint32_t WaitQueue::change(FunctionRef<bool(Waiters&, Waiters&)> edit, Order order) {
   Waiters woken(arena());
   update(*list_, order, [&](Value list) -> std::optional<Value> {
-    const std::span<const std::byte> bytes = interned(list);
-    const auto* first = reinterpret_cast<const Waiter*>(bytes.data());
-    Waiters waiting(first, first + bytes.size() / sizeof(Waiter), arena());
+    const std::span<const Waiter> listed = waiters_in(list);
+    Waiters waiting(listed.begin(), listed.end(), arena());
     woken.clear();
     if (!edit(waiting, woken)) return std::nullopt;
     return intern(std::as_bytes(std::span(waiting)));
@@ -58,8 +62,13 @@ std::uint32_t WaitQueue::change(FunctionRef<bool(Waiters&, Waiters&)> edit, Orde
 }
 
 void WaitQueue::join(OnDeath on_death, std::uint32_t tag) {
+  join(on_death, tag, [](const Waiter&) {});
+}
+
+void WaitQueue::join(OnDeath on_death, std::uint32_t tag, FunctionRef<void(const Waiter&)> meet) {
   sleeper(this_thread()) = {&make<Cell>(), list_, on_death};
   change([&](Waiters& waiting, Waiters&) {
+    for (const Waiter& waiter : waiting) meet(waiter);
     waiting.insert(place_of_caller(waiting), {this_thread(), tag});
     return true;
   });
@@ -71,13 +80,18 @@ bool WaitQueue::join_unless_last(std::uint32_t parties) {
   bool last = false;
   change(
       [&](Waiters& waiting, Waiters& woken) {
-        last = waiting.size() + 1 >= parties;
-        if (last) {
-          woken.swap(waiting);
-        } else {
+        const auto arrived =
+            std::ssize(waiting) - std::ranges::count(waiting, Waiter::dead_and_woken, &Waiter::tag);
+        last = arrived + 1 >= parties;
+        if (!last) {
           waiting.insert(place_of_caller(waiting), {this_thread(), Waiter::any});
+          return true;
         }
-        return !last || !woken.empty();
+        const auto is_alive = [](const Waiter& waiter) { return waiter.tag == Waiter::any; };
+        std::ranges::copy_if(waiting, std::back_inserter(woken), is_alive);
+        std::erase_if(waiting, is_alive);
+        for (Waiter& waiter : waiting) waiter.tag = Waiter::dead_and_woken;
+        return arrived != 0;
       },
       Order::AcquireRelease);
   if (last) self.list = nullptr;
@@ -133,6 +147,18 @@ std::uint32_t WaitQueue::wake(std::uint32_t count, std::uint32_t mask) {
 
 bool WaitQueue::is_empty() { return load(*list_) == 0; }
 
+bool WaitQueue::has_sleeper_at(const void* address) {
+  const auto& lists = queues.get().lists;
+  for (const std::uint64_t identity : {byte_identity(address), address_identity(address)}) {
+    for (auto list = lists.lower_bound({identity, false, 0});
+         list != lists.end() && std::get<0>(list->first) == identity; ++list) {
+      if (!std::ranges::all_of(waiters_in(final_value(list->second)), is_ending, &Waiter::thread))
+        return true;
+    }
+  }
+  return false;
+}
+
 void WaitQueue::abandon() {
   const auto entry = queues.get().sleepers.find(this_thread());
   if (entry == queues.get().sleepers.end() || entry->second.list == nullptr) return;
@@ -143,8 +169,11 @@ void WaitQueue::abandon() {
   }
   queue.change([](Waiters& waiting, Waiters&) {
     const auto place = place_of_caller(waiting);
-    if (!is_caller(waiting, place)) return false;
-    place->tag = Waiter::dead;
+    if (is_caller(waiting, place)) {
+      place->tag = Waiter::dead;
+    } else {
+      waiting.insert(place, {this_thread(), Waiter::dead_and_woken});
+    }
     return true;
   });
 }

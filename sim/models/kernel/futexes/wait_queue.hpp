@@ -14,8 +14,9 @@
 namespace shmcheck::sim {
 
 struct Waiter {
-  /// The tag of a waiter that was killed and stays on the list.
+  /// The tags of a waiter that was killed and stays on the list: before a wake has picked it, and after.
   static constexpr std::uint32_t dead = 0;
+  static constexpr std::uint32_t dead_and_woken = 1;
   static constexpr std::uint32_t any = ~std::uint32_t{0};
 
   ThreadId thread;
@@ -35,6 +36,8 @@ class WaitQueue {
 
   /// Puts the caller on the list.
   void join(OnDeath on_death, std::uint32_t tag = Waiter::any);
+  /// As `join`, and shows `meet` each waiter that is on the list at that instant.
+  void join(OnDeath on_death, std::uint32_t tag, FunctionRef<void(const Waiter&)> meet);
   /// For barriers: joins and returns true, unless the caller is the last of `parties` and wakes the others.
   /// Every arrival happens before that wake.
   bool join_unless_last(std::uint32_t parties);
@@ -53,6 +56,9 @@ class WaitQueue {
                        Order order = Order::Relaxed);
 
   bool is_empty();
+
+  /// Whether a thread that is not ending is on any list at this address. It is no event.
+  static bool has_sleeper_at(const void* address);
 
   /// For an ending thread: removes its entry from any list, or marks it dead, as its `OnDeath` says.
   static void abandon();

@@ -55,7 +55,9 @@ pid_t wait_for_child(pid_t pid, int* status, int options) {
   const pid_t result = reaped == children.end() ? 0 : pid_of(*reaped);
   describe("({}) = {}", pid, result);
   if (result == 0) return 0;
+  if (status != nullptr) note_end_noticed(*reaped);
   children.erase(reaped);
+  task(this_process()).has_reaped = true;
   if (status != nullptr) write_object(status, status_of(life), "waitpid");
   return result;
 }
@@ -75,6 +77,10 @@ pid_t fork_process(void (*in_child)()) {
   if (is_in_callback()) unsupported("fork in a constructor, an exit handler or a callback");
   if (!has_default_action(SIGCHLD)) unsupported("fork with an action for SIGCHLD");
   if (const int error = inject_error({EAGAIN, ENOMEM})) return fail_call(error);
+  if (task(this_process()).has_reaped)
+    assume("A forked child never gets the pid of one that has been reaped.");
+  // The child can ask for it.
+  disclose_pid(this_process());
   prepare_descriptors_for_fork();
   child_routine.get() = in_child;
   const ProcessId child = spawn_fork(start_child);

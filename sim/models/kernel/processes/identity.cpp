@@ -14,15 +14,20 @@ struct Tasks {
 };
 ExecutionLocal<Tasks> tasks;
 
-pid_t own_pid() { return pid_of(this_process()); }
-pid_t own_tid() { return pid_of(this_thread()); }
+pid_t own_pid() { return disclose_pid(this_process()); }
+pid_t own_tid() { return disclose_pid(this_thread()); }
+
+/// `init` reaps an orphan at once.
+bool is_reaped_orphan(ProcessId zombie) {
+  const ProcessId parent = parent_of(zombie);
+  return parent != model::none && parent != this_process() && observe_life(parent) != Life::Running;
+}
 
 pid_t parent_pid() {
   const ProcessId parent = parent_process();
   if (parent == model::none) return launcher_pid;
   begin_call("getppid", Visibility::Observes);
-  constexpr pid_t init = 1;
-  const pid_t pid = observe_life(parent) == Life::Running ? pid_of(parent) : init;
+  const pid_t pid = observe_life(parent) == Life::Running ? pid_of(parent) : init_pid;
   describe("() = {}", pid);
   return pid;
 }
@@ -40,22 +45,40 @@ Task& task(ThreadId id) {
 pid_t pid_of(ThreadId thread) { return task(thread).pid; }
 bool is_simulated_pid(pid_t pid) { return pid >= first_pid && pid < first_pid + pid_t{max_threads}; }
 
+pid_t disclose_pid(ThreadId thread) {
+  if (thread != process_of(thread) && fault_enabled(model::Fault::Restart))
+    assume("Only the first thread of a restarted rank can get an id that has been used before.");
+  task(thread).is_disclosed = true;
+  return pid_of(thread);
+}
+
 std::optional<ProcessId> process_with_pid(pid_t pid) {
-  for (ThreadId id = 0; id < thread_bound(); ++id) {
-    const ProcessId process = process_of(id);
-    if (process == model::none || pid_of(id) != pid || node_of_rank(rank_of(process)) != this_node())
-      continue;
-    if (process != id) unsupported("a thread's id in place of a pid");
-    return id;
-  }
-  return std::nullopt;
+  if (pid == launcher_pid || pid == init_pid) return model::none;
+  if (!is_simulated_pid(pid)) return std::nullopt;
+  auto id = static_cast<ThreadId>(pid - first_pid);
+  const ProcessId first = process_of(id);
+  if (first == model::none || pid_of(id) != pid || node_of_rank(rank_of(first)) != this_node())
+    return std::nullopt;
+  if (first != id) unsupported("a thread's id in place of a pid");
+  Value life = 0;
+  while (heir_in(life = load(task(id).life, Order::Acquire)) != model::none) id = heir_in(life);
+  if (life_of(life) == Life::Reaped || (life_of(life) == Life::Zombie && is_reaped_orphan(id)))
+    return std::nullopt;
+  return id;
 }
 
 bool process_exists(pid_t pid) {
   if (!can_observe_reaping()) unsupported("a path in /proc that the program's file does not spell");
-  if (pid == launcher_pid) return true;
-  const std::optional<ProcessId> process = process_with_pid(pid);
-  return process && observe_life(*process) != Life::Reaped;
+  return process_with_pid(pid).has_value();
+}
+
+void claim_pid() {
+  if (!fault_enabled(model::Fault::Restart)) return;
+  const auto first_holder = static_cast<ProcessId>(pid_of(this_process()) - first_pid);
+  if (first_holder == this_process()) return;
+  begin_call("restarted", Visibility::Observes);
+  describe("with the dead process's pid, {}", pid_of(this_process()));
+  store(task(first_holder).life, succeeded_by(this_process()), Order::Release);
 }
 
 void add_process_imports(Imports& imports) {

@@ -31,6 +31,16 @@ void await_threads(ThreadId root) {
   end_thread();
 }
 
+/// As in a container, the new process may get the same pid. That is a choice only if the program knew it.
+void restart_rank() {
+  const ProcessId dead = this_process();
+  const bool keeps_pid = task(dead).is_disclosed && choose(2) == 1;
+  Task& restarted = task(spawn_rank_again());
+  if (!keeps_pid) return;
+  restarted.pid = pid_of(dead);
+  restarted.is_disclosed = true;
+}
+
 void announce_death(Value doom) {
   const bool is_rank = parent_process() == model::none;
   const auto status = static_cast<int>(doom & status_mask);
@@ -42,9 +52,8 @@ void announce_death(Value doom) {
     describe("by the launcher");
     store(task(this_process()).life, life_value(Life::Reaped, status), Order::Release);
   }
-  if (is_rank && (doom & by_fault) != 0 && inject(model::Fault::Restart, "the rank is started again")) {
-    spawn_rank_again();
-  }
+  if (is_rank && (doom & by_fault) != 0 && inject(model::Fault::Restart, "the rank is started again"))
+    restart_rank();
   fate_of(this_process()).has_ended = true;
 }
 
@@ -65,11 +74,15 @@ void announce_death(Value doom) {
   const auto status = static_cast<int>(doom & status_mask);
   WIFEXITED(status) ? describe("({})", WEXITSTATUS(status))
                     : describe("by SIG{}", sigabbrev_np(WTERMSIG(status)));
-  if ((doom & by_other_process) != 0 && !has_default_action(WTERMSIG(status))) {
+  const bool is_killed = (doom & by_other_process) != 0;
+  if (is_killed && (!has_default_action(WTERMSIG(status)) || is_blocked(WTERMSIG(status))))
     unsupported("a signal from another process that is caught, ignored or blocked");
+  if ((earlier & claimed) == 0) {
+    task(this_process()).ending = this_moment();
+    note_own_end(status, is_killed);
   }
   WaitQueue::abandon();
-  process_hooks.on_thread_killed();
+  process_hooks.on_thread_killed(earlier != 0 || (doom & by_fault) != 0);
   abandon_robust_list();
   if ((earlier & claimed) != 0) end_sibling();
   if (has_siblings) await_threads(this_process());

@@ -20,10 +20,11 @@ struct Actions {
 
 ProcessLocal<Actions> actions;
 ThreadLocal<std::uint64_t> blocked;
+ThreadLocal<std::optional<bool>> may_signal_init;
 
+constexpr std::uint64_t bit_of(int signal) { return std::uint64_t{1} << (signal - 1); }
 bool is_signal(int signal) { return signal > 0 && signal < NSIG; }
 bool is_fixed(int signal) { return signal == SIGKILL || signal == SIGSTOP; }
-bool is_blocked(int signal) { return !is_fixed(signal) && (blocked.get() >> (signal - 1) & 1) != 0; }
 bool is_ignored_by_default(int signal) {
   return signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH || signal == SIGCONT;
 }
@@ -44,7 +45,7 @@ int set_action(int signal, const struct sigaction* action, struct sigaction* old
   if (table == nullptr) table = static_cast<struct sigaction*>(heap_allocate(NSIG * sizeof *table));
   table[signal] = read_object(action, "sigaction");
   if (action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN)
-    assume("Signal handlers run only when a process signals itself.");
+    assume("Signal handlers run only when a process signals itself, and with no further signal blocked.");
   return 0;
 }
 
@@ -63,6 +64,10 @@ int set_thread_mask(int how, const sigset_t* set, sigset_t* old) {
     const std::uint64_t given = read_object(set, "sigprocmask").__val[0];
     if (how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK) return EINVAL;
     mask = how == SIG_BLOCK ? mask | given : how == SIG_UNBLOCK ? mask & ~given : given;
+    // Nothing blocks these. The last two are glibc's own.
+    mask &= ~(bit_of(SIGKILL) | bit_of(SIGSTOP) | bit_of(__SIGRTMIN) | bit_of(__SIGRTMIN + 1));
+    if (mask != before && (program_imports("siglongjmp") || program_imports("__longjmp_chk")))
+      assume("siglongjmp does not restore the signal mask.");
   }
   if (old != nullptr) write_object(old, sigset_t{{before}}, "sigprocmask");
   return 0;
@@ -79,6 +84,13 @@ int raise_in_self(int signal) {
   return 0;
 }
 
+/// `init` is root's on a plain host, and often the job's user's in a container. It ignores the signal.
+int signal_init() {
+  std::optional<bool>& is_allowed = may_signal_init.get();
+  if (!is_allowed) is_allowed = choose(2) == 0;
+  return *is_allowed ? 0 : EPERM;
+}
+
 int kill_process(pid_t pid, int signal) {
   if (pid == pid_of(this_process())) return raise_in_self(signal);
   if (signal != 0 && !is_signal(signal)) return fail_with(EINVAL);
@@ -88,11 +100,11 @@ int kill_process(pid_t pid, int signal) {
   begin_call("kill", signal == 0 ? Visibility::Observes : Visibility::Changes,
              {static_cast<std::uint64_t>(pid), static_cast<std::uint64_t>(signal)});
   if (pid == launcher_pid && signal != 0) unsupported("a signal to the launcher");
-  const bool exists = process_exists(pid);
-  describe("({}, {}) = {}", pid, signal, exists ? "0" : "-1 ESRCH");
-  if (!exists) return fail_with(ESRCH);
-  if (const std::optional<ProcessId> process = process_with_pid(pid); process && signal != 0)
-    send_fatal_signal(*process, signal);
+  const std::optional<ProcessId> process = process_with_pid(pid);
+  const int error = !process ? ESRCH : pid == init_pid ? signal_init() : 0;
+  describe("({}, {}) = {}", pid, signal, error == 0 ? "0" : text("-1 {}", strerrorname_np(error)));
+  if (error != 0) return fail_with(error);
+  if (signal != 0 && *process != model::none) send_fatal_signal(*process, signal);
   return 0;
 }
 
@@ -111,7 +123,10 @@ int wait_for_signal() {
 
 }  // namespace
 
-bool has_default_action(int signal) { return action_of(signal).sa_handler == SIG_DFL && !is_blocked(signal); }
+bool has_default_action(int signal) { return action_of(signal).sa_handler == SIG_DFL; }
+bool is_blocked(int signal) { return (blocked.get() & bit_of(signal)) != 0; }
+std::uint64_t signal_mask() { return blocked.get(); }
+void set_signal_mask(std::uint64_t mask) { blocked.get() = mask; }
 
 void raise_signal(int signal) {
   const struct sigaction action = action_of(signal);
