@@ -108,7 +108,7 @@ void inspect_plugin_notes(Elf_Scn* section, BlindSpots& spots) {
 }
 
 void inspect_program(const Program& program, BlindSpots& spots) {
-  const CxxLibrary& library = program.cxx_library();
+  const AddressRange compiler_libraries = program.file.compiler_libraries();
   for (const ElfFile::Symbol& function : program.functions) {
     spots.has_locales |= function.name.starts_with("_ZNSt6locale");
   }
@@ -116,7 +116,7 @@ void inspect_program(const Program& program, BlindSpots& spots) {
   std::vector<AddressRange> described;
   for (const Dwarf_Die& unit : units) {
     std::vector<AddressRange> ranges = code_ranges(unit);
-    std::erase_if(ranges, [&](AddressRange range) { return library.code().contains(range.begin); });
+    std::erase_if(ranges, [&](AddressRange range) { return compiler_libraries.contains(range.begin); });
     if (!ranges.empty()) inspect_unit(unit, spots);
     described.insert(described.end(), ranges.begin(), ranges.end());
   }
@@ -132,7 +132,7 @@ void inspect_program(const Program& program, BlindSpots& spots) {
     if (or_empty(elf_strptr(elf, section_names, header->sh_name)) == ".shmcheck.unseen")
       inspect_plugin_notes(section, spots);
   }
-  spots.has_cxx_library_without_hooks |= spots.has_cxx_library && !library.has_hooks();
+  spots.has_cxx_library_without_hooks |= spots.has_cxx_library && !program.cxx_library().has_hooks();
 }
 
 std::string short_list(const Names& names) {

@@ -19,8 +19,7 @@ class CxxLibrary {
   CxxLibrary(const ElfFile& file, std::span<const ElfFile::Symbol> functions,
              std::span<const ElfFile::Symbol> variables, std::uint64_t address);
 
-  /// Empty if the program has none of the library.
-  AddressRange code() const { return code_; }
+  /// False too if the program has none of the library.
   bool has_hooks() const { return copy_.end != copy_.begin; }
   /// The end of the copy.
   std::uint64_t end() const { return copy_.end; }

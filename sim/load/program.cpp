@@ -25,9 +25,8 @@ Program::Program(const std::string& file_path) : path(file_path), file(file_path
   cxx_library_ = std::make_unique<CxxLibrary>(file, functions, variables, veneers() + page_bytes);
   if (cxx_library_->end() > layout::image.bytes) refuse("its code and static data pass the limit of 2 GiB");
   hidden = find_hidden_instructions(path);
-  // Some systems' libstdc++.a has debug information, which makes it look like the user's code.
-  std::erase_if(
-      hidden, [this](const HiddenInstruction& each) { return cxx_library_->code().contains(each.address); });
+  const AddressRange not_ours = file.compiler_libraries();
+  std::erase_if(hidden, [&](const HiddenInstruction& each) { return not_ours.contains(each.address); });
   can_kill = imports("kill");
   can_observe_reaping =
       can_kill || imports("pidfd_open") || imports("syscall") || !texts_after("/proc/").empty();

@@ -1,6 +1,7 @@
 // Indexes a program's functions and globals once, and describes instructions on demand.
 #include "shmcheck/traces/dwarf/program.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 #include <span>
@@ -39,7 +40,12 @@ Expression copy_of(const Dwarf_Op* operations, std::size_t count) {
 Program::Program(const std::string& path) : file_(ElfFile::try_open(path)) {
   if (!file_) return;
   call_frames_.reset(dwarf_getcfi_elf(file_->elf()));
-  for (const Dwarf_Die& unit : file_->compile_units()) index(unit);
+  const AddressRange libraries = file_->compiler_libraries();
+  const auto is_in_library = [&](AddressRange code) { return libraries.contains(code.begin); };
+  for (const Dwarf_Die& unit : file_->compile_units()) {
+    const std::vector<AddressRange> code = code_ranges(unit);
+    if (std::ranges::none_of(code, is_in_library)) index(unit);
+  }
 }
 
 void Program::index(Dwarf_Die parent) {

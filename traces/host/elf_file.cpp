@@ -90,6 +90,13 @@ AddressRange ElfFile::section(std::string_view name) const {
   return {};
 }
 
+AddressRange ElfFile::compiler_libraries() const {
+  // The one follows the other, and either may be missing.
+  const AddressRange support = section(".shmcheck.support.text");
+  const AddressRange library = section(".shmcheck.library.text");
+  return {support.end == 0 ? library.begin : support.begin, std::max(support.end, library.end)};
+}
+
 std::optional<std::uint64_t> ElfFile::unwind_index() const {
   for (const Elf64_Phdr& segment : segments_) {
     if (segment.p_type == PT_GNU_EH_FRAME) return segment.p_vaddr;

@@ -45,6 +45,10 @@ class ElfFile {
   /// Empty if there is no such section.
   [[nodiscard]] AddressRange section(std::string_view name) const;
 
+  /// The code that `shmcheck cc` has linked in from the compiler's own libraries. On some systems it has
+  /// debug information, and would pass for the user's.
+  [[nodiscard]] AddressRange compiler_libraries() const;
+
   /// The address of .eh_frame_hdr.
   [[nodiscard]] std::optional<std::uint64_t> unwind_index() const;
 

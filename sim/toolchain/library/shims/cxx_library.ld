@@ -4,8 +4,14 @@ EXTERN(__shmcheck_library_hook)
 
 SECTIONS {
   .shmcheck.library.hook : { KEEP(*(.shmcheck.library.hook)) }
-  /* The two left out are large, and work only on their caller's stack and on the exception in flight. */
-  .shmcheck.library.text : { EXCLUDE_FILE(*:cp-demangle.o *:eh_personality.o) *libstdc++.a:*(.text .text.*) }
+  /* These get no hooks. They work only on their caller's stack and on the exception in flight. */
+  .shmcheck.support.text : {
+    *libstdc++.a:cp-demangle.o(.text .text.*)
+    *libstdc++.a:eh_personality.o(.text .text.*)
+    *libgcc.a:*(.text .text.*)
+    *libgcc_eh.a:*(.text .text.*)
+  }
+  .shmcheck.library.text : { *libstdc++.a:*(.text .text.*) }
 } INSERT AFTER .text;
 
 /* These are checked like the user's variables: the guards of local statics, and the buffers that the standard
