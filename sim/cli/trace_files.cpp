@@ -82,7 +82,7 @@ void TraceFiles::discard_earlier() const {
 
 std::string TraceFiles::path_for(std::size_t finding) {
   if (path_.empty()) path_ = claim_default_name();
-  const std::string trace = trace_of_finding(path_, finding);
+  std::string trace = trace_of_finding(path_, finding);
   for (const std::string& other : in_use_) {
     require_distinct(trace, other);
     if (request_.draws) require_distinct(picture_path(trace), other);
@@ -101,7 +101,7 @@ std::string TraceFiles::claim_default_name() const {
   output_folder(fs::path(owners_folder).filename());
   const UniqueFd lock = lock_owners();
   for (std::size_t number = 1;; ++number) {
-    const std::string trace = default_name(number);
+    std::string trace = default_name(number);
     if (!fs::exists(trace) && !is_in_use(trace)) {
       traces::write_file(owner_file(trace), fmt::format("{}\n{}\n{}", identity_, version_, program_));
       traces::write_file(trace, "");
