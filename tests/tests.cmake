@@ -70,6 +70,7 @@ endforeach()
 set_source_files_properties(tests/oracle/axioms.cpp tests/oracle/enumerate.cpp tests/oracle/projection.cpp
                             tests/oracle/loop_hangs.cpp tests/oracle/loop_machine.cpp tests/oracle/loop_memory.cpp
                             tests/oracle/loop_reference.cpp tests/oracle/loop_time.cpp tests/oracle/state_graph.cpp
+                            tests/oracle/word_reference.cpp
                             PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(cli_tests shmcheck_manual_page)
 add_suite(properties ${properties_tests})

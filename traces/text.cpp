@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <span>
 
+#include "shmcheck/model/records/suppression.hpp"
 #include "shmcheck/traces/step_table.hpp"
 #include "shmcheck/traces/summary_text.hpp"
 #include "shmcheck/traces/wording.hpp"
@@ -49,6 +50,14 @@ std::string output_text(const model::Trace& trace, std::size_t most_lines, std::
   return text;
 }
 
+std::string way_past_race(const model::Trace& trace) {
+  if (trace.finding->kind != model::BugKind::DataRace) return "";
+  return fmt::format(
+      "if the race is intended, go on past it with --suppressions and a file that has this line:\n  {}\n"
+      "or, if the code is for x86 alone, with --memory-model x86\n",
+      printable(rule_text(suppression_for(trace))));
+}
+
 std::string next_commands(const model::FindingSummary& saved) {
   std::string text;
   if (!saved.picture.empty()) text += "picture: " + printable(saved.picture) + "\n";
@@ -66,7 +75,7 @@ std::string report_text(const model::Report& report) {
   return paragraphs(
       {cause_text(cause, is_bug ? fmt::format(", found in execution {}", report.executions) : ""),
        is_bug ? step_table(history, fold(history, cause)) : "",
-       output_text(*report.trace, reported_output_lines, reported_line_bytes),
+       output_text(*report.trace, reported_output_lines, reported_line_bytes), way_past_race(*report.trace),
        next_commands(report.findings.front())});
 }
 

@@ -1,6 +1,7 @@
 // Reads a trace file, and checks every value so that its users need not.
 #include <fmt/format.h>
 
+#include <bit>
 #include <boost/algorithm/hex.hpp>
 #include <limits>
 #include <nlohmann/json.hpp>
@@ -133,6 +134,14 @@ model::Job read_job(const Field& field) {
     for (const Field& rule : rules->items())
       job.suppressions.push_back({rule["kind"].one_of<model::BugKind>(), rule["by"].one_of<model::MatchBy>(),
                                   rule["pattern"].bytes()});
+  }
+  if (const auto sizes = field.find("word_sizes")) {
+    for (const Field& entry : sizes->items()) {
+      const std::vector<Field> pair = entry.items();
+      if (pair.size() != 2 || !std::has_single_bit(pair[1].number(1, 16)))
+        entry.reject("must be a site and a power of two");
+      job.refinements.word_sizes[pair[0].number()] = pair[1].number<std::uint8_t>();
+    }
   }
   return job;
 }

@@ -81,6 +81,7 @@ Json encode(const model::Job& job) {
        {{"loop_turns", limits.loop_turns}, {"events", limits.events}, {"silence_ms", limits.silence_ms}}}};
   if (job.strict_rma) object["strict_rma"] = true;
   add_unless_empty(object, "suppressions", job.suppressions);
+  if (!job.refinements.word_sizes.empty()) object["word_sizes"] = job.refinements.word_sizes;
   return object;
 }
 

@@ -80,7 +80,8 @@ std::string place_name(const model::Place& place) {
 }
 
 std::string operation_name(const model::Step& step) {
-  if (!step.order || step.operation.starts_with("volatile")) return printable(step.operation);
+  if (!step.order || step.operation.starts_with("volatile") || step.operation.starts_with("plain"))
+    return printable(step.operation);
   return spelling(*step.order) + " " + printable(step.operation);
 }
 

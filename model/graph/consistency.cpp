@@ -13,14 +13,15 @@ bool splits_update(const Graph& graph, LocationId location, Position position) {
 }
 
 /// Whether x86 empties the store buffer here, under the usual mapping of C11.
-bool drains_stores(const Event& event) {
-  return !event.clock && (event.exclusive || event.kernel || event.paired_read != none ||
-                          (event.order == Order::SeqCst && !is_read(event)));
+bool drains_stores(const Graph& graph, const Event& event) {
+  const bool is_update =
+      event.exclusive ? !event.merges : event.paired_read != none && !graph.is_store_to_part(event);
+  return !event.clock && (is_update || event.kernel || (event.order == Order::SeqCst && !is_read(event)));
 }
 
 /// Whether the event goes through x86's store buffer. A reading of the time counts as a load, so it does not.
-bool is_buffered_store(const Event& event) {
-  return is_write(event) && !event.clock && !drains_stores(event);
+bool is_buffered_store(const Graph& graph, const Event& event) {
+  return (is_write(event) || event.merges) && !event.clock && !drains_stores(graph, event);
 }
 
 }  // namespace
@@ -99,12 +100,12 @@ bool Consistency::on_cycle(const Graph& graph, EventId access, Edges edges) {
 
 // Stops at the first later event whose own program-order edges reach the rest of the thread.
 void Consistency::follow_program_order(const Graph& graph, const Event& event, Edges edges) {
-  const bool buffered = edges == Edges::Tso && is_buffered_store(event);
+  const bool buffered = edges == Edges::Tso && is_buffered_store(graph, event);
   for (const EventId id : graph.events_of(event.thread).subspan(event.index + 1)) {
     const Event& later = graph[id];
-    if (edges != Edges::Tso || drains_stores(later) || ((is_read(later) || later.clock) && !buffered))
-      return reach(id);
-    if (is_buffered_store(later)) {
+    const bool is_load = (is_read(later) && !later.merges) || later.clock;
+    if (edges != Edges::Tso || drains_stores(graph, later) || (is_load && !buffered)) return reach(id);
+    if (is_buffered_store(graph, later)) {
       reach(id);
       if (buffered) return;
     }
@@ -115,7 +116,9 @@ void Consistency::follow_communication(const Graph& graph, const Event& event, E
   if (!is_access(event)) return;
   if (is_write(event)) {
     for (EventId reader = event.first_reader; reader != none; reader = graph[reader].next_reader) {
-      if (edges != Edges::Tso || graph[reader].thread != event.thread) reach(reader);
+      const bool is_forwarded = edges == Edges::Tso && graph[reader].thread == event.thread &&
+                                (bytes_of(graph[reader]) & event.untouched) == 0;
+      if (!is_forwarded) reach(reader);
     }
   }
   if (edges == Edges::Kernel && !event.kernel) return;

@@ -18,7 +18,7 @@ using Staleness = std::uint32_t;
 
 class Consistency {
  public:
-  explicit Consistency(MemoryModel model) : model_(model) {}
+  explicit Consistency(MemoryModel model) : model_(model == MemoryModel::X86 ? MemoryModel::Tso : model) {}
 
   /// Appends, in rising order up to `limit`, each staleness with which `read` keeps the graph
   /// consistent. `read` is the newest event, and is left reading the latest write.

@@ -15,6 +15,15 @@ using LocationId = std::uint32_t;
 /// A write's place in its location's coherence order. The initial value is at 0.
 using Position = std::uint32_t;
 using Value = __uint128_t;
+/// One bit for each byte of a location.
+using ByteSet = std::uint16_t;
+
+/// The bits of a value that lie in `bytes`.
+constexpr Value bits_of(ByteSet bytes) {
+  Value bits = 0;
+  for (unsigned byte = 0; byte < sizeof bits; ++byte) bits |= Value{(bytes >> byte & 1U) * 0xff} << 8 * byte;
+  return bits;
+}
 
 enum class EventKind : std::uint8_t {
   Read,
@@ -85,11 +94,21 @@ struct Event {
   bool spurious : 1 = false;
   /// This event and all earlier ones are frozen; see `Graph::frozen_bound`.
   bool freezes : 1 = false;
+  /// The read of a store to part of a location. It fetches the other bytes, and orders nothing.
+  bool merges = false;
+  /// The bytes of the location that the access leaves alone; see word_parts.cpp. A write's value has them
+  /// too.
+  ByteSet untouched = 0;
 };
 
 constexpr bool is_read(const Event& event) { return event.kind == EventKind::Read; }
 constexpr bool is_write(const Event& event) { return event.kind == EventKind::Write; }
 constexpr bool is_access(const Event& event) { return is_read(event) || is_write(event); }
+constexpr ByteSet bytes_of(const Event& access) { return static_cast<ByteSet>(~access.untouched); }
+/// Whether a compare-exchange or a peek expects that value of its location.
+constexpr bool is_expected(const Event& read, Value value) {
+  return (read.untouched == 0 ? value : value & bits_of(bytes_of(read))) == read.value;
+}
 constexpr bool is_spurious(const Event& event) { return event.spurious && event.value != 0; }
 /// Whether sleeps make `later` come so long after `earlier` that no thread can be that slow.
 constexpr bool is_long_before(const Event& earlier, const Event& later) {

@@ -12,11 +12,13 @@ void Graph::clear() {
   freezes_.clear();
   size_ = location_count_ = frozen_bound_ = 0;
   first_seq_cst_ = none;
+  has_parts_ = false;
 }
 
 Position Graph::coherence_floor(EventId access, Position lowest) const {
   const Event& event = events_[access];
   if (event.index == 0) return lowest;
+  if (has_parts_ && is_read(event) && !event.exclusive) return floor_among_parts(event, lowest);
   const EventId before = threads_[event.thread][event.index - 1];
   const EventId settled = frozen_bound();
   for (Position position = last_position(event.location); position > lowest; --position) {
@@ -65,11 +67,12 @@ LocationId Graph::add_location(Value initial) {
   std::uint32_t* clock = own_clock(id);
   std::uint32_t* before = own_clock(previous);
   std::uint32_t* source = own_clock(read.source) + width;
-  std::uint32_t* acquired = acquires(read.order) ? source + width : before;
+  std::uint32_t* acquired = acquires(read.order) && !has_parts_ ? source + width : before;
   for_each_register(width, [=](std::size_t at) {
     lanes(clock + at) = joined(lanes(before + at), lanes(acquired + at));
     lanes(clock + width + at) = joined(lanes(before + width + at), lanes(source + at));
   });
+  if (has_parts_ && acquires(read.order)) join_released(clock, read);
   // The thread's own entry comes last: a vector load right after a store to one of its lanes stalls.
   clock[read.thread] = clock[width + read.thread] = read.index + 1;
 }
@@ -77,7 +80,8 @@ LocationId Graph::add_location(Value initial) {
 [[gnu::always_inline]] inline void Graph::attach(Event& read, EventId id, EventId source, EventId previous) {
   read.source = source;
   link_reader(read, id);
-  if (read.compares) read.order = value_read(read) == read.value ? read.success_order : read.failure_order;
+  if (read.compares)
+    read.order = is_expected(read, value_read(read)) ? read.success_order : read.failure_order;
   compute_read_clocks(read, id, previous);
 }
 
@@ -100,12 +104,13 @@ EventId Graph::add_write(const Event& write, ThreadId thread, LocationId locatio
   const bool is_release = releases(write.order) && !write.clock;
   std::uint32_t* head = is_release ? before : own_clock(write.clock ? none : added.release_fence);
   std::uint32_t* overwritten =
-      released_clock(write.paired_read == none ? none : events_[write.paired_read].source);
+      released_clock(write.paired_read == none || has_parts_ ? none : events_[write.paired_read].source);
   for_each_register(width, [=](std::size_t at) {
     lanes(clock + at) = lanes(before + at);
     lanes(clock + width + at) = lanes(before + width + at);
     lanes(clock + 2 * width + at) = joined(lanes(head + at), lanes(overwritten + at));
   });
+  if (has_parts_ && write.paired_read != none) join_released(clock + 2 * width, events_[write.paired_read]);
   clock[thread] = clock[width + thread] = added.index + 1;
   if (is_release) clock[2 * width + thread] = added.index + 1;
   return id;
@@ -123,12 +128,15 @@ EventId Graph::add(const Event& event, ThreadId thread) {
     for (std::uint32_t index = added.index; index-- > 0;) {
       const Event& earlier = events_[threads_[thread][index]];
       if (earlier.kind == EventKind::Fence && acquires(earlier.order)) break;
-      if (is_read(earlier) && !orders_nothing(earlier))
-        join_clock(clock, released_clock(earlier.source), width_);
+      if (is_read(earlier) && !orders_nothing(earlier)) join_released(clock, earlier);
     }
   }
   clock[thread] = clock[width_ + thread] = added.index + 1;
   return id;
+}
+
+void Graph::join_released(std::uint32_t* clock, const Event& read) {
+  for_each_source(read, [&](EventId write) { join_clock(clock, released_clock(write), width_); });
 }
 
 void Graph::read_from(EventId read, Position position) {

@@ -70,6 +70,28 @@ class Graph {
     return read.source == none ? initial_value(read.location) : events_[read.source].value;
   }
 
+  /// `value_read`, under the bytes that a load takes from its thread's own coherence-later stores.
+  Value value_seen(const Event& read) const {
+    return has_parts_ ? value_seen_at(read, position_of(read)) : value_read(read);
+  }
+  Value value_seen_at(const Event& read, Position position) const;
+  /// Visits the writes that gave `read` its bytes. There are several only if some wrote part of the location.
+  template <class Visitor>
+  void for_each_source(const Event& read, Visitor visit) const {
+    ByteSet wanted = read.merges ? 0 : bytes_of(read);
+    for (EventId id = read.source; id != none && wanted != 0;) {
+      const Event& write = events_[id];
+      if ((wanted & bytes_of(write)) != 0) visit(id);
+      wanted &= write.untouched;
+      if (wanted != 0) id = events_[write.paired_read].source;
+    }
+  }
+  bool is_store_to_part(const Event& event) const {
+    return event.untouched != 0 && is_write(event) && events_[event.paired_read].merges;
+  }
+  /// Whether some access, perhaps one that is gone, has touched only part of its location.
+  bool has_parts() const { return has_parts_; }
+
   /// The vector clock: for each thread, how many of its events happen before `event` or are `event`.
   std::span<const std::uint32_t> clock(EventId event) const { return {&clocks_[row(event)], width_}; }
   /// Reflexive: an event happens before itself.
@@ -81,11 +103,15 @@ class Graph {
   bool depends_on(EventId later, const Event& earlier) const {
     return clocks_[row(later) + width_ + earlier.thread] > earlier.index;
   }
-  bool orders_nothing(const Event& event) const { return event.peeks && value_read(event) == event.value; }
+  bool orders_nothing(const Event& event) const {
+    return event.merges || (event.peeks && is_expected(event, value_read(event)));
+  }
 
   /// The earliest position, `lowest` or later, that coherence lets a read read from, or an unplaced
   /// write be placed directly after.
   Position coherence_floor(EventId access, Position lowest = 0) const;
+  /// The same for a load, once the graph `has_parts`.
+  Position floor_among_parts(const Event& load, Position lowest) const;
 
   /// Whether any event is sequentially consistent.
   bool has_seq_cst() const { return first_seq_cst_ != none; }
@@ -165,6 +191,7 @@ class Graph {
       EventId& first = locations_[event.location].first_access;
       first = std::min(first, id);
     }
+    has_parts_ |= event.untouched != 0;
     if (event.freezes) {
       freezes_.push_back(id);
       frozen_bound_ = id + 1;
@@ -185,6 +212,7 @@ class Graph {
   void make_room(std::uint32_t events);
   Event& append(const Event& event, ThreadId thread, LocationId location, EventId& previous);
   void compute_read_clocks(const Event& read, EventId id, EventId previous);
+  void join_released(std::uint32_t* clock, const Event& read);
   void unlink_reader(EventId read);
   void read_from_write(EventId read, EventId write);
   void attach(Event& read, EventId id, EventId source, EventId previous);
@@ -204,6 +232,7 @@ class Graph {
   std::vector<EventId> freezes_;
   EventId frozen_bound_ = 0;
   EventId first_seq_cst_ = none;
+  bool has_parts_ = false;
   Tail revisited_;
   std::vector<EventId> new_event_ids_;
   std::vector<LocationId> new_location_ids_;

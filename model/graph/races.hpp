@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <set>
 #include <span>
 #include <vector>
 
@@ -13,7 +12,7 @@ namespace shmcheck::model {
 struct WordAccess {
   /// The access happens before every event whose vector clock exceeds this number for `thread`.
   std::uint32_t epoch = 0;
-  /// The caller's tag for the access: a step of the trace, or the index of the suppression that covers it.
+  /// The caller's tag for the access, such as a step of the trace.
   std::uint32_t note = none;
   std::uint16_t thread = 0;
   /// One bit for each byte of the word.
@@ -21,8 +20,8 @@ struct WordAccess {
   /// The size of an atomic access; 0 for a plain one.
   std::uint8_t atomic_size = 0;
   bool writes = false;
-  /// A suppression covers the access, so its races are not reported.
-  bool is_suppressed = false;
+  /// Its races do not end the execution, and are told apart by `note`. So it stands in for no other access.
+  bool is_tolerated = false;
 };
 
 inline bool conflict(const WordAccess& one, const WordAccess& other) {
@@ -32,7 +31,7 @@ inline bool conflict(const WordAccess& one, const WordAccess& other) {
 /// Whether everything that conflicts with `earlier` conflicts with `later` too.
 inline bool covers(const WordAccess& later, const WordAccess& earlier) {
   return (later.writes || !earlier.writes) &&
-         (!later.is_suppressed || (earlier.is_suppressed && earlier.note == later.note)) &&
+         (!later.is_tolerated || (earlier.is_tolerated && earlier.note == later.note)) &&
          (later.atomic_size == 0 || later.atomic_size == earlier.atomic_size);
 }
 
@@ -44,9 +43,10 @@ class AccessHistories {
     unused_ = none;
   }
 
-  /// Adds `access`, made with vector clock `clock`, unless it conflicts with an unordered earlier
-  /// access, which is then returned. Atomic accesses conflict only if their sizes differ.
-  const WordAccess* add(std::uint32_t& history, WordAccess access, std::span<const std::uint32_t> clock);
+  /// Adds `access`, made with vector clock `clock`. First calls `on_race` with each unordered earlier access
+  /// that it conflicts with. Atomic accesses conflict only if their sizes differ.
+  template <class Handler>
+  void add(std::uint32_t& history, WordAccess access, std::span<const std::uint32_t> clock, Handler on_race);
 
   /// A fast path for `add` that needs no vector clock: true if the thread has made a like access before,
   /// which is then updated, and no other thread has accessed the word since.
@@ -55,7 +55,7 @@ class AccessHistories {
          history = entries_[history].next) {
       WordAccess& earlier = entries_[history].access;
       if (earlier.bytes != access.bytes || earlier.writes != access.writes ||
-          earlier.atomic_size != access.atomic_size || earlier.is_suppressed)
+          earlier.atomic_size != access.atomic_size || earlier.is_tolerated)
         continue;
       earlier.epoch = access.epoch;
       earlier.note = access.note;
@@ -64,11 +64,6 @@ class AccessHistories {
     return false;
   }
 
-  /// Whether either access is suppressed. If so, its `note` is added to `suppressing_notes`.
-  bool is_suppressed_pair(const WordAccess& earlier, WordAccess later);
-  /// The `note` of each suppressed access that has had a race. `clear` keeps them.
-  std::set<std::uint32_t> suppressing_notes;
-
   /// The first access in `history` that `matches`, if any.
   template <class Predicate>
   const WordAccess* find(std::uint32_t history, Predicate matches) const {
@@ -76,6 +71,11 @@ class AccessHistories {
       if (matches(entries_[entry].access)) return &entries_[entry].access;
     }
     return nullptr;
+  }
+
+  template <class Visitor>
+  void for_each(std::uint32_t history, Visitor visit) const {
+    for (; history != none; history = entries_[history].next) visit(entries_[history].access);
   }
 
   std::size_t used_bytes() const { return entries_.size() * sizeof(Entry); }
@@ -98,16 +98,17 @@ class AccessHistories {
 };
 
 // Inline, so that the access is never put together in memory and then loaded whole, which stalls.
-[[gnu::always_inline]] inline const WordAccess* AccessHistories::add(std::uint32_t& history,
-                                                                     WordAccess access,
-                                                                     std::span<const std::uint32_t> clock) {
+template <class Handler>
+[[gnu::always_inline]] inline void AccessHistories::add(std::uint32_t& history, WordAccess access,
+                                                        std::span<const std::uint32_t> clock,
+                                                        Handler on_race) {
   for (std::uint32_t* link = &history; *link != none;) {
     const std::uint32_t index = *link;
     Entry& entry = entries_[index];
     WordAccess& earlier = entry.access;
     if ((earlier.bytes & access.bytes) != 0) {
       const bool ordered = earlier.thread == access.thread || clock[earlier.thread] > earlier.epoch;
-      if (!ordered && conflict(earlier, access) && !is_suppressed_pair(earlier, access)) return &earlier;
+      if (!ordered && conflict(earlier, access)) on_race(earlier);
       if (ordered && covers(access, earlier)) earlier.bytes &= static_cast<std::uint8_t>(~access.bytes);
     }
     if (earlier.bytes != 0) {
@@ -128,7 +129,6 @@ class AccessHistories {
   }
   entries_[index] = {access, history};
   history = index;
-  return nullptr;
 }
 
 }  // namespace shmcheck::model

@@ -1,7 +1,9 @@
 // What is run, and in which simulated world: everything that a replay needs besides the choices.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -51,6 +53,20 @@ struct Limits {
   bool operator==(const Limits&) const = default;
 };
 
+/// A hash of an access's instruction, and of the calls that lead to it. It holds for one build.
+using AccessSite = std::uint32_t;
+
+/// Events that an execution has only because earlier ones showed a need for them. Most programs need none.
+struct Refinements {
+  /// The accesses from these sites, plain ones too, are events on aligned words of at least so many bytes.
+  std::map<AccessSite, std::uint8_t> word_sizes;
+
+  bool operator==(const Refinements&) const = default;
+  void add(const Refinements& other) {
+    for (const auto& [site, size] : other.word_sizes) word_sizes[site] = std::max(word_sizes[site], size);
+  }
+};
+
 struct Job {
   std::vector<Command> commands;
   /// `NAME=value` entries that every rank starts with, besides its PMI variables.
@@ -70,6 +86,7 @@ struct Job {
   /// Loads and stores in an MPI window need `MPI_Win_sync` or its like, as the standard says.
   bool strict_rma = false;
   std::vector<Suppression> suppressions;
+  Refinements refinements;
 
   bool operator==(const Job&) const = default;
 };

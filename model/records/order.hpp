@@ -11,6 +11,7 @@ enum class Order : std::uint8_t { Relaxed, Acquire, Release, AcquireRelease, Seq
 constexpr bool acquires(Order order) { return order != Order::Relaxed && order != Order::Release; }
 constexpr bool releases(Order order) { return order != Order::Relaxed && order != Order::Acquire; }
 
-enum class MemoryModel : std::uint8_t { Rc11, Tso, Sc };
+/// `X86` is `Tso` in which plain accesses are atomic too, so that a race is no bug.
+enum class MemoryModel : std::uint8_t { Rc11, Tso, Sc, X86 };
 
 }  // namespace shmcheck::model

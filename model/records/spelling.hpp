@@ -22,7 +22,7 @@ constexpr auto names_of(Fault) {
 }
 constexpr auto names_of(LeakPolicy) { return std::array{"no-crash", "always", "never"}; }
 constexpr auto names_of(MatchBy) { return std::array{"function", "file", "line", "message"}; }
-constexpr auto names_of(MemoryModel) { return std::array{"rc11", "tso", "sc"}; }
+constexpr auto names_of(MemoryModel) { return std::array{"rc11", "tso", "sc", "x86"}; }
 constexpr auto names_of(Order) { return std::array{"relaxed", "acquire", "release", "acq_rel", "seq_cst"}; }
 constexpr auto names_of(Search) { return std::array{"auto", "random", "pct", "exhaustive"}; }
 constexpr auto names_of(StepKind) {

@@ -83,11 +83,6 @@ class Check {
       return has_spent(0.7) ? progress.seconds_left.value_or(*seconds_) > available
                             : progress.seconds_left.value_or(0) > 4 * available;
     });
-    // Exhaustive search replays events in other orders, where a suppressed race can read another value and
-    // make the replay diverge (`Unsupported`). Sampling never reorders, so fall back on it.
-    if (tally_.failure && tally_.failure->finding.kind == model::BugKind::Unsupported &&
-        !tally_.race_rules.empty())
-      tally_.failure.reset();
     if (!must_end() && (!is_exhausted_ || has_given_up_) && executions_left() != 0)
       sample(Search::Pct, executions_left(), never);
   }
@@ -187,6 +182,7 @@ class Check {
       const Premises& learnt = result.tally.lessons.premises;
       if (result.tally.failure || !accident_.empty() || learnt == assignment.lessons.premises) return result;
       assignment.lessons.premises = learnt;
+      assignment.lessons.shared_stacks.merge(result.tally.lessons.shared_stacks);
     }
   }
 

@@ -18,6 +18,7 @@ namespace {
 model::Trace explain(const model::Job& job, const Programs& programs, const Failure& failure,
                      const std::atomic<bool>* stop, model::Symbols& symbols) {
   Simulator simulator(job, programs, all_models(), &symbols);
+  simulator.lessons().premises.refinements = failure.refinements;
   const model::BugKind kind = failure.finding.kind;
   const model::Script shrunk = shrink(simulator, job, failure.script, failure.finding, stop, symbols);
   model::Trace trace = simulator.record(shrunk, kind, symbols);
@@ -54,8 +55,8 @@ void add_suppressions(const model::Job& job, const Tally& tally, model::Summary&
     const bool has_ended = tally.ending_rules.contains(index);
     summary.suppressions.push_back({rule, has_hidden_race || has_ended});
     if (has_hidden_race) {
-      summary.assumptions.push_back(fmt::format(
-          "The races of '{}' are ignored; not every value that they could read is explored.", rule));
+      summary.assumptions.push_back(
+          fmt::format("The races of '{}' are no bugs, and their accesses are relaxed atomic ones.", rule));
     }
     if (has_ended) {
       summary.assumptions.push_back(
@@ -97,6 +98,11 @@ model::Report conclude(const model::Job& job, const Programs& programs, const Ch
                          .assumptions = assumptions_of(job, tally.assumptions),
                          .fault_sites = tally.fault_sites,
                          .marks = marks_of(programs, options, tally)};
+  if (job.memory_model == model::MemoryModel::X86) {
+    const std::size_t words = tally.racing_words.size();
+    summary.assumptions.push_back(
+        fmt::format("Races are no bugs: this build has {} racing word{}.", words, words == 1 ? "" : "s"));
+  }
   add_blind_spots(programs, summary.assumptions);
   add_suppressions(job, tally, summary);
   if (options.shard) {

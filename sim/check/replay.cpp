@@ -70,7 +70,7 @@ model::Trace migrate(model::Trace trace, const model::Job& job, model::Symbols& 
     Simulator simulator(job, read_programs(job), all_models(), &symbols);
     Scripted strategy(trace.choices, Scripted::Origin::Version1);
     is_found = simulator.run(strategy) == Outcome::Finding && kind_of(trace) == simulator.finding().kind;
-    is_exact = !has_newer_events(strategy.graph(), job);
+    is_exact = !has_newer_events(strategy.graph(), job) && simulator.missed_premises() == Premises();
     if (!is_exact || is_found) trace.choices = simulator.script();
   }
   trace.version = model::trace_version;
@@ -78,7 +78,10 @@ model::Trace migrate(model::Trace trace, const model::Job& job, model::Symbols& 
   if (!is_found && trace.finding) {
     constexpr std::uint64_t executions = 20'000;
     const model::Report searched = check(job, {.executions = executions, .jobs = 1}, symbols);
-    if (searched.trace && kind_of(*searched.trace) == kind_of(trace)) trace.choices = searched.trace->choices;
+    if (searched.trace && kind_of(*searched.trace) == kind_of(trace)) {
+      trace.choices = searched.trace->choices;
+      trace.job.refinements = searched.trace->job.refinements;
+    }
   }
   // The recorded steps cannot match the upgraded execution, so they are not compared.
   trace.steps.clear();
@@ -89,8 +92,10 @@ model::Trace migrate(model::Trace trace, const model::Job& job, model::Symbols& 
 model::Report follow(const model::Trace& trace, const model::Job& job, const ReplayOptions& options,
                      model::Symbols& symbols) {
   Simulator simulator(job, read_programs(job), all_models(), &symbols);
-  Scripted strategy(trace.choices, Scripted::Origin::Other);
-  const Outcome outcome = simulator.run(strategy);
+  std::optional<Scripted> strategy;
+  Outcome outcome{};
+  do outcome = simulator.run(strategy.emplace(trace.choices, Scripted::Origin::Other));
+  while (simulator.adopt_missed_premises());
   const model::Script taken = simulator.script();
   std::optional<model::BugKind> kind;
   if (outcome == Outcome::Finding) kind = simulator.finding().kind;
@@ -122,6 +127,8 @@ model::Job job_for(const model::Trace& trace, const ReplayOptions& options) {
   }
   for (std::size_t index = 0; index < options.programs.size(); ++index)
     job.commands[index].program = options.programs[index];
+  // Sites hold for one build.
+  if (build_ids(job) != trace.build_ids) job.refinements.word_sizes.clear();
   return job;
 }
 

@@ -5,8 +5,11 @@
 
 namespace shmcheck::sim {
 
+static void transfer(Archive& archive, model::Refinements& refinements) { archive(refinements.word_sizes); }
+
 static void transfer(Archive& archive, Failure& failure) {
-  archive(failure.execution, failure.finding.kind, failure.finding.message, failure.script);
+  archive(failure.execution, failure.finding.kind, failure.finding.message, failure.script,
+          failure.refinements);
 }
 
 static void transfer(Archive& archive, model::FaultSite& site) {
@@ -19,8 +22,9 @@ static void transfer(Archive& archive, Tally& tally) {
   archive(tally.complete, tally.suppressed, tally.spurious, tally.blocked, tally.too_long, tally.failure,
           tally.assumptions, tally.cuts.noted, tally.cuts.condition_waits, tally.cuts.longest_loop,
           lessons.endless_loops, lessons.shared_stacks, lessons.premises.contended_stack_words,
-          lessons.premises.looks_fully_ahead, tally.trusted_stacks, tally.fault_sites, tally.marks,
-          tally.race_rules, tally.ending_rules, tally.partition);
+          lessons.premises.looks_fully_ahead, lessons.premises.mixes_sizes, lessons.premises.refinements,
+          tally.trusted_stacks, tally.fault_sites, tally.marks, tally.race_rules, tally.ending_rules,
+          tally.racing_words, tally.partition);
 }
 
 void Tally::add(const Tally& other) {
@@ -42,6 +46,7 @@ void Tally::add(const Tally& other) {
   marks.insert(other.marks.begin(), other.marks.end());
   race_rules.insert(other.race_rules.begin(), other.race_rules.end());
   ending_rules.insert(other.ending_rules.begin(), other.ending_rules.end());
+  racing_words.insert(other.racing_words.begin(), other.racing_words.end());
   partition |= other.partition;
 }
 

@@ -20,6 +20,7 @@ struct Failure {
   /// Has no steps: only recording the script yields those.
   model::Finding finding;
   model::Script script;
+  model::Refinements refinements;
 };
 
 struct Tally {
@@ -39,6 +40,7 @@ struct Tally {
   /// The indices of the suppressions that hid a race, and of those that matched an execution's finding.
   std::set<std::uint32_t> race_rules;
   std::set<std::uint32_t> ending_rules;
+  std::set<std::uint64_t> racing_words;
   /// The digest of a shard's `Partition`, from the worker that made it; otherwise 0.
   std::uint64_t partition = 0;
 

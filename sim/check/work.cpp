@@ -82,6 +82,7 @@ class Worker {
     tally_.trusted_stacks = simulator_.trusted_stacks();
     tally_.fault_sites = simulator_.fault_sites();
     tally_.race_rules = simulator_.race_rules();
+    tally_.racing_words = simulator_.racing_words();
     channel_.send(Message::Kind::Result, tally_.serialise());
   }
 
@@ -146,7 +147,8 @@ class Worker {
 
   /// Whether a suppression matches the latest run's finding. Tallies that rule, or else the failure.
   bool is_suppressed(std::uint64_t execution) {
-    Failure failure{execution, simulator_.finding(), simulator_.script()};
+    Failure failure{execution, simulator_.finding(), simulator_.script(),
+                    assignment_.lessons.premises.refinements};
     const auto rule = suppression_of_finding(simulator_, assignment_.job, assignment_.symbols);
     if (rule) {
       tally_.ending_rules.insert(*rule);

@@ -1,6 +1,7 @@
 #include "shmcheck/sim/run/simulator.hpp"
 
 #include "shmcheck/model/graph/linearise.hpp"
+#include "shmcheck/model/graph/word_parts.hpp"
 #include "shmcheck/sim/run/core/host_signals.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
@@ -18,6 +19,11 @@ void start_ranks(Strategy& strategy, Recorder* recorder) {
   state.is_scripted = state.plan.kind == RunPlan::Kind::Script;
   state.last_checkpoint = state.optimisations.checkpoints ? state.plan.most_unchanged : 0;
   state.recorder = recorder;
+  const Premises& premises = state.lessons.premises;
+  state.sites.are_followed =
+      state.job.memory_model == model::MemoryModel::X86 || premises.mixes_sizes ||
+      !premises.refinements.word_sizes.empty() ||
+      std::ranges::count(state.job.suppressions, model::BugKind::DataRace, &model::Suppression::kind) != 0;
   const std::uint32_t ranks = rank_count(state.job);
   for (std::uint32_t rank = 0; rank < ranks; ++rank) create_rank(rank);
 }
@@ -35,9 +41,7 @@ Simulator::Simulator(const model::Job& job, Programs programs, const Models& mod
   }
   engine_->observes_reaping = std::ranges::any_of(engine_->programs, &Program::can_observe_reaping);
   engine_->symbols = symbols;
-  engine_->race_suppressions.are_possible =
-      symbols != nullptr &&
-      std::ranges::count(job.suppressions, model::BugKind::DataRace, &model::Suppression::kind) != 0;
+  engine_->lessons.premises.refinements = job.refinements;
   host_signals_ = std::make_unique<HostSignals>();
 }
 
@@ -65,7 +69,11 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
     if (state.outcome != Outcome::Revised) break;
     unchanged = state.revised_from;
   }
+  if (state.lacks_refinement) return state.outcome = Outcome::Inconsistent;
   judge_watched_turns();
+  if (state.is_search && state.job.memory_model == model::MemoryModel::Rc11 &&
+      may_overtake_a_part(*state.graph))
+    note_cut(Cut::Parts);
   if (!state.is_search && plan.may_teach) state.loop_contexts = state.next_loop_contexts;
   if (state.outcome == Outcome::Finding && state.has_passed_endless_loop &&
       look_ahead_limit() < full_look_ahead_limit())
@@ -98,6 +106,7 @@ model::Trace Simulator::record(const model::Script& choices, std::optional<model
   model::Trace trace;
   trace.job = engine_->job;
   trace.job.limits = limits_;
+  trace.job.refinements = state.lessons.premises.refinements;
   for (const auto& program : engine_->programs) trace.build_ids.push_back(program->build_id);
   trace.choices = taken;
   if (outcome == Outcome::Finding) trace.finding = engine_->finding;
@@ -125,6 +134,14 @@ void Simulator::set_short_look_ahead(bool is_short) {
 }
 
 const Premises& Simulator::missed_premises() const { return engine_->missed_premises; }
+
+bool Simulator::adopt_missed_premises() {
+  const Premises missed = std::exchange(engine_->missed_premises, {});
+  engine_->lessons.premises.add(missed);
+  engine_->strategy = nullptr;
+  return missed != Premises();
+}
+
 Lessons& Simulator::lessons() { return engine_->lessons; }
 
 const std::set<std::uint32_t>& Simulator::trusted_stacks() const { return engine_->trusted_stacks; }
@@ -137,9 +154,8 @@ std::vector<std::string> Simulator::assumptions() const {
   return {engine_->assumptions.begin(), engine_->assumptions.end()};
 }
 
-const std::set<std::uint32_t>& Simulator::race_rules() const {
-  return engine_->shadow.accesses.suppressing_notes;
-}
+const std::set<std::uint32_t>& Simulator::race_rules() const { return engine_->sites.used_suppressions; }
+const std::set<std::uint64_t>& Simulator::racing_words() const { return engine_->sites.racing_words; }
 
 std::vector<model::FaultSite> Simulator::fault_sites() const {
   std::vector<model::FaultSite> sites;

@@ -54,12 +54,15 @@ class Simulator {
   Lessons& lessons();
   /// If this is not empty, the runs prove nothing, and the search must start again with these premises.
   const Premises& missed_premises() const;
+  /// Makes them premises of the runs to come, which need a new strategy. False if there were none.
+  bool adopt_missed_premises();
   const std::set<std::uint32_t>& trusted_stacks() const;
   Cuts take_cuts();
   std::vector<std::string> assumptions() const;
   std::vector<model::FaultSite> fault_sites() const;
   /// The indices of the job's suppressions that have suppressed a race.
   const std::set<std::uint32_t>& race_rules() const;
+  const std::set<std::uint64_t>& racing_words() const;
 
  private:
   Outcome run(Strategy& strategy, Recorder* recorder);

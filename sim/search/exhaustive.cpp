@@ -218,7 +218,8 @@ void Exhaustive::displace(const Way& way) {
        .slept_ms = std::max(read.slept_ms, read.source == none ? 0 : graph_[read.source].slept_ms),
        .kind = EventKind::Write,
        .order = read.order,
-       .kernel = read.kernel},
+       .kernel = read.kernel,
+       .untouched = read.untouched},
       read.thread, read.location);
   for (const EventId reader : revisits_.readers(graph_)) {
     if (reader < rival) ways_.push_back({Way::Kind::Revisit, write, reader});

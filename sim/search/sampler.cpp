@@ -105,7 +105,7 @@ Pick Sampler::pick_access(const Decision& decision) {
   constexpr Pick stalest = 8;
   decision.allowed(allowed_, stalest);
   const Pick pick = allowed_[random_.below(allowed_.size())];
-  return event.compares && graph_.value_at(event.location, last - pick) == event.value ? 0 : pick;
+  return event.compares && is_expected(event, graph_.value_at(event.location, last - pick)) ? 0 : pick;
 }
 
 Pick Sampler::pick_fault(const Decision& decision) {

@@ -12,22 +12,41 @@ class Execution {
  public:
   explicit Execution(std::span<const Event> events) : events_(events) {}
 
-  Judgement judge() const {
-    const Relation hb = happens_before();
+  Judgement judge(bool is_strict) const {
+    const Relation hb = happens_before(is_strict);
     Judgement judgement{.has_race = has_race(hb)};
     if (!(rmw_ & (rb_ * mo_)).is_empty()) return judgement;
-    judgement.consistent[Rc11] = is_rc11(hb);
+    judgement.consistent[Rc11] = is_rc11(hb) && is_untorn() && (!is_strict || is_arm());
     judgement.consistent[Tso] = is_tso();
-    judgement.consistent[Sc] = (sb_ | rf_ | mo_ | rb_).is_acyclic();
+    judgement.consistent[Sc] = whole(sb_ | rf_ | mo_ | rb_).is_acyclic();
     return judgement;
   }
 
  private:
+  /// An edge to one event of an access is an edge to all.
+  Relation whole(const Relation& edges) const { return has_parts_ ? edges * si_ : edges; }
+
+  bool is_untorn() const { return !has_parts_ || whole(whole(rf_) * rb_).is_irreflexive(); }
+
+  /// Alglave, Deacon, Grisenthwaite, Hacquard and Maranget, TOPLAS 2021, with every load before later stores.
+  bool is_arm() const {
+    const Set acquiring = with(Mode::Acquire) | with(Mode::AcquireRelease) | seq_cst_;
+    const Set releasing = with(Mode::Release) | with(Mode::AcquireRelease) | seq_cst_;
+    const auto across = [&](Set fences) { return sb_.between(everything, fences_ & fences) * sb_; };
+    const Relation bob = across(releasing) | across(acquiring).between(reads_, everything) |
+                         sb_.between(reads_ & acquiring, everything) |
+                         sb_.between(everything, writes_ & releasing) |
+                         sb_.between(writes_ & releasing, reads_ & seq_cst_) | sb_.between(reads_, writes_);
+    const Relation aob = rf_.between(updates_, acquiring);
+    return whole((rf_ - sb_) | mo_ | rb_ | bob | aob).between(~fences_, ~fences_).is_acyclic();
+  }
+
   /// With the release sequences of C++20, which only read-modify-writes continue.
-  Relation happens_before() const {
+  Relation happens_before(bool is_strict) const {
     const Set releasing = with(Mode::Release) | with(Mode::AcquireRelease) | seq_cst_;
     const Set acquiring = with(Mode::Acquire) | with(Mode::AcquireRelease) | seq_cst_;
-    const Relation rs = (rf_ * rmw_).plus().optional().between(writes_ & ~plain_, everything);
+    const Relation rs =
+        (is_strict ? whole(rf_ * rmw_) : rf_ * rmw_).plus().optional().between(writes_ & ~plain_, everything);
     const Relation sw = sb_.between(fences_, everything).optional() * rs * rf_.between(everything, ~plain_) *
                         sb_.between(everything, fences_).optional();
     return (sb_ | sw.between(releasing, acquiring)).plus();
@@ -59,7 +78,7 @@ class Execution {
     const Set instructions = reads_ | writes_ | draining;
     const Relation ppo =
         sb_.between(instructions, instructions) - sb_.between(writes_ & ~draining, reads_ & ~draining);
-    return (ppo | (rf_ - sb_) | mo_ | rb_).is_acyclic();
+    return whole(ppo | (rf_ - sb_) | mo_ | rb_).is_acyclic();
   }
 
   bool has_race(const Relation& hb) const {
@@ -98,7 +117,13 @@ class Execution {
   Set updates_ = those([](const Event& event) { return event.is_update; });
   Set kernel_ = those([](const Event& event) { return event.is_kernel; });
 
-  Relation sb_ = pairs([](const Event& a, const Event& b) { return a.thread == b.thread && &a < &b; });
+  bool has_parts_ = those([](const Event& event) { return event.continues; }) != 0;
+
+  static const Event* access_of(const Event* event) {
+    return event->continues ? access_of(event - 1) : event;
+  }
+  Relation si_ = pairs([](const Event& a, const Event& b) { return access_of(&a) == access_of(&b); });
+  Relation sb_ = pairs([](const Event& a, const Event& b) { return a.thread == b.thread && &a < &b; }) - si_;
   Relation same_location_ = pairs([](const Event& a, const Event& b) {
                               return a.location == b.location;
                             }).between(~fences_, ~fences_);
@@ -113,11 +138,14 @@ class Execution {
   Relation rmw_ = (sb_here_ - sb_here_ * sb_here_).between(reads_, writes_& updates_);
 };
 
+Judgement judge(std::span<const Event> events, bool is_strict) {
+  if (events.size() > max_events) throw std::length_error("the oracle's execution has too many events");
+  return Execution(events).judge(is_strict);
+}
+
 }  // namespace
 
-Judgement judge(std::span<const Event> events) {
-  if (events.size() > max_events) throw std::length_error("the oracle's execution has too many events");
-  return Execution(events).judge();
-}
+Judgement judge(std::span<const Event> events) { return judge(events, false); }
+Judgement judge_strictly(std::span<const Event> events) { return judge(events, true); }
 
 }  // namespace shmcheck::oracle

@@ -34,6 +34,8 @@ struct Event {
   /// An access to the mutex or to a futex's sleepers.
   bool is_kernel = false;
   Shown shown = Shown::Nothing;
+  /// A read or write of several locations is an event for each. All but the first have this set.
+  bool continues = false;
 };
 
 struct Judgement {
@@ -43,5 +45,10 @@ struct Judgement {
 
 /// The events of each thread are in program order.
 Judgement judge(std::span<const Event> events);
+
+/// No standard says what accesses of different sizes may do. `judge` takes the weakest reading of RC11, in
+/// which they are only not torn. This is a strong one: under `Rc11` it has what ARMv8 does without load
+/// buffering.
+Judgement judge_strictly(std::span<const Event> events);
 
 }  // namespace shmcheck::oracle

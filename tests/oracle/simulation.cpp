@@ -24,9 +24,10 @@ constexpr std::uint64_t usual_effort = 250;
 /// The time of a run can grow with the square of its length.
 constexpr std::uint32_t most_events = 4000;
 
-class NoSymbols final : public model::Symbols {
+/// Enough for a suppression to match.
+class OneLine final : public model::Symbols {
  public:
-  model::Site site(const model::StoppedThread&) override { return {}; }
+  model::Site site(const model::StoppedThread&) override { return {"interpreter.c", 1}; }
   std::string name(const model::StoppedThread&, std::uint64_t, std::uint64_t) override { return {}; }
 };
 
@@ -37,18 +38,28 @@ std::string sorted_marks() {
   return text;
 }
 
-void run_once(sim::Simulator& simulator, sim::Strategy& strategy, Runs& runs) {
+/// False if the run has shown a need for refinements, so that all runs must be made again.
+bool run_once(sim::Simulator& simulator, sim::Strategy& strategy, Runs& runs) {
   ++runs.count;
   const sim::Outcome outcome = simulator.run(strategy);
+  const sim::Premises& missed = simulator.missed_premises();
+  if (missed.mixes_sizes || missed.refinements != model::Refinements()) {
+    simulator.adopt_missed_premises();
+    simulator.take_cuts();
+    runs = {.is_refined = true};
+    return false;
+  }
   if (outcome == sim::Outcome::TooLong) runs.end = Runs::End::OverBudget;
   if (outcome == sim::Outcome::Complete) {
     runs.endings.insert(sorted_marks());
     if (!sim::engine().holds_failed_turn) runs.graphs.insert(whole_graph(strategy.graph()));
   }
-  if (outcome != sim::Outcome::Finding) return;
-  runs.bugs.push_back({simulator.finding(), simulator.script(), sorted_marks()});
+  if (outcome != sim::Outcome::Finding) return true;
+  runs.bugs.push_back(
+      {simulator.finding(), simulator.script(), sorted_marks(), simulator.lessons().premises.refinements});
   if (simulator.finding().kind != model::BugKind::Hang || runs.bugs.size() == most_hangs)
     runs.end = Runs::End::AtBug;
+  return true;
 }
 
 }  // namespace
@@ -67,7 +78,8 @@ Simulation::Simulation(model::Job job, sim::Programs interpreter, bool may_not_e
 
 Runs Simulation::search(std::uint32_t turn_bound, std::uint64_t most_runs,
                         const sim::Optimisations& optimisations) const {
-  sim::Simulator simulator(job_, interpreter_, sim::all_models());
+  OneLine symbols;
+  sim::Simulator simulator(job_, interpreter_, sim::all_models(), &symbols);
   sim::engine().optimisations = optimisations;
   sim::Exhaustive strategy(job_.memory_model, turn_bound);
   Runs runs;
@@ -78,7 +90,7 @@ Runs Simulation::search(std::uint32_t turn_bound, std::uint64_t most_runs,
     if (runs.count == most_runs || effort > most_runs * usual_effort || largest_graph > most_events) {
       runs.end = Runs::End::OverBudget;
     } else {
-      run_once(simulator, strategy, runs);
+      while (!run_once(simulator, strategy, runs)) strategy.restart();
       effort += simulator.effort();
       if (runs.end == Runs::End::OverBudget && !may_not_end_)
         throw std::runtime_error("has an execution that does not end");
@@ -96,7 +108,8 @@ Runs Simulation::sample(Sampling sampling, std::uint64_t count) const {
   // An unlucky schedule can keep two loops from ever meeting.
   model::Job job = job_;
   job.limits.events = std::min(job.limits.events, 5 * most_events);
-  sim::Simulator simulator(job, interpreter_, sim::all_models());
+  OneLine symbols;
+  sim::Simulator simulator(job, interpreter_, sim::all_models(), &symbols);
   const auto sampler =
       sampling == Sampling::Pct ? sim::make_pct_sampler(job_) : sim::make_random_sampler(job_);
   Runs runs;
@@ -108,11 +121,12 @@ Runs Simulation::sample(Sampling sampling, std::uint64_t count) const {
 }
 
 void Simulation::replay(const Bug& bug) const {
-  sim::Simulator simulator(job_, interpreter_, sim::all_models());
+  OneLine symbols;
+  sim::Simulator simulator(job_, interpreter_, sim::all_models(), &symbols);
+  simulator.lessons().premises.refinements = bug.refinements;
   sim::Scripted scripted(bug.script, sim::Scripted::Origin::Execution);
   if (simulator.run(scripted) != sim::Outcome::Finding || simulator.finding().kind != bug.finding.kind)
     throw std::runtime_error("has a script that does not repeat its bug: " + bug.finding.message);
-  NoSymbols symbols;
   const model::Trace trace = simulator.record(bug.script, bug.finding.kind, symbols);
   if (!trace.finding || trace.finding->kind != bug.finding.kind)
     throw std::runtime_error("has a script whose trace lacks its bug: " + bug.finding.message);

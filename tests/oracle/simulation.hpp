@@ -21,6 +21,7 @@ struct Bug {
   model::Script script;
   /// The marks that were reached, sorted, each followed by a space.
   std::string marks;
+  model::Refinements refinements;
 };
 
 struct Runs {
@@ -38,6 +39,8 @@ struct Runs {
   std::unordered_set<std::string> graphs;
   std::vector<Bug> bugs;
   sim::Cuts cuts;
+  /// The runs had to start again with refinements.
+  bool is_refined = false;
 
   /// Whether a search has been through every execution.
   bool is_exact() const { return end == End::Finished && cuts.reasons().empty(); }

@@ -204,7 +204,7 @@ TEST(Spelling, ListsEveryValueInOrder) {
   expect_all_spelt(model::BugKind::BadUsage);
   expect_all_spelt(model::Fault::Timeouts);
   expect_all_spelt(model::LeakPolicy::Never);
-  expect_all_spelt(model::MemoryModel::Sc);
+  expect_all_spelt(model::MemoryModel::X86);
   expect_all_spelt(Order::SeqCst);
   expect_all_spelt(model::StepKind::Failure);
   expect_all_spelt(model::Verdict::Bounded);

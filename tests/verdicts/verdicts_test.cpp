@@ -4,7 +4,8 @@
 // and, where it is fixed, the number of complete executions. The result is `clean` (any verdict without a
 // finding), a verdict, a kind of bug (alternatives joined by |), or `native` (exits 0 on real
 // processes). A bug must cite the program's own line, and replay. Among the compiler flags, a first
-// `CC=clang` picks Clang, and `CC=both` runs the row with each compiler.
+// `CC=clang` picks Clang, and `CC=both` runs the row with each compiler. In the check flags, `{programs}`
+// stands for tests/programs.
 #include <gtest/gtest.h>
 
 #include <boost/algorithm/string.hpp>
@@ -69,6 +70,7 @@ class TableTest : public testing::Test {
 
   Outcome run_with_program(Words command, const std::string& flags) const {
     Words words = words_of(flags);
+    for (std::string& word : words) boost::replace_all(word, "{programs}", program_source(""));
     if (std::ranges::count(words, "./program") == 0)
       words.insert(std::ranges::find(words, "--"), "./program");
     command.insert(command.end(), words.begin(), words.end());

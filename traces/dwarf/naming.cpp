@@ -98,8 +98,19 @@ class Search {
     return question_.thread->read(start, bytes);
   }
 
+  /// Whether the bytes are just one scalar of an object that covers them.
+  [[nodiscard]] bool has_exact_part(const Type& type, std::uint64_t start) const {
+    if (type.shape == Shape::Array) return type.element->size == question_.size;
+    if (type.members.empty()) return type.size == question_.size;
+    return std::ranges::any_of(type.members, [&](const Member& member) {
+      return covers(start + member.offset, *member.type) &&
+             has_exact_part(*member.type, start + member.offset);
+    });
+  }
+
   /// The smallest part of an object that holds all the bytes.
-  [[nodiscard]] Path narrowed(const Path& path, const Type& type, std::uint64_t start) const {
+  [[nodiscard]] Path narrowed(const Path& path, const Type& type, std::uint64_t start,
+                              bool needs_exact_part = false) const {
     if (type.shape == Shape::Array && type.element->size > 0) {
       const std::uint64_t index = (question_.address - start) / type.element->size;
       const std::uint64_t element = start + index * type.element->size;
@@ -111,8 +122,9 @@ class Search {
       // An empty base class shares its address with a real member.
       const bool is_bare_base = member.name.empty() && member.type->shape == Shape::Opaque;
       if (is_bare_base || !covers(start + member.offset, *member.type)) continue;
-      // Of a union, nothing tells which member is meant.
-      if (found != nullptr) return path;
+      if (needs_exact_part && !has_exact_part(*member.type, start + member.offset)) continue;
+      // Of a union, only the size of the access tells which member is meant.
+      if (found != nullptr) return needs_exact_part ? path : narrowed(path, type, start, true);
       found = &member;
     }
     return found != nullptr ? narrowed(path.member(found->name), *found->type, start + found->offset) : path;

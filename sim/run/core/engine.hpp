@@ -13,6 +13,7 @@
 #include "shmcheck/model/records/report.hpp"
 #include "shmcheck/sim/api/calls.hpp"
 #include "shmcheck/sim/api/models.hpp"
+#include "shmcheck/sim/run/core/access_sites.hpp"
 #include "shmcheck/sim/run/core/arena.hpp"
 #include "shmcheck/sim/run/core/checkpoints.hpp"
 #include "shmcheck/sim/run/core/failed_turns.hpp"
@@ -20,7 +21,6 @@
 #include "shmcheck/sim/run/core/lessons.hpp"
 #include "shmcheck/sim/run/core/optimisations.hpp"
 #include "shmcheck/sim/run/core/outcome.hpp"
-#include "shmcheck/sim/run/core/race_suppressions.hpp"
 #include "shmcheck/sim/run/core/strategy.hpp"
 #include "shmcheck/sim/run/core/thread_state.hpp"
 #include "shmcheck/sim/space/host_memory.hpp"
@@ -83,6 +83,8 @@ struct ExecutionState {
   /// A timed wait expired while another thread's loop was only assumed to be endless.
   bool has_passed_endless_loop = false;
   bool is_joint_dry_run = false;
+  /// Accesses have met that are not events on one location, so the values that they read mean nothing.
+  bool lacks_refinement = false;
   /// A thread waits for good on a stale read, so the execution is blocked and goes on only to find races.
   bool has_stale_wait = false;
   /// While `confirm_waits` is at work: its first event, and the thread to whose turn the others react.
@@ -189,7 +191,7 @@ struct Engine : ExecutionState {
   /// Keyed by a hash of the fault and the call context. Only kept if there are `symbols`.
   std::map<std::uint64_t, model::FaultSite> fault_sites;
   model::Symbols* symbols = nullptr;
-  RaceSuppressions race_suppressions;
+  AccessSites sites;
 };
 
 /// The `Simulator` constructs the engine here. A fixed address saves a load in nearly every function.

@@ -17,6 +17,10 @@ inline constexpr EventId written_in_dry_run = none - 1;
 /// An acquire read of a write-once cell that has been written. It never reads the initial value.
 Value load_once(Cell& cell);
 
+/// The events of a volatile or refined access, while sites are followed.
+Value relaxed_load(const WordPart& part);
+void relaxed_store(const WordPart& part, Value value);
+
 void run_start();
 /// Has `create` make a thread with a free number, writes its `Thread::start`, and returns the number.
 ThreadId run_spawn(FunctionRef<Thread&(ThreadId)> create);

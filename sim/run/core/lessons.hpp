@@ -6,6 +6,8 @@
 #include <map>
 #include <set>
 
+#include "shmcheck/model/records/job.hpp"
+
 namespace shmcheck::sim {
 
 /// A loop that a look-ahead did not see end.
@@ -15,17 +17,22 @@ struct EndlessLoop {
   std::uint64_t sleep_per_call_ns = 0;
 };
 
-/// Facts that change how turns are judged. They are fixed for a search: one that learns more starts again.
+/// Facts that change what a run does. They are fixed for a search: one that learns more starts again.
 struct Premises {
   /// Words of a thread's stack that it writes in a loop, and another thread writes too.
   std::set<std::uint64_t> contended_stack_words;
   /// Every look-ahead uses `full_look_ahead_limit()`, the limit for reporting a hang.
   bool looks_fully_ahead = false;
+  /// Unordered atomic accesses to one word differ in size, so sites must be followed to refine them.
+  bool mixes_sizes = false;
+  model::Refinements refinements;
 
   bool operator==(const Premises&) const = default;
   void add(const Premises& other) {
     contended_stack_words.insert(other.contended_stack_words.begin(), other.contended_stack_words.end());
     looks_fully_ahead |= other.looks_fully_ahead;
+    mixes_sizes |= other.mixes_sizes;
+    refinements.add(other.refinements);
   }
 };
 

@@ -44,7 +44,7 @@ class Loops {
   /// The thread is in a dry run: it runs on the latest values, and will be undone.
   bool is_dry() const { return skip_.mode == Skip::Dry; }
   /// Stand-ins for events while skipping. An access or a fence ends the skip if it needs a real event.
-  std::optional<Value> skipped_read(Cell& cell, bool is_clock);
+  std::optional<Value> skipped_read(Cell& cell, const Event& read);
   bool skips_write(Cell& cell, Value value, bool changes_value);
   void skip_fence(Order order);
   void skip_choice();

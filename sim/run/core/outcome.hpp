@@ -10,7 +10,7 @@ enum class Outcome : std::uint8_t {
   Complete,
   /// A thread waits on a value that has been overwritten. Another execution reads the newer one.
   Blocked,
-  /// The graph has no consistent continuation.
+  /// The graph has no consistent continuation, or the run lacked a refinement.
   Inconsistent,
   /// The run learnt how one of its loops must be explored, and the graph has to be run again.
   Revised,

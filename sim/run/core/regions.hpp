@@ -98,8 +98,13 @@ bool atomic_read_may_race(std::uint64_t identity, std::uint8_t size);
 
 /// Checks the running thread's latest event, an atomic access, for races.
 void check_atomic(std::uint64_t identity, std::uint8_t size, Use use);
+/// `check_atomic` while sites are followed. `identity` is that of the word.
+void check_part(std::uint64_t identity, const WordPart& part, Use use);
 
 void check_plain(std::uint64_t identity, std::uint64_t bytes, Use use, std::uint32_t note);
+
+/// Checks freeing a small block, which counts as a write. It is never an event.
+void check_free(void* block, std::size_t size, std::string_view operation);
 
 /// Checks freeing, unmapping or protecting a region for races with the process's other threads.
 void check_removal(std::uint64_t address, const Region& region, std::string_view operation);

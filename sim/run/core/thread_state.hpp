@@ -167,6 +167,8 @@ struct ThreadState {
   /// Calls of `call_program` that have not returned.
   std::uint32_t callbacks = 0;
   bool is_in_library = false;
+  /// The write that is being checked stands for freeing or unmapping the memory.
+  bool is_freeing = false;
 
   /// Both are reset at each call of a model.
   std::uint32_t plain_accesses = 0;

@@ -11,15 +11,16 @@ namespace {
 /// One access to a target, which may be a read followed by a write.
 class Access {
  public:
-  [[gnu::always_inline]] Access(const Target& target, Use use, bool kernel)
-      : target_(target), use_(use), kernel_(kernel) {
-    if (target.cell == nullptr) word_ = identity_of_word(target.address, target.size, use);
+  /// With a `part`, `target` is its word.
+  [[gnu::always_inline]] Access(const Target& target, Use use, bool kernel, const WordPart* part = nullptr)
+      : target_(target), part_(part), use_(use), kernel_(kernel) {
+    if (target.cell == nullptr) word_ = identity_of_word(touched().address, touched().size, use) - offset();
   }
 
   /// The value that the read repeats while the thread skips calls; empty if the read needs a real event.
-  std::optional<Value> skipped_read(bool is_clock = false) {
+  std::optional<Value> skipped_read(const Event& read) {
     Loops& loops = running().loops;
-    return loops.is_skipping() ? loops.skipped_read(cell(), is_clock) : std::nullopt;
+    return loops.is_skipping() ? loops.skipped_read(cell(), read) : std::nullopt;
   }
 
   bool skips_write(Value value, bool changes_value) {
@@ -32,14 +33,15 @@ class Access {
   [[gnu::always_inline]] Value read(const Event& event, const Modification* modification = nullptr,
                                     const ValueTest* is_busy = nullptr) {
     Thread& self = running();
-    const StateKey state = kernel_ ? 0 : self.loops.history().state_key(self.executed);
-    if (state == 0 && is_busy == nullptr) {
+    const StateKey state = kernel_ || part_ != nullptr ? 0 : self.loops.history().state_key(self.executed);
+    if ((state == 0 && is_busy == nullptr) || part_ != nullptr) {
       begin_event();
       read_ = run_event<Form::Read>(event, cell_, {.modification = modification});
     } else {
       read_in_known_wait(event, modification, {state, is_busy, target_.address, target_.size});
     }
-    return engine().graph->value_read((*engine().graph)[read_]);
+    const Graph& graph = *engine().graph;
+    return part_ == nullptr ? graph.value_read(graph[read_]) : graph.value_seen(graph[read_]);
   }
 
   [[gnu::always_inline]] void write(Value value, Order order, bool is_clock = false) {
@@ -49,7 +51,8 @@ class Access {
                       .kind = EventKind::Write,
                       .order = order,
                       .kernel = kernel_,
-                      .clock = is_clock};
+                      .clock = is_clock,
+                      .untouched = part_ == nullptr ? model::ByteSet() : part_->untouched()};
     const EventId id = run_event<Form::Write>(event, cell_);
     if (engine().watched_waits != 0 && engine().missed_write == none) note_if_missed(id);
     const Graph& graph = *engine().graph;
@@ -68,10 +71,14 @@ class Access {
   void check_lag() const { running().loops.check_lag(read_); }
 
   void check_races(Use use) const {
+    if (part_ != nullptr) return check_part(word_, *part_, use);
     if (target_.cell == nullptr) check_atomic(word_, target_.size, use);
   }
 
  private:
+  const Target& touched() const { return part_ == nullptr ? target_ : part_->bytes; }
+  unsigned offset() const { return part_ == nullptr ? 0 : part_->offset(); }
+
   void read_in_known_wait(const Event& event, const Modification* modification, const PendingRead& wait) {
     Thread& self = running();
     self.pending_read = wait;
@@ -98,8 +105,8 @@ class Access {
     get_scheduled();
     // Another thread of the process may have freed or unmapped the word meanwhile.
     if (target_.cell == nullptr && switches != engine().switches && running().process->is_threaded) {
-      if (near_identity(running(), target_.address, target_.size) == 0)
-        word_ = relocate_word(target_.address, target_.size, use_);
+      if (near_identity(running(), touched().address, touched().size) == 0)
+        word_ = relocate_word(touched().address, touched().size, use_) - offset();
     }
     cell_ = &cell();
   }
@@ -115,6 +122,7 @@ class Access {
   }
 
   const Target& target_;
+  const WordPart* part_;
   Use use_;
   bool kernel_;
   std::uint64_t word_ = 0;
@@ -122,30 +130,40 @@ class Access {
   EventId read_ = none;
 };
 
-[[gnu::always_inline]] inline Value run_load(const Target& target, const Event& read) {
-  Access access(target, Use::Read, read.kernel);
-  if (const std::optional<Value> value = access.skipped_read()) return *value;
+[[gnu::always_inline]] inline Value load_word(const Target& target, const Event& read, const WordPart* part) {
+  Access access(target, Use::Read, read.kernel, part);
+  if (const std::optional<Value> value = access.skipped_read(read)) return *value;
   const Value value = access.read(read);
   access.check_races(Use::Read);
   access.check_lag();
   return value;
 }
 
-[[gnu::always_inline]] inline void run_store(const Target& target, Value value, Order order, bool kernel) {
-  Access access(target, Use::Write, kernel);
+[[gnu::always_inline]] inline void store_word(const Target& target, Value value, Order order, bool kernel,
+                                              const WordPart* part) {
+  Access access(target, Use::Write, kernel, part);
   if (access.skips_write(value, true)) return;
   access.write(value, order);
   access.check_races(Use::Write);
 }
 
-/// `is_pure`: the search may try `modification` on other values. `order_of_failure`: for when it writes none.
-[[gnu::always_inline]] inline Value run_update(const Target& target, const Event& read, Order order,
-                                               Modification modification, bool is_pure,
-                                               std::optional<Order> order_of_failure = std::nullopt,
-                                               const ValueTest* is_busy = nullptr) {
-  Access access(target, Use::Write, read.kernel);
+/// What a read-modify-write does, besides its read.
+struct Update {
+  Order order;
+  Modification modification;
+  /// The search may try `modification` on other values.
+  bool is_pure;
+  /// For when it writes nothing.
+  std::optional<Order> order_of_failure = std::nullopt;
+  const ValueTest* is_busy = nullptr;
+};
+
+[[gnu::always_inline]] inline Value update_word(const Target& target, const Event& read, const Update& update,
+                                                const WordPart* part) {
+  const auto& [order, modification, is_pure, order_of_failure, is_busy] = update;
+  Access access(target, Use::Write, read.kernel, part);
   Thread& self = running();
-  if (const std::optional<Value> old = access.skipped_read(read.clock)) {
+  if (const std::optional<Value> old = access.skipped_read(read)) {
     const std::optional<Value> value = modification(*old);
     if (!value || access.skips_write(*value, *value != *old && !read.clock)) return *old;
   }
@@ -165,7 +183,81 @@ class Access {
   return old;
 }
 
+// While sites are followed, an access to memory is one to a part of a word, which may be all of it.
+
+/// On x86 every load acquires and every store releases. Saying so keeps what they order from racing.
+Order as_run(Order order, Order on_x86) {
+  const bool is_kept = engine().job.memory_model != model::MemoryModel::X86 || order == Order::SeqCst;
+  return is_kept ? order : on_x86;
+}
+
+Event read_of_part(const WordPart& part, Event read) {
+  read.untouched = part.untouched();
+  read.value = part.put_into(0, read.value);
+  if (read.kernel || read.merges) return read;
+  read.order = as_run(read.order, read.exclusive ? Order::AcquireRelease : Order::Acquire);
+  read.success_order = as_run(read.success_order, Order::AcquireRelease);
+  read.failure_order = as_run(read.failure_order, Order::Acquire);
+  return read;
+}
+
+[[gnu::noinline]] Value update_part(const WordPart& part, const Event& read, Update update) {
+  const auto modify_word = [&part, modify_part = update.modification](Value whole) {
+    const std::optional<Value> value = modify_part(part.taken_from(whole));
+    return value ? std::optional(part.put_into(whole, *value)) : std::nullopt;
+  };
+  update.modification = modify_word;
+  if (!read.kernel) update.order = as_run(update.order, read.merges ? Order::Release : Order::AcquireRelease);
+  if (!read.kernel && update.order_of_failure)
+    update.order_of_failure = as_run(*update.order_of_failure, Order::Acquire);
+  return part.taken_from(update_word(part.word, read_of_part(part, read), update, &part));
+}
+
+[[gnu::noinline]] Value load_part(const WordPart& part, const Event& read) {
+  return part.taken_from(load_word(part.word, read_of_part(part, read), &part));
+}
+
+[[gnu::noinline]] void store_part(const WordPart& part, Value value, Order order, bool kernel) {
+  if (part.untouched() == 0)
+    return store_word(part.word, value, kernel ? order : as_run(order, Order::Release), kernel, &part);
+  update_part(
+      part,
+      {.kind = EventKind::Read, .success_order = order, .exclusive = true, .kernel = kernel, .merges = true},
+      {order, [&](Value) { return std::optional(value); }, false});
+}
+
+bool needs_part(const Target& target) { return engine().sites.are_followed && target.cell == nullptr; }
+[[gnu::noinline]] WordPart part_of(const Target& target) {
+  return {target, current_site(running().is_on_stack(target.address)), false};
+}
+
+[[gnu::always_inline]] inline Value run_load(const Target& target, const Event& read) {
+  return needs_part(target) ? load_part(part_of(target), read) : load_word(target, read, nullptr);
+}
+
+[[gnu::always_inline]] inline void run_store(const Target& target, Value value, Order order, bool kernel) {
+  needs_part(target) ? store_part(part_of(target), value, order, kernel)
+                     : store_word(target, value, order, kernel, nullptr);
+}
+
+[[gnu::always_inline]] inline Value run_update(const Target& target, const Event& read,
+                                               const Update& update) {
+  return needs_part(target) ? update_part(part_of(target), read, update)
+                            : update_word(target, read, update, nullptr);
+}
+
 }  // namespace
+
+Value relaxed_load(const WordPart& part) {
+  const Value value = load_part(part, {.kind = EventKind::Read});
+  record_atomic();
+  return value;
+}
+
+void relaxed_store(const WordPart& part, Value value) {
+  store_part(part, value, Order::Relaxed, false);
+  record_atomic();
+}
 
 Value atomic_load(const Target& target, Order order) {
   const Value value = run_load(target, {.kind = EventKind::Read, .order = order});
@@ -179,8 +271,8 @@ void atomic_store(const Target& target, Value value, Order order) {
 }
 
 Value atomic_update(const Target& target, Order order, Modification modification) {
-  const Value old = run_update(target, {.kind = EventKind::Read, .order = order, .exclusive = true}, order,
-                               modification, true);
+  const Value old = run_update(target, {.kind = EventKind::Read, .order = order, .exclusive = true},
+                               {order, modification, true});
   record_atomic();
   return old;
 }
@@ -200,15 +292,15 @@ Exchanged atomic_compare_exchange(const Target& target, Value expected, Value de
   };
   // A spurious failure cannot make the read `seq_cst`: consistency was not checked for that order.
   const bool may_weaken = is_weak && failure != Order::SeqCst;
-  const Value old = run_update(target, read, success, if_equal, !is_weak,
-                               may_weaken ? std::optional(failure) : std::nullopt);
+  const Value old = run_update(
+      target, read, {success, if_equal, !is_weak, may_weaken ? std::optional(failure) : std::nullopt});
   record_atomic();
   return {old, has_succeeded};
 }
 
 Value update_clock(Cell& clock, Modification modification) {
   return run_update(clock, {.kind = EventKind::Read, .exclusive = true, .kernel = true, .clock = true},
-                    Order::SeqCst, modification, false);
+                    {Order::SeqCst, modification, false});
 }
 
 Value load(Target target, Order order) {
@@ -225,14 +317,15 @@ void store(Target target, Value value, Order order) { run_store(target, value, o
 // An update that writes nothing, such as a failed `trylock`, orders nothing.
 Value update(Target target, Order order, Modification modification) {
   return run_update(target, {.kind = EventKind::Read, .order = order, .exclusive = true, .kernel = true},
-                    order, modification, false, Order::Relaxed);
+                    {order, modification, false, Order::Relaxed});
 }
 
 void update_when_free(Target word, Order order, ValueTest is_busy, Modification modification) {
   const Event read{
       .kind = EventKind::Read, .order = order, .success_order = order, .exclusive = true, .kernel = true};
-  await(
-      [&] { return !is_busy(run_update(word, read, order, modification, true, Order::Relaxed, &is_busy)); });
+  await([&] {
+    return !is_busy(run_update(word, read, {order, modification, true, Order::Relaxed, &is_busy}));
+  });
 }
 
 Value final_value(const Cell& cell) {
@@ -244,7 +337,7 @@ EventId write_just_read() { return (*engine().graph)[running().last_event].sourc
 Value load_once(Cell& cell) {
   const Target target(cell);
   Access access(target, Use::Read, true);
-  if (!access.skipped_read())
+  if (!access.skipped_read({}))
     access.read({.source = cell.latest,
                  .kind = EventKind::Read,
                  .order = Order::Acquire,

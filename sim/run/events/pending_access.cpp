@@ -5,12 +5,10 @@
 
 #include "shmcheck/sim/run/core/events.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
+#include "shmcheck/sim/run/recording/recorder.hpp"
 
 namespace shmcheck::sim {
 namespace {
-
-PendingAccess::Word note(const Target& target) { return {target.address, target.size, read_word(target)}; }
-Target target_of(const PendingAccess::Word& word) { return {layout::pointer(word.address), word.size}; }
 
 /// Hashes whole 8-byte words, so that writes of different sizes can undo each other.
 std::uint64_t hash_of_words(AddressRange bytes) {
@@ -26,7 +24,39 @@ void note_compared_write() {
     running().loops.history().changes().note_write(difference, may_be_shared(pending_access.compared.begin));
 }
 
+/// `store.before` holds the values written.
+void run_store_events(const PendingStore& store) {
+  store.before.for_each_word(store.is_plain ? largest_plain_word : sizeof(Value), [&](const Target& word) {
+    const Value value = store.before.value_of(word);
+    if (!engine().sites.are_followed) return atomic_store(word, value, Order::Relaxed);
+    if (recording() && word.size != store.before.size)
+      engine().recorder->narrow_call(word.address, word.size);
+    running().is_inside_call = false;
+    relaxed_store({word, store.site, store.is_plain}, value);
+  });
+}
+
 }  // namespace
+
+OtherBytes::OtherBytes(std::uint64_t first, std::uint64_t bytes) : address(first), size(bytes) {
+  if (size > few_.size()) many_ = static_cast<std::byte*>(arena()->allocate(size));
+  std::memcpy(data(), layout::pointer(address), size);
+}
+
+void OtherBytes::swap_with_memory() {
+  // The memory may be read-only, if this is a load's.
+  if (!is_as_memory()) std::swap_ranges(data(), data() + size, layout::pointer(address));
+}
+
+Value OtherBytes::value_of(const Target& word) const {
+  Value value = 0;
+  std::memcpy(&value, data() + (word.address - address), word.size);
+  return value;
+}
+
+void OtherBytes::set(const Target& word, Value value) {
+  std::memcpy(data() + (word.address - address), &value, word.size);
+}
 
 void finish_pending_access() {
   if (pending_access.work != 0) run_pending_work();
@@ -37,17 +67,18 @@ void announce_volatile_load(const Target& target) {
   ++running().gate.contacts;
   begin_atomic("volatile load", Use::Read, target);
   const Value value = atomic_load(target, Order::Relaxed);
-  pending_access.stale = note(target);
-  if (pending_access.stale.before == value) return;
+  if (read_word(target) == value) return;
+  pending_access.hidden = {OtherBytes(), OtherBytes(target.address, target.size)};
   write_word(target, value);
   pending_access.work |= PendingAccess::Restore;
 }
 
-// The store becomes an event at the next hook, when its value is in memory.
 void announce_volatile_store(const Target& target) {
   begin_atomic("volatile store", Use::Write, target);
   locate_word(target.address, target.size, Use::Write);
-  pending_access.stored = note(target);
+  const AccessSite site =
+      engine().sites.are_followed ? current_site(running().is_on_stack(target.address)) : 0;
+  pending_access.store = {{target.address, target.size}, site, false, false, running().gate.registers.rip};
   pending_access.work |= PendingAccess::Store;
 }
 
@@ -73,13 +104,15 @@ void defer_tear(std::span<std::byte> lost) {
   pending_access.work |= PendingAccess::Tear;
 }
 
-void restore_stale_value() {
-  write_word(target_of(pending_access.stale), pending_access.stale.before);
+void restore_stale_values() {
+  pending_access.hidden[1].swap_with_memory();
+  pending_access.hidden[0].swap_with_memory();
   pending_access.work &= static_cast<std::uint8_t>(~PendingAccess::Restore);
 }
 
 void run_pending_work() {
-  if ((pending_access.work & PendingAccess::Restore) != 0) restore_stale_value();
+  if ((pending_access.work & PendingAccess::Store) != 0) pending_access.store.before.swap_with_memory();
+  if ((pending_access.work & PendingAccess::Restore) != 0) restore_stale_values();
   // Take the work out first: other threads may run before it is done, and leave pending work of their own.
   const std::uint8_t work = std::exchange(pending_access.work, 0);
   const Order fence = pending_access.fence;
@@ -88,12 +121,7 @@ void run_pending_work() {
     std::ranges::copy(pending_access.before_tear, pending_access.torn);
     engine().models.crash_process();
   }
-  if ((work & PendingAccess::Store) != 0) {
-    const Target target = target_of(pending_access.stored);
-    const Value value = read_word(target);
-    write_word(target, pending_access.stored.before);
-    atomic_store(target, value, Order::Relaxed);
-  }
+  if ((work & PendingAccess::Store) != 0) run_store_events(PendingStore(pending_access.store));
   if ((work & PendingAccess::Fence) != 0) atomic_fence(fence);
 }
 

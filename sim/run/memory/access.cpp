@@ -175,6 +175,12 @@ template <Use Kind>
   if (Kind == Use::Write) note_write(self, address, size);
 }
 
+template <Use Kind>
+[[gnu::noinline]] void check_slowly(std::uint64_t address, std::uint64_t size, std::string_view operation) {
+  if (!engine().sites.are_followed) return check_range<Kind>(address, size, operation);
+  check_by_site(address, size, Kind, operation, [=] { check_range<Kind>(address, size, operation); });
+}
+
 /// The fast path: accesses to an unshared stack, or to a single-threaded process's memory, are only counted.
 template <Use Kind>
 [[gnu::always_inline]] inline void check_quickly(std::uint64_t address, std::uint64_t size,
@@ -183,15 +189,15 @@ template <Use Kind>
   const Process& process = *self.process;
   if (pending_access.work != 0 || layout::slot_of(self.gate.registers.rip) != process.home ||
       self.is_monitored() || engine().is_scripted || is_about_to_stall(self))
-    return check_range<Kind>(address, size, operation);
+    return check_slowly<Kind>(address, size, operation);
   if (process.is_threaded) {
     if (self.shares_stack || !self.is_on_stack(address, size))
-      return check_range<Kind>(address, size, operation);
+      return check_slowly<Kind>(address, size, operation);
     self.stack_checked_at = self.executed;
   } else {
     if (size == 0 || !is_in_globals_or_own_heap(self, address, size) ||
         (Kind == Use::Write && self.loops.history().changes().may_follow_writes()))
-      return check_range<Kind>(address, size, operation);
+      return check_slowly<Kind>(address, size, operation);
     ++self.gate.contacts;
   }
   ++engine().effort;

@@ -65,7 +65,7 @@ void heap_free(void* block, std::string_view operation) {
   if (running().process->is_watched) engine().models.judge_free(address, size, operation);
   if (size > largest_small_block) return unmap(block, layout::round_up(size, page_bytes));
   if (process_is_threaded()) {
-    check_write(block, size, operation);
+    check_free(block, size, operation);
     // The check may have let other threads run, and one may have freed the block.
     heap_block_size(block, operation);
   }

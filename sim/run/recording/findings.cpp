@@ -70,13 +70,11 @@ void end_with_race(const model::WordAccess& earlier, const model::WordAccess& la
   if (later.atomic_size != 0) record_atomic();
   cite(earlier.note);
   cite(later.note);
-  if (earlier.atomic_size == 0 || later.atomic_size == 0) end_with(BugKind::DataRace, "data race", running());
-  const unsigned first_size = earlier.atomic_size;
-  const unsigned second_size = later.atomic_size;
-  end_with(BugKind::Unsupported,
-           text("a race between atomic accesses of {} and {} bytes to one word is not modelled", first_size,
-                second_size),
-           running());
+  // On x86 a race is no bug, but this one means that the access can come too late.
+  if (engine().job.memory_model == model::MemoryModel::X86)
+    end_with(BugKind::BadAccess, "memory is freed or unmapped while another thread can still use it",
+             running());
+  end_with(BugKind::DataRace, "data race", running());
 }
 
 void end_with_bad_access(std::uint64_t address, std::uint64_t size, std::string_view message) {

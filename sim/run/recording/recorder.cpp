@@ -20,7 +20,7 @@ bool heads_release_sequence(const Graph& graph, EventId write) {
   for (; write != none; write = graph[graph[write].paired_read].source) {
     if (graph[write].clock) break;
     if (releases(graph[write].order) || graph[write].release_fence != none) return true;
-    if (graph[write].paired_read == none) break;
+    if (graph[write].paired_read == none || graph.is_store_to_part(graph[write])) break;
   }
   return false;
 }
@@ -87,6 +87,12 @@ void Recorder::set_place(std::uint64_t address, std::uint64_t size) {
   if (Step* step = open_step()) step->place = named_place(address, size);
 }
 
+void Recorder::narrow_call(std::uint64_t address, std::uint64_t size) {
+  if (const Step* step = open_step())
+    progress().pending = {step->lane, StepKind::Call, step->operation, {}, step->site};
+  set_place(address, size);
+}
+
 std::uint32_t Recorder::current_step() { return step_of(running().id); }
 
 void Recorder::add_event(EventId id) {
@@ -96,7 +102,12 @@ void Recorder::add_event(EventId id) {
   const Event& event = graph[id];
   event_steps_.resize(id + 1, none);
   Progress& thread = progress();
-  const std::uint32_t source = step_of_event(event.source);
+  // A read has several sources only if some wrote part of its word. The first is the latest.
+  std::vector<model::Source> read_from;
+  graph.for_each_source(event, [&](EventId write) {
+    if (step_of_event(write) != none) read_from.push_back({step_of_event(write)});
+  });
+  const std::uint32_t source = read_from.empty() ? none : read_from.front().step;
   if (thread.is_touching) {
     if (source != none) thread.touch_sources.push_back({source});
     return;
@@ -119,9 +130,9 @@ void Recorder::add_event(EventId id) {
   }
   event_steps_[id] = thread.call;
   std::vector<model::Source>& sources = steps_[thread.call].sources;
-  if (source != none && source != thread.call &&
-      std::ranges::count(sources, source, &model::Source::step) == 0) {
-    sources.push_back({source});
+  for (const model::Source& each : read_from) {
+    if (each.step != thread.call && std::ranges::count(sources, each.step, &model::Source::step) == 0)
+      sources.push_back(each);
   }
 }
 
@@ -141,12 +152,20 @@ void Recorder::finish_atomic() {
   step.kind = StepKind::Fence;
   if (!is_access(last)) return;
   const Event& first = last.paired_read == none ? last : graph[last.paired_read];
-  step.kind = is_read(last) ? StepKind::Load : is_read(first) ? StepKind::Update : StepKind::Store;
-  if (is_write(last)) step.written = value_text(last.value, step.place->size);
-  if (is_read(first)) step.read = value_text(graph.value_read(first), step.place->size);
-  const EventId latest = graph.write_at(last.location, graph.last_position(last.location));
-  if (is_read(last) && latest != last.source && step_of_event(latest) != none)
-    step.missed = step_of_event(latest);
+  const bool reads = is_read(first) && !first.merges;
+  step.kind = is_read(last) ? StepKind::Load : reads ? StepKind::Update : StepKind::Store;
+  const auto text_of = [&](Value whole) {
+    const model::ByteSet bytes = bytes_of(last);
+    return value_text((whole & model::bits_of(bytes)) >> 8 * std::countr_zero(bytes), step.place->size);
+  };
+  if (is_write(last)) step.written = text_of(last.value);
+  if (reads) step.read = text_of(graph.value_seen(first));
+  if (!is_read(last)) return;
+  for (const EventId later : graph.writes_to(last.location).subspan(graph.position_of(last))) {
+    const bool is_missed =
+        (bytes_of(graph[later]) & bytes_of(last)) != 0 && graph[later].thread != last.thread;
+    if (is_missed && step_of_event(later) != none) step.missed = step_of_event(later);
+  }
 }
 
 void Recorder::open_touch() {
@@ -275,10 +294,10 @@ void Recorder::mark_synchronisation() {
       fence_follows = fence_follows || (event.kind == EventKind::Fence && acquires(event.order));
       if (!is_read(event) || step_of_event(*id) == none || !(fence_follows || acquires(event.order)))
         continue;
-      for (model::Source& source : steps_[step_of_event(*id)].sources) {
-        if (source.step == step_of_event(event.source) && heads_release_sequence(graph, event.source))
-          source.synchronises = true;
-      }
+      graph.for_each_source(event, [&](EventId write) {
+        for (model::Source& source : steps_[step_of_event(*id)].sources)
+          source.synchronises |= source.step == step_of_event(write) && heads_release_sequence(graph, write);
+      });
     }
   }
 }

@@ -32,6 +32,10 @@ class Recorder {
   void open_call(std::string_view operation);
   void set_detail(std::string_view detail);
   void set_place(std::uint64_t address, std::uint64_t size);
+  /// The open call's next event is about these bytes, and gets a step of its own if it is not the first.
+  void narrow_call(std::uint64_t address, std::uint64_t size);
+  /// The open call has had no event, and will be opened again.
+  void drop_open_call() { progress().pending.reset(); }
   std::uint32_t current_step();
   void add_event(EventId event);
   void repeat_event(EventId event);

@@ -45,7 +45,7 @@ std::uint32_t Recorder::add_access(std::uint64_t address, const Region& region, 
   Step step = new_step(use == Use::Read ? StepKind::PlainRead : StepKind::PlainWrite, operation);
   // The program's own access means that the pending call has returned, so that call's step comes first.
   if (thread.pending && (operation == "read" || operation == "write") &&
-      !thread.pending->operation.starts_with("volatile"))
+      !thread.pending->operation.ends_with(" store"))
     commit(thread);
   step.place = named_place(address, region.bytes);
   const bool has_value = operation != "free" && operation != "munmap";

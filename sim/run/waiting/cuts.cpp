@@ -110,6 +110,11 @@ Cuts take_cuts() {
     cuts.noted.insert("threads can make each other retry, perhaps for ever");
   if ((made & bit_of(Cut::Exit)) != 0)
     cuts.noted.insert("a thread was stopped soon after its process began to exit");
+  if ((made & bit_of(Cut::Race)) != 0)
+    cuts.noted.insert("a call that reads or writes a file races, and not all that it could see was explored");
+  if ((made & bit_of(Cut::Parts)) != 0)
+    cuts.noted.insert(
+        "a write to part of a word was kept before a later write that a weak machine lets overtake it");
   return cuts;
 }
 

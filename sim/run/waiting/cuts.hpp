@@ -19,6 +19,10 @@ enum class Cut : std::uint8_t {
   Livelock,
   /// A thread was stopped soon after its process began to exit.
   Exit,
+  /// A tolerated race has an access that cannot be an event.
+  Race,
+  /// See `may_overtake_a_part`.
+  Parts,
 };
 
 struct Cuts {

@@ -31,9 +31,9 @@ void mark_as_idle(model::Events turn) {
 /// Moves `first` past the reads that later ones repeat. Returns the number of words that are read.
 std::size_t trim_to_latest_reads(std::uint32_t& first) {
   const Graph& graph = *engine().graph;
-  std::map<model::LocationId, std::uint32_t> latest;
+  std::map<std::pair<model::LocationId, model::ByteSet>, std::uint32_t> latest;
   for (const EventId id : events_since(running(), first)) {
-    if (is_read(graph[id])) latest[graph[id].location] = graph[id].index;
+    if (is_read(graph[id])) latest[{graph[id].location, graph[id].untouched}] = graph[id].index;
   }
   first = std::ranges::min_element(latest, {}, [](const auto& read) { return read.second; })->second;
   return latest.size();

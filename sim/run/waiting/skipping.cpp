@@ -103,8 +103,8 @@ bool Loops::has_settled(std::uint32_t previous) {
   return false;
 }
 
-std::optional<Value> Loops::skipped_read(Cell& cell, bool is_clock) {
-  if (is_clock) {
+std::optional<Value> Loops::skipped_read(Cell& cell, const Event& read) {
+  if (read.clock) {
     skip_.takes_time = true;
     history_.changes().note_change();
   }
@@ -112,9 +112,11 @@ std::optional<Value> Loops::skipped_read(Cell& cell, bool is_clock) {
   const Graph& graph = *engine().graph;
   const model::Events turns = events_since(running(), skip_.first_event);
   for (auto id = turns.rbegin(); id != turns.rend(); ++id) {
-    if (!is_read(graph[*id]) || graph[*id].location != cell.location) continue;
+    if (!is_read(graph[*id]) || graph[*id].location != cell.location ||
+        graph[*id].untouched != read.untouched)
+      continue;
     if (Recorder* recorder = engine().recorder) recorder->repeat_event(*id);
-    return graph.value_read(graph[*id]);
+    return graph.value_seen(graph[*id]);
   }
   end_skip(false);
   return std::nullopt;
