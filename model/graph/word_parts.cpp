@@ -46,6 +46,12 @@ bool may_overtake(const Graph& graph, EventId id) {
   const Position last = graph.position_of(access) - (is_write(access) ? 1 : 0);
   const bool is_release = releases(access.order) || releases(access.success_order);
   const Position floor = graph.coherence_floor(id);
+  // Or the write overtakes its thread's load of other bytes.
+  const Position lower = is_release || access.untouched == 0 ? floor : graph.floor_among_parts(access, 0);
+  for (Position position = floor; position > lower; --position) {
+    const Event& write = graph[graph.write_at(access.location, position)];
+    if (write.thread != access.thread && (bytes_of(write) & bytes_of(access)) != 0) return true;
+  }
   for (Position position = last; position > 0; --position) {
     const Event& part = graph[graph.write_at(access.location, position)];
     const bool is_own = part.thread == access.thread;

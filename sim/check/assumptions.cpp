@@ -9,7 +9,7 @@ namespace {
 
 std::string memory_model_of(const model::Job& job) {
   switch (job.memory_model) {
-    case model::MemoryModel::Rc11: return "The memory model is RC11, which has no load buffering.";
+    case model::MemoryModel::Rc11: return rc11_sentence;
     case model::MemoryModel::Tso: return "The memory model is x86-TSO.";
     case model::MemoryModel::X86:
       return "The memory model is x86-TSO for plain accesses too, in this build's order and up to 8 bytes at "

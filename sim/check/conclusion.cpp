@@ -67,6 +67,20 @@ void add_suppressions(const model::Job& job, const Tally& tally, model::Summary&
     summary.assumptions.emplace_back("Every execution ended at a finding.");
 }
 
+std::string load_buffering_sentence(const model::Job& job, const Programs& programs, const Witness& witness,
+                                    model::Symbols& symbols) {
+  Simulator simulator(job, programs, all_models(), &symbols);
+  simulator.lessons().premises.refinements = witness.refinements;
+  const auto [read, write] = simulator.locate_load_buffering_race(witness.script, symbols);
+  const auto at = [](const model::Site& site) {
+    return site.file.empty() ? "an unknown line" : location_of(site);
+  };
+  return fmt::format(
+      "With load buffering, as on ARM and POWER, the load at {} might read the store at {}. That is not "
+      "explored.",
+      at(read), at(write));
+}
+
 std::string loop_sentence(std::uint32_t turn_bound) {
   return fmt::format(
       "Peers act in each of a loop's first {} turns. After those it runs on alone, and is taken to wait if "
@@ -118,6 +132,11 @@ model::Report conclude(const model::Job& job, const Programs& programs, const Ch
   if (result.is_exhausted) std::ranges::copy(tally.cuts.reasons(), std::back_inserter(summary.cuts));
   if (result.is_exhausted && tally.cuts.longest_loop != 0)
     summary.assumptions.push_back(loop_sentence(result.turn_bound));
+  if (tally.load_buffering) {
+    summary.assumptions.push_back(load_buffering_sentence(job, programs, *tally.load_buffering, symbols));
+  } else if (result.is_exhausted && !options.shard && job.memory_model == model::MemoryModel::Rc11) {
+    std::ranges::replace(summary.assumptions, rc11_sentence, load_buffering_free_sentence);
+  }
   summary.unfinished = why_unfinished(job, options, result);
   judge_without_findings(summary, result.is_exhausted, std::to_string(job.seed));
   if (tally.too_long != 0) {

@@ -7,9 +7,10 @@ namespace shmcheck::sim {
 
 static void transfer(Archive& archive, model::Refinements& refinements) { archive(refinements.word_sizes); }
 
+static void transfer(Archive& archive, Witness& witness) { archive(witness.script, witness.refinements); }
+
 static void transfer(Archive& archive, Failure& failure) {
-  archive(failure.execution, failure.finding.kind, failure.finding.message, failure.script,
-          failure.refinements);
+  archive(failure.execution, failure.finding.kind, failure.finding.message, static_cast<Witness&>(failure));
 }
 
 static void transfer(Archive& archive, model::FaultSite& site) {
@@ -20,11 +21,11 @@ static void transfer(Archive& archive, model::FaultSite& site) {
 static void transfer(Archive& archive, Tally& tally) {
   Lessons& lessons = tally.lessons;
   archive(tally.complete, tally.suppressed, tally.spurious, tally.blocked, tally.too_long, tally.failure,
-          tally.assumptions, tally.cuts.noted, tally.cuts.condition_waits, tally.cuts.longest_loop,
-          lessons.endless_loops, lessons.shared_stacks, lessons.premises.contended_stack_words,
-          lessons.premises.looks_fully_ahead, lessons.premises.mixes_sizes, lessons.premises.refinements,
-          tally.trusted_stacks, tally.fault_sites, tally.marks, tally.race_rules, tally.ending_rules,
-          tally.racing_words, tally.partition);
+          tally.load_buffering, tally.assumptions, tally.cuts.noted, tally.cuts.condition_waits,
+          tally.cuts.longest_loop, lessons.endless_loops, lessons.shared_stacks,
+          lessons.premises.contended_stack_words, lessons.premises.looks_fully_ahead,
+          lessons.premises.mixes_sizes, lessons.premises.refinements, tally.trusted_stacks, tally.fault_sites,
+          tally.marks, tally.race_rules, tally.ending_rules, tally.racing_words, tally.partition);
 }
 
 void Tally::add(const Tally& other) {
@@ -34,6 +35,7 @@ void Tally::add(const Tally& other) {
   blocked += other.blocked;
   too_long += other.too_long;
   if (other.failure && (!failure || other.failure->execution < failure->execution)) failure = other.failure;
+  if (!load_buffering) load_buffering = other.load_buffering;
   assumptions.insert(other.assumptions.begin(), other.assumptions.end());
   cuts.add(other.cuts);
   for (const auto& [loop, seen] : other.lessons.endless_loops) {

@@ -14,13 +14,17 @@
 
 namespace shmcheck::sim {
 
-struct Failure {
+/// What repeats an execution.
+struct Witness {
+  model::Script script;
+  model::Refinements refinements;
+};
+
+struct Failure : Witness {
   /// The execution's number. Of several failures, the one with the least number is reported.
   std::uint64_t execution = 0;
   /// Has no steps: only recording the script yields those.
   model::Finding finding;
-  model::Script script;
-  model::Refinements refinements;
 };
 
 struct Tally {
@@ -31,6 +35,8 @@ struct Tally {
   std::uint64_t blocked = 0;
   std::uint64_t too_long = 0;
   std::optional<Failure> failure;
+  /// An execution of an exhaustive search under RC11 that has a load-buffering race.
+  std::optional<Witness> load_buffering;
   std::set<std::string> assumptions;
   Cuts cuts;
   Lessons lessons;

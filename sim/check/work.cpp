@@ -110,6 +110,9 @@ class Worker {
     const bool is_over = (outcome == Outcome::Complete || outcome == Outcome::Finding) && is_own &&
                          !simulator_.was_spurious() && assignment_.executions &&
                          counters_.sum(&WorkerCounters::Counts::complete) >= *assignment_.executions;
+    if (outcome == Outcome::Complete && assignment_.job.memory_model == model::MemoryModel::Rc11 &&
+        !tally_.load_buffering && simulator_.has_load_buffering_race())
+      tally_.load_buffering = witness();
     count(outcome, 0, is_own && !is_over);
     // An execution that hit the limit of events may be endless, and then so is the search below it.
     if (is_over || tally_.failure || outcome == Outcome::TooLong) counters_.stop = true;
@@ -145,10 +148,11 @@ class Worker {
     if (outcome == Outcome::TooLong) ++tally_.too_long;
   }
 
+  Witness witness() const { return {simulator_.script(), assignment_.lessons.premises.refinements}; }
+
   /// Whether a suppression matches the latest run's finding. Tallies that rule, or else the failure.
   bool is_suppressed(std::uint64_t execution) {
-    Failure failure{execution, simulator_.finding(), simulator_.script(),
-                    assignment_.lessons.premises.refinements};
+    Failure failure{witness(), execution, simulator_.finding()};
     const auto rule = suppression_of_finding(simulator_, assignment_.job, assignment_.symbols);
     if (rule) {
       tally_.ending_rules.insert(*rule);

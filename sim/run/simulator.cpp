@@ -1,6 +1,7 @@
 #include "shmcheck/sim/run/simulator.hpp"
 
 #include "shmcheck/model/graph/linearise.hpp"
+#include "shmcheck/model/graph/load_buffering.hpp"
 #include "shmcheck/model/graph/word_parts.hpp"
 #include "shmcheck/sim/run/core/host_signals.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
@@ -112,6 +113,25 @@ model::Trace Simulator::record(const model::Script& choices, std::optional<model
   if (outcome == Outcome::Finding) trace.finding = engine_->finding;
   recorder.move_into(trace);
   return trace;
+}
+
+std::array<model::Site, 2> Simulator::locate_load_buffering_race(const model::Script& script,
+                                                                 model::Symbols& symbols) {
+  Recorder recorder(symbols);
+  recorder.end_survey();
+  Scripted strategy(script, Scripted::Origin::Execution);
+  run(strategy, &recorder);
+  const auto site_of = [&](EventId event) {
+    const model::Step* step = recorder.step(recorder.step_of_event(event));
+    return step == nullptr ? model::Site() : step->site;
+  };
+  const auto [read, write] =
+      find_load_buffering_race(strategy.graph()).value_or(model::LoadBufferingRace{none, none});
+  return {site_of(read), site_of(write)};
+}
+
+bool Simulator::has_load_buffering_race() const {
+  return find_load_buffering_race(*engine_->graph).has_value();
 }
 
 const model::Finding& Simulator::finding() const { return engine_->finding; }

@@ -1,6 +1,7 @@
 // Runs executions of one job. A process can have only one simulator at a time.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <set>
@@ -36,6 +37,9 @@ class Simulator {
   model::Trace record(const model::Script& script, std::optional<model::BugKind> expected,
                       model::Symbols& symbols, bool trap_at_failure = false);
 
+  /// Runs `script`, which must have a load-buffering race, and gives the lines of its read and its write.
+  std::array<model::Site, 2> locate_load_buffering_race(const model::Script& script, model::Symbols& symbols);
+
   // Results of the latest run.
   /// The finding cites no steps; `record` gives those.
   const model::Finding& finding() const;
@@ -43,6 +47,7 @@ class Simulator {
   std::uint64_t effort() const { return effort_; }
   /// Whether a wait woke, or a weak compare-exchange failed, spuriously.
   bool was_spurious() const;
+  bool has_load_buffering_race() const;
   /// The choices that repeat the run, up to event `end`.
   model::Script script(EventId end = none) const;
 

@@ -28,7 +28,7 @@ class Execution {
 
   bool is_untorn() const { return !has_parts_ || whole(whole(rf_) * rb_).is_irreflexive(); }
 
-  /// Alglave, Deacon, Grisenthwaite, Hacquard and Maranget, TOPLAS 2021, with every load before later stores.
+  /// Alglave, Deacon, Grisenthwaite, Hacquard and Maranget, TOPLAS 2021.
   bool is_arm() const {
     const Set acquiring = with(Mode::Acquire) | with(Mode::AcquireRelease) | seq_cst_;
     const Set releasing = with(Mode::Release) | with(Mode::AcquireRelease) | seq_cst_;
@@ -36,7 +36,7 @@ class Execution {
     const Relation bob = across(releasing) | across(acquiring).between(reads_, everything) |
                          sb_.between(reads_ & acquiring, everything) |
                          sb_.between(everything, writes_ & releasing) |
-                         sb_.between(writes_ & releasing, reads_ & seq_cst_) | sb_.between(reads_, writes_);
+                         sb_.between(writes_ & releasing, reads_ & seq_cst_);
     const Relation aob = rf_.between(updates_, acquiring);
     return whole((rf_ - sb_) | mo_ | rb_ | bob | aob).between(~fences_, ~fences_).is_acyclic();
   }

@@ -279,6 +279,8 @@ void diverged() {
 
 void stall() {
   finish_pending_access();
+  // The thread may be polling a word whose race has just been seen.
+  if (engine().lacks_refinement) end_execution(Outcome::Inconsistent);
   end_if_silent_too_long();
   if (recorded_next(running()) != none && recorded_wake() != Wake::Killed) return;
   constexpr std::uint32_t sleeps_until_dormant = 10'000;

@@ -1,0 +1,23 @@
+// Load-buffering races (Moiseenko, Kokologiannakis and Vafeiadis, OOPSLA 2022).
+//
+// RC11 forbids cycles of program order and reads-from, which ARM and POWER can show. Such a cycle has a load
+// that is performed after a later store of its thread. If that load reads an older write instead, the rest of
+// the cycle is an execution of RC11. So a program none of whose executions has that pattern has no cycle
+// either.
+#pragma once
+
+#include <optional>
+
+#include "shmcheck/model/graph/graph.hpp"
+
+namespace shmcheck::model {
+
+/// `write` follows from a store that may overtake `read`, and nothing else keeps `read` from reading it.
+struct LoadBufferingRace {
+  EventId read;
+  EventId write;
+};
+
+std::optional<LoadBufferingRace> find_load_buffering_race(const Graph& graph);
+
+}  // namespace shmcheck::model
