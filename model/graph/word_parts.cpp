@@ -38,27 +38,39 @@ bool is_touched_by_others(const Graph& graph, const Event& write, Position last)
   return false;
 }
 
-/// `id` is a store, or the read of a read-modify-write.
-bool may_overtake(const Graph& graph, EventId id) {
+bool is_release(const Event& access) { return releases(access.order) || releases(access.success_order); }
+
+// In these three, `id` is a store, or the read of a read-modify-write.
+
+bool may_overtake_load(const Graph& graph, EventId id) {
   const Event& access = graph[id];
-  if (access.index == 0) return false;
+  if (access.untouched == 0 || is_release(access)) return false;
+  const Position floor = graph.coherence_floor(id);
+  for (Position position = graph.floor_among_parts(access, 0) + 1; position <= floor; ++position) {
+    for (EventId reader = graph.first_reader_at(access.location, position); reader != none;
+         reader = graph[reader].next_reader) {
+      const Event& read = graph[reader];
+      if (read.index < access.index && !read.merges && may_pass(graph, access, read) &&
+          !has_fence(graph, read, access, releases))
+        return true;
+    }
+  }
+  return false;
+}
+
+bool may_overtake_write(const Graph& graph, EventId id) {
+  const Event& access = graph[id];
   const EventId before = graph.events_of(access.thread)[access.index - 1];
   const Position last = graph.position_of(access) - (is_write(access) ? 1 : 0);
-  const bool is_release = releases(access.order) || releases(access.success_order);
   const Position floor = graph.coherence_floor(id);
-  // Or the write overtakes its thread's load of other bytes.
-  const Position lower = is_release || access.untouched == 0 ? floor : graph.floor_among_parts(access, 0);
-  for (Position position = floor; position > lower; --position) {
-    const Event& write = graph[graph.write_at(access.location, position)];
-    if (write.thread != access.thread && (bytes_of(write) & bytes_of(access)) != 0) return true;
-  }
   for (Position position = last; position > 0; --position) {
     const Event& part = graph[graph.write_at(access.location, position)];
     const bool is_own = part.thread == access.thread;
     const bool overlaps = (bytes_of(part) & bytes_of(access)) != 0;
     if (position > floor) {
       if (graph.depends_on(before, part) && (graph.is_store_to_part(part) || !overlaps)) return true;
-    } else if (is_release || access.untouched == 0 || (is_own && has_fence(graph, part, access, releases))) {
+    } else if (is_release(access) || access.untouched == 0 ||
+               (is_own && has_fence(graph, part, access, releases))) {
       return false;
     } else if (is_own) {
       return !overlaps && is_touched_by_others(graph, part, last);
@@ -85,8 +97,10 @@ bool may_overtake_a_part(const Graph& graph) {
   for (EventId id = 0; graph.has_parts() && id < graph.size(); ++id) {
     const Event& event = graph[id];
     const bool begins_write = is_write(event) ? event.paired_read == none : event.exclusive;
-    if (begins_write && !event.kernel && may_overtake(graph, id)) return true;
-    if (event.compares && event.index != 0 && may_fail_earlier(graph, id)) return true;
+    if (!begins_write || event.kernel || event.index == 0) continue;
+    if (may_overtake_write(graph, id) || may_overtake_load(graph, id) ||
+        (event.compares && may_fail_earlier(graph, id)))
+      return true;
   }
   return false;
 }

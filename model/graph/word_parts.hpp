@@ -5,8 +5,8 @@
 
 namespace shmcheck::model {
 
-/// Whether a weak machine could let a later write to the same word overtake a write to a part, in a way that
-/// another thread can see. No graph shows that, since the first write has read the word already.
+/// Whether a weak machine could let a write overtake an earlier access to a part of the same word, in a way
+/// that another thread can see. No graph shows that, since a write to a part reads the whole word first.
 bool may_overtake_a_part(const Graph& graph);
 
 }  // namespace shmcheck::model

@@ -142,11 +142,11 @@ TEST_F(Ci, AWriteThatARaceStopsShowsNoValue) {
   EXPECT_EQ(trace.steps[racing[1]].written, "");
 }
 
-TEST_F(Ci, ASuppressedRaceThatSteersTheProgramIsSampled) {
+TEST_F(Ci, ASuppressedRaceThatSteersTheProgramIsSearched) {
   const CheckResult result = check_scenario(
       "steering-race", {"--executions", "200", "--suppressions", folder.write("rules", "data-race file *")});
   EXPECT_TRUE(result.passed) << result;
-  EXPECT_EQ(result.verdict, Verdict::NoBugFound);
+  EXPECT_EQ(result.verdict, Verdict::Bounded);
 }
 
 TEST_F(Ci, ARuleThatMatchesNothingChangesNothing) {

@@ -45,7 +45,7 @@ TEST_F(MemoryModels, ARaceReportSaysHowToGoOn) {
   EXPECT_THAT(report, HasSubstr("--memory-model x86"));
   const std::size_t rule = report.find("data-race line");
   ASSERT_NE(rule, std::string::npos) << report;
-  write_file(folder / "rules", report.substr(rule, report.find('\n', rule) - rule));
+  folder.write("rules", report.substr(rule, report.find('\n', rule) - rule));
   EXPECT_THAT(check("plain_flag.c", {"--suppressions", "rules"}), HasSubstr("data race on s->message"));
   EXPECT_THAT(check("plain_flag.c", {"--memory-model", "x86"}),
               ContainsRegex("^verified.*has 1 racing word\\."));

@@ -185,6 +185,25 @@ TEST_F(WordOracle, BothGiveTheKnownResults) {
   }
 }
 
+// Each needs a rule that a few hundred generated programs may not reach.
+TEST_F(WordOracle, AgreesWithTheSimulatorOnRareShapes) {
+  for (const char* line : {
+           // A load takes a half from the store buffer, and passes an update of that half.
+           "threads x40010 x20030w26040r40050",
+           // So does a compare-exchange that fails.
+           "threads x40010 x20030w26040c40050",
+           // Bytes that the thread's own store left alone come from memory.
+           "threads w00010r30020r05030r10040 r05050w45060",
+           // A sampled compare-exchange of a part reads no stale value on which it succeeds.
+           "threads x25510r55020r55030w45040 f25050c35560",
+           // A store overtakes a load of the other half.
+           "threads r40010 r25030w20040 r26050w36060",
+       }) {
+    const Program program = parse(line);
+    EXPECT_NO_THROW(compare(program, word_reference(program, most_word_graphs).value(), 0)) << line;
+  }
+}
+
 TEST_F(WordOracle, NoticesEachKindOfDisagreement) {
   const Program program = parse("threads w40010 r20000");
   const Outcomes right = word_reference(program, most_word_graphs).value().allowed[Sc];

@@ -146,7 +146,7 @@ TEST(TraceFile, NamesTheValueThatIsWrong) {
       {R"("ranks":1)", R"("ranks":128)", "job.commands must have from 1 to 255 ranks in all"},
       {R"("cpus":4)", R"("cpus":-4)", "job.cpus must be a whole number from 1 to 4294967295"},
       {R"("cpus":4,)", "", "job.cpus is missing"},
-      {R"("tso")", R"("arm")", "job.memory_model must be one of rc11, tso, sc"},
+      {R"("tso")", R"("arm")", "job.memory_model must be one of rc11, tso, sc, x86"},
       {R"("c328")", R"("c32")", "job.commands[0].arguments[1] must hold pairs of hexadecimal digits"},
       {R"("client")", "7", "job.commands[1].program must be a string"},
       {R"(,"c0de")", "", "build_ids must have one entry for each command"},

@@ -114,7 +114,7 @@ Cuts take_cuts() {
     cuts.noted.insert("a call that reads or writes a file races, and not all that it could see was explored");
   if ((made & bit_of(Cut::Parts)) != 0)
     cuts.noted.insert(
-        "a write to part of a word was kept before a later write that a weak machine lets overtake it");
+        "a write was kept behind an access to another part of its word, which ARM lets it overtake");
   return cuts;
 }
 
