@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 namespace shmcheck::sim::arch {
 namespace {
@@ -11,7 +10,7 @@ namespace {
 /// From the lowest: the address to work on and the hook's result, the x87 state, and the red zone.
 constexpr int x87_state_offset = 16;
 constexpr int reserved_stack_bytes = x87_state_offset + 112 + 128;
-/// More than there are: 12 for plain accesses, and 8 for each size of atomic one.
+/// More than there are: 2 for plain accesses, and 8 for each size of atomic one.
 constexpr std::size_t most_hooks = 64;
 constexpr std::array hook_arguments{ZYDIS_REGISTER_RDI, ZYDIS_REGISTER_RSI, ZYDIS_REGISTER_RDX};
 
@@ -44,13 +43,14 @@ void HookCalls::announce(const Instruction& instruction, const LibraryAccess& ac
     return;
   }
   const ZydisDecodedOperand& operand = instruction.operands[access.operand];
-  const std::uint32_t bytes = operand.size / 8U;
-  const bool is_range = !std::has_single_bit(bytes) || bytes > 16;
+  const bool reads_first = access.kind == Write && (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
   begin();
   code_.load_address(ZYDIS_REGISTER_RDI, operand.mem);
-  if (is_range) code_.set(ZYDIS_REGISTER_RSI, bytes);
-  call(instruction, (access.kind == Write ? "__tsan_write" : "__tsan_read") +
-                        (is_range ? "_range" : std::to_string(bytes)));
+  code_.set(ZYDIS_REGISTER_RSI, operand.size / 8U);
+  code_.set(ZYDIS_REGISTER_RDX, reads_first ? 1 : 0);
+  // All hooks return to the stub, so only the gate's count of calls tells them apart. Those for one size skip
+  // it.
+  call(instruction, access.kind == Write ? "__tsan_write_range" : "__tsan_read_range");
   end();
 }
 
@@ -64,6 +64,7 @@ void HookCalls::announce_string(const Instruction& instruction, ZydisRegister st
   } else {
     code_.set(ZYDIS_REGISTER_RSI, element_bytes);
   }
+  code_.set(ZYDIS_REGISTER_RDX, 0);
   call(instruction, hook);
   end();
 }

@@ -67,7 +67,16 @@ __shmcheck_library_hook:
   # A compare-exchange has two more arguments: the orders acq_rel and acquire.
   mov $4, %ecx
   mov $2, %r8d
+  cmp $1, %rdx
+  je 3f
   call *48(%rbp)
+  jmp 4f
+3:
+  # The instruction reads the bytes that it writes. The engine tells that from the code after a hook's call.
+  call *48(%rbp)
+  mov %rsp, %rcx
+  orb $0, (%rcx)
+4:
   mov %rax, 88(%rbp)
   lea 88(%rbp), %rax
   mov %rax, 80(%rbp)
