@@ -97,6 +97,7 @@ std::vector<Shape> make_shapes() {
       {"shm_status", 1, {}},
       {"shm_remove", 1, {}},
       {"fork", 2, {{1, 3, 6}}},
+      {"thread", 2, {{1, 3, 6}}},
   };
 }
 
@@ -159,10 +160,24 @@ rc::Gen<std::vector<std::string>> call_sequences() {
   });
 }
 
+rc::Gen<std::vector<std::string>> pipe_sequences() {
+  const auto size = rc::gen::element(1, 100, 1996, 2048, 2100, 4095, 4096, 4097, 6000, 8192, 30'000, 65'537);
+  const auto with_size = [&](const std::string& call) {
+    return rc::gen::map(size, [call](int bytes) { return call + std::to_string(bytes); });
+  };
+  const auto call = rc::gen::weightedOneOf<std::string>(
+      {{6, with_size("fill 4 ")}, {2, with_size("drain 3 ")}, {1, rc::gen::just<std::string>("poll 4")}});
+  constexpr std::size_t length = 40;
+  return rc::gen::map(rc::gen::container<Sequence>(length, call), [](Sequence calls) {
+    calls.insert(calls.begin(), "pipe");
+    return calls;
+  });
+}
+
 std::vector<std::string> call_names() {
   std::vector<std::string> names;
   for (const Shape& shape : shapes()) {
-    if (shape.name != "fork") names.push_back(shape.name);
+    if (shape.name != "fork" && shape.name != "thread") names.push_back(shape.name);
   }
   return names;
 }

@@ -10,6 +10,7 @@
 
 #include "shmcheck/sim/check/check.hpp"
 #include "shmcheck/tests/kernel/calls.hpp"
+#include "shmcheck/tests/kernel/property.hpp"
 #include "shmcheck/tests/support/support.hpp"
 #include "shmcheck/traces/dwarf_symbols.hpp"
 
@@ -77,23 +78,31 @@ void note_outcomes(const std::string& output, std::set<std::string>& outcomes) {
   }
 }
 
-TEST(Kernel, GeneratedCallsGiveTheSameResultsAsOnLinux) {
-  TwoKernels kernels;
-  ASSERT_EQ(kernels.deviation({"umask 0"}, "a wrong answer"), "umask 0: ok 18\n");
+/// Returns the outcomes that the calls had.
+std::set<std::string> compare(TwoKernels& kernels, const rc::Gen<std::vector<std::string>>& sequences,
+                              int runs) {
   std::set<std::string> outcomes;
   const auto property = [&] {
-    const std::vector<std::string> calls = *call_sequences();
+    const std::vector<std::string> calls = *sequences;
     const std::string real = kernels.real(calls);
     if (const auto simulated = kernels.deviation(calls, real))
       RC_FAIL("Linux:\n" + real + "\nsimulated:\n" + *simulated);
     note_outcomes(real, outcomes);
   };
-  const rc::detail::TestResult result =
-      rc::detail::checkTestable(property, rc::detail::TestMetadata{},
-                                rc::detail::TestParams{.seed = 1, .maxSuccess = 300, .maxSize = 300});
-  std::ostringstream message;
-  rc::detail::printResultMessage(result, message);
-  ASSERT_TRUE(result.is<rc::detail::SuccessResult>()) << message.str();
+  expect_to_hold(property, {.seed = 1, .maxSuccess = runs, .maxSize = 300});
+  return outcomes;
+}
+
+TEST(Kernel, PipesFillAsOnLinux) {
+  TwoKernels kernels;
+  const std::set<std::string> outcomes = compare(kernels, pipe_sequences(), 30);
+  EXPECT_TRUE(outcomes.contains("fill EAGAIN") && outcomes.contains("drain ok"));
+}
+
+TEST(Kernel, GeneratedCallsGiveTheSameResultsAsOnLinux) {
+  TwoKernels kernels;
+  ASSERT_EQ(kernels.deviation({"umask 0"}, "a wrong answer"), "umask 0: ok 18\n");
+  const std::set<std::string> outcomes = compare(kernels, call_sequences(), 300);
 
   // Agreement would mean little if the calls had all failed, or had never got in each other's way.
   for (const std::string& name : call_names()) EXPECT_TRUE(outcomes.contains(name + " ok")) << name;

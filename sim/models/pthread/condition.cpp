@@ -1,8 +1,9 @@
 // Condition variables, with the way in which a killed waiter wedges glibc's.
 //
-// glibc 2.25 to 2.40 serves waiters in groups, and before it turns to the next group it waits until every
-// signalled member of the last one has woken up. A dead member never does. So here a dead waiter stays on
-// the list and can absorb a signal; once it has, a signal that finds any other waiter never returns.
+// glibc 2.25 to 2.40 serves waiters in two groups: those that an earlier signal has passed over, and newer
+// ones. Before it turns to the newer group it waits until every member of the older one has woken up. A dead
+// member never does. So here a dead waiter stays on the list and can absorb a signal, and then wedges the
+// variable.
 #include "shmcheck/sim/models/pthread/condition.hpp"
 
 #include <pthread.h>
@@ -23,10 +24,22 @@ WaitQueue queue_of(const Condition* condition, Condition::Identity identity) {
   return {condition, identity.attributes.shared != 0, identity.incarnation};
 }
 
-bool blocks_signals(const Waiter& waiter) { return waiter.tag == Waiter::dead_and_woken; }
+bool is_newer(const Waiter& waiter) { return waiter.tag == Waiter::any || waiter.tag == Waiter::dead; }
+
+bool is_older(const Waiter& waiter) {
+  return waiter.tag == Waiter::passed_over || waiter.tag == Waiter::dead_and_passed_over;
+}
+
+bool is_wedged(const Waiters& waiting, Audience audience) {
+  const bool changes_group = std::ranges::any_of(waiting, is_newer) &&
+                             (audience == Audience::All || std::ranges::none_of(waiting, is_older));
+  return changes_group && std::ranges::any_of(waiting, [](const Waiter& waiter) {
+           return !waiter.is_alive() && !is_newer(waiter);
+         });
+}
 
 void deliver(Waiters& waiting, std::size_t index, Waiters& woken) {
-  if (waiting[index].tag == Waiter::dead) {
+  if (!waiting[index].is_alive()) {
     waiting[index].tag = Waiter::dead_and_woken;
     return;
   }
@@ -91,11 +104,19 @@ int signal_condition(Condition* condition, Audience audience, std::string_view o
   WaitQueue queue = queue_of(condition, identity);
   bool wedged = false;
   const std::uint32_t count = queue.change([&](Waiters& waiting, Waiters& woken) {
-    const bool anyone_waits = !std::ranges::all_of(waiting, blocks_signals);
-    wedged = anyone_waits && std::ranges::any_of(waiting, blocks_signals);
-    if (!anyone_waits || wedged) return false;
+    const auto awaits_signal = [](const Waiter& waiter) { return waiter.tag != Waiter::dead_and_woken; };
+    const auto candidates = static_cast<std::uint32_t>(std::ranges::count_if(waiting, awaits_signal));
+    wedged = is_wedged(waiting, audience);
+    if (candidates == 0 || wedged) return false;
     if (audience == Audience::One) {
-      deliver(waiting, waiting.size() > 1 ? choose(static_cast<std::uint32_t>(waiting.size())) : 0, woken);
+      if (std::ranges::none_of(waiting, is_older)) {
+        for (Waiter& waiter : waiting)
+          waiter.tag = waiter.is_alive() ? Waiter::passed_over : Waiter::dead_and_passed_over;
+      }
+      auto picked = std::ranges::find_if(waiting, awaits_signal);
+      for (std::uint32_t skipped = choose(candidates); skipped != 0; --skipped)
+        picked = std::find_if(picked + 1, waiting.end(), awaits_signal);
+      deliver(waiting, static_cast<std::size_t>(picked - waiting.begin()), woken);
     } else {
       for (std::size_t index = waiting.size(); index-- > 0;) deliver(waiting, index, woken);
     }
@@ -125,7 +146,7 @@ int wait_for_condition(Condition* condition, Mutex* mutex, std::optional<clockid
   WaitQueue queue = queue_of(condition, identity);
   bool has_two_mutexes = false;
   queue.join(OnDeath::Stays, Waiter::any, [&](const Waiter& other) {
-    has_two_mutexes |= other.tag == Waiter::any && awaited_by(other.thread) != awaited_by(this_thread());
+    has_two_mutexes |= other.is_alive() && awaited_by(other.thread) != awaited_by(this_thread());
   });
   if (has_two_mutexes) end_with_misuse(operation, "while another thread waits there with another mutex");
   if (const int error = unlock_mutex(mutex, operation)) {

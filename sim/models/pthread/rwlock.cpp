@@ -19,7 +19,7 @@ struct LockState {
   std::uint32_t readers : reader_bits;
   /// Counted only if the lock prefers writers.
   std::uint32_t waiting_writers : waiting_bits;
-  /// One of `readers` was killed while it waited.
+  /// A reader was killed while it waited. It becomes one of `readers` when the writers are done.
   std::uint32_t has_dead_reader : 1;
   /// A writer was killed while it waited, and the lock goes to it as soon as it is free.
   std::uint32_t has_dead_writer : 1;
@@ -60,6 +60,11 @@ ThreadLocal<LockRequest> own_request;
 /// glibc treats PTHREAD_RWLOCK_PREFER_WRITER_NP as the default here, which prefers readers.
 bool holds_up_readers(LockAttributes attributes) {
   return attributes.kind == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP;
+}
+
+/// After a writer has left. As long as others wait, glibc hands the lock from one to the next.
+void admit_dead_reader(LockState& state) {
+  if (state.has_dead_reader != 0 && state.readers == 0 && state.waiting_writers == 0) state.readers = 1;
 }
 
 /// Repeats `take` until it gives anything but `EBUSY`.
@@ -112,7 +117,8 @@ int take_for_writing(LockState& state) {
 }
 
 int lock_for_writing(RwLock* lock, LockAttributes attributes, const Patience& patience) {
-  const bool is_counted = holds_up_readers(attributes) && patience.deadline_ns != no_patience.deadline_ns;
+  const bool is_try = patience.deadline_ns == no_patience.deadline_ns;
+  const bool is_counted = holds_up_readers(attributes) && !is_try;
   int error = 0;
   if (is_counted) {
     lock->state.update(Order::Acquire, [&](LockState& state) {
@@ -126,13 +132,17 @@ int lock_for_writing(RwLock* lock, LockAttributes attributes, const Patience& pa
     if (error != EBUSY) return error;
   }
   const auto take = [&](LockState& state) {
+    if (is_try && state.waiting_writers != 0) return EBUSY;
     const int outcome = take_for_writing(state);
     if (outcome == 0 && is_counted) --state.waiting_writers;
     return outcome;
   };
   error = take_when_free({lock, attributes, true}, Order::Acquire, take, patience);
   if (error == ETIMEDOUT && is_counted) {
-    lock->state.update(Order::Relaxed, [](LockState& state) { --state.waiting_writers; });
+    lock->state.update(Order::Relaxed, [](LockState& state) {
+      --state.waiting_writers;
+      if (state.writer == 0) admit_dead_reader(state);
+    });
     announce_release(lock, attributes.shared != 0);
   }
   return error;
@@ -183,7 +193,10 @@ int rwlock_unlock(RwLock* lock) {
   const std::uint32_t writer = glance_at_owner(lock, operation);
   if (writer == owner_tag()) {
     lock->written.store(0, Order::Release);
-    lock->state.update(Order::Release, [](LockState& state) { state.writer = 0; });
+    lock->state.update(Order::Release, [](LockState& state) {
+      state.writer = 0;
+      admit_dead_reader(state);
+    });
   } else {
     // glibc knows the writer by its thread id, and takes any other caller for a reader.
     if (has_inherited(lock, writer))
@@ -218,13 +231,17 @@ int rwlock_destroy(RwLock* lock) {
 void abandon_rwlock_request() {
   const LockRequest request = std::exchange(own_request.get(), {});
   if (request.lock == nullptr) return;
+  if (request.writes)
+    assume("A writer that is killed while it waits for readers is ahead of all other writers.");
   request.lock->state.update(Order::Relaxed, [&](LockState& state) {
-    if (request.writes) {
-      // Where readers are preferred, a writer that waits behind another has not yet left a mark.
-      if (state.writer == 0 || request.attributes.kind != PTHREAD_RWLOCK_PREFER_READER_NP)
-        state.has_dead_writer = 1;
-    } else if ((state.writer != 0 || state.waiting_writers == 0) && state.readers != max_readers) {
-      ++state.readers;
+    const bool is_dead_writers = state.has_dead_writer != 0 && state.readers == 0;
+    if (request.writes && state.writer == 0) {
+      state.has_dead_writer = 1;
+    } else if (request.writes) {
+      // Behind another writer it leaves a mark only where writers are preferred. Later writers get past it.
+      if (request.attributes.kind == PTHREAD_RWLOCK_PREFER_WRITER_NP) state.waiting_writers = 1;
+    } else if (state.writer != 0 || (state.waiting_writers == 0 && !is_dead_writers)) {
+      if (state.writer == 0 && state.readers != max_readers) ++state.readers;
       state.has_dead_reader = 1;
     }
   });

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -87,6 +88,17 @@ static void lock(int descriptor, int command, int type, int range) {
   struct flock request = {.l_type = type, .l_start = range / 10, .l_len = range % 10 - 2};
   /* Which of several obstacles is reported is not specified. */
   if (show(fcntl(descriptor, command, &request)) == 0) say(request.l_type == F_UNLCK ? " free" : " held");
+}
+
+/* Moves many bytes through a pipe. Each has a value of its own, so the sum shows which ones were read. */
+static void move_many(int descriptor, long count, int writes) {
+  static unsigned char bytes[17 * PAGE];
+  static unsigned char next;
+  for (long index = 0; writes && index < count; index += 61) bytes[index] = next++;
+  const long moved = show(writes ? write(descriptor, bytes, count) : read(descriptor, bytes, count));
+  unsigned sum = 0;
+  for (long index = 0; index < moved; index += 7) sum = sum * 31 + bytes[index];
+  say(" %x", sum);
 }
 
 static int last_segment(void) {
@@ -185,6 +197,8 @@ static void perform(const char* name, long a, long b, long c, long d) {
     show(pwrite(a, bytes + b, b, c));
   else if (IS("writev"))
     show(writev(a, parts, 2));
+  else if (IS("fill") || IS("drain"))
+    move_many(a, b, IS("fill"));
   else if (IS("lseek"))
     show(fstat(a, &file) == 0 && S_ISDIR(file.st_mode) ? 0 : lseek(a, b, c));
   else if (IS("poll"))
@@ -213,14 +227,34 @@ static void perform(const char* name, long a, long b, long c, long d) {
     say(" skipped");
 }
 
-/* `fork N` has a child make the next N calls, while its parent waits. */
+static void interpret(char** calls, int count);
+
+struct share {
+  char** calls;
+  int count;
+};
+
+static _Thread_local int is_second_thread;
+
+static void* interpret_share(void* share) {
+  is_second_thread = 1;
+  interpret(((struct share*)share)->calls, ((struct share*)share)->count);
+  return NULL;
+}
+
+/* `fork N` has a child make the next N calls while its parent waits, and `thread N` a thread. */
 static void interpret(char** calls, int count) {
   for (int index = 0; index < count; index++) {
     char name[32] = "";
     long a = 0, b = 0, c = 0, d = 0;
     sscanf(calls[index], "%31s %ld %ld %ld %ld", name, &a, &b, &c, &d);
-    if (IS("fork")) {
-      int taken = a < count - index - 1 ? a : count - index - 1;
+    const int taken = a < count - index - 1 ? a : count - index - 1;
+    if (IS("thread") || (IS("fork") && is_second_thread)) {
+      pthread_t thread;
+      pthread_create(&thread, NULL, interpret_share, &(struct share){calls + index + 1, taken});
+      pthread_join(thread, NULL);
+      index += taken;
+    } else if (IS("fork")) {
       if (fork() == 0) {
         interpret(calls + index + 1, taken);
         _exit(0);

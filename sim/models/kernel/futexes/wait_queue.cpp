@@ -87,7 +87,7 @@ bool WaitQueue::join_unless_last(std::uint32_t parties) {
           waiting.insert(place_of_caller(waiting), {this_thread(), Waiter::any});
           return true;
         }
-        const auto is_alive = [](const Waiter& waiter) { return waiter.tag == Waiter::any; };
+        const auto is_alive = [](const Waiter& waiter) { return waiter.is_alive(); };
         std::ranges::copy_if(waiting, std::back_inserter(woken), is_alive);
         std::erase_if(waiting, is_alive);
         for (Waiter& waiter : waiting) waiter.tag = Waiter::dead_and_woken;
@@ -170,7 +170,7 @@ void WaitQueue::abandon() {
   queue.change([](Waiters& waiting, Waiters&) {
     const auto place = place_of_caller(waiting);
     if (is_caller(waiting, place)) {
-      place->tag = Waiter::dead;
+      place->tag = place->tag == Waiter::passed_over ? Waiter::dead_and_passed_over : Waiter::dead;
     } else {
       waiting.insert(place, {this_thread(), Waiter::dead_and_woken});
     }

@@ -14,10 +14,17 @@
 namespace shmcheck::sim {
 
 struct Waiter {
-  /// The tags of a waiter that was killed and stays on the list: before a wake has picked it, and after.
-  static constexpr std::uint32_t dead = 0;
-  static constexpr std::uint32_t dead_and_woken = 1;
+  /// A futex waiter's tag is its bit set. Other waiters start with this one.
   static constexpr std::uint32_t any = ~std::uint32_t{0};
+  /// A condition variable's waiter that was there when a signal picked another.
+  static constexpr std::uint32_t passed_over = any - 1;
+  // The tags of a waiter that was killed and stays on the list.
+  static constexpr std::uint32_t dead = 0;
+  static constexpr std::uint32_t dead_and_passed_over = 1;
+  static constexpr std::uint32_t dead_and_woken = 2;
+
+  /// Not for a futex waiter.
+  bool is_alive() const { return tag == any || tag == passed_over; }
 
   ThreadId thread;
   std::uint32_t tag;
