@@ -65,6 +65,12 @@ MutexAttributes attributes_of(const Mutex* mutex, std::string_view operation) {
   return attributes;
 }
 
+/// The fast path of `require_held`, once the attributes have been read: their page exists.
+bool is_plainly_held(const Mutex* mutex) {
+  return layout::address(mutex) % page_bytes + sizeof *mutex <= page_bytes &&
+         std::bit_cast<MutexState>(mutex->state).owner == owner_tag();
+}
+
 /// Tries to lock for the thread whose `owner_tag` is `caller`. `EBUSY` if it has to wait.
 int take(MutexState& state, MutexAttributes attributes, std::uint32_t caller) {
   if (state.owner == 0) {
@@ -90,7 +96,7 @@ int give_back(MutexState& state) {
   return 0;
 }
 
-/// `Restores`: the caller has only found out that it cannot have the mutex, and leaves it as it was.
+/// What becomes of a mutex that the caller finds unrecoverable.
 enum class OnUnrecoverable : std::uint8_t { Restores, KeepsLocked };
 
 int take_mutex(Mutex* mutex, std::string_view operation, const Patience& patience,
@@ -209,7 +215,7 @@ int unlock_mutex(Mutex* mutex, std::string_view operation) {
   const MutexAttributes attributes = attributes_of(mutex, operation);
   const bool has_sleepers = can_lose_wake_ups(mutex, attributes);
   const bool gives_error = checks_owner(attributes);
-  if (!gives_error) require_held(mutex, operation);
+  if (!gives_error && !is_plainly_held(mutex)) require_held(mutex, operation);
   int error = 0;
   bool released = true;
   if (gives_error || attributes.protocol != PTHREAD_PRIO_NONE) {
