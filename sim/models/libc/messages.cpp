@@ -123,7 +123,10 @@ void add_message_imports(Imports& imports) {
   Forms<write_to_log, int>::add(imports, "syslog", "vsyslog");
   imports.model({"openlog", "closelog"}, [] {});
   // Programs often ask for a backtrace just before they abort. Theirs is empty: the trace says more.
-  imports.model({"backtrace", "backtrace_symbols_fd"}, [] { return 0; });
+  imports.model({"backtrace", "backtrace_symbols_fd"}, [] {
+    assume("backtrace finds no frames.");
+    return 0;
+  });
   imports.model("backtrace_symbols", [] { return allocate(sizeof(char*), "backtrace_symbols"); });
   imports.model("error", Forms<report_error, int, int>::variadic);
 }

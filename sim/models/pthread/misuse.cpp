@@ -149,8 +149,15 @@ void require_idle_to_initialise(const void* lock, std::size_t size, std::string_
   require_no_waiter(lock, operation);
 }
 
+void require_ordered_after_use(std::string_view operation) {
+  const Source source = source_of_last_read();
+  if (source.is_a_model && source.is_unordered)
+    end_with_misuse(operation, "of an object that another thread may still be using");
+}
+
 bool require_idle_to_destroy(const void* lock, std::string_view operation) {
   const ThreadId holder = holder_of(lock, load_word(lock));
+  if (holder == none) require_ordered_after_use(operation);
   if (holder != none && source_of_last_read().is_a_model && !is_ending(process_of(holder)))
     end_with_held_lock(operation, holder);
   require_no_waiter(lock, operation);

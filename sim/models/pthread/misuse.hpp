@@ -69,6 +69,10 @@ void require_no_waiter(const void* object, std::string_view operation);
 /// Before a lock is initialised. Its memory may hold anything, such as a copy of another lock.
 void require_idle_to_initialise(const void* lock, std::size_t size, std::string_view operation);
 
+/// Before an object is destroyed, just after a `load` of its word. It would be a data race, but misuse says
+/// more.
+void require_ordered_after_use(std::string_view operation);
+
 /// Before a lock is destroyed, in an open call. False if it is locked, but by nobody who could unlock it.
 bool require_idle_to_destroy(const void* lock, std::string_view operation);
 

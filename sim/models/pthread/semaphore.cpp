@@ -133,12 +133,14 @@ int semaphore_init(Semaphore* semaphore, int shared, unsigned value) {
 }
 
 int semaphore_destroy(Semaphore* semaphore) {
-  require_not_destroyed(semaphore, "sem_destroy");
+  begin_use(semaphore, "sem_destroy");
+  semaphore->value.load();
+  require_ordered_after_use("sem_destroy");
   require_no_waiter(semaphore, "sem_destroy");
   if (read_object(&semaphore->attributes, "sem_destroy").named != 0)
     end_with_misuse("sem_destroy", "of a named semaphore");
   mark_destroyed(semaphore, sizeof *semaphore, "sem_destroy");
-  return 0;
+  return conclude(0);
 }
 
 /// The semaphore's file in /dev/shm. Null, with `errno`, for a name that glibc rejects.
