@@ -134,6 +134,15 @@ static void close_after_wake_up(void) {
 static void* read_to_end(void* unused) { return assert(read(ends[0], &(char){0}, 1) == 0), unused; }
 static void* close_write_end(void* unused) { return close(ends[1]), unused; }
 
+static void* use_named(void* unused) {
+  char name[64];
+  snprintf(name, sizeof name, "/shmcheck-idioms-%d", getpid());
+  sem_t* named = sem_open(name, O_CREAT, 0600, 1);
+  assert(sem_wait(named) == 0 && sem_post(named) == 0 && sem_close(named) == 0);
+  sem_unlink(name);
+  return unused;
+}
+
 int main(int argc, char** argv) {
   SCENARIO_OF(destroy_after_broadcast);
   SCENARIO_OF(destroy_after_barrier);
@@ -145,5 +154,6 @@ int main(int argc, char** argv) {
   SCENARIO_OF(reuse_memory);
   SCENARIO_OF(close_after_wake_up);
   SCENARIO("close_other_end", (pipe(ends), together(read_to_end, close_write_end, NULL)));
+  SCENARIO("open_in_two_threads", together(use_named, use_named, NULL));
   abort();
 }

@@ -35,16 +35,23 @@ void edit_named_pages(FunctionRef<void(NamedPages&)> edit) {
 }  // namespace
 
 void* map_named_page(Inode& inode) {
-  // Map first, since an edit can make no calls.
-  void* const fresh = map_shared(inode.object, 0, page_bytes, PROT_READ | PROT_WRITE);
   void* address = nullptr;
   edit_named_pages([&](NamedPages& pages) {
-    auto page = std::ranges::lower_bound(pages, inode.id, {}, &NamedPage::inode);
-    if (page == pages.end() || page->inode != inode.id) page = pages.insert(page, {inode.id, fresh, 0});
-    ++page->opens;
-    address = page->address;
+    const auto page = std::ranges::find(pages, inode.id, &NamedPage::inode);
+    address = page == pages.end() ? nullptr : page->address;
+    if (address != nullptr) ++page->opens;
   });
-  if (address != fresh) unmap(fresh, page_bytes);
+  if (address != nullptr) return address;
+
+  address = map_shared(inode.object, 0, page_bytes, PROT_READ | PROT_WRITE);
+  bool is_first = false;
+  edit_named_pages([&](NamedPages& pages) {
+    const auto place = std::ranges::lower_bound(pages, inode.id, {}, &NamedPage::inode);
+    is_first = place == pages.end() || place->inode != inode.id;
+    if (is_first) pages.insert(place, {inode.id, address, 1});
+  });
+  // Another thread has opened it in between. The search also runs this whole call after that one.
+  if (!is_first) discard_execution();
   return address;
 }
 
