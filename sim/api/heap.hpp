@@ -9,6 +9,12 @@ namespace shmcheck::sim {
 /// Zero-filled; null if no machine could provide it. `alignment` is a power of two.
 void* heap_allocate(std::size_t size, std::size_t alignment = alignof(std::max_align_t));
 
+/// As `heap_allocate`, but the block is uninitialised.
+void* heap_allocate_unset(std::size_t size, std::size_t alignment = alignof(std::max_align_t));
+
+/// For a block that is handed to the program: another thread's use of it must happen after this.
+void note_allocation(void* block, std::size_t size, std::string_view operation);
+
 /// Counts as a write of the whole block. Anything but null or a live block is a bad access.
 void heap_free(void* block, std::string_view operation);
 

@@ -29,8 +29,8 @@ void* map_shared(SharedObject& object, std::uint64_t offset, std::uint64_t lengt
                  void* fixed = nullptr);
 void* map_private(std::uint64_t length, int protection, void* fixed = nullptr);
 
-/// For the heap: a mapping of which only the first `size` bytes may be used.
-void* map_block(std::uint64_t size, std::uint64_t alignment);
+/// For the heap: a mapping of which only the first `size` bytes may be used. It holds zeros or the pattern.
+void* map_block(std::uint64_t size, std::uint64_t alignment, bool is_unset);
 
 /// Removes whatever is mapped in the range. It counts as a write for the process's other threads.
 void unmap(void* address, std::uint64_t length);

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "shmcheck/sim/base/unset_pattern.hpp"
+
 namespace shmcheck::sim {
 
 /// A model calls these before it reads or writes through a pointer that the program gave it.
@@ -19,9 +21,34 @@ std::size_t readable_bytes(const void* address, std::size_t limit, std::string_v
 /// Checks and returns a C string, of which no more than `limit` bytes are read.
 std::string_view read_string(const char* string, std::string_view operation, std::size_t limit = SIZE_MAX);
 
+// Reading uninitialised bytes is no fault, since a model may only copy them. After `check_read`, these say
+// that the call depends on them.
+void check_set(const void* address, std::size_t size, std::string_view operation);
+/// For bytes that are compared up to their first difference. Two copies of one unset byte are equal.
+void check_compared(const void* left, const void* right, std::size_t size, std::string_view operation);
+/// The slow part of `check_object_set`.
+void check_suspect_object(const void* address, std::size_t size, std::string_view operation);
+
+/// An object may have padding and unused members, so only one that is wholly unset is a fault.
+template <class T>
+void check_object_set(const T* object, std::string_view operation) {
+  if constexpr (requires { object->tv_sec; }) {
+    check_set(object, sizeof(T), operation);
+  } else if (*reinterpret_cast<const unsigned char*>(object) == unset_byte) {
+    check_suspect_object(object, sizeof(T), operation);
+  }
+}
+
+/// For the program's own check, which has loaded something like the pattern with these registers.
+void note_suspect_load(std::uint64_t rip, std::uint64_t rsp, std::uint64_t rbp);
+
+/// A checked write of bytes that need no check themselves. Those that are unset stay so. The two may overlap.
+void copy_bytes(void* target, const void* source, std::size_t size, std::string_view operation);
+
 template <class T>
 T read_object(const T* object, std::string_view operation) {
   check_read(object, sizeof(T), operation);
+  check_object_set(object, operation);
   return *object;
 }
 

@@ -15,6 +15,8 @@
 #define CONTACTS 104
 #define RED_ZONE 128
 #define WIDE_WORDS 128
+#define CPU_GPR(number) (8 * (number))
+#define CPU_VECTOR(number) (128 + 32 * (number))
 
         .macro function name
         .globl \name
@@ -58,7 +60,7 @@
         .endm
 
 /* Takes the function from rcx and the gate from r10. Nothing of the engine's stays in a register. */
-        .macro call_into_program
+        .macro call_into_program returns_to
         movq %rsp, ENGINE_RSP(%r10)
         movq RSP(%r10), %rax
         subq $RED_ZONE, %rax
@@ -73,6 +75,8 @@
         xorl %r14d, %r14d
         xorl %r15d, %r15d
         call *%rcx
+        .globl \returns_to
+\returns_to:
         movq shmcheck_gate(%rip), %r10
         .endm
 
@@ -142,7 +146,7 @@ function shmcheck_call_program
         push_saved
         movq shmcheck_gate(%rip), %r10
         pushq ENGINE_RSP(%r10)
-        call_into_program
+        call_into_program shmcheck_after_call
         movq ENGINE_RSP(%r10), %rsp
         popq ENGINE_RSP(%r10)
         pop_saved
@@ -152,7 +156,7 @@ end shmcheck_call_program
 function shmcheck_start_program
         pushq %rax
         movq shmcheck_gate(%rip), %r10
-        call_into_program
+        call_into_program shmcheck_after_main
         movq %rax, %rdi
         movq ON_RETURN(%r10), %r11
         call shmcheck_enter
@@ -167,6 +171,60 @@ function shmcheck_resume_program
         xorl %eax, %eax
         jmp *RIP(%rdi)
 end shmcheck_resume_program
+
+function shmcheck_continue_program
+        push_saved
+        movq shmcheck_gate(%rip), %r10
+        pushq ENGINE_RSP(%r10)
+        movq %rsp, ENGINE_RSP(%r10)
+        .cfi_undefined rip
+        movups CPU_VECTOR(0)(%rdi), %xmm0
+        movups CPU_VECTOR(1)(%rdi), %xmm1
+        movq CPU_GPR(0)(%rdi), %rax
+        movq CPU_GPR(2)(%rdi), %rdx
+        movq CPU_GPR(3)(%rdi), %rbx
+        movq CPU_GPR(4)(%rdi), %rsp
+        movq CPU_GPR(5)(%rdi), %rbp
+        .irp number, 12, 13, 14, 15
+        movq CPU_GPR(\number)(%rdi), %r\number
+        .endr
+        jmp *-8(%rsp)
+end shmcheck_continue_program
+
+function shmcheck_call_model
+        pushq %rbp
+        movq %rsp, %rbp
+        pushq %rbx
+        pushq %rbx
+        .cfi_undefined rip
+        movq %rdi, %rbx
+        movq %rsi, %r11
+        testb %dl, %dl
+        jz 2f
+        movq CPU_GPR(4)(%rbx), %r10
+        movl $WIDE_WORDS, %eax
+1:      pushq (%r10, %rax, 8)
+        decl %eax
+        jnz 1b
+2:      movq CPU_GPR(0)(%rbx), %rax
+        movq CPU_GPR(1)(%rbx), %rcx
+        movq CPU_GPR(2)(%rbx), %rdx
+        movq CPU_GPR(6)(%rbx), %rsi
+        movq CPU_GPR(7)(%rbx), %rdi
+        movq CPU_GPR(8)(%rbx), %r8
+        movq CPU_GPR(9)(%rbx), %r9
+        .irp number, 0, 1, 2, 3, 4, 5, 6, 7
+        movups CPU_VECTOR(\number)(%rbx), %xmm\number
+        .endr
+        call *%r11
+        movq %rax, CPU_GPR(0)(%rbx)
+        movq %rdx, CPU_GPR(2)(%rbx)
+        movups %xmm0, CPU_VECTOR(0)(%rbx)
+        movups %xmm1, CPU_VECTOR(1)(%rbx)
+        movq -8(%rbp), %rbx
+        leave
+        ret
+end shmcheck_call_model
 
 function shmcheck_call_aside
         push_saved

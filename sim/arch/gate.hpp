@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "shmcheck/model/records/symbols.hpp"
+#include "shmcheck/sim/arch/cpu.hpp"
 
 namespace shmcheck::sim {
 
@@ -42,6 +43,14 @@ std::uint64_t shmcheck_call_program(std::uint64_t first, std::uint64_t second, s
                                          const void* function);
 /// Returns 0 from the call that `Gate::registers` describes.
 [[noreturn]] void shmcheck_resume_program();
+/// Where the program returns to from `shmcheck_call_program` and from `shmcheck_start_program`.
+void shmcheck_after_call();
+void shmcheck_after_main();
+/// Lets the processor go on from a `cpu` that has just returned from a model, as if `shmcheck_call_program`
+/// had called its outermost function.
+std::uint64_t shmcheck_continue_program(const arch::Cpu* cpu);
+/// Calls `model` with the arguments of a `cpu` that is at its gate, and puts the result there.
+void shmcheck_call_model(arch::Cpu* cpu, std::uintptr_t model, bool is_wide);
 /// Stores the stack pointer in `frames`, calls `function` on the stack `aside`, and returns on the stack
 /// that `frames` then holds.
 void shmcheck_call_aside(std::uint64_t* frames, std::uint64_t aside, void (*function)(void*), void* argument);
@@ -53,6 +62,20 @@ void shmcheck_enter();
 void shmcheck_enter_wide();
 void shmcheck_enter_access();
 }
+
+inline bool is_return_to_engine(std::uint64_t address) {
+  return address == reinterpret_cast<std::uint64_t>(shmcheck_after_call) ||
+         address == reinterpret_cast<std::uint64_t>(shmcheck_after_main);
+}
+
+/// Where `shmcheck_call_program` puts the stack pointer before its call.
+inline std::uint64_t callback_stack_top(const model::Registers& registers) {
+  constexpr std::uint64_t red_zone_bytes = 128;
+  return (registers.rsp - red_zone_bytes) / 16 * 16;
+}
+
+model::Registers registers_of(const arch::Cpu& cpu, std::uint64_t rsp, std::uint64_t rip);
+void load_registers(arch::Cpu& cpu, const model::Registers& registers);
 
 /// Writes a jump to anywhere, of `far_jump_bytes`.
 void write_far_jump(std::uint64_t at, std::uint64_t target);

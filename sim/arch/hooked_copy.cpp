@@ -44,6 +44,7 @@ class Rewriter {
     }
     for (const std::uint64_t table : possible_tables_) note_cases(table);
     if (!aim_jumps() || !redirect_entries()) return std::nullopt;
+    result_.copied_at = std::move(copied_at_);
     return std::move(result_);
   }
 

@@ -21,6 +21,8 @@ struct HookedCopy {
   /// Starts with room for the address of each of `hooks`, which the loader fills in.
   std::vector<std::uint8_t> copy;
   std::vector<std::string> hooks;
+  /// For each byte of the original that starts an instruction, the address of its copy; otherwise 0.
+  std::vector<std::uint32_t> copied_at;
 };
 
 /// `code` holds only what a compiler made, and `symbols` are all the file's, sorted. The copy is to lie at

@@ -67,6 +67,7 @@ constexpr std::pair<std::string_view, KnownCall> library_calls[] = {
     {"memcpy", {"rpv"}},
     {"memmove", {"rpv"}},
     {"memset", {"rvv"}},
+    {"__shmcheck_fill_unset", {"ov"}},
     {"memcmp", {"ppv"}},
     {"strcmp", {"pp"}},
     {"strlen", {"p"}},
@@ -113,6 +114,20 @@ std::optional<KnownCall> known_call(std::string_view name) {
   // std::__throw_system_error and its kin.
   if (name.starts_with("_ZSt") && name.find("__throw_") == std::string_view("_ZSt20").size())
     return unwinds("vvvvvv");
+  return std::nullopt;
+}
+
+std::optional<std::size_t> fixed_arguments(std::string_view name) {
+  // The arguments of mmap end with two that an anonymous mapping ignores.
+  constexpr std::pair<std::string_view, std::size_t> counts[] = {
+      {"syscall", 1}, {"prctl", 1},  {"open", 2},   {"fcntl", 2},  {"ioctl", 2}, {"sem_open", 2},
+      {"mq_open", 2}, {"openat", 3}, {"semctl", 3}, {"mremap", 4}, {"mmap", 4}};
+  skip_prefix(name, "__");
+  if (name.ends_with("_2")) name.remove_suffix(2);
+  if (name.ends_with("64")) name.remove_suffix(2);
+  for (const auto& [known_name, count] : counts) {
+    if (name == known_name) return count;
+  }
   return std::nullopt;
 }
 

@@ -22,6 +22,9 @@ struct KnownCall {
 
 std::optional<KnownCall> known_call(std::string_view name);
 
+/// For a function of the C library with optional arguments, how many every call has.
+std::optional<std::size_t> fixed_arguments(std::string_view name);
+
 /// True for `setjmp` and its kin, whose caller continues along a path that its code does not show.
 bool may_return_twice(std::string_view name);
 

@@ -106,6 +106,16 @@ class Liveness::Analysis {
     return true;
   }
 
+  bool may_be_pointed_to(const model::Registers& at, std::uint64_t stack_top, std::uint64_t address) {
+    bool may_be_argument = false;
+    for (const auto& [flow, call, top] : unwind(at, stack_top, address).frames) {
+      if (address < top)
+        return may_be_argument || any_contains(flow->escaped, static_cast<Place>(address - top));
+      may_be_argument = flow->uses_stack_arguments;
+    }
+    return true;
+  }
+
  private:
   /// Null in a `.cold` part, which is analysed only as part of the function that it was split from.
   const FunctionFlow* flow_around(std::uint64_t address) {
@@ -114,10 +124,11 @@ class Liveness::Analysis {
     return program_.flow(function, callee_depth);
   }
 
-  Stop unwind(const model::Registers& at, std::uint64_t stack_top) {
+  /// As far as the frame that holds `last`.
+  Stop unwind(const model::Registers& at, std::uint64_t stack_top, std::uint64_t last = UINT64_MAX) {
     Stop stop;
     std::uint64_t rip = at.rip;
-    for (std::uint64_t rsp = at.rsp; code_.contains(rip - 1);) {
+    for (std::uint64_t rsp = at.rsp; code_.contains(rip - 1) && rsp <= last;) {
       const FunctionFlow* flow = flow_around(rip - 1 - load_bias_);
       if (flow == nullptr) return stop;
       const auto found = flow->calls.find(rip - load_bias_);
@@ -178,6 +189,10 @@ bool Liveness::stack_byte_matters(const model::Registers& at, std::uint64_t stac
   if (answer == Answer::Unknown)
     answer = analysis_->byte_matters(stop, address) ? Answer::Matters : Answer::Dead;
   return answer == Answer::Matters;
+}
+
+bool Liveness::may_be_pointed_to(const model::Registers& at, std::uint64_t stack_top, std::uint64_t address) {
+  return analysis_->may_be_pointed_to(at, stack_top, address);
 }
 
 }  // namespace shmcheck::sim

@@ -39,6 +39,9 @@ class Liveness {
   bool stack_byte_matters(const model::Registers& at, std::uint64_t stack_top, std::uint64_t context,
                           std::uint64_t address);
 
+  /// False only if no pointer that the byte's function has given away can lead to it.
+  bool may_be_pointed_to(const model::Registers& at, std::uint64_t stack_top, std::uint64_t address);
+
  private:
   struct Shared;
   class Analysis;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "shmcheck/sim/arch/flow_builder.hpp"
+#include "shmcheck/sim/arch/unset_checks.hpp"
 
 namespace shmcheck::sim::arch {
 
@@ -11,7 +12,15 @@ ProgramCode::ProgramCode(const std::string& path, std::vector<AddressRange> func
     : file_(path), functions_(std::move(functions)), import_at_(std::move(import_at)) {}
 
 std::optional<Instruction> ProgramCode::instruction_at(std::uint64_t address) const {
-  return Instruction::decode(address, file_.bytes_at(address));
+  // Neither a check for uninitialised memory nor the filling of a new frame changes what the program does.
+  constexpr std::array<std::uint8_t, unset_check_bytes> nothing_for_check{0x0f, 0x1f, 0x84};
+  constexpr std::array<std::uint8_t, 5> nothing_for_call{0x0f, 0x1f, 0x44};
+  const std::span<const std::uint8_t> code = file_.bytes_at(address);
+  if (is_unset_check(code)) return Instruction::decode(address, nothing_for_check);
+  std::optional<Instruction> instruction = Instruction::decode(address, code);
+  const bool fills_frame = instruction && instruction->info.mnemonic == ZYDIS_MNEMONIC_CALL &&
+                           name_at(instruction->target().value_or(0)) == entry_hook_name;
+  return fills_frame ? Instruction::decode(address, nothing_for_call) : instruction;
 }
 
 AddressRange ProgramCode::function_around(std::uint64_t address) const {

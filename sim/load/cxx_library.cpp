@@ -29,6 +29,14 @@ CxxLibrary::CxxLibrary(const ElfFile& file, std::span<const ElfFile::Symbol> fun
   copy_.end += layout::round_up(made->copy.size(), page_bytes);
   redirected_code_ = std::move(made->original);
   hooks_ = std::move(made->hooks);
+  copied_at_ = std::move(made->copied_at);
+}
+
+std::uint64_t CxxLibrary::original_of(std::uint64_t address) const {
+  if (!copy_.contains(address)) return address;
+  const auto found = std::find_if(copied_at_.rbegin(), copied_at_.rend(),
+                                  [address](std::uint32_t start) { return start != 0 && start <= address; });
+  return found == copied_at_.rend() ? address : code_.begin + (copied_at_.rend() - found - 1);
 }
 
 void CxxLibrary::add_hooks(std::uint64_t bias, GateTable& gates) const {

@@ -19,10 +19,14 @@ class CxxLibrary {
   CxxLibrary(const ElfFile& file, std::span<const ElfFile::Symbol> functions,
              std::span<const ElfFile::Symbol> variables, std::uint64_t address);
 
+  AddressRange code() const { return code_; }
   /// False too if the program has none of the library.
   bool has_hooks() const { return copy_.end != copy_.begin; }
   /// The end of the copy.
   std::uint64_t end() const { return copy_.end; }
+
+  /// The instruction that the code at `address` was made from, if that is in the copy; otherwise `address`.
+  std::uint64_t original_of(std::uint64_t address) const;
 
   /// Makes the image at `bias` run the copy. Its code must still be writable.
   void add_hooks(std::uint64_t bias, GateTable& gates) const;
@@ -32,6 +36,7 @@ class CxxLibrary {
   AddressRange copy_;
   std::vector<std::uint8_t> redirected_code_;
   std::vector<std::string> hooks_;
+  std::vector<std::uint32_t> copied_at_;
   /// The copy takes megabytes, of which little runs. All ranks and workers share these pages.
   host::MemoryFile pages_;
 };

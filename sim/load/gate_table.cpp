@@ -12,12 +12,18 @@ GateTable::GateTable(const Imports& imports)
 
 std::uint64_t GateTable::entry_for(const Import& model) {
   const auto [entry, is_new] =
-      entries_.try_emplace(model.target, layout::gates + entries_.size() * gate_entry_bytes);
+      entries_.try_emplace(&model, layout::gates + entries_.size() * gate_entry_bytes);
   auto* enter = model.kind == Import::Kind::WideModel    ? shmcheck_enter_wide
                 : model.kind == Import::Kind::AccessHook ? shmcheck_enter_access
                                                          : shmcheck_enter;
-  if (is_new) write_gate_entry(entry->second, enter, model.target);
+  if (!is_new) return entry->second;
+  write_gate_entry(entry->second, enter, model.target);
+  models_.push_back(&model);
   return entry->second;
+}
+
+const Import& GateTable::import_at(std::uint64_t entry) const {
+  return *models_[(entry - layout::gates) / gate_entry_bytes];
 }
 
 }  // namespace shmcheck::sim

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <unordered_map>
+#include <vector>
 
 #include "shmcheck/sim/load/imports.hpp"
 #include "shmcheck/sim/space/pages.hpp"
@@ -15,11 +16,14 @@ class GateTable {
 
   const Imports& imports() const { return imports_; }
   std::uint64_t entry_for(const Import& model);
+  const Import& import_at(std::uint64_t entry) const;
 
  private:
   const Imports& imports_;
   Pages pages_;
-  std::unordered_map<std::uintptr_t, std::uint64_t> entries_;
+  std::unordered_map<const Import*, std::uint64_t> entries_;
+  /// In the order of their entries.
+  std::vector<const Import*> models_;
 };
 
 }  // namespace shmcheck::sim

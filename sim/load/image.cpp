@@ -32,6 +32,8 @@ Image::Image(const Program& program, ThreadId slot, GateTable& gates)
   program.cxx_library().add_hooks(bias_, gates);
   redirect_functions(gates);
   trap_hidden_instructions();
+  for (const auto& [address, distance] : program.frame_fills)
+    std::memcpy(pointer(bias_ + address), &distance, sizeof distance);
   initial_data_.assign(pointer(bias_ + program.initialised.begin), pointer(bias_ + program.initialised.end));
   mprotect(pointer(bias_), program.writable.begin / page_bytes * page_bytes, PROT_READ | PROT_EXEC);
   mprotect(pointer(bias_ + program.veneers()), page_bytes, PROT_READ | PROT_EXEC);

@@ -16,6 +16,7 @@ const Import* Imports::find(std::string_view name) const {
 }
 
 void Imports::add(std::string_view name, Import import) {
+  import.name = name;
   if (!imports_.emplace(name, import).second) throw std::logic_error("two models of " + std::string(name));
 }
 

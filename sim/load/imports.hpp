@@ -1,13 +1,39 @@
 // What each name that a program imports stands for. A name not listed here is `unsupported` when used.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <string_view>
+#include <type_traits>
 #include <unordered_map>
 
 namespace shmcheck::sim {
+
+/// A model's arguments in general-purpose registers, up to the first that is a struct or a double word.
+struct IntegerArguments {
+  template <class... Arguments>
+  static constexpr IntegerArguments of(bool is_variadic) {
+    IntegerArguments made{.is_variadic = is_variadic};
+    (void)(made.add<Arguments>() && ...);
+    return made;
+  }
+
+  /// How many bytes of each every caller sets. A model may declare an `int` as something wider.
+  std::array<std::uint8_t, 6> sizes{};
+  std::uint8_t count = 0;
+  bool is_variadic = false;
+
+ private:
+  template <class T>
+  constexpr bool add() {
+    if (std::is_floating_point_v<T>) return true;
+    if (!std::is_scalar_v<T> || sizeof(T) > 8 || count == sizes.size()) return false;
+    sizes[count++] = sizeof(T) < sizeof(int) ? sizeof(T) : sizeof(int);
+    return true;
+  }
+};
 
 struct Import {
   enum class Kind : std::uint8_t {
@@ -23,6 +49,8 @@ struct Import {
   Kind kind;
   /// An address, or for a datum an offset among the process's locals.
   std::uintptr_t target;
+  IntegerArguments arguments{};
+  std::string_view name{};
 };
 
 /// Names must be string literals.
@@ -33,12 +61,13 @@ class Imports {
   void model(std::string_view name, Result (*function)(Arguments...)) {
     constexpr std::size_t argument_registers = 6;
     constexpr bool wide = sizeof...(Arguments) > argument_registers || ((sizeof(Arguments) > 8) || ...);
-    add(name, {wide ? Import::Kind::WideModel : Import::Kind::Model, address_of(function)});
+    add(name, {wide ? Import::Kind::WideModel : Import::Kind::Model, address_of(function),
+               IntegerArguments::of<Arguments...>(false)});
   }
 
   template <class Result, class... Arguments>
   void model(std::string_view name, Result (*function)(Arguments..., ...)) {
-    add(name, {Import::Kind::WideModel, address_of(function)});
+    add(name, {Import::Kind::WideModel, address_of(function), IntegerArguments::of<Arguments...>(true)});
   }
 
   template <class Lambda>

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "shmcheck/sim/base/program_mark.hpp"
+#include "shmcheck/sim/base/unset_pattern.hpp"
 #include "shmcheck/sim/space/layout.hpp"
 
 namespace shmcheck::sim {
@@ -31,6 +32,9 @@ Program::Program(const std::string& file_path) : path(file_path), file(file_path
   can_observe_reaping =
       can_kill || imports("pidfd_open") || imports("syscall") || !texts_after("/proc/").empty();
   entry = file.entry();
+  const auto pattern = std::ranges::find(variables, unset_pattern_symbol, &ElfFile::Symbol::name);
+  if (pattern != variables.end()) unset_pattern = pattern->range;
+  frame_fills = arch::frame_fill_patches(file, functions);
 }
 
 const Elf64_Sym& Program::symbol(std::uint32_t index) const {

@@ -12,6 +12,7 @@
 #include "shmcheck/model/records/job.hpp"
 #include "shmcheck/sim/arch/hidden_instructions.hpp"
 #include "shmcheck/sim/arch/liveness.hpp"
+#include "shmcheck/sim/arch/unset_checks.hpp"
 #include "shmcheck/sim/load/cxx_library.hpp"
 #include "shmcheck/traces/host/elf_file.hpp"
 
@@ -58,6 +59,9 @@ class Program {
   std::vector<ElfFile::Symbol> functions;
   std::vector<ElfFile::Symbol> variables;
   std::vector<HiddenInstruction> hidden;
+  /// What the program fills its locals from, and the calls that fill the frames of Clang's functions.
+  AddressRange unset_pattern;
+  std::vector<arch::CallPatch> frame_fills;
   /// Whether the program imports `kill`.
   bool can_kill = false;
   /// Whether the program has an import or a /proc path that could tell a zombie from a reaped process.

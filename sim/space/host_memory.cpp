@@ -1,25 +1,39 @@
 #include "shmcheck/sim/space/host_memory.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 
+#include "shmcheck/sim/base/unset_pattern.hpp"
 #include "shmcheck/sim/space/layout.hpp"
 #include "shmcheck/sim/space/pages.hpp"
 
 namespace shmcheck::sim {
 
 HostMemory::~HostMemory() {
+  if (pattern_file_ >= 0) close(pattern_file_);
   for (const AddressRange range : reserved_) munmap(layout::pointer(range.begin), range.end - range.begin);
 }
 
-HostMemory::Backed HostMemory::back(AddressRange range, int file, std::uint64_t offset) {
+bool HostMemory::has_backing(const Backing& wanted) const {
   const auto first = std::ranges::partition_point(
-      backings_, [&](const Backing& each) { return each.range.end <= range.begin; });
-  const bool is_there = first != backings_.end() && first->range.begin == range.begin &&
-                        first->range.end == range.end && first->file == file && first->offset == offset;
-  if (is_there) {
+      backings_, [&](const Backing& each) { return each.range.end <= wanted.range.begin; });
+  return first != backings_.end() && first->range.begin == wanted.range.begin &&
+         first->range.end == wanted.range.end && first->file == wanted.file && first->offset == wanted.offset;
+}
+
+void HostMemory::note_backing(const Backing& added) {
+  const auto first = std::ranges::partition_point(
+      backings_, [&](const Backing& each) { return each.range.end <= added.range.begin; });
+  const auto last = std::find_if(first, backings_.end(),
+                                 [&](const Backing& each) { return each.range.begin >= added.range.end; });
+  backings_.insert(backings_.erase(first, last), added);
+}
+
+HostMemory::Backed HostMemory::back(AddressRange range, int file, std::uint64_t offset) {
+  if (has_backing({range, file, offset})) {
     if (file < 0) zero_private(range.begin, range.end - range.begin);
     return Backed::AsBefore;
   }
@@ -28,9 +42,37 @@ HostMemory::Backed HostMemory::back(AddressRange range, int file, std::uint64_t 
            static_cast<off_t>(offset)) == MAP_FAILED) {
     return Backed::Refused;
   }
-  const auto last = std::find_if(first, backings_.end(),
-                                 [&](const Backing& each) { return each.range.begin >= range.end; });
-  backings_.insert(backings_.erase(first, last), {range, file, offset});
+  note_backing({range, file, offset});
+  return Backed::Anew;
+}
+
+bool HostMemory::grow_pattern_file(std::uint64_t bytes) {
+  if (pattern_file_ < 0) pattern_file_ = memfd_create("pattern", MFD_CLOEXEC);
+  if (bytes <= pattern_bytes_) return true;
+  const std::vector<unsigned char> more(bytes - pattern_bytes_, unset_byte);
+  if (write(pattern_file_, more.data(), more.size()) != static_cast<ssize_t>(more.size())) return false;
+  pattern_bytes_ = bytes;
+  return true;
+}
+
+HostMemory::Backed HostMemory::back_with_pattern(AddressRange range) {
+  const std::uint64_t bytes = range.end - range.begin;
+  if (pattern_file_ >= 0 && has_backing({range, pattern_file_, 0})) {
+    refill_private(range.begin, bytes, unset_byte);
+    return Backed::AsBefore;
+  }
+  // One file is mapped many times over, but not so many that the host runs out of mappings.
+  constexpr std::uint64_t most_tiles = 1024;
+  const std::uint64_t tile =
+      std::max(std::min(bytes, layout::mib), layout::round_up(bytes / most_tiles, page_bytes));
+  if (!grow_pattern_file(tile)) return Backed::Refused;
+  for (std::uint64_t next = range.begin; next < range.end; next += tile) {
+    if (mmap(layout::pointer(next), std::min(tile, range.end - next), PROT_READ | PROT_WRITE,
+             MAP_FIXED | MAP_NORESERVE | MAP_PRIVATE, pattern_file_, 0) == MAP_FAILED) {
+      return Backed::Refused;
+    }
+  }
+  note_backing({range, pattern_file_, 0});
   return Backed::Anew;
 }
 

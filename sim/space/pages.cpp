@@ -19,16 +19,16 @@ Pages::Pages(std::uint64_t address, std::uint64_t bytes, int protection) : addre
 
 Pages::~Pages() { munmap(layout::pointer(address_), bytes_); }
 
-void zero_private(std::uint64_t address, std::uint64_t bytes) {
+void refill_private(std::uint64_t address, std::uint64_t bytes, int byte) {
   if (bytes <= 512 * layout::kib) {
-    std::memset(layout::pointer(address), 0, bytes);
+    std::memset(layout::pointer(address), byte, bytes);
     return;
   }
   const std::uint64_t first_page = layout::round_up(address, page_bytes);
   const std::uint64_t pages_end = (address + bytes) / page_bytes * page_bytes;
-  std::memset(layout::pointer(address), 0, first_page - address);
+  std::memset(layout::pointer(address), byte, first_page - address);
   madvise(layout::pointer(first_page), pages_end - first_page, MADV_DONTNEED);
-  std::memset(layout::pointer(pages_end), 0, address + bytes - pages_end);
+  std::memset(layout::pointer(pages_end), byte, address + bytes - pages_end);
 }
 
 }  // namespace shmcheck::sim

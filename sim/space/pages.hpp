@@ -19,7 +19,9 @@ class Pages {
   std::uint64_t bytes_;
 };
 
-/// Zeroes private memory. A large range is handed back to the host, so untouched pages cost nothing.
-void zero_private(std::uint64_t address, std::uint64_t bytes);
+/// Fills private memory with the `byte` that it held when it was mapped. A large range is handed back to the
+/// host, so untouched pages cost nothing.
+void refill_private(std::uint64_t address, std::uint64_t bytes, int byte);
+inline void zero_private(std::uint64_t address, std::uint64_t bytes) { refill_private(address, bytes, 0); }
 
 }  // namespace shmcheck::sim

@@ -20,6 +20,9 @@ set(simulated_flags_GNU ${simulated_flags}
   -Wno-tsan
   # Or `flag ? p->a : p->b` reads both.
   -fno-hoist-adjacent-loads
+  # A check for uninitialised memory may call from a function that GCC takes for a leaf. And the pattern must
+  # outlast the start of a constructor.
+  -mno-red-zone -fno-lifetime-dse
   # A verdict names the units that were compiled in another way.
   -grecord-gcc-switches
   -fno-gnu-unique -mtls-dialect=gnu)
@@ -28,8 +31,10 @@ set(simulated_flags_Clang ${simulated_flags}
   # Keeps the read of `++*p`.
   "-mllvm -tsan-instrument-read-before-write"
   # The thread sanitizer skips a member or element of a local variable unless that very address escapes, even
-  # if the variable's does. These callbacks, which do nothing, make every address escape.
+  # if the variable's does. These callbacks make every address escape. Those of loads look for uninitialised
+  # memory, with which the call of __fentry__ fills each frame: see library/unset.cc.
   -fsanitize-coverage=func,trace-loads,trace-stores
+  "-Xclang -pg" "-Xclang -mfentry"
   # Announces the accesses that the thread sanitizer leaves out: see library/odd_sizes.cc. The driver
   # would refuse to combine the two, and the kernel's variant needs no start-up.
   "-Xclang -fsanitize=kernel-address" "-mllvm -asan-instrumentation-with-call-threshold=0"
@@ -40,6 +45,8 @@ set(simulated_flags_Clang ${simulated_flags}
   -fno-vectorize -fno-slp-vectorize
   # A rotated loop has a copy of its first load, which makes the first turn of a wait a case of its own.
   "-mllvm -rotation-max-header-size=0"
+  # A local's end is seen only if its function has a frame. The plugin sees to that for GCC.
+  -fno-inline-functions
   # libdw finds the unit of an address through this table.
   -gdwarf-aranges
   # As -grecord-gcc-switches.
@@ -83,7 +90,8 @@ endforeach()
 
 file(GLOB support_library_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/library/*.cc)
 # Or the assembler describes it, and verdicts name it as code without hooks.
-set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/library/odd_sizes.cc PROPERTIES COMPILE_OPTIONS -g0)
+set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/library/odd_sizes.cc ${CMAKE_CURRENT_LIST_DIR}/library/unset.cc
+                            PROPERTIES COMPILE_OPTIONS -g0)
 include(${CMAKE_CURRENT_LIST_DIR}/mpi_layer.cmake)
 
 # Ninja compiles a target's sources before the libraries that it depends on, but not before a custom target.
@@ -125,7 +133,7 @@ file(READ ${pmi_header} pmi_text)
 string(REGEX MATCHALL "int PMI_[A-Za-z_]+" pmi_calls "${pmi_text}")
 list(TRANSFORM pmi_calls REPLACE "^int " "")
 
-list(APPEND imports ${pmi_calls} __shmcheck_mpi_enter __shmcheck_mpi_leave)
+list(APPEND imports ${pmi_calls} __shmcheck_mpi_enter __shmcheck_mpi_leave __shmcheck_suspect)
 list(APPEND imports shmcheck_choose shmcheck_assume shmcheck_step shmcheck_reached)
 list(REMOVE_DUPLICATES imports)
 list(TRANSFORM imports REPLACE "(.+)" "void \\1(void) {}")

@@ -66,6 +66,7 @@ void add_access_hooks(Imports& imports) {
   SHMCHECK_ADD_ACCESSES(16);
   imports.model("__tsan_read_range", read_range);
   imports.model("__tsan_write_range", write_range);
+  imports.model("__shmcheck_suspect", note_suspect_load);
   imports.model("__tsan_vptr_read", vptr_read);
   imports.model("__tsan_vptr_update", vptr_update);
   // Annotations for the sanitizer say what the programmer believes; we check what the code does.

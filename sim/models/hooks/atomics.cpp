@@ -53,6 +53,7 @@ T update_hook(T* address, T operand, int order) {
   const auto modified = [operand](Value old) { return static_cast<T>(What.apply(old, operand)); };
   if (is_private(address)) {
     check_write(address, sizeof(T), What.name);
+    check_object_set(address, What.name);
     return std::exchange(*address, modified(*address));
   }
   const Target target(address, sizeof(T));
@@ -66,6 +67,7 @@ Exchanged compare_exchange(T* address, T expected, T desired, int success, int f
   // A weak CAS needs events even on private memory, or a retry after a spurious failure is no waiting turn.
   if (is_private(address) && !is_weak) {
     check_write(address, sizeof(T), "compare_exchange");
+    check_object_set(address, "compare_exchange");
     const T found = *address;
     if (found == expected) *address = desired;
     return {found, found == expected};

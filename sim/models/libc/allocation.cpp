@@ -23,14 +23,16 @@ bool inject_shortage(std::string_view operation) {
 }
 
 /// Like glibc's `memalign`, it rounds the alignment up to a power of two.
-void* allocate_aligned(size_t alignment, size_t size, std::string_view operation) {
+void* allocate_aligned(size_t alignment, size_t size, std::string_view operation,
+                       void* (*take)(size_t, size_t) = heap_allocate_unset) {
   if (alignment > SIZE_MAX / 2 + 1) {
     errno = EINVAL;
     return nullptr;
   }
   alignment = std::bit_ceil(std::max(alignment, alignof(std::max_align_t)));
-  void* block = size > PTRDIFF_MAX || inject_shortage(operation) ? nullptr : heap_allocate(size, alignment);
+  void* block = size > PTRDIFF_MAX || inject_shortage(operation) ? nullptr : take(size, alignment);
   if (block == nullptr) errno = ENOMEM;
+  note_allocation(block, size, operation);
   return block;
 }
 
@@ -54,21 +56,24 @@ int allocate_into(void** result, size_t alignment, size_t size) {
 constexpr size_t exception_header_bytes = 128;
 
 void* allocate_exception(size_t size) {
-  return static_cast<char*>(heap_allocate(exception_header_bytes + size)) + exception_header_bytes;
+  auto* header = static_cast<char*>(heap_allocate_unset(exception_header_bytes + size));
+  return std::fill_n(header, exception_header_bytes, '\0');
 }
 
 void* allocate_dependent_exception() { return heap_allocate(exception_header_bytes); }
 
 }  // namespace
 
-void* allocate(size_t size, std::string_view operation) { return allocate_aligned(1, size, operation); }
+void* allocate(size_t size, std::string_view operation) {
+  return allocate_aligned(1, size, operation, heap_allocate);
+}
 
 void* reallocate(void* block, size_t size, std::string_view operation) {
-  if (block == nullptr) return allocate(size, operation);
+  if (block == nullptr) return allocate_aligned(1, size, operation);
   void* moved = nullptr;
   if (size != 0) {
     const size_t kept = std::min(size, heap_block_size(block, operation));
-    moved = allocate(size, operation);
+    moved = allocate_aligned(1, size, operation);
     if (moved == nullptr) return nullptr;
     check_read(block, kept, operation);
     put_bytes(moved, block, kept, operation);
@@ -84,7 +89,7 @@ char* duplicate(std::string_view string, std::string_view operation) {
 }
 
 void add_allocation_imports(Imports& imports) {
-  imports.model("malloc", [](size_t size) { return allocate(size, "malloc"); });
+  imports.model("malloc", [](size_t size) { return allocate_aligned(1, size, "malloc"); });
   imports.model("calloc",
                 [](size_t count, size_t size) { return allocate(array_bytes(count, size), "calloc"); });
   imports.model("realloc", [](void* block, size_t size) { return reallocate(block, size, "realloc"); });

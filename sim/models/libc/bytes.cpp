@@ -5,9 +5,7 @@
 namespace shmcheck::sim::libc {
 
 void put_bytes(void* target, const void* source, std::size_t size, std::string_view operation) {
-  if (size == 0) return;
-  check_write(target, size, operation);
-  std::memmove(target, source, size);
+  if (size != 0) copy_bytes(target, source, size, operation);
 }
 
 char* put_string(char* target, std::string_view string, std::string_view operation) {

@@ -31,7 +31,9 @@ std::size_t find_first(const Element* start, std::size_t limit, std::string_view
     }
     if (stops(start[index])) break;
   }
-  check_read(start, (index < limit ? index + 1 : limit) * sizeof(Element), operation);
+  const std::size_t bytes = (index < limit ? index + 1 : limit) * sizeof(Element);
+  check_read(start, bytes, operation);
+  check_set(start, bytes, operation);
   return index;
 }
 

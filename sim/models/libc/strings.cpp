@@ -68,6 +68,9 @@ int compare(const void* left_start, const void* right_start, size_t limit, std::
   }
   check_read(left, count * sizeof(Element), operation);
   check_read(right, count * sizeof(Element), operation);
+  check_compared(left, right, count * sizeof(Element), operation);
+  // A string's bytes also decide where it ends.
+  if (Kind != Comparison::Memory) check_set(left, count * sizeof(Element), operation);
   if (sizeof(Element) == 1) return left_value - right_value;
   return (left_value > right_value ? 1 : 0) - (left_value < right_value ? 1 : 0);
 }

@@ -65,6 +65,7 @@ bool Checkpoints::go_back(EventId unchanged) {
     Visits& visits = visits_[state.notes[unchanged].spot];
     if (++visits.returns == most_visits) visits.fade();
   }
+  if (state.unset.begin_run(state.outcome == Outcome::Revised)) unchanged = 0;
   unchanged_ = unchanged;
   pending_access.work = 0;
   state.finding.steps.clear();
@@ -87,8 +88,9 @@ bool Checkpoints::go_back(EventId unchanged) {
 }
 
 bool Checkpoints::take(Spot spot) {
-  if (!is_worth_taking(visits_[spot])) return false;
   Engine& state = engine();
+  // A checkpoint does not hold what is unset.
+  if (state.unset.is_following || !is_worth_taking(visits_[spot])) return false;
   running().saved_errno = errno;
   has_gone_back_ = false;
   // Over the limit, start again with this checkpoint: the latest ones save the most work.

@@ -16,6 +16,7 @@
 #include "shmcheck/sim/run/core/access_sites.hpp"
 #include "shmcheck/sim/run/core/arena.hpp"
 #include "shmcheck/sim/run/core/checkpoints.hpp"
+#include "shmcheck/sim/run/core/dead_frames.hpp"
 #include "shmcheck/sim/run/core/failed_turns.hpp"
 #include "shmcheck/sim/run/core/fibers.hpp"
 #include "shmcheck/sim/run/core/lessons.hpp"
@@ -23,6 +24,7 @@
 #include "shmcheck/sim/run/core/outcome.hpp"
 #include "shmcheck/sim/run/core/strategy.hpp"
 #include "shmcheck/sim/run/core/thread_state.hpp"
+#include "shmcheck/sim/run/core/unset_reads.hpp"
 #include "shmcheck/sim/space/host_memory.hpp"
 #include "shmcheck/sim/space/shadow.hpp"
 #include "shmcheck/sim/space/shared_store.hpp"
@@ -92,6 +94,7 @@ struct ExecutionState {
   ThreadId driver = none;
   ArenaList<WatchedTurn> watched_turns;
   ArenaList<WatchedWait> watched_condition_waits;
+  ArenaList<LentFrame> lent_frames;
   /// No checkpoint is taken once more events than this have run.
   EventId last_checkpoint = 0;
   Thread* current = nullptr;
@@ -192,6 +195,9 @@ struct Engine : ExecutionState {
   std::map<std::uint64_t, model::FaultSite> fault_sites;
   model::Symbols* symbols = nullptr;
   AccessSites sites;
+  /// See memory/allocation_order.cpp.
+  bool checks_allocations = false;
+  UnsetReads unset;
 };
 
 /// The `Simulator` constructs the engine here. A fixed address saves a load in nearly every function.

@@ -43,6 +43,7 @@ class Loops {
   bool is_skipping() const { return skip_.mode != Skip::Off; }
   /// The thread is in a dry run: it runs on the latest values, and will be undone.
   bool is_dry() const { return skip_.mode == Skip::Dry; }
+  bool is_looking_ahead() const { return skip_.mode == Skip::Probe || is_dry(); }
   /// Stand-ins for events while skipping. An access or a fence ends the skip if it needs a real event.
   std::optional<Value> skipped_read(Cell& cell, const Event& read);
   bool skips_write(Cell& cell, Value value, bool changes_value);

@@ -106,6 +106,9 @@ void check_plain(std::uint64_t identity, std::uint64_t bytes, Use use, std::uint
 /// Checks freeing a small block, which counts as a write. It is never an event.
 void check_free(void* block, std::size_t size, std::string_view operation);
 
+/// For an access to the heap of another thread; see memory/allocation_order.cpp.
+void check_allocation_order(std::uint64_t address);
+
 /// Checks freeing, unmapping or protecting a region for races with the process's other threads.
 void check_removal(std::uint64_t address, const Region& region, std::string_view operation);
 

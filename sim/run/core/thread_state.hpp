@@ -11,6 +11,7 @@
 #include "shmcheck/sim/load/image.hpp"
 #include "shmcheck/sim/run/core/arena_list.hpp"
 #include "shmcheck/sim/run/core/loops.hpp"
+#include "shmcheck/sim/run/core/unset_reads.hpp"
 #include "shmcheck/sim/space/slot.hpp"
 
 namespace shmcheck::sim {
@@ -129,6 +130,12 @@ struct NearMemory {
   std::uint32_t mapping_changes = 0;
 };
 
+/// A thread had run `events` events when it allocated the blocks from `address` on.
+struct AllocationMark {
+  std::uint64_t address;
+  std::uint32_t events;
+};
+
 struct ThreadState {
   Gate gate;
   Status status = Status::Absent;
@@ -169,6 +176,8 @@ struct ThreadState {
   bool is_in_library = false;
   /// The write that is being checked stands for freeing or unmapping the memory.
   bool is_freeing = false;
+  /// Only kept in a followed run.
+  CallKind call_kind = CallKind::Model;
 
   /// Both are reset at each call of a model.
   std::uint32_t plain_accesses = 0;
@@ -189,6 +198,7 @@ struct ThreadState {
   std::uint64_t program_locals = 0;
   ArenaList<KnownSize> known_sizes;
   ArenaList<ThreadId> spawned;
+  ArenaList<AllocationMark> allocations;
 };
 
 /// There is one for each thread number, and it also holds the address slot and the process of that number.

@@ -41,7 +41,10 @@ class Access {
       read_in_known_wait(event, modification, {state, is_busy, target_.address, target_.size});
     }
     const Graph& graph = *engine().graph;
-    return part_ == nullptr ? graph.value_read(graph[read_]) : graph.value_seen(graph[read_]);
+    const Value value = part_ == nullptr ? graph.value_read(graph[read_]) : graph.value_seen(graph[read_]);
+    const Value own = value >> 8 * offset();
+    if (static_cast<std::uint8_t>(own) == unset_byte) check_word_read(touched(), own, kernel_);
+    return value;
   }
 
   [[gnu::always_inline]] void write(Value value, Order order, bool is_clock = false) {

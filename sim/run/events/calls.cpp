@@ -30,6 +30,7 @@ void limit_calls_after_exit(Thread& self) {
   finish_pending_access();
   Thread& self = running();
   check_own_code(self);
+  if (self.shares_stack) check_returned_frames();
   self.is_inside_call = false;
   self.plain_accesses = 0;
   self.sleeps = 0;

@@ -11,7 +11,7 @@ std::uint64_t own_stack_top() { return running().stack_top; }
 bool is_on_own_stack(std::uint64_t address) { return running().is_on_stack(address); }
 std::uint64_t program_thread_locals() { return running().program_locals; }
 bool is_in_callback() { return running().callbacks > (this_thread() == this_process() ? 0U : 1U); }
-void resume_program() { shmcheck_resume_program(); }
+void resume_program() { engine().unset.is_following ? follow_resumed() : shmcheck_resume_program(); }
 
 std::uint64_t call_program(const void* function, std::uint64_t first, std::uint64_t second,
                            std::uint64_t third) {
@@ -19,7 +19,8 @@ std::uint64_t call_program(const void* function, std::uint64_t first, std::uint6
   Thread& self = running();
   const model::Registers registers = self.gate.registers;
   ++self.callbacks;
-  const std::uint64_t result = shmcheck_call_program(first, second, third, function);
+  const std::uint64_t result =
+      (engine().unset.is_following ? follow_call : shmcheck_call_program)(first, second, third, function);
   --self.callbacks;
   finish_pending_access();
   self.gate.registers = registers;
@@ -36,8 +37,10 @@ std::uint64_t call_program_without_faults(const void* function, std::uint64_t fi
 
 void start_program(std::uint64_t argc, char** argv, char** environment, void (*on_return)(int)) {
   running().gate.on_return = on_return;
-  shmcheck_start_program(argc, layout::address(argv), layout::address(environment),
-                         layout::pointer(this_image().bias() + this_image().program().entry));
+  const void* entry = layout::pointer(this_image().bias() + this_image().program().entry);
+  if (engine().unset.is_following)
+    follow_main(argc, layout::address(argv), layout::address(environment), entry);
+  shmcheck_start_program(argc, layout::address(argv), layout::address(environment), entry);
 }
 
 }  // namespace shmcheck::sim

@@ -30,6 +30,14 @@ void check_against_free(std::uint64_t address, Use use, std::string_view operati
 
 Region valid_region(std::uint64_t address, std::uint64_t limit, Use use, std::string_view operation) {
   const Region region = find_region(address, limit, use);
+  if (region.is_tracked && region.shared == nullptr && layout::is_in_a_slot(address)) {
+    const std::uint64_t offset = layout::offset_of(address);
+    if (layout::heap.holds(offset)) check_allocation_order(address);
+    if (layout::stack.holds(offset) && !running().is_on_stack(address))
+      check_frame_of_peer(address, region.bytes, operation);
+    if (layout::thread_locals.holds(offset) && layout::slot_of(address) != running().id)
+      check_thread_local_of_peer(address);
+  }
   if (region.bytes != 0) return region;
   check_against_free(address, use, operation);
   end_with_bad_access(address, std::min<std::uint64_t>(limit, layout::gib),
@@ -204,6 +212,15 @@ template <Use Kind>
   ++self.plain_accesses;
 }
 
+/// What a model writes is set. The follower sees the program's own writes.
+[[gnu::noinline]] void check_followed_write(std::uint64_t address, std::uint64_t size,
+                                            std::string_view operation) {
+  check_quickly<Use::Write>(address, size, operation);
+  if (running().call_kind == CallKind::Hook) return;
+  engine().unset.shadow.enter_process();
+  engine().unset.shadow.set(address, size);
+}
+
 std::string_view atomic_operation(Use use) { return use == Use::Read ? "atomic read" : "atomic write"; }
 
 }  // namespace
@@ -213,6 +230,7 @@ void check_read(const void* address, std::size_t size, std::string_view operatio
 }
 
 void check_write(void* address, std::size_t size, std::string_view operation) {
+  if (engine().unset.is_following) return check_followed_write(layout::address(address), size, operation);
   check_quickly<Use::Write>(layout::address(address), size, operation);
 }
 
@@ -236,6 +254,7 @@ std::string_view read_string(const char* string, std::string_view operation, std
     const std::size_t available =
         readable_bytes(string + length, std::min(limit - length, page_bytes), operation);
     const std::size_t found = strnlen(string + length, available);
+    check_set(string + length, std::min(found + 1, available), operation);
     length += found;
     if (found < available) break;
   }

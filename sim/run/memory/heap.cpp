@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
@@ -16,6 +17,10 @@ namespace {
 /// Larger blocks are mappings, whose cost does not grow with their size.
 constexpr std::uint64_t largest_small_block = 128 * layout::kib;
 constexpr std::uint64_t largest_block = 32 * layout::gib;
+
+bool is_possible(std::size_t size, std::size_t alignment) {
+  return size <= largest_block && alignment <= layout::gib;
+}
 
 std::uint64_t& size_in_header(std::uint64_t block) {
   return *layout::pointer<std::uint64_t>(block - granule_bytes);
@@ -32,8 +37,8 @@ Granule header_of(std::uint64_t block) {
 }  // namespace
 
 void* heap_allocate(std::size_t size, std::size_t alignment) {
-  if (size > largest_block || alignment > layout::gib) return nullptr;
-  if (size > largest_small_block) return map_block(size, alignment);
+  if (!is_possible(size, alignment)) return nullptr;
+  if (size > largest_small_block) return map_block(size, alignment, false);
   const std::uint64_t block = running().slot.take_heap(size, alignment);
   if (block == 0) unsupported("a thread that allocates more than 16 GiB in one execution");
   engine().private_bytes += size + granule_bytes;
@@ -42,6 +47,18 @@ void* heap_allocate(std::size_t size, std::size_t alignment) {
   Granule* rest = std::fill_n(&granule_at(block), size / granule_bytes, Whole);
   if (size % granule_bytes != 0) *rest = static_cast<Granule>(size % granule_bytes);
   return layout::pointer(block);
+}
+
+void* heap_allocate_unset(std::size_t size, std::size_t alignment) {
+  const bool is_large = size > largest_small_block && is_possible(size, alignment);
+  void* block = is_large ? map_block(size, alignment, true) : heap_allocate(size, alignment);
+  if (block == nullptr) return nullptr;
+  if (!is_large) std::memset(block, unset_byte, size);
+  if (engine().unset.is_following) {
+    engine().unset.shadow.enter_process();
+    engine().unset.shadow.add_block(layout::address(block), size);
+  }
+  return block;
 }
 
 std::size_t heap_block_size(const void* block, std::string_view operation) {

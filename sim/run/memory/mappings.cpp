@@ -47,7 +47,8 @@ void check_exclusive(std::span<const Mapping> mappings, std::string_view operati
   }
 }
 
-void* add_mapping(Mapping mapping, std::uint64_t length, std::uint64_t alignment, void* fixed) {
+void* add_mapping(Mapping mapping, std::uint64_t length, std::uint64_t alignment, void* fixed,
+                  bool is_unset = false) {
   finish_pending_access();
   Thread& self = running();
   Engine& state = engine();
@@ -61,7 +62,8 @@ void* add_mapping(Mapping mapping, std::uint64_t length, std::uint64_t alignment
   }
   if (mapping.object == nullptr) state.private_bytes += length;
   const HostMemory::Backed backed =
-      mapping.object == nullptr
+      is_unset ? state.host_memory.back_with_pattern(mapping.range)
+      : mapping.object == nullptr
           ? state.host_memory.back(mapping.range)
           : state.host_memory.back(mapping.range, state.store.file(),
                                    SharedStore::file_offset(mapping.object->extent) + mapping.offset);
@@ -96,9 +98,9 @@ void* map_private(std::uint64_t length, int protection, void* fixed) {
   return add_mapping({.protection = protection}, length, page_bytes, fixed);
 }
 
-void* map_block(std::uint64_t size, std::uint64_t alignment) {
+void* map_block(std::uint64_t size, std::uint64_t alignment, bool is_unset) {
   const Mapping block{.protection = PROT_READ | PROT_WRITE, .block_bytes = size};
-  return add_mapping(block, layout::round_up(size, page_bytes), alignment, nullptr);
+  return add_mapping(block, layout::round_up(size, page_bytes), alignment, nullptr, is_unset);
 }
 
 void unmap(void* address, std::uint64_t length) {

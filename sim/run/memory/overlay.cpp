@@ -41,6 +41,7 @@ Process*& resident(const Process& member) { return engine().thread(member.home).
 void share_addresses(Process& parent, Process& child) {
   parent.has_relatives = child.has_relatives = true;
   resident(parent) = &parent;
+  if (engine().unset.is_following) engine().unset.shadow.copy_for_child(parent.id, child.id);
   put_aside(child);
 }
 

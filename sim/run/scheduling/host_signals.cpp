@@ -15,6 +15,9 @@ namespace {
 using model::BugKind;
 
 constexpr std::uint32_t tick_ms = 20;
+constexpr int trap_bytes = 2;
+/// The watchdog's clock runs this much slower in a followed run, as the program does.
+constexpr std::uint32_t followed_slowness = 32;
 
 struct Caught {
   int signal = 0;
@@ -26,6 +29,7 @@ Caught caught;
 volatile std::uint64_t progress_seen = 0;
 volatile std::uint32_t silent_ms = 0;
 volatile std::uint32_t ticked_ms = 0;
+std::uint32_t followed_ticks = 0;
 
 bool is_silent_too_long() {
   const Engine& state = engine();
@@ -71,13 +75,16 @@ std::optional<Order> fence_order(const HiddenInstruction& instruction) {
   return std::nullopt;
 }
 
-void save_registers(Thread& thread, const greg_t* saved) {
+model::Registers registers_in(const greg_t* saved) {
   const auto value = [&](int name) { return static_cast<std::uint64_t>(saved[name]); };
-  model::Registers& registers = thread.gate.registers;
-  registers = {value(REG_RBX), value(REG_RBP), value(REG_R12), value(REG_R13),
-               value(REG_R14), value(REG_R15), value(REG_RSP), value(REG_RIP) + 1};
+  return {value(REG_RBX), value(REG_RBP), value(REG_R12), value(REG_R13),
+          value(REG_R14), value(REG_R15), value(REG_RSP), value(REG_RIP) + 1};
+}
+
+void save_registers(Thread& thread, const model::Registers& stopped) {
+  model::Registers& registers = thread.gate.registers = stopped;
   const Image& image = *thread.process->image;
-  if (image.program().code.contains(value(REG_RIP) - image.bias())) return;
+  if (image.program().code.contains(registers.rip - 1 - image.bias())) return;
   // A call to nowhere, or a host function: the program's frame is the nearest return address.
   for (std::uint64_t slot = layout::round_up(registers.rsp, 8); thread.is_on_stack(slot); slot += 8) {
     const std::uint64_t word = *layout::pointer<std::uint64_t>(slot);
@@ -96,7 +103,11 @@ bool tick_means_hang(std::uint64_t rip) {
 
 void handle(int signal, siginfo_t* info, void* context) {
   greg_t* saved = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
-  const auto rip = static_cast<std::uint64_t>(saved[REG_RIP]);
+  arch::Cpu* followed = engine().unset.cpu;
+  const auto rip = followed != nullptr ? followed->rip : static_cast<std::uint64_t>(saved[REG_RIP]);
+  if (signal == SIGVTALRM && engine().unset.is_following && !engine().unset.is_paused &&
+      ++followed_ticks % followed_slowness != 0)
+    return;
   if (signal == SIGVTALRM) ticked_ms = ticked_ms + tick_ms;
   if (signal == SIGTRAP && engine().trap_at_failure) return;
   if (!engine().fibers.is_inside() || running().gate.engine_rsp == 0) {
@@ -104,7 +115,7 @@ void handle(int signal, siginfo_t* info, void* context) {
     if (signal != SIGVTALRM) std::signal(signal, SIG_DFL);
     return;
   }
-  if (signal == SIGVTALRM && !tick_means_hang(rip)) return;
+  if (signal == SIGVTALRM && (!tick_means_hang(rip) || followed != nullptr)) return;
 
   Thread& self = running();
   const Image& image = *self.process->image;
@@ -113,11 +124,18 @@ void handle(int signal, siginfo_t* info, void* context) {
   if (caught.instruction != nullptr) {
     if (const std::optional<Order> order = fence_order(*caught.instruction)) {
       defer_fence(*order);
-      saved[REG_RIP] += caught.instruction->length;
+      // The follower has moved only the trap, and goes past that by itself.
+      if (followed != nullptr) followed->rip += caught.instruction->length - trap_bytes;
+      saved[REG_RIP] += followed != nullptr ? trap_bytes : caught.instruction->length;
       return;
     }
   }
-  if (layout::is_in_a_slot(saved[REG_RSP])) save_registers(self, saved);
+  if (followed != nullptr) {
+    save_registers(self, registers_of(*followed, followed->gprs[arch::Rsp], rip + 1));
+    engine().unset.cpu = nullptr;
+  } else if (layout::is_in_a_slot(saved[REG_RSP])) {
+    save_registers(self, registers_in(saved));
+  }
   saved[REG_RSP] = static_cast<greg_t>(self.gate.engine_rsp - 8);
   saved[REG_RIP] = reinterpret_cast<greg_t>(report_caught);
 }

@@ -209,6 +209,7 @@ void end_thread() {
   finish_pending_access();
   running().loops.stop_skipping();
   running().loops.leave();
+  check_frames_at_end();
   retire(Status::Ended);
 }
 

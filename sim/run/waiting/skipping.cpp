@@ -162,7 +162,7 @@ void Loops::end_skip(bool is_endless) {
     const std::uint32_t calls = std::min(
         skip_.calls_before_release, skip_.done - (is_redone ? std::min(skip_.done, skip_.turn_length) : 0));
     state.graph->decide(skip_.plan, LoopPlan::Skip + calls);
-    if (is_redone) revise(skip_.plan);
+    if (is_redone || state.unset.is_paused) revise(skip_.plan);
   }
   skip_.mode = Skip::Off;
   progress_.calls_to_skip = 0;

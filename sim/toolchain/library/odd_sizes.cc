@@ -39,7 +39,6 @@ asm(R"(
   .irp bytes, 1, 2, 4, 8, 16
   ignore __tsan_read_or_write_load\bytes
   ignore __tsan_read_or_write_store\bytes
-  ignore __sanitizer_cov_load\bytes
   ignore __sanitizer_cov_store\bytes
   .endr
   ignore __asan_handle_no_return

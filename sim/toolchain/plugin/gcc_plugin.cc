@@ -2,7 +2,9 @@
 // this one turns every other access into assignments.
 #include "atomic_assembly.hpp"
 #include "gcc.hpp"
+#include "own_frames.hpp"
 #include "unseen.hpp"
+#include "unset.hpp"
 // It needs the others.
 #include <plugin-version.h>
 
@@ -217,6 +219,8 @@ int plugin_init(plugin_name_args* plugin, plugin_gcc_version* version) {
                             PASS_POS_INSERT_BEFORE};
     register_callback(plugin->base_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &pass);
   }
+  register_own_frames_pass(plugin->base_name);
+  register_unset_passes(plugin->base_name);
   register_callback(plugin->base_name, PLUGIN_FINISH_UNIT, write_unseen_places, nullptr);
   return 0;
 }

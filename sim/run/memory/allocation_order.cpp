@@ -1,0 +1,41 @@
+// An allocation counts as a write, so a block whose address is passed on without order races with its first
+// use. Few programs do that. So allocations enter the shadow memory only once some access may have come too
+// early.
+#include <algorithm>
+
+#include "shmcheck/sim/api/heap.hpp"
+#include "shmcheck/sim/run/core/regions.hpp"
+#include "shmcheck/sim/run/core/scheduler.hpp"
+#include "shmcheck/sim/run/recording/recorder.hpp"
+
+namespace shmcheck::sim {
+
+void note_allocation(void* block, std::size_t size, std::string_view operation) {
+  Thread& self = running();
+  const std::uint64_t address = layout::address(block);
+  if (!self.process->is_threaded || size == 0 || !self.slot.used_heap().contains(address)) return;
+  if (!engine().checks_allocations && !engine().is_scripted) {
+    if (self.allocations.begin() == self.allocations.end() ||
+        self.allocations.end()[-1].events != self.executed)
+      self.allocations.push_back({address, self.executed});
+    return;
+  }
+  const Region region{size, address_identity(block)};
+  Recorder* recorder = engine().recorder;
+  check_plain(
+      region.identity, size, Use::Write,
+      recorder == nullptr ? none : recorder->consider_judged_access(address, region, Use::Write, operation));
+}
+
+void check_allocation_order(std::uint64_t address) {
+  const Thread& self = running();
+  const Thread& owner = engine().thread(layout::slot_of(address));
+  const AllocationMark* after =
+      std::ranges::upper_bound(owner.allocations, address, {}, &AllocationMark::address);
+  if (after == owner.allocations.begin() || &owner == &self || owner.process != self.process) return;
+  if (engine().graph->clock(self.last_event)[owner.id] > after[-1].events || self.loops.is_dry()) return;
+  engine().checks_allocations = true;
+  start_over();
+}
+
+}  // namespace shmcheck::sim
