@@ -82,6 +82,7 @@ file(GLOB plugin_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/plugin/*.cc
 add_library(shmcheck_gcc MODULE ${plugin_sources})
 set_target_properties(shmcheck_gcc PROPERTIES PREFIX "" UNITY_BUILD ${SHMCHECK_UNITY})
 target_include_directories(shmcheck_gcc SYSTEM PRIVATE ${plugin_folder}/include)
+target_include_directories(shmcheck_gcc PRIVATE ${PROJECT_BINARY_DIR}/layers/sim_base)
 target_compile_options(shmcheck_gcc PRIVATE -fno-rtti)
 file(GLOB_RECURSE shims CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_LIST_DIR}/library ${CMAKE_CURRENT_LIST_DIR}/library/shims/*)
 foreach(shim IN LISTS shims)

@@ -3,9 +3,9 @@
 // so that it gets no hook. library/unset.cc has the rest.
 #include "unset.hpp"
 
-#include "../../base/unset_pattern.hpp"
 #include "gcc.hpp"
 #include "needless_marks.hpp"
+#include "shmcheck/sim/base/unset_pattern.hpp"
 // clang-format off
 #include <calls.h>
 #include <cgraph.h>
