@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "shmcheck/sim/api/processes.hpp"
-#include "shmcheck/sim/api/program.hpp"
 #include "shmcheck/sim/models/kernel/futexes/wait_queue.hpp"
 
 namespace shmcheck::sim {
@@ -137,10 +136,7 @@ void require_no_waiter(const void* object, std::string_view operation) {
 
 void require_idle_to_initialise(const void* lock, std::size_t size, std::string_view operation) {
   const ThreadId holder = holder_of(lock, glance(lock, operation));
-  // A function may have returned without unlocking a local, and the next one uses the same bytes.
-  const bool may_be_left_over = holder == this_thread() && is_on_own_stack(layout::address(lock));
-  if (holder != none && !is_ending(holder) && !may_be_left_over &&
-      layout::address(lock) % sizeof(std::uint32_t) == 0) {
+  if (holder != none && !is_ending(holder) && layout::address(lock) % sizeof(std::uint32_t) == 0) {
     begin_call_on(lock, size, operation);
     // The bytes are a held lock only if a call on this very object put them there.
     if (holder_of(lock, load_word(lock)) == holder && source_of_last_read().is_a_model)

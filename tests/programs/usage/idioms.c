@@ -107,6 +107,11 @@ __attribute__((noinline)) static void leave_local_locked(void) {
 static void reuse_memory(void) {
   leave_local_locked();
   leave_local_locked();
+  for (int round = 0; round < 2; round++) {
+    pthread_mutex_t* block = malloc(sizeof *block);
+    assert(pthread_mutex_init(block, NULL) == 0 && pthread_mutex_lock(block) == 0);
+    free(block);
+  }
   static union {
     pthread_mutex_t mutex;
     sem_t semaphore;
