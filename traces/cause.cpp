@@ -263,6 +263,20 @@ void name_faults(const History& history, Cause& cause) {
   if (unnamed > 0) cause.sentences.push_back("and " + counted(unnamed, "earlier fault") + " like these");
 }
 
+/// Names the latest allocations that handed an address out again.
+void name_reuse(const History& history, Cause& cause) {
+  std::size_t named = 0;
+  for (StepIndex index = history.size(); index-- > 0 && named < most_faults_alike;) {
+    const model::Step& step = history[index];
+    if (step.kind != StepKind::Call || !step.detail.ends_with(model::reused_address)) continue;
+    cause.sentences.push_back(fmt::format("{} gave {} {}{}", printable(step.operation),
+                                          lane_name(history.trace(), step.lane), model::reused_address,
+                                          at_site(step.site)));
+    cause.evidence.push_back(index);
+    ++named;
+  }
+}
+
 }  // namespace
 
 Cause explain(const History& history) {
@@ -272,6 +286,7 @@ Cause explain(const History& history) {
   Cause cause = is_race ? explain_race(history, finding->steps[0], finding->steps[1])
                         : Explainer(history, *finding).run();
   name_faults(history, cause);
+  name_reuse(history, cause);
   return cause;
 }
 

@@ -143,6 +143,12 @@ model::Job read_job(const Field& field) {
       job.refinements.word_sizes[pair[0].number()] = pair[1].number<std::uint8_t>();
     }
   }
+  if (const auto reused = field.find("reused")) {
+    for (const Field& blocks : reused->items())
+      job.refinements.reused.insert(
+          {blocks["process"].number(), blocks["size"].number(), blocks["thread"].number()});
+  }
+  if (const auto at_once = field.find("reuses_at_once")) job.refinements.reuses_at_once = at_once->boolean();
   return job;
 }
 

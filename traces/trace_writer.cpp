@@ -82,6 +82,10 @@ Json encode(const model::Job& job) {
   if (job.strict_rma) object["strict_rma"] = true;
   add_unless_empty(object, "suppressions", job.suppressions);
   if (!job.refinements.word_sizes.empty()) object["word_sizes"] = job.refinements.word_sizes;
+  for (const model::FreedBlocks& blocks : job.refinements.reused)
+    object["reused"].push_back(
+        {{"process", blocks.process}, {"size", blocks.size}, {"thread", blocks.thread}});
+  if (job.refinements.reuses_at_once) object["reuses_at_once"] = true;
   return object;
 }
 

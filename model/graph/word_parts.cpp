@@ -119,10 +119,10 @@ Position Graph::floor_among_parts(const Event& load, Position lowest) const {
   const EventId before = previous_of(load);
   // The bytes that the load would take from the write at `position`, and not from its thread's later ones.
   ByteSet wanted = bytes_of(load);
-  // The bytes for which that write, or a later one, is known to be in memory; and those that the thread has
-  // acquired, which it may have taken from its own store buffer.
+  // The bytes for which that write, or a later one, is known to be in memory; and those for which the thread
+  // has read one before the load, perhaps from its own store buffer.
   ByteSet settled = 0;
-  ByteSet acquired = 0;
+  ByteSet read_before = 0;
   for (Position position = last_position(load.location); position > lowest; --position) {
     const EventId id = write_at(load.location, position);
     const Event& write = events_[id];
@@ -130,16 +130,16 @@ Position Graph::floor_among_parts(const Event& load, Position lowest) const {
     for (EventId reader = write.first_reader; reader != none; reader = events_[reader].next_reader) {
       const Event& read = events_[reader];
       if (read.merges || !happens_before(reader, before)) continue;
-      if ((bytes_of(read) & wanted) != 0) return position;
-      if (!may_pass(*this, load, read)) (read.thread == load.thread ? acquired : settled) |= bytes_of(read);
+      const ByteSet binding = may_pass(*this, load, read) ? bytes_of(read) & wanted : bytes_of(read);
+      (read.thread == load.thread ? read_before : settled) |= binding;
     }
     const ByteSet bytes = bytes_of(write);
     const bool is_before = happens_before(id, before);
     if (is_before && (bytes & settled) == 0 && may_pass(*this, load, write)) {
       wanted &= write.untouched;
-      acquired &= write.untouched;
+      read_before &= write.untouched;
       if (wanted == 0) return position;
-    } else if (is_before || (bytes & (settled | acquired)) != 0) {
+    } else if (is_before || (bytes & (settled | read_before)) != 0) {
       if ((bytes & wanted) != 0) return position;
       settled |= bytes;
     }

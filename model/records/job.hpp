@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -56,14 +57,30 @@ struct Limits {
 /// A hash of an access's instruction, and of the calls that lead to it. It holds for one build.
 using AccessSite = std::uint32_t;
 
+/// The blocks of one size that one thread frees.
+struct FreedBlocks {
+  std::uint32_t process = 0;
+  /// Rounded up to a multiple of 16.
+  std::uint32_t size = 0;
+  std::uint32_t thread = 0;
+
+  auto operator<=>(const FreedBlocks&) const = default;
+};
+
 /// Events that an execution has only because earlier ones showed a need for them. Most programs need none.
 struct Refinements {
   /// The accesses from these sites, plain ones too, are events on aligned words of at least so many bytes.
   std::map<AccessSite, std::uint8_t> word_sizes;
+  /// `malloc` has the choice of handing these out again.
+  std::set<FreedBlocks> reused;
+  /// Instead, it always hands out the block that its thread freed last, as glibc does.
+  bool reuses_at_once = false;
 
   bool operator==(const Refinements&) const = default;
   void add(const Refinements& other) {
     for (const auto& [site, size] : other.word_sizes) word_sizes[site] = std::max(word_sizes[site], size);
+    reused.insert(other.reused.begin(), other.reused.end());
+    reuses_at_once |= other.reuses_at_once;
   }
 };
 

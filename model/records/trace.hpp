@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "shmcheck/model/records/job.hpp"
@@ -99,6 +100,9 @@ struct Epoch {
 
   bool operator==(const Epoch&) const = default;
 };
+
+/// Ends the detail of an allocation that hands an address out again.
+inline constexpr std::string_view reused_address = "the address of a freed block";
 
 struct Step {
   std::uint32_t lane = 0;

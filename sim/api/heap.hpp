@@ -1,4 +1,5 @@
-// The program's heap. Blocks are never reused within an execution, so stale pointers are caught.
+// The program's heap. A block has a fresh address, so stale pointers are caught, unless `maybe_reuse` moves
+// it.
 #pragma once
 
 #include <cstddef>
@@ -17,6 +18,11 @@ void note_allocation(void* block, std::size_t size, std::string_view operation);
 
 /// Counts as a write of the whole block. Anything but null or a live block is a bad access.
 void heap_free(void* block, std::string_view operation);
+
+/// For `malloc` and its kin, which may hand a freed address out again; these two may add events. The first
+/// returns `fresh`, or else moves it to a block that was given to the second after `heap_free`.
+void* maybe_reuse(void* fresh, std::string_view operation);
+void offer_for_reuse(void* freed);
 
 /// The size that was requested for a live block. Any other pointer is a bad access.
 std::size_t heap_block_size(const void* block, std::string_view operation);

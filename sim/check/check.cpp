@@ -43,6 +43,7 @@ class Check {
     } else {
       sample(options_.search, options_.executions, never);
     }
+    sample_with_reuse();
     if (accident_.empty() && !is_exhausted_ && is_interrupted()) accident_ = "the check was interrupted";
     model::Report report =
         conclude(job_, programs_, options_, {tally_, is_exhausted_, accident_, turn_bound_}, symbols_);
@@ -97,6 +98,24 @@ class Check {
     if (tally_.failure)
       tally_.complete = earlier + tally_.failure->execution - std::min(sampled_, tally_.failure->execution);
     sampled_ += sampled.complete + sampled.blocked + sampled.too_long;
+  }
+
+  /// The search reuses an address only where it sees the program read it back; see
+  /// run/memory/address_reuse.cpp.
+  void sample_with_reuse() {
+    if (!tally_.lessons.allocates_after_free || tally_.failure || !accident_.empty() || is_interrupted() ||
+        shard().index != 0)
+      return;
+    constexpr std::uint64_t most_executions = 200;
+    const std::uint64_t executions = std::clamp<std::uint64_t>(2 * spent_executions_, 1, most_executions);
+    // It may go a little past the time limit, as the other phases have used that up.
+    if (seconds_) seconds_ = std::max(*seconds_, elapsed() + std::min(*seconds_ / 10, 0.5));
+    tally_.lessons.premises.refinements.reuses_at_once = true;
+    Tally sampled = run_phase_of({job_, programs_, symbols_, Search::Pct, executions}, 1, never).tally;
+    if (!sampled.failure) sampled = {};
+    tally_.add(sampled);
+    tally_.assumptions.insert(
+        "Where no thread reads a freed block's address back, its reuse is only sampled.");
   }
 
   /// Adds a phase's results. The counts of a finished exhaustive search stay, as they count distinct graphs.
@@ -168,6 +187,8 @@ class Check {
   PhaseResult run_phase_of(Assignment assignment, std::uint32_t count, const GivesUp& gives_up) {
     // Shards must split the same tree but cannot exchange lessons, so they treat every stack as shared.
     if (!options_.shard) assignment.lessons = tally_.lessons;
+    assignment.lessons.premises.refinements.reuses_at_once =
+        tally_.lessons.premises.refinements.reuses_at_once;
     for (ThreadId thread = 0; options_.shard && thread < max_threads; ++thread)
       assignment.lessons.shared_stacks.insert(thread);
     const bool is_search = assignment.search == Search::Exhaustive;
@@ -201,7 +222,7 @@ class Check {
   const CheckOptions& options_;
   model::Symbols& symbols_;
   Programs programs_;
-  const std::optional<double>& seconds_ = options_.seconds;
+  std::optional<double> seconds_ = options_.seconds;
   Tally tally_;
   std::uint64_t sampled_ = 0;
   std::uint64_t spent_executions_ = 0;

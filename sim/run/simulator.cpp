@@ -3,6 +3,7 @@
 #include "shmcheck/model/graph/linearise.hpp"
 #include "shmcheck/model/graph/load_buffering.hpp"
 #include "shmcheck/model/graph/word_parts.hpp"
+#include "shmcheck/sim/run/core/address_reuse.hpp"
 #include "shmcheck/sim/run/core/host_signals.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
@@ -72,6 +73,7 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
   }
   if (state.lacks_refinement) return state.outcome = Outcome::Inconsistent;
   judge_watched_turns();
+  if (plan.may_teach) judge_frees();
   if (state.is_search && state.job.memory_model == model::MemoryModel::Rc11 &&
       may_overtake_a_part(*state.graph))
     note_cut(Cut::Parts);

@@ -190,6 +190,8 @@ TEST_F(WordOracle, AgreesWithTheSimulatorOnRareShapes) {
   for (const char* line : {
            // A load takes a half from the store buffer, and passes an update of that half.
            "threads x40010 x20030w26040r40050",
+           // Or passes a load that took that half too.
+           "threads x00010 r00020w46030r00040 w16050r10060r20070",
            // So does a compare-exchange that fails.
            "threads x40010 x20030w26040c40050",
            // Bytes that the thread's own store left alone come from memory.

@@ -89,14 +89,18 @@ char* duplicate(std::string_view string, std::string_view operation) {
 }
 
 void add_allocation_imports(Imports& imports) {
-  imports.model("malloc", [](size_t size) { return allocate_aligned(1, size, "malloc"); });
-  imports.model("calloc",
-                [](size_t count, size_t size) { return allocate(array_bytes(count, size), "calloc"); });
+  imports.model("malloc", [](size_t size) { return maybe_reuse(allocate_aligned(1, size, "malloc"), "malloc"); });
+  imports.model("calloc", [](size_t count, size_t size) {
+    return maybe_reuse(allocate(array_bytes(count, size), "calloc"), "calloc");
+  });
   imports.model("realloc", [](void* block, size_t size) { return reallocate(block, size, "realloc"); });
   imports.model("reallocarray", [](void* block, size_t count, size_t size) {
     return reallocate(block, array_bytes(count, size), "reallocarray");
   });
-  imports.model("free", [](void* block) { heap_free(block, "free"); });
+  imports.model("free", [](void* block) {
+    heap_free(block, "free");
+    offer_for_reuse(block);
+  });
   imports.model("posix_memalign", allocate_into);
   imports.model("aligned_alloc", [](size_t alignment, size_t size) {
     return allocate_aligned(alignment, size, "aligned_alloc");

@@ -17,6 +17,10 @@ inline constexpr EventId written_in_dry_run = none - 1;
 /// An acquire read of a write-once cell that has been written. It never reads the initial value.
 Value load_once(Cell& cell);
 
+/// Accesses to a cell that are as weak as the program's own atomic ones.
+Value weak_load(Cell& cell, Order order);
+void weak_store(Cell& cell, Value value, Order order);
+
 /// The events of a volatile or refined access, while sites are followed.
 Value relaxed_load(const WordPart& part);
 void relaxed_store(const WordPart& part, Value value);

@@ -40,6 +40,8 @@ struct Lessons {
   std::map<std::uint64_t, EndlessLoop> endless_loops;
   /// The threads whose stack another thread has touched.
   std::set<std::uint32_t> shared_stacks;
+  /// A thread has allocated a block of a size that it had freed.
+  bool allocates_after_free = false;
   Premises premises;
 };
 

@@ -44,6 +44,7 @@ struct ProcessState {
   Process* resident = nullptr;
   /// The process has mapped addresses that none of its slots gave it; see memory/chosen_addresses.cpp.
   bool has_chosen_addresses = false;
+  bool has_unmapped = false;
   /// The process's accesses are reported to the monitor (api/monitor.hpp).
   bool is_watched = false;
   /// `Checkpoints::latest()` when the process was last saved.

@@ -1,5 +1,6 @@
 // The events that read and write a word or a cell: the program's atomics, and the accesses of the models.
 #include "shmcheck/sim/api/monitor.hpp"
+#include "shmcheck/sim/run/core/address_reuse.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/events/run_event.hpp"
@@ -7,6 +8,12 @@
 
 namespace shmcheck::sim {
 namespace {
+
+[[gnu::always_inline]] inline void note_pointers(const Target& word, Value value) {
+  if (word.size < sizeof(void*) || !engine().plan.may_teach) return;
+  note_value_read(static_cast<std::uint64_t>(value));
+  note_value_read(static_cast<std::uint64_t>(value >> 64));
+}
 
 /// One access to a target, which may be a read followed by a write.
 class Access {
@@ -44,6 +51,7 @@ class Access {
     const Value value = part_ == nullptr ? graph.value_read(graph[read_]) : graph.value_seen(graph[read_]);
     const Value own = value >> 8 * offset();
     if (static_cast<std::uint8_t>(own) == unset_byte) check_word_read(touched(), own, kernel_);
+    note_pointers(target_, value);
     return value;
   }
 
@@ -251,6 +259,11 @@ bool needs_part(const Target& target) { return engine().sites.are_followed && ta
 
 }  // namespace
 
+Value weak_load(Cell& cell, Order order) {
+  return load_word(cell, {.kind = EventKind::Read, .order = order}, nullptr);
+}
+void weak_store(Cell& cell, Value value, Order order) { store_word(cell, value, order, false, nullptr); }
+
 Value relaxed_load(const WordPart& part) {
   const Value value = load_part(part, {.kind = EventKind::Read});
   record_atomic();
@@ -288,6 +301,7 @@ Exchanged atomic_compare_exchange(const Target& target, Value expected, Value de
                    .failure_order = failure,
                    .compares = true,
                    .exclusive = true};
+  note_pointers(target, expected);
   bool has_succeeded = false;
   const auto if_equal = [&](Value old) {
     has_succeeded = old == expected && !(is_weak && run_spurious_choice(false));

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "shmcheck/sim/run/core/address_reuse.hpp"
 #include "shmcheck/sim/run/core/pending_access.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
@@ -15,6 +16,8 @@
 
 namespace shmcheck::sim {
 namespace {
+
+using UnalignedWord [[gnu::aligned(1), gnu::may_alias]] = std::uint64_t;
 
 /// An access to a block that another thread has just freed is a race, whichever of them ran first.
 void check_against_free(std::uint64_t address, Use use, std::string_view operation) {
@@ -227,6 +230,12 @@ std::string_view atomic_operation(Use use) { return use == Use::Read ? "atomic r
 
 void check_read(const void* address, std::size_t size, std::string_view operation) {
   check_quickly<Use::Read>(layout::address(address), size, operation);
+  // Two words are often a pointer and its tag.
+  if ((size == 8 || size == 16) && engine().plan.may_teach &&
+      !running().is_on_stack(layout::address(address))) {
+    for (std::size_t word = 0; word < size / 8; ++word)
+      note_value_read(static_cast<const UnalignedWord*>(address)[word]);
+  }
 }
 
 void check_write(void* address, std::size_t size, std::string_view operation) {

@@ -22,10 +22,6 @@ bool is_possible(std::size_t size, std::size_t alignment) {
   return size <= largest_block && alignment <= layout::gib;
 }
 
-std::uint64_t& size_in_header(std::uint64_t block) {
-  return *layout::pointer<std::uint64_t>(block - granule_bytes);
-}
-
 /// The granule before `block`; `Outside` unless it is in a heap of the running process.
 Granule header_of(std::uint64_t block) {
   const bool may_be_block = layout::is_in_a_slot(block) && block % granule_bytes == 0 &&
@@ -42,10 +38,7 @@ void* heap_allocate(std::size_t size, std::size_t alignment) {
   const std::uint64_t block = running().slot.take_heap(size, alignment);
   if (block == 0) unsupported("a thread that allocates more than 16 GiB in one execution");
   engine().private_bytes += size + granule_bytes;
-  size_in_header(block) = size;
-  granule_at(block - granule_bytes) = LiveHeader;
-  Granule* rest = std::fill_n(&granule_at(block), size / granule_bytes, Whole);
-  if (size % granule_bytes != 0) *rest = static_cast<Granule>(size % granule_bytes);
+  mark_as_live(block, size);
   return layout::pointer(block);
 }
 
@@ -64,7 +57,7 @@ void* heap_allocate_unset(std::size_t size, std::size_t alignment) {
 std::size_t heap_block_size(const void* block, std::string_view operation) {
   const std::uint64_t address = layout::address(block);
   const Granule header = header_of(address);
-  if (header == LiveHeader) return size_in_header(address);
+  if (header == LiveHeader) return header_before(address).size;
   const Mapping* mapping = find_mapping(*running().process, address);
   if (mapping != nullptr && mapping->block_bytes != 0 && mapping->range.begin == address)
     return mapping->block_bytes;
@@ -86,8 +79,7 @@ void heap_free(void* block, std::string_view operation) {
     // The check may have let other threads run, and one may have freed the block.
     heap_block_size(block, operation);
   }
-  granule_at(address - granule_bytes) = FreedHeader;
-  std::fill_n(&granule_at(address), layout::round_up(size, granule_bytes) / granule_bytes, Freed);
+  mark_as_freed(address, running().id);
 }
 
 }  // namespace shmcheck::sim

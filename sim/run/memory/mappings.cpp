@@ -55,6 +55,8 @@ void* add_mapping(Mapping mapping, std::uint64_t length, std::uint64_t alignment
   const std::uint64_t address =
       fixed != nullptr ? layout::address(fixed) : self.slot.take_addresses(length, alignment);
   if (address == 0) unsupported("a thread that maps more than 40 GiB in one execution");
+  if (fixed == nullptr && self.process->has_unmapped)
+    assume("A mapping, or a block of more than 128 KiB, does not get the address of an earlier one.");
   mapping.range = {address, address + length};
   if (fixed != nullptr) {
     claim_addresses(mapping);
@@ -115,6 +117,7 @@ void unmap(void* address, std::uint64_t length) {
     if (mapping.object == nullptr && !process.has_relatives && bytes >= layout::mib)
       zero_private(mapping.range.begin, bytes);
   }
+  process.has_unmapped |= !doomed.empty();
   process.mappings.erase(doomed);
 }
 

@@ -1,0 +1,27 @@
+// Finds the freed blocks whose return a program could notice. memory/address_reuse.cpp has the rule.
+#pragma once
+
+#include <cstdint>
+
+#include "shmcheck/sim/api/cells.hpp"
+
+namespace shmcheck::sim {
+
+/// The highest bits of a pointer may be a tag.
+constexpr std::uint64_t without_tag(std::uint64_t value) { return value << 16 >> 16; }
+constexpr bool may_be_heap_pointer(std::uint64_t value) {
+  return layout::heap.holds(layout::offset_of(value)) && layout::is_in_a_slot(without_tag(value));
+}
+
+void note_heap_pointer(std::uint64_t address);
+
+/// The running thread has read these 8 bytes from memory other than a stack, or compares them with such
+/// memory.
+inline void note_value_read(std::uint64_t value) {
+  if (may_be_heap_pointer(value)) note_heap_pointer(without_tag(value));
+}
+
+/// At the end of a run: adds the blocks that a peer could have mistaken for others to the missed premises.
+void judge_frees();
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,234 @@
+// Lets `malloc` hand out a freed address again.
+//
+// A program can tell only by comparing an address that it has kept with a newer one. So the blocks of one
+// size that a thread frees become a choice once a run has shown one of these for such a block:
+// - A thread reads its address from memory after the `free`.
+// - Another thread holds its address, in a live register or on its stack, and gets that of a second block of
+// the size. That leaves addresses which a thread keeps to itself, or never reads back, as a hash table's key.
+// For those a check ends with a sample that `reuses_at_once`.
+#include "shmcheck/sim/run/core/address_reuse.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "shmcheck/sim/api/heap.hpp"
+#include "shmcheck/sim/run/core/events.hpp"
+#include "shmcheck/sim/run/recording/recorder.hpp"
+#include "shmcheck/sim/space/granules.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+using model::FreedBlocks;
+
+struct FreedBlock {
+  std::uint64_t address;
+  /// Not 0 once the block has been handed out again.
+  Cell* is_taken;
+};
+
+/// What one thread has done with blocks of one size.
+struct SizeClass {
+  std::uint32_t size;
+  /// `Thread::executed` at its latest allocation; `none` before the first.
+  std::uint32_t allocated_at = none;
+  std::uint64_t allocations = 0;
+  bool has_freed = false;
+  /// Only kept if they can be reused.
+  ArenaList<FreedBlock> freed;
+};
+
+/// The `free` of a block whose address another thread may compare.
+struct WatchedFree {
+  FreedBlocks blocks;
+  EventId after;
+  std::uint64_t own_allocations;
+};
+
+struct Reuse {
+  std::pmr::map<ThreadId, ArenaList<SizeClass>> classes{arena()};
+  /// The length of each `SizeClass::freed`, for other threads to read.
+  std::pmr::map<FreedBlocks, Cell> counts{arena()};
+  ArenaList<WatchedFree> watched_frees;
+  /// Each kind of block that has been freed.
+  ArenaList<FreedBlocks> freed_kinds;
+};
+
+ExecutionLocal<Reuse> reuse;
+
+const model::Refinements& refinements() { return engine().lessons.premises.refinements; }
+std::uint64_t reader_bit(ThreadId thread) { return std::uint64_t{1} << thread % 64; }
+std::uint32_t comparer_bit(ThreadId thread) { return 1U << thread % 32; }
+
+/// Whether blocks are followed at all in this run.
+bool follows_blocks() {
+  return engine().plan.may_teach || refinements().reuses_at_once || !refinements().reused.empty();
+}
+
+FreedBlocks blocks_like(std::uint64_t block, ThreadId thread) {
+  return {running().process->id,
+          static_cast<std::uint32_t>(layout::round_up(header_before(block).size, granule_bytes)), thread};
+}
+
+SizeClass& class_of(const FreedBlocks& blocks) {
+  ArenaList<SizeClass>& classes = reuse.get().classes[blocks.thread];
+  SizeClass* found = std::ranges::lower_bound(classes, blocks.size, {}, &SizeClass::size);
+  return found != classes.end() && found->size == blocks.size ? *found : classes.insert(found, {blocks.size});
+}
+
+void need_reuse(const FreedBlocks& blocks) {
+  if (!refinements().reused.contains(blocks) && !refinements().reuses_at_once)
+    engine().missed_premises.refinements.reused.insert(blocks);
+}
+
+bool is_small_block(std::uint64_t address) {
+  return layout::heap.holds(layout::offset_of(address)) && address != 0;
+}
+
+/// The block of the running process, live or freed, that `address` points into; or 0.
+std::uint64_t block_at(std::uint64_t address) {
+  const Engine& state = engine();
+  const Process& process = *running().process;
+  const ThreadId slot = layout::slot_of(address);
+  if (slot >= state.thread_bound || (state.thread(slot).process != &process && slot != process.home) ||
+      !state.thread(slot).slot.used_heap().contains(address))
+    return 0;
+  const Granule* granule = &granule_at(address);
+  const Granule* header = granule;
+  // A pointer far into a live block is not followed back, as that would cost too much.
+  constexpr std::ptrdiff_t most_live_granules = 8;
+  while (*header == Freed ||
+         (*header != Outside && *header <= Whole && granule - header < most_live_granules))
+    --header;
+  if (header == granule || (*header != LiveHeader && *header != FreedHeader)) return 0;
+  return (address / granule_bytes - (granule - header - 1)) * granule_bytes;
+}
+
+bool is_freed(std::uint64_t block) { return granule_at(block - granule_bytes) == FreedHeader; }
+
+/// The running thread has just got the address of `block`, and could compare it with those that it holds.
+void look_for_twins(std::uint64_t block) {
+  const Thread& self = running();
+  const model::Registers& registers = self.gate.registers;
+  Liveness& liveness = self.process->image->liveness();
+  const auto consider = [&](std::uint64_t value, const auto& is_live) {
+    const std::uint64_t twin = may_be_heap_pointer(value) ? block_at(without_tag(value)) : 0;
+    if (twin == 0 || twin == block || blocks_like(twin, 0) != blocks_like(block, 0) || !is_live()) return;
+    if (is_freed(twin)) need_reuse(blocks_like(twin, header_before(twin).freer));
+    header_before(twin).comparers |= comparer_bit(self.id);
+    header_before(block).comparers |= comparer_bit(self.id);
+  };
+  using model::Registers;
+  for (const auto saved :
+       {&Registers::rbx, &Registers::r12, &Registers::r13, &Registers::r14, &Registers::r15})
+    consider(registers.*saved,
+             [&] { return liveness.register_matters(registers, self.stack_top, call_context(), saved); });
+  for (std::uint64_t word = registers.rsp; self.is_on_stack(word); word += sizeof word) {
+    consider(*layout::pointer<std::uint64_t>(word),
+             [&] { return liveness.stack_byte_matters(registers, self.stack_top, call_context(), word); });
+  }
+}
+
+/// Returns 0 for a fresh block. The read of a count lets the search put a concurrent `free` first.
+std::uint64_t choose_freed_block(const FreedBlocks& own, std::string_view operation) {
+  const auto first = refinements().reused.lower_bound({own.process, own.size, 0});
+  const auto end = refinements().reused.lower_bound({own.process, own.size, none});
+  const bool has_only_own = first != end && std::next(first) == end && *first == own;
+  if (first == end || (has_only_own && !class_of(own).has_freed)) return 0;
+  begin_call(operation, Visibility::Observes, {own.size});
+  const std::uint32_t pick = choose(1 + static_cast<std::uint32_t>(std::distance(first, end)));
+  if (pick == 0) return 0;
+  const FreedBlocks& blocks = *std::next(first, pick - 1);
+  if (const auto count = static_cast<std::uint32_t>(weak_load(reuse.get().counts[blocks], Order::Acquire))) {
+    const std::uint32_t index = count - 1 - choose(count);
+    const FreedBlock block = class_of(blocks).freed.begin()[index];
+    const auto take = [](Value is_taken) { return is_taken == 0 ? std::optional<Value>(1) : std::nullopt; };
+    if (update(*block.is_taken, Order::Relaxed, take) == 0) return block.address;
+  }
+  discard_if_searching();
+  return 0;
+}
+
+std::uint64_t take_latest_block(SizeClass& own) {
+  if (own.freed.begin() == own.freed.end()) return 0;
+  const std::uint64_t block = own.freed.end()[-1].address;
+  own.freed.erase({own.freed.end() - 1, 1});
+  return block;
+}
+
+}  // namespace
+
+void* maybe_reuse(void* fresh, std::string_view operation) {
+  const std::uint64_t address = layout::address(fresh);
+  if (!follows_blocks() || !is_small_block(address)) return fresh;
+  const FreedBlocks blocks = blocks_like(address, running().id);
+  SizeClass& own = class_of(blocks);
+  own.allocated_at = running().executed;
+  engine().lessons.allocates_after_free |= own.has_freed;
+  ++own.allocations;
+  const auto is_freed_by_peer = [&](const FreedBlocks& kind) {
+    return kind.process == blocks.process && kind.size == blocks.size && kind.thread != blocks.thread;
+  };
+  if (engine().plan.may_teach && std::ranges::any_of(reuse.get().freed_kinds, is_freed_by_peer))
+    look_for_twins(address);
+  header_before(address).readers = reader_bit(blocks.thread);
+
+  const std::uint64_t old =
+      refinements().reuses_at_once ? take_latest_block(own) : choose_freed_block(blocks, operation);
+  if (old == 0) return fresh;
+  if (refinements().reuses_at_once && recording()) engine().recorder->open_call(operation);
+  const std::uint32_t size = header_before(address).size;
+  describe("({}) = {:#x}, {}", size, old, model::reused_address);
+  mark_as_live(old, size);
+  std::memcpy(layout::pointer(old), fresh, size);
+  mark_as_freed(address, running().id);
+  return layout::pointer(old);
+}
+
+void offer_for_reuse(void* freed) {
+  const std::uint64_t address = layout::address(freed);
+  if (!follows_blocks() || !is_small_block(address)) return;
+  const Thread& self = running();
+  const FreedBlocks blocks = blocks_like(address, self.id);
+  SizeClass& own = class_of(blocks);
+  if (!std::exchange(own.has_freed, true)) reuse.get().freed_kinds.push_back(blocks);
+  if (refinements().reuses_at_once) return void(own.freed.push_back({address}));
+  if (!refinements().reused.contains(blocks)) {
+    if ((header_before(address).comparers & ~comparer_bit(self.id)) != 0)
+      reuse.get().watched_frees.push_back({blocks, self.last_event, own.allocations});
+    return;
+  }
+  own.freed.push_back({address, &make<Cell>()});
+  const auto count = own.freed.end() - own.freed.begin();
+  begin_call("free", Visibility::Observes);
+  describe("({:#x})", address);
+  weak_store(reuse.get().counts[blocks], count, Order::Release);
+}
+
+void note_heap_pointer(std::uint64_t address) {
+  const std::uint64_t block = block_at(address);
+  if (block == 0) return;
+  BlockHeader& header = header_before(block);
+  if (is_freed(block)) return need_reuse(blocks_like(block, header.freer));
+  const std::uint64_t bit = reader_bit(running().id);
+  if ((std::exchange(header.readers, header.readers | bit) & bit) == 0 && running().process->is_threaded)
+    look_for_twins(block);
+}
+
+void judge_frees() {
+  const Engine& state = engine();
+  for (const WatchedFree& watched : reuse.get().watched_frees) {
+    const std::span<const std::uint32_t> clock = state.graph->clock(watched.after);
+    bool may_be_reused = class_of(watched.blocks).allocations != watched.own_allocations;
+    for (ThreadId id = 0; id < clock.size() && id < state.thread_bound; ++id) {
+      if (id == watched.blocks.thread || state.thread(id).executed == 0 ||
+          state.thread(id).process->id != watched.blocks.process)
+        continue;
+      const std::uint32_t allocated_at = class_of({0, watched.blocks.size, id}).allocated_at;
+      may_be_reused |= allocated_at != none && allocated_at >= clock[id];
+    }
+    if (may_be_reused) need_reuse(watched.blocks);
+  }
+}
+
+}  // namespace shmcheck::sim
