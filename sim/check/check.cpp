@@ -41,7 +41,9 @@ class Check {
     } else if (options_.search == Search::Exhaustive) {
       search_ever_deeper(never);
     } else {
-      sample(options_.search, options_.executions, never);
+      // The first execution shows which addresses are worth reusing.
+      sample(options_.search, std::min<std::uint64_t>(1, options_.executions.value_or(1)), never);
+      sample_rest(options_.search);
     }
     sample_with_reuse();
     if (accident_.empty() && !is_exhausted_ && is_interrupted()) accident_ = "the check was interrupted";
@@ -84,8 +86,21 @@ class Check {
       return has_spent(0.7) ? progress.seconds_left.value_or(*seconds_) > available
                             : progress.seconds_left.value_or(0) > 4 * available;
     });
-    if (!must_end() && (!is_exhausted_ || has_given_up_) && executions_left() != 0)
-      sample(Search::Pct, executions_left(), never);
+    if (!is_exhausted_ || has_given_up_) sample_rest(Search::Pct);
+  }
+
+  void sample_rest(Search search) {
+    reuse_noticed_frees();
+    if (!must_end() && executions_left() != 0) sample(search, executions_left(), never);
+  }
+
+  model::Refinements& refinements() { return tally_.lessons.premises.refinements; }
+
+  /// False if later phases had that choice already.
+  bool reuse_noticed_frees() {
+    const std::size_t before = refinements().reused.size();
+    refinements().reused.insert(tally_.lessons.noticed_frees.begin(), tally_.lessons.noticed_frees.end());
+    return refinements().reused.size() != before;
   }
 
   void sample(Search search, std::optional<std::uint64_t> executions, const GivesUp& gives_up) {
@@ -110,7 +125,7 @@ class Check {
     const std::uint64_t executions = std::clamp<std::uint64_t>(2 * spent_executions_, 1, most_executions);
     // It may go a little past the time limit, as the other phases have used that up.
     if (seconds_) seconds_ = std::max(*seconds_, elapsed() + std::min(*seconds_ / 10, 0.5));
-    tally_.lessons.premises.refinements.reuses_at_once = true;
+    refinements().reuses_at_once = true;
     Tally sampled = run_phase_of({job_, programs_, symbols_, Search::Pct, executions}, 1, never).tally;
     if (!sampled.failure) sampled = {};
     tally_.add(sampled);
@@ -130,11 +145,11 @@ class Check {
   /// Repeats the exhaustive search with a larger bound on loop turns, until no loop is cut or time is up.
   void search_ever_deeper(const GivesUp& gives_up) {
     Deepening deepening(job_.limits.loop_turns);
-    if (options_.shard) agree_on_bound(deepening);
-    for (;;) {
+    if (options_.shard) agree_with_shards(deepening);
+    for (bool adds_reuse = false;;) {
       // Without a budget the first search runs to its end. Deepening may never end, so it gets a deadline.
-      const bool is_optional =
-          is_exhausted_ && !seconds_ && !options_.executions && !options_.needs_proof && !deepening.is_last();
+      const bool is_optional = is_exhausted_ && !seconds_ && !options_.executions && !options_.needs_proof &&
+                               (!deepening.is_last() || adds_reuse);
       const double deadline = std::max(default_seconds, 2 * first_round_seconds_);
       const PhaseResult round = run_phase_of(
           {job_, programs_, symbols_, Search::Exhaustive, executions_left(), 0, shard(), deepening.bound()},
@@ -161,21 +176,33 @@ class Check {
         tally_.too_long = 0;
         tally_.cuts = found.cuts;
       }
-      if (options_.shard || must_end() || executions_left() == 0 || !deepening.go_deeper(found)) return;
+      // Reuse comes second, as it can make a search endless that would otherwise be a proof without it.
+      adds_reuse = reuse_noticed_frees();
+      if (adds_reuse)
+        tally_.cuts.noted.insert("malloc did not hand out each freed address that the program could notice");
+      if (options_.shard || must_end() || executions_left() == 0 ||
+          (!adds_reuse && !deepening.go_deeper(found)))
+        return;
     }
   }
 
-  /// Shards do not communicate, so each runs the same short searches to arrive at the same loop bound.
-  void agree_on_bound(Deepening& deepening) {
+  /// Shards do not communicate, so each runs the same short searches to arrive at the same bound and
+  /// refinements.
+  void agree_with_shards(Deepening& deepening) {
     constexpr std::uint64_t executions = 1000;
-    if (deepening.go_to_limit()) return;
-    for (bool is_small = true; is_small && !must_end();) {
+    const bool has_limit = deepening.go_to_limit();
+    // Forget what this shard's own samples have shown.
+    refinements() = {};
+    for (bool goes_on = true; goes_on && !must_end();) {
       const PhaseResult trial = run_phase_of(
           {job_, programs_, symbols_, Search::Exhaustive, executions, 0, {}, deepening.bound()}, 1, never);
+      refinements() = trial.tally.lessons.premises.refinements;
+      tally_.lessons.noticed_frees = trial.tally.lessons.noticed_frees;
+      if (reuse_noticed_frees()) continue;
       Deepening deeper = deepening;
-      is_small = !trial.tally.failure && trial.tally.complete > deepening.bound() / 4 &&
-                 deeper.go_deeper(trial.tally) && (trial.is_finished || deeper.is_last());
-      if (is_small) deepening = deeper;
+      goes_on = !has_limit && !trial.tally.failure && trial.tally.complete > deepening.bound() / 4 &&
+                deeper.go_deeper(trial.tally) && (trial.is_finished || deeper.is_last());
+      if (goes_on) deepening = deeper;
     }
   }
 
@@ -187,8 +214,7 @@ class Check {
   PhaseResult run_phase_of(Assignment assignment, std::uint32_t count, const GivesUp& gives_up) {
     // Shards must split the same tree but cannot exchange lessons, so they treat every stack as shared.
     if (!options_.shard) assignment.lessons = tally_.lessons;
-    assignment.lessons.premises.refinements.reuses_at_once =
-        tally_.lessons.premises.refinements.reuses_at_once;
+    assignment.lessons.premises.refinements = refinements();
     for (ThreadId thread = 0; options_.shard && thread < max_threads; ++thread)
       assignment.lessons.shared_stacks.insert(thread);
     const bool is_search = assignment.search == Search::Exhaustive;

@@ -43,7 +43,10 @@ bool run_once(sim::Simulator& simulator, sim::Strategy& strategy, Runs& runs) {
   ++runs.count;
   const sim::Outcome outcome = simulator.run(strategy);
   const sim::Premises& missed = simulator.missed_premises();
-  if (missed.mixes_sizes || missed.refinements != model::Refinements()) {
+  sim::Lessons& lessons = simulator.lessons();
+  std::set<model::FreedBlocks>& reused = lessons.premises.refinements.reused;
+  if (missed.mixes_sizes || missed.refinements != model::Refinements() || reused != lessons.noticed_frees) {
+    reused = lessons.noticed_frees;
     simulator.adopt_missed_premises();
     simulator.take_cuts();
     runs = {.is_refined = true};

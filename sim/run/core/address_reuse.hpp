@@ -21,7 +21,8 @@ inline void note_value_read(std::uint64_t value) {
   if (may_be_heap_pointer(value)) note_heap_pointer(without_tag(value));
 }
 
-/// At the end of a run: adds the blocks that a peer could have mistaken for others to the missed premises.
+/// At the end of a run: adds the blocks that a peer could have mistaken for others to
+/// `Lessons::noticed_frees`.
 void judge_frees();
 
 }  // namespace shmcheck::sim

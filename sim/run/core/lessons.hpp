@@ -42,6 +42,8 @@ struct Lessons {
   std::set<std::uint32_t> shared_stacks;
   /// A thread has allocated a block of a size that it had freed.
   bool allocates_after_free = false;
+  /// The program could notice if one of these came back. It is for the check to add them to the refinements.
+  std::set<model::FreedBlocks> noticed_frees;
   Premises premises;
 };
 

@@ -9,9 +9,9 @@
 #include "shmcheck/sim/run/core/address_reuse.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "shmcheck/sim/api/heap.hpp"
+#include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
 #include "shmcheck/sim/space/granules.hpp"
@@ -76,10 +76,7 @@ SizeClass& class_of(const FreedBlocks& blocks) {
   return found != classes.end() && found->size == blocks.size ? *found : classes.insert(found, {blocks.size});
 }
 
-void need_reuse(const FreedBlocks& blocks) {
-  if (!refinements().reused.contains(blocks) && !refinements().reuses_at_once)
-    engine().missed_premises.refinements.reused.insert(blocks);
-}
+void need_reuse(const FreedBlocks& blocks) { engine().lessons.noticed_frees.insert(blocks); }
 
 bool is_small_block(std::uint64_t address) {
   return layout::heap.holds(layout::offset_of(address)) && address != 0;
@@ -114,7 +111,9 @@ void look_for_twins(std::uint64_t block) {
   const auto consider = [&](std::uint64_t value, const auto& is_live) {
     const std::uint64_t twin = may_be_heap_pointer(value) ? block_at(without_tag(value)) : 0;
     if (twin == 0 || twin == block || blocks_like(twin, 0) != blocks_like(block, 0) || !is_live()) return;
-    if (is_freed(twin)) need_reuse(blocks_like(twin, header_before(twin).freer));
+    // A thread's stack is full of the remains of what it has freed itself.
+    if (is_freed(twin) && header_before(twin).freer != self.id)
+      need_reuse(blocks_like(twin, header_before(twin).freer));
     header_before(twin).comparers |= comparer_bit(self.id);
     header_before(block).comparers |= comparer_bit(self.id);
   };
@@ -180,7 +179,7 @@ void* maybe_reuse(void* fresh, std::string_view operation) {
   const std::uint32_t size = header_before(address).size;
   describe("({}) = {:#x}, {}", size, old, model::reused_address);
   mark_as_live(old, size);
-  std::memcpy(layout::pointer(old), fresh, size);
+  copy_bytes(layout::pointer(old), fresh, size, operation);
   mark_as_freed(address, running().id);
   return layout::pointer(old);
 }
