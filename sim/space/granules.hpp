@@ -18,12 +18,9 @@ inline Granule& granule_at(std::uint64_t heap_address) {
 /// Fills the granule before a block.
 struct BlockHeader {
   /// As requested.
-  std::uint32_t size : 20;
+  std::uint64_t size;
   /// The thread that has freed the block, if one has.
-  ThreadId freer : 12;
-  // One bit for each thread, modulo the width; see run/memory/address_reuse.cpp.
-  std::uint32_t comparers;
-  std::uint64_t readers;
+  ThreadId freer;
 };
 static_assert(sizeof(BlockHeader) == granule_bytes);
 
@@ -32,7 +29,7 @@ inline BlockHeader& header_before(std::uint64_t block) {
 }
 
 inline void mark_as_live(std::uint64_t block, std::uint64_t size) {
-  header_before(block) = {static_cast<std::uint32_t>(size) & 0xfffffU};
+  header_before(block) = {size};
   granule_at(block - granule_bytes) = LiveHeader;
   Granule* rest = std::fill_n(&granule_at(block), size / granule_bytes, Whole);
   if (size % granule_bytes != 0) *rest = static_cast<Granule>(size % granule_bytes);
@@ -40,7 +37,7 @@ inline void mark_as_live(std::uint64_t block, std::uint64_t size) {
 
 inline void mark_as_freed(std::uint64_t block, ThreadId freer) {
   BlockHeader& header = header_before(block);
-  header.freer = freer % max_threads;
+  header.freer = freer;
   granule_at(block - granule_bytes) = FreedHeader;
   std::fill_n(&granule_at(block), layout::round_up(header.size, granule_bytes) / granule_bytes, Freed);
 }

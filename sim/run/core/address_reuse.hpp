@@ -13,12 +13,12 @@ constexpr bool may_be_heap_pointer(std::uint64_t value) {
   return layout::heap.holds(layout::offset_of(value)) && layout::is_in_a_slot(without_tag(value));
 }
 
-void note_heap_pointer(std::uint64_t address);
+void note_heap_pointer(std::uint64_t address, bool is_from_stack);
 
-/// The running thread has read these 8 bytes from memory other than a stack, or compares them with such
-/// memory.
-inline void note_value_read(std::uint64_t value) {
-  if (may_be_heap_pointer(value)) note_heap_pointer(without_tag(value));
+/// The running thread has read these 8 bytes from memory, which may be its own stack, or compares memory with
+/// them.
+inline void note_value_read(std::uint64_t value, bool is_from_stack = false) {
+  if (may_be_heap_pointer(value)) note_heap_pointer(without_tag(value), is_from_stack);
 }
 
 /// At the end of a run: adds the blocks that a peer could have mistaken for others to

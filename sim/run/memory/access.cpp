@@ -231,10 +231,10 @@ std::string_view atomic_operation(Use use) { return use == Use::Read ? "atomic r
 void check_read(const void* address, std::size_t size, std::string_view operation) {
   check_quickly<Use::Read>(layout::address(address), size, operation);
   // Two words are often a pointer and its tag.
-  if ((size == 8 || size == 16) && engine().plan.may_teach &&
-      !running().is_on_stack(layout::address(address))) {
+  if ((size == 8 || size == 16) && engine().plan.may_teach) {
     for (std::size_t word = 0; word < size / 8; ++word)
-      note_value_read(static_cast<const UnalignedWord*>(address)[word]);
+      note_value_read(static_cast<const UnalignedWord*>(address)[word],
+                      running().is_on_stack(layout::address(address)));
   }
 }
 

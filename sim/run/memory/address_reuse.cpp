@@ -1,11 +1,12 @@
 // Lets `malloc` hand out a freed address again.
 //
 // A program can tell only by comparing an address that it has kept with a newer one. So the blocks of one
-// size that a thread frees become a choice once a run has shown one of these for such a block:
-// - A thread reads its address from memory after the `free`.
-// - Another thread holds its address, in a live register or on its stack, and gets that of a second block of
-// the size. That leaves addresses which a thread keeps to itself, or never reads back, as a hash table's key.
-// For those a check ends with a sample that `reuses_at_once`.
+// size that a thread frees become a choice once a run has shown that a thread reads the address of such a
+// block from memory, and that does not happen before the `free`; or that another thread still holds the
+// address in a local variable when it gets that of a second block of the size.
+//
+// That leaves addresses which a thread keeps to itself, or never reads back, as a hash table's key. For those
+// a check ends with a sample that `reuses_at_once`.
 #include "shmcheck/sim/run/core/address_reuse.hpp"
 
 #include <algorithm>
@@ -38,7 +39,7 @@ struct SizeClass {
   ArenaList<FreedBlock> freed;
 };
 
-/// The `free` of a block whose address another thread may compare.
+/// A `free` that is unordered with another thread's read of the address.
 struct WatchedFree {
   FreedBlocks blocks;
   EventId after;
@@ -57,8 +58,6 @@ struct Reuse {
 ExecutionLocal<Reuse> reuse;
 
 const model::Refinements& refinements() { return engine().lessons.premises.refinements; }
-std::uint64_t reader_bit(ThreadId thread) { return std::uint64_t{1} << thread % 64; }
-std::uint32_t comparer_bit(ThreadId thread) { return 1U << thread % 32; }
 
 /// Whether blocks are followed at all in this run.
 bool follows_blocks() {
@@ -103,28 +102,38 @@ std::uint64_t block_at(std::uint64_t address) {
 
 bool is_freed(std::uint64_t block) { return granule_at(block - granule_bytes) == FreedHeader; }
 
+/// Reads of a block's address enter the shadow memory as reads of its header, which nothing else touches.
+std::uint32_t& history_of_address(std::uint64_t block) {
+  return engine().shadow.history(private_identity(*running().process, block - granule_bytes));
+}
+
 /// The running thread has just got the address of `block`, and could compare it with those that it holds.
-void look_for_twins(std::uint64_t block) {
+void look_for_freed_twins(std::uint64_t block) {
   const Thread& self = running();
-  const model::Registers& registers = self.gate.registers;
-  Liveness& liveness = self.process->image->liveness();
+  const FreedBlocks own = blocks_like(block, self.id);
+  const auto is_twin = [&](const FreedBlocks& kind) {
+    return kind.process == own.process && kind.size == own.size && kind.thread != own.thread;
+  };
+  if (std::ranges::none_of(reuse.get().freed_kinds, is_twin)) return;
   const auto consider = [&](std::uint64_t value, const auto& is_live) {
-    const std::uint64_t twin = may_be_heap_pointer(value) ? block_at(without_tag(value)) : 0;
-    if (twin == 0 || twin == block || blocks_like(twin, 0) != blocks_like(block, 0) || !is_live()) return;
-    // A thread's stack is full of the remains of what it has freed itself.
-    if (is_freed(twin) && header_before(twin).freer != self.id)
-      need_reuse(blocks_like(twin, header_before(twin).freer));
-    header_before(twin).comparers |= comparer_bit(self.id);
-    header_before(block).comparers |= comparer_bit(self.id);
+    const std::uint64_t held = may_be_heap_pointer(value) ? block_at(without_tag(value)) : 0;
+    if (held == 0 || !is_freed(held)) return;
+    const FreedBlocks kind = blocks_like(held, header_before(held).freer);
+    if (is_twin(kind) && is_live()) need_reuse(kind);
   };
   using model::Registers;
+  const Registers& registers = self.gate.registers;
+  Liveness& liveness = self.process->image->liveness();
   for (const auto saved :
        {&Registers::rbx, &Registers::r12, &Registers::r13, &Registers::r14, &Registers::r15})
     consider(registers.*saved,
              [&] { return liveness.register_matters(registers, self.stack_top, call_context(), saved); });
+  // A variable whose address is taken always seems live, but has hooks that show when it is read.
   for (std::uint64_t word = registers.rsp; self.is_on_stack(word); word += sizeof word) {
-    consider(*layout::pointer<std::uint64_t>(word),
-             [&] { return liveness.stack_byte_matters(registers, self.stack_top, call_context(), word); });
+    consider(*layout::pointer<std::uint64_t>(word), [&] {
+      return !liveness.may_be_pointed_to(registers, self.stack_top, word) &&
+             liveness.stack_byte_matters(registers, self.stack_top, call_context(), word);
+    });
   }
 }
 
@@ -165,18 +174,13 @@ void* maybe_reuse(void* fresh, std::string_view operation) {
   own.allocated_at = running().executed;
   engine().lessons.allocates_after_free |= own.has_freed;
   ++own.allocations;
-  const auto is_freed_by_peer = [&](const FreedBlocks& kind) {
-    return kind.process == blocks.process && kind.size == blocks.size && kind.thread != blocks.thread;
-  };
-  if (engine().plan.may_teach && std::ranges::any_of(reuse.get().freed_kinds, is_freed_by_peer))
-    look_for_twins(address);
-  header_before(address).readers = reader_bit(blocks.thread);
+  if (engine().plan.may_teach && running().process->is_threaded) look_for_freed_twins(address);
 
   const std::uint64_t old =
       refinements().reuses_at_once ? take_latest_block(own) : choose_freed_block(blocks, operation);
   if (old == 0) return fresh;
   if (refinements().reuses_at_once && recording()) engine().recorder->open_call(operation);
-  const std::uint32_t size = header_before(address).size;
+  const std::uint64_t size = header_before(address).size;
   describe("({}) = {:#x}, {}", size, old, model::reused_address);
   mark_as_live(old, size);
   copy_bytes(layout::pointer(old), fresh, size, operation);
@@ -193,7 +197,12 @@ void offer_for_reuse(void* freed) {
   if (!std::exchange(own.has_freed, true)) reuse.get().freed_kinds.push_back(blocks);
   if (refinements().reuses_at_once) return void(own.freed.push_back({address}));
   if (!refinements().reused.contains(blocks)) {
-    if ((header_before(address).comparers & ~comparer_bit(self.id)) != 0)
+    const std::span<const std::uint32_t> clock = engine().graph->clock(self.last_event);
+    const auto is_unordered = [&](const model::WordAccess& read) {
+      return read.thread != self.id && clock[read.thread] <= read.epoch;
+    };
+    if (self.process->is_threaded &&
+        engine().shadow.accesses.find(history_of_address(address), is_unordered) != nullptr)
       reuse.get().watched_frees.push_back({blocks, self.last_event, own.allocations});
     return;
   }
@@ -204,14 +213,30 @@ void offer_for_reuse(void* freed) {
   weak_store(reuse.get().counts[blocks], count, Order::Release);
 }
 
-void note_heap_pointer(std::uint64_t address) {
+void note_heap_pointer(std::uint64_t address, bool is_from_stack) {
+  const Thread& self = running();
   const std::uint64_t block = block_at(address);
-  if (block == 0) return;
-  BlockHeader& header = header_before(block);
-  if (is_freed(block)) return need_reuse(blocks_like(block, header.freer));
-  const std::uint64_t bit = reader_bit(running().id);
-  if ((std::exchange(header.readers, header.readers | bit) & bit) == 0 && running().process->is_threaded)
-    look_for_twins(block);
+  if (block == 0 || self.loops.is_dry()) return;
+  const auto notice = [&] { need_reuse(blocks_like(block, header_before(block).freer)); };
+  if (!self.process->is_threaded) return is_freed(block) && !is_from_stack ? notice() : void();
+
+  model::AccessHistories& reads = engine().shadow.accesses;
+  std::uint32_t& history = history_of_address(block);
+  const bool is_new =
+      reads.find(history, [&](const model::WordAccess& read) { return read.thread == self.id; }) == nullptr;
+  // What is on the stack counts only if it came from elsewhere, and is not the remains of the thread's own
+  // `free`.
+  if (is_from_stack && (is_new || (is_freed(block) && header_before(block).freer == self.id))) return;
+  if (is_freed(block)) return notice();
+  // Tolerated, so that it does not stand in for an earlier thread's read.
+  const model::WordAccess read{.epoch = self.executed,
+                               .note = self.id,
+                               .thread = static_cast<std::uint16_t>(self.id),
+                               .bytes = 1,
+                               .is_tolerated = true};
+  reads.add(history, read, engine().graph->clock(self.last_event),
+            [](const model::WordAccess& /*earlier*/) {});
+  if (is_new) look_for_freed_twins(block);
 }
 
 void judge_frees() {
