@@ -18,6 +18,10 @@ struct LoadBufferingRace {
   EventId write;
 };
 
-std::optional<LoadBufferingRace> find_load_buffering_race(const Graph& graph);
+/// A quick test of a relaxed store. A thread none of whose stores has passed it has no race's load.
+bool follows_relaxed_load(const Graph& graph, const Event& store);
+
+/// Looks for a race whose load is that thread's.
+std::optional<LoadBufferingRace> find_load_buffering_race(const Graph& graph, ThreadId thread);
 
 }  // namespace shmcheck::model

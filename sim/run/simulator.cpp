@@ -30,6 +30,13 @@ void start_ranks(Strategy& strategy, Recorder* recorder) {
   for (std::uint32_t rank = 0; rank < ranks; ++rank) create_rank(rank);
 }
 
+std::optional<model::LoadBufferingRace> load_buffering_race() {
+  for (const ThreadId thread : engine().threads_with_late_loads) {
+    if (const auto race = find_load_buffering_race(*engine().graph, thread)) return race;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Simulator::Simulator(const model::Job& job, Programs programs, const Models& models, model::Symbols* symbols)
@@ -73,7 +80,7 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
   }
   if (state.lacks_refinement) return state.outcome = Outcome::Inconsistent;
   judge_watched_turns();
-  if (plan.may_teach) judge_frees();
+  if (state.has_watched_frees) judge_frees();
   if (state.is_search && state.job.memory_model == model::MemoryModel::Rc11 &&
       may_overtake_a_part(*state.graph))
     note_cut(Cut::Parts);
@@ -127,14 +134,11 @@ std::array<model::Site, 2> Simulator::locate_load_buffering_race(const model::Sc
     const model::Step* step = recorder.step(recorder.step_of_event(event));
     return step == nullptr ? model::Site() : step->site;
   };
-  const auto [read, write] =
-      find_load_buffering_race(strategy.graph()).value_or(model::LoadBufferingRace{none, none});
+  const auto [read, write] = load_buffering_race().value_or(model::LoadBufferingRace{none, none});
   return {site_of(read), site_of(write)};
 }
 
-bool Simulator::has_load_buffering_race() const {
-  return find_load_buffering_race(*engine_->graph).has_value();
-}
+bool Simulator::has_load_buffering_race() const { return load_buffering_race().has_value(); }
 
 const model::Finding& Simulator::finding() const { return engine_->finding; }
 

@@ -87,6 +87,8 @@ struct ExecutionState {
   bool is_joint_dry_run = false;
   /// Accesses have met that are not events on one location, so the values that they read mean nothing.
   bool lacks_refinement = false;
+  /// `judge_frees` has work to do.
+  bool has_watched_frees = false;
   /// A thread waits for good on a stale read, so the execution is blocked and goes on only to find races.
   bool has_stale_wait = false;
   /// While `confirm_waits` is at work: its first event, and the thread to whose turn the others react.
@@ -190,6 +192,8 @@ struct Engine : ExecutionState {
   std::uint32_t cuts = 0;
   std::uint32_t longest_loop = 0;
   std::map<std::uint64_t, std::uint8_t> condition_waits;
+  /// The threads that have made a store which `follows_relaxed_load`.
+  std::set<ThreadId> threads_with_late_loads;
   std::set<std::string_view> assumptions;
   /// Keyed by a hash of the fault and the call context. Only kept if there are `symbols`.
   std::map<std::uint64_t, model::FaultSite> fault_sites;

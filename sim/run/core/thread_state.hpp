@@ -177,6 +177,8 @@ struct ThreadState {
   bool is_in_library = false;
   /// The write that is being checked stands for freeing or unmapping the memory.
   bool is_freeing = false;
+  /// From memory other than its stack.
+  bool has_read_heap_pointer = false;
   /// Only kept in a followed run.
   CallKind call_kind = CallKind::Model;
 

@@ -1,4 +1,5 @@
 // The events that read and write a word or a cell: the program's atomics, and the accesses of the models.
+#include "shmcheck/model/graph/load_buffering.hpp"
 #include "shmcheck/sim/api/monitor.hpp"
 #include "shmcheck/sim/run/core/address_reuse.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
@@ -30,7 +31,7 @@ class Access {
     return loops.is_skipping() ? loops.skipped_read(cell(), read) : std::nullopt;
   }
 
-  bool skips_write(Value value, bool changes_value) {
+  [[gnu::always_inline]] bool skips_write(Value value, bool changes_value) {
     Loops& loops = running().loops;
     if (!loops.is_skipping() || !loops.skips_write(cell(), value, changes_value)) return false;
     if (loops.is_dry() && target_.cell == nullptr) write_word(target_, value);
@@ -67,6 +68,9 @@ class Access {
     const EventId id = run_event<Form::Write>(event, cell_);
     if (engine().watched_waits != 0 && engine().missed_write == none) note_if_missed(id);
     const Graph& graph = *engine().graph;
+    if (!kernel_ && !releases(order) && (engine().is_search || recording()) &&
+        follows_relaxed_load(graph, graph[id]))
+      engine().threads_with_late_loads.insert(running().id);
     if (cell_->latest != none && graph[cell_->latest].position > graph[id].position) return;
     cell_->latest = id;
     if (target_.cell == nullptr) write_word(target_, value);

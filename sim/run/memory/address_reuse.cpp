@@ -202,8 +202,10 @@ void offer_for_reuse(void* freed) {
       return read.thread != self.id && clock[read.thread] <= read.epoch;
     };
     if (self.process->is_threaded &&
-        engine().shadow.accesses.find(history_of_address(address), is_unordered) != nullptr)
+        engine().shadow.accesses.find(history_of_address(address), is_unordered) != nullptr) {
       reuse.get().watched_frees.push_back({blocks, self.last_event, own.allocations});
+      engine().has_watched_frees = true;
+    }
     return;
   }
   own.freed.push_back({address, &make<Cell>()});
@@ -214,8 +216,9 @@ void offer_for_reuse(void* freed) {
 }
 
 void note_heap_pointer(std::uint64_t address, bool is_from_stack) {
-  const Thread& self = running();
-  const std::uint64_t block = block_at(address);
+  Thread& self = running();
+  self.has_read_heap_pointer |= !is_from_stack;
+  const std::uint64_t block = self.has_read_heap_pointer ? block_at(address) : 0;
   if (block == 0 || self.loops.is_dry()) return;
   const auto notice = [&] { need_reuse(blocks_like(block, header_before(block).freer)); };
   if (!self.process->is_threaded) return is_freed(block) && !is_from_stack ? notice() : void();
