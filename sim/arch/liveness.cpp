@@ -2,10 +2,12 @@
 
 #include <cstring>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "shmcheck/sim/arch/program_code.hpp"
 #include "shmcheck/sim/arch/taint_walk.hpp"
+#include "shmcheck/sim/base/hash.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -16,7 +18,7 @@ using namespace arch;
 constexpr int callee_depth = 3;
 constexpr std::size_t max_remembered_stops = 1 << 14;
 
-enum class Answer : std::uint8_t { Unknown, Dead, Matters };
+using Answer = Liveness::Answer;
 
 struct Frame {
   const FunctionFlow* flow = nullptr;
@@ -116,6 +118,8 @@ class Liveness::Analysis {
     return true;
   }
 
+  std::unordered_set<std::uint64_t> pointed_to;
+
  private:
   /// Null in a `.cold` part, which is analysed only as part of the function that it was split from.
   const FunctionFlow* flow_around(std::uint64_t address) {
@@ -191,8 +195,18 @@ bool Liveness::stack_byte_matters(const model::Registers& at, std::uint64_t stac
   return answer == Answer::Matters;
 }
 
-bool Liveness::may_be_pointed_to(const model::Registers& at, std::uint64_t stack_top, std::uint64_t address) {
-  return analysis_->may_be_pointed_to(at, stack_top, address);
+std::span<const Answer> Liveness::known_stack_bytes(const model::Registers& at, std::uint64_t stack_top,
+                                                    std::uint64_t context) {
+  return analysis_->stop(at, stack_top, context).bytes;
+}
+
+bool Liveness::may_be_pointed_to(const model::Registers& at, std::uint64_t stack_top, std::uint64_t context,
+                                 std::uint64_t address) {
+  const std::uint64_t key = combine(context, address);
+  if (analysis_->pointed_to.contains(key)) return true;
+  if (!analysis_->may_be_pointed_to(at, stack_top, address)) return false;
+  if (analysis_->pointed_to.size() < max_remembered_stops) analysis_->pointed_to.insert(key);
+  return true;
 }
 
 }  // namespace shmcheck::sim

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,8 +40,14 @@ class Liveness {
   bool stack_byte_matters(const model::Registers& at, std::uint64_t stack_top, std::uint64_t context,
                           std::uint64_t address);
 
+  enum class Answer : std::uint8_t { Unknown, Dead, Matters };
+  /// What `stack_byte_matters` has said at this stop, from rsp up. Valid until the next question.
+  std::span<const Answer> known_stack_bytes(const model::Registers& at, std::uint64_t stack_top,
+                                            std::uint64_t context);
+
   /// False only if no pointer that the byte's function has given away can lead to it.
-  bool may_be_pointed_to(const model::Registers& at, std::uint64_t stack_top, std::uint64_t address);
+  bool may_be_pointed_to(const model::Registers& at, std::uint64_t stack_top, std::uint64_t context,
+                         std::uint64_t address);
 
  private:
   struct Shared;

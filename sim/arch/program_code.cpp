@@ -7,6 +7,17 @@
 #include "shmcheck/sim/arch/unset_checks.hpp"
 
 namespace shmcheck::sim::arch {
+namespace {
+
+std::optional<std::uint64_t> direct_call_target(std::uint64_t address, std::span<const std::uint8_t> code) {
+  constexpr std::uint8_t direct_call = 0xe8;
+  std::int32_t distance = 0;
+  if (code.size() <= sizeof distance || code[0] != direct_call) return std::nullopt;
+  std::memcpy(&distance, &code[1], sizeof distance);
+  return address + 1 + sizeof distance + distance;
+}
+
+}  // namespace
 
 ProgramCode::ProgramCode(const std::string& path, std::vector<AddressRange> functions, ImportAt import_at)
     : file_(path), functions_(std::move(functions)), import_at_(std::move(import_at)) {}
@@ -17,10 +28,9 @@ std::optional<Instruction> ProgramCode::instruction_at(std::uint64_t address) co
   constexpr std::array<std::uint8_t, 5> nothing_for_call{0x0f, 0x1f, 0x44};
   const std::span<const std::uint8_t> code = file_.bytes_at(address);
   if (is_unset_check(code)) return Instruction::decode(address, nothing_for_check);
-  std::optional<Instruction> instruction = Instruction::decode(address, code);
-  const bool fills_frame = instruction && instruction->info.mnemonic == ZYDIS_MNEMONIC_CALL &&
-                           name_at(instruction->target().value_or(0)) == entry_hook_name;
-  return fills_frame ? Instruction::decode(address, nothing_for_call) : instruction;
+  const auto callee = direct_call_target(address, code);
+  const bool fills_frame = callee && name_at(*callee) == entry_hook_name;
+  return Instruction::decode(address, fills_frame ? nothing_for_call : code);
 }
 
 AddressRange ProgramCode::function_around(std::uint64_t address) const {

@@ -131,7 +131,7 @@ void look_for_freed_twins(std::uint64_t block) {
   // A variable whose address is taken always seems live, but has hooks that show when it is read.
   for (std::uint64_t word = registers.rsp; self.is_on_stack(word); word += sizeof word) {
     consider(*layout::pointer<std::uint64_t>(word), [&] {
-      return !liveness.may_be_pointed_to(registers, self.stack_top, word) &&
+      return !liveness.may_be_pointed_to(registers, self.stack_top, call_context(), word) &&
              liveness.stack_byte_matters(registers, self.stack_top, call_context(), word);
     });
   }

@@ -6,6 +6,7 @@
 
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/api/monitor.hpp"
+#include "shmcheck/sim/base/hash.hpp"
 #include "shmcheck/sim/run/core/engine.hpp"
 #include "shmcheck/sim/run/recording/findings.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
@@ -70,9 +71,11 @@ bool is_in_first_frame(const Thread& owner, std::uint64_t address, const FoundFr
 bool is_overlaid(const Thread& owner, std::uint64_t address, const FoundFrame& found) {
   // Most shared locals are spared the analysis.
   if (is_in_first_frame(owner, address, found)) return false;
+  const model::Registers& at = owner.gate.registers;
+  const std::uint64_t context = combine(combine(at.rip, at.rsp), found.rip * golden_gamma + found.frame);
   const int program_errno = errno;
   const bool is_reachable =
-      owner.process->image->liveness().may_be_pointed_to(owner.gate.registers, owner.stack_top, address);
+      owner.process->image->liveness().may_be_pointed_to(at, owner.stack_top, context, address);
   errno = program_errno;
   return !is_reachable;
 }

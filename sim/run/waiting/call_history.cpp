@@ -187,14 +187,18 @@ bool CallHistory::has_state_of(const PastCall& call) const {
   const std::byte* old_stack = &snapshots_[call.snapshot + sizeof before];
   const std::byte* stack = layout::pointer(now.rsp);
   const std::uint64_t stack_bytes = self.stack_top - now.rsp;
+  std::span<const Liveness::Answer> known;
   for (std::uint64_t word = 0; word < stack_bytes; word += 8) {
     // What differs is nearly always in the innermost frames.
     if (word % 256 == 0 && std::memcmp(stack + word, old_stack + word, stack_bytes - word) == 0) break;
     if (std::memcmp(stack + word, old_stack + word, 8) == 0) continue;
     for (std::uint64_t byte = word; byte < word + 8; ++byte) {
-      if (stack[byte] == old_stack[byte] || is_written_as_shared(now.rsp + byte, call.first_event)) continue;
+      if (stack[byte] == old_stack[byte] || (byte < known.size() && known[byte] == Liveness::Answer::Dead) ||
+          is_written_as_shared(now.rsp + byte, call.first_event))
+        continue;
       if (image.liveness().stack_byte_matters(now, self.stack_top, call.context, now.rsp + byte))
         return false;
+      known = image.liveness().known_stack_bytes(now, self.stack_top, call.context);
     }
   }
   return true;

@@ -3,7 +3,6 @@
 // calls the rest of this. Clang calls `__fentry__` and the callbacks of its coverage sanitizer.
 asm(R"(
   .set unset_byte, 0xc1
-  .set unset_pair, unset_byte * 0x101
 
   .macro begin_function name
   .globl \name
@@ -18,7 +17,7 @@ asm(R"(
   .size \name, . - \name
   .endm
 
-  # The simulator takes whatever is loaded from the first for unset, so comparisons use the second.
+  # The simulator takes whatever is loaded from this for unset.
   .pushsection .rodata.__shmcheck_unset, "a", @progbits
   .p2align 4
   .globl __shmcheck_unset_pattern
@@ -27,8 +26,6 @@ asm(R"(
 __shmcheck_unset_pattern:
   .fill 80, 1, unset_byte
   .size __shmcheck_unset_pattern, . - __shmcheck_unset_pattern
-.Lcompared:
-  .fill 16, 1, unset_byte
   .set .Laggregate, __shmcheck_unset_pattern + 16
   .popsection
 
@@ -90,31 +87,33 @@ __shmcheck_unset_pattern:
   ret
   end_function __sanitizer_cov_load1
 
-  # A wide load may be a small struct, so pairs of bytes count. Single bytes would be in many pointers, and
-  # every long count passes through the lowest pair.
-  .macro check_pairs bytes, load, offsets:vararg
-  begin_function __sanitizer_cov_load\bytes
-  .ifnb \load
-  \load (%rdi), %xmm0
-  pcmpeqw .Lcompared(%rip), %xmm0
-  pmovmskb %xmm0, %eax
-  test %eax, %eax
-  jnz 1f
+  begin_function __sanitizer_cov_load2
+  cmpw $unset_byte * 0x101, (%rdi)
+  call_if_equal
   ret
-1:
-  .endif
+  end_function __sanitizer_cov_load2
+
+  begin_function __sanitizer_cov_load4
+  mov (%rdi), %eax
+  shr $8, %eax
+  cmp $unset_byte * 0x10101, %eax
+  call_if_equal
+  ret
+  end_function __sanitizer_cov_load4
+
+  # A wide load may be a small struct, so each word of four bytes counts.
+  .macro check_words bytes, offsets:vararg
+  begin_function __sanitizer_cov_load\bytes
   .irp offset, \offsets
-  cmpw $unset_pair, \offset(%rdi)
+  cmpl $unset_byte * 0x1010101, \offset(%rdi)
   call_if_equal
   .endr
   ret
   end_function __sanitizer_cov_load\bytes
   .endm
 
-  check_pairs 2, , 0
-  check_pairs 4, , 2
-  check_pairs 8, movq, 2, 4, 6
-  check_pairs 16, movdqu, 0, 2, 4, 6, 8, 10, 12, 14
+  check_words 8, 0, 4
+  check_words 16, 0, 4, 8, 12
 
   # The loader sends each call of this to the least of the following routines that covers the caller's frame.
   begin_function __fentry__

@@ -102,23 +102,25 @@ bool needs_check(tree value) {
   return !is_stored;
 }
 
-/// Compares the top two bytes, which are unset too if only the start of a union or a buffer was written.
+/// Compares the top bytes, which are unset too if only the start of a union or a buffer was written. Fewer of
+/// them would match the results of long computations by chance.
 gimple_seq check_of(tree value) {
   tree type = TREE_TYPE(value);
   const HOST_WIDE_INT size = int_size_in_bytes(type);
   const bool is_real = SCALAR_FLOAT_TYPE_P(type) && size <= 8;
   if (!is_real && !INTEGRAL_TYPE_P(type) && !POINTER_TYPE_P(type)) return nullptr;
+  const HOST_WIDE_INT compared = size <= 2 ? size : size == 4 ? 3 : 4;
   gimple_seq steps = nullptr;
   if (size > 2) {
     tree word = build_nonstandard_integer_type(size * BITS_PER_UNIT, 1);
     value =
         is_real ? gimple_build(&steps, VIEW_CONVERT_EXPR, word, value) : gimple_convert(&steps, word, value);
     value = gimple_build(&steps, RSHIFT_EXPR, word, value,
-                         build_int_cst(integer_type_node, (size - 2) * BITS_PER_UNIT));
+                         build_int_cst(integer_type_node, (size - compared) * BITS_PER_UNIT));
     if (size > 8) value = gimple_convert(&steps, unsigned_type_node, value);
   }
   // The simulator knows a check by its jump: see sim/arch/unset_checks.hpp.
-  const std::string number = std::to_string(size == 1 ? unset_byte : unset_byte * 0x101);
+  const std::string number = std::to_string(unset_byte * 0x01010101U >> (4 - compared) * BITS_PER_UNIT);
   const std::string operand = size == 1 ? "%b0" : size == 2 ? "%w0" : "%k0";
   const std::string text = "{cmp $" + number + ", " + operand + "|cmp " + operand + ", " + number +
                            "}\n\t.byte 0x3e, 0x75, 5\n\tcall __shmcheck_looks_unset";
