@@ -60,7 +60,7 @@ using AccessSite = std::uint32_t;
 /// The blocks of one size that one thread frees.
 struct FreedBlocks {
   std::uint32_t process = 0;
-  /// Rounded up to a multiple of 16.
+  /// The size class, as glibc has them.
   std::uint32_t size = 0;
   std::uint32_t thread = 0;
 
@@ -77,6 +77,7 @@ struct Refinements {
   bool reuses_at_once = false;
 
   bool operator==(const Refinements&) const = default;
+  bool reuses() const { return reuses_at_once || !reused.empty(); }
   void add(const Refinements& other) {
     for (const auto& [site, size] : other.word_sizes) word_sizes[site] = std::max(word_sizes[site], size);
     reused.insert(other.reused.begin(), other.reused.end());

@@ -21,7 +21,7 @@ void heap_free(void* block, std::string_view operation);
 
 /// For `malloc` and its kin, which may hand a freed address out again; these two may add events. The first
 /// returns `fresh`, or else moves it to a block that was given to the second after `heap_free`.
-void* maybe_reuse(void* fresh, std::string_view operation);
+void* maybe_reuse(void* fresh, std::string_view operation, std::size_t alignment = alignof(std::max_align_t));
 void offer_for_reuse(void* freed);
 
 /// The size that was requested for a live block. Any other pointer is a bad access.

@@ -10,7 +10,8 @@
 namespace shmcheck::sim {
 
 /// A model calls these before it reads or writes through a pointer that the program gave it.
-/// `operation` is what the trace calls the access, such as `memcpy`. A size of 0 is always fine.
+/// `operation` is what the trace calls the access, such as `memcpy`. A size of 0 is always fine. The access
+/// must follow before the model makes any event.
 void check_read(const void* address, std::size_t size, std::string_view operation);
 void check_write(void* address, std::size_t size, std::string_view operation);
 

@@ -118,19 +118,27 @@ class Check {
   /// The search reuses an address only where it sees the program read it back; see
   /// run/memory/address_reuse.cpp.
   void sample_with_reuse() {
-    if (!tally_.lessons.allocates_after_free || tally_.failure || !accident_.empty() || is_interrupted() ||
-        shard().index != 0)
-      return;
-    constexpr std::uint64_t most_executions = 200;
-    const std::uint64_t executions = std::clamp<std::uint64_t>(2 * spent_executions_, 1, most_executions);
-    // It may go a little past the time limit, as the other phases have used that up.
-    if (seconds_) seconds_ = std::max(*seconds_, elapsed() + std::min(*seconds_ / 10, 0.5));
-    refinements().reuses_at_once = true;
-    Tally sampled = run_phase_of({job_, programs_, symbols_, Search::Pct, executions}, 1, never).tally;
-    if (!sampled.failure) sampled = {};
-    tally_.add(sampled);
+    const std::set<model::FreedBlocks> reusable = tally_.lessons.reusable_frees;
+    if (reusable.empty() || tally_.failure || shard().index != 0) return;
     tally_.assumptions.insert(
-        "Where no thread reads a freed block's address back, its reuse is only sampled.");
+        "Where no thread is seen to keep a freed block's address, its reuse is only sampled.");
+    // These may go a little past the time limit, as the other phases have used that up.
+    if (seconds_) seconds_ = std::max(*seconds_, elapsed() + std::min(*seconds_ / 10, 0.5));
+    const auto sample_briefly = [&] {
+      constexpr std::uint64_t least_executions = 16;
+      constexpr std::uint64_t most_executions = 200;
+      const std::uint64_t executions = std::clamp(2 * spent_executions_, least_executions, most_executions);
+      const double deadline = elapsed() + std::max(1.0, elapsed() / 20);
+      if (must_end()) return;
+      const PhaseResult sampled = run_phase_of({job_, programs_, symbols_, Search::Pct, executions}, 1,
+                                               [&](const Progress&) { return elapsed() > deadline; });
+      if (sampled.tally.failure) tally_.add(sampled.tally);
+    };
+    refinements().reuses_at_once = true;
+    sample_briefly();
+    refinements().reuses_at_once = false;
+    refinements().reused = reusable;
+    sample_briefly();
   }
 
   /// Adds a phase's results. The counts of a finished exhaustive search stay, as they count distinct graphs.
@@ -176,13 +184,13 @@ class Check {
         tally_.too_long = 0;
         tally_.cuts = found.cuts;
       }
-      // Reuse comes second, as it can make a search endless that would otherwise be a proof without it.
-      adds_reuse = reuse_noticed_frees();
-      if (adds_reuse)
+      if (!std::ranges::includes(refinements().reused, tally_.lessons.noticed_frees))
         tally_.cuts.noted.insert("malloc did not hand out each freed address that the program could notice");
-      if (options_.shard || must_end() || executions_left() == 0 ||
-          (!adds_reuse && !deepening.go_deeper(found)))
-        return;
+      if (options_.shard || must_end() || executions_left() == 0) return;
+      if (deepening.go_deeper(found)) continue;
+      // Reuse comes last, as it can make a search endless that is a proof of all else.
+      adds_reuse = reuse_noticed_frees();
+      if (!adds_reuse) return;
     }
   }
 

@@ -24,7 +24,7 @@ static void transfer(Archive& archive, Tally& tally) {
   Lessons& lessons = tally.lessons;
   archive(tally.complete, tally.suppressed, tally.spurious, tally.blocked, tally.too_long, tally.failure,
           tally.load_buffering, tally.assumptions, tally.cuts.noted, tally.cuts.condition_waits,
-          tally.cuts.longest_loop, lessons.endless_loops, lessons.shared_stacks, lessons.allocates_after_free,
+          tally.cuts.longest_loop, lessons.endless_loops, lessons.shared_stacks, lessons.reusable_frees,
           lessons.noticed_frees, lessons.premises.contended_stack_words, lessons.premises.looks_fully_ahead,
           lessons.premises.mixes_sizes, lessons.premises.refinements, tally.trusted_stacks, tally.fault_sites,
           tally.marks, tally.race_rules, tally.ending_rules, tally.racing_words, tally.partition);
@@ -43,7 +43,7 @@ void Tally::add(const Tally& other) {
   for (const auto& [loop, seen] : other.lessons.endless_loops) {
     if (seen.calls_followed > lessons.endless_loops[loop].calls_followed) lessons.endless_loops[loop] = seen;
   }
-  lessons.allocates_after_free |= other.lessons.allocates_after_free;
+  lessons.reusable_frees.insert(other.lessons.reusable_frees.begin(), other.lessons.reusable_frees.end());
   lessons.noticed_frees.insert(other.lessons.noticed_frees.begin(), other.lessons.noticed_frees.end());
   lessons.premises.add(other.lessons.premises);
   lessons.shared_stacks.insert(other.lessons.shared_stacks.begin(), other.lessons.shared_stacks.end());

@@ -42,9 +42,29 @@ size_t array_bytes(size_t count, size_t size) {
   return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
 }
 
+/// For the program's own calls. Blocks that other models allocate always have fresh addresses.
+void* allocate_or_reuse(size_t alignment, size_t size, std::string_view operation) {
+  void* fresh = allocate_aligned(alignment, size, operation);
+  return fresh == nullptr ? nullptr : maybe_reuse(fresh, operation, std::bit_ceil(alignment));
+}
+
+/// The new block is moved back if it is of the old one's size class.
+void* reallocate_or_reuse(void* block, size_t size, std::string_view operation) {
+  void* moved = reallocate(block, size, operation);
+  if (moved != nullptr || size == 0) offer_for_reuse(block);
+  return maybe_reuse(moved, operation);
+}
+
+void* allocate_standard_aligned(size_t alignment, size_t size) {
+  if (!std::has_single_bit(alignment))
+    end_with_finding(model::BugKind::BadUsage,
+                     text("aligned_alloc with an alignment of {}, which is no power of two", alignment));
+  return allocate_or_reuse(alignment, size, "aligned_alloc");
+}
+
 int allocate_into(void** result, size_t alignment, size_t size) {
   if (alignment < sizeof(void*) || !std::has_single_bit(alignment)) return EINVAL;
-  void* block = allocate_aligned(alignment, size, "posix_memalign");
+  void* block = allocate_or_reuse(alignment, size, "posix_memalign");
   if (block == nullptr) return ENOMEM;
   write_object(result, block, "posix_memalign");
   return 0;
@@ -89,32 +109,32 @@ char* duplicate(std::string_view string, std::string_view operation) {
 }
 
 void add_allocation_imports(Imports& imports) {
-  imports.model("malloc", [](size_t size) { return maybe_reuse(allocate_aligned(1, size, "malloc"), "malloc"); });
+  imports.model("malloc", [](size_t size) { return allocate_or_reuse(1, size, "malloc"); });
   imports.model("calloc", [](size_t count, size_t size) {
     return maybe_reuse(allocate(array_bytes(count, size), "calloc"), "calloc");
   });
-  imports.model("realloc", [](void* block, size_t size) { return reallocate(block, size, "realloc"); });
+  imports.model("realloc",
+                [](void* block, size_t size) { return reallocate_or_reuse(block, size, "realloc"); });
   imports.model("reallocarray", [](void* block, size_t count, size_t size) {
-    return reallocate(block, array_bytes(count, size), "reallocarray");
+    return reallocate_or_reuse(block, array_bytes(count, size), "reallocarray");
   });
   imports.model("free", [](void* block) {
     heap_free(block, "free");
     offer_for_reuse(block);
   });
   imports.model("posix_memalign", allocate_into);
-  imports.model("aligned_alloc", [](size_t alignment, size_t size) {
-    return allocate_aligned(alignment, size, "aligned_alloc");
-  });
+  imports.model("aligned_alloc", allocate_standard_aligned);
   imports.model("memalign",
-                [](size_t alignment, size_t size) { return allocate_aligned(alignment, size, "memalign"); });
-  imports.model("valloc", [](size_t size) { return allocate_aligned(page_bytes, size, "valloc"); });
+                [](size_t alignment, size_t size) { return allocate_or_reuse(alignment, size, "memalign"); });
+  imports.model("valloc", [](size_t size) { return allocate_or_reuse(page_bytes, size, "valloc"); });
   imports.model("malloc_usable_size", [](void* block) {
     return block == nullptr ? 0 : heap_block_size(block, "malloc_usable_size");
   });
-  imports.model("strdup",
-                [](const char* string) { return duplicate(read_string(string, "strdup"), "strdup"); });
+  imports.model("strdup", [](const char* string) {
+    return maybe_reuse(duplicate(read_string(string, "strdup"), "strdup"), "strdup");
+  });
   imports.model("strndup", [](const char* string, size_t limit) {
-    return duplicate(read_string(string, "strndup", limit), "strndup");
+    return maybe_reuse(duplicate(read_string(string, "strndup", limit), "strndup"), "strndup");
   });
   imports.model("__cxa_allocate_exception", allocate_exception);
   imports.model("__cxa_allocate_dependent_exception", allocate_dependent_exception);

@@ -1,11 +1,17 @@
 // Finds the freed blocks whose return a program could notice. memory/address_reuse.cpp has the rule.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "shmcheck/sim/api/cells.hpp"
 
 namespace shmcheck::sim {
+
+/// glibc's `malloc` hands a freed block out for any size of the same class.
+constexpr std::uint64_t size_class(std::uint64_t size) {
+  return std::max<std::uint64_t>(layout::round_up(size + 8, 16), 32);
+}
 
 /// The highest bits of a pointer may be a tag.
 constexpr std::uint64_t without_tag(std::uint64_t value) { return value << 16 >> 16; }
@@ -21,8 +27,7 @@ inline void note_value_read(std::uint64_t value, bool is_from_stack = false) {
   if (may_be_heap_pointer(value)) note_heap_pointer(without_tag(value), is_from_stack);
 }
 
-/// At the end of a run: adds the blocks that a peer could have mistaken for others to
-/// `Lessons::noticed_frees`.
+/// At the end of a run: completes `Lessons::reusable_frees` and `noticed_frees`.
 void judge_frees();
 
 }  // namespace shmcheck::sim

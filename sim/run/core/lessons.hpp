@@ -40,8 +40,8 @@ struct Lessons {
   std::map<std::uint64_t, EndlessLoop> endless_loops;
   /// The threads whose stack another thread has touched.
   std::set<std::uint32_t> shared_stacks;
-  /// A thread has allocated a block of a size that it had freed.
-  bool allocates_after_free = false;
+  /// Some allocation could take one of these.
+  std::set<model::FreedBlocks> reusable_frees;
   /// The program could notice if one of these came back. It is for the check to add them to the refinements.
   std::set<model::FreedBlocks> noticed_frees;
   Premises premises;

@@ -32,6 +32,7 @@ void run_store_events(const PendingStore& store) {
     if (recording() && word.size != store.before.size)
       engine().recorder->narrow_call(word.address, word.size);
     running().is_inside_call = false;
+    if (word.address != store.before.address && is_in_shared_mapping(word.address)) crash_point();
     relaxed_store({word, store.site, store.is_plain}, value);
   });
 }

@@ -6,7 +6,7 @@
 // address in a local variable when it gets that of a second block of the size.
 //
 // That leaves addresses which a thread keeps to itself, or never reads back, as a hash table's key. For those
-// a check ends with a sample that `reuses_at_once`.
+// a check ends with samples in which all blocks can come back.
 #include "shmcheck/sim/run/core/address_reuse.hpp"
 
 #include <algorithm>
@@ -35,6 +35,7 @@ struct SizeClass {
   std::uint32_t allocated_at = none;
   std::uint64_t allocations = 0;
   bool has_freed = false;
+  bool is_reusable = false;
   /// Only kept if they can be reused.
   ArenaList<FreedBlock> freed;
 };
@@ -60,13 +61,10 @@ ExecutionLocal<Reuse> reuse;
 const model::Refinements& refinements() { return engine().lessons.premises.refinements; }
 
 /// Whether blocks are followed at all in this run.
-bool follows_blocks() {
-  return engine().plan.may_teach || refinements().reuses_at_once || !refinements().reused.empty();
-}
+bool follows_blocks() { return engine().plan.may_teach || refinements().reuses(); }
 
 FreedBlocks blocks_like(std::uint64_t block, ThreadId thread) {
-  return {running().process->id,
-          static_cast<std::uint32_t>(layout::round_up(header_before(block).size, granule_bytes)), thread};
+  return {running().process->id, static_cast<std::uint32_t>(size_class(header_before(block).size)), thread};
 }
 
 SizeClass& class_of(const FreedBlocks& blocks) {
@@ -112,7 +110,9 @@ void look_for_freed_twins(std::uint64_t block) {
   const Thread& self = running();
   const FreedBlocks own = blocks_like(block, self.id);
   const auto is_twin = [&](const FreedBlocks& kind) {
-    return kind.process == own.process && kind.size == own.size && kind.thread != own.thread;
+    // A thread that frees and allocates all by itself is left to the sample, as that is so common.
+    return kind.process == own.process && kind.size == own.size &&
+           (kind.thread != self.id || layout::slot_of(block) != self.id);
   };
   if (std::ranges::none_of(reuse.get().freed_kinds, is_twin)) return;
   const auto consider = [&](std::uint64_t value, const auto& is_live) {
@@ -138,7 +138,8 @@ void look_for_freed_twins(std::uint64_t block) {
 }
 
 /// Returns 0 for a fresh block. The read of a count lets the search put a concurrent `free` first.
-std::uint64_t choose_freed_block(const FreedBlocks& own, std::string_view operation) {
+std::uint64_t choose_freed_block(const FreedBlocks& own, std::uint64_t alignment,
+                                 std::string_view operation) {
   const auto first = refinements().reused.lower_bound({own.process, own.size, 0});
   const auto end = refinements().reused.lower_bound({own.process, own.size, none});
   const bool has_only_own = first != end && std::next(first) == end && *first == own;
@@ -151,14 +152,15 @@ std::uint64_t choose_freed_block(const FreedBlocks& own, std::string_view operat
     const std::uint32_t index = count - 1 - choose(count);
     const FreedBlock block = class_of(blocks).freed.begin()[index];
     const auto take = [](Value is_taken) { return is_taken == 0 ? std::optional<Value>(1) : std::nullopt; };
-    if (update(*block.is_taken, Order::Relaxed, take) == 0) return block.address;
+    if (block.address % alignment == 0 && update(*block.is_taken, Order::Relaxed, take) == 0)
+      return block.address;
   }
   discard_if_searching();
   return 0;
 }
 
-std::uint64_t take_latest_block(SizeClass& own) {
-  if (own.freed.begin() == own.freed.end()) return 0;
+std::uint64_t take_latest_block(SizeClass& own, std::uint64_t alignment) {
+  if (own.freed.begin() == own.freed.end() || own.freed.end()[-1].address % alignment != 0) return 0;
   const std::uint64_t block = own.freed.end()[-1].address;
   own.freed.erase({own.freed.end() - 1, 1});
   return block;
@@ -166,18 +168,18 @@ std::uint64_t take_latest_block(SizeClass& own) {
 
 }  // namespace
 
-void* maybe_reuse(void* fresh, std::string_view operation) {
+void* maybe_reuse(void* fresh, std::string_view operation, std::size_t alignment) {
   const std::uint64_t address = layout::address(fresh);
   if (!follows_blocks() || !is_small_block(address)) return fresh;
   const FreedBlocks blocks = blocks_like(address, running().id);
   SizeClass& own = class_of(blocks);
   own.allocated_at = running().executed;
-  engine().lessons.allocates_after_free |= own.has_freed;
+  if (own.has_freed && !std::exchange(own.is_reusable, true)) engine().lessons.reusable_frees.insert(blocks);
   ++own.allocations;
   if (engine().plan.may_teach && running().process->is_threaded) look_for_freed_twins(address);
 
-  const std::uint64_t old =
-      refinements().reuses_at_once ? take_latest_block(own) : choose_freed_block(blocks, operation);
+  const std::uint64_t old = refinements().reuses_at_once ? take_latest_block(own, alignment)
+                                                         : choose_freed_block(blocks, alignment, operation);
   if (old == 0) return fresh;
   if (refinements().reuses_at_once && recording()) engine().recorder->open_call(operation);
   const std::uint64_t size = header_before(address).size;
@@ -194,7 +196,10 @@ void offer_for_reuse(void* freed) {
   const Thread& self = running();
   const FreedBlocks blocks = blocks_like(address, self.id);
   SizeClass& own = class_of(blocks);
-  if (!std::exchange(own.has_freed, true)) reuse.get().freed_kinds.push_back(blocks);
+  if (!std::exchange(own.has_freed, true)) {
+    reuse.get().freed_kinds.push_back(blocks);
+    engine().has_watched_frees |= self.process->is_threaded;
+  }
   if (refinements().reuses_at_once) return void(own.freed.push_back({address}));
   if (!refinements().reused.contains(blocks)) {
     const std::span<const std::uint32_t> clock = engine().graph->clock(self.last_event);
@@ -243,7 +248,16 @@ void note_heap_pointer(std::uint64_t address, bool is_from_stack) {
 }
 
 void judge_frees() {
-  const Engine& state = engine();
+  Engine& state = engine();
+  // A peer's allocation, even an earlier one, may come after the `free` in another execution.
+  for (const FreedBlocks& kind : reuse.get().freed_kinds) {
+    for (const auto& [thread, classes] : reuse.get().classes) {
+      const SizeClass* same = std::ranges::find(classes, kind.size, &SizeClass::size);
+      if (thread != kind.thread && same != classes.end() && same->allocations != 0 &&
+          state.thread(thread).process->id == kind.process)
+        state.lessons.reusable_frees.insert(kind);
+    }
+  }
   for (const WatchedFree& watched : reuse.get().watched_frees) {
     const std::span<const std::uint32_t> clock = state.graph->clock(watched.after);
     bool may_be_reused = class_of(watched.blocks).allocations != watched.own_allocations;

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "shmcheck/sim/api/memory.hpp"
+#include "shmcheck/sim/run/core/address_reuse.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/recording/findings.hpp"
 #include "shmcheck/sim/space/granules.hpp"
@@ -35,7 +36,8 @@ Granule header_of(std::uint64_t block) {
 void* heap_allocate(std::size_t size, std::size_t alignment) {
   if (!is_possible(size, alignment)) return nullptr;
   if (size > largest_small_block) return map_block(size, alignment, false);
-  const std::uint64_t block = running().slot.take_heap(size, alignment);
+  const bool may_grow = engine().lessons.premises.refinements.reuses();
+  const std::uint64_t block = running().slot.take_heap(may_grow ? size_class(size) : size, alignment);
   if (block == 0) unsupported("a thread that allocates more than 16 GiB in one execution");
   engine().private_bytes += size + granule_bytes;
   mark_as_live(block, size);

@@ -1,4 +1,5 @@
-/* Programs that can tell when malloc hands a freed address out again. With a second argument each is fixed.
+/* Programs that can tell when malloc hands a freed address out again. A second argument fixes the larger
+ * ones.
  */
 #include <assert.h>
 #include <pthread.h>
@@ -89,6 +90,35 @@ static void swapped_pointer(void) {
   run_threads(claim, retire, renew);
 }
 
+static _Atomic(void*) latest;
+
+static void* allocate_latest(void* unused) {
+  latest = malloc(8);
+  return unused;
+}
+
+/* The thread that compares has freed the old block itself. */
+static void freed_by_consumer(void) {
+  void* seen = malloc(8);
+  latest = seen;
+  if (!is_fixed) free(seen);
+  pthread_t thread;
+  pthread_create(&thread, NULL, allocate_latest, NULL);
+  pthread_join(thread, NULL);
+  assert(latest != seen);
+}
+
+static void* larger(void* old) { return free(old), malloc(24); }
+static void* in_place(void* old) { return realloc(old, 24); }
+static void* as_string(void* old) { return free(old), strdup("text"); }
+static void* aligned(void* old) { return free(old), aligned_alloc(16, 16); }
+
+static void differs_after(void* (*replace)(void*)) {
+  static void* volatile kept;
+  kept = malloc(16);
+  assert(replace(kept) != kept);
+}
+
 /* A stale pointer is caught although its block could have come back. */
 static void still_caught(void) {
   static int* kept;
@@ -115,6 +145,12 @@ int main(int argc, char** argv) {
   SCENARIO("hash", use_cache(cached_by_hash));
   SCENARIO_OF(swapped_pointer);
   SCENARIO_OF(still_caught);
+  SCENARIO_OF(freed_by_consumer);
+  SCENARIO("larger", differs_after(larger));
+  SCENARIO("in_place", differs_after(in_place));
+  SCENARIO("as_string", differs_after(as_string));
+  SCENARIO("aligned", differs_after(aligned));
+  SCENARIO("odd_alignment", free(aligned_alloc(argc + 1, 9)));
   SCENARIO("churn", run_threads(churn, churn, churn));
   return 2;
 }

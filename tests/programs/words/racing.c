@@ -97,6 +97,14 @@ static void relay(struct shared* s, int rank, int forbidden) {
 SCENARIO(relayed) { relay(s, rank, 0); }
 SCENARIO(relay_arrives) { relay(s, rank, 1); }
 
+/* Under `--faults crash`: a copy that races can still be cut short. */
+SCENARIO(torn_by_crash) {
+  if (rank == 0) by_call(&s->record, &(struct record){{1, 1, 1, 1, 1, 1}});
+  if (rank == 1) s->seen[0] = s->record.fields[0];
+  PMI_Barrier();
+  assert(s->record.fields[0] == s->record.fields[5]);
+}
+
 static void* set_flag(void* flag) {
   *(int*)flag = 1;
   return NULL;
@@ -124,5 +132,5 @@ SCENARIO(freed_early) { free_after(0); }
 
 SCENARIOS(ENTRY(polled_flag), ENTRY(missed_pulse), ENTRY(unfenced), ENTRY(fenced), ENTRY(lost_update),
           ENTRY(lost_bit), ENTRY(copied_by_call), ENTRY(torn_by_call), ENTRY(copied_by_assignment),
-          ENTRY(torn_by_assignment), ENTRY(relayed), ENTRY(relay_arrives), ENTRY(flag_on_stack),
-          ENTRY(freed_in_time), ENTRY(freed_early))
+          ENTRY(torn_by_assignment), ENTRY(relayed), ENTRY(relay_arrives), ENTRY(torn_by_crash),
+          ENTRY(flag_on_stack), ENTRY(freed_in_time), ENTRY(freed_early))
