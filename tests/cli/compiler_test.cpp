@@ -47,6 +47,7 @@ class Wrapper : public testing::TestWithParam<std::string> {
         std::string callee = line.substr(line.rfind('\t') + 1);
         callee.erase(callee.rfind('-'));
         if (callee.starts_with("__tsan_read_or_write_") || callee.starts_with("__sanitizer_cov_")) continue;
+        if (callee == "__fentry__" || callee == "__shmcheck_looks_unset") continue;
         if (callee.starts_with("__tsan_")) callee.erase(0, std::string_view("__tsan_").size());
         calls[function] += (calls[function].empty() ? "" : " ") + callee;
       }
