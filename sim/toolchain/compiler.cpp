@@ -48,7 +48,8 @@ Words include_flags(const std::string& home) {
   return flags;
 }
 
-Words instrumentation_flags(const std::string& home, const std::string& compiler, bool has_x86_barriers) {
+Words instrumentation_flags(const std::string& home, const std::string& compiler, Language language,
+                            bool has_x86_barriers) {
   // Ask the compiler what it is: `cc` may be GCC or Clang.
   const host::MemoryFile output;
   host::run_subprocess({compiler, "--version"}, {{output, STDOUT_FILENO}});
@@ -59,6 +60,9 @@ Words instrumentation_flags(const std::string& home, const std::string& compiler
     throw std::runtime_error("-DSHMCHECK_X86_BARRIERS needs the GCC that built shmcheck, which " + compiler +
                              " is not");
   Words flags{"@" + home + "/lib/shmcheck/" + (is_clang ? "Clang" : "GNU") + ".flags"};
+  // A local's end is seen only if its function has a frame. The plugin sees to that for GCC. In C++ this
+  // would keep most of the standard library from being inlined.
+  if (is_clang && language == Language::C) flags.emplace_back("-fno-inline-functions");
   if (has_plugin) flags.push_back("-fplugin=" + home + "/lib/shmcheck/shmcheck_gcc.so");
   if (has_x86_barriers) flags.emplace_back("-fplugin-arg-shmcheck_gcc-x86-barriers");
   return flags;
@@ -111,7 +115,7 @@ std::vector<std::string> compiler_command(const Compilation& compilation) {
     append(command, {"-include", home + "/lib/shmcheck/shmcheck_prelude.h"});
     append(command, {"-isystem", home + "/lib/shmcheck/shims"});
     append(command, is_library ? joining_arguments(arguments) : arguments.for_simulator);
-    append(command, instrumentation_flags(home, compiler, arguments.has_x86_barriers));
+    append(command, instrumentation_flags(home, compiler, compilation.language, arguments.has_x86_barriers));
   }
   append(command, include_flags(home));
   if (arguments.links && !is_library) {

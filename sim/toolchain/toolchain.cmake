@@ -45,8 +45,6 @@ set(simulated_flags_Clang ${simulated_flags}
   -fno-vectorize -fno-slp-vectorize
   # A rotated loop has a copy of its first load, which makes the first turn of a wait a case of its own.
   "-mllvm -rotation-max-header-size=0"
-  # A local's end is seen only if its function has a frame. The plugin sees to that for GCC.
-  -fno-inline-functions
   # libdw finds the unit of an address through this table.
   -gdwarf-aranges
   # As -grecord-gcc-switches.
