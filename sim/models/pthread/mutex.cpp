@@ -141,9 +141,15 @@ int mutex_init(Mutex* mutex, const MutexAttributes* attributes) {
 
 int mutex_destroy(Mutex* mutex) { return destroy_mutex(mutex, "pthread_mutex_destroy"); }
 
-int mutex_lock(Mutex* mutex) {
+// These two are flattened, as most programs with threads spend their calls here.
+[[gnu::flatten]] int mutex_lock(Mutex* mutex) {
   begin_use(mutex, "pthread_mutex_lock");
   return conclude(lock_mutex(mutex, "pthread_mutex_lock"));
+}
+
+[[gnu::flatten]] int mutex_unlock(Mutex* mutex) {
+  begin_use(mutex, "pthread_mutex_unlock");
+  return conclude(unlock_mutex(mutex, "pthread_mutex_unlock"));
 }
 
 int mutex_trylock(Mutex* mutex) {
@@ -161,11 +167,6 @@ int mutex_timedlock(Mutex* mutex, const timespec* time) {
 int mutex_clocklock(Mutex* mutex, clockid_t clock, const timespec* time) {
   if (clock != CLOCK_REALTIME && clock != CLOCK_MONOTONIC) return EINVAL;
   return lock_mutex_until(mutex, clock, time, "pthread_mutex_clocklock");
-}
-
-int mutex_unlock(Mutex* mutex) {
-  begin_use(mutex, "pthread_mutex_unlock");
-  return conclude(unlock_mutex(mutex, "pthread_mutex_unlock"));
 }
 
 int mutex_consistent(Mutex* mutex) {

@@ -104,6 +104,13 @@ __attribute__((noinline)) static void leave_local_locked(void) {
   assert(pthread_mutex_init(&local, NULL) == 0 && pthread_mutex_lock(&local) == 0);
 }
 
+static void lock_in_each_turn(void) {
+  for (int round = 0; round < 2; round++) {
+    pthread_mutex_t local;
+    assert(pthread_mutex_init(&local, NULL) == 0 && pthread_mutex_lock(&local) == 0);
+  }
+}
+
 static void reuse_memory(void) {
   leave_local_locked();
   leave_local_locked();
@@ -157,6 +164,7 @@ int main(int argc, char** argv) {
   SCENARIO("renew_in_child", fork_with(renew_all));
   SCENARIO_OF(renew_after_death);
   SCENARIO_OF(reuse_memory);
+  SCENARIO_OF(lock_in_each_turn);
   SCENARIO_OF(close_after_wake_up);
   SCENARIO("close_other_end", (pipe(ends), together(read_to_end, close_write_end, NULL)));
   SCENARIO("open_in_two_threads", together(use_named, use_named, NULL));

@@ -8,6 +8,7 @@
 #include "../choose.h"
 
 static std::mutex mutex;
+static std::recursive_mutex recursive;
 
 static void destroy_under_waiter() {
   auto condition = std::make_unique<std::condition_variable>();
@@ -31,6 +32,7 @@ static void wait_unlocked() {
 
 int main(int argc, char** argv) {
   SCENARIO("foreign", (mutex.lock(), std::thread([] { mutex.unlock(); }).join()));
+  SCENARIO("recursive", (recursive.lock(), std::thread([] { recursive.unlock(); }).join()));
   SCENARIO("shared", std::shared_mutex().unlock_shared());
   SCENARIO_OF(destroy_under_waiter);
   SCENARIO_OF(wait_unlocked);
