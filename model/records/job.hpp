@@ -67,6 +67,16 @@ struct FreedBlocks {
   auto operator<=>(const FreedBlocks&) const = default;
 };
 
+/// How threads get descriptor numbers. A check only moves down this list.
+enum class DescriptorNumbers : std::uint8_t {
+  /// As on Linux.
+  Uncontested,
+  /// Each from a range of its own. No finding is made this way, so traces need not say.
+  Apart,
+  /// As on Linux, because the program could tell.
+  Noticed,
+};
+
 /// Events that an execution has only because earlier ones showed a need for them. Most programs need none.
 struct Refinements {
   /// The accesses from these sites, plain ones too, are events on aligned words of at least so many bytes.
@@ -75,6 +85,7 @@ struct Refinements {
   std::set<FreedBlocks> reused;
   /// Instead, it always hands out the block that its thread freed last, as glibc does.
   bool reuses_at_once = false;
+  DescriptorNumbers descriptor_numbers = DescriptorNumbers::Uncontested;
 
   bool operator==(const Refinements&) const = default;
   bool reuses() const { return reuses_at_once || !reused.empty(); }
@@ -82,6 +93,7 @@ struct Refinements {
     for (const auto& [site, size] : other.word_sizes) word_sizes[site] = std::max(word_sizes[site], size);
     reused.insert(other.reused.begin(), other.reused.end());
     reuses_at_once |= other.reuses_at_once;
+    descriptor_numbers = std::max(descriptor_numbers, other.descriptor_numbers);
   }
 };
 

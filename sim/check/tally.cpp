@@ -6,7 +6,8 @@
 namespace shmcheck::sim {
 
 static void transfer(Archive& archive, model::Refinements& refinements) {
-  archive(refinements.word_sizes, refinements.reused, refinements.reuses_at_once);
+  archive(refinements.word_sizes, refinements.reused, refinements.reuses_at_once,
+          refinements.descriptor_numbers);
 }
 
 static void transfer(Archive& archive, Witness& witness) { archive(witness.script, witness.refinements); }

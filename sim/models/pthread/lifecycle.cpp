@@ -5,6 +5,7 @@
 #include <memory_resource>
 #include <optional>
 
+#include "shmcheck/sim/api/descriptor_numbers.hpp"
 #include "shmcheck/sim/api/heap.hpp"
 #include "shmcheck/sim/api/program.hpp"
 #include "shmcheck/sim/models/kernel/futexes/wait_queue.hpp"
@@ -198,6 +199,7 @@ int join_thread(ThreadHandle handle, std::uint64_t& result, std::string_view ope
   if (thread.knows_its_handle && handle != &first_thread_claim.get())
     spent_handles.get().latest = &make<SpentHandles::Link>(handle, spent_handles.get().latest);
   result = thread.result;
+  note_possible_number(static_cast<std::uint32_t>(result));
   return conclude(0);
 }
 

@@ -7,6 +7,7 @@
 
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
+#include "shmcheck/sim/run/memory/mapping_users.hpp"
 #include "shmcheck/sim/run/memory/private_memory.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
 
@@ -74,6 +75,7 @@ void* add_mapping(Mapping mapping, std::uint64_t length, std::uint64_t alignment
   if (backed == HostMemory::Backed::Anew && fixed != nullptr) state.checkpoints.drop_all();
   Mappings& mappings = self.process->mappings;
   mappings.insert(first_ending_after(mappings, address), mapping);
+  if (mapping.object != nullptr) note_new_mapping(mapping);
   return layout::pointer(address);
 }
 
@@ -143,6 +145,7 @@ void protect(void* address, std::uint64_t length, int protection) {
   for (Mapping& mapping : mappings_within(address, length)) {
     if ((mapping.protection & ~protection) != 0) check_exclusive({&mapping, 1}, "mprotect");
     mapping.protection = protection;
+    if (mapping.object != nullptr) note_protection(mapping);
   }
 }
 

@@ -2,8 +2,11 @@
 #include <algorithm>
 #include <bit>
 
+#include "shmcheck/sim/api/descriptor_numbers.hpp"
 #include "shmcheck/sim/api/memory.hpp"
+#include "shmcheck/sim/run/core/descriptor_numbers.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
+#include "shmcheck/sim/run/memory/mapping_users.hpp"
 #include "shmcheck/sim/run/recording/findings.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
 #include "shmcheck/sim/run/waiting/cuts.hpp"
@@ -110,15 +113,53 @@ void check_location(std::uint64_t identity, std::uint64_t bytes, WordAccess acce
           .writes = use == Use::Write};
 }
 
+/// Whether an access to these bytes shows more than its races. Most do not.
+[[gnu::always_inline]] inline bool is_observed(std::uint64_t identity) {
+  return (is_shared_identity(identity) || are_numbers_apart()) && running().process->is_threaded;
+}
+
+[[gnu::noinline]] void observe(std::uint64_t identity, std::uint64_t bytes, Use use, std::uint32_t epoch) {
+  if (is_shared_identity(identity)) {
+    note_mapping_use(identity, epoch);
+  } else if (use == Use::Read) {
+    look_for_numbers(identity, bytes);
+  }
+}
+
+void observe_event(std::uint64_t identity, std::uint64_t bytes, Use use) {
+  if (use == Use::Write && are_numbers_apart()) look_for_published_numbers();
+  observe(identity, bytes, use, running().executed - 1);
+}
+
+[[gnu::always_inline]] inline void check_plain_races(std::uint64_t identity, std::uint64_t bytes, Use use,
+                                                     std::uint32_t note) {
+  Thread& self = running();
+  (is_on_stack_by_identity(identity) ? self.stack_checked_at : self.checked_at) = self.executed;
+  const WordAccess access{.epoch = self.executed,
+                          .note = note,
+                          .thread = static_cast<std::uint16_t>(self.id),
+                          .writes = use == Use::Write};
+  engine().sites.are_followed ? check_plain_by_site(identity, bytes, access) : check(identity, bytes, access);
+}
+
+[[gnu::noinline]] void check_observed(std::uint64_t identity, std::uint64_t bytes, Use use,
+                                      std::uint32_t note) {
+  observe(identity, bytes, use, running().executed);
+  check_plain_races(identity, bytes, use, note);
+}
+
 }  // namespace
 
 void check_atomic(std::uint64_t identity, std::uint8_t size, Use use) {
+  if (is_observed(identity)) [[unlikely]]
+    observe_event(identity, size, use);
   if (running().is_monitored()) engine().models.judge_atomic_access(identity, size, use);
   check(identity, size, access_of_event(identity, size, use));
 }
 
 void check_part(std::uint64_t identity, const WordPart& part, Use use) {
   const std::uint64_t first = identity + part.offset();
+  if (is_observed(first)) observe_event(first, part.bytes.size, use);
   if (running().is_monitored() && !part.is_plain)
     engine().models.judge_atomic_access(first, part.bytes.size, use);
   WordAccess access = access_of_event(first, part.word.size, use);
@@ -142,13 +183,9 @@ bool atomic_read_may_race(std::uint64_t identity, std::uint8_t size) {
 }
 
 void check_plain(std::uint64_t identity, std::uint64_t bytes, Use use, std::uint32_t note) {
-  Thread& self = running();
-  (is_on_stack_by_identity(identity) ? self.stack_checked_at : self.checked_at) = self.executed;
-  const WordAccess access{.epoch = self.executed,
-                          .note = note,
-                          .thread = static_cast<std::uint16_t>(self.id),
-                          .writes = use == Use::Write};
-  engine().sites.are_followed ? check_plain_by_site(identity, bytes, access) : check(identity, bytes, access);
+  if (is_observed(identity)) [[unlikely]]
+    return check_observed(identity, bytes, use, note);
+  check_plain_races(identity, bytes, use, note);
 }
 
 void check_removal(std::uint64_t address, const Region& region, std::string_view operation) {
@@ -166,6 +203,7 @@ void check_removal(std::uint64_t address, const Region& region, std::string_view
           if ((earlier.bytes & bytes_in(word, region.identity, end)) == 0 || earlier.thread == self.id ||
               state.thread(earlier.thread).process != self.process || clock[earlier.thread] > earlier.epoch)
             return;
+          if (is_shared_identity(word) && !may_have_used(earlier, {address, address + region.bytes})) return;
           if (recording() && !removal.is_tolerated && !earlier.is_tolerated)
             removal.note = state.recorder->add_access(address, region, Use::Write, operation);
           report(word, earlier, removal);

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "shmcheck/sim/api/descriptor_numbers.hpp"
 #include "shmcheck/sim/api/history.hpp"
 #include "shmcheck/sim/models/kernel/file_system.hpp"
 #include "shmcheck/sim/models/kernel/files/lock_cycles.hpp"
@@ -72,6 +73,23 @@ void require_ordered_close(int number) {
     end_with_closed_in_use(number, "nothing orders that with this call");
 }
 
+/// A call names this number, which is open or not.
+void note_named(int number, bool is_open) {
+  if (number < 0 || !are_numbers_apart()) return;
+  is_open ? note_possible_number(number) : require_lowest_numbers();
+}
+
+/// Where the calling thread starts to look for a free number, if the call asks for at least `lowest`.
+int first_candidate(int lowest) {
+  if (!process_is_threaded()) return lowest;
+  const std::optional<Moment> rival = std::exchange(process_files().latest_taking, this_moment());
+  if (rival && rival->thread != this_thread() && !has_seen_beyond(*rival)) note_competition_for_numbers();
+  if (!are_numbers_apart() || this_thread() == this_process()) return lowest;
+  assume(
+      "No thread was seen to depend on the numbers of its descriptors, so threads did not compete for them.");
+  return first_own_number(this_thread()) + lowest;
+}
+
 void set_captured(Descriptor& descriptor, bool captured) {
   if (std::exchange(descriptor.captured, captured) != captured && process_is_threaded())
     assume("Redirecting standard output while another thread prints is not explored in both orders.");
@@ -82,6 +100,7 @@ bool replace(int number, std::uint64_t state) {
   Descriptor& descriptor = process_files().descriptors[number];
   Hold* const old = hold_in(descriptor.state.change(
       process_is_threaded(), [&](Value old_state) { return write_if(old_state != state, state); }));
+  note_named(number, old != nullptr);
   if (old == nullptr && state == 0) require_ordered_close(number);
   set_captured(descriptor, state != 0 && hold_in(state)->file.inode.kind == FileKind::Captured);
   if (old == nullptr) return false;
@@ -126,15 +145,16 @@ int take_number(Hold& hold, int lowest, bool close_on_exec) {
   const bool threaded = process_is_threaded();
   ArenaMap<int, Descriptor>& descriptors = process_files().descriptors;
   const auto take = [&](Value old) { return write_if(old == 0, state_for(hold, close_on_exec)); };
-  int number = lowest;
+  const int first = first_candidate(lowest);
+  int number = first;
   for (; descriptors[number].state.change(threaded, take) != 0; ++number) {
-    if (number + 1 == descriptor_limit)
+    if ((number + 1) % descriptor_limit == 0)
       unsupported(text("a process with more than {} open descriptors", descriptor_limit));
   }
   set_captured(descriptors[number], hold.file.inode.kind == FileKind::Captured);
   // Each number has a cell of its own, so that calls on different ones commute. But Linux finds the lowest in
   // one step. If one has become free meanwhile, the search also runs the whole call before that and after it.
-  for (int lower = lowest; threaded && lower < number; ++lower) {
+  for (int lower = first; threaded && lower < number; ++lower) {
     if (descriptors[lower].state.get(true) == 0) discard_execution();
   }
   return number;
@@ -146,6 +166,7 @@ int open_descriptor(Inode& inode, int flags) {
 
 Hold* hold_of(int descriptor) {
   Hold* const hold = hold_in(process_files().descriptors[descriptor].state.get(process_is_threaded()));
+  note_named(descriptor, hold != nullptr);
   if (hold == nullptr) require_ordered_close(descriptor);
   return hold;
 }
@@ -177,6 +198,7 @@ Result persist(int descriptor, OpenFile& file, FunctionRef<bool()> attempt) {
 }
 
 Result duplicate(Hold& hold, int lowest, bool close_on_exec) {
+  if (lowest >= descriptor_limit) require_lowest_numbers();
   if (lowest < 0 || lowest >= descriptor_limit) return -EINVAL;
   if (const int error = inject_error({EMFILE})) return -error;
   add_reference(hold);
@@ -184,6 +206,7 @@ Result duplicate(Hold& hold, int lowest, bool close_on_exec) {
 }
 
 Result duplicate_onto(Hold& hold, int descriptor, bool close_on_exec) {
+  if (descriptor >= descriptor_limit) require_lowest_numbers();
   if (descriptor < 0 || descriptor >= descriptor_limit) return -EBADF;
   add_reference(hold);
   replace(descriptor, state_for(hold, close_on_exec));
@@ -243,6 +266,7 @@ bool is_captured_output(int descriptor) { return process_files().descriptors[des
 
 void open_standard_descriptors() {
   constexpr mode_t usual_umask = 022;
+  watch_end_of_run();
   ProcessFiles& files = *(own_files.get() = &make<ProcessFiles>(this_process()));
   files.umask.set(false, usual_umask);
   for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {

@@ -4,7 +4,9 @@
 #include <fcntl.h>
 
 #include <cstdint>
+#include <optional>
 
+#include "shmcheck/sim/api/history.hpp"
 #include "shmcheck/sim/models/kernel/files/inode.hpp"
 
 namespace shmcheck::sim::files {
@@ -80,6 +82,8 @@ struct Mapping {
 struct ProcessFiles {
   ProcessId process = model::none;
   ArenaMap<int, Descriptor> descriptors;
+  /// When a thread last took a number, in this order of replay. It only shows that threads compete.
+  std::optional<Moment> latest_taking;
   Holds holds;
   /// By their first address.
   ArenaMap<std::uintptr_t, Mapping> mappings;

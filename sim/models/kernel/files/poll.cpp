@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "shmcheck/sim/api/clock.hpp"
+#include "shmcheck/sim/api/descriptor_numbers.hpp"
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/models/kernel/clocks.hpp"
 #include "shmcheck/sim/models/kernel/files/operations.hpp"
@@ -113,6 +114,7 @@ bool is_selected(const pollfd& entry) {
 int model_select(int count, fd_set* reading, fd_set* writing, fd_set* urgent, timeval* timeout) {
   constexpr long us_per_second = 1'000'000;
   constexpr long ns_per_us = 1'000;
+  if (count > FD_SETSIZE) require_lowest_numbers();
   // Linux looks no further than its table of descriptors.
   count = std::min(count, FD_SETSIZE);
   const timeval time = timeout != nullptr ? read_object(timeout, "select") : timeval{};
