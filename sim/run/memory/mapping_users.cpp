@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 #include <vector>
 
 #include "shmcheck/sim/api/history.hpp"
@@ -44,13 +43,13 @@ bool share_an_address(AddressRange one, AddressRange other) {
 bool could_know(const model::WordAccess& access, AddressRange addresses) {
   const Graph& graph = *engine().graph;
   if (running().process->has_chosen_addresses || access.epoch == 0) return true;
-  for (const MadeMapping& each : std::views::reverse(mapping_users.get().made)) {
-    if (!each.addresses.contains(addresses.begin)) continue;
-    return each.made.thread == access.thread ||
-           graph.depends_on(graph.events_of(access.thread)[access.epoch - 1],
-                            {.thread = each.made.thread, .index = each.made.events});
-  }
-  return true;
+  const std::pmr::vector<MadeMapping>& all = mapping_users.get().made;
+  const auto latest = std::find_if(all.rbegin(), all.rend(), [&](const MadeMapping& each) {
+    return each.addresses.contains(addresses.begin);
+  });
+  return latest == all.rend() || latest->made.thread == access.thread ||
+         graph.depends_on(graph.events_of(access.thread)[access.epoch - 1],
+                          {.thread = latest->made.thread, .index = latest->made.events});
 }
 
 }  // namespace
@@ -80,7 +79,8 @@ bool may_have_used(const model::WordAccess& access, AddressRange addresses) {
   const MappingUsers& users = mapping_users.get();
   const auto overlaps = [&](AddressRange other) { return share_an_address(addresses, other); };
   return std::ranges::any_of(users.never_near, overlaps) ||
-         std::ranges::any_of(std::views::values(users.uses), [&](const MappingUse& use) {
+         std::ranges::any_of(users.uses, [&](const auto& entry) {
+           const MappingUse& use = entry.second;
            return use.thread == access.thread && use.latest_epoch >= access.epoch && overlaps(use.addresses);
          });
 }
