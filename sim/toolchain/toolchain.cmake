@@ -94,8 +94,10 @@ set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/library/odd_sizes.cc ${CMA
 include(${CMAKE_CURRENT_LIST_DIR}/mpi_layer.cmake)
 
 # Ninja compiles a target's sources before the libraries that it depends on, but not before a custom target.
-add_custom_target(shmcheck_plugin_ready)
-add_dependencies(shmcheck_plugin_ready shmcheck_gcc)
+# The sources include the stamp, so that they are compiled again when the plugin changes.
+set(plugin_stamp ${PROJECT_BINARY_DIR}/generated/plugin_stamp.h)
+add_custom_command(OUTPUT ${plugin_stamp} COMMAND ${CMAKE_COMMAND} -E touch ${plugin_stamp} DEPENDS shmcheck_gcc)
+add_custom_target(shmcheck_plugin_ready DEPENDS ${plugin_stamp})
 
 function(shmcheck_instrument target)
   add_dependencies(${target} shmcheck_plugin_ready)
@@ -103,7 +105,7 @@ function(shmcheck_instrument target)
   list(TRANSFORM simulated_flags_${CMAKE_CXX_COMPILER_ID} PREPEND "SHELL:" OUTPUT_VARIABLE flags)
   target_compile_options(${target} PRIVATE ${flags})
   # The prelude must come first, and so must a precompiled header.
-  target_precompile_headers(${target} PRIVATE ${toolchain}/shmcheck_prelude.h)
+  target_precompile_headers(${target} PRIVATE ${toolchain}/shmcheck_prelude.h ${plugin_stamp})
   set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF DISABLE_PRECOMPILE_HEADERS OFF)
 endfunction()
 
