@@ -64,20 +64,33 @@ bool is_declaration_mark(const gimple* statement) {
   return fills_locals && gimple_call_internal_p(statement, IFN_DEFERRED_INIT);
 }
 
+std::vector<gimple*> users_of(tree value) {
+  std::vector<gimple*> users;
+  imm_use_iterator uses;
+  gimple* user = nullptr;
+  FOR_EACH_IMM_USE_STMT(user, uses, value) {
+    if (!is_gimple_debug(user)) users.push_back(user);
+  }
+  return users;
+}
+
 /// The variable's marks come as `t = .DEFERRED_INIT (); x = t` if it is in memory and has a register's type.
-void join_with_store(gcall* mark) {
+/// The optimiser lets variables of one name and size share a `t`.
+void join_with_stores(gcall* mark) {
   tree value = gimple_call_lhs(mark);
-  use_operand_p use = nullptr;
-  gimple* store = nullptr;
-  if (value == NULL_TREE || TREE_CODE(value) != SSA_NAME || !single_imm_use(value, &use, &store)) return;
-  if (!gimple_assign_single_p(store) || !auto_var_p(gimple_assign_lhs(store))) return;
-  gcall* joined = gimple_build_call_internal(IFN_DEFERRED_INIT, 3, gimple_call_arg(mark, 0),
-                                             gimple_call_arg(mark, 1), gimple_call_arg(mark, 2));
-  gimple_call_set_lhs(joined, gimple_assign_lhs(store));
-  gimple_set_location(joined, gimple_location(mark));
-  gimple_move_vops(joined, store);
-  gimple_stmt_iterator at = gsi_for_stmt(store);
-  gsi_replace(&at, joined, false);
+  if (value == NULL_TREE || TREE_CODE(value) != SSA_NAME) return;
+  for (gimple* store : users_of(value)) {
+    if (!gimple_assign_single_p(store) || gimple_assign_rhs1(store) != value ||
+        !auto_var_p(gimple_assign_lhs(store)))
+      continue;
+    gcall* joined = gimple_build_call_internal(IFN_DEFERRED_INIT, 3, gimple_call_arg(mark, 0),
+                                               gimple_call_arg(mark, 1), gimple_call_arg(mark, 2));
+    gimple_call_set_lhs(joined, gimple_assign_lhs(store));
+    gimple_set_location(joined, gimple_location(mark));
+    gimple_move_vops(joined, store);
+    gimple_stmt_iterator at = gsi_for_stmt(store);
+    gsi_replace(&at, joined, false);
+  }
 }
 
 // ---- Checks
@@ -86,20 +99,18 @@ bool is_bit_field(tree operand) {
   return TREE_CODE(operand) == COMPONENT_REF && DECL_BIT_FIELD(TREE_OPERAND(operand, 1));
 }
 
-/// Whether something may be done with the value other than storing it, where the next load is checked.
+/// Such a use needs no check, since the next load has one.
+bool only_stores(const gimple* user, tree value) {
+  return gimple_assign_single_p(user) && gimple_store_p(user) && gimple_assign_rhs1(user) == value &&
+         !is_bit_field(gimple_assign_lhs(user));
+}
+
 bool needs_check(tree value) {
-  bool is_stored = false;
-  imm_use_iterator uses;
-  use_operand_p use = nullptr;
-  FOR_EACH_IMM_USE_FAST(use, uses, value) {
-    const gimple* user = USE_STMT(use);
-    if (is_gimple_debug(user)) continue;
-    if (!gimple_assign_single_p(user) || !gimple_store_p(user) || gimple_assign_rhs1(user) != value ||
-        is_bit_field(gimple_assign_lhs(user)))
-      return true;
-    is_stored = true;
+  const std::vector<gimple*> users = users_of(value);
+  for (const gimple* user : users) {
+    if (!only_stores(user, value)) return true;
   }
-  return !is_stored;
+  return users.empty();
 }
 
 /// Compares the top bytes, which are unset too if only the start of a union or a buffer was written. Fewer of
@@ -175,15 +186,12 @@ bool check_uses(tree declared) {
   for (std::vector<tree> pending{declared}; !pending.empty();) {
     tree value = pending.back();
     pending.pop_back();
-    std::vector<gimple*> users;
-    imm_use_iterator uses;
-    gimple* user = nullptr;
-    FOR_EACH_IMM_USE_STMT(user, uses, value) users.push_back(user);
-    for (gimple* each : users) {
+    for (gimple* each : users_of(value)) {
       if (gimple_code(each) == GIMPLE_PHI) {
         if (seen.insert(gimple_phi_result(each)).second) pending.push_back(gimple_phi_result(each));
-      } else if (!is_gimple_debug(each)) {
+      } else {
         is_used = true;
+        if (only_stores(each, value)) continue;
         gimple_stmt_iterator at = gsi_for_stmt(each);
         if (gimple_seq steps = check_of(value)) insert_before(at, steps);
       }
@@ -256,7 +264,7 @@ class UnsetPass : public gimple_opt_pass {
   unsigned execute(function* body) override {
     if (!follows_sanitizer_) {
       for_each_statement(body, [](gimple_stmt_iterator&, gimple* statement) {
-        if (is_declaration_mark(statement)) join_with_store(as_a<gcall*>(statement));
+        if (is_declaration_mark(statement)) join_with_stores(as_a<gcall*>(statement));
       });
       return 0;
     }
