@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 
 #include "shmcheck/sim/base/unset_pattern.hpp"
 
@@ -27,14 +28,18 @@ std::string_view read_string(const char* string, std::string_view operation, std
 void check_set(const void* address, std::size_t size, std::string_view operation);
 /// For bytes that are compared up to their first difference. Two copies of one unset byte are equal.
 void check_compared(const void* left, const void* right, std::size_t size, std::string_view operation);
-/// The slow part of `check_object_set`.
+/// The slow parts of `check_object_set`.
+void check_suspect_word(const void* address, std::size_t size, std::string_view operation);
 void check_suspect_object(const void* address, std::size_t size, std::string_view operation);
 
-/// An object may have padding and unused members, so only one that is wholly unset is a fault.
+/// An object may have padding and unused members, so only one that is wholly unset is a fault. A word that is
+/// partly so is followed, since an atomic's hook hands it to the program.
 template <class T>
 void check_object_set(const T* object, std::string_view operation) {
   if constexpr (requires { object->tv_sec; }) {
     check_set(object, sizeof(T), operation);
+  } else if constexpr (std::is_integral_v<T> || std::is_same_v<T, __uint128_t>) {
+    if (looks_partly_unset(*object)) check_suspect_word(object, sizeof(T), operation);
   } else if (*reinterpret_cast<const unsigned char*>(object) == unset_byte) {
     check_suspect_object(object, sizeof(T), operation);
   }

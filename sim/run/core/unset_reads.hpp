@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <unordered_map>
 
@@ -33,6 +34,8 @@ struct UnsetReads {
   bool is_paused = false;
   /// This run has met a suspect that is new or really unset, so the next one is followed.
   bool follows_next = false;
+  /// The new suspect for which the execution started over.
+  std::optional<std::uint64_t> first_suspect;
   /// For each suspect that has been followed, whether it ever was really unset.
   std::unordered_map<std::uint64_t, bool> suspects;
   UnsetShadow shadow;
@@ -52,9 +55,14 @@ void report_unset_use(std::string_view use, arch::UnsetByte cause);
 /// Makes the running thread's `Gate::registers` describe the instruction that the follower is at, if any.
 void stop_at_followed_instruction();
 
-/// For the value that an event has read from the program's memory, if its low byte is the pattern's. A
+/// For the value that an event has read from the program's memory, if it may hold the pattern. A
 /// model's own access `is_used`, and the program's may be a copy.
 void check_word_read(const Target& target, Value value, bool is_used);
+
+/// These enclose a write that the program or a model makes itself, and that then becomes events. What it
+/// replaces stays unset for a stale read.
+void begin_store_of_words(std::uint64_t address, std::uint64_t size);
+void end_store_of_words(std::uint64_t address);
 
 /// As `shmcheck_call_program`, `shmcheck_start_program` and `shmcheck_resume_program`, in a followed run.
 std::uint64_t follow_call(std::uint64_t first, std::uint64_t second, std::uint64_t third,

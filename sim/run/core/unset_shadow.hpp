@@ -48,12 +48,13 @@ class UnsetShadow final : public arch::UnsetMemory {
   void set(std::uint64_t address, std::uint64_t size) override;
   /// A stale read may still take the old value, so that stays unset unless the new one is equal to it.
   void store_atomically(std::uint64_t address, const arch::Bytes& bytes);
+  /// These give the same effect to whatever is stored in the range between them.
+  void remember(std::uint64_t address, std::uint64_t size);
+  void keep_for_stale_reads(std::uint64_t address);
 
   /// The address of the latest load of unset bytes, and of the latest outside the thread's own stack.
   std::uint64_t last_unset_load = 0;
   std::uint64_t last_foreign_load = 0;
-  /// The latest volatile store that was announced.
-  std::uint64_t volatile_store = 0;
   /// Its origin is kept from one run to the next, so that a recording knows it from the start.
   Culprit culprit;
 
@@ -79,6 +80,7 @@ class UnsetShadow final : public arch::UnsetMemory {
     return recent.page;
   }
   Page* look_up(std::uint64_t number);
+  arch::UnsetByte get(std::uint64_t identity);
   void put(std::uint64_t identity, arch::UnsetByte byte);
   std::uint64_t add_fresh(std::uint64_t address, std::uint64_t size, FreshMemory::Kind kind);
   std::uint64_t origin_of_local(std::uint64_t address, std::uint64_t pattern_origin);
@@ -89,6 +91,7 @@ class UnsetShadow final : public arch::UnsetMemory {
   std::array<Recent, 256> recent_;
   std::vector<LargeBlock> large_blocks_;
   std::vector<FreshMemory> fresh_;
+  std::vector<arch::UnsetByte> remembered_;
   std::uint64_t next_origin_ = 0;
   /// The origin in the pattern of the bytes that made the last of `fresh_`.
   std::uint64_t last_pattern_origin_ = 0;

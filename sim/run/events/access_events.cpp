@@ -51,7 +51,8 @@ class Access {
     const Graph& graph = *engine().graph;
     const Value value = part_ == nullptr ? graph.value_read(graph[read_]) : graph.value_seen(graph[read_]);
     const Value own = value >> 8 * offset();
-    if (static_cast<std::uint8_t>(own) == unset_byte) check_word_read(touched(), own, kernel_);
+    if (static_cast<std::uint8_t>(own) == unset_byte || looks_partly_unset(own))
+      check_word_read(touched(), own, kernel_);
     note_pointers(target_, value);
     return value;
   }

@@ -81,6 +81,7 @@ void announce_volatile_store(const Target& target) {
       engine().sites.are_followed ? current_site(running().is_on_stack(target.address)) : 0;
   pending_access.store = {{target.address, target.size}, site, false, false, running().gate.registers.rip};
   pending_access.work |= PendingAccess::Store;
+  begin_store_of_words(target.address, target.size);
 }
 
 void defer_fence(Order order) {
@@ -112,7 +113,10 @@ void restore_stale_values() {
 }
 
 void run_pending_work() {
-  if ((pending_access.work & PendingAccess::Store) != 0) pending_access.store.before.swap_with_memory();
+  if ((pending_access.work & PendingAccess::Store) != 0) {
+    end_store_of_words(pending_access.store.before.address);
+    pending_access.store.before.swap_with_memory();
+  }
   if ((pending_access.work & PendingAccess::Restore) != 0) restore_stale_values();
   // Take the work out first: other threads may run before it is done, and leave pending work of their own.
   const std::uint8_t work = std::exchange(pending_access.work, 0);

@@ -100,6 +100,7 @@ void check_by_site(std::uint64_t address, std::uint64_t size, Use use, std::stri
     pending_access.store = {
         {store->before.address, store->before.size}, store->site, store->is_plain, use == Use::Read, code};
     pending_access.work |= PendingAccess::Store;
+    begin_store_of_words(store->before.address, store->before.size);
   }
   if (earlier_load.size != 0 || load.size != 0) {
     pending_access.hidden = load.size != 0 ? std::array{earlier_load, load} : std::array{load, earlier_load};

@@ -181,16 +181,14 @@ void follow_through_gate(ShadowedCpu& cpu) {
   }
 
   self.call_kind = CallKind::Hook;
-  const std::uint64_t address = cpu.gprs[arch::Rdi];
   if ((cpu.unset_registers >> arch::Rdi & 1U) != 0 && !name.ends_with("fence"))
-    report_unset_use("an address", cpu.get(arch::Rdi, sizeof address).first_unset());
+    report_unset_use("an address", cpu.get(arch::Rdi, sizeof(std::uint64_t)).first_unset());
   if (name.starts_with(atomic_prefix) && !name.ends_with("fence")) {
     FollowedAtomic atomic(cpu, name.substr(atomic_prefix.size()));
     call_model(cpu, model);
     return atomic.finish(cpu);
   }
   call_model(cpu, model);
-  if (name.find("volatile_write") != std::string_view::npos) engine().unset.shadow.volatile_store = address;
 }
 
 }  // namespace shmcheck::sim

@@ -61,7 +61,11 @@ std::string culprit_text(const UnsetShadow& shadow, std::uint64_t origin) {
 }  // namespace
 
 bool UnsetReads::begin_run(bool repeats_last) {
-  is_following = std::exchange(follows_next, false) || (is_following && repeats_last);
+  // Once the suspect has turned out to be real data, a repeat is like any later run.
+  const auto judged = first_suspect ? suspects.find(*first_suspect) : suspects.end();
+  const bool is_cleared = judged != suspects.end() && !judged->second;
+  if (is_cleared || !repeats_last) first_suspect.reset();
+  is_following = std::exchange(follows_next, false) || (is_following && repeats_last && !is_cleared);
   cpu = nullptr;
   is_paused = false;
   if (is_following) shadow.clear();
@@ -79,6 +83,7 @@ void note_suspect(const model::Registers& registers, bool is_unset) {
   const auto known = unset.suspects.find(key);
   if ((known != unset.suspects.end() && !known->second) || recording() || running().loops.is_dry()) return;
   unset.follows_next = true;
+  unset.first_suspect = key;
   start_over();
 }
 
@@ -108,13 +113,24 @@ void report_unset_use(std::string_view use, arch::UnsetByte cause) {
 }
 
 void check_word_read(const Target& target, Value value, bool is_used) {
-  if (target.cell != nullptr || (target.size > 1 && static_cast<std::uint8_t>(value >> 8) != unset_byte))
-    return;
+  if (target.cell != nullptr) return;
+  if (target.size < sizeof value) value &= (Value{1} << 8 * target.size) - 1;
+  // A model's word may have unused bits above those that it needs.
+  const Value tested = is_used ? static_cast<std::uint16_t>(value) : value;
+  if (target.size == 1 ? tested != unset_byte : !looks_partly_unset(tested)) return;
   arch::Bytes bytes{target.size};
   std::memcpy(bytes.values.data(), &value, sizeof value);
   if (engine().unset.is_following) unset_shadow().load(target.address, bytes);
   if (is_used) return judge_read_of_model(true, bytes.first_unset(), "the call");
   note_suspect(running().gate.registers, !bytes.is_set());
+}
+
+void check_suspect_word(const void* address, std::size_t size, std::string_view operation) {
+  arch::Bytes bytes;
+  if (engine().unset.is_following && running().call_kind != CallKind::Initialiser)
+    bytes = arch::bytes_at(unset_shadow(), layout::address(address), static_cast<unsigned>(size));
+  note_suspect(running().gate.registers, !bytes.is_set());
+  if (bytes.size != 0 && bytes.is_wholly_unset()) judge_read_of_model(false, bytes.first_unset(), operation);
 }
 
 void check_suspect_object(const void* address, std::size_t size, std::string_view operation) {
@@ -161,6 +177,14 @@ void check_compared(const void* left, const void* right, std::size_t size, std::
   });
   if (is_suspect) note_suspect(running().gate.registers, has_unset);
   judge_read_of_model(false, cause, operation);
+}
+
+void begin_store_of_words(std::uint64_t address, std::uint64_t size) {
+  if (engine().unset.is_following) unset_shadow().remember(address, size);
+}
+
+void end_store_of_words(std::uint64_t address) {
+  if (engine().unset.is_following) unset_shadow().keep_for_stale_reads(address);
 }
 
 void copy_bytes(void* target, const void* source, std::size_t size, std::string_view operation) {

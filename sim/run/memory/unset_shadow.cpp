@@ -32,7 +32,7 @@ void UnsetShadow::clear() {
   recent_.fill({});
   large_blocks_.clear();
   fresh_.clear();
-  next_origin_ = last_pattern_origin_ = last_unset_load = last_foreign_load = volatile_store = 0;
+  next_origin_ = last_pattern_origin_ = last_unset_load = last_foreign_load = 0;
   culprit = {culprit.origin};
 }
 
@@ -193,13 +193,26 @@ void UnsetShadow::store_atomically(std::uint64_t address, const arch::Bytes& byt
   }
 }
 
-void UnsetShadow::set(std::uint64_t address, std::uint64_t size) {
-  if (address == volatile_store && size <= sizeof(Value)) {
-    volatile_store = 0;
-    arch::Bytes bytes{static_cast<unsigned>(size)};
-    std::memcpy(bytes.values.data(), layout::pointer(address), size);
-    return store_atomically(address, bytes);
+UnsetByte UnsetShadow::get(std::uint64_t identity) {
+  const Page* page = find_page(identity);
+  return page == nullptr ? UnsetByte{} : (*page)[identity % page_size];
+}
+
+void UnsetShadow::remember(std::uint64_t address, std::uint64_t size) {
+  remembered_.resize(size);
+  for (std::uint64_t index = 0; index < size; ++index) remembered_[index] = get(identity(address + index));
+}
+
+void UnsetShadow::keep_for_stale_reads(std::uint64_t address) {
+  for (const UnsetByte old : remembered_) {
+    if (old.bits != 0 && old.value != *layout::pointer<const std::uint8_t>(address) &&
+        get(identity(address)).bits == 0)
+      put(identity(address), old);
+    ++address;
   }
+}
+
+void UnsetShadow::set(std::uint64_t address, std::uint64_t size) {
   for (std::uint64_t done = 0; done < size;) {
     const std::uint64_t first = identity(address + done);
     const std::uint64_t count = std::min(size - done, page_size - first % page_size);

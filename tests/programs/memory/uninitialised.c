@@ -207,6 +207,14 @@ static void updated(void) {
 
 static void alone(void) { decide(atomic_exchange((atomic_int*)fresh(sizeof(int)), 1)); }
 
+static void* read_upper_half(void* word) {
+  decide(__atomic_load_n((unsigned long*)word, __ATOMIC_RELAXED) >> 32);
+  return NULL;
+}
+static void* with_lower_half(void) { return memset(fresh(sizeof(long)), 1, sizeof(int)); }
+static void upper_half(void) { in_thread(read_upper_half, with_lower_half()); }
+static void own_upper_half(void) { read_upper_half(with_lower_half()); }
+
 static void* claim(void* word) {
   atomic_compare_exchange_strong((atomic_int*)word, &(int){0}, 1);
   return NULL;
@@ -287,13 +295,15 @@ static void nap(void) {
 static const struct {
   const char* name;
   void (*run)(void);
-} cases[] = {CASE(member),         CASE(flag),    CASE(real),        CASE(grown),     CASE(moved),
-             CASE(aligned),        CASE(large),   {"index", index_}, CASE(target),    CASE(counted),
-             CASE(bit_field),      CASE(half),    CASE(copied),      CASE(passed),    CASE(scalar),
-             CASE(array),          CASE(result),  CASE(next_turn),   CASE(on_stack),  CASE(variable_length),
-             CASE(peers_variable), CASE(updated), CASE(alone),       CASE(exchanged), CASE(stale),
-             CASE(polled),         CASE(forked),  CASE(length),      CASE(compared),  CASE(printed),
-             CASE(argument),       CASE(mutex),   CASE(spin_lock),   CASE(semaphore), CASE(nap)};
+} cases[] = {
+    CASE(member),         CASE(flag),          CASE(real),        CASE(grown),     CASE(moved),
+    CASE(aligned),        CASE(large),         {"index", index_}, CASE(target),    CASE(counted),
+    CASE(bit_field),      CASE(half),          CASE(copied),      CASE(passed),    CASE(scalar),
+    CASE(array),          CASE(result),        CASE(next_turn),   CASE(on_stack),  CASE(variable_length),
+    CASE(peers_variable), CASE(updated),       CASE(alone),       CASE(exchanged), CASE(stale),
+    CASE(polled),         CASE(forked),        CASE(length),      CASE(compared),  CASE(printed),
+    CASE(argument),       CASE(mutex),         CASE(spin_lock),   CASE(semaphore), CASE(nap),
+    CASE(upper_half),     CASE(own_upper_half)};
 
 int main(int argc, char** argv) {
   sets = argc > 2;
