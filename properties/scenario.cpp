@@ -78,8 +78,8 @@ class Builder {
   Builder(const fs::path& runtime, World world)
       : runtime_(fs::canonical(runtime)), native_(world == World::Real) {
     setting_ = fmt::format("{}", fmt::join(compile_command({"-c", "any.cpp"}), " "));
-    for (const char* part :
-         {"shmcheck_prelude.h", "GNU.flags", "Clang.flags", "shmcheck_gcc.so", "shims/bits/atomic_wait.h"}) {
+    for (const char* part : {"shmcheck_prelude.h", "GNU.flags", "Clang.flags", "shmcheck_gcc.so",
+                             "shims/bits/atomic_wait.h", "shims/bits/gthr.h"}) {
       setting_ += fingerprint(content_of(fs::path(toolchain_folder) / part));
     }
   }

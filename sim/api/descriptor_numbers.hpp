@@ -12,8 +12,6 @@ bool are_numbers_apart();
 /// The start of that range, which is above any number that Linux gives.
 int first_own_number(ThreadId thread);
 
-/// At the start of a rank: has the way in which this run ends judged, if numbers are apart.
-void watch_end_of_run();
 /// Two threads have taken numbers, and nothing orders them.
 void note_competition_for_numbers();
 /// The program may be about to notice that numbers are apart. If they are, the search starts again.

@@ -125,9 +125,9 @@ class Check {
     // These may go a little past the time limit, as the other phases have used that up.
     if (seconds_) seconds_ = std::max(*seconds_, elapsed() + std::min(*seconds_ / 10, 0.5));
     const auto sample_briefly = [&] {
-      constexpr std::uint64_t least_executions = 16;
       constexpr std::uint64_t most_executions = 200;
-      const std::uint64_t executions = std::clamp(2 * spent_executions_, least_executions, most_executions);
+      const std::uint64_t least = is_exhausted_ ? std::min<std::uint64_t>(spent_executions_, 16) : 1;
+      const std::uint64_t executions = std::clamp(spent_executions_ / 20, least, most_executions);
       const double deadline = elapsed() + std::max(1.0, elapsed() / 20);
       if (must_end()) return;
       const PhaseResult sampled = run_phase_of({job_, programs_, symbols_, Search::Pct, executions}, 1,
@@ -136,6 +136,7 @@ class Check {
     };
     refinements().reuses_at_once = true;
     sample_briefly();
+    if (!is_exhausted_) return;
     refinements().reuses_at_once = false;
     refinements().reused = reusable;
     sample_briefly();

@@ -4,6 +4,7 @@
 #include "shmcheck/model/graph/load_buffering.hpp"
 #include "shmcheck/model/graph/word_parts.hpp"
 #include "shmcheck/sim/run/core/address_reuse.hpp"
+#include "shmcheck/sim/run/core/descriptor_numbers.hpp"
 #include "shmcheck/sim/run/core/host_signals.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
@@ -78,6 +79,7 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
     if (state.outcome != Outcome::Revised) break;
     unchanged = state.revised_from;
   }
+  if (!state.is_scripted) judge_descriptor_numbers();
   if (state.lacks_refinement) return state.outcome = Outcome::Inconsistent;
   judge_watched_turns();
   if (state.has_watched_frees) judge_frees();

@@ -21,12 +21,21 @@ Verdict verdict_of(const Bug& bug) {
   return bug.finding.message.find("livelock") == std::string::npos ? Verdict::Hang : Verdict::Livelock;
 }
 
-void demand_real(const Bug& bug, const Outcomes& may) {
+/// The oracle's locks have no sleepers that a death could strand. tests/kernel holds those hangs against
+/// Linux.
+bool blames_killed_process(const model::Trace& trace) {
+  return std::ranges::any_of(trace.finding->steps, [&](std::uint32_t step) {
+    return trace.steps[step].detail.find("that was killed") != std::string::npos;
+  });
+}
+
+void demand_real(const Bug& bug, const Outcomes& may, const Simulation& simulation) {
   const std::string& message = bug.finding.message;
   if (bug.finding.kind == model::BugKind::Hang) {
     // Threads that retry without any hope may be called either.
     if (may.hangs.contains(bug.marks)) return;
     if (verdict_of(bug) == Verdict::Livelock && may.livelocks.contains(bug.marks)) return;
+    if (blames_killed_process(simulation.replay(bug))) return;
     fail("reports an impossible hang: " + message + ", with [" + bug.marks + "] ended");
   }
   const auto is_named = [&](const std::string& failure) {
@@ -34,18 +43,6 @@ void demand_real(const Bug& bug, const Outcomes& may) {
   };
   if (bug.finding.kind != model::BugKind::Assertion || std::ranges::none_of(may.failures, is_named))
     fail("reports an impossible bug: " + message);
-}
-
-void demand_real(const Runs& runs, const Outcomes& may, const Simulation& simulation) {
-  for (const Ending& ending : runs.endings) {
-    if (!may.complete.contains(ending)) fail("finds an impossible final state: " + ending);
-  }
-  for (const Bug& bug : runs.bugs) {
-    // A counter that is always reset is a fair run without end, even if a rare schedule gets past it.
-    if (!simulation.may_not_end() || bug.finding.message.find("limit of silence") == std::string::npos)
-      demand_real(bug, may);
-  }
-  if (!runs.bugs.empty()) simulation.replay(runs.bugs.back());
 }
 
 /// A crash that others cannot notice need not be explored, so a process that ends stands for one that does
@@ -57,6 +54,22 @@ std::set<Ending> with_any_one_crashed(std::set<Ending> endings) {
       endings.insert(Ending(ending).erase(start, mark_length));
   }
   return endings;
+}
+
+void demand_real(const Runs& runs, const Outcomes& may, const Simulation& simulation) {
+  for (const Ending& ending : runs.endings) {
+    // Marks are no events, so a process that dies between a release and its wake-up may have made its mark.
+    const std::set<Ending> readings =
+        runs.crash_endings.contains(ending) ? with_any_one_crashed({ending}) : std::set{ending};
+    if (std::ranges::none_of(readings, [&](const Ending& each) { return may.complete.contains(each); }))
+      fail("finds an impossible final state: " + ending);
+  }
+  for (const Bug& bug : runs.bugs) {
+    // A counter that is always reset is a fair run without end, even if a rare schedule gets past it.
+    if (!simulation.may_not_end() || bug.finding.message.find("limit of silence") == std::string::npos)
+      demand_real(bug, may, simulation);
+  }
+  if (!runs.bugs.empty()) simulation.replay(runs.bugs.back());
 }
 
 void demand_everything(const Program& program, const Runs& runs, const Outcomes& must) {

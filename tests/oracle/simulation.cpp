@@ -54,7 +54,12 @@ bool run_once(sim::Simulator& simulator, sim::Strategy& strategy, Runs& runs) {
   }
   if (outcome == sim::Outcome::TooLong) runs.end = Runs::End::OverBudget;
   if (outcome == sim::Outcome::Complete) {
-    runs.endings.insert(sorted_marks());
+    const std::string ending = sorted_marks();
+    const bool is_new = runs.endings.insert(ending).second;
+    if (!sim::fault_fired(model::Fault::Crash))
+      runs.crash_endings.erase(ending);
+    else if (is_new)
+      runs.crash_endings.insert(ending);
     if (!sim::engine().holds_failed_turn) runs.graphs.insert(whole_graph(strategy.graph()));
   }
   if (outcome != sim::Outcome::Finding) return true;
@@ -123,16 +128,17 @@ Runs Simulation::sample(Sampling sampling, std::uint64_t count) const {
   return runs;
 }
 
-void Simulation::replay(const Bug& bug) const {
+model::Trace Simulation::replay(const Bug& bug) const {
   OneLine symbols;
   sim::Simulator simulator(job_, interpreter_, sim::all_models(), &symbols);
   simulator.lessons().premises.refinements = bug.refinements;
   sim::Scripted scripted(bug.script, sim::Scripted::Origin::Execution);
   if (simulator.run(scripted) != sim::Outcome::Finding || simulator.finding().kind != bug.finding.kind)
     throw std::runtime_error("has a script that does not repeat its bug: " + bug.finding.message);
-  const model::Trace trace = simulator.record(bug.script, bug.finding.kind, symbols);
+  model::Trace trace = simulator.record(bug.script, bug.finding.kind, symbols);
   if (!trace.finding || trace.finding->kind != bug.finding.kind)
     throw std::runtime_error("has a script whose trace lacks its bug: " + bug.finding.message);
+  return trace;
 }
 
 }  // namespace shmcheck::oracle

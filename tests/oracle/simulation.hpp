@@ -37,6 +37,8 @@ struct Runs {
   /// Of the complete executions: their marks, and the `whole_graph` of those without a failed turn.
   std::set<std::string> endings;
   std::unordered_set<std::string> graphs;
+  /// Those of `endings` that only executions with a crash have.
+  std::set<std::string> crash_endings;
   std::vector<Bug> bugs;
   sim::Cuts cuts;
   /// The runs had to start again with refinements.
@@ -63,7 +65,7 @@ class Simulation {
 
   /// Throws unless the bug's script gives the same kind of finding, both when it is run and when it is
   /// recorded.
-  void replay(const Bug& bug) const;
+  model::Trace replay(const Bug& bug) const;
 
  private:
   model::Job job_;

@@ -4,6 +4,7 @@
 #include <array>
 #include <climits>
 
+#include "shmcheck/sim/api/processes.hpp"
 #include "shmcheck/sim/models/kernel/futexes/wait_queue.hpp"
 #include "shmcheck/sim/models/pthread/lost_wake_ups.hpp"
 #include "shmcheck/sim/models/pthread/objects.hpp"
@@ -21,7 +22,9 @@ struct Barrier {
   std::uint32_t parties;
   std::uint32_t incarnation;
   BarrierAttributes attributes;
-  std::array<std::uint32_t, 5> unused;
+  /// Tells a barrier from other bytes.
+  std::uint32_t mark = 0xba221e2;
+  std::array<std::uint32_t, 4> unused;
 };
 
 static_assert(sizeof(Barrier) == sizeof(pthread_barrier_t));
@@ -30,6 +33,11 @@ static_assert(sizeof(BarrierAttributes) == sizeof(pthread_barrierattr_t));
 int barrier_init(Barrier* barrier, const BarrierAttributes* attributes, unsigned parties) {
   if (parties == 0 || parties >= INT_MAX) return EINVAL;
   require_no_waiter(barrier, "pthread_barrier_init");
+  // Another thread could be about to wait. A shared barrier may be left over from an earlier process.
+  readable_bytes(barrier, sizeof *barrier, "pthread_barrier_init");
+  if (barrier->mark == Barrier().mark && barrier->attributes.shared == 0 && !is_last_thread())
+    end_with_misuse("pthread_barrier_init",
+                    "of a barrier that has not been destroyed, while other threads run");
   write_object(barrier, {parties, new_incarnation(), read_attributes(attributes, "pthread_barrier_init")},
                "pthread_barrier_init");
   return 0;
@@ -52,6 +60,7 @@ int barrier_destroy(Barrier* address) {
     return is_empty;
   });
   mark_destroyed(address, sizeof *address, "pthread_barrier_destroy");
+  address->mark = 0;
   return conclude(0);
 }
 

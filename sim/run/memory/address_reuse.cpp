@@ -13,7 +13,6 @@
 
 #include "shmcheck/sim/api/heap.hpp"
 #include "shmcheck/sim/api/memory.hpp"
-#include "shmcheck/sim/run/core/descriptor_numbers.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
 #include "shmcheck/sim/space/granules.hpp"
@@ -249,7 +248,6 @@ void note_heap_pointer(std::uint64_t address, bool is_from_stack) {
 }
 
 void judge_frees() {
-  judge_descriptor_numbers();
   Engine& state = engine();
   // A peer's allocation, even an earlier one, may come after the `free` in another execution.
   for (const FreedBlocks& kind : reuse.get().freed_kinds) {

@@ -47,9 +47,6 @@ bool are_numbers_apart() { return numbering() == DescriptorNumbers::Apart; }
 
 int first_own_number(ThreadId thread) { return static_cast<int>(first_range + thread * numbers_per_range); }
 
-// `judge_frees` passes the end of the run on.
-void watch_end_of_run() { engine().has_watched_frees |= are_numbers_apart() && !engine().is_scripted; }
-
 void note_competition_for_numbers() {
   if (engine().is_search && numbering() == DescriptorNumbers::Uncontested)
     search_again_with(DescriptorNumbers::Apart);

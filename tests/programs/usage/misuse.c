@@ -124,6 +124,8 @@ int main(int argc, char** argv) {
   CASE("condition-destroyed", pthread_cond_destroy(&condition), pthread_cond_signal(&condition));
   CASE("barrier-destroy", start_and_let_block(wait_at_barrier), pthread_barrier_destroy(&barrier));
   CASE("barrier-init", start_and_let_block(wait_at_barrier), pthread_barrier_init(&barrier, NULL, 2));
+  CASE("barrier-init-twice", start_and_let_block(wait_for_semaphore),
+       pthread_barrier_init(&barrier, NULL, 2));
   CASE("barrier-destroyed", pthread_barrier_destroy(&barrier), wait_at_barrier(NULL));
   CASE("semaphore-destroy", start_and_let_block(wait_for_semaphore), sem_destroy(&semaphore));
   CASE("semaphore-init", start_and_let_block(wait_for_semaphore), sem_init(&semaphore, 0, 1));

@@ -118,6 +118,17 @@ SCENARIO(flag_on_stack) {
   pthread_join(thread, NULL);
 }
 
+static void* peek_at(void* word) { return *(int*)word < 0 ? word : NULL; }
+
+/* A call makes events before it stores its result. */
+SCENARIO(result_of_call) {
+  static int ends[2];
+  pthread_t thread;
+  pthread_create(&thread, NULL, peek_at, ends);
+  assert(pipe(ends) == 0 && ends[0] > 2);
+  pthread_join(thread, NULL);
+}
+
 static void free_after(int waits) {
   int* flag = calloc(1, sizeof *flag);
   pthread_t thread;
@@ -133,4 +144,4 @@ SCENARIO(freed_early) { free_after(0); }
 SCENARIOS(ENTRY(polled_flag), ENTRY(missed_pulse), ENTRY(unfenced), ENTRY(fenced), ENTRY(lost_update),
           ENTRY(lost_bit), ENTRY(copied_by_call), ENTRY(torn_by_call), ENTRY(copied_by_assignment),
           ENTRY(torn_by_assignment), ENTRY(relayed), ENTRY(relay_arrives), ENTRY(torn_by_crash),
-          ENTRY(flag_on_stack), ENTRY(freed_in_time), ENTRY(freed_early))
+          ENTRY(result_of_call), ENTRY(flag_on_stack), ENTRY(freed_in_time), ENTRY(freed_early))

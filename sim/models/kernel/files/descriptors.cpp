@@ -266,7 +266,6 @@ bool is_captured_output(int descriptor) { return process_files().descriptors[des
 
 void open_standard_descriptors() {
   constexpr mode_t usual_umask = 022;
-  watch_end_of_run();
   ProcessFiles& files = *(own_files.get() = &make<ProcessFiles>(this_process()));
   files.umask.set(false, usual_umask);
   for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {

@@ -158,10 +158,10 @@ Result create_unique(char* pattern, std::size_t length, int suffix_length, Funct
   if (suffix_length < 0 || length < blank.size() + suffix_length) return -EINVAL;
   const std::span<char> field(pattern + length - suffix_length - blank.size(), blank.size());
   if (!std::ranges::equal(field, blank)) return -EINVAL;
-  check_write(field.data(), field.size(), "mkstemp");
   Result result = -EEXIST;
   while (result == -EEXIST) {
     Id id = fresh_id();
+    check_write(field.data(), field.size(), "mkstemp");
     for (char& letter : field) letter = letters[std::exchange(id, id / letters.size()) % letters.size()];
     result = create();
   }

@@ -24,7 +24,6 @@ int model_pipe2(int* descriptors, int flags) {
   if ((flags & O_DIRECT) != 0) unsupported("pipe2 with O_DIRECT");
   if ((flags & ~(O_CLOEXEC | O_NONBLOCK)) != 0) return conclude(-EINVAL, "");
   if (const int error = inject_error({EMFILE})) return conclude(-error, "");
-  check_write(descriptors, 2 * sizeof(int), "pipe");
   Inode& inode = make_inode(FileKind::Pipe, S_IRUSR | S_IWUSR);
   inode.pipe = &make<Pipe>();
   Hold& read_end = open_inode(inode, flags | O_RDONLY);
@@ -33,9 +32,11 @@ int model_pipe2(int* descriptors, int flags) {
   read_end.file.published = write_end.file.published = true;
   inode.pipe->read_end = read_end.id;
   inode.pipe->write_end = write_end.id;
-  descriptors[0] = take_number(read_end, 0, (flags & O_CLOEXEC) != 0);
-  descriptors[1] = take_number(write_end, 0, (flags & O_CLOEXEC) != 0);
-  return conclude(0, "[{}, {}]", descriptors[0], descriptors[1]);
+  const std::array ends{take_number(read_end, 0, (flags & O_CLOEXEC) != 0),
+                        take_number(write_end, 0, (flags & O_CLOEXEC) != 0)};
+  check_write(descriptors, sizeof ends, "pipe");
+  std::ranges::copy(ends, descriptors);
+  return conclude(0, "[{}, {}]", ends[0], ends[1]);
 }
 
 int model_pipe(int* descriptors) { return model_pipe2(descriptors, 0); }
