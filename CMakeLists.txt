@@ -177,10 +177,10 @@ target_link_libraries(shmcheck_sim_run PRIVATE Boost::fiber Boost::context)
 target_include_directories(shmcheck_sim_models_mpi PUBLIC impl/include)
 
 # The hot path is made of short functions, and checkpoints make very many short calls of memcpy. Vector clocks
-# are joined with SSE 4.1.
+# are joined with SSE 4.1. Without a larger budget, the cold code in a unit uses up what GCC may inline.
 foreach(hot model sim_base sim_space sim_run sim_search sim_models_hooks sim_models_kernel sim_models_pthread)
   target_compile_options(shmcheck_${hot} PRIVATE -march=x86-64-v2 -falign-functions=64 -fno-plt
-                         $<$<CXX_COMPILER_ID:GNU>:--param=max-inline-insns-auto=150>)
+                         "$<$<CXX_COMPILER_ID:GNU>:--param=max-inline-insns-auto=150;--param=inline-unit-growth=200>")
 endforeach()
 
 shmcheck_find_sources(cli_sources sim/cli)

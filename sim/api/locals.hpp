@@ -30,6 +30,8 @@ T& make(Arguments&&... arguments) {
 template <class T>
 class ExecutionLocal {
  public:
+  bool is_made() const { return made_in_ == execution_number; }
+
   T& get() {
     if (made_in_ != execution_number) {
       value_ = &make<T>();

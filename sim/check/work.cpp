@@ -130,7 +130,8 @@ class Worker {
 
   /// Adds a run to the tally. Without `is_counted`, only its marks and its finding are kept.
   void count(Outcome outcome, std::uint64_t execution, bool is_counted = true) {
-    if (simulator_.missed_premises() != Premises()) return void(counters_.stop = true);
+    static const Premises no_premises;
+    if (simulator_.missed_premises() != no_premises) return void(counters_.stop = true);
     if (outcome != Outcome::Inconsistent) {
       for (const std::string_view mark : reached_marks()) {
         if (!tally_.marks.contains(mark)) tally_.marks.emplace(mark);

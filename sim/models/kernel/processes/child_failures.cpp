@@ -44,6 +44,7 @@ void note_own_end(int status, bool is_killed) {
 void note_end_noticed(ProcessId child) { child_failures.get().unnoticed.erase(child); }
 
 void report_unnoticed_failures() {
+  if (!child_failures.is_made()) return;
   const ChildFailures& failures = child_failures.get();
   const auto failure = std::ranges::find_if(failures.unnoticed, [&](const auto& entry) {
     return !failures.killed.contains(parent_of(entry.first));
