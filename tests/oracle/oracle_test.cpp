@@ -3,8 +3,6 @@
 #include <rapidcheck.h>
 
 #include <iostream>
-#include <iterator>
-#include <sstream>
 #include <stdexcept>
 
 #include "shmcheck/tests/oracle/comparison.hpp"
@@ -18,11 +16,6 @@ namespace {
 
 /// Larger programs are drawn again: a few of them would take most of the time.
 constexpr std::size_t most_graphs = 2000;
-
-Program parse(const std::string& line) {
-  std::istringstream words(line);
-  return Program::from_arguments({std::istream_iterator<std::string>(words), {}});
-}
 
 class Oracle : public testing::Test {
  protected:

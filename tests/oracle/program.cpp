@@ -2,6 +2,8 @@
 #include "shmcheck/tests/oracle/program.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <sstream>
 
 namespace shmcheck::oracle {
 
@@ -37,7 +39,9 @@ std::vector<std::string> Program::arguments() const {
   return words;
 }
 
-Program Program::from_arguments(const std::vector<std::string>& arguments) {
+Program parse(const std::string& line) {
+  std::istringstream words(line);
+  const std::vector<std::string> arguments{std::istream_iterator<std::string>(words), {}};
   constexpr std::size_t instruction_letters = 6;
   Program program{.as_processes = arguments.at(0) == "processes"};
   for (auto word = arguments.begin() + 1; word != arguments.end(); ++word) {

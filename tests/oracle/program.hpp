@@ -70,11 +70,12 @@ struct Program {
   bool uses(Operation operation) const;
   /// For the interpreter.
   std::vector<std::string> arguments() const;
-  static Program from_arguments(const std::vector<std::string>& arguments);
 };
 
 /// One line of arguments.
 std::ostream& operator<<(std::ostream& stream, const Program& program);
+/// Reads such a line.
+Program parse(const std::string& line);
 
 /// An execution as text, a line for each thread. Equal texts mean equal reads-from and coherence.
 class Summary {

@@ -28,7 +28,6 @@ struct Machine {
     int doomed = 0;
     std::string notes;
 
-    bool operator==(const Thread&) const = default;
     bool operator<(const Thread& other) const {
       return std::tie(next, ready, kept, doomed, notes) <
              std::tie(other.next, other.ready, other.kept, other.doomed, other.notes);

@@ -2,9 +2,6 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include <iterator>
-#include <sstream>
-
 #include "shmcheck/model/records/spelling.hpp"
 #include "shmcheck/tests/oracle/draw.hpp"
 #include "shmcheck/tests/oracle/property.hpp"
@@ -131,11 +128,6 @@ class WordOracle : public testing::Test {
     under(Tso,
           has_racing_access(program) && seed % 3 != 0 ? model::MemoryModel::X86 : model::MemoryModel::Tso);
     return under(Rc11, model::MemoryModel::Rc11);
-  }
-
-  static Program parse(const std::string& line) {
-    std::istringstream words(line);
-    return Program::from_arguments({std::istream_iterator<std::string>(words), {}});
   }
 
   tests::TempFolder folder;
