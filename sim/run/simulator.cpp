@@ -82,7 +82,7 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
   if (!state.is_scripted) judge_descriptor_numbers();
   if (state.lacks_refinement) return state.outcome = Outcome::Inconsistent;
   judge_watched_turns();
-  if (state.has_watched_frees) judge_frees();
+  judge_frees();
   if (state.is_search && state.job.memory_model == model::MemoryModel::Rc11 &&
       may_overtake_a_part(*state.graph))
     note_cut(Cut::Parts);

@@ -51,5 +51,13 @@ TEST_F(MemoryModels, ARaceReportSaysHowToGoOn) {
               ContainsRegex("^verified.*has 1 racing word\\."));
 }
 
+TEST_F(MemoryModels, SaysThatAPeersReuseOfAnEarlyFreeIsOnlySampled) {
+  const Outcome outcome = run_shmcheck(
+      {"check", "--strategy", "exhaustive", program_source("engine/reuse.c"), "--", "freed_before_threads"},
+      {folder.path()});
+  // The sample may or may not hit the reuse.
+  EXPECT_THAT(outcome.out, ContainsRegex("its reuse is only sampled|the address of a freed block"));
+}
+
 }  // namespace
 }  // namespace shmcheck::tests

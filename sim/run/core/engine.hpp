@@ -87,8 +87,6 @@ struct ExecutionState {
   bool is_joint_dry_run = false;
   /// Accesses have met that are not events on one location, so the values that they read mean nothing.
   bool lacks_refinement = false;
-  /// `judge_frees` has work to do.
-  bool has_watched_frees = false;
   /// A thread waits for good on a stale read, so the execution is blocked and goes on only to find races.
   bool has_stale_wait = false;
   /// While `confirm_waits` is at work: its first event, and the thread to whose turn the others react.

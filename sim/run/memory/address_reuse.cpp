@@ -196,10 +196,7 @@ void offer_for_reuse(void* freed) {
   const Thread& self = running();
   const FreedBlocks blocks = blocks_like(address, self.id);
   SizeClass& own = class_of(blocks);
-  if (!std::exchange(own.has_freed, true)) {
-    reuse.get().freed_kinds.push_back(blocks);
-    engine().has_watched_frees |= self.process->is_threaded;
-  }
+  if (!std::exchange(own.has_freed, true)) reuse.get().freed_kinds.push_back(blocks);
   if (refinements().reuses_at_once) return void(own.freed.push_back({address}));
   if (!refinements().reused.contains(blocks)) {
     const std::span<const std::uint32_t> clock = engine().graph->clock(self.last_event);
@@ -209,7 +206,6 @@ void offer_for_reuse(void* freed) {
     if (self.process->is_threaded &&
         engine().shadow.accesses.find(history_of_address(address), is_unordered) != nullptr) {
       reuse.get().watched_frees.push_back({blocks, self.last_event, own.allocations});
-      engine().has_watched_frees = true;
     }
     return;
   }
@@ -248,6 +244,7 @@ void note_heap_pointer(std::uint64_t address, bool is_from_stack) {
 }
 
 void judge_frees() {
+  if (!reuse.is_made()) return;
   Engine& state = engine();
   // A peer's allocation, even an earlier one, may come after the `free` in another execution.
   for (const FreedBlocks& kind : reuse.get().freed_kinds) {

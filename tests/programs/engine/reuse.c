@@ -108,6 +108,23 @@ static void freed_by_consumer(void) {
   assert(latest != seen);
 }
 
+static char is_known[251];
+
+static void* allocate_unknown(void* unused) {
+  assert(!is_known[(uintptr_t)malloc(8) % sizeof is_known]);
+  return unused;
+}
+
+/* The only `free` comes before there is a second thread, and its address is kept only as a hash. */
+static void freed_before_threads(void) {
+  void* block = malloc(8);
+  is_known[(uintptr_t)block % sizeof is_known] = 1;
+  free(block);
+  pthread_t thread;
+  pthread_create(&thread, NULL, allocate_unknown, NULL);
+  pthread_join(thread, NULL);
+}
+
 static void* larger(void* old) { return free(old), malloc(24); }
 static void* in_place(void* old) { return realloc(old, 24); }
 static void* as_string(void* old) { return free(old), strdup("text"); }
@@ -146,6 +163,7 @@ int main(int argc, char** argv) {
   SCENARIO_OF(swapped_pointer);
   SCENARIO_OF(still_caught);
   SCENARIO_OF(freed_by_consumer);
+  SCENARIO_OF(freed_before_threads);
   SCENARIO("larger", differs_after(larger));
   SCENARIO("in_place", differs_after(in_place));
   SCENARIO("as_string", differs_after(as_string));
