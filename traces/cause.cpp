@@ -4,9 +4,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
+#include "shmcheck/traces/obstacles.hpp"
 #include "shmcheck/traces/wording.hpp"
 
 namespace shmcheck::traces {
@@ -16,7 +18,8 @@ using model::BugKind;
 using model::StepKind;
 
 constexpr std::size_t most_waits = 6;
-constexpr std::size_t most_waiters_shown_per_wait = 2;
+/// Of more that share a wait, only the first two are named and shown.
+constexpr std::size_t most_waiters_in_full = 6;
 constexpr std::size_t most_stale_loads = 3;
 constexpr std::size_t most_faults_alike = 4;
 constexpr std::size_t most_bystanders = 2;
@@ -75,6 +78,7 @@ class Explainer {
       case BugKind::RmaRace: return "RMA race on " + with_variable_name(message);
       case BugKind::MpiUsage: return prefixed("wrong use of MPI");
       case BugKind::BadUsage: return prefixed("bad usage");
+      case BugKind::NotLinearizable: return prefixed("not linearizable");
     }
     return message;
   }
@@ -87,10 +91,16 @@ class Explainer {
     return place;
   }
 
+  [[nodiscard]] std::string in_epoch(StepIndex step) const {
+    const std::string epoch = epoch_of(trace_, history_[step]);
+    return epoch.empty() ? "" : ", in its " + epoch;
+  }
+
   void repeat_notes() {
     cause_.evidence = finding_.steps;
     for (const model::Note& note : finding_.notes) {
-      say(printable(note.text) + (note.step ? at_site(history_[*note.step].site) : ""));
+      say(printable(note.text) +
+          (note.step ? at_site(history_[*note.step].site) + in_epoch(*note.step) : ""));
       if (note.step) cause_.evidence.push_back(*note.step);
     }
   }
@@ -127,12 +137,13 @@ class Explainer {
   void name_wait(const std::vector<StepIndex>& waiters) {
     const StepIndex index = waiters.front();
     const model::Step& step = history_[index];
-    std::string subject = who(index);
-    if (waiters.size() == 2) subject += " and " + who(waiters[1]);
-    if (waiters.size() > 2) subject += fmt::format(", {} and {} more", who(waiters[1]), waiters.size() - 2);
-    for (std::size_t shown = 0; shown < std::min(waiters.size(), most_waiters_shown_per_wait); ++shown) {
-      cause_.evidence.push_back(waiters[shown]);
+    const std::size_t named = waiters.size() <= most_waiters_in_full ? waiters.size() : 2;
+    std::string subject;
+    for (std::size_t waiter = 0; waiter < named; ++waiter) {
+      subject += (waiter == 0 ? "" : waiter + 1 == waiters.size() ? " and " : ", ") + who(waiters[waiter]);
+      cause_.evidence.push_back(waiters[waiter]);
     }
+    if (named < waiters.size()) subject += fmt::format(" and {} more", waiters.size() - named);
 
     // A call that waits has no result.
     if (finding_.message.starts_with("livelock") && (is_atomic(step) || contains(step.detail, "="))) {
@@ -148,30 +159,25 @@ class Explainer {
       say(fmt::format("{} for ever{} for {} to change{}", subject, at_site(step.site),
                       place_name(*step.place), step.read.empty() ? "" : " from " + printable(step.read)));
     }
-    if (step.place) name_last_change(index, *step.place);
+    if (step.place) name_obstacles(index, *step.place);
   }
 
-  void name_last_change(StepIndex wait, const model::Place& place) {
+  void name_obstacles(StepIndex wait, const model::Place& place) {
     const model::Step& waiting = history_[wait];
-    const auto is_wait = [&](const model::Step& step) {
-      return std::any_of(finding_.steps.begin(), finding_.steps.end(),
-                         [&](StepIndex index) { return &history_[index] == &step; });
-    };
-    const auto last = history_.latest(history_.size(), [&](const model::Step& step) {
-      // A spinning exchange writes back what it read, which changes nothing.
-      const bool changes = is_write(step) && (step.read.empty() || step.read != step.written);
-      const bool calls = waiting.kind == StepKind::Call && is_waiting_call(step);
-      return (changes || calls) && overlap(step, waiting) && !is_wait(step);
-    });
-    if (!last && contains(waiting.operation, "cond_")) {
+    std::vector<Obstacle> obstacles = obstacles_to(history_, wait);
+    if (obstacles.empty() && contains(waiting.operation, "cond_")) {
       say("nothing ever signalled " + place_name(place));
-    } else if (!last) {
-      say(fmt::format("nothing ever wrote {}{}", place_name(place),
-                      contains(waiting.operation, "futex") ? " or woke its waiters" : ""));
-    } else {
-      say(fmt::format("the last {} it was {}", is_write(history_[*last]) ? "write to" : "call on",
-                      mention(trace_, *last)),
-          {*last});
+    } else if (obstacles.empty()) {
+      const bool is_untouched = waiting.read.empty() || waiting.read == "0";
+      say(fmt::format("{} wrote {}{}", is_untouched ? "nothing ever" : "no step of the trace",
+                      place_name(place), contains(waiting.operation, "futex") ? " or woke its waiters" : ""));
+    }
+    if (obstacles.size() > most_waiters_in_full) obstacles.resize(most_waiters_in_full);
+    for (const auto& [kind, step] : obstacles) {
+      // In the order of `Obstacle::Kind`.
+      constexpr std::array phrases{"it has been held since", "the last write to it was",
+                                   "it has not been 0 since", "the last call on it was"};
+      say(fmt::format("{} {}", phrases.at(static_cast<std::size_t>(kind)), mention(trace_, step)), {step});
     }
   }
 
@@ -226,7 +232,7 @@ class Explainer {
       const std::string saw = fmt::format("{} saw {}", mention(trace_, *read),
                                           step.read.empty() ? "a value" : printable(step.read));
       if (const auto writer = history_.writer_seen_by(*read)) {
-        say(saw + " from " + mention(trace_, *writer), {*read, *writer});
+        say(saw + " from " + mention(trace_, *writer) + in_epoch(*writer), {*read, *writer});
       } else if (!step.read.empty()) {
         say(saw, {*read});
       }
@@ -290,12 +296,22 @@ Cause explain(const History& history) {
   return cause;
 }
 
+std::vector<std::string> weaknesses_of(const Cause& cause, StepIndex step) {
+  std::vector<std::string> remarks;
+  for (const Link& link : cause.weak_links) {
+    if (link.weak_writer && link.writer == step) remarks.emplace_back("TOO WEAK: does not release");
+    if (link.weak_reader && link.reader == step) remarks.emplace_back("TOO WEAK: does not acquire");
+  }
+  return remarks;
+}
+
 std::string offence_label(BugKind kind) {
   switch (kind) {
     case BugKind::DataRace: return "DATA RACE";
     case BugKind::RmaRace: return "RMA RACE";
     case BugKind::BadUsage:
     case BugKind::MpiUsage: return "WRONG USE";
+    case BugKind::NotLinearizable: return "FITS NOWHERE";
     case BugKind::Hang: return "WAITS FOR EVER";
     case BugKind::Leak: return "NEVER REMOVED";
     case BugKind::Unsupported: return "NOT MODELLED";

@@ -34,6 +34,9 @@ void explain_leak(const History& history, Cause& cause);
 /// Says nothing unless two lanes opened one name and got different objects.
 void explain_two_objects(const History& history, Cause& cause);
 
+/// What marks a step whose order is too weak to prevent a race; empty for any other.
+std::vector<std::string> weaknesses_of(const Cause& cause, StepIndex step);
+
 /// What marks an offending step in a table or a picture, such as `DATA RACE`.
 std::string offence_label(model::BugKind kind);
 

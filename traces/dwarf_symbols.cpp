@@ -5,6 +5,7 @@
 
 #include "shmcheck/traces/dwarf/naming.hpp"
 #include "shmcheck/traces/dwarf/program.hpp"
+#include "shmcheck/traces/dwarf/synchronising_lines.hpp"
 
 namespace shmcheck::traces {
 namespace {
@@ -32,9 +33,11 @@ Frame caller_of(const Frame& frame, const UnwindRules& rules) {
   return caller;
 }
 
+enum class InRuntime : std::uint8_t { GoOn, Stop };
+
 /// Calls `visit` for each frame from the innermost, until it returns false or the program's code ends.
 template <class Visitor>
-void walk_stack(Program& program, const model::StoppedThread& thread, Visitor visit) {
+void walk_stack(Program& program, const model::StoppedThread& thread, InRuntime in_runtime, Visitor visit) {
   const model::Registers& given = thread.registers;
   Frame frame{&thread};
   frame.registers[Rbx] = given.rbx;
@@ -49,7 +52,9 @@ void walk_stack(Program& program, const model::StoppedThread& thread, Visitor vi
     const auto return_address = frame.registers[ReturnAddress];
     if (!return_address) return;
     // The return address itself may belong to the next line, or the next function.
-    const Instruction& instruction = program.at(*return_address - 1 - thread.load_bias);
+    const std::uint64_t pc = *return_address - 1 - thread.load_bias;
+    if (in_runtime == InRuntime::Stop && program.is_in_runtime(pc)) return;
+    const Instruction& instruction = program.at(pc);
     frame.cfa = number_from(instruction.unwind.cfa, frame);
     frame.base = number_from(instruction.frame_base, frame);
     if (!visit(instruction, frame) || !frame.cfa) return;
@@ -66,9 +71,9 @@ void add_root(std::vector<Root>& roots, const Root& root) {
 }  // namespace
 
 struct DwarfSymbols::Programs {
-  Program& of(const model::StoppedThread& thread) {
-    if (const auto known = by_path.find(thread.program); known != by_path.end()) return known->second;
-    const std::string path(thread.program);
+  Program& of(std::string_view program) {
+    if (const auto known = by_path.find(program); known != by_path.end()) return known->second;
+    const std::string path(program);
     return by_path.try_emplace(path, path).first->second;
   }
 
@@ -81,22 +86,40 @@ DwarfSymbols::~DwarfSymbols() = default;
 
 model::Site DwarfSymbols::site(const model::StoppedThread& thread) {
   model::Site site;
-  walk_stack(programs_->of(thread), thread, [&](const Instruction& instruction, const Frame&) {
-    if (instruction.site) site = *instruction.site;
-    return !instruction.site;
-  });
+  walk_stack(programs_->of(thread.program), thread, InRuntime::GoOn,
+             [&](const Instruction& instruction, const Frame&) {
+               if (instruction.site) site = *instruction.site;
+               return !instruction.site;
+             });
   return site;
+}
+
+std::optional<model::Caller> DwarfSymbols::caller(const model::StoppedThread& thread) {
+  std::optional<model::Caller> caller;
+  model::Route route = model::Route::Atomics;
+  walk_stack(programs_->of(thread.program), thread, InRuntime::Stop,
+             [&](const Instruction& instruction, const Frame&) {
+               route = std::max(route, instruction.route);
+               if (const auto& site = instruction.site)
+                 caller = {{instruction.source_path, site->line}, site->function, route};
+               return !caller;
+             });
+  return caller;
+}
+
+model::Coverage DwarfSymbols::synchronising_lines(const std::string& program) {
+  return dwarf::synchronising_lines(programs_->of(program));
 }
 
 std::string DwarfSymbols::name(const model::StoppedThread& thread, std::uint64_t address,
                                std::uint64_t size) {
-  Program& program = programs_->of(thread);
+  Program& program = programs_->of(thread.program);
   const Instruction* innermost = nullptr;
   Question question{&thread, address, std::max<std::uint64_t>(size, 1)};
   question.is_array = [&](std::string_view pointer) {
     return innermost != nullptr && program.subscripts(*innermost, pointer);
   };
-  walk_stack(program, thread, [&](const Instruction& instruction, const Frame& frame) {
+  walk_stack(program, thread, InRuntime::GoOn, [&](const Instruction& instruction, const Frame& frame) {
     if (innermost == nullptr && instruction.site) innermost = &instruction;
     for (const Variable& variable : instruction.variables) {
       if (const auto location = locate(variable.location, frame))

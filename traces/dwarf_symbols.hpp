@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "shmcheck/model/records/summary.hpp"
 #include "shmcheck/model/records/symbols.hpp"
 
 namespace shmcheck::traces {
@@ -16,6 +17,10 @@ class DwarfSymbols final : public model::Symbols {
 
   model::Site site(const model::StoppedThread& thread) override;
   std::string name(const model::StoppedThread& thread, std::uint64_t address, std::uint64_t size) override;
+  std::optional<model::Caller> caller(const model::StoppedThread& thread) override;
+
+  /// The coverage of a check that reaches nothing.
+  model::Coverage synchronising_lines(const std::string& program);
 
  private:
   struct Programs;

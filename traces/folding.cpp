@@ -43,6 +43,7 @@ bool is_context(const History& history, const model::Step& step, bool communicat
   switch (finding->kind) {
     case BugKind::DataRace:
     case BugKind::Unsupported: return false;
+    case BugKind::NotLinearizable:
     case BugKind::RmaRace:
     case BugKind::MpiUsage: return synchronises;
     case BugKind::Leak: return (is_object_call(step) && !contains(step.operation, "map")) || has_failed(step);
@@ -68,8 +69,10 @@ class Selection {
     for (const StepIndex step : cause.evidence) show(step);
     const auto& finding = history.trace().finding;
     if (finding) show_epochs_around(finding->steps);
-    // What any process did to an object matters, whether or not the offender heard of it.
-    if (!finding || finding->kind != BugKind::Assertion) {
+    if (finding && finding->kind == BugKind::NotLinearizable) {
+      for (const StepIndex call : finding->steps) show_return_of(call);
+    } else if (!finding || finding->kind != BugKind::Assertion) {
+      // What any process did to an object matters, whether or not the offender heard of it.
       for (std::uint32_t lane = 0; lane < history.trace().lanes.size(); ++lane) {
         const auto last = history.last_of_lane(lane);
         // An offender that is no evidence only repeats another.
@@ -88,6 +91,13 @@ class Selection {
     steps_.insert(step);
     lanes_.insert(history_[step].lane);
     frontier_.insert(step);
+  }
+
+  /// What led to an operation's result lies before its return.
+  void show_return_of(StepIndex call) {
+    std::optional<StepIndex> step = call;
+    while (step && history_[*step].operation != "shmcheck_return") step = history_.next(*step);
+    if (step) show(*step);
   }
 
   void show_epochs_around(const std::vector<StepIndex>& offenders) {
@@ -113,11 +123,7 @@ class Selection {
       frontier_.erase(index);
       if (const auto previous = history_.previous(index)) frontier_.insert(*previous);
       if (!shows(index)) continue;
-      if (step.kind == StepKind::PlainRead) {
-        if (const auto writer = history_.writer_seen_by(index); writer && *writer < index)
-          frontier_.insert(*writer);
-      }
-      for (const model::Source& source : step.sources) {
+      for (const model::Source& source : history_.writes_seen_by(index)) {
         if (source.step < index) frontier_.insert(source.step);
       }
     }

@@ -5,6 +5,8 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "shmcheck/model/records/tidy_trace.hpp"
+
 namespace shmcheck::traces {
 namespace {
 
@@ -48,6 +50,11 @@ bool has_failed(const model::Step& step) {
   return step.kind == StepKind::Call && step.detail.find("= -1") != std::string::npos;
 }
 
+bool is_death(const model::Step& step) {
+  return step.kind == StepKind::Fault ? step.operation == "crash"
+                                      : step.kind == StepKind::Call && step.operation == "killed";
+}
+
 bool is_object_call(const model::Step& step) {
   return calls_one_like(step, {"open", "memfd_create", "truncate", "fallocate", "fstat", "map", "mprotect",
                                "link", "rename", "shmget", "shmat", "shmdt", "shmctl", "semget"});
@@ -61,22 +68,46 @@ bool overlap(const model::Step& one, const model::Step& other) {
 }
 
 History::History(const model::Trace& trace)
-    : trace_(&trace), previous_(trace.steps.size()), next_(trace.steps.size()), last_(trace.lanes.size()) {
+    : trace_(&trace),
+      previous_(trace.steps.size()),
+      next_(trace.steps.size()),
+      last_(trace.lanes.size()),
+      offends_(trace.steps.size()) {
   for (StepIndex step = 0; step < size(); ++step) {
     std::optional<StepIndex>& last = last_[trace.steps[step].lane];
     if (last) next_[*last] = step;
     previous_[step] = last;
     last = step;
   }
+  if (!trace.finding) return;
+  for (const StepIndex step : trace.finding->steps) offends_[step] = true;
+}
+
+std::vector<model::Source> History::writes_seen_by(StepIndex reader) const {
+  const model::Step& read = (*this)[reader];
+  std::vector<model::Source> seen = read.sources;
+  if (read.writers) {
+    for (const StepIndex writer : *read.writers) {
+      if (std::ranges::count(seen, writer, &model::Source::step) == 0) seen.push_back({writer});
+    }
+  }
+  if (read.writers || !seen.empty() || !is_read(read)) return seen;
+  // In an older trace it is the latest write; for an atomic access without a source, the latest plain one.
+  const auto writer = latest(reader, [&](const model::Step& step) {
+    return (is_atomic(read) ? step.kind == StepKind::PlainWrite : is_write(step)) && overlap(step, read);
+  });
+  if (writer && !model::has_other_value((*this)[*writer], read)) seen.push_back({*writer});
+  return seen;
+}
+
+std::vector<model::Source> History::edges_to(StepIndex reader) const {
+  const model::Step& read = (*this)[reader];
+  return read.writers && !offends(reader) ? writes_seen_by(reader) : read.sources;
 }
 
 std::optional<StepIndex> History::writer_seen_by(StepIndex reader) const {
-  const model::Step& read = (*this)[reader];
-  if (!read.sources.empty()) return read.sources.front().step;
-  // An atomic access without a source saw a plain write, if it saw any.
-  return latest(reader, [&](const model::Step& step) {
-    return (is_atomic(read) ? step.kind == StepKind::PlainWrite : is_write(step)) && overlap(step, read);
-  });
+  const std::vector<model::Source> seen = writes_seen_by(reader);
+  return seen.empty() ? std::nullopt : std::optional(seen.front().step);
 }
 
 std::vector<bool> History::past_of(std::vector<StepIndex> ends) const {

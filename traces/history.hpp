@@ -19,6 +19,8 @@ bool is_write(const model::Step& step);
 bool is_waiting_call(const model::Step& step);
 bool is_mpi_call(const model::Step& step);
 bool has_failed(const model::Step& step);
+/// An injected crash, or the end of a thread by a signal.
+bool is_death(const model::Step& step);
 /// A call that creates, sizes, maps or removes a shared object.
 bool is_object_call(const model::Step& step);
 /// Whether both steps have a place, and these share a byte.
@@ -46,7 +48,14 @@ class History {
     return std::nullopt;
   }
 
-  /// The step whose write `reader` saw; none if it saw the initial value.
+  /// Whether the step is one that the finding cites.
+  [[nodiscard]] bool offends(StepIndex step) const { return offends_[step]; }
+
+  /// The steps whose writes `reader` saw, with those that a call learnt of. Empty if the trace has none.
+  [[nodiscard]] std::vector<model::Source> writes_seen_by(StepIndex reader) const;
+  /// Those that a table or a picture shows. An access that races could as well have seen another.
+  [[nodiscard]] std::vector<model::Source> edges_to(StepIndex reader) const;
+  /// The first of `writes_seen_by`.
   [[nodiscard]] std::optional<StepIndex> writer_seen_by(StepIndex reader) const;
 
   /// For each step, whether program order and reads-from lead from it to one of `ends`.
@@ -57,6 +66,7 @@ class History {
   std::vector<std::optional<StepIndex>> previous_;
   std::vector<std::optional<StepIndex>> next_;
   std::vector<std::optional<StepIndex>> last_;
+  std::vector<bool> offends_;
 };
 
 }  // namespace shmcheck::traces

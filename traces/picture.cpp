@@ -11,6 +11,7 @@
 
 #include "shmcheck/traces/canvas.hpp"
 #include "shmcheck/traces/folding.hpp"
+#include "shmcheck/traces/intervals.hpp"
 #include "shmcheck/traces/wording.hpp"
 
 namespace shmcheck::traces {
@@ -106,9 +107,9 @@ class Painter {
   explicit Painter(const model::Trace& trace)
       : trace_(trace), history_(trace), cause_(explain(history_)), outline_(fold(history_, cause_)) {}
 
-  std::string paint() && {
+  std::string paint(Title title) && {
     for (const Row& row : outline_.rows) add_box(row);
-    draw_title();
+    if (title == Title::Drawn) draw_title();
     draw_lanes();
     draw_arrows();
     draw_legend();
@@ -116,10 +117,6 @@ class Painter {
   }
 
  private:
-  [[nodiscard]] bool offends(StepIndex step) const {
-    return trace_.finding && std::count(trace_.finding->steps.begin(), trace_.finding->steps.end(), step) > 0;
-  }
-
   /// The remark and the colours of a step that is part of the cause.
   void mark(Box& box) const {
     const StepIndex index = box.row.step;
@@ -127,15 +124,14 @@ class Painter {
       box.lines.push_back({std::move(text), style.border, true, 10});
       box.style = style;
     };
-    for (const Link& link : cause_.weak_links) {
-      if (link.weak_writer && link.writer == index) remark("TOO WEAK: does not release", weak_box);
-      if (link.weak_reader && link.reader == index) remark("TOO WEAK: does not acquire", weak_box);
-    }
+    for (std::string& weakness : weaknesses_of(cause_, index)) remark(std::move(weakness), weak_box);
+    if (const std::string epoch = epoch_of(trace_, history_[index]); !epoch.empty())
+      box.lines.push_back({shortened("in " + epoch, box_characters), teal, true, 10});
     if (const auto& epoch = history_[index].epoch)
       box.lines.push_back({shortened("opens " + printable(epoch->name), box_characters), teal, true, 10});
     if (history_[index].missed) remark("STALE VALUE", stale_box);
     if (history_[index].kind == model::StepKind::Fault) remark("FAULT", fault_box);
-    if (trace_.finding && offends(index)) remark(offence_label(trace_.finding->kind), offending_box);
+    if (trace_.finding && history_.offends(index)) remark(offence_label(trace_.finding->kind), offending_box);
   }
 
   void add_box(const Row& row) {
@@ -168,6 +164,43 @@ class Painter {
     write_lines({cause_.headline, trace_.finding ? red : "black", true, 15}, title_characters * 3 / 4);
     for (const std::string& sentence : cause_.sentences) write_lines({sentence}, title_characters);
     y_ += line_height;
+    draw_intervals(bars_of(history_));
+  }
+
+  /// A row for each thread, with time running to the right. Places are spread so that each bar holds its
+  /// text.
+  void draw_intervals(const std::vector<Bar>& bars) {
+    if (bars.empty()) return;
+    constexpr double least_gap = 16;
+    constexpr double row_height = line_height + 2 * box_padding;
+    const auto text_of = [](const Bar& bar) {
+      return Text{shortened(bar.text, box_characters) + (bar.has_returned ? "" : " never returns")};
+    };
+    std::map<std::uint32_t, double> rows;
+    for (const Bar& bar : bars) rows.emplace(history_[bar.step].lane, 0);
+    std::vector<double> places(std::ranges::max(bars, {}, &Bar::end).end + 1);
+    for (auto& [lane, y] : rows) {
+      const Text name{shortened(lane_name(trace_, lane), box_characters), "black", true};
+      canvas_.text({0, y = y_}, name);
+      places[0] = std::max(places[0], width_of(name) + least_gap);
+      y_ += row_height + row_gap;
+    }
+    for (std::size_t place = 1; place < places.size(); ++place) {
+      places[place] = places[place - 1] + least_gap;
+      for (const Bar& bar : bars) {
+        if (bar.end == place)
+          places[place] =
+              std::max(places[place], places[bar.begin] + width_of(text_of(bar)) + 2 * box_padding);
+      }
+    }
+    for (const Bar& bar : bars) {
+      canvas_.box({(places[bar.begin] + places[bar.end]) / 2, rows[history_[bar.step].lane]},
+                  places[bar.end] - places[bar.begin], row_height, {text_of(bar)},
+                  history_.offends(bar.step) ? offending_box
+                  : bar.has_returned         ? step_box
+                                             : fault_box);
+    }
+    y_ += line_height;
   }
 
   [[nodiscard]] double x_of(std::size_t column) const {
@@ -185,7 +218,7 @@ class Painter {
     for (const std::uint32_t lane : outline_.lanes) {
       const Text name{shortened(lane_name(trace_, lane), box_characters), "white", true, 12};
       headings.push_back(canvas_.box({x_of(headings.size()), top}, lane_width_, line_height + 2 * box_padding,
-                                     {name}, heading_box));
+                                     {name}, heading_box, fmt::format("lane-{}", lane)));
     }
     y_ += line_height + row_gap;
     const Box* above = nullptr;
@@ -205,7 +238,7 @@ class Painter {
       const bool is_folded = !box.row.folded.empty();
       const double width = is_folded ? width_of(box.lines.front()) + 4 * box_padding : lane_width_;
       box.node = canvas_.box({x_of(box.column), box.y}, width, height_of(box), box.lines, box.style,
-                             is_folded ? "" : fmt::format("step-{}", box.row.step));
+                             fmt::format("{}-{}", is_folded ? "fold" : "step", box.row.step));
     }
     for (std::size_t column = 0; column < headings.size(); ++column) {
       canvas_.line(headings[column], headings[column], {{x_of(column), top}, {x_of(column), y_}}, lane_line);
@@ -250,7 +283,7 @@ class Painter {
       const StepIndex reader = shown.first;
       const model::Step& step = history_[reader];
       if (step.missed) draw_arrow(*step.missed, reader, Relation::Missed);
-      for (const model::Source& source : step.sources) {
+      for (const model::Source& source : history_.edges_to(reader)) {
         const bool weak = std::any_of(
             cause_.weak_links.begin(), cause_.weak_links.end(),
             [&](const Link& link) { return link.writer == source.step && link.reader == reader; });
@@ -337,6 +370,6 @@ class Painter {
 
 }  // namespace
 
-std::string to_dot(const model::Trace& trace) { return Painter(trace).paint(); }
+std::string to_dot(const model::Trace& trace, Title title) { return Painter(trace).paint(title); }
 
 }  // namespace shmcheck::traces

@@ -5,6 +5,7 @@
 
 #include "shmcheck/model/records/spelling.hpp"
 #include "shmcheck/traces/files.hpp"
+#include "shmcheck/traces/order_patch.hpp"
 
 namespace shmcheck::traces {
 namespace {
@@ -22,9 +23,24 @@ Json shard_json(const model::Summary& summary) {
           {"settings", summary.settings}};
 }
 
+Json changes_json(const model::OrderChanges& changes) {
+  Json list = Json::array();
+  for (const auto& [site, to] : changes) {
+    Json change{{"location", location_of(site.line)},
+                {"operation", site.operation},
+                {"from", spelling(site.written.order)},
+                {"to", spelling(to.order)}};
+    if (site.operation == "compare_exchange")
+      change["on_failure"] = {{"from", spelling(site.written.on_failure)}, {"to", spelling(to.on_failure)}};
+    list.push_back(std::move(change));
+  }
+  return list;
+}
+
 }  // namespace
 
-void write_report(const model::Summary& summary, const std::string& path) {
+void write_report(const model::Summary& summary, const std::string& path,
+                  const std::optional<model::OrderChanges>& changes) {
   const model::FindingSummary first =
       summary.findings.empty() ? model::FindingSummary() : summary.findings.front();
   Json json{{"shmcheck", "report"},
@@ -65,6 +81,17 @@ void write_report(const model::Summary& summary, const std::string& path) {
     json["marks"].push_back({{"name", mark.name}, {"required", mark.required}, {"reached", mark.reached}});
   for (const model::SuppressionUse& use : summary.suppressions)
     json["suppressions"].push_back({{"rule", use.rule}, {"used", use.used}});
+  if (summary.coverage) {
+    json["coverage"] = Json::array();
+    for (const auto& [line, state] : *summary.coverage) {
+      json["coverage"].push_back({{"file", line.path},
+                                  {"line", line.number},
+                                  {"function", null_if_empty(state.function)},
+                                  {"reached", state.reached},
+                                  {"met", state.met}});
+    }
+  }
+  if (changes) json["changes"] = changes_json(*changes);
   // Scripts expect plain strings here. The trace keeps the exact bytes.
   write_file(path, json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
 }

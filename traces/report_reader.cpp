@@ -58,6 +58,15 @@ void read_shard(const json& shard, model::Summary& summary) {
   member(shard, "settings", json::value_t::object).get_to(summary.settings);
 }
 
+model::Coverage read_coverage(const json& lines) {
+  model::Coverage coverage;
+  for (const json& line : lines) {
+    coverage[{text_at(line, "file"), count_at<std::uint32_t>(line, "line")}] = {
+        text_at(line, "function"), flag_at(line, "reached"), flag_at(line, "met")};
+  }
+  return coverage;
+}
+
 model::Summary read_summary(const json& root) {
   model::Summary summary{.verdict = name_at<model::Verdict>(root, "verdict"),
                          .executions = count_at(root, "executions"),
@@ -68,6 +77,7 @@ model::Summary read_summary(const json& root) {
   // The first reports had no such members.
   if (root.contains("spurious")) summary.spurious = count_at(root, "spurious");
   if (root.contains("cuts")) list_at(root, "cuts").get_to(summary.cuts);
+  if (root.contains("coverage")) summary.coverage = read_coverage(list_at(root, "coverage"));
   for (const json& site : list_at(root, "fault_sites")) {
     summary.fault_sites.push_back({name_at<model::Fault>(site, "fault"), text_at(site, "operation"),
                                    site_at(site, "location"), count_at(site, "reached"),

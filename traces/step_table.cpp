@@ -22,7 +22,7 @@ std::string padded(const std::string& text, std::size_t width) {
 std::string remarks(const History& history, StepIndex index) {
   const model::Step& step = history[index];
   std::vector<std::string> remarks;
-  for (const model::Source& source : step.sources) {
+  for (const model::Source& source : history.edges_to(index)) {
     if (history[source.step].lane == step.lane) continue;
     if (remarks.size() == most_sources) {
       remarks.emplace_back("...");
@@ -31,12 +31,12 @@ std::string remarks(const History& history, StepIndex index) {
     remarks.push_back(fmt::format("{} {}", source.synchronises ? "syncs with" : "from", source.step));
   }
   if (step.epoch) remarks.push_back("opens " + printable(step.epoch->name));
+  if (const std::string epoch = epoch_of(history.trace(), step); step.in_epoch && !epoch.empty())
+    remarks.push_back(fmt::format("in {} since {}", epoch, *step.in_epoch));
   if (step.missed) remarks.push_back(fmt::format("STALE: missed {}", *step.missed));
   std::string text = remarks.empty() ? "" : fmt::format("  [{}]", fmt::join(remarks, ", "));
   const auto& finding = history.trace().finding;
-  if (finding && std::find(finding->steps.begin(), finding->steps.end(), index) != finding->steps.end()) {
-    text += "  <== " + offence_label(finding->kind);
-  }
+  if (finding && history.offends(index)) text += "  <== " + offence_label(finding->kind);
   return text;
 }
 

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "shmcheck/model/records/suppression.hpp"
+#include "shmcheck/traces/intervals.hpp"
 #include "shmcheck/traces/step_table.hpp"
 #include "shmcheck/traces/summary_text.hpp"
 #include "shmcheck/traces/wording.hpp"
@@ -30,6 +31,12 @@ std::string paragraphs(std::initializer_list<std::string> parts) {
 std::string cause_text(const Cause& cause, const std::string& after_headline) {
   std::string text = cause.headline + after_headline + "\n";
   for (const std::string& sentence : cause.sentences) text += "  " + sentence + "\n";
+  return text;
+}
+
+std::string chart_text(const History& history) {
+  std::string text;
+  for (const std::string& line : interval_chart(history)) text += "  " + line + "\n";
   return text;
 }
 
@@ -74,9 +81,11 @@ std::string report_text(const model::Report& report) {
   const bool is_bug = report.verdict == model::Verdict::Bug;
   return paragraphs(
       {cause_text(cause, is_bug ? fmt::format(", found in execution {}", report.executions) : ""),
-       is_bug ? step_table(history, fold(history, cause)) : "",
-       output_text(*report.trace, reported_output_lines, reported_line_bytes), way_past_race(*report.trace),
-       next_commands(report.findings.front())});
+       chart_text(history), is_bug ? step_table(history, fold(history, cause)) : "",
+       // A test's own output is all that a build's log has of it.
+       report.trace->job.is_in_build ? output_text(*report.trace, SIZE_MAX, SIZE_MAX)
+                                     : output_text(*report.trace, reported_output_lines, reported_line_bytes),
+       way_past_race(*report.trace), next_commands(report.findings.front())});
 }
 
 std::string execution_text(const model::Trace& trace) {
@@ -85,7 +94,7 @@ std::string execution_text(const model::Trace& trace) {
   for (std::uint32_t lane = 0; lane < trace.lanes.size(); ++lane) everything.lanes.push_back(lane);
   for (StepIndex step = 0; step < history.size(); ++step) everything.rows.push_back({step});
   return paragraphs({step_table(history, everything), output_text(trace, SIZE_MAX, SIZE_MAX),
-                     cause_text(explain(history), "")});
+                     cause_text(explain(history), ""), chart_text(history)});
 }
 
 }  // namespace shmcheck::traces

@@ -107,6 +107,21 @@ class Field {
   std::string where_;
 };
 
+model::Orders read_orders(const Field& field) {
+  const std::vector<Field> pair = field.items();
+  if (pair.size() != 2) field.reject("must be a pair of orders");
+  return {pair[0].one_of<model::Order>(), pair[1].one_of<model::Order>()};
+}
+
+model::OrderChanges read_changed_orders(const Field& field) {
+  model::OrderChanges changes;
+  for (const Field& change : field.items()) {
+    const model::SourceLine line{change["file"].bytes(), change["line"].number()};
+    changes[{line, change["operation"].bytes(), read_orders(change["from"])}] = read_orders(change["to"]);
+  }
+  return changes;
+}
+
 model::Job read_job(const Field& field) {
   model::Job job;
   std::uint64_t ranks = 0;
@@ -149,6 +164,24 @@ model::Job read_job(const Field& field) {
           {blocks["process"].number(), blocks["size"].number(), blocks["thread"].number()});
   }
   if (const auto at_once = field.find("reuses_at_once")) job.refinements.reuses_at_once = at_once->boolean();
+  if (const auto choices = field.find("optional_choices")) {
+    for (const Field& key : choices->items()) job.refinements.choices.insert(key.number());
+  }
+  if (const auto known = field.find("interruptions")) {
+    model::Interruptions& interruptions = job.refinements.interruptions;
+    interruptions.process_signals = (*known)["process_signals"].number<std::uint64_t>();
+    interruptions.thread_signals = (*known)["thread_signals"].number<std::uint64_t>();
+    interruptions.pauses_threads = (*known)["pauses_threads"].boolean();
+    for (const Field& word : (*known)["words"].items())
+      interruptions.words.insert(word.number<std::uint64_t>());
+    interruptions.has_all_words = (*known)["has_all_words"].boolean();
+  }
+  if (const auto edges = field.find("counts_edges")) job.refinements.counts_edges = edges->boolean();
+  if (const auto lists = field.find("lists_directories"))
+    job.refinements.lists_directories = lists->boolean();
+  if (const auto in_build = field.find("is_in_build")) job.is_in_build = in_build->boolean();
+  job.input = field.bytes_or_empty("input");
+  if (const auto changes = field.find("changed_orders")) job.changed_orders = read_changed_orders(*changes);
   return job;
 }
 
@@ -178,6 +211,11 @@ model::Step read_step(const Field& field, std::size_t lanes, std::size_t steps) 
     step.epoch = model::Epoch{(*epoch)["name"].bytes()};
     if (const auto end = epoch->find("end")) step.epoch->end = end->index(steps, "step");
   }
+  if (const auto opening = field.find("in_epoch")) step.in_epoch = opening->index(steps, "step");
+  if (const auto writers = field.find("writers")) {
+    step.writers.emplace();
+    for (const Field& writer : writers->items()) step.writers->push_back(writer.index(steps, "step"));
+  }
   return step;
 }
 
@@ -188,6 +226,14 @@ model::Finding read_finding(const Field& field, std::size_t steps) {
     for (const Field& note : notes->items()) {
       finding.notes.push_back({note["text"].bytes()});
       if (const auto step = note.find("step")) finding.notes.back().step = step->index(steps, "step");
+    }
+  }
+  if (const auto intervals = field.find("intervals")) {
+    for (const Field& interval : intervals->items()) {
+      finding.intervals.push_back(
+          {interval["text"].bytes(), interval["step"].index(steps, "step"), interval["begin"].number()});
+      if (const auto end = interval.find("end"))
+        finding.intervals.back().end = end->number(finding.intervals.back().begin + 1ULL);
     }
   }
   return finding;

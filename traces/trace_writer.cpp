@@ -30,6 +30,9 @@ Json encode(const std::string& bytes) {
 }
 
 Json encode(model::Fault fault) { return spelling(fault); }
+Json encode(model::Orders orders) {
+  return Json::array({spelling(orders.order), spelling(orders.on_failure)});
+}
 Json encode(const model::Choice& choice) { return Json::array({choice.thread, choice.pick}); }
 Json encode(const model::Source& source) {
   return {{"step", source.step}, {"synchronises", source.synchronises}};
@@ -37,6 +40,11 @@ Json encode(const model::Source& source) {
 Json encode(const model::Note& note) {
   Json object{{"text", encode(note.text)}};
   if (note.step) object["step"] = *note.step;
+  return object;
+}
+Json encode(const model::Interval& interval) {
+  Json object{{"text", encode(interval.text)}, {"step", interval.step}, {"begin", interval.begin}};
+  if (interval.end) object["end"] = *interval.end;
   return object;
 }
 Json encode(const model::Suppression& rule) {
@@ -85,7 +93,26 @@ Json encode(const model::Job& job) {
   for (const model::FreedBlocks& blocks : job.refinements.reused)
     object["reused"].push_back(
         {{"process", blocks.process}, {"size", blocks.size}, {"thread", blocks.thread}});
+  for (const auto& [site, to] : job.changed_orders.value_or(model::OrderChanges())) {
+    object["changed_orders"].push_back({{"file", encode(site.line.path)},
+                                        {"line", site.line.number},
+                                        {"operation", site.operation},
+                                        {"from", encode(site.written)},
+                                        {"to", encode(to)}});
+  }
   if (job.refinements.reuses_at_once) object["reuses_at_once"] = true;
+  if (!job.refinements.choices.empty()) object["optional_choices"] = job.refinements.choices;
+  if (const model::Interruptions& known = job.refinements.interruptions; known != model::Interruptions()) {
+    object["interruptions"] = {{"process_signals", known.process_signals},
+                               {"thread_signals", known.thread_signals},
+                               {"pauses_threads", known.pauses_threads},
+                               {"words", known.words},
+                               {"has_all_words", known.has_all_words}};
+  }
+  if (job.refinements.counts_edges) object["counts_edges"] = true;
+  if (job.refinements.lists_directories) object["lists_directories"] = true;
+  if (job.is_in_build) object["is_in_build"] = true;
+  add_unless_empty(object, "input", job.input);
   return object;
 }
 
@@ -114,6 +141,8 @@ Json encode(const model::Step& step) {
   if (step.turns != 1) object["turns"] = step.turns;
   if (step.epoch) object["epoch"] = {{"name", encode(step.epoch->name)}};
   if (step.epoch && step.epoch->end) object["epoch"]["end"] = *step.epoch->end;
+  if (step.in_epoch) object["in_epoch"] = *step.in_epoch;
+  if (step.writers) object["writers"] = *step.writers;
   return object;
 }
 
@@ -122,6 +151,7 @@ Json encode(const std::optional<model::Finding>& finding) {
   Json object{
       {"kind", spelling(finding->kind)}, {"message", encode(finding->message)}, {"steps", finding->steps}};
   add_unless_empty(object, "notes", finding->notes);
+  add_unless_empty(object, "intervals", finding->intervals);
   return object;
 }
 

@@ -107,6 +107,12 @@ std::string step_text(const model::Step& step) {
   return text;
 }
 
+std::string epoch_of(const model::Trace& trace, const model::Step& step) {
+  if (!step.in_epoch) return "";
+  const std::optional<model::Epoch>& epoch = trace.steps[*step.in_epoch].epoch;
+  return epoch ? printable(epoch->name) : "";
+}
+
 std::string lane_name(const model::Trace& trace, std::uint32_t lane) {
   return printable(trace.lanes[lane].name);
 }

@@ -44,6 +44,9 @@ std::string operation_name(const model::Step& step);
 /// All that a step did: `acq_rel fetch_add s->arrived: 0 -> 1`.
 std::string step_text(const model::Step& step);
 
+/// The epoch of a one-sided operation, such as `fence epoch`; empty for any other step.
+std::string epoch_of(const model::Trace& trace, const model::Step& step);
+
 std::string lane_name(const model::Trace& trace, std::uint32_t lane);
 
 /// A step as part of a sentence: `rank 2's acquire load of s->phase (barrier.c:28)`.

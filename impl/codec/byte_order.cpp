@@ -49,7 +49,7 @@ std::size_t convert_vectors(void* /*to*/, const void* /*from*/, std::size_t /*wo
 
 }  // namespace
 
-template <std::unsigned_integral Word>
+template <class Word>
 void convert_array(void* to, const void* from, std::size_t words) {
   // An empty array may have a null pointer, which memcpy does not allow.
   if (words == 0) return;

@@ -37,8 +37,9 @@ void convert_each(void* to, const void* from, std::size_t words) {
   }
 }
 
-/// The same with the processor's vector instructions, for the four `std::uintN_t`.
-template <std::unsigned_integral Word>
+/// The same with the processor's vector instructions, for the four `std::uintN_t`. It has no constraint,
+/// since compilers disagree on whether one is part of the name that the linker sees.
+template <class Word>
 void convert_array(void* to, const void* from, std::size_t words);
 
 }  // namespace shmcheck::codec::detail

@@ -62,13 +62,40 @@ int copy_text(std::string_view text, char* into, std::size_t room);
 /// Null unless it is between `MPI_Init` and `MPI_Finalize`.
 extern Endpoint* endpoint;
 
+/// It is between the two, and the thread level is below `MPI_THREAD_MULTIPLE`.
+extern bool needs_no_lock;
+
+/// From now on every call takes the library's lock.
+void admit_all_threads();
+
+/// Holds the library's lock, if there is one. A thread may have several.
+class LibraryLock {
+ public:
+  /// With `needs_start` it fails unless it is between `MPI_Init` and `MPI_Finalize`.
+  explicit LibraryLock(bool needs_start = false) {
+    if (!needs_no_lock) [[unlikely]]
+      take(needs_start);
+  }
+  LibraryLock(const LibraryLock&) = delete;
+  // If the call has started or ended MPI at a lower level, there is no lock to give back.
+  ~LibraryLock() {
+    if (!needs_no_lock) [[unlikely]]
+      MPIX_Unlock_library();
+  }
+
+ private:
+  [[gnu::noinline, gnu::cold]] static void take(bool needs_start);
+};
+
 /// Gives the failure that has just been caught to the error handler, and returns its code.
 int raise_caught(const char* name, int owner);
 
 /// Runs the body of the function `name`, which is its `__func__`. A failure goes to the error handler of
 /// `owner`, a communicator or a window. The body may change `owner`.
-int call_at_any_time(const char* name, const int& owner, const auto& body) {
+template <bool NeedsStart = true>
+int call(const char* name, const int& owner, const auto& body) {
   try {
+    const LibraryLock lock(NeedsStart);
     body();
     return MPI_SUCCESS;
   } catch (...) {
@@ -76,12 +103,9 @@ int call_at_any_time(const char* name, const int& owner, const auto& body) {
   }
 }
 
-/// The same, for a function that is only legal between `MPI_Init` and `MPI_Finalize`.
-int call(const char* name, const int& owner, const auto& body) {
-  return call_at_any_time(name, owner, [&] {
-    require(endpoint != nullptr, MPI_ERR_COMM, "it is called before MPI_Init or after MPI_Finalize");
-    body();
-  });
+/// The same, for a function that is also legal before `MPI_Init` and after `MPI_Finalize`.
+int call_at_any_time(const char* name, const int& owner, const auto& body) {
+  return call<false>(name, owner, body);
 }
 
 int call(const char* name, const auto& body) { return call(name, MPI_COMM_NULL, body); }

@@ -1,73 +1,77 @@
-// A collective call is an exchange in which every rank sees what all have given, and keeps what is meant for
-// it.
+// A collective call is a list of what the rank gives to each peer and gets from each, and two ways to move
+// that. A blocking call goes through the team's segment, and so waits for all members. Any other goes by
+// messages.
 #pragma once
 
-#include <algorithm>
+#include <functional>
 
 #include "shmcheck/impl/mpi/datatype.hpp"
 #include "shmcheck/impl/mpi/objects.hpp"
 
 namespace shmcheck::mpi {
 
-/// One collective call of one rank.
-class Collective {
- public:
-  Collective(const char* name, MPI_Comm comm, std::optional<int> root)
-      : team_(communicators[comm].team), root_(root) {
-    require(!root || (*root >= 0 && *root < team_.size()), MPI_ERR_ROOT, "the communicator has no such root");
-    // Ranks that disagree on the root are in different calls.
-    name_ = root ? FixedString<31>::of(name + 1, " root ", *root) : FixedString<31>::of(name + 1);
-  }
-
-  [[nodiscard]] int size() const { return team_.size(); }
-  [[nodiscard]] int self() const { return team_.self(); }
-  /// True in all ranks if there is no root.
-  [[nodiscard]] bool is_root() const { return root_.value_or(self()) == self(); }
-
-  /// `sink_for` gives where the bytes of a member go, if they are wanted; each is cut into `shares`, of which
-  /// this rank keeps its own. Fails, after the exchange, if a sink is too short.
-  void share(const Source& own, Callback<std::optional<Sink>(int member)> sink_for, int shares = 1) {
-    struct Stream {
-      Cursor cursor;
-      std::size_t room;
-    };
-    std::vector<std::optional<Stream>> streams(size());
-    for (int member = 0; member < size(); ++member) {
-      if (const std::optional<Sink> sink = sink_for(member))
-        streams[member] = {Cursor(*sink), bytes_in(sink->layout)};
-    }
-    bool fits = true;
-    check(team_.share(name_.view(), own, [&](const Team::Piece& piece) {
-      std::optional<Stream>& stream = streams[piece.member];
-      if (!stream) return;
-      const std::size_t share = piece.total_bytes / shares;
-      const std::size_t first = shares == 1 ? 0 : self() * share;
-      fits = fits && share <= stream->room;
-      is_exact_ = is_exact_ && share == stream->room;
-      const std::size_t begin = std::max(first, piece.offset);
-      const std::size_t end =
-          std::min(first + std::min(share, stream->room), piece.offset + piece.bytes.size());
-      if (begin < end) stream->cursor.write(piece.bytes.subspan(begin - piece.offset, end - begin));
-    }));
-    require(fits, MPI_ERR_TRUNCATE, "a rank has sent more than the receive buffer holds");
-  }
-
-  /// Every sink so far was filled.
-  [[nodiscard]] bool is_exact() const { return is_exact_; }
-
- private:
-  Team& team_;
-  std::optional<int> root_;
-  FixedString<31> name_;
-  bool is_exact_ = true;
+struct CollectiveForm {
+  const char* name;
+  MPI_Comm comm;
+  /// Only in a nonblocking call.
+  std::optional<MPI_Request*> request;
 };
 
-/// The `index`th of the buffers like `first` that follow each other.
-template <class Memory>
-Memory nth(Memory first, std::int64_t index) {
-  first.base = reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(first.base) +
-                                       index * first.layout.count * first.layout.stride);
-  return first;
-}
+/// One collective call of one rank. Its peers are those of the communicator.
+class Collective {
+ public:
+  /// What the call gives. All members must say the same.
+  enum class Gives : std::uint8_t { SameToAll, EachItsOwn, Nothing };
+
+  Collective(const CollectiveForm& form, Gives gives, std::optional<int> root = std::nullopt);
+
+  [[nodiscard]] const Communicator& communicator() const { return communicator_; }
+  [[nodiscard]] int peers() const { return static_cast<int>(communicator_.peers().size()); }
+  [[nodiscard]] bool is_self(int peer) const {
+    return !communicator_.is_inter() && peer == communicator_.rank();
+  }
+  [[nodiscard]] bool is_root() const { return root_ == MPI_ROOT || (root_ && is_self(*root_)); }
+  /// The root is a peer, which may be the caller itself.
+  [[nodiscard]] bool reaches_root() const { return root_.value_or(-1) >= 0; }
+  /// `run` may be called several times.
+  [[nodiscard]] bool is_in_segment() const { return is_in_segment_; }
+
+  void give(int peer, const Source& source) { routes_[communicator_.first_peer() + peer].source = source; }
+  void get(int peer, const Sink& sink) { routes_[communicator_.first_peer() + peer].sink = sink; }
+
+  /// Moves the data, or begins to. It reads what it gives before it overwrites that. With an `epilogue`,
+  /// which runs at the end, every sink must be filled.
+  void run(std::function<void()> epilogue = {});
+
+ private:
+  /// To and from one member of the team.
+  struct Route {
+    std::optional<Source> source;
+    std::optional<Sink> sink;
+  };
+  class Exchange;
+
+  [[nodiscard]] std::vector<std::byte> pack_parts() const;
+  void share(bool must_fill);
+
+  CollectiveForm form_;
+  Communicator& communicator_;
+  Gives gives_;
+  std::optional<int> root_;
+  bool is_in_segment_;
+  std::vector<Route> routes_;
+};
+
+/// Defines the two forms of a call, from its parameters before the communicator and what it makes of them.
+#define SHMCHECK_COLLECTIVE(name, nonblocking_name, PARAMETERS, function, ...)                 \
+  SHMCHECK_MPI_CALL(name)                                                                      \
+  int PMPI_##name(SHMCHECK_LIST PARAMETERS, MPI_Comm comm) {                                   \
+    return function({__func__, comm}, __VA_ARGS__);                                            \
+  }                                                                                            \
+  SHMCHECK_MPI_CALL(nonblocking_name)                                                          \
+  int PMPI_##nonblocking_name(SHMCHECK_LIST PARAMETERS, MPI_Comm comm, MPI_Request* request) { \
+    return function({__func__, comm, request}, __VA_ARGS__);                                   \
+  }
+#define SHMCHECK_LIST(...) __VA_ARGS__
 
 }  // namespace shmcheck::mpi

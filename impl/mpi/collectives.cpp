@@ -4,18 +4,100 @@
 namespace shmcheck::mpi {
 namespace {
 
-int gather(const char* name, const void* send, int send_count, MPI_Datatype send_type, void* receive,
-           int receive_count, MPI_Datatype receive_type, std::optional<int> root, MPI_Comm comm) {
-  return call(name, comm, [&] {
-    Collective collective(name, comm, root);
-    const Sink first = collective.is_root() ? sink_of(receive, receive_count, receive_type) : Sink{};
-    const bool is_in_place = collective.is_root() && send == MPI_IN_PLACE;
-    const Sink own = nth(first, collective.self());
-    collective.share(
-        is_in_place ? Source{own.base, own.layout} : source_of(send, send_count, send_type), [&](int member) {
-          const bool is_wanted = collective.is_root() && !(is_in_place && member == collective.self());
-          return is_wanted ? std::optional(nth(first, member)) : std::nullopt;
-        });
+using Gives = Collective::Gives;
+
+/// A buffer with a part for each peer. Nothing is checked until a part is asked for.
+struct Parts {
+  enum class Shape : std::uint8_t { Even, Varying, Mixed };
+
+  /// Also stands for a buffer that has only one part.
+  static Parts even(const void* buffer, int count, MPI_Datatype type) {
+    return {Shape::Even, buffer, count, type};
+  }
+  /// The places count items.
+  static Parts varying(const void* buffer, const int* counts, const int* places, MPI_Datatype type) {
+    return {Shape::Varying, buffer, 0, type, counts, places};
+  }
+  /// The places count bytes.
+  static Parts mixed(const void* buffer, const int* counts, const int* places, const MPI_Datatype* types) {
+    return {Shape::Mixed, buffer, 0, MPI_DATATYPE_NULL, counts, places, types};
+  }
+
+  [[nodiscard]] bool is_in_place() const { return buffer == MPI_IN_PLACE; }
+
+  [[nodiscard]] Sink sink(int peer = 0) const {
+    const auto own = [peer](const int* values) { return array_of(values, peer + 1)[peer]; };
+    const int items = shape == Shape::Even ? count : own(counts);
+    if (shape == Shape::Mixed && items == 0) return {};
+    const Sink first = sink_of(const_cast<void*>(buffer), items, shape == Shape::Mixed ? own(types) : type);
+    const std::int64_t place = shape == Shape::Even ? std::int64_t{peer} * count : own(places);
+    return shifted(first, shape == Shape::Mixed ? place : place * first.layout.stride);
+  }
+  [[nodiscard]] Source source(int peer = 0) const { return as_source(sink(peer)); }
+
+  Shape shape;
+  const void* buffer;
+  int count;
+  MPI_Datatype type;
+  const int* counts = nullptr;
+  const int* places = nullptr;
+  const MPI_Datatype* types = nullptr;
+};
+
+int broadcast(const CollectiveForm& form, const Parts& data, int root) {
+  return call(form.name, form.comm, [&] {
+    Collective collective(form, Gives::SameToAll, root);
+    const Sink sink = root == MPI_PROC_NULL ? Sink{} : data.sink();
+    for (int peer = 0; collective.is_root() && peer < collective.peers(); ++peer) {
+      if (!collective.is_self(peer)) collective.give(peer, as_source(sink));
+    }
+    if (collective.reaches_root() && !collective.is_root()) collective.get(root, sink);
+    collective.run();
+  });
+}
+
+/// Gets each peer's part, but the caller's own if that is in place.
+void get_parts(Collective& collective, const Parts& parts, bool is_in_place) {
+  for (int peer = 0; peer < collective.peers(); ++peer) {
+    const Sink sink = parts.sink(peer);
+    if (!is_in_place || !collective.is_self(peer)) collective.get(peer, sink);
+  }
+}
+
+int gather(const CollectiveForm& form, const Parts& send, const Parts& receive, int root) {
+  return call(form.name, form.comm, [&] {
+    Collective collective(form, Gives::SameToAll, root);
+    const bool is_in_place = collective.is_root() && send.is_in_place();
+    if (collective.reaches_root() && !is_in_place) collective.give(root, send.source());
+    if (collective.is_root()) get_parts(collective, receive, is_in_place);
+    collective.run();
+  });
+}
+
+int scatter(const CollectiveForm& form, const Parts& send, const Parts& receive, int root) {
+  return call(form.name, form.comm, [&] {
+    Collective collective(form, Gives::EachItsOwn, root);
+    const bool is_in_place = collective.is_root() && receive.is_in_place();
+    for (int peer = 0; collective.is_root() && peer < collective.peers(); ++peer) {
+      if (!is_in_place || !collective.is_self(peer)) collective.give(peer, send.source(peer));
+    }
+    if (collective.reaches_root() && !is_in_place) collective.get(root, receive.sink());
+    collective.run();
+  });
+}
+
+int exchange_with_all(const CollectiveForm& form, Gives gives, const Parts& send, const Parts& receive) {
+  return call(form.name, form.comm, [&] {
+    Collective collective(form, gives);
+    const bool is_in_place = send.is_in_place() && !collective.communicator().is_inter();
+    const int own_part = is_in_place ? collective.communicator().rank() : 0;
+    for (int peer = 0; peer < collective.peers(); ++peer) {
+      if (!is_in_place || !collective.is_self(peer))
+        collective.give(peer,
+                        (is_in_place ? receive : send).source(gives == Gives::EachItsOwn ? peer : own_part));
+    }
+    get_parts(collective, receive, is_in_place);
+    collective.run();
   });
 }
 
@@ -26,45 +108,46 @@ int PMPI_Barrier(MPI_Comm comm) {
   return call(__func__, comm, [&] { check(communicators[comm].team.barrier("MPI_Barrier")); });
 }
 
-SHMCHECK_MPI_CALL(Bcast)
-int PMPI_Bcast(void* buffer, int count, MPI_Datatype type, int root, MPI_Comm comm) {
-  const char* name = __func__;
-  return call(name, comm, [&] {
-    Collective collective(name, comm, root);
-    const Sink sink = sink_of(buffer, count, type);
-    collective.share(collective.is_root() ? Source{sink.base, sink.layout} : Source{}, [&](int member) {
-      return member == root && !collective.is_root() ? std::optional(sink) : std::nullopt;
-    });
+SHMCHECK_MPI_CALL(Ibarrier)
+int PMPI_Ibarrier(MPI_Comm comm, MPI_Request* request) {
+  const CollectiveForm form{__func__, comm, request};
+  return call(form.name, comm, [&] {
+    Collective collective(form, Gives::Nothing);
+    for (int peer = 0; peer < collective.peers(); ++peer) {
+      collective.give(peer, {});
+      collective.get(peer, {});
+    }
+    collective.run();
   });
 }
 
-SHMCHECK_MPI_CALL(Scatter)
-int PMPI_Scatter(const void* send, int send_count, MPI_Datatype send_type, void* receive, int receive_count,
-                 MPI_Datatype receive_type, int root, MPI_Comm comm) {
-  const char* name = __func__;
-  return call(name, comm, [&] {
-    Collective collective(name, comm, root);
-    std::optional<Sink> sink;
-    if (!collective.is_root() || receive != MPI_IN_PLACE)
-      sink = sink_of(receive, receive_count, receive_type);
-    collective.share(
-        collective.is_root() ? source_of(send, MPI_Count{send_count} * collective.size(), send_type)
-                             : Source{},
-        [&](int member) { return member == root ? sink : std::nullopt; }, collective.size());
-  });
-}
+// The parameters of one side of a call, and the parts that they describe.
+#define SHMCHECK_EVEN(Pointer, side) Pointer side, int side##_count, MPI_Datatype side##_type
+#define SHMCHECK_EVEN_PARTS(side) Parts::even(side, side##_count, side##_type)
+#define SHMCHECK_VARYING(Pointer, side) \
+  Pointer side, const int side##_counts[], const int side##_places[], MPI_Datatype side##_type
+#define SHMCHECK_VARYING_PARTS(side) Parts::varying(side, side##_counts, side##_places, side##_type)
+#define SHMCHECK_MIXED(Pointer, side) \
+  Pointer side, const int side##_counts[], const int side##_places[], const MPI_Datatype side##_types[]
+#define SHMCHECK_MIXED_PARTS(side) Parts::mixed(side, side##_counts, side##_places, side##_types)
 
-SHMCHECK_MPI_CALL(Gather)
-int PMPI_Gather(const void* send, int send_count, MPI_Datatype send_type, void* receive, int receive_count,
-                MPI_Datatype receive_type, int root, MPI_Comm comm) {
-  return gather(__func__, send, send_count, send_type, receive, receive_count, receive_type, root, comm);
-}
+#define SHMCHECK_ROOTED(name, nonblocking_name, function, SEND, RECEIVE)                                    \
+  SHMCHECK_COLLECTIVE(name, nonblocking_name, (SEND(const void*, send), RECEIVE(void*, receive), int root), \
+                      function, SEND##_PARTS(send), RECEIVE##_PARTS(receive), root)
+#define SHMCHECK_WITH_ALL(name, nonblocking_name, gives, SEND, RECEIVE)                           \
+  SHMCHECK_COLLECTIVE(name, nonblocking_name, (SEND(const void*, send), RECEIVE(void*, receive)), \
+                      exchange_with_all, Gives::gives, SEND##_PARTS(send), RECEIVE##_PARTS(receive))
 
-SHMCHECK_MPI_CALL(Allgather)
-int PMPI_Allgather(const void* send, int send_count, MPI_Datatype send_type, void* receive, int receive_count,
-                   MPI_Datatype receive_type, MPI_Comm comm) {
-  return gather(__func__, send, send_count, send_type, receive, receive_count, receive_type, std::nullopt,
-                comm);
-}
+SHMCHECK_COLLECTIVE(Bcast, Ibcast, (SHMCHECK_EVEN(void*, data), int root), broadcast,
+                    SHMCHECK_EVEN_PARTS(data), root)
+SHMCHECK_ROOTED(Gather, Igather, gather, SHMCHECK_EVEN, SHMCHECK_EVEN)
+SHMCHECK_ROOTED(Gatherv, Igatherv, gather, SHMCHECK_EVEN, SHMCHECK_VARYING)
+SHMCHECK_ROOTED(Scatter, Iscatter, scatter, SHMCHECK_EVEN, SHMCHECK_EVEN)
+SHMCHECK_ROOTED(Scatterv, Iscatterv, scatter, SHMCHECK_VARYING, SHMCHECK_EVEN)
+SHMCHECK_WITH_ALL(Allgather, Iallgather, SameToAll, SHMCHECK_EVEN, SHMCHECK_EVEN)
+SHMCHECK_WITH_ALL(Allgatherv, Iallgatherv, SameToAll, SHMCHECK_EVEN, SHMCHECK_VARYING)
+SHMCHECK_WITH_ALL(Alltoall, Ialltoall, EachItsOwn, SHMCHECK_EVEN, SHMCHECK_EVEN)
+SHMCHECK_WITH_ALL(Alltoallv, Ialltoallv, EachItsOwn, SHMCHECK_VARYING, SHMCHECK_VARYING)
+SHMCHECK_WITH_ALL(Alltoallw, Ialltoallw, EachItsOwn, SHMCHECK_MIXED, SHMCHECK_MIXED)
 
 }  // namespace shmcheck::mpi

@@ -27,34 +27,61 @@ struct Datatype {
   bool is_committed = false;
 };
 
-/// Owns its blocks, which stay in place when it is moved.
+struct Recipe;
+
+/// Its copies share its blocks, so they are cheap, and a call that goes on can keep a type that is freed.
 class DerivedType : public Datatype {
  public:
   DerivedType(const Datatype& type, std::vector<MPIX_Type_block> typed, std::vector<Block> joined)
-      : Datatype(type), typed_(std::move(typed)), joined_(std::move(joined)) {
-    typed_blocks = typed_;
-    blocks = joined_;
+      : Datatype(type),
+        storage_(std::make_shared<const Storage>(Storage{std::move(typed), std::move(joined)})) {
+    typed_blocks = storage_->typed;
+    blocks = storage_->joined;
   }
-  explicit DerivedType(const Datatype& type)
-      : DerivedType(type, {type.typed_blocks.begin(), type.typed_blocks.end()},
-                    {type.blocks.begin(), type.blocks.end()}) {}
-  DerivedType(DerivedType&&) = default;
-  DerivedType& operator=(DerivedType&&) = default;
+  /// A copy of any type. One of a predefined type has no recipe.
+  static DerivedType copy_of(MPI_Datatype handle);
+
+  std::shared_ptr<const Recipe> recipe;
 
  private:
-  std::vector<MPIX_Type_block> typed_;
-  std::vector<Block> joined_;
+  struct Storage {
+    std::vector<MPIX_Type_block> typed;
+    std::vector<Block> joined;
+  };
+
+  explicit DerivedType(const Datatype& type) : Datatype(type) {}
+
+  std::shared_ptr<const Storage> storage_;
+};
+
+/// The arguments of a type's constructor, as `MPI_Type_get_contents` gives them.
+struct Recipe {
+  int combiner;
+  std::vector<int> integers;
+  std::vector<MPI_Aint> addresses;
+  std::vector<DerivedType> types;
 };
 
 /// The predefined ones are not in it, so that using one allocates nothing.
 extern Table<DerivedType> datatypes;
 
 const Datatype& datatype_of(MPI_Datatype handle);
+/// Without the `MPI_`.
+const char* predefined_name(MPI_Datatype handle);
 /// The type must be committed.
 Layout layout_of(MPI_Count count, MPI_Datatype type);
 Source source_of(const void* buffer, MPI_Count count, MPI_Datatype type);
 Sink sink_of(void* buffer, MPI_Count count, MPI_Datatype type);
 inline std::size_t bytes_in(const Layout& layout) { return layout.reach()->bytes; }
+
+/// `memory`, moved on by some bytes. Addresses are numbers here, since the base may be `MPI_BOTTOM`.
+template <class Memory>
+Memory shifted(Memory memory, std::int64_t bytes) {
+  memory.base = reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(memory.base) + bytes);
+  return memory;
+}
+
+inline Source as_source(const Sink& sink) { return {sink.base, sink.layout}; }
 
 /// Fails unless the type is made of one predefined type.
 Element element_of(MPI_Datatype type);

@@ -1,8 +1,9 @@
-// The predefined datatypes, and the calls that ask about any datatype or end its life.
+// The predefined datatypes, and the calls that commit or free any datatype.
 #include <array>
 #include <climits>
 
 #include "shmcheck/impl/mpi/datatype.hpp"
+#include "shmcheck/impl/mpi/objects.hpp"
 
 namespace shmcheck::mpi {
 namespace {
@@ -19,7 +20,7 @@ using enum Element;
 static_assert(sizeof(long) == 8 && sizeof(wchar_t) == 4 && sizeof(bool) == 1);
 
 /// In the order of their handles.
-constexpr std::array<Predefined, MPI_LONG_DOUBLE_INT - MPI_CHAR + 1> predefined_types{{
+constexpr std::array<Predefined, MPI_PACKED - MPI_CHAR + 1> predefined_types{{
     {"CHAR", CHAR_MIN < 0 ? Int8 : Uint8},
     {"SIGNED_CHAR", Int8},
     {"UNSIGNED_CHAR", Uint8},
@@ -61,6 +62,7 @@ constexpr std::array<Predefined, MPI_LONG_DOUBLE_INT - MPI_CHAR + 1> predefined_
     {"2INT", IntLocated, MPI_INT},
     {"SHORT_INT", ShortLocated, MPI_SHORT},
     {"LONG_DOUBLE_INT", LongDoubleLocated, MPI_LONG_DOUBLE},
+    {"PACKED", Byte},
 }};
 
 struct Described {
@@ -121,6 +123,12 @@ const Datatype& datatype_of(MPI_Datatype handle) {
   return described.type;
 }
 
+DerivedType DerivedType::copy_of(MPI_Datatype handle) {
+  return datatypes.is_predefined(handle) ? DerivedType(datatype_of(handle)) : datatypes[handle];
+}
+
+const char* predefined_name(MPI_Datatype handle) { return predefined_types[handle - MPI_CHAR].name; }
+
 Layout layout_of(MPI_Count count, MPI_Datatype type) {
   require(count >= 0, MPI_ERR_COUNT, "a count is negative");
   const Datatype& found = datatype_of(type);
@@ -153,46 +161,9 @@ int PMPI_Type_commit(MPI_Datatype* type) {
 
 SHMCHECK_MPI_CALL(Type_free)
 int PMPI_Type_free(MPI_Datatype* type) {
-  return call(__func__, [&] { datatypes.remove(pointee(type)); });
-}
-
-SHMCHECK_MPI_CALL(Type_size)
-int PMPI_Type_size(MPI_Datatype type, int* size) {
   return call(__func__, [&] {
-    const std::int64_t bytes = datatype_of(type).reach.bytes;
-    pointee(size) = bytes > INT_MAX ? MPI_UNDEFINED : static_cast<int>(bytes);
-  });
-}
-
-SHMCHECK_MPI_CALL(Type_get_extent)
-int PMPI_Type_get_extent(MPI_Datatype type, MPI_Aint* lower_bound, MPI_Aint* extent) {
-  return call(__func__, [&] {
-    const Datatype& found = datatype_of(type);
-    std::tie(pointee(lower_bound), pointee(extent)) = std::pair(found.lower_bound, found.extent);
-  });
-}
-
-SHMCHECK_MPI_CALL(Type_get_true_extent)
-int PMPI_Type_get_true_extent(MPI_Datatype type, MPI_Aint* lower_bound, MPI_Aint* extent) {
-  return call(__func__, [&] {
-    const Layout::Reach& reach = datatype_of(type).reach;
-    std::tie(pointee(lower_bound), pointee(extent)) = std::pair(reach.begin, reach.end - reach.begin);
-  });
-}
-
-SHMCHECK_MPI_CALL(Type_get_name)
-int PMPI_Type_get_name(MPI_Datatype type, char* name, int* length) {
-  return call(__func__, [&] {
-    FixedString<31> text;
-    if (type == MPI_DATATYPE_NULL) {
-      text.append("MPI_DATATYPE_NULL");
-    } else if (datatypes.is_predefined(type)) {
-      text = FixedString<31>::of("MPI_", predefined_types[type - MPI_CHAR].name);
-    } else {
-      datatypes[type];
-    }
-    int& copied = pointee(length);
-    copied = copy_text(text.view(), name, MPI_MAX_OBJECT_NAME);
+    if (datatypes.find(pointee(type)) != nullptr) delete_attributes(*type);
+    datatypes.remove(*type);
   });
 }
 

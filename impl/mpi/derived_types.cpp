@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "shmcheck/impl/mpi/datatype.hpp"
+#include "shmcheck/impl/mpi/objects.hpp"
 
 namespace shmcheck::mpi {
 namespace {
@@ -114,11 +115,35 @@ DerivedType resized(DerivedType type, MPI_Aint lower_bound, MPI_Aint extent) {
   return type;
 }
 
-int derive(const char* name, MPI_Datatype old, MPI_Datatype* made,
-           Callback<DerivedType(const Datatype&)> make) {
+/// What a constructor was given besides its types. The arrays are read only once the type has been made.
+struct Arguments {
+  template <class T>
+  struct Array {
+    const T* values;
+    int count = 1;
+  };
+
+  int combiner;
+  std::initializer_list<Array<int>> integers;
+  std::initializer_list<Array<MPI_Aint>> addresses;
+};
+
+MPI_Datatype add_type(DerivedType type, const Arguments& given, std::span<const MPI_Datatype> olds) {
+  Recipe recipe{given.combiner};
+  for (const auto& [values, count] : given.integers)
+    recipe.integers.insert(recipe.integers.end(), values, values + count);
+  for (const auto& [values, count] : given.addresses)
+    recipe.addresses.insert(recipe.addresses.end(), values, values + count);
+  for (const MPI_Datatype old : olds) recipe.types.push_back(DerivedType::copy_of(old));
+  type.recipe = std::make_shared<const Recipe>(std::move(recipe));
+  return datatypes.add(std::move(type));
+}
+
+int derive(const char* name, const Arguments& given, MPI_Datatype old, MPI_Datatype* made,
+           Callback<DerivedType(const DerivedType&)> make) {
   return call(name, [&] {
     MPI_Datatype& handle = pointee(made);
-    handle = datatypes.add(make(datatype_of(old)));
+    handle = add_type(make(DerivedType::copy_of(old)), given, {&old, 1});
   });
 }
 
@@ -138,54 +163,59 @@ DerivedType indexed(const Datatype& old, std::span<const Displacement> displacem
 
 SHMCHECK_MPI_CALL(Type_contiguous)
 int PMPI_Type_contiguous(int count, MPI_Datatype old, MPI_Datatype* made) {
-  return derive(__func__, old, made,
+  return derive(__func__, {MPI_COMBINER_CONTIGUOUS, {{&count}}}, old, made,
                 [&](const Datatype& item) { return repeated(item, 0, count, item.extent); });
 }
 
 SHMCHECK_MPI_CALL(Type_vector)
 int PMPI_Type_vector(int count, int length, int stride, MPI_Datatype old, MPI_Datatype* made) {
-  return derive(__func__, old, made, [&](const Datatype& item) {
-    return repeated(repeated(item, 0, length, item.extent), 0, count, scaled_sum(0, stride, item.extent));
-  });
+  return derive(__func__, {MPI_COMBINER_VECTOR, {{&count}, {&length}, {&stride}}}, old, made,
+                [&](const Datatype& item) {
+                  return repeated(repeated(item, 0, length, item.extent), 0, count,
+                                  scaled_sum(0, stride, item.extent));
+                });
 }
 
 SHMCHECK_MPI_CALL(Type_create_hvector)
 int PMPI_Type_create_hvector(int count, int length, MPI_Aint stride, MPI_Datatype old, MPI_Datatype* made) {
-  return derive(__func__, old, made, [&](const Datatype& item) {
-    return repeated(repeated(item, 0, length, item.extent), 0, count, stride);
-  });
+  return derive(__func__, {MPI_COMBINER_HVECTOR, {{&count}, {&length}}, {{&stride}}}, old, made,
+                [&](const Datatype& item) {
+                  return repeated(repeated(item, 0, length, item.extent), 0, count, stride);
+                });
 }
 
 SHMCHECK_MPI_CALL(Type_indexed)
 int PMPI_Type_indexed(int count, const int lengths[], const int displacements[], MPI_Datatype old,
                       MPI_Datatype* made) {
-  return derive(__func__, old, made, [&](const Datatype& item) {
-    return indexed(item, array_of(displacements, count), array_of(lengths, count).data(), 0);
-  });
+  return derive(__func__, {MPI_COMBINER_INDEXED, {{&count}, {lengths, count}, {displacements, count}}}, old,
+                made, [&](const Datatype& item) {
+                  return indexed(item, array_of(displacements, count), array_of(lengths, count).data(), 0);
+                });
 }
 
 SHMCHECK_MPI_CALL(Type_create_hindexed)
 int PMPI_Type_create_hindexed(int count, const int lengths[], const MPI_Aint displacements[],
                               MPI_Datatype old, MPI_Datatype* made) {
-  return derive(__func__, old, made, [&](const Datatype& item) {
-    return indexed(item, array_of(displacements, count), array_of(lengths, count).data(), 0);
-  });
+  return derive(__func__, {MPI_COMBINER_HINDEXED, {{&count}, {lengths, count}}, {{displacements, count}}},
+                old, made, [&](const Datatype& item) {
+                  return indexed(item, array_of(displacements, count), array_of(lengths, count).data(), 0);
+                });
 }
 
 SHMCHECK_MPI_CALL(Type_create_indexed_block)
 int PMPI_Type_create_indexed_block(int count, int length, const int displacements[], MPI_Datatype old,
                                    MPI_Datatype* made) {
-  return derive(__func__, old, made, [&](const Datatype& item) {
-    return indexed(item, array_of(displacements, count), nullptr, length);
-  });
+  return derive(
+      __func__, {MPI_COMBINER_INDEXED_BLOCK, {{&count}, {&length}, {displacements, count}}}, old, made,
+      [&](const Datatype& item) { return indexed(item, array_of(displacements, count), nullptr, length); });
 }
 
 SHMCHECK_MPI_CALL(Type_create_hindexed_block)
 int PMPI_Type_create_hindexed_block(int count, int length, const MPI_Aint displacements[], MPI_Datatype old,
                                     MPI_Datatype* made) {
-  return derive(__func__, old, made, [&](const Datatype& item) {
-    return indexed(item, array_of(displacements, count), nullptr, length);
-  });
+  return derive(
+      __func__, {MPI_COMBINER_HINDEXED_BLOCK, {{&count}, {&length}}, {{displacements, count}}}, old, made,
+      [&](const Datatype& item) { return indexed(item, array_of(displacements, count), nullptr, length); });
 }
 
 SHMCHECK_MPI_CALL(Type_create_struct)
@@ -198,41 +228,48 @@ int PMPI_Type_create_struct(int count, const int lengths[], const MPI_Aint displ
       builder.add(datatype_of(types[run]), array_of(displacements, count)[run],
                   array_of(lengths, count)[run]);
     builder.align();
-    handle = datatypes.add(builder.finish());
+    handle = add_type(builder.finish(),
+                      {MPI_COMBINER_STRUCT, {{&count}, {lengths, count}}, {{displacements, count}}},
+                      array_of(types, count));
   });
 }
 
 SHMCHECK_MPI_CALL(Type_create_subarray)
 int PMPI_Type_create_subarray(int dimensions, const int sizes[], const int subsizes[], const int starts[],
                               int order, MPI_Datatype old, MPI_Datatype* made) {
-  return derive(__func__, old, made, [&](const Datatype& item) {
-    DerivedType part(item);
-    require(dimensions > 0, MPI_ERR_DIMS, "an array needs a dimension");
-    require(order == MPI_ORDER_C || order == MPI_ORDER_FORTRAN, MPI_ERR_ARG,
-            "the order is neither C's nor Fortran's");
-    for (int step = 0; step < dimensions; ++step) {
-      const int dimension = order == MPI_ORDER_C ? dimensions - 1 - step : step;
-      const int size = array_of(sizes, dimensions)[dimension];
-      const int subsize = array_of(subsizes, dimensions)[dimension];
-      const int start = array_of(starts, dimensions)[dimension];
-      require(size > 0 && subsize >= 0 && start >= 0 && start <= size - subsize, MPI_ERR_ARG,
-              "the subarray does not lie within the array");
-      const MPI_Aint whole = scaled_sum(0, part.extent, size);
-      part = resized(repeated(part, start * part.extent, subsize, part.extent), 0, whole);
-    }
-    return part;
-  });
+  return derive(
+      __func__,
+      {MPI_COMBINER_SUBARRAY,
+       {{&dimensions}, {sizes, dimensions}, {subsizes, dimensions}, {starts, dimensions}, {&order}}},
+      old, made, [&](DerivedType part) {
+        require(dimensions > 0, MPI_ERR_DIMS, "an array needs a dimension");
+        require(order == MPI_ORDER_C || order == MPI_ORDER_FORTRAN, MPI_ERR_ARG,
+                "the order is neither C's nor Fortran's");
+        for (int step = 0; step < dimensions; ++step) {
+          const int dimension = order == MPI_ORDER_C ? dimensions - 1 - step : step;
+          const int size = array_of(sizes, dimensions)[dimension];
+          const int subsize = array_of(subsizes, dimensions)[dimension];
+          const int start = array_of(starts, dimensions)[dimension];
+          require(size > 0 && subsize >= 0 && start >= 0 && start <= size - subsize, MPI_ERR_ARG,
+                  "the subarray does not lie within the array");
+          const MPI_Aint whole = scaled_sum(0, part.extent, size);
+          part = resized(repeated(part, start * part.extent, subsize, part.extent), 0, whole);
+        }
+        return part;
+      });
 }
 
 SHMCHECK_MPI_CALL(Type_create_resized)
 int PMPI_Type_create_resized(MPI_Datatype old, MPI_Aint lower_bound, MPI_Aint extent, MPI_Datatype* made) {
-  return derive(__func__, old, made,
-                [&](const Datatype& item) { return resized(DerivedType(item), lower_bound, extent); });
+  return derive(__func__, {MPI_COMBINER_RESIZED, {}, {{&lower_bound}, {&extent}}}, old, made,
+                [&](const DerivedType& item) { return resized(item, lower_bound, extent); });
 }
 
 SHMCHECK_MPI_CALL(Type_dup)
 int PMPI_Type_dup(MPI_Datatype old, MPI_Datatype* made) {
-  return derive(__func__, old, made, [](const Datatype& item) { return DerivedType(item); });
+  const int code =
+      derive(__func__, {MPI_COMBINER_DUP}, old, made, [](const DerivedType& item) { return item; });
+  return code != MPI_SUCCESS ? code : call(__func__, [&] { copy_attributes(old, *made); });
 }
 
 }  // namespace shmcheck::mpi

@@ -34,7 +34,9 @@ void start(int wanted_level) {
   communicators.put(MPI_COMM_SELF, {checked(Team::of_self(*library->endpoint))});
   open_mailbox();
   has_started = true;
-  thread_level = std::min(wanted_level, MPI_THREAD_SERIALIZED);
+  thread_level = wanted_level;
+  needs_no_lock = thread_level != MPI_THREAD_MULTIPLE;
+  if (!needs_no_lock) admit_all_threads();
   main_thread = pthread_self();
 }
 
@@ -63,12 +65,15 @@ int PMPI_Init_thread(int* /*argc*/, char*** /*argv*/, int required, int* provide
 SHMCHECK_MPI_CALL(Finalize)
 int PMPI_Finalize() {
   return call(__func__, MPI_COMM_WORLD, [] {
+    delete_attributes(MPI_COMM_SELF);
+    delete_attributes(MPI_COMM_WORLD);
     // Until all are here, this rank may be a target.
     const Result<void> met = communicators[MPI_COMM_WORLD].team.disband("MPI_Finalize");
     if (!met) endpoint->give_up(met.error());
     // What a peer has not received by now, it never will.
     static_cast<void>(endpoint->finish());
     endpoint = nullptr;
+    needs_no_lock = false;
     check(met);
     delete std::exchange(library, nullptr);
   });
@@ -106,7 +111,7 @@ SHMCHECK_MPI_CALL(Get_library_version)
 int PMPI_Get_library_version(char* text, int* length) {
   return call_at_any_time(__func__, MPI_COMM_NULL, [&] {
     int& copied = pointee(length);
-    copied = copy_text("shmcheck: one-sided MPI on one host", text, MPI_MAX_LIBRARY_VERSION_STRING);
+    copied = copy_text("shmcheck: MPI on one host", text, MPI_MAX_LIBRARY_VERSION_STRING);
   });
 }
 
@@ -131,6 +136,9 @@ double PMPI_Wtick() {
   clock_getres(CLOCK_MONOTONIC, &resolution);
   return seconds_of(resolution);
 }
+
+SHMCHECK_MPI_CALL(Pcontrol)
+int PMPI_Pcontrol(int /*level*/, ...) { return MPI_SUCCESS; }
 
 SHMCHECK_MPI_CALL(Alloc_mem)
 int PMPI_Alloc_mem(MPI_Aint size, MPI_Info info, void* base) {

@@ -72,6 +72,7 @@ void abort_job(int code, const char* message) {
 }
 
 [[gnu::noinline]] int raise(const char* name, int owner, int code, std::string_view cause) {
+  const LibraryLock lock;
   latest_class = code;
   // The name begins with the P of the profiling interface.
   latest_text = decltype(latest_text)::of(name + 1, ": ", cause, " (",

@@ -23,6 +23,22 @@ Group chosen(const Group& group, std::span<const int> positions) {
   return ranks;
 }
 
+/// Each range is a first position, a last one and a stride.
+std::vector<int> positions_in(const Group& group, std::span<int[3]> ranges) {
+  std::vector<int> positions;
+  for (const auto& [first, last, stride] : ranges) {
+    rank_at(group, first);
+    require(stride != 0 && (stride > 0 ? first <= last : first >= last), MPI_ERR_ARG,
+            "a range's stride does not lead to its end");
+    for (std::int64_t position = first; stride > 0 ? position <= last : position >= last;
+         position += stride) {
+      positions.push_back(static_cast<int>(position));
+      rank_at(group, positions.back());
+    }
+  }
+  return positions;
+}
+
 /// Those of `group` that are, or are not, in `other`.
 Group filtered(Group group, const Group& other, bool are_in_other) {
   std::erase_if(group, [&](int rank) { return (position_of(rank, other) != MPI_UNDEFINED) != are_in_other; });
@@ -104,6 +120,22 @@ SHMCHECK_MPI_CALL(Group_excl)
 int PMPI_Group_excl(MPI_Group group, int count, const int ranks[], MPI_Group* made) {
   return derive_group(__func__, made, [&] {
     return filtered(group_of(group), chosen(group_of(group), array_of(ranks, count)), false);
+  });
+}
+
+SHMCHECK_MPI_CALL(Group_range_incl)
+int PMPI_Group_range_incl(MPI_Group group, int count, int ranges[][3], MPI_Group* made) {
+  return derive_group(__func__, made, [&] {
+    const Group& all = group_of(group);
+    return chosen(all, positions_in(all, array_of(ranges, count)));
+  });
+}
+
+SHMCHECK_MPI_CALL(Group_range_excl)
+int PMPI_Group_range_excl(MPI_Group group, int count, int ranges[][3], MPI_Group* made) {
+  return derive_group(__func__, made, [&] {
+    const Group& all = group_of(group);
+    return filtered(all, chosen(all, positions_in(all, array_of(ranges, count))), false);
   });
 }
 

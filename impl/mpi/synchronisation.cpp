@@ -1,5 +1,6 @@
 // The calls that open and close epochs.
 #include "shmcheck/impl/mpi/objects.hpp"
+#include "shmcheck/impl/mpi/tool.hpp"
 
 namespace shmcheck::mpi {
 namespace {
@@ -63,6 +64,10 @@ SHMCHECK_MPI_CALL(Win_test)
 int PMPI_Win_test(MPI_Win win, int* flag) {
   return synchronise(__func__, win, [&](Window& window) -> Result<void> {
     int& is_over = pointee(flag);
+    if (window.is_exposed() && tool_says(MPIX_SAYS_NOT_YET)) {
+      is_over = 0;
+      return endpoint->progress();
+    }
     const Result<bool> tested = window.test();
     if (!tested) return tested.error();
     is_over = *tested;

@@ -1,4 +1,4 @@
-// Making and freeing windows, and what is attached to them: memory, hints and a name.
+// Making and freeing windows, and what is attached to them: memory and hints.
 #include <algorithm>
 #include <climits>
 
@@ -46,7 +46,7 @@ void* address_of(const WindowObject& object, int rank) {
 int create_window(const char* name, WindowKind kind, void* base, MPI_Aint size, MPI_Aint unit, MPI_Info info,
                   MPI_Comm comm, MPI_Win* win) {
   return call(name, comm, [&] {
-    Team& team = communicators[comm].team;
+    Team& team = intracommunicator(comm).team;
     MPI_Win& result = pointee(win);
     const bool allocates = kind == WindowKind::Allocated || kind == WindowKind::Shared;
     if (allocates) pointee(static_cast<void**>(base));
@@ -182,20 +182,6 @@ int PMPI_Win_get_info(MPI_Win win, MPI_Info* info) {
     MPI_Info& handle = pointee(info);
     const Info& hints = windows[win].hints;
     handle = make_info(hints.empty() ? default_hints() : hints);
-  });
-}
-
-SHMCHECK_MPI_CALL(Win_set_name)
-int PMPI_Win_set_name(MPI_Win win, const char* name) {
-  return call(__func__, win, [&] { windows[win].name = &pointee(name); });
-}
-
-SHMCHECK_MPI_CALL(Win_get_name)
-int PMPI_Win_get_name(MPI_Win win, char* name, int* length) {
-  return call(__func__, win, [&] {
-    int& copied = pointee(length);
-    copied = copy_text(win == MPI_WIN_NULL ? std::string_view("MPI_WIN_NULL") : windows[win].name, name,
-                       MPI_MAX_OBJECT_NAME);
   });
 }
 

@@ -95,10 +95,11 @@ Inboxes::SlotHead& Inboxes::slot(std::size_t inbox, std::uint64_t position) cons
 Presence& Inboxes::presence(std::size_t inbox) const { return counters(inbox).presence; }
 
 std::optional<std::uint64_t> Inboxes::free_position(std::size_t inbox) const {
-  // The head comes first, so that the tail cannot seem to be behind it.
+  // The tail comes first, and acquires. An old head and a new tail could make it seem full though it never
+  // was.
+  const std::uint64_t tail = counters(inbox).tail.load(std::memory_order_acquire);
   const std::uint64_t head = counters(inbox).head.load(std::memory_order_acquire);
-  const std::uint64_t tail = counters(inbox).tail.load(std::memory_order_relaxed);
-  if (tail - head >= shape_.slots) return std::nullopt;
+  if (tail > head && tail - head >= shape_.slots) return std::nullopt;
   return tail;
 }
 

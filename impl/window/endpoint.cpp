@@ -146,8 +146,15 @@ Result<void> Endpoint::serve() {
 Result<void> Endpoint::progress() {
   if (!status_) return status_;
   if (can_progress()) return serve();
+  if (idle_work_ != nullptr) [[unlikely]]
+    return offer_idle_work();
   state_->spinner.count_poll();
   return {};
+}
+
+Result<void> Endpoint::drain() {
+  while (status_ && can_progress()) static_cast<void>(serve());  // A failure becomes the status.
+  return status_ ? offer_idle_work() : status_;
 }
 
 void Endpoint::wake(std::span<const int> ranks) const {
@@ -193,19 +200,25 @@ bool Endpoint::misses_one_of(std::span<const int> needed) const {
 }
 
 Result<void> Endpoint::wait(std::string_view call, std::span<const int> needed, Condition condition) {
-  return serve_until(call, needed, [&] { return await(needed, condition); });
+  return serve_until(call, needed, condition, [&] { return await(needed, condition); });
 }
 
 Result<void> Endpoint::synchronise(std::string_view call, std::span<const int> needed, Condition condition) {
   state_->spinner.count_step();
   if (sleeps() || state_->spinner.is_on()) return wait(call, needed, condition);
-  return serve_until(call, needed, [&] { return await_unhurried(needed, condition); });
+  return serve_until(call, needed, condition, [&] { return await_unhurried(needed, condition); });
 }
 
 inline Result<void> Endpoint::serve_until(std::string_view call, std::span<const int> needed,
-                                          Callback<Awaited()> loop) {
+                                          Condition condition, Callback<Awaited()> loop) {
+  if (let_others_in_ != nullptr) return wait_among_threads(call, needed, condition);
   Neighbours& neighbours = state_->connections.neighbours();
   while (status_) {
+    if (idle_work_ != nullptr && !can_progress()) {
+      if (condition()) return {};
+      if (Result<void> resumed = idle_work_->resume(true); !resumed) return resumed;
+      continue;
+    }
     const Awaited awaited = loop();
     neighbours.cancel_sleep();
     if (awaited == Awaited::Condition) return {};
@@ -215,9 +228,22 @@ inline Result<void> Endpoint::serve_until(std::string_view call, std::span<const
   return status_;
 }
 
+// Another thread may take the message that this one waits for, so nothing here sleeps until one arrives.
+Result<void> Endpoint::wait_among_threads(std::string_view call, std::span<const int> needed,
+                                          Condition condition) {
+  while (true) {
+    const bool misses_one = misses_one_of(needed);
+    if (Result<void> served = drain(); !served) return served;
+    if (condition()) return {};
+    if (misses_one && idle_work_ == nullptr) return state_->connections.neighbours().expect_all(call, needed);
+    let_others_in_();
+  }
+}
+
 Result<bool> Endpoint::test(std::string_view call, std::span<const int> needed, Condition condition) {
   if (!status_) return status_.error();
   if (Result<void> served = can_progress() ? serve() : Result<void>(); !served) return served.error();
+  if (Result<void> resumed = offer_idle_work(); !resumed) return resumed.error();
   if (condition()) return true;
   if (misses_one_of(needed)) {
     // This no longer blocks.

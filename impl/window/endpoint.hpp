@@ -35,6 +35,9 @@ class Listener {
   /// `message` starts on a multiple of 8, and lasts until the return. It may post, but not wait. An error
   /// makes the endpoint give up. The sender is woken afterwards, since its ring has room again.
   virtual Result<void> receive(int sender, std::span<const std::byte> message) = 0;
+  /// Does some of the work for which it has called `Endpoint::put_off`. With `must_act` the caller has
+  /// nothing else to do, and would otherwise rest.
+  virtual Result<void> resume(bool /*must_act*/) { return {}; }
 
  protected:
   ~Listener() = default;
@@ -67,6 +70,10 @@ class Endpoint {
 
   void listen(std::uint64_t context, Listener& listener);
   void stop_listening(const Listener& listener);
+  /// Has the calls that wait or make progress resume the listener, until this is called with null.
+  void put_off(Listener* listener) { idle_work_ = listener; }
+  /// For threads that take turns under a lock: waits then never sleep, and call `let_others_in` as they rest.
+  void share_among_threads(void (*let_others_in)()) { let_others_in_ = let_others_in; }
 
   /// Copies the parts into one message, calls `once_copied`, and starts to send it. If it fails, nothing is
   /// sent.
@@ -78,6 +85,8 @@ class Endpoint {
 
   /// Sends and delivers what it can without waiting.
   Result<void> progress();
+  /// `progress`, until nothing more has arrived.
+  Result<void> drain();
   /// Makes progress until the condition holds. It fails, naming the rank, if one of `needed` is gone first.
   /// The condition only reads.
   Result<void> wait(std::string_view call, std::span<const int> needed, Condition condition);
@@ -85,6 +94,8 @@ class Endpoint {
   Result<void> synchronise(std::string_view call, std::span<const int> needed, Condition condition);
   /// One turn of `wait`.
   Result<bool> test(std::string_view call, std::span<const int> needed, Condition condition);
+  /// One of these ranks is gone.
+  [[nodiscard]] bool misses_one_of(std::span<const int> needed) const;
   /// To be called after a store that may end a wait of these ranks.
   void wake(std::span<const int> ranks) const;
 
@@ -101,15 +112,21 @@ class Endpoint {
   [[nodiscard]] bool can_progress() const;
   Result<void> serve();
   Result<void> deliver(int sender, std::span<const std::byte> bytes);
-  [[nodiscard]] bool misses_one_of(std::span<const int> needed) const;
   enum class Awaited : std::uint8_t { Condition, Work, Loss };
   Awaited await(std::span<const int> needed, Condition condition);
   Awaited await_unhurried(std::span<const int> needed, Condition condition);
   /// Repeats one of these two, and does the work that it finds.
-  Result<void> serve_until(std::string_view call, std::span<const int> needed, Callback<Awaited()> loop);
+  Result<void> serve_until(std::string_view call, std::span<const int> needed, Condition condition,
+                           Callback<Awaited()> loop);
+  Result<void> wait_among_threads(std::string_view call, std::span<const int> needed, Condition condition);
+  Result<void> offer_idle_work() {
+    return idle_work_ != nullptr ? idle_work_->resume(false) : Result<void>();
+  }
 
   std::unique_ptr<State> state_;
   Listener* listeners_ = nullptr;
+  Listener* idle_work_ = nullptr;
+  void (*let_others_in_)() = nullptr;
   /// How many teams this rank has led, which makes their names unique.
   std::uint32_t teams_led_ = 0;
   bool has_job_team_ = false;

@@ -151,8 +151,10 @@ Result<void> Window::lock(LockKind kind, int member, bool is_uncontended) {
     return out_of_turn("lock", "an access epoch of another kind is open");
   if (peers_[member].lock) return out_of_turn("lock", "the caller has already locked that target");
   if (is_exposed_ && member == team_->self()) return out_of_turn("lock", "the window is exposed");
+  Result<void> taken = take_lock("lock", kind, member, is_uncontended);
+  // Only now, since another thread may have dropped the last lock while this one waited.
   access_ = Access::Locked;
-  return take_lock("lock", kind, member, is_uncontended);
+  return taken;
 }
 
 Result<void> Window::lock_all(bool is_uncontended) {

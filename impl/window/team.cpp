@@ -19,8 +19,8 @@ struct Team::Slot {
   std::uint64_t call;
   std::uint64_t total_bytes;
   std::array<std::byte, Endpoint::job_bytes_per_rank / 2 - 32> bytes;
-  /// Used in the slot of even rounds only.
-  Signal has_disbanded;
+  /// In the slot of even rounds, whether the member has disbanded. In the other, what it has announced.
+  Signal notice;
 };
 
 namespace {
@@ -96,29 +96,42 @@ Result<Team> Team::duplicate(std::string_view call, std::size_t shared_bytes) {
   return form_of(call, size(), std::identity(), shared_bytes);
 }
 
-// The first member creates the segment, the others attach, and it is unlinked once all have.
 Result<Team> Team::form_of(std::string_view call, std::size_t size, Callback<int(int)> parent_member,
                            std::size_t shared_bytes) {
-  Team team(*endpoint_);
-  Result<void> own =
-      size == 0 ? Result<void>() : team.enrol(size, [&](int index) { return ranks_[parent_member(index)]; });
-  const int leader = size == 0 ? -1 : parent_member(0);
-  if (own && leader == self_) {
+  const auto gather = [&](std::uint64_t own, Callback<void(int, std::uint64_t)> take) {
+    return share_values<std::uint64_t>(call, own,
+                                       [&](int member, std::uint64_t word) { take(ranks_[member], word); });
+  };
+  return form_among(
+      *endpoint_, call, size, [&](int index) { return ranks_[parent_member(index)]; }, gather, shared_bytes);
+}
+
+// The first member creates the segment, the others attach, and it is unlinked once all have.
+Result<Team> Team::form_among(Endpoint& endpoint, std::string_view call, std::size_t size,
+                              Callback<int(int member)> rank_of, Gather gather, std::size_t shared_bytes) {
+  Team team(endpoint);
+  Result<void> own = size == 0 ? Result<void>() : team.enrol(size, rank_of);
+  const int leader = size == 0 ? -1 : rank_of(0);
+  const bool leads = leader == endpoint.session().rank();
+  if (own && leads) {
     team.lead();
     const std::size_t bytes =
         size * Endpoint::job_bytes_per_rank + std::min<std::size_t>(shared_bytes, PTRDIFF_MAX);
     own = team.take_memory(Segment::create(SegmentKind::Posix, team.segment_name().view(), bytes));
   }
-  Result<void> all =
-      share_values<std::uint64_t>(call, own ? team.context_ : 0, [&](int member, std::uint64_t context) {
-        if (member == leader) team.context_ = context;
-      });
-  if (all && own && leader != self_ && team.context_ != 0)
+  Result<void> all = gather(own ? team.context_ : 0, [&](int rank, std::uint64_t context) {
+    if (rank == leader) team.context_ = context;
+  });
+  if (all && own && !leads && team.context_ != 0)
     own = team.take_memory(Segment::open(SegmentKind::Posix, team.segment_name().view()));
-  if (all) all = agree(call, own);
+  if (all) {
+    all = gather(own ? 0 : own.error().code, [&](int rank, std::uint64_t code) {
+      if (code != 0 && own) own = make_rank_error(call, rank, static_cast<int>(code), "its part failed");
+    });
+  }
+  if (all) all = own;
   // A failure may be the leader's death. The launcher removes what is left.
-  if (team.segment_.descriptor().valid && (leader == self_ || !all))
-    static_cast<void>(team.segment_.unlink());
+  if (team.segment_.descriptor().valid && (leads || !all)) static_cast<void>(team.segment_.unlink());
   if (!all) return all.error();
   if (size != 0 && team.context_ == 0)
     return make_error(call, "team", EINVAL, "its first member has not joined it");
@@ -217,10 +230,23 @@ Result<void> Team::agree(std::string_view call, const Result<void>& own) {
   return met ? first : met;
 }
 
+void Team::announce(std::uint64_t count) {
+  if (size() == 1) return;
+  slot(self_, 1).notice.publish(count);
+  endpoint_->wake(ranks());
+}
+
+bool Team::have_all_announced(std::uint64_t count) const {
+  for (int member = 0; member < size(); ++member) {
+    if (member != self_ && slot(member, 1).notice.observe() < count) return false;
+  }
+  return true;
+}
+
 Result<void> Team::disband(std::string_view call) {
   if (!status_ || size() <= 1) return status_;
-  slot(self_, 0).has_disbanded.publish(1);
-  Result<void> met = meet(call, [&](int member) { return slot(member, 0).has_disbanded.observe() != 0; });
+  slot(self_, 0).notice.publish(1);
+  Result<void> met = meet(call, [&](int member) { return slot(member, 0).notice.observe() != 0; });
   if (!met) return met;
   status_ = make_error(call, "team", ESHUTDOWN, "it has been disbanded");
   // Or else each rank's end could come before or after each look of those that still wait. Nothing else

@@ -35,6 +35,13 @@ class Team {
   /// `form` with every member.
   Result<Team> duplicate(std::string_view call, std::size_t shared_bytes = 0);
 
+  /// Shows each of some ranks the word that each has given.
+  using Gather = Callback<Result<void>(std::uint64_t own, Callback<void(int rank, std::uint64_t word)> take)>;
+  /// As `form`, for ranks that have no team in common. All that `gather` reaches must call it.
+  static Result<Team> form_among(Endpoint& endpoint, std::string_view call, std::size_t size,
+                                 Callback<int(int member)> rank_of, Gather gather,
+                                 std::size_t shared_bytes = 0);
+
   [[nodiscard]] Endpoint& endpoint() const { return *endpoint_; }
   [[nodiscard]] int size() const { return static_cast<int>(ranks_.size()); }
   [[nodiscard]] int self() const { return self_; }
@@ -60,6 +67,9 @@ class Team {
   Result<void> barrier(std::string_view call = "barrier");
   /// Collective. Fails in all members if `own` is an error in one.
   Result<void> agree(std::string_view call, const Result<void>& own);
+  /// A count of the caller's own that only grows, and whether that of every member has reached a value.
+  void announce(std::uint64_t count);
+  [[nodiscard]] bool have_all_announced(std::uint64_t count) const;
   /// The last collective call: it waits until all members have made it, whatever else they wait in.
   Result<void> disband(std::string_view call);
 

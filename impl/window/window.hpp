@@ -70,6 +70,8 @@ class Window {
   [[nodiscard]] std::int64_t unit_bytes(int member) const { return peers_[member].part.unit_bytes; }
   /// A member's memory, if this process can address it; otherwise nothing.
   [[nodiscard]] std::span<std::byte> memory(int member) const;
+  /// Between `post` and the end of its wait.
+  [[nodiscard]] bool is_exposed() const { return is_exposed_; }
   [[nodiscard]] bool has_open_epoch() const { return is_accessing() || is_exposed_; }
 
   /// Only for a dynamic window.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -77,6 +78,29 @@ enum class DescriptorNumbers : std::uint8_t {
   Noticed,
 };
 
+/// What can stop a thread between two of its own steps. Only then does it look, with an event at each step.
+struct Interruptions {
+  /// One bit for each signal, from 1 on, that can be pending for a process, or for one thread.
+  std::uint64_t process_signals = 0;
+  std::uint64_t thread_signals = 0;
+  /// A thread makes a child while its process has other threads.
+  bool pauses_threads = false;
+  /// The addresses of the 8-byte words that a handler or such a child reads; plus 1 if a handler writes it.
+  std::set<std::uint64_t> words;
+  /// Too many words to list, or a handler does not return.
+  bool has_all_words = false;
+
+  bool operator==(const Interruptions&) const = default;
+  bool has_signals() const { return (process_signals | thread_signals) != 0; }
+  void add(const Interruptions& other) {
+    process_signals |= other.process_signals;
+    thread_signals |= other.thread_signals;
+    pauses_threads |= other.pauses_threads;
+    words.insert(other.words.begin(), other.words.end());
+    has_all_words |= other.has_all_words;
+  }
+};
+
 /// Events that an execution has only because earlier ones showed a need for them. Most programs need none.
 struct Refinements {
   /// The accesses from these sites, plain ones too, are events on aligned words of at least so many bytes.
@@ -86,6 +110,13 @@ struct Refinements {
   /// Instead, it always hands out the block that its thread freed last, as glibc does.
   bool reuses_at_once = false;
   DescriptorNumbers descriptor_numbers = DescriptorNumbers::Uncontested;
+  Interruptions interruptions;
+  /// Files count their wake-ups, for edge-triggered `epoll`.
+  bool counts_edges = false;
+  /// Real directories list the names that are made in them, for `readdir`.
+  bool lists_directories = false;
+  /// The keys of the optional choices that models offer.
+  std::set<std::uint32_t> choices;
 
   bool operator==(const Refinements&) const = default;
   bool reuses() const { return reuses_at_once || !reused.empty(); }
@@ -94,8 +125,41 @@ struct Refinements {
     reused.insert(other.reused.begin(), other.reused.end());
     reuses_at_once |= other.reuses_at_once;
     descriptor_numbers = std::max(descriptor_numbers, other.descriptor_numbers);
+    interruptions.add(other.interruptions);
+    counts_edges |= other.counts_edges;
+    lists_directories |= other.lists_directories;
+    choices.insert(other.choices.begin(), other.choices.end());
   }
 };
+
+struct SourceLine {
+  /// Absolute, so that a file has one name however it was included.
+  std::string path;
+  std::uint32_t number = 0;
+
+  auto operator<=>(const SourceLine&) const = default;
+};
+
+/// The memory orders of one atomic operation.
+struct Orders {
+  Order order = Order::Relaxed;
+  /// Of a compare-exchange; `Relaxed` for any other.
+  Order on_failure = Order::Relaxed;
+
+  auto operator<=>(const Orders&) const = default;
+};
+
+/// The atomic operations of one kind that a line makes with the same orders.
+struct OrderSite {
+  SourceLine line;
+  /// As in a step, such as `load`, `fetch_add` or `fence`.
+  std::string operation;
+  Orders written;
+
+  auto operator<=>(const OrderSite&) const = default;
+};
+
+using OrderChanges = std::map<OrderSite, Orders>;
 
 struct Job {
   std::vector<Command> commands;
@@ -115,8 +179,15 @@ struct Job {
   Limits limits;
   /// Loads and stores in an MPI window need `MPI_Win_sync` or its like, as the standard says.
   bool strict_rma = false;
+  /// The program was run directly, as a build runs its tests and tools. It sees that build's files even below
+  /// /tmp, may write to its own copy of a real file, and may leave files behind.
+  bool is_in_build = false;
+  /// What each rank reads from its standard input.
+  std::string input;
   std::vector<Suppression> suppressions;
   Refinements refinements;
+  /// Orders that stand in for the program's own. If it is set, even to nothing, a check lists the sites.
+  std::optional<OrderChanges> changed_orders;
 
   bool operator==(const Job&) const = default;
 };

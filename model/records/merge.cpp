@@ -5,6 +5,7 @@
 #include <functional>
 #include <stdexcept>
 
+#include "shmcheck/model/records/coverage.hpp"
 #include "shmcheck/model/records/verdict.hpp"
 
 namespace shmcheck::model {
@@ -71,6 +72,8 @@ void add_shard(Summary& total, const ShardReport& report) {
   add_fault_sites(total.fault_sites, part.fault_sites);
   for (const FindingSummary& finding : part.findings) find_or_add(total.findings, finding, identity_of);
   add_marks(total.marks, part.marks);
+  if (part.coverage)
+    add_coverage(total.coverage ? *total.coverage : total.coverage.emplace(), *part.coverage);
   for (const SuppressionUse& use : part.suppressions)
     find_or_add(total.suppressions, use, &SuppressionUse::rule).used |= use.used;
   for (const std::string& cut : part.cuts) find_or_add(total.cuts, cut, std::identity());

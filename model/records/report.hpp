@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "shmcheck/model/records/summary.hpp"
@@ -15,6 +16,9 @@ struct Report : Summary {
   std::optional<Trace> trace;
   /// If the check kept going: for each later finding, the search that found it.
   std::vector<Report> further;
+  /// Those that were reached, if the job has `changed_orders`.
+  std::set<OrderSite> order_sites;
+  bool has_load_buffering_race = false;
 };
 
 /// `summary` with the execution, and with its finding and verdict if it failed.

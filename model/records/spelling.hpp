@@ -14,8 +14,8 @@ namespace shmcheck::model {
 // Each list is in the order of its enumeration. The argument only picks the list.
 
 constexpr auto names_of(BugKind) {
-  return std::array{"data-race", "assertion",   "hang",     "bad-access", "exit-status",
-                    "leak",      "unsupported", "rma-race", "mpi-usage",  "bad-usage"};
+  return std::array{"data-race",   "assertion", "hang",      "bad-access", "exit-status",     "leak",
+                    "unsupported", "rma-race",  "mpi-usage", "bad-usage",  "not-linearizable"};
 }
 constexpr auto names_of(Fault) {
   return std::array{"crash", "restart", "errors", "eintr", "space", "timeouts"};

@@ -32,6 +32,19 @@ struct Mark {
   bool reached = false;
 };
 
+/// A line of the program that has an atomic access, a fence, or a call that locks, waits or wakes.
+struct LineCoverage {
+  /// Empty if the line has no code.
+  std::string function;
+  bool reached = false;
+  /// In some execution it used a word or an object at the same time as another thread.
+  bool met = false;
+
+  bool operator==(const LineCoverage&) const = default;
+};
+
+using Coverage = std::map<SourceLine, LineCoverage>;
+
 struct SuppressionUse {
   /// As in a suppression file.
   std::string rule;
@@ -83,6 +96,8 @@ struct Summary {
   std::vector<FaultSite> fault_sites;
   std::vector<Mark> marks;
   std::vector<SuppressionUse> suppressions;
+  /// Only a check has it, and not a replay.
+  std::optional<Coverage> coverage;
   std::optional<ShardOutcome> shard;
   /// Of a shard: by name, all that must be the same in the others.
   std::map<std::string, std::string> settings;

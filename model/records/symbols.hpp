@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -36,6 +37,22 @@ struct StoppedThread {
   std::function<bool(std::uint64_t address, std::span<std::byte> into)> read;
 };
 
+/// What lies between a line of the user's and the call to the simulator. Each allows the ones before it.
+enum class Route : std::uint8_t {
+  /// The headers for atomics, so that the line decides the memory order.
+  Atomics,
+  /// Those for mutexes, condition variables and semaphores.
+  Locks,
+  /// Any other code of a system library.
+  Library,
+};
+
+struct Caller {
+  SourceLine line;
+  std::string function;
+  Route route = Route::Atomics;
+};
+
 class Symbols {
  public:
   virtual ~Symbols() = default;
@@ -45,6 +62,9 @@ class Symbols {
 
   /// An expression for `size` bytes at `address`, such as `world->slot[0]`; empty if none is known.
   virtual std::string name(const StoppedThread& thread, std::uint64_t address, std::uint64_t size) = 0;
+
+  /// The line of `site`; nothing if that is unknown, or if shmcheck's own runtime makes the call.
+  virtual std::optional<Caller> caller(const StoppedThread& /*thread*/) { return std::nullopt; }
 };
 
 }  // namespace shmcheck::model

@@ -12,7 +12,7 @@ namespace {
 bool repeats(const Step& step, const Step& earlier) {
   return step.kind == StepKind::Load && earlier.kind == StepKind::Load && step.site == earlier.site &&
          step.place == earlier.place && step.read == earlier.read && step.sources == earlier.sources &&
-         step.missed == earlier.missed && step.order == earlier.order;
+         step.writers == earlier.writers && step.missed == earlier.missed && step.order == earlier.order;
 }
 
 /// Keeps the steps that stand for themselves. What referred to another refers to its stand-in.
@@ -29,6 +29,8 @@ void replace_steps(Trace& trace, const std::vector<std::uint32_t>& stand_ins) {
     for (Source& source : step.sources) renumber(source.step);
     if (step.missed) renumber(*step.missed);
     if (step.epoch && step.epoch->end) renumber(*step.epoch->end);
+    if (step.in_epoch) renumber(*step.in_epoch);
+    if (step.writers) std::ranges::for_each(*step.writers, renumber);
   }
   if (!trace.finding) return;
   std::vector<std::uint32_t>& cited = trace.finding->steps;
@@ -37,6 +39,7 @@ void replace_steps(Trace& trace, const std::vector<std::uint32_t>& stand_ins) {
   for (Note& note : trace.finding->notes) {
     if (note.step) renumber(*note.step);
   }
+  for (Interval& interval : trace.finding->intervals) renumber(interval.step);
 }
 
 void merge_turns(Trace& trace) {
@@ -99,6 +102,24 @@ void share_names(Trace& trace) {
   }
 }
 
+/// Some writes are not recorded, such as a thread's to memory that only it can reach so far. A value that
+/// differs shows that one came in between.
+void tidy_writers(Trace& trace) {
+  for (std::uint32_t index = 0; index < trace.steps.size(); ++index) {
+    Step& step = trace.steps[index];
+    const bool reads = step.kind == StepKind::Load || step.kind == StepKind::Update;
+    const bool is_transfer = step.in_epoch.has_value();
+    if (!is_transfer && step.kind != StepKind::PlainRead && (!reads || !step.sources.empty()))
+      step.writers.reset();
+    if (!step.writers) continue;
+    std::vector<std::uint32_t>& writers = *step.writers;
+    std::erase_if(writers, [&](std::uint32_t writer) {
+      return writer == index || has_other_value(trace.steps[writer], step);
+    });
+    writers.erase(std::unique(writers.begin(), writers.end()), writers.end());
+  }
+}
+
 /// A race ends the execution before its later access is made, so memory holds the old value.
 void drop_stopped_value(Trace& trace) {
   const auto& finding = trace.finding;
@@ -107,14 +128,23 @@ void drop_stopped_value(Trace& trace) {
   const std::uint32_t later = finding->steps.back();
   if (later + 1 == trace.steps.size() && trace.steps[later].kind == StepKind::PlainWrite)
     trace.steps[later].written.clear();
+  // Nor need an operation that it races with have written yet.
+  if (finding->kind == BugKind::RmaRace) trace.steps[later].writers.reset();
 }
 
 }  // namespace
+
+bool has_other_value(const Step& write, const Step& read) {
+  return write.place && read.place && write.place->offset == read.place->offset &&
+         write.place->size == read.place->size && !write.written.empty() && !read.read.empty() &&
+         write.written != read.read;
+}
 
 void tidy(Trace& trace, std::span<const std::uint32_t> callers) {
   fold_calls(trace, callers);
   merge_turns(trace);
   share_names(trace);
+  tidy_writers(trace);
   drop_stopped_value(trace);
 }
 

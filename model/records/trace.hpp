@@ -125,6 +125,10 @@ struct Step {
   /// How often a waiting loop took this step in a row with the same result.
   std::uint32_t turns = 1;
   std::optional<Epoch> epoch;
+  /// For a one-sided operation: the call that opened its epoch.
+  std::optional<std::uint32_t> in_epoch;
+  /// For a read without `sources`: the steps that wrote its bytes, latest first. Older traces do not say.
+  std::optional<std::vector<std::uint32_t>> writers;
 
   bool operator==(const Step&) const = default;
 };
@@ -140,6 +144,7 @@ enum class BugKind : std::uint8_t {
   RmaRace,
   MpiUsage,
   BadUsage,  ///< A call that POSIX or the language leaves undefined, or a descriptor closed while in use.
+  NotLinearizable,
 };
 
 /// A sentence of an explanation that the steps alone would not give.
@@ -151,6 +156,19 @@ struct Note {
   bool operator==(const Note&) const = default;
 };
 
+/// An operation that the program has marked, from its call to its return.
+struct Interval {
+  /// Such as `pop() = 2`.
+  std::string text;
+  /// The step of its call.
+  std::uint32_t step = 0;
+  /// The places of its call and its return among those of all intervals. A killed one has no return.
+  std::uint32_t begin = 0;
+  std::optional<std::uint32_t> end;
+
+  bool operator==(const Interval&) const = default;
+};
+
 struct Finding {
   BugKind kind = BugKind::Assertion;
   /// One line, such as `assertion failed: count == 2` or `segment /jobs outlives the job`. Any bytes.
@@ -159,6 +177,8 @@ struct Finding {
   /// call that each waiting thread repeats or sleeps in. A leak: the call that made the object.
   std::vector<std::uint32_t> steps;
   std::vector<Note> notes;
+  /// The history that is not linearizable, in the order of its calls.
+  std::vector<Interval> intervals;
 
   bool operator==(const Finding&) const = default;
 };

@@ -63,7 +63,8 @@ struct Cells {
   }
 };
 
-using Storage = std::array<long double, cells_per_rank>;
+/// Room for cells of any type.
+struct alignas(long double) Storage : std::array<std::byte, cells_per_rank * sizeof(long double)> {};
 
 struct Slot {
   Storage origin;
@@ -100,9 +101,7 @@ class Player {
   }
 
  private:
-  [[nodiscard]] Cells cells_in(Storage& storage) const {
-    return {reinterpret_cast<std::byte*>(storage.data()), cells_.type};
-  }
+  [[nodiscard]] Cells cells_in(Storage& storage) const { return {storage.data(), cells_.type}; }
 
   void open_window() {
     const int unit = cells_.bytes_each();

@@ -1,6 +1,7 @@
 // The program's own atomic accesses, for the compiler's hooks.
 #pragma once
 
+#include "shmcheck/model/records/job.hpp"
 #include "shmcheck/sim/api/cells.hpp"
 #include "shmcheck/sim/api/mappings.hpp"
 
@@ -24,6 +25,12 @@ Exchanged atomic_compare_exchange(const Target& target, Value expected, Value de
 
 /// Opens its own call, so it needs no `begin_atomic`.
 void atomic_fence(Order order);
+
+/// For coverage: the program has made an atomic access to private memory, or a fence that orders nothing.
+void note_eventless_atomic();
+
+/// The orders that the job's `changed_orders` give the calling line's operation.
+model::Orders orders_in_force(std::string_view operation, model::Orders written);
 
 // Called just before a volatile access, which counts as a relaxed atomic one. They need no `begin_atomic`.
 void announce_volatile_load(const Target& target);

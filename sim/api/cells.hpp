@@ -66,14 +66,26 @@ std::uint32_t choose(std::uint32_t count);
 /// `discard_execution` in an exhaustive search, which finds an equivalent execution. Sampling goes on.
 void discard_if_searching();
 
+/// What a signal does to a wait. If the handler has run and the wait does not end, it goes on.
+enum class OnSignal : std::uint8_t {
+  /// An interruptible wait ends, unless it has no deadline and the handler has SA_RESTART.
+  MayRestart,
+  Ends,
+  /// The wait ends as `Signalled`, and the caller is to take the signal.
+  Returns,
+  /// The thread does not look for signals, nor for another thread's `fork`.
+  Ignores,
+};
+
 /// What can end a wait early. The engine makes the `timeouts` and `eintr` choices itself.
 struct Patience {
   /// On the scale of `current_time_ns`.
   std::optional<std::uint64_t> deadline_ns;
   bool interruptible = false;
+  OnSignal on_signal = OnSignal::MayRestart;
 };
 
-enum class WaitEnd : std::uint8_t { Done, TimedOut, Interrupted };
+enum class WaitEnd : std::uint8_t { Done, TimedOut, Interrupted, Signalled };
 
 /// Chooses whether a sleep, such as a condition wait's, ends spuriously. The language allows that, so it is
 /// no fault. A loop that only comes back to this sleep is made to wait here.
@@ -88,7 +100,8 @@ WaitEnd await(FunctionRef<bool()> attempt, const Patience& patience = {});
 /// must be pure, except that `modification` may note a result for its caller: its last call is the real one.
 void update_when_free(Target word, Order order, ValueTest is_busy, Modification modification);
 
-/// Waits for the only write that `cell` will ever get, and acquires it. Unlike `await`, it adds no revisits.
+/// Waits for the only write that `cell` will ever get, which is not 0, and acquires it. Unlike `await`, it
+/// adds no revisits.
 WaitEnd await_once(Cell& cell, Value& value, const Patience& patience = {});
 
 inline Value await_once(Cell& cell) {

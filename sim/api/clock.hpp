@@ -17,4 +17,7 @@ std::uint64_t current_time_ns();
 /// Lets time pass for the calling thread; 0 for a yield. It orders no memory.
 void sleep_ns(std::uint64_t duration_ns);
 
+/// A peer that has fallen too far behind runs before the caller's next event. This lets it run at once.
+void let_peers_catch_up();
+
 }  // namespace shmcheck::sim

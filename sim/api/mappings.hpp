@@ -47,6 +47,11 @@ enum class Use : std::uint8_t { Read, Write };
 std::span<std::byte> object_bytes(SharedObject& object, std::uint64_t offset, std::uint64_t length, Use use,
                                   std::string_view operation);
 
+/// Gives an object that no thread has touched the bytes that it has always had.
+void fill_object(SharedObject& object, std::span<const std::byte> bytes);
+/// The bytes as they are now; any beyond them are zeros. Only for when every thread has ended.
+std::span<const std::byte> used_bytes(const SharedObject& object);
+
 /// After a truncation: zeroes the lost bytes, as a plain write, and makes later touches read the size again.
 void shrink_object(SharedObject& object, std::uint64_t new_size, std::uint64_t old_size);
 

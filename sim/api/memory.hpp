@@ -73,7 +73,7 @@ Extent readable_extent(std::uint64_t address, std::uint64_t limit);
 
 /// False for the host's memory, such as `errno` and the C library's constants.
 bool is_simulated(const void* address);
-/// Whether only the calling thread can reach the address. Such memory needs no events.
+/// Whether neither another thread nor a signal's handler can reach the address. Such memory needs no events.
 bool is_private(const void* address);
 
 /// Equal for two addresses, in any processes, iff they are the same byte of memory.

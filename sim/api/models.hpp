@@ -1,6 +1,7 @@
 // All that the engine needs from the models. A check fills it in and gives it to the simulator.
 #pragma once
 
+#include "shmcheck/sim/api/interruptions.hpp"
 #include "shmcheck/sim/api/mappings.hpp"
 #include "shmcheck/sim/load/imports.hpp"
 
@@ -15,7 +16,14 @@ struct Models {
   void (*crash_process)() = nullptr;
   void (*stop_doomed_thread)() = nullptr;
   /// Called outside any thread, once every process has ended. It may end with a finding.
-  void (*report_leaks)() = nullptr;
+  void (*judge_end)() = nullptr;
+
+  // Only called if the job has interruptions. The first two add no event.
+  bool (*is_interruptible)() = nullptr;
+  std::uint64_t (*signal_mask)() = nullptr;
+  /// Only reads, so that it can be part of a failed attempt.
+  bool (*has_interruption)() = nullptr;
+  Handled (*serve_interruptions)(Look look) = nullptr;
 
   // Callbacks of the monitor (monitor.hpp), which is told of an access before the check for data races.
   void (*judge_plain_access)(std::uint64_t address, std::uint64_t size, Use use,

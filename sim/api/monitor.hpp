@@ -1,5 +1,5 @@
 // For a monitor: a model that judges the calls of a library, such as MPI's, which runs as part of the
-// program. It reads the graph and adds no events. The engine calls it through `Models`.
+// program. It reads the graph. The engine calls it through `Models`.
 #pragma once
 
 #include "shmcheck/model/graph/graph.hpp"
@@ -31,8 +31,12 @@ bool is_in_library(ThreadId thread);
 model::Step* recorded_step(StepMark mark);
 /// `step` must come from `recorded_step`.
 const std::string& lane_name(const model::Step& step);
-/// A step for the plain access that the monitor is judging, if it touches the word of `record_accesses_to`.
+/// A step for the plain access that the monitor is judging, if it touches a transfer's bytes or the word of
+/// `record_accesses_to`.
 StepMark record_judged_access(std::uint64_t address, std::uint64_t size, Use use, std::string_view operation);
+enum class TransferUse : std::uint8_t { Reads, Replaces, Combines };
+/// The open call is an operation on these byte identities of a window, whichever call carries it out.
+void record_transfer(std::uint64_t begin, std::uint64_t end, TransferUse use);
 /// Makes the next recording of this execution keep the accesses to the word that holds this byte.
 void record_accesses_to(std::uint64_t identity);
 /// Completes the step of the atomic access that the monitor is judging.

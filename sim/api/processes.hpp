@@ -10,6 +10,8 @@
 
 namespace shmcheck::sim {
 
+class Program;
+
 /// How far a process has got towards its end.
 struct Fate {
   /// Not 0 once the process is exiting or killed. Its threads read this cell wherever they could be stopped.
@@ -52,6 +54,14 @@ ProcessId spawn_rank_again();
 
 /// A process with a copy of the caller's memory and of the calling thread.
 ProcessId spawn_fork(void (*body)(void*));
+
+/// The program in a file of the host. Null if `shmcheck cc` did not build it.
+const Program* load_program(std::string_view path);
+/// A process that starts afresh with `program`. It is the caller's child, or else takes the caller's place.
+ProcessId spawn_program(const Program& program, bool is_child, void (*body)(void*), void* argument);
+
+/// A thread of the kernel, such as a timer's, in a process of its own. It cannot be killed or interrupted.
+ThreadId spawn_kernel_thread(void (*body)(void*), void* argument);
 
 const model::Command& command_of_rank(std::uint32_t rank);
 

@@ -25,7 +25,8 @@ bool is_in_callback();
 
 /// Calls `main`, whose result goes to `on_return`. Drops the caller's frames, so `fork` need not copy them.
 [[noreturn]] void start_program(std::uint64_t argc, char** argv, char** environment, void (*on_return)(int));
-/// In the child of a `fork`: returns 0 from the call that the parent made.
-[[noreturn]] void resume_program();
+/// In the child of a `fork`: returns 0 from the call that the parent made. If the parent's thread was not its
+/// process's first, the return from its start routine calls `on_thread_end`.
+[[noreturn]] void resume_program(void (*on_thread_end)(int));
 
 }  // namespace shmcheck::sim

@@ -172,7 +172,10 @@ class FlowBuilder {
       made.may_throw = known->may_throw;
       return known->returns;
     }
-    if (is_in_program && callee.begin == target && depth_ > 0 &&
+    // The wrapper of an MPI call hands all its arguments to the monitor, so looking into it would only cost
+    // time.
+    const bool is_mpi_call = name.starts_with("__wrap_MPI_") || name.starts_with("__wrap_PMPI_");
+    if (is_in_program && !is_mpi_call && callee.begin == target && depth_ > 0 &&
         callee.end - callee.begin <= max_callee_bytes) {
       made.callee = code_.flow(callee, depth_ - 1);
     }

@@ -70,7 +70,7 @@ void add_variables(Dwarf_Die scope, Place frame_base, FrameLayout& layout) {
     if (location == nullptr || location->atom != DW_OP_fbreg) continue;
     if (!type || dwarf_aggregate_size(&*type, &size) != 0 || size == 0) continue;
     const Place begin = frame_base + static_cast<Place>(location->number);
-    layout.variables.push_back({{begin, begin + static_cast<Place>(size)}, holds_array(*type)});
+    layout.variables.push_back({{begin, begin + static_cast<Place>(size)}, holds_array(*type), *type});
   }
 }
 
@@ -86,7 +86,7 @@ void FrameLayout::add_reach(Place root, std::vector<Places>& reach) const {
   constexpr Places whole_frame{lowest_place, 0};
   bool is_named = false;
   Places gap = whole_frame;
-  for (const auto& [places, is_array] : variables) {
+  for (const auto& [places, is_array, type] : variables) {
     is_named |= places.contains(root);
     // A pointer may start one past the end of an array.
     if (places.contains(root) || (is_array && places.end == root)) reach.push_back(places);

@@ -15,6 +15,8 @@ struct FrameLayout {
   struct Variable {
     Places places;
     bool holds_array = false;
+    /// Valid as long as the file is open.
+    Dwarf_Die type{};
   };
 
   std::vector<Variable> variables;

@@ -7,6 +7,7 @@
 #include "shmcheck/sim/models/kernel/file_system.hpp"
 #include "shmcheck/sim/models/kernel/futexes/futexes.hpp"
 #include "shmcheck/sim/models/kernel/process.hpp"
+#include "shmcheck/sim/models/kernel/signals.hpp"
 #include "shmcheck/sim/models/libc/libc.hpp"
 #include "shmcheck/sim/models/mpi/monitor.hpp"
 #include "shmcheck/sim/models/pmi/pmi.hpp"
@@ -14,23 +15,42 @@
 
 namespace shmcheck::sim {
 
+static void judge_end() {
+  judge_histories();
+  report_leaks();
+}
+
 const Models& all_models() {
   static const Models all = [] {
     Models models{.start_rank = start_rank,
                   .crash_process = crash_process,
                   .stop_doomed_thread = stop_doomed_thread,
-                  .report_leaks = report_leaks,
+                  .judge_end = judge_end,
+                  .is_interruptible = is_interruptible,
+                  .signal_mask = signal_mask,
+                  .has_interruption = has_interruption,
+                  .serve_interruptions = serve_interruptions,
                   .judge_plain_access = mpi::judge_plain_access,
                   .judge_atomic_access = mpi::judge_atomic_access,
                   .judge_free = mpi::judge_free};
-    for (const auto add :
-         {add_access_hooks, add_atomic_hooks, add_loader_hooks, add_annotation_imports, add_syscall_import,
-          add_clock_imports, add_entropy_imports, add_file_imports, add_futex_imports, add_process_imports,
-          add_libc_imports, add_pthread_imports, mpi::add_imports, add_pmi_imports})
+    for (const auto add : {add_access_hooks, add_atomic_hooks, add_loader_hooks, add_sanitizer_annotations,
+                           add_annotation_imports, add_syscall_import, add_clock_imports, add_entropy_imports,
+                           add_file_imports, add_futex_imports, add_process_imports, add_signal_imports,
+                           add_libc_imports, add_pthread_imports, mpi::add_imports, add_pmi_imports})
       add(models.imports);
     return models;
   }();
   return all;
+}
+
+const Models& models_for(const model::Job& job) {
+  if (!job.changed_orders) return all_models();
+  static const Models with_changed_orders = [] {
+    Models models = all_models();
+    add_order_changes(models.imports);
+    return models;
+  }();
+  return with_changed_orders;
 }
 
 }  // namespace shmcheck::sim

@@ -37,6 +37,8 @@ std::vector<std::string> assumptions_of(const model::Job& job, const std::set<st
                   ranks, ranks == 1 ? "" : "s", job.nodes, job.nodes == 1 ? "" : "s", job.cpus,
                   job.cpus == 1 ? "" : "s"),
       memory_model_of(job), faults_of(job)};
+  if (job.changed_orders && !job.changed_orders->empty())
+    assumptions.emplace_back("The memory orders are those of `shmcheck orders`, and not those of the build.");
   if (job.leaks == model::LeakPolicy::Never) assumptions.emplace_back("Leaks are not looked for.");
   for (const std::string& glob : job.keep) {
     assumptions.push_back(

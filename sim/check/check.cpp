@@ -7,12 +7,14 @@
 #include <algorithm>
 #include <chrono>
 
+#include "shmcheck/model/records/coverage.hpp"
 #include "shmcheck/model/records/suppression.hpp"
 #include "shmcheck/model/records/verdict.hpp"
 #include "shmcheck/sim/api/threads.hpp"
 #include "shmcheck/sim/check/conclusion.hpp"
 #include "shmcheck/sim/check/deepening.hpp"
 #include "shmcheck/sim/check/phase.hpp"
+#include "shmcheck/sim/space/host_limits.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -50,6 +52,8 @@ class Check {
     model::Report report =
         conclude(job_, programs_, options_, {tally_, is_exhausted_, accident_, turn_bound_}, symbols_);
     report.seconds = elapsed();
+    report.order_sites = tally_.order_sites;
+    report.has_load_buffering_race = tally_.load_buffering.has_value();
     return report;
   }
 
@@ -307,6 +311,7 @@ void keep_going(model::Report& report, model::Job job, CheckOptions options, mod
     for (std::size_t index = 0; index < report.suppressions.size(); ++index)
       report.suppressions[index].used |= next.suppressions[index].used;
     add_marks(report.marks, next.marks);
+    if (report.coverage && next.coverage) add_coverage(*report.coverage, *next.coverage);
     if (!next.trace) {
       report.unfinished = next.unfinished;
       return;
@@ -318,6 +323,7 @@ void keep_going(model::Report& report, model::Job job, CheckOptions options, mod
 }  // namespace
 
 model::Report check(const model::Job& job, const CheckOptions& options, model::Symbols& symbols) {
+  meet_host_limits();
   if (options.jobs > max_workers)
     throw std::runtime_error(fmt::format("a check has at most {} jobs", max_workers));
   const CheckOptions budgeted = with_budget(options);

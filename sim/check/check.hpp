@@ -33,6 +33,8 @@ struct CheckOptions {
   std::optional<model::Shard> shard;
   /// After a finding, searches again with that one suppressed, until nothing new is found.
   bool keep_going = false;
+  /// Without this, a failing execution is neither shrunk nor recorded: its trace has only the finding.
+  bool explains = true;
   /// Globs for the names of marks that need not be reached.
   std::vector<std::string> optional_marks;
   /// Called a few times a second.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "shmcheck/model/records/outside_effects.hpp"
 #include "shmcheck/model/records/suppression.hpp"
 #include "shmcheck/model/records/verdict.hpp"
 #include "shmcheck/model/text/glob.hpp"
@@ -17,7 +18,7 @@ namespace {
 
 model::Trace explain(const model::Job& job, const Programs& programs, const Failure& failure,
                      const std::atomic<bool>* stop, model::Symbols& symbols) {
-  Simulator simulator(job, programs, all_models(), &symbols);
+  Simulator simulator(job, programs, models_for(job), &symbols);
   simulator.lessons().premises.refinements = failure.refinements;
   const model::BugKind kind = failure.finding.kind;
   const model::Script shrunk = shrink(simulator, job, failure.script, failure.finding, stop, symbols);
@@ -64,12 +65,12 @@ void add_suppressions(const model::Job& job, const Tally& tally, model::Summary&
     }
   }
   if (tally.suppressed != 0 && tally.suppressed == tally.complete)
-    summary.assumptions.emplace_back("Every execution ended at a finding.");
+    summary.assumptions.emplace_back(model::always_ended_sentence);
 }
 
 std::string load_buffering_sentence(const model::Job& job, const Programs& programs, const Witness& witness,
                                     model::Symbols& symbols) {
-  Simulator simulator(job, programs, all_models(), &symbols);
+  Simulator simulator(job, programs, models_for(job), &symbols);
   simulator.lessons().premises.refinements = witness.refinements;
   const auto [read, write] = simulator.locate_load_buffering_race(witness.script, symbols);
   const auto at = [](const model::Site& site) {
@@ -101,6 +102,22 @@ std::string why_unfinished(const model::Job& job, const CheckOptions& options, c
                                                               : "";
 }
 
+/// A stress test's loop may outlast the look-ahead. It is taken to be endless only if it has been seen to
+/// end.
+bool may_be_only_long(const model::Job& job, const model::Report& report, const Tally& tally) {
+  if (!job.is_in_build || tally.complete != 0 || report.findings.empty()) return false;
+  const std::string& message = report.findings.front().message;
+  return message == model::long_work_message || message == model::long_silence_message;
+}
+
+model::Report as_too_long(const model::Job& job, model::Summary summary, const model::FindingSummary& hang) {
+  summary.unfinished = fmt::format("{} (see --silence-ms)", hang.message);
+  for (const std::string& location : std::set(hang.locations.begin(), hang.locations.end()))
+    summary.assumptions.push_back(fmt::format("An execution was cut short at {}.", location));
+  judge_without_findings(summary, false, std::to_string(job.seed));
+  return {std::move(summary)};
+}
+
 }  // namespace
 
 model::Report conclude(const model::Job& job, const Programs& programs, const CheckOptions& options,
@@ -111,13 +128,14 @@ model::Report conclude(const model::Job& job, const Programs& programs, const Ch
                          .blocked = tally.blocked,
                          .assumptions = assumptions_of(job, tally.assumptions),
                          .fault_sites = tally.fault_sites,
-                         .marks = marks_of(programs, options, tally)};
+                         .marks = marks_of(programs, options, tally),
+                         .coverage = tally.coverage};
   if (job.memory_model == model::MemoryModel::X86) {
     const std::size_t words = tally.racing_words.size();
     summary.assumptions.push_back(
         fmt::format("Races are no bugs: this build has {} racing word{}.", words, words == 1 ? "" : "s"));
   }
-  add_blind_spots(programs, summary.assumptions);
+  const std::vector<std::string> unseen = add_blind_spots(programs, summary.assumptions);
   add_suppressions(job, tally, summary);
   if (options.shard) {
     summary.shard = {*options.shard, result.is_exhausted,
@@ -125,11 +143,23 @@ model::Report conclude(const model::Job& job, const Programs& programs, const Ch
     summary.assumptions.push_back(shard_sentence(*options.shard));
   }
   if (tally.failure) {
-    ++summary.executions;
-    return report_of(std::move(summary), explain(job, programs, *tally.failure, options.stop, symbols));
+    if (!options.explains) {
+      ++summary.executions;
+      model::Trace bare;
+      bare.finding = tally.failure->finding;
+      return report_of(std::move(summary), std::move(bare));
+    }
+    model::Report report = report_of(summary, explain(job, programs, *tally.failure, options.stop, symbols));
+    ++report.executions;
+    return may_be_only_long(job, report, tally)
+               ? as_too_long(job, std::move(summary), report.findings.front())
+               : report;
   }
 
-  if (result.is_exhausted) std::ranges::copy(tally.cuts.reasons(), std::back_inserter(summary.cuts));
+  if (result.is_exhausted) {
+    std::ranges::copy(tally.cuts.reasons(), std::back_inserter(summary.cuts));
+    std::ranges::copy(unseen, std::back_inserter(summary.cuts));
+  }
   if (result.is_exhausted && tally.cuts.longest_loop != 0)
     summary.assumptions.push_back(loop_sentence(result.turn_bound));
   if (tally.load_buffering) {

@@ -10,6 +10,7 @@
 #include "shmcheck/sim/check/check.hpp"
 #include "shmcheck/sim/run/scripted.hpp"
 #include "shmcheck/sim/run/simulator.hpp"
+#include "shmcheck/sim/space/host_limits.hpp"
 #include "shmcheck/sim/space/layout.hpp"
 
 namespace shmcheck::sim {
@@ -25,16 +26,22 @@ std::optional<model::BugKind> kind_of(const model::Trace& trace) {
 }
 
 void require_same(const model::Trace& recorded, const model::Trace& repeated) {
+  const auto is_plain = [](const model::Step& step) {
+    return step.kind == model::StepKind::PlainRead || step.kind == model::StepKind::PlainWrite;
+  };
   // In a hang, a timer may have stopped the thread, so its plain accesses depend on the machine's speed.
   const auto is_comparable = [&](const model::Step& step) {
-    const bool is_plain = step.kind == model::StepKind::PlainRead || step.kind == model::StepKind::PlainWrite;
-    return !is_plain || kind_of(recorded) != model::BugKind::Hang;
+    return !is_plain(step) || kind_of(recorded) != model::BugKind::Hang;
   };
   auto old_step = recorded.steps.begin();
   auto new_step = repeated.steps.begin();
   for (; !recorded.steps.empty(); ++old_step, ++new_step) {
     old_step = std::find_if(old_step, recorded.steps.end(), is_comparable);
     new_step = std::find_if(new_step, repeated.steps.end(), is_comparable);
+    // Which plain accesses are worth a step is the recorder's choice, and an older one kept fewer.
+    while (new_step != repeated.steps.end() && is_plain(*new_step) &&
+           (old_step == recorded.steps.end() || substance(*old_step) != substance(*new_step)))
+      ++new_step;
     if (old_step == recorded.steps.end() && new_step == repeated.steps.end()) break;
     if (old_step == recorded.steps.end() || new_step == repeated.steps.end() ||
         substance(*old_step) != substance(*new_step)) {
@@ -67,7 +74,7 @@ model::Trace migrate(model::Trace trace, const model::Job& job, model::Symbols& 
   bool is_exact = true;
   bool is_found = false;
   {
-    Simulator simulator(job, read_programs(job), all_models(), &symbols);
+    Simulator simulator(job, read_programs(job), models_for(job), &symbols);
     Scripted strategy(trace.choices, Scripted::Origin::Version1);
     is_found = simulator.run(strategy) == Outcome::Finding && kind_of(trace) == simulator.finding().kind;
     is_exact = !has_newer_events(strategy.graph(), job) && simulator.missed_premises() == Premises();
@@ -91,7 +98,7 @@ model::Trace migrate(model::Trace trace, const model::Job& job, model::Symbols& 
 /// Runs another build of the programs, as a regression test: the trace only guides the schedule.
 model::Report follow(const model::Trace& trace, const model::Job& job, const ReplayOptions& options,
                      model::Symbols& symbols) {
-  Simulator simulator(job, read_programs(job), all_models(), &symbols);
+  Simulator simulator(job, read_programs(job), models_for(job), &symbols);
   std::optional<Scripted> strategy;
   Outcome outcome{};
   do outcome = simulator.run(strategy.emplace(trace.choices, Scripted::Origin::Other));
@@ -128,12 +135,15 @@ model::Job job_for(const model::Trace& trace, const ReplayOptions& options) {
   for (std::size_t index = 0; index < options.programs.size(); ++index)
     job.commands[index].program = options.programs[index];
   // Sites hold for one build.
-  if (build_ids(job) != trace.build_ids) job.refinements.word_sizes.clear();
+  if (build_ids(job) != trace.build_ids) {
+    job.refinements.word_sizes.clear();
+    job.changed_orders.reset();
+  }
   return job;
 }
 
 model::Report repeat(const model::Trace& trace, const ReplayOptions& options, model::Symbols& symbols) {
-  Simulator simulator(trace.job, read_programs(trace.job), all_models(), &symbols);
+  Simulator simulator(trace.job, read_programs(trace.job), models_for(trace.job), &symbols);
   model::Trace repeated = simulator.record(trace.choices, kind_of(trace), symbols, options.trap_at_failure);
   require_same(trace, repeated);
   return report_of_run(std::move(repeated), simulator);
@@ -142,6 +152,7 @@ model::Report repeat(const model::Trace& trace, const ReplayOptions& options, mo
 }  // namespace
 
 model::Report replay(const model::Trace& stored, const ReplayOptions& options, model::Symbols& symbols) {
+  meet_host_limits();
   const auto start = std::chrono::steady_clock::now();
   const model::Job job = job_for(stored, options);
   const model::Trace trace = stored.version == model::trace_version ? stored : migrate(stored, job, symbols);

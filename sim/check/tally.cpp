@@ -1,13 +1,20 @@
 #include "shmcheck/sim/check/tally.hpp"
 
+#include "shmcheck/model/records/coverage.hpp"
 #include "shmcheck/model/records/verdict.hpp"
 #include "shmcheck/sim/base/archive.hpp"
 
 namespace shmcheck::sim {
 
+static void transfer(Archive& archive, model::Interruptions& interruptions) {
+  archive(interruptions.process_signals, interruptions.thread_signals, interruptions.pauses_threads,
+          interruptions.words, interruptions.has_all_words);
+}
+
 static void transfer(Archive& archive, model::Refinements& refinements) {
   archive(refinements.word_sizes, refinements.reused, refinements.reuses_at_once,
-          refinements.descriptor_numbers);
+          refinements.descriptor_numbers, refinements.interruptions, refinements.counts_edges,
+          refinements.lists_directories, refinements.choices);
 }
 
 static void transfer(Archive& archive, Witness& witness) { archive(witness.script, witness.refinements); }
@@ -21,6 +28,16 @@ static void transfer(Archive& archive, model::FaultSite& site) {
           site.fired);
 }
 
+static void transfer(Archive& archive, model::SourceLine& line) { archive(line.path, line.number); }
+
+static void transfer(Archive& archive, model::LineCoverage& line) {
+  archive(line.function, line.reached, line.met);
+}
+
+static void transfer(Archive& archive, model::OrderSite& site) {
+  archive(site.line, site.operation, site.written);
+}
+
 static void transfer(Archive& archive, Tally& tally) {
   Lessons& lessons = tally.lessons;
   archive(tally.complete, tally.suppressed, tally.spurious, tally.blocked, tally.too_long, tally.failure,
@@ -28,7 +45,8 @@ static void transfer(Archive& archive, Tally& tally) {
           tally.cuts.longest_loop, lessons.endless_loops, lessons.shared_stacks, lessons.reusable_frees,
           lessons.noticed_frees, lessons.premises.contended_stack_words, lessons.premises.looks_fully_ahead,
           lessons.premises.mixes_sizes, lessons.premises.refinements, tally.trusted_stacks, tally.fault_sites,
-          tally.marks, tally.race_rules, tally.ending_rules, tally.racing_words, tally.partition);
+          tally.marks, tally.coverage, tally.order_sites, tally.race_rules, tally.ending_rules,
+          tally.racing_words, tally.partition);
 }
 
 void Tally::add(const Tally& other) {
@@ -51,6 +69,8 @@ void Tally::add(const Tally& other) {
   trusted_stacks.insert(other.trusted_stacks.begin(), other.trusted_stacks.end());
   add_fault_sites(fault_sites, other.fault_sites);
   marks.insert(other.marks.begin(), other.marks.end());
+  add_coverage(coverage, other.coverage);
+  order_sites.insert(other.order_sites.begin(), other.order_sites.end());
   race_rules.insert(other.race_rules.begin(), other.race_rules.end());
   ending_rules.insert(other.ending_rules.begin(), other.ending_rules.end());
   racing_words.insert(other.racing_words.begin(), other.racing_words.end());

@@ -43,6 +43,8 @@ struct Tally {
   std::set<std::uint32_t> trusted_stacks;
   std::vector<model::FaultSite> fault_sites;
   std::set<std::string, std::less<>> marks;
+  model::Coverage coverage;
+  std::set<model::OrderSite> order_sites;
   /// The indices of the suppressions that hid a race, and of those that matched an execution's finding.
   std::set<std::uint32_t> race_rules;
   std::set<std::uint32_t> ending_rules;

@@ -25,7 +25,7 @@ class Worker {
         number_(number),
         counters_(counters),
         channel_(channel),
-        simulator_(assignment.job, assignment.programs, all_models(), &assignment.symbols) {
+        simulator_(assignment.job, assignment.programs, models_for(assignment.job), &assignment.symbols) {
     simulator_.lessons() = assignment.lessons;
   }
 
@@ -81,6 +81,8 @@ class Worker {
     tally_.lessons.premises.add(simulator_.missed_premises());
     tally_.trusted_stacks = simulator_.trusted_stacks();
     tally_.fault_sites = simulator_.fault_sites();
+    tally_.coverage = simulator_.coverage();
+    tally_.order_sites = simulator_.order_sites();
     tally_.race_rules = simulator_.race_rules();
     tally_.racing_words = simulator_.racing_words();
     channel_.send(Message::Kind::Result, tally_.serialise());
@@ -198,7 +200,7 @@ void estimate(const Assignment& assignment, WorkerCounters& counters) {
   using namespace std::chrono_literals;
   using Clock = std::chrono::steady_clock;
   std::this_thread::sleep_for(300ms);
-  Simulator simulator(assignment.job, assignment.programs, all_models(), &assignment.symbols);
+  Simulator simulator(assignment.job, assignment.programs, models_for(assignment.job), &assignment.symbols);
   simulator.lessons() = assignment.lessons;
   Exhaustive search(assignment.job.memory_model, assignment.turn_bound);
   Random random(assignment.job.seed);

@@ -13,6 +13,7 @@
 #include <system_error>
 
 #include "shmcheck/sim/check/worker_limits.hpp"
+#include "shmcheck/sim/space/host_limits.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -41,10 +42,14 @@ bool transfer_all(std::span<Byte> bytes, Transfer transfer) {
   std::signal(SIGINT, SIG_IGN);
   std::signal(SIGTERM, SIG_IGN);
   enforce_worker_limits();
+  const auto report = [&](std::string_view error) {
+    channel.send(Message::Kind::Error, std::as_bytes(std::span(error)));
+  };
+  report_lack_of_memory_to(report);
   try {
     work(channel);
   } catch (const std::exception& error) {
-    channel.send(Message::Kind::Error, std::as_bytes(std::span(std::string_view(error.what()))));
+    report(error.what());
   }
   _exit(0);
 }

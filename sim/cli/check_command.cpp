@@ -3,21 +3,22 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
 #include <csignal>
 
+#include "shmcheck/model/records/coverage.hpp"
 #include "shmcheck/model/records/verdict.hpp"
-#include "shmcheck/sim/check/worker_limits.hpp"
+#include "shmcheck/sim/cli/check_setup.hpp"
 #include "shmcheck/sim/cli/commands.hpp"
 #include "shmcheck/sim/cli/files.hpp"
 #include "shmcheck/sim/cli/programs.hpp"
 #include "shmcheck/sim/cli/results.hpp"
 #include "shmcheck/sim/cli/shards.hpp"
+#include "shmcheck/sim/cli/start_command.hpp"
 #include "shmcheck/sim/cli/trace_files.hpp"
+#include "shmcheck/traces/coverage_file.hpp"
 #include "shmcheck/traces/dwarf_symbols.hpp"
 #include "shmcheck/traces/picture.hpp"
 #include "shmcheck/traces/summary_text.hpp"
-#include "shmcheck/traces/suppression_file.hpp"
 #include "shmcheck/traces/text.hpp"
 #include "shmcheck/traces/trace_file.hpp"
 #include "shmcheck/traces/wording.hpp"
@@ -61,7 +62,9 @@ model::Report search(const model::Job& job, sim::CheckOptions options) {
   stop_on(SIGINT);
   stop_on(SIGTERM);
   traces::DwarfSymbols symbols;
+  const model::Coverage coverage = lines_to_cover(job, symbols);
   model::Report report = sim::check(job, options, symbols);
+  if (report.coverage) add_coverage(*report.coverage, coverage);
   if (on_terminal) fmt::print(stderr, "{}", clear_line);
   return report;
 }
@@ -71,7 +74,7 @@ ResultPaths result_paths(const CheckRequest& request) {
   ResultPaths paths = request.results;
   const std::optional<model::Shard>& shard = request.options.shard;
   if (request.is_launched) {
-    for (std::string* path : {&paths.report, &paths.junit, &paths.trace})
+    for (std::string* path : {&paths.report, &paths.junit, &paths.trace, &paths.coverage})
       *path = path_of_shard(*path, *shard);
   }
   // A shard always writes a report, because `shmcheck merge` needs it.
@@ -87,20 +90,12 @@ TraceFiles replace_earlier_results(const CheckRequest& request, const ResultPath
   std::vector<std::string> files = request.suppression_paths;
   for (const Program& program : request.programs) files.push_back(program.command.program);
   prepare_outputs(paths, files);
-  for (const std::string& path : {paths.report, paths.junit}) {
+  for (const std::string& path : {paths.report, paths.junit, paths.coverage}) {
     if (!path.empty()) files.push_back(path);
   }
   TraceFiles trace_files(request, paths.trace, files);
   trace_files.discard_earlier();
   return trace_files;
-}
-
-sim::WorkerLimits limits_of(const CheckRequest& request) {
-  // A budget too short to tell a hang is not stretched to the limit of silence. Less than a second tells
-  // nothing.
-  const double budget_ms = 1000 * std::max(request.options.seconds.value_or(INFINITY), 1.0);
-  const bool is_short = budget_ms < request.job.limits.silence_ms;
-  return {request.memory_mib, is_short ? std::optional(static_cast<std::uint32_t>(budget_ms)) : std::nullopt};
 }
 
 /// A full disk or a missing Graphviz must not cost the user the verdict, so errors are only printed.
@@ -119,21 +114,6 @@ void save(model::Report& report, TraceFiles& files, std::size_t earlier, const C
   }
 }
 
-model::Job prepare_job(const CheckRequest& request) {
-  model::Job job = request.job;
-  for (const std::string& path : request.suppression_paths) {
-    for (const model::Suppression& rule : traces::read_suppressions(path)) {
-      if (std::ranges::count(job.suppressions, rule) == 0) job.suppressions.push_back(rule);
-    }
-  }
-  job.commands = prepare_commands(request.programs, World::Simulated);
-  if (job.nodes > model::rank_count(job)) {
-    throw std::runtime_error(fmt::format("--nodes {} is more than the job's number of ranks, {}", job.nodes,
-                                         model::rank_count(job)));
-  }
-  return job;
-}
-
 }  // namespace
 
 int execute(const CheckRequest& request) {
@@ -147,7 +127,9 @@ int execute(const CheckRequest& request) {
   sim::CheckOptions options = request.options;
   options.needs_proof = request.required == model::Verdict::Verified;
   sim::set_worker_limits(limits_of(request));
-  model::Report report = search(job, options);
+  const auto search_in = [&](const model::Job& each) { return search(each, options); };
+  int own_status = 0;
+  model::Report report = job.is_in_build ? search_and_show(job, search_in, own_status) : search_in(job);
   model::Summary summary = static_cast<const model::Summary&>(report);
   summary.settings = settings;
   if (request.required) require_verdict(summary, *request.required);
@@ -167,7 +149,9 @@ int execute(const CheckRequest& request) {
   }
   if (!report.trace || request.options.keep_going) fmt::print("{}", traces::summary_text(summary));
   if (summary.shard) fmt::print("report:  {}\n", traces::printable(paths.report));
-  return deliver(summary, name_of(job), explanations, paths);
+  if (summary.coverage) fmt::print("{}", traces::coverage_line(*summary.coverage));
+  const int exit_code = deliver(summary, name_of(job), explanations, paths);
+  return exit_code != 0 ? exit_code : own_status;
 }
 
 }  // namespace shmcheck::cli

@@ -13,6 +13,7 @@ inline constexpr int exit_usage = 2;
 inline constexpr int exit_unfinished = 3;
 
 int execute(const CheckRequest& request);
+int execute(const OrdersRequest& request);
 int execute(const RunRequest& request);
 int execute(const ReplayRequest& request);
 int execute(const MergeRequest& request);

@@ -44,7 +44,8 @@ void keep_libraries_high(char** argv) {
 int execute_words(const std::vector<std::string>& words, char** argv) {
   try {
     const Request request = parse_request(words);
-    if (std::holds_alternative<CheckRequest>(request) || std::holds_alternative<ReplayRequest>(request))
+    if (std::holds_alternative<CheckRequest>(request) || std::holds_alternative<OrdersRequest>(request) ||
+        std::holds_alternative<ReplayRequest>(request))
       keep_libraries_high(argv);
     const int exit_code = std::visit([](const auto& chosen) { return execute(chosen); }, request);
     if (std::fflush(stdout) != 0) fail_on_file(errno, "cannot write the standard output");

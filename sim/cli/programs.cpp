@@ -58,7 +58,7 @@ std::string prepare(const Program& program, World world) {
     require_readable(path);
     return fs::canonical(path);
   }
-  // Linux would start such a program, and it would crash. A name without a slash is left to the launcher.
+  // Each rank of such a program would check itself. A name without a slash is left to the launcher.
   if (path.find('/') != std::string::npos && sim::has_program_mark(path)) {
     throw std::runtime_error(path +
                              " was built for the simulator: use `shmcheck check`, or build it with --native");

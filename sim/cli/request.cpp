@@ -8,6 +8,7 @@
 #include "shmcheck/model/records/spelling.hpp"
 #include "shmcheck/sim/cli/option_kinds.hpp"
 #include "shmcheck/sim/cli/shards.hpp"
+#include "shmcheck/sim/cli/start_command.hpp"
 
 namespace shmcheck::cli {
 namespace {
@@ -44,6 +45,12 @@ void add_result_files(CLI::App& app, ResultPaths& paths) {
       [&](const std::string& path) { paths.report = path; });
   add(app, "--junit", "FILE", "Writes the outcome as JUnit XML",
       [&](const std::string& path) { paths.junit = path; });
+}
+
+void add_coverage_file(CLI::App& app, ResultPaths& paths) {
+  add(app, "--coverage", "FILE",
+      "Writes the atomic and synchronising lines that were reached, in lcov's format",
+      [&](const std::string& path) { paths.coverage = path; });
 }
 
 void add_requirement(CLI::App& app, std::optional<model::Verdict>& required) {
@@ -103,9 +110,18 @@ void add_check_options(CLI::App& app, CheckRequest& request) {
       [&](const std::string& glob) { options.optional_marks.push_back(glob); });
   add_requirement(app, request.required);
   add_result_files(app, request.results);
+  add_coverage_file(app, request.results);
   add(app, "--trace", "FILE", "Where a failing execution goes (shmcheck-out/PROGRAM.json)",
       [&](const std::string& path) { request.results.trace = path; });
   add_switch(app, "--no-picture", request.draws, false, "Leaves only the trace of a failing execution");
+}
+
+void add_orders_options(CLI::App& app, OrdersRequest& request) {
+  add_check_options(app, request);
+  // Each trial is a whole check, which ends at its first finding.
+  for (const char* name : {"--shard", "--keep-going"}) app.remove_option(app.get_option(name));
+  add(app, "--patch", "FILE", "Writes the changes as a unified diff",
+      [&](const std::string& path) { request.patch_path = path; });
 }
 
 void add_run_options(CLI::App& app, RunRequest& request) {
@@ -202,6 +218,7 @@ MergeRequest parse_merge(Words words) {
   app.add_option("REPORT", request.report_paths, "The report of each shard")->required()->type_name("");
   add_requirement(app, request.required);
   add_result_files(app, request.results);
+  add_coverage_file(app, request.results);
   parse(app, words);
   return request;
 }
@@ -224,6 +241,7 @@ Usage: shmcheck COMMAND ...
 
   cc, c++ [--native] ARGS      Compiles and links for the simulator, or for real processes
   check -n N PROGRAM           Explores N simulated processes of PROGRAM
+  orders -n N PROGRAM          Repairs the memory orders of a failing program, or weakens those of a passing one
   run -n N PROGRAM             Starts N real processes and serves them PMI-1
   replay TRACE [--gdb]         Runs one recorded execution again
   render TRACE -o FILE         Draws it, or makes a page to step through it
@@ -243,6 +261,17 @@ Request parse_request(const std::vector<std::string>& words) try {
   if (command == "check") {
     return parse_job("shmcheck check", "Explores the executions of simulated processes.", rest,
                      add_check_options);
+  }
+  if (command == "start" && !rest.empty()) {
+    CheckRequest request =
+        parse_job("shmcheck check", "A program that is run directly takes these from SHMCHECK_OPTIONS.",
+                  words_of_start(rest.front()), add_check_options);
+    prepare_start(request, {rest.begin() + 1, rest.end()});
+    return request;
+  }
+  if (command == "orders") {
+    return parse_job("shmcheck orders", "Finds the memory orders that a check needs.", rest,
+                     add_orders_options);
   }
   if (command == "run") {
     return parse_job("shmcheck run", "Starts real processes and serves them PMI-1.", rest, add_run_options);

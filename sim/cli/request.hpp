@@ -21,11 +21,12 @@ struct Program {
   std::vector<std::string> build_flags;
 };
 
-/// An empty `report` or `junit` is not written; an empty `trace` goes to the default path.
+/// An empty `report`, `junit` or `coverage` is not written; an empty `trace` goes to the default path.
 struct ResultPaths {
   std::string report;
   std::string junit;
   std::string trace;
+  std::string coverage;
 };
 
 struct CheckRequest {
@@ -40,6 +41,11 @@ struct CheckRequest {
   bool draws = true;
   /// `--shard auto`: all shards have this same command line, so their result paths need a suffix.
   bool is_launched = false;
+};
+
+struct OrdersRequest : CheckRequest {
+  /// Empty if the patch is only printed.
+  std::string patch_path;
 };
 
 struct RunRequest {
@@ -73,8 +79,8 @@ struct PrintRequest {
   std::string text;
 };
 
-using Request = std::variant<sim::Compilation, CheckRequest, RunRequest, ReplayRequest, RenderRequest,
-                             MergeRequest, PrintRequest>;
+using Request = std::variant<sim::Compilation, CheckRequest, OrdersRequest, RunRequest, ReplayRequest,
+                             RenderRequest, MergeRequest, PrintRequest>;
 
 /// Reads the words after the command's name. Throws `std::runtime_error` with one line for the user.
 Request parse_request(const std::vector<std::string>& words);

@@ -16,6 +16,9 @@ struct BlindSpots {
   Names foreign_code;
   Names assembly_places;
   Names units_without_plugin;
+  /// The major versions of the GCCs that compiled those.
+  Names versions_without_plugin;
+  Names unexposed_clang_units;
   Names units_with_x86_barriers;
   bool has_clang_unit = false;
   bool has_cxx_library = false;
@@ -43,8 +46,14 @@ void inspect_unit(Dwarf_Die unit, BlindSpots& spots) {
     spots.foreign_code.insert(name);
   } else if (!producer.starts_with("GNU ")) {
     spots.has_clang_unit = true;
+    if (!has_part(producer, "__SHMCHECK_EXPOSED__")) spots.unexposed_clang_units.insert(name);
+    if (has_part(producer, "SHMCHECK_X86_BARRIERS ") || has_part(producer, "SHMCHECK_X86_BARRIERS=1 "))
+      spots.units_with_x86_barriers.insert(name);
   } else if (!has_part(producer, "shmcheck_gcc.so")) {
     spots.units_without_plugin.insert(name);
+    // As in "GNU C17 14.2.0 -g".
+    const std::string_view version = producer.substr(producer.find(' ', std::string_view("GNU ").size()) + 1);
+    spots.versions_without_plugin.emplace(version.substr(0, version.find('.')));
   } else if (has_part(producer, "shmcheck_gcc-x86-barriers")) {
     spots.units_with_x86_barriers.insert(name);
   }
@@ -93,7 +102,8 @@ void inspect_libraries(Elf* elf, Elf_Scn* section, BlindSpots& spots) {
     if (tag.d_tag != DT_NEEDED) continue;
     const std::string_view name = or_empty(elf_strptr(elf, elf64_getshdr(section)->sh_link, tag.d_un.d_val));
     // The simulator's models replace these libraries.
-    if (!has_prefix_among(name, {"libshmcheck_imports.", "libc.", "libm.", "libatomic.", "ld-linux"}))
+    if (!has_prefix_among(name, {"libshmcheck_imports.", "libc.", "libm.", "libpthread.", "librt.", "libdl.",
+                                 "libatomic.", "ld-linux"}))
       spots.foreign_code.emplace(name);
   }
 }
@@ -152,33 +162,39 @@ bool is_wholly_instrumented(const Programs& programs) {
          !spots.has_clang_unit && !spots.has_cxx_library;
 }
 
-void add_blind_spots(const Programs& programs, std::vector<std::string>& assumptions) {
+std::vector<std::string> add_blind_spots(const Programs& programs, std::vector<std::string>& assumptions) {
   BlindSpots spots;
   for (const auto& program : programs) inspect_program(*program, spots);
-  const auto add = [&](std::string_view what, const Names& names) {
-    if (!names.empty())
-      assumptions.push_back(fmt::format("Accesses {} are not seen: {}.", what, short_list(names)));
+  std::vector<std::string> remedies;
+  const auto add = [&](std::string_view what, const Names& names, std::string_view remedy) {
+    if (names.empty()) return;
+    assumptions.push_back(fmt::format("Accesses {} are not seen: {}.", what, short_list(names)));
+    remedies.push_back(fmt::format("accesses in {} are not seen, so {}", short_list(names), remedy));
   };
-  add("by code that `shmcheck cc` did not compile from C or C++", spots.foreign_code);
+  add("by code that `shmcheck cc` did not compile from C or C++", spots.foreign_code,
+      "compile that from C or C++ with `shmcheck cc`");
+  add("by inline assembly or processor intrinsics", spots.assembly_places,
+      "build a portable variant of that code");
+  add("by inline assembly, `f(*p)` or `*p = f()` with structs, where GCC ran without shmcheck's plugin,",
+      spots.units_without_plugin,
+      fmt::format("install GCC's plugin headers (on Debian gcc-{}-plugin-dev) and compile again",
+                  fmt::join(spots.versions_without_plugin, "-plugin-dev, gcc-")));
+  add("by inline assembly or processor intrinsics, where an earlier shmcheck ran Clang,",
+      spots.unexposed_clang_units, "compile that again");
   if (spots.has_cxx_library_without_hooks) {
     assumptions.emplace_back("Accesses by the compiled C++ library are not seen.");
+    remedies.emplace_back(
+        "accesses by the C++ library are not seen, so link a libstdc++.a built for plain x86-64");
   } else if (spots.has_locales) {
     assumptions.emplace_back(
         "Accesses by the C++ library to its own variables, such as `std::cout` and the classic locale, are "
-        "not "
-        "seen.");
+        "not seen.");
   }
-  add("by inline assembly or processor intrinsics", spots.assembly_places);
-  add("by inline assembly, `f(*p)` or `*p = f()` with structs, where GCC ran without shmcheck's plugin,",
-      spots.units_without_plugin);
   if (!spots.units_with_x86_barriers.empty()) {
     assumptions.push_back(fmt::format("A compiler barrier acquires and releases, as only on x86, in: {}.",
                                       short_list(spots.units_with_x86_barriers)));
   }
-  if (spots.has_clang_unit) {
-    assumptions.emplace_back(
-        "Accesses by inline assembly or processor intrinsics, if any, are not seen with Clang.");
-  }
+  return remedies;
 }
 
 }  // namespace shmcheck::sim

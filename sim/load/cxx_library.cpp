@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <system_error>
 
 #include "shmcheck/sim/arch/hooked_copy.hpp"
+#include "shmcheck/sim/space/host_limits.hpp"
 #include "shmcheck/sim/space/layout.hpp"
 
 namespace shmcheck::sim {
@@ -24,8 +24,9 @@ CxxLibrary::CxxLibrary(const ElfFile& file, std::span<const ElfFile::Symbol> fun
   std::ranges::merge(functions, variables, std::back_inserter(symbols), {}, start, start);
   std::optional<HookedCopy> made = make_hooked_copy(file, code_, symbols, address, stub.begin);
   if (!made) return;
-  if (write(pages_.descriptor(), made->copy.data(), made->copy.size()) != std::ssize(made->copy))
-    throw std::system_error(errno, std::generic_category(), "cannot keep a copy of the C++ library");
+  const ssize_t written = write(pages_.descriptor(), made->copy.data(), made->copy.size());
+  // A write past `ulimit -f` is short.
+  if (written != std::ssize(made->copy)) exit_for_lack_of_memory(written < 0 ? errno : EFBIG);
   copy_.end += layout::round_up(made->copy.size(), page_bytes);
   redirected_code_ = std::move(made->original);
   hooks_ = std::move(made->hooks);
@@ -45,7 +46,7 @@ void CxxLibrary::add_hooks(std::uint64_t bias, GateTable& gates) const {
   const std::uint64_t bytes = copy_.end - copy_.begin;
   if (mmap(table, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, pages_.descriptor(), 0) ==
       MAP_FAILED)
-    throw std::system_error(errno, std::generic_category(), "cannot map the copy of the C++ library");
+    exit_for_lack_of_memory(errno);
   for (std::size_t slot = 0; slot < hooks_.size(); ++slot)
     table[slot] = gates.entry_for(*gates.imports().find(hooks_[slot]));
   mprotect(table, bytes, PROT_READ | PROT_EXEC);

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <type_traits>
 #include <unordered_map>
+#include <utility>
 
 namespace shmcheck::sim {
 
@@ -95,6 +96,12 @@ class Imports {
   template <class Local>
   void datum(std::string_view name, const Local& variable) {
     add(name, {Import::Kind::ProcessDatum, variable.offset()});
+  }
+
+  /// Puts `function` in the place of a model of the same type, and returns that model.
+  template <class Function>
+  Function* intercept(std::string_view name, Function* function) {
+    return reinterpret_cast<Function*>(std::exchange(imports_.at(name).target, address_of(function)));
   }
 
   /// Also under the other names that compilers and glibc have for it. Null if there is none.

@@ -31,7 +31,9 @@ Program::Program(const std::string& file_path) : path(file_path), file(file_path
   can_kill = imports("kill");
   can_observe_reaping =
       can_kill || imports("pidfd_open") || imports("syscall") || !texts_after("/proc/").empty();
-  entry = file.entry();
+  const auto main_function = std::ranges::find(functions, "main", &ElfFile::Symbol::name);
+  if (main_function == functions.end()) refuse("it has no function `main`");
+  entry = main_function->range.begin;
   const auto pattern = std::ranges::find(variables, unset_pattern_symbol, &ElfFile::Symbol::name);
   if (pattern != variables.end()) unset_pattern = pattern->range;
   frame_fills = arch::frame_fill_patches(file, functions);

@@ -3,6 +3,7 @@
 #include "shmcheck/model/graph/linearise.hpp"
 #include "shmcheck/model/graph/load_buffering.hpp"
 #include "shmcheck/model/graph/word_parts.hpp"
+#include "shmcheck/sim/load/blind_spots.hpp"
 #include "shmcheck/sim/run/core/address_reuse.hpp"
 #include "shmcheck/sim/run/core/descriptor_numbers.hpp"
 #include "shmcheck/sim/run/core/host_signals.hpp"
@@ -13,6 +14,14 @@
 
 namespace shmcheck::sim {
 namespace {
+
+/// The programs that the job has executed, other than its own.
+Programs other_programs(const Engine& state) {
+  Programs others;
+  for (const auto& [path, program] : state.executed_programs)
+    if (program && std::ranges::count(state.programs, program) == 0) others.push_back(program);
+  return others;
+}
 
 void start_ranks(Strategy& strategy, Recorder* recorder) {
   Engine& state = engine();
@@ -27,6 +36,9 @@ void start_ranks(Strategy& strategy, Recorder* recorder) {
       state.job.memory_model == model::MemoryModel::X86 || premises.mixes_sizes ||
       !premises.refinements.word_sizes.empty() ||
       std::ranges::count(state.job.suppressions, model::BugKind::DataRace, &model::Suppression::kind) != 0;
+  state.has_signals = interruptions().has_signals();
+  state.has_interruptions = state.has_signals || interruptions().pauses_threads;
+  state.checks_slowly = state.is_scripted || state.has_interruptions;
   const std::uint32_t ranks = rank_count(state.job);
   for (std::uint32_t rank = 0; rank < ranks; ++rank) create_rank(rank);
 }
@@ -83,6 +95,7 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
   if (state.lacks_refinement) return state.outcome = Outcome::Inconsistent;
   judge_watched_turns();
   judge_frees();
+  if (!state.lines.unmet.empty()) judge_line_visits();
   if (state.is_search && state.job.memory_model == model::MemoryModel::Rc11 &&
       may_overtake_a_part(*state.graph))
     note_cut(Cut::Parts);
@@ -176,14 +189,25 @@ const std::set<std::uint32_t>& Simulator::trusted_stacks() const { return engine
 
 bool Simulator::was_spurious() const { return engine_->was_spurious; }
 
-Cuts Simulator::take_cuts() { return sim::take_cuts(); }
+Cuts Simulator::take_cuts() {
+  Cuts cuts = sim::take_cuts();
+  std::vector<std::string> sentences;
+  for (const std::string& unseen : add_blind_spots(other_programs(*engine_), sentences))
+    cuts.noted.insert(unseen);
+  return cuts;
+}
 
 std::vector<std::string> Simulator::assumptions() const {
-  return {engine_->assumptions.begin(), engine_->assumptions.end()};
+  std::vector<std::string> sentences(engine_->assumptions.begin(), engine_->assumptions.end());
+  add_blind_spots(other_programs(*engine_), sentences);
+  return sentences;
 }
 
 const std::set<std::uint32_t>& Simulator::race_rules() const { return engine_->sites.used_suppressions; }
 const std::set<std::uint64_t>& Simulator::racing_words() const { return engine_->sites.racing_words; }
+
+const model::Coverage& Simulator::coverage() const { return engine_->lines.coverage; }
+const std::set<model::OrderSite>& Simulator::order_sites() const { return engine_->lines.order_sites; }
 
 std::vector<model::FaultSite> Simulator::fault_sites() const {
   std::vector<model::FaultSite> sites;

@@ -65,6 +65,9 @@ class Simulator {
   Cuts take_cuts();
   std::vector<std::string> assumptions() const;
   std::vector<model::FaultSite> fault_sites() const;
+  /// Only the lines that were reached. Both need `symbols`, and the second a job with `changed_orders`.
+  const model::Coverage& coverage() const;
+  const std::set<model::OrderSite>& order_sites() const;
   /// The indices of the job's suppressions that have suppressed a race.
   const std::set<std::uint32_t>& race_rules() const;
   const std::set<std::uint64_t>& racing_words() const;

@@ -21,6 +21,8 @@ struct BlockHeader {
   std::uint64_t size;
   /// The thread that has freed the block, if one has.
   ThreadId freer;
+  /// The program has asked for it, so it could have had a freed block's address. A model's own never has.
+  bool may_reuse_address;
 };
 static_assert(sizeof(BlockHeader) == granule_bytes);
 

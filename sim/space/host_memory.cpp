@@ -7,10 +7,19 @@
 #include <cerrno>
 
 #include "shmcheck/sim/base/unset_pattern.hpp"
+#include "shmcheck/sim/space/host_limits.hpp"
 #include "shmcheck/sim/space/layout.hpp"
 #include "shmcheck/sim/space/pages.hpp"
 
 namespace shmcheck::sim {
+namespace {
+
+HostMemory::Backed refusal() {
+  if (is_limit_set_for(errno)) exit_for_lack_of_memory(errno);
+  return HostMemory::Backed::Refused;
+}
+
+}  // namespace
 
 HostMemory::~HostMemory() {
   if (pattern_file_ >= 0) close(pattern_file_);
@@ -40,7 +49,7 @@ HostMemory::Backed HostMemory::back(AddressRange range, int file, std::uint64_t 
   const int flags = MAP_FIXED | MAP_NORESERVE | (file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED);
   if (mmap(layout::pointer(range.begin), range.end - range.begin, PROT_READ | PROT_WRITE, flags, file,
            static_cast<off_t>(offset)) == MAP_FAILED) {
-    return Backed::Refused;
+    return refusal();
   }
   note_backing({range, file, offset});
   return Backed::Anew;
@@ -50,6 +59,8 @@ bool HostMemory::grow_pattern_file(std::uint64_t bytes) {
   if (pattern_file_ < 0) pattern_file_ = memfd_create("pattern", MFD_CLOEXEC);
   if (bytes <= pattern_bytes_) return true;
   const std::vector<unsigned char> more(bytes - pattern_bytes_, unset_byte);
+  // A write past `ulimit -f` is only short, while this fails.
+  if (ftruncate(pattern_file_, static_cast<off_t>(bytes)) != 0) return false;
   if (write(pattern_file_, more.data(), more.size()) != static_cast<ssize_t>(more.size())) return false;
   pattern_bytes_ = bytes;
   return true;
@@ -65,11 +76,11 @@ HostMemory::Backed HostMemory::back_with_pattern(AddressRange range) {
   constexpr std::uint64_t most_tiles = 1024;
   const std::uint64_t tile =
       std::max(std::min(bytes, layout::mib), layout::round_up(bytes / most_tiles, page_bytes));
-  if (!grow_pattern_file(tile)) return Backed::Refused;
+  if (!grow_pattern_file(tile)) return refusal();
   for (std::uint64_t next = range.begin; next < range.end; next += tile) {
     if (mmap(layout::pointer(next), std::min(tile, range.end - next), PROT_READ | PROT_WRITE,
              MAP_FIXED | MAP_NORESERVE | MAP_PRIVATE, pattern_file_, 0) == MAP_FAILED) {
-      return Backed::Refused;
+      return refusal();
     }
   }
   note_backing({range, pattern_file_, 0});
@@ -89,6 +100,7 @@ bool HostMemory::reserve(AddressRange range) {
     const int program_errno = errno;
     const bool is_taken =
         mmap(layout::pointer(gap.begin), gap.end - gap.begin, PROT_NONE, flags, -1, 0) == MAP_FAILED;
+    if (is_taken && is_limit_set_for(errno)) exit_for_lack_of_memory(errno);
     errno = program_errno;
     if (is_taken) return false;
     reserved_.insert(next, gap);

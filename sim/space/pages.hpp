@@ -14,9 +14,19 @@ class Pages {
   Pages(const Pages&) = delete;
   Pages& operator=(const Pages&) = delete;
 
+  /// Adds pages up to the address `end`. Large areas grow as they are used, since `ulimit -v` counts
+  /// untouched pages too.
+  void reach(std::uint64_t end) {
+    if (end > end_) grow(end);
+  }
+
  private:
-  std::uint64_t address_;
-  std::uint64_t bytes_;
+  void grow(std::uint64_t end);
+  void map_up_to(std::uint64_t end);
+
+  std::uint64_t begin_;
+  std::uint64_t end_;
+  int protection_;
 };
 
 /// Fills private memory with the `byte` that it held when it was mapped. A large range is handed back to the

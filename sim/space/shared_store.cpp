@@ -4,9 +4,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <system_error>
+
+#include "shmcheck/sim/space/host_limits.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -16,53 +18,57 @@ constexpr std::uint64_t dense_bytes = 64 * layout::kib;
 
 }  // namespace
 
-SharedStore::SharedStore() : file_(memfd_create("shmcheck", MFD_CLOEXEC)) {
-  if (file_ < 0 || ftruncate(file_, most_extents * max_object_bytes) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot make the simulator's shared memory");
-  }
-}
-
 SharedStore::~SharedStore() {
-  for (const Extent& extent : extents_) munmap(extent.bytes, max_object_bytes);
-  close(file_);
+  for (const std::span<std::byte> view : views_) munmap(view.data(), view.size());
+  for (const File& file : files_) close(file.descriptor);
 }
 
 void SharedStore::save(UndoLog& log) {
-  for (std::size_t extent = 0; extent < extents_in_use_; ++extent)
+  for (std::size_t extent = 0; extent < extents_.size(); ++extent)
     for_each_data(extent, 0, [&](std::span<std::byte> data) { log.save_bytes(data.data(), data.size()); });
-  log.on_undo(*this, std::span<const Extent>(extents_).first(extents_in_use_),
+  log.on_undo(*this, std::span<const Extent>(extents_),
               [](SharedStore& store, std::span<const Extent> saved) { store.rewind(saved); });
 }
 
 std::uint64_t SharedStore::bytes_to_save() {
   std::uint64_t bytes = 0;
-  for (std::size_t extent = 0; extent < extents_in_use_; ++extent)
+  for (std::size_t extent = 0; extent < extents_.size(); ++extent)
     for_each_data(extent, 0, [&](std::span<std::byte> data) { bytes += data.size(); });
   return bytes;
 }
 
 // Zeroes what the undo log will not overwrite; the log restores the saved bytes after this call.
 void SharedStore::rewind(std::span<const Extent> earlier) {
-  for (std::size_t extent = 0; extent < extents_in_use_; ++extent) {
-    const Extent before = extent < earlier.size() ? earlier[extent] : Extent{extents_[extent].bytes};
+  for (std::size_t extent = 0; extent < extents_.size(); ++extent) {
+    const Extent before = extent < earlier.size() ? earlier[extent] : Extent{};
     zero(extent, before.used_bytes <= dense_bytes ? before.used_bytes : 0);
-    extents_[extent] = before;
   }
-  extents_in_use_ = static_cast<std::uint32_t>(earlier.size());
+  extents_.assign(earlier.begin(), earlier.end());
 }
 
 std::uint32_t SharedStore::add_extent() {
-  if (extents_in_use_ == extents_.size()) {
-    void* view = mmap(nullptr, max_object_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, file_,
-                      static_cast<off_t>(file_offset(extents_in_use_)));
-    if (view == MAP_FAILED) return model::none;
-    extents_.push_back({static_cast<std::byte*>(view)});
+  if (extents_.size() == files_.size()) {
+    const int descriptor = memfd_create("shmcheck", MFD_CLOEXEC);
+    if (descriptor < 0) exit_for_lack_of_memory(errno);
+    files_.push_back({descriptor});
   }
-  return extents_in_use_++;
+  extents_.emplace_back();
+  return static_cast<std::uint32_t>(extents_.size() - 1);
 }
 
 void SharedStore::use(std::uint32_t extent, std::uint64_t end) {
   extents_[extent].used_bytes = std::max(extents_[extent].used_bytes, end);
+  if (end > files_[extent].size) grow(files_[extent], layout::round_up(end, page_bytes));
+}
+
+void SharedStore::grow(File& file, std::uint64_t size) {
+  if (ftruncate(file.descriptor, static_cast<off_t>(size)) != 0) exit_for_lack_of_memory(errno);
+  file.size = size;
+  if (size <= file.view.size()) return;
+  const std::uint64_t bytes = std::max({size, 2 * file.view.size(), dense_bytes});
+  void* view = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, file.descriptor, 0);
+  if (view == MAP_FAILED) exit_for_lack_of_memory(errno);
+  file.view = views_.emplace_back(static_cast<std::byte*>(view), bytes);
 }
 
 void SharedStore::cut(std::uint32_t extent, std::uint64_t size) {
@@ -75,17 +81,17 @@ void SharedStore::cut(std::uint32_t extent, std::uint64_t size) {
 // lseek(2): on tmpfs, SEEK_DATA and SEEK_HOLE tell which pages have been touched.
 void SharedStore::for_each_data(std::size_t extent, std::uint64_t from,
                                 FunctionRef<void(std::span<std::byte>)> visit) {
-  const std::span<std::byte> used(extents_[extent].bytes, extents_[extent].used_bytes);
+  const std::span<std::byte> used = files_[extent].view.first(extents_[extent].used_bytes);
   if (from >= used.size()) return;
   if (used.size() <= dense_bytes) return visit(used.subspan(from));
   const int saved_errno = errno;
-  const auto start = static_cast<off_t>(extent * max_object_bytes);
-  const off_t end = start + std::ssize(used);
-  for (off_t hole = start + static_cast<off_t>(from); hole < end;) {
-    const off_t data = lseek(file_, hole, SEEK_DATA);
+  const int file = files_[extent].descriptor;
+  const off_t end = std::ssize(used);
+  for (auto hole = static_cast<off_t>(from); hole < end;) {
+    const off_t data = lseek(file, hole, SEEK_DATA);
     if (data < 0 || data >= end) break;
-    hole = std::min(lseek(file_, data, SEEK_HOLE), end);
-    visit(used.subspan(data - start, hole - data));
+    hole = std::min(lseek(file, data, SEEK_HOLE), end);
+    visit(used.subspan(data, hole - data));
   }
   errno = saved_errno;
 }
@@ -98,9 +104,8 @@ void SharedStore::zero(std::size_t extent, std::uint64_t from) {
       bytes_to_keep -= data.size();
       std::memset(data.data(), 0, data.size());
     } else {
-      fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                static_cast<off_t>(extent * max_object_bytes) + (data.data() - extents_[extent].bytes),
-                std::ssize(data));
+      fallocate(files_[extent].descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                data.data() - files_[extent].view.data(), std::ssize(data));
     }
   });
 }

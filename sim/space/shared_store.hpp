@@ -1,4 +1,4 @@
-// Where the bytes of shared objects are: extents of one sparse host file, which processes really map.
+// Where the bytes of shared objects are: a sparse host file for each, which processes really map.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +13,7 @@ namespace shmcheck::sim {
 
 class SharedStore {
  public:
-  SharedStore();
+  SharedStore() = default;
   ~SharedStore();
   SharedStore(const SharedStore&) = delete;
   SharedStore& operator=(const SharedStore&) = delete;
@@ -24,16 +24,15 @@ class SharedStore {
   std::uint64_t bytes_to_save();
 
   static constexpr std::uint32_t most_extents = 1024;
-  bool is_full() const { return extents_in_use_ == most_extents; }
-  /// Returns a new extent for one shared object, or `model::none` if the host cannot map it.
+  bool is_full() const { return extents_.size() == most_extents; }
+  /// Returns a new extent for one shared object.
   std::uint32_t add_extent();
   /// The bytes below `end` may be written from now on.
   void use(std::uint32_t extent, std::uint64_t end);
 
-  int file() const { return file_; }
-  static std::uint64_t file_offset(std::uint32_t extent) { return extent * max_object_bytes; }
-  /// The extent in the simulator's own mapping, as opposed to a program's.
-  std::byte* bytes(std::uint32_t extent) const { return extents_[extent].bytes; }
+  int file(std::uint32_t extent) const { return files_[extent].descriptor; }
+  /// The used bytes in the simulator's own mapping, as opposed to a program's.
+  std::byte* bytes(std::uint32_t extent) const { return files_[extent].view.data(); }
 
   /// Truncates: zeroes the object from `size` on. `cuts` counts these calls.
   void cut(std::uint32_t extent, std::uint64_t size);
@@ -43,21 +42,30 @@ class SharedStore {
   std::uint64_t used_bytes(std::uint32_t extent) const { return extents_[extent].used_bytes; }
 
  private:
+  /// It grows as it is used, since `ulimit -f` and `ulimit -v` count holes too.
+  struct File {
+    int descriptor;
+    std::uint64_t size = 0;
+    std::span<std::byte> view;
+  };
+
   struct Extent {
-    std::byte* bytes = nullptr;
     std::uint64_t used_bytes = 0;
     std::uint32_t cuts = 0;
     std::uint64_t uncut_bytes = UINT64_MAX;
   };
 
+  void grow(File& file, std::uint64_t size);
   void rewind(std::span<const Extent> earlier);
   /// Visits the ranges from `from` on that may hold anything but zeros.
   void for_each_data(std::size_t extent, std::uint64_t from, FunctionRef<void(std::span<std::byte>)> visit);
   void zero(std::size_t extent, std::uint64_t from);
 
-  int file_;
+  /// They are kept between executions, so there may be more than extents.
+  std::vector<File> files_;
+  /// A view outlives the larger one that replaces it, as the undo log may point into it.
+  std::vector<std::span<std::byte>> views_;
   std::vector<Extent> extents_;
-  std::uint32_t extents_in_use_ = 0;
 };
 
 }  // namespace shmcheck::sim

@@ -23,14 +23,14 @@ std::uint64_t take(std::uint64_t& end, std::uint64_t limit, std::uint64_t bytes,
 
 Slot::Slot(ThreadId id)
     : id_(id),
-      locals_(address_of(id, layout::process_locals),
-              layout::thread_locals.end() - layout::process_locals.begin, read_write),
+      locals_(address_of(id, layout::process_locals), layout::process_locals.bytes, read_write),
       stack_(address_of(id, layout::stack), layout::stack.bytes, read_write),
-      granules_(address_of(id, layout::granules), layout::granules.bytes, read_write),
-      heap_(address_of(id, layout::heap), layout::heap.bytes, read_write),
-      mappings_(address_of(id, layout::mappings), layout::mappings.bytes, PROT_NONE),
+      granules_(address_of(id, layout::granules), page_bytes, read_write),
+      heap_(address_of(id, layout::heap), page_bytes, read_write),
       heap_begin_(address_of(id, layout::heap) + layout::colour(id)),
       ends_(empty()) {}
+
+Slot::~Slot() { munmap(layout::pointer(address_of(id_, layout::mappings)), layout::mappings.bytes); }
 
 void Slot::rewind(Ends earlier) {
   if (ends_.heap != earlier.heap) {
@@ -44,7 +44,12 @@ std::uint64_t Slot::take_heap(std::uint64_t bytes, std::uint64_t alignment) {
   // Room before each block for its header.
   ends_.heap += granule_bytes;
   const std::uint64_t limit = layout::slot_address(id_) + layout::heap.end() - page_bytes;
-  return take(ends_.heap, limit, layout::round_up(bytes, granule_bytes), std::max(alignment, granule_bytes));
+  const std::uint64_t block =
+      take(ends_.heap, limit, layout::round_up(bytes, granule_bytes), std::max(alignment, granule_bytes));
+  // Vector code reads past the end of a block.
+  heap_.reach(ends_.heap + page_bytes / 2);
+  granules_.reach(granule_of(ends_.heap) + 1);
+  return block;
 }
 
 std::uint64_t Slot::take_addresses(std::uint64_t bytes, std::uint64_t alignment) {

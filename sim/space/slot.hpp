@@ -15,12 +15,17 @@ inline constexpr std::uint64_t granule_bytes = 16;
 class Slot {
  public:
   explicit Slot(ThreadId id);
+  Slot(const Slot&) = delete;
+  Slot& operator=(const Slot&) = delete;
+  ~Slot();
 
   void reset() { rewind(empty()); }
   /// Saves how much has been handed out, not the contents.
   void save(UndoLog& log) {
     log.on_undo(*this, ends_, [](Slot& slot, Ends earlier) { slot.rewind(earlier); });
   }
+
+  void use_thread_locals_up_to(std::uint64_t end) { locals_.reach(end); }
 
   /// Both return 0 when the area is used up.
   std::uint64_t take_heap(std::uint64_t bytes, std::uint64_t alignment);
@@ -50,7 +55,6 @@ class Slot {
   Pages stack_;
   Pages granules_;
   Pages heap_;
-  Pages mappings_;
   std::uint64_t heap_begin_;
   Ends ends_;
 };

@@ -21,32 +21,6 @@ bool starts_with_one_of(std::string_view word, Spellings prefixes) {
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return word.starts_with(prefix); });
 }
 
-/// Splits as GCC's manual says under `@file`: at white space, with quotes and backslashes.
-std::vector<std::string> split_response_file(std::istream& file) {
-  std::vector<std::string> words;
-  std::optional<std::string> word;
-  char quote = 0;
-  for (char letter = 0; file.get(letter);) {
-    if (quote == 0 && std::isspace(static_cast<unsigned char>(letter)) != 0) {
-      if (word) words.push_back(*word);
-      word.reset();
-      continue;
-    }
-    if (!word) word.emplace();
-    if (letter == '\\') {
-      if (file.get(letter)) *word += letter;
-    } else if (quote == 0 && (letter == '"' || letter == '\'')) {
-      quote = letter;
-    } else if (letter == quote) {
-      quote = 0;
-    } else {
-      *word += letter;
-    }
-  }
-  if (word) words.push_back(*word);
-  return words;
-}
-
 void expand(const std::vector<std::string>& arguments, int depth, std::vector<std::string>& into) {
   constexpr int max_depth = 32;
   for (const std::string& argument : arguments) {
@@ -90,6 +64,31 @@ std::string harmless_linker_options(const std::string& option) {
 }
 
 }  // namespace
+
+std::vector<std::string> split_response_file(std::istream& file) {
+  std::vector<std::string> words;
+  std::optional<std::string> word;
+  char quote = 0;
+  for (char letter = 0; file.get(letter);) {
+    if (quote == 0 && std::isspace(static_cast<unsigned char>(letter)) != 0) {
+      if (word) words.push_back(*word);
+      word.reset();
+      continue;
+    }
+    if (!word) word.emplace();
+    if (letter == '\\') {
+      if (file.get(letter)) *word += letter;
+    } else if (quote == 0 && (letter == '"' || letter == '\'')) {
+      quote = letter;
+    } else if (letter == quote) {
+      quote = 0;
+    } else {
+      *word += letter;
+    }
+  }
+  if (word) words.push_back(*word);
+  return words;
+}
 
 bool takes_value(std::string_view option) {
   return is_one_of(option,

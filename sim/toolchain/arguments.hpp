@@ -1,6 +1,7 @@
 // Reads a GCC or Clang command line, as far as the wrapper must understand it.
 #pragma once
 
+#include <iosfwd>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,9 @@ struct CompilerArguments {
   /// Whether the arguments define SHMCHECK_X86_BARRIERS. It is a macro so that other builds ignore it.
   bool has_x86_barriers = false;
 };
+
+/// Splits as GCC's manual says under `@file`: at white space, with quotes and backslashes.
+std::vector<std::string> split_response_file(std::istream& file);
 
 /// Whether the next argument belongs to `option`, and so is neither an input nor an option.
 bool takes_value(std::string_view option);

@@ -3,10 +3,11 @@
 #include <unistd.h>
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 #include <stdexcept>
 
 #include "shmcheck/sim/toolchain/arguments.hpp"
+#include "shmcheck/sim/toolchain/clang_driver.hpp"
+#include "shmcheck/sim/toolchain/gcc_plugin_cache.hpp"
 #include "shmcheck/sim/toolchain/shared_library.hpp"
 #include "shmcheck/traces/host/subprocess.hpp"
 
@@ -35,12 +36,6 @@ std::string chosen_home(const Compilation& compilation) {
   return home;
 }
 
-bool fits_plugin(const std::string& home, const std::string& version) {
-  std::string wanted;
-  std::getline(std::ifstream(home + "/lib/shmcheck/shmcheck_gcc.version"), wanted);
-  return !wanted.empty() && version.substr(0, version.find('\n')).ends_with(wanted);
-}
-
 Words include_flags(const std::string& home) {
   Words flags{"-isystem", home + "/include/shmcheck/impl/include"};
   // The compiler searches /usr/include anyway, and naming it breaks `#include_next` in the C++ library.
@@ -48,31 +43,43 @@ Words include_flags(const std::string& home) {
   return flags;
 }
 
-Words instrumentation_flags(const std::string& home, const std::string& compiler, Language language,
-                            bool has_x86_barriers) {
-  // Ask the compiler what it is: `cc` may be GCC or Clang.
+/// What the compiler says of itself: `cc` may be GCC or Clang.
+std::string description_of(const std::string& compiler) {
   const host::MemoryFile output;
-  host::run_subprocess({compiler, "--version"}, {{output, STDOUT_FILENO}});
-  const std::string version = output.content();
-  const bool is_clang = version.find("clang version") != std::string::npos;
-  const bool has_plugin = !is_clang && fits_plugin(home, version);
-  if (has_x86_barriers && !has_plugin)
-    throw std::runtime_error("-DSHMCHECK_X86_BARRIERS needs the GCC that built shmcheck, which " + compiler +
-                             " is not");
-  Words flags{"@" + home + "/lib/shmcheck/" + (is_clang ? "Clang" : "GNU") + ".flags"};
+  host::run_subprocess({compiler, "-v"}, {{output, STDOUT_FILENO}, {output, STDERR_FILENO}}, "LC_ALL=C");
+  return output.content();
+}
+
+Words clang_flags(const std::string& home, Language language) {
+  Words flags{"@" + home + "/lib/shmcheck/Clang.flags"};
   // A local's end is seen only if its function has a frame. The plugin sees to that for GCC. In C++ this
   // would keep most of the standard library from being inlined.
-  if (is_clang && language == Language::C) flags.emplace_back("-fno-inline-functions");
-  if (has_plugin) flags.push_back("-fplugin=" + home + "/lib/shmcheck/shmcheck_gcc.so");
+  if (language == Language::C) flags.emplace_back("-fno-inline-functions");
+  return flags;
+}
+
+Words gcc_flags(const std::string& home, const std::string& compiler, const std::string& description,
+                bool has_x86_barriers) {
+  if (description.find("gcc version ") == std::string::npos)
+    throw std::runtime_error(compiler + " is neither GCC nor Clang, by what it prints under -v");
+  Words flags{"@" + home + "/lib/shmcheck/GNU.flags"};
+  const std::optional<std::string> plugin = gcc_plugin_for(compiler, description, home + "/lib/shmcheck");
+  if (has_x86_barriers && !plugin) {
+    throw std::runtime_error(
+        "-DSHMCHECK_X86_BARRIERS needs shmcheck's plugin, and so the plugin headers of " + compiler);
+  }
+  if (plugin) flags.push_back("-fplugin=" + *plugin);
   if (has_x86_barriers) flags.emplace_back("-fplugin-arg-shmcheck_gcc-x86-barriers");
   return flags;
 }
 
-/// A shared object that exports nothing and starts at `main`, for the simulator's own loader.
+/// A shared object that exports nothing, for the simulator's own loader.
 Words simulated_link_flags(const std::string& home) {
   return {// Leaves out the start files and the sanitizer's library, so every library is named below.
-          "-shared", "-nostdlib", "-Wl,-soname," + std::string(program_mark),
-          "-Wl,--entry=main,--require-defined=main",
+          "-shared", "-nostdlib", "-Wl,-soname," + std::string(program_mark), "-Wl,--require-defined=main",
+          // For a run outside the simulator; see library/start.cc.
+          "-Wl,--entry=__shmcheck_start,--require-defined=__shmcheck_start", "-Xlinker",
+          "--auxiliary=" + home + "/bin/shmcheck",
           // Normally from the start files. Only its address is used, as a tag for `__cxa_atexit`.
           "-Wl,--defsym=__dso_handle=main",
           "-Wl,-Bsymbolic,-z,now,-z,defs,--eh-frame-hdr,--build-id,--gc-sections", "-Xlinker",
@@ -94,20 +101,24 @@ bool makes_library(const Compilation& compilation, const CompilerArguments& argu
   return arguments.has_inputs && arguments.shared && arguments.links && !compilation.native;
 }
 
-}  // namespace
+struct Invocation {
+  Words command;
+  bool instruments_with_clang = false;
+};
 
-std::vector<std::string> compiler_command(const Compilation& compilation) {
+Invocation invocation_of(const Compilation& compilation, const CompilerArguments& arguments) {
   const std::string compiler = chosen_compiler(compilation);
-  const CompilerArguments arguments = read_compiler_arguments(compilation.arguments);
   Words command{compiler};
   if (!arguments.has_inputs) {
     append(command, arguments.all);
-    return command;
+    return {command};
   }
 
   const std::string home = chosen_home(compilation);
   const bool is_library = makes_library(compilation, arguments);
   if (compilation.language == Language::Cxx && !arguments.sets_dialect) command.emplace_back("-std=gnu++20");
+  const std::string description = compilation.native ? "" : description_of(compiler);
+  const bool is_clang = description.find("clang version") != std::string::npos;
   if (compilation.native) {
     append(command, arguments.all);
   } else {
@@ -115,7 +126,8 @@ std::vector<std::string> compiler_command(const Compilation& compilation) {
     append(command, {"-include", home + "/lib/shmcheck/shmcheck_prelude.h"});
     append(command, {"-isystem", home + "/lib/shmcheck/shims"});
     append(command, is_library ? joining_arguments(arguments) : arguments.for_simulator);
-    append(command, instrumentation_flags(home, compiler, compilation.language, arguments.has_x86_barriers));
+    append(command, is_clang ? clang_flags(home, compilation.language)
+                             : gcc_flags(home, compiler, description, arguments.has_x86_barriers));
   }
   append(command, include_flags(home));
   if (arguments.links && !is_library) {
@@ -123,14 +135,24 @@ std::vector<std::string> compiler_command(const Compilation& compilation) {
     append(command, {"-x", "none"});
     append(command, compilation.native ? native_link_flags(home) : simulated_link_flags(home));
   }
-  return command;
+  return {command, is_clang};
+}
+
+}  // namespace
+
+std::vector<std::string> compiler_command(const Compilation& compilation) {
+  return invocation_of(compilation, read_compiler_arguments(compilation.arguments)).command;
 }
 
 int compile(const Compilation& compilation) {
-  const std::vector<std::string> command = compiler_command(compilation);
   const CompilerArguments arguments = read_compiler_arguments(compilation.arguments);
-  return makes_library(compilation, arguments) ? make_shared_library(command, arguments)
-                                               : host::run_subprocess(command);
+  const Invocation invocation = invocation_of(compilation, arguments);
+  const auto run = [&](const Words& command) {
+    return invocation.instruments_with_clang ? run_clang(command, arguments.has_x86_barriers)
+                                             : host::run_subprocess(command);
+  };
+  return makes_library(compilation, arguments) ? make_shared_library(invocation.command, arguments, run)
+                                               : run(invocation.command);
 }
 
 }  // namespace shmcheck::sim

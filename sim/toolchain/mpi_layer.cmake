@@ -1,8 +1,12 @@
 # Lists the functions of mpi.h for library/mpi_layer.cc, and the flags that make the linker send them there.
 
-set(mpi_header ${PROJECT_SOURCE_DIR}/impl/include/mpi.h)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${mpi_header})
-file(READ ${mpi_header} mpi_text)
+file(GLOB mpi_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/impl/include/shmcheck_mpi/*.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${mpi_headers})
+set(mpi_text "")
+foreach(header IN LISTS mpi_headers)
+  file(READ ${header} text)
+  string(APPEND mpi_text "${text}")
+endforeach()
 string(REGEX MATCHALL "\nSHMCHECK_MPI\\([^;]*\\)" declarations "${mpi_text}")
 set(wrappers "")
 set(wrap_flags "")

@@ -43,13 +43,14 @@ std::vector<std::string> joining_arguments(const CompilerArguments& arguments) {
   return kept;
 }
 
-int make_shared_library(std::vector<std::string> join, const CompilerArguments& arguments) {
+int make_shared_library(std::vector<std::string> join, const CompilerArguments& arguments,
+                        FunctionRef<int(const std::vector<std::string>&)> run_compiler) {
   const fs::path members = fs::absolute(arguments.output + ".members");
   fs::remove_all(members);
   fs::remove(arguments.output);
   fs::create_directory(members);
   join.insert(join.end(), {"-o", members / fs::path(arguments.output).filename().concat(".o")});
-  int status = host::run_subprocess(join);
+  int status = run_compiler(join);
   for (const std::string& word : arguments.for_simulator) {
     if (status == 0 && names_shared_library(word) && is_archive(word))
       status = host::run_subprocess({"ar", "x", "--output", members, fs::absolute(word)});

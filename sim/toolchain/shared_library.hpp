@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "shmcheck/sim/base/function_ref.hpp"
 #include "shmcheck/sim/toolchain/arguments.hpp"
 
 namespace shmcheck::sim {
@@ -13,6 +14,7 @@ std::vector<std::string> joining_arguments(const CompilerArguments& arguments);
 
 /// Runs `join`, and archives its object with those of the libraries that it depends on, so that a program
 /// links each object once, however many libraries bring it. Returns an exit code.
-int make_shared_library(std::vector<std::string> join, const CompilerArguments& arguments);
+int make_shared_library(std::vector<std::string> join, const CompilerArguments& arguments,
+                        FunctionRef<int(const std::vector<std::string>&)> run_compiler);
 
 }  // namespace shmcheck::sim

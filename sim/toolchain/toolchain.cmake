@@ -11,6 +11,8 @@ set(simulated_flags
   -fno-builtin -U_FORTIFY_SOURCE -fno-stack-protector
   # A large frame must touch the guard page instead of jumping over it.
   -fstack-clash-protection
+  # A check for uninitialised memory may call from a function that the compiler takes for a leaf.
+  -mno-red-zone
   -mcx16
   # For shmcheck.h.
   -DSHMCHECK_SIMULATED)
@@ -20,9 +22,10 @@ set(simulated_flags_GNU ${simulated_flags}
   -Wno-tsan
   # Or `flag ? p->a : p->b` reads both.
   -fno-hoist-adjacent-loads
-  # A check for uninitialised memory may call from a function that GCC takes for a leaf. And the pattern must
-  # outlast the start of a constructor.
-  -mno-red-zone -fno-lifetime-dse
+  # The pattern of uninitialised memory must outlast the start of a constructor.
+  -fno-lifetime-dse
+  # A local that shares its place with one whose address was given away seems live in every waiting loop.
+  -fstack-reuse=none
   # A verdict names the units that were compiled in another way.
   -grecord-gcc-switches
   -fno-gnu-unique -mtls-dialect=gnu)
@@ -45,10 +48,12 @@ set(simulated_flags_Clang ${simulated_flags}
   -fno-vectorize -fno-slp-vectorize
   # A rotated loop has a copy of its first load, which makes the first turn of a wait a case of its own.
   "-mllvm -rotation-max-header-size=0"
+  # As -fstack-reuse=none.
+  "-mllvm -no-stack-coloring"
   # libdw finds the unit of an address through this table.
   -gdwarf-aranges
-  # As -grecord-gcc-switches.
-  -grecord-command-line
+  # As -grecord-gcc-switches. The macro tells a verdict that the unit has been through clang/expose.cpp.
+  -grecord-command-line -D__SHMCHECK_EXPOSED__
   # Warnings about these flags and the prelude, which the user could do nothing about.
   -Qunused-arguments -Wno-constant-evaluated)
 
@@ -62,26 +67,7 @@ endforeach()
 file(CONFIGURE OUTPUT ${toolchain}/all-local.map CONTENT "{ local: *; };\n")
 configure_file(${CMAKE_CURRENT_LIST_DIR}/library/shmcheck_prelude.h ${toolchain}/shmcheck_prelude.h COPYONLY)
 
-# A plugin fits one build of GCC only, so `shmcheck cc` compares the versions before it loads it.
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  set(plugin_host ${CMAKE_CXX_COMPILER})
-else()
-  set(plugin_host g++)
-endif()
-execute_process(COMMAND ${plugin_host} -print-file-name=plugin OUTPUT_VARIABLE plugin_folder
-                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-if(NOT EXISTS ${plugin_folder}/include/gcc-plugin.h)
-  message(FATAL_ERROR "${plugin_host} has no plugin headers; Debian has them in gcc-12-plugin-dev")
-endif()
-execute_process(COMMAND ${plugin_host} --version OUTPUT_VARIABLE plugin_host_version COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX MATCH "\\([^\n]*" plugin_host_version "${plugin_host_version}")
-file(CONFIGURE OUTPUT ${toolchain}/shmcheck_gcc.version CONTENT "${plugin_host_version}\n")
-file(GLOB plugin_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/plugin/*.cc)
-add_library(shmcheck_gcc MODULE ${plugin_sources})
-set_target_properties(shmcheck_gcc PROPERTIES PREFIX "" UNITY_BUILD ${SHMCHECK_UNITY})
-target_include_directories(shmcheck_gcc SYSTEM PRIVATE ${plugin_folder}/include)
-target_include_directories(shmcheck_gcc PRIVATE ${PROJECT_BINARY_DIR}/layers/sim_base)
-target_compile_options(shmcheck_gcc PRIVATE -fno-rtti)
+include(${CMAKE_CURRENT_LIST_DIR}/plugin/plugin.cmake)
 file(GLOB_RECURSE shims CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_LIST_DIR}/library ${CMAKE_CURRENT_LIST_DIR}/library/shims/*)
 foreach(shim IN LISTS shims)
   configure_file(${CMAKE_CURRENT_LIST_DIR}/library/${shim} ${toolchain}/${shim} COPYONLY)
@@ -90,6 +76,7 @@ endforeach()
 file(GLOB support_library_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/library/*.cc)
 # Or the assembler describes it, and verdicts name it as code without hooks.
 set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/library/odd_sizes.cc ${CMAKE_CURRENT_LIST_DIR}/library/unset.cc
+                            ${CMAKE_CURRENT_LIST_DIR}/library/start.cc
                             PROPERTIES COMPILE_OPTIONS -g0)
 include(${CMAKE_CURRENT_LIST_DIR}/mpi_layer.cmake)
 
@@ -134,8 +121,19 @@ file(READ ${pmi_header} pmi_text)
 string(REGEX MATCHALL "int PMI_[A-Za-z_]+" pmi_calls "${pmi_text}")
 list(TRANSFORM pmi_calls REPLACE "^int " "")
 
-list(APPEND imports ${pmi_calls} __shmcheck_mpi_enter __shmcheck_mpi_leave __shmcheck_suspect)
-list(APPEND imports shmcheck_choose shmcheck_assume shmcheck_step shmcheck_reached)
+list(APPEND imports ${pmi_calls} __shmcheck_suspect)
+foreach(step enter leave choose end_wait miss_call)
+  list(APPEND imports __shmcheck_mpi_${step})
+endforeach()
+list(APPEND imports shmcheck_choose shmcheck_assume shmcheck_step shmcheck_reached shmcheck_specify
+     shmcheck_specify_by shmcheck_call shmcheck_call2 shmcheck_return shmcheck_cancel)
+# The dynamic annotations of ThreadSanitizer; see models/hooks/sanitizer_annotations.cpp.
+list(APPEND imports RunningOnValgrind WTFAnnotateHappensBefore WTFAnnotateHappensAfter)
+foreach(note HappensBefore HappensAfter BenignRace BenignRaceSized IgnoreReadsBegin IgnoreReadsEnd IgnoreWritesBegin
+             IgnoreWritesEnd IgnoreSyncBegin IgnoreSyncEnd RWLockCreate RWLockCreateStatic RWLockDestroy RWLockAcquired
+             RWLockReleased ThreadName NewMemory MemoryIsInitialized MemoryIsUninitialized)
+  list(APPEND imports Annotate${note})
+endforeach()
 list(REMOVE_DUPLICATES imports)
 list(TRANSFORM imports REPLACE "(.+)" "void \\1(void) {}")
 list(JOIN imports "\n" definitions)

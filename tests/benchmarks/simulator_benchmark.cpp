@@ -106,8 +106,10 @@ void note_ratio(const std::string& peer, double ratio, benchmark::UserCounters& 
 /// The same check by another build of the command, which compiles the program its own way.
 Words baseline_command(const char* baseline, const std::string& source, const Words& flags,
                        const TempFolder& folder) {
-  const Outcome built =
-      run(Words{baseline, "cc", program_source(source), "-o", folder / "baseline"} + flags, {folder.path()});
+  const Outcome built = run(Words{baseline, source.ends_with(".cpp") ? "c++" : "cc", program_source(source),
+                                  "-o", folder / "baseline"} +
+                                flags,
+                            {folder.path()});
   if (built.exit_code != 0) throw std::runtime_error("the baseline cannot compile: " + built.err);
   return Words{baseline, "check", folder / "baseline"} + exhaustive();
 }
@@ -146,6 +148,20 @@ void add_search(const Case& chosen) {
     counters["GenMC_MiB"] = mib(theirs);
     note_ratio("GenMC", seconds / ours.cpu_seconds, counters);
     return ours.cpu_seconds;
+  });
+}
+
+/// Only another build of the command is a peer here.
+void add_cxx_search(const std::string& name, const Words& flags) {
+  add("exhaustive/" + name, [flags](benchmark::UserCounters& counters) {
+    const std::string source = "benchmarks/cxx_counter.cpp";
+    const Check check(source, flags);
+    std::vector<Words> commands{check.command(exhaustive())};
+    if (const char* baseline = std::getenv("SHMCHECK_BASELINE"))
+      commands.push_back(baseline_command(baseline, source, flags, check.folder()));
+    const std::vector<Outcome> best = race(commands, check.folder());
+    if (best.size() > 1) counters["baseline"] = best[1].cpu_seconds / best[0].cpu_seconds;
+    return best[0].cpu_seconds;
   });
 }
 
@@ -201,6 +217,8 @@ void add_growth(const std::string& name, int executions, const Words& small, con
                                               {"store_buffering", 16},
                                               {"ring", 2, {"-DITEMS=11"}}})
     add_search(chosen);
+  add_cxx_search("cxx_counter", {});
+  add_cxx_search("cxx_counter_with_streams", {"-DSTREAMS"});
   add("two_jobs/store_buffering/21", compare_jobs);
   add_sampling("barrier/3", "cases/barrier.c", threads(3), {}, 100'000, {"3"});
   add_sampling("barrier/8", "cases/barrier.c", threads(8), {}, 20'000, {"8"});

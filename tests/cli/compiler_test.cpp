@@ -133,7 +133,7 @@ TEST_P(Wrapper, BuildsALoadableProgramWhateverTheFlags) {
   const std::string symbols = output_of({"nm", "program"});
   const std::string entry = "Entry point address:";
   EXPECT_EQ(std::stoull(headers.substr(headers.find(entry) + entry.size()), nullptr, 16),
-            std::stoull(symbols.substr(symbols.find(" t main\n") - 16), nullptr, 16));
+            std::stoull(symbols.substr(symbols.find(" t __shmcheck_start\n") - 16), nullptr, 16));
   for (const std::string name : {"U PMI_Barrier", "U shm_open", "U __tsan_atomic32_fetch_add"})
     EXPECT_TRUE(contains(symbols, name));
   for (const std::string name : {"__asan_init", "__tsan_func_entry", "__stack_chk", "__libc_start_main"})
@@ -172,6 +172,20 @@ TEST_P(Wrapper, LeavesTheMeaningOfTheProgramAlone) {
   build({"c++", "-std=c++98", "-pedantic-errors", "-fsyntax-only", "empty.cpp"});
 }
 
+TEST_P(Wrapper, HasTheVerdictNameWhatStaysUnseenInAnExecutedProgram) {
+  folder.write("parent.c", R"(#include <unistd.h>
+int main(void) { return execl("./child", "child", (char*)0); })");
+  build({"cc", "parent.c", "-o", "parent"});
+  folder.write("child.c", R"(int word; int main(void) { __asm__("incl %0" : "+m"(word)); return 0; })");
+  build({"cc", "child.c", "-o", "child"});
+  const std::string verdict = shmcheck({"check", "./parent"}).out;
+  EXPECT_TRUE(verdict.starts_with("bounded: ")) << verdict;
+  EXPECT_TRUE(contains(verdict, "intrinsics are not seen: child.c:1.\n"));
+
+  build({"cc", folder.write("child.c", "int word; int main(void) { return word; }"), "-o", "child"});
+  EXPECT_TRUE(shmcheck({"check", "./parent"}).out.starts_with("verified: "));
+}
+
 TEST_P(Wrapper, HasTheVerdictNameWhatStaysUnseen) {
   folder.write("described.c", "int described(void) { return 0; }");
   folder.write("bare.c", "int bare(void) { return 0; }");
@@ -186,24 +200,17 @@ TEST_P(Wrapper, HasTheVerdictNameWhatStaysUnseen) {
   EXPECT_TRUE(
       contains(verdict, "library to its own variables, such as `std::cout` and the classic locale, are"));
   EXPECT_FALSE(contains(verdict, "compiled C++ library"));
+  EXPECT_TRUE(contains(verdict, "intrinsics are not seen: unseen.cpp:14, unseen.cpp:15, unseen.cpp:16.\n"));
+  const std::string first_line = verdict.substr(0, verdict.find('\n'));
+  EXPECT_TRUE(first_line.starts_with("bounded: "));
   EXPECT_TRUE(
-      contains(verdict, is_gcc() ? "intrinsics are not seen: unseen.cpp:14, unseen.cpp:15, unseen.cpp:16.\n"
-                                 : "intrinsics, if any, are not seen with Clang."));
+      contains(first_line, "libloaded.so are not seen, so compile that from C or C++ with `shmcheck cc`"));
+  EXPECT_TRUE(contains(first_line, "unseen.cpp:16 are not seen, so build a portable variant"));
 
   build({"cc", folder.write("plain.c", "int word; int main(void) { return word; }"), "-o", "program"});
   const std::string plain = shmcheck({"check", "./program"}).out;
   EXPECT_TRUE(contains(plain, "verified"));
-  EXPECT_FALSE(contains(plain, is_gcc() ? "not seen" : "not seen:"));
-}
-
-TEST(AnotherGcc, RunsWithoutThePluginAndTheVerdictSaysSo) {
-  const TempFolder folder;
-  const std::string compiler = folder.write(
-      "gcc", "#!/bin/sh\n[ \"$1\" != --version ] || exec echo 'gcc (GCC) 99.1.0'\nexec gcc \"$@\"\n");
-  ASSERT_EQ(run({"chmod", "+x", compiler}).exit_code, 0);
-  const std::string source = folder.write("plain.c", "int main(void) { return 0; }");
-  const Outcome outcome = run_shmcheck({"check", source}, {folder.path(), {"SHMCHECK_CC=" + compiler}});
-  EXPECT_TRUE(contains(outcome.out, "without shmcheck's plugin, are not seen: plain.c.")) << outcome;
+  EXPECT_FALSE(contains(plain, "not seen"));
 }
 
 TEST_P(Wrapper, ReportsWhatIsMissingAtLinkTime) {
@@ -246,9 +253,8 @@ TEST(WrapperInput, IsRefusedInOneLine) {
   EXPECT_TRUE(refused(run_shmcheck({"cc", source, "-o"}, {folder.path()}), "missing argument to -o"));
   EXPECT_TRUE(refused(run_shmcheck({"cc", source}, {folder.path(), {"SHMCHECK_CC=./absent"}}),
                       "cannot run ./absent"));
-  EXPECT_TRUE(refused(
-      run_shmcheck({"cc", "--compiler", "clang", "-D", "SHMCHECK_X86_BARRIERS", source}, {folder.path()}),
-      "needs the GCC"));
+  EXPECT_TRUE(
+      refused(run_shmcheck({"cc", "--compiler", "true", source}, {folder.path()}), "neither GCC nor Clang"));
   folder.write("loop.rsp", "@loop.rsp");
   EXPECT_TRUE(refused(run_shmcheck({"cc", "@loop.rsp"}, {folder.path()}), "includes itself"));
 }

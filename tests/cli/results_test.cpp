@@ -134,10 +134,5 @@ TEST_F(Results, MergePrintsNoControlBytesFromAnyStringOfAReport) {
   }
 }
 
-TEST_F(Results, AreTheSameWithoutALimitOnTheStack) {
-  const Outcome outcome = shell(R"(ulimit -s $(ulimit -H -s) && "$0" check "$1" -- passes)");
-  EXPECT_TRUE(outcome.out.starts_with("verified")) << outcome;
-}
-
 }  // namespace
 }  // namespace shmcheck::tests

@@ -169,6 +169,15 @@ TEST(Pmi, TheClientWorksUnderHydra) {
   EXPECT_EQ(count(output, " of 3, app 1, universe 3, clique 3\n"), 2) << output;
 }
 
+TEST(Pmi, TheClientWorksUnderOpenMpi) {
+  const auto [status, output] = run_outside(
+      {"mpirun.openmpi", "--oversubscribe", "--allow-run-as-root", "-n", "3", scenarios, "store"});
+  EXPECT_EQ(status, 0) << output;
+  for (const std::string rank : {"0", "1", "2"})
+    EXPECT_EQ(count(output, "rank " + rank + " of 3, app 0, "), 1) << output;
+  EXPECT_EQ(count(output, ", clique 3\n"), 3) << output;
+}
+
 TEST(Pmi, WithoutALauncherTheJobIsOfOne) {
   EXPECT_EQ(run_outside({scenarios, "store"}).output, "rank 0 of 1, app 0, universe 1, clique 1\n");
 }
@@ -180,7 +189,7 @@ TEST(Pmi, ABrokenEnvironmentIsNoJobOfOne) {
             1);
 }
 
-TEST(Pmi, ARankOfAPmixLauncherIsNoJobOfOne) {
+TEST(Pmi, ARankThatCannotReachItsPmixLauncherIsNoJobOfOne) {
   for (const char* size : {"OMPI_COMM_WORLD_SIZE=4", "SLURM_STEP_NUM_TASKS=4", "PMIX_NAMESPACE=job"}) {
     const auto [status, output] = run_outside({"PMIX_RANK=0", size, scenarios, "store"});
     EXPECT_NE(status, 0);

@@ -23,18 +23,11 @@ Outcome run_body(int ranks, const std::string& body, const std::string& definiti
   return run_shmcheck({"run", "-n", std::to_string(ranks), folder.write("program.c", source)});
 }
 
-TEST(Mpi, AnotherCallFailsTheBuildByName) {
-  for (const std::string call : {"MPI_Alltoall", "MPI_File_close"}) {
-    const Outcome outcome = run_body(1, call + "(NULL); puts(\"ran\");");
-    EXPECT_NE(outcome.exit_code, 0);
-    EXPECT_EQ(outcome.out, "");
-    EXPECT_PRED_FORMAT2(IsSubstring, call, outcome.err);
-  }
-}
-
-TEST(Mpi, AnUnusedHelperMayMentionAnotherCall) {
-  const Outcome outcome = run_body(1, "", "static inline void unused(void) { MPI_Alltoall(NULL); }");
-  EXPECT_EQ(outcome.exit_code, 0) << outcome;
+TEST(Mpi, AMissingCallFailsByNameOnceItIsReached) {
+  const Outcome outcome = run_body(1, "MPI_File file; puts(\"ran\"); fflush(stdout); MPI_File_close(&file);");
+  EXPECT_EQ(outcome.exit_code, 41) << outcome;
+  EXPECT_EQ(outcome.out, "ran\n");
+  EXPECT_PRED_FORMAT2(IsSubstring, "MPI_File_close: shmcheck's MPI lacks this call", outcome.err);
 }
 
 TEST(Mpi, AProfilingLayerSeesOnlyTheProgramsCalls) {

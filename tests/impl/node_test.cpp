@@ -28,6 +28,16 @@ TEST(Node, RunsUnderHydra) {
   EXPECT_EQ(count(run_outside({"mpiexec.hydra", "-n", "3", scenarios, "sleep"}).output, "sees 0 1 2\n"), 3);
 }
 
+TEST(Node, RunsUnderOpenMpi) {
+  const auto run_four = [](const std::string& program, const char* argument) {
+    return run_outside(
+        {"mpirun.openmpi", "--oversubscribe", "--allow-run-as-root", "-n", "4", program, argument});
+  };
+  const auto [status, output] = run_four(barrier_rounds, "200");
+  EXPECT_EQ(status, 0) << output;
+  EXPECT_EQ(count(run_four(scenarios, "sleep").output, "sees 0 1 2 3\n"), 4);
+}
+
 TEST(Node, SharesBlocksInEveryMode) {
   EXPECT_EQ(count(run_scenario(3, {"spin"}).output, "sees 0 1 2\n"), 3);
   EXPECT_EQ(count(run_scenario(2, {"sleep"}).output, "sees 0 1\n"), 2);

@@ -4,11 +4,15 @@
 
 #include <fcntl.h>
 #include <rapidcheck/state.h>
+#include <sys/epoll.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
+#include <sys/socket.h>
 
 #include <algorithm>
+#include <array>
+#include <csignal>
 #include <cstdio>
 
 namespace shmcheck::tests {
@@ -25,7 +29,9 @@ struct Shape {
   int opens = 0;
 };
 
-std::vector<Shape> make_shapes() {
+using Shapes = std::vector<Shape>;
+
+Shapes file_shapes() {
   const Values descriptor;
   const Values path{0, 1, 2, 3, 4, 5};
   // Renaming the directory is not modelled.
@@ -101,21 +107,101 @@ std::vector<Shape> make_shapes() {
   };
 }
 
-const std::vector<Shape>& shapes() {
-  static const std::vector<Shape> all = make_shapes();
-  return all;
+/// Few names and types, so that sockets find each other.
+Shapes socket_shapes(int type, int other_type) {
+  const Values descriptor;
+  const Values name{0, 2, 2};
+  return {
+      {"socket", 5, {{type, type, type, other_type}}, 1},
+      {"socketpair", 1, {{type}}, 2},
+      {"pipe", 1, {}, 2},
+      {"close", 2, {descriptor}},
+      {"dup", 1, {descriptor}, 1},
+      {"bind", 4, {descriptor, name}},
+      {"unlink", 1, {{2}}},
+      {"listen", 4, {descriptor, {0, 1}}},
+      {"connect", 6, {descriptor, name}},
+      {"accept", 3, {descriptor}, 1},
+      {"getsockname", 1, {descriptor}},
+      {"getpeername", 1, {descriptor}},
+      {"getsockopt", 1, {descriptor, {SO_TYPE, SO_ERROR, SO_ACCEPTCONN}}},
+      {"shutdown", 1, {descriptor, {SHUT_RD, SHUT_WR, SHUT_RDWR}}},
+      {"sendmsg", 6, {descriptor, {0, 1, 3, 7}, {-1, -1, -1, 0, 2}, {0, 0, 5, 6, 7, 8}}},
+      {"recvmsg", 6, {descriptor, {1, 4, 8}, {0, 0, MSG_PEEK, MSG_TRUNC, MSG_WAITALL}, {0, 24, 24}}},
+      {"write", 1, {descriptor}},
+      {"read", 1, {descriptor}},
+      {"poll", 3, {descriptor}},
+      {"fork", 1, {{1, 3}}},
+  };
+}
+
+/// The instance is descriptor 3, which the sequence must open first.
+Shapes epoll_shapes() {
+  const Values descriptor{4, 5, 6, 7, 8};
+  const Values events{EPOLLIN, EPOLLIN, EPOLLOUT, EPOLLIN | EPOLLOUT | EPOLLRDHUP, EPOLLIN | EPOLLONESHOT};
+  return {
+      {"socketpair", 1, {{SOCK_STREAM, SOCK_SEQPACKET}}},
+      {"pipe", 1, {}},
+      {"eventfd", 1, {}},
+      {"close", 1, {descriptor}},
+      {"dup", 1, {descriptor}},
+      {"write", 5, {descriptor}},
+      {"read", 4, {descriptor}},
+      {"epoll_ctl",
+       6,
+       {descriptor, {EPOLL_CTL_ADD, EPOLL_CTL_ADD, EPOLL_CTL_MOD, EPOLL_CTL_DEL}, events, {0, 1}}},
+      {"epoll_wait", 6, {}},
+      {"fork", 1, {{1, 3}}},
+  };
+}
+
+Shapes signal_shapes() {
+  const Values signal{0, 1, 2, 3};
+  const Values set{0, 1, 2, 4, 8, 6, 10, 15, 15};
+  return {
+      {"sigaction", 4, {signal, {0, 0, 0, 1}, set, {0, 0, SA_NODEFER, static_cast<int>(SA_RESETHAND)}}},
+      {"sigprocmask", 4, {set, {SIG_BLOCK, SIG_BLOCK, SIG_UNBLOCK, SIG_SETMASK}}},
+      {"raise", 3, {signal}},
+      {"kill", 3, {signal}},
+      {"sigqueue", 3, {signal, {1, 2, 3}}},
+      {"sigpending", 1, {}},
+      {"sigtimedwait", 1, {set}},
+      {"ppoll", 1, {set}},
+      {"signalfd", 1, {set}},
+      {"fork", 1, {{1, 3, 6}}},
+  };
+}
+
+const Shapes& shapes_of(Calls kind) {
+  static const std::array all{file_shapes(),
+                              socket_shapes(SOCK_STREAM, SOCK_SEQPACKET),
+                              socket_shapes(SOCK_SEQPACKET, SOCK_DGRAM),
+                              socket_shapes(SOCK_DGRAM, SOCK_STREAM),
+                              epoll_shapes(),
+                              signal_shapes()};
+  return all.at(static_cast<std::size_t>(kind));
 }
 
 struct Model {
+  Calls kind;
   /// At most this many descriptors have been opened.
   int opened = 0;
 };
 
 using Sequence = std::vector<std::string>;
 
+/// Random calls would rarely get this far.
+Sequence start_of(Calls kind) {
+  if (kind == Calls::Epoll) return {"epoll_create", "pipe", "socketpair 1", "eventfd"};
+  if (kind != Calls::Streams && kind != Calls::Packets) return {};
+  const std::string socket =
+      "socket " + std::to_string(kind == Calls::Streams ? SOCK_STREAM : SOCK_SEQPACKET);
+  return {socket, "bind 3 0", "listen 3 0", socket, "connect 4 0"};
+}
+
 class Call : public rc::state::Command<Model, Sequence> {
  public:
-  explicit Call(const Model& model) : shape_(pick_shape()), words_(shape_.name) {
+  explicit Call(const Model& model) : shape_(pick_shape(shapes_of(model.kind))), words_(shape_.name) {
     constexpr int first_descriptor = 3;
     constexpr int most_descriptors = 5;
     for (const Values& values : shape_.arguments) {
@@ -137,11 +223,11 @@ class Call : public rc::state::Command<Model, Sequence> {
  private:
   static int pick(int count) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, count)); }
 
-  static const Shape& pick_shape() {
+  static const Shape& pick_shape(const Shapes& shapes) {
     int total = 0;
-    for (const Shape& shape : shapes()) total += shape.weight;
+    for (const Shape& shape : shapes) total += shape.weight;
     int ticket = pick(total);
-    return *std::ranges::find_if(shapes(), [&](const Shape& shape) { return (ticket -= shape.weight) < 0; });
+    return *std::ranges::find_if(shapes, [&](const Shape& shape) { return (ticket -= shape.weight) < 0; });
   }
 
   const Shape& shape_;
@@ -151,11 +237,14 @@ class Call : public rc::state::Command<Model, Sequence> {
 
 }  // namespace
 
-rc::Gen<std::vector<std::string>> call_sequences() {
-  const auto commands = rc::state::gen::commands(Model{}, rc::state::gen::execOneOfWithArgs<Call>());
-  return rc::gen::map(commands, [](const rc::state::Commands<Call::CommandType>& calls) {
-    Sequence sequence;
-    rc::state::runAll(calls, Model{}, sequence);
+rc::Gen<std::vector<std::string>> call_sequences(Calls kind) {
+  const Sequence start = start_of(kind);
+  const int opened = start.empty() ? 0 : 3;
+  const auto commands =
+      rc::state::gen::commands(Model{kind, opened}, rc::state::gen::execOneOfWithArgs<Call>());
+  return rc::gen::map(commands, [=](const rc::state::Commands<Call::CommandType>& calls) {
+    Sequence sequence = start;
+    rc::state::runAll(calls, Model{kind, opened}, sequence);
     return sequence;
   });
 }
@@ -174,9 +263,9 @@ rc::Gen<std::vector<std::string>> pipe_sequences() {
   });
 }
 
-std::vector<std::string> call_names() {
+std::vector<std::string> call_names(Calls kind) {
   std::vector<std::string> names;
-  for (const Shape& shape : shapes()) {
+  for (const Shape& shape : shapes_of(kind)) {
     if (shape.name != "fork" && shape.name != "thread") names.push_back(shape.name);
   }
   return names;

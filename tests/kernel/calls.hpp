@@ -1,19 +1,23 @@
-// Generates sequences of system calls, in the words of tests/programs/files/interpreter.c.
+// Generates sequences of system calls, in the words of an interpreter.c in tests/programs.
 #pragma once
 
 #include <rapidcheck.h>
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
 namespace shmcheck::tests {
 
-rc::Gen<std::vector<std::string>> call_sequences();
+/// The first kind is for the interpreter in `files`, and the others for that in `system`.
+enum class Calls : std::uint8_t { Files, Streams, Packets, Datagrams, Epoll, Signals };
+
+rc::Gen<std::vector<std::string>> call_sequences(Calls kind);
 
 /// Reads and writes that keep one pipe nearly full.
 rc::Gen<std::vector<std::string>> pipe_sequences();
 
 /// The name of every call that a sequence can hold, except `fork` and `thread`.
-std::vector<std::string> call_names();
+std::vector<std::string> call_names(Calls kind);
 
 }  // namespace shmcheck::tests

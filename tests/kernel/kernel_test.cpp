@@ -21,7 +21,8 @@ constexpr int output_unexpected = 3;
 
 class TwoKernels {
  public:
-  TwoKernels() {
+  explicit TwoKernels(const char* source = "files/interpreter.c")
+      : simulated_(build_for_simulator(source, folder_)) {
     // Programs that root starts from here on get no capabilities, so that permissions apply to them.
     EXPECT_TRUE(geteuid() != 0 || prctl(PR_SET_SECUREBITS, SECBIT_NOROOT) == 0);
     const Outcome build = run_shmcheck({"cc", "--native", program_source(source), "-o", native_});
@@ -52,8 +53,6 @@ class TwoKernels {
   }
 
  private:
-  static constexpr const char* source = "files/interpreter.c";
-
   std::vector<std::string> arguments(std::vector<std::string> calls) const {
     const std::string pid = std::to_string(getpid());
     const std::string unique = folder_.path().substr(folder_.path().rfind('/') + 1);
@@ -64,7 +63,7 @@ class TwoKernels {
 
   TempFolder folder_;
   std::string native_ = folder_ / "native";
-  std::string simulated_ = build_for_simulator(source, folder_);
+  std::string simulated_;
   traces::DwarfSymbols symbols_;
 };
 
@@ -102,14 +101,33 @@ TEST(Kernel, PipesFillAsOnLinux) {
 TEST(Kernel, GeneratedCallsGiveTheSameResultsAsOnLinux) {
   TwoKernels kernels;
   ASSERT_EQ(kernels.deviation({"umask 0"}, "a wrong answer"), "umask 0: ok 18\n");
-  const std::set<std::string> outcomes = compare(kernels, call_sequences(), 300);
+  const std::set<std::string> outcomes = compare(kernels, call_sequences(Calls::Files), 300);
 
   // Agreement would mean little if the calls had all failed, or had never got in each other's way.
-  for (const std::string& name : call_names()) EXPECT_TRUE(outcomes.contains(name + " ok")) << name;
+  for (const std::string& name : call_names(Calls::Files))
+    EXPECT_TRUE(outcomes.contains(name + " ok")) << name;
   for (const char* refusal : {"shm_open EEXIST", "shm_open EACCES", "open EISDIR", "open ENOTDIR",
                               "rename EXDEV", "rmdir ENOTEMPTY", "flock EAGAIN", "lock EAGAIN", "mmap EACCES",
                               "mprotect EACCES", "read EAGAIN", "write EPIPE", "shmget EEXIST"}) {
     EXPECT_TRUE(outcomes.contains(refusal)) << refusal;
+  }
+}
+
+TEST(Kernel, SocketsEpollAndSignalsGiveTheSameResultsAsOnLinux) {
+  TwoKernels kernels("system/interpreter.c");
+  const int runs =
+      std::getenv("SHMCHECK_KERNEL_RUNS") != nullptr ? std::stoi(std::getenv("SHMCHECK_KERNEL_RUNS")) : 60;
+  std::set<std::string> outcomes;
+  for (const Calls kind : {Calls::Streams, Calls::Packets, Calls::Datagrams, Calls::Epoll, Calls::Signals})
+    outcomes.merge(compare(kernels, call_sequences(kind), runs));
+
+  for (const Calls kind : {Calls::Streams, Calls::Epoll, Calls::Signals}) {
+    for (const std::string& name : call_names(kind)) EXPECT_TRUE(outcomes.contains(name + " ok")) << name;
+  }
+  for (const char* outcome :
+       {"bind EADDRINUSE", "connect ECONNREFUSED", "connect EAGAIN", "connect EPROTOTYPE", "sendmsg EPIPE",
+        "recvmsg ECONNRESET", "epoll_ctl EEXIST", "sigtimedwait EAGAIN", "sigprocmask [10"}) {
+    EXPECT_TRUE(outcomes.contains(outcome)) << outcome;
   }
 }
 

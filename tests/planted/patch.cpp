@@ -28,8 +28,8 @@ Outcome run_property(const std::string& property, const Patch& patch, std::vecto
 
 testing::AssertionResult catches(const std::string& property, const Patch& patch) {
   const Outcome outcome = run_property(property, patch, {"SHMCHECK_BRIEF=1"});
-  for (const std::string kind :
-       {"data-race", "assertion", "hang", "bad-access", "exit-status", "leak", "rma-race", "mpi-usage"}) {
+  for (const std::string kind : {"data-race", "assertion", "hang", "bad-access", "exit-status", "leak",
+                                 "rma-race", "mpi-usage", "not-linearizable"}) {
     if (outcome.exit_code == 1 && outcome.out.find(" failed (" + kind + "), ") != std::string::npos) {
       return testing::AssertionSuccess() << outcome.out;
     }

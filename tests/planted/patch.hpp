@@ -41,6 +41,7 @@ constexpr const char* queue_death = "In/QueueProperty.NamesADeadWriterAfterItsMe
 constexpr const char* queue_rivals = "In/QueueProperty.HasOneInitialiserAmongRivalJobs/Simulated";
 constexpr const char* queue_persistence = "In/QueueProperty.ALaterJobFindsItIntact/Simulated";
 constexpr const char* early_last = "AnEarlyRank.IsNotGoneBeforeItsLastMessage";
+constexpr const char* queue_fullness = "Linearizable.TheQueueIsFullOnlyIfItWas";
 constexpr const char* queue_wakes = "NoWakeIsLost.InTheQueue";
 constexpr const char* connection_delivery =
     "In/ConnectionsProperty.DeliverEachSendersBuffersOnceAndInOrder/Simulated";

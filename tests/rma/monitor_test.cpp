@@ -7,6 +7,7 @@
 
 #include "shmcheck/sim/check/check.hpp"
 #include "shmcheck/tests/support/support.hpp"
+#include "shmcheck/tests/support/true_traces.hpp"
 #include "shmcheck/traces/dwarf_symbols.hpp"
 #include "shmcheck/traces/picture.hpp"
 #include "shmcheck/traces/text.hpp"
@@ -42,8 +43,11 @@ Lines marked_lines(const std::string& file, const std::string& name) {
 class Monitor : public testing::Test {
  protected:
   model::Report check(const Words& arguments, std::uint32_t ranks, std::uint64_t executions) {
-    return sim::check({.commands = {{program_, arguments, ranks}}, .strict_rma = is_strict},
-                      {.search = sim::Search::Random, .executions = executions, .jobs = 1}, symbols_);
+    model::Report report =
+        sim::check({.commands = {{program_, arguments, ranks}}, .strict_rma = is_strict},
+                   {.search = sim::Search::Random, .executions = executions, .jobs = 1}, symbols_);
+    EXPECT_EQ(falsehoods_in(report.trace.value_or(model::Trace())), Words());
+    return report;
   }
 
   /// One job runs them in turn, since starting a check costs more than running one.
@@ -78,8 +82,9 @@ class Monitor : public testing::Test {
  private:
   TempFolder folder_;
   traces::DwarfSymbols symbols_;
-  std::string program_ = build_for_simulator(
-      "rma/main.c", folder_, {program_source("rma/races.c"), program_source("rma/misuse.c"), "-pthread"});
+  std::string program_ = build_for_simulator("rma/main.c", folder_,
+                                             {program_source("rma/races.c"), program_source("rma/misuse.c"),
+                                              program_source("rma/messages.c"), "-pthread"});
 };
 
 TEST_F(Monitor, FindsRacesAndNamesWhatIsMissing) {
@@ -149,6 +154,28 @@ TEST_F(Monitor, FindsWrongCalls) {
                 {"threads_take_turns", "needs MPI_THREAD_MULTIPLE"},
                 // It ends the job, so it comes last.
                 {"finalize_needs_closed_epochs", "MPI_Finalize comes before MPI_Win_unlock"}});
+}
+
+TEST_F(Monitor, FindsWrongMessagesAndWhatIsLeftBehind) {
+  expect_pairs(
+      "rma/messages.c", BugKind::MpiUsage,
+      {{"a_message_keeps_its_types", "MPI_Irecv expects 4 bytes of MPI_FLOAT"},
+       {"a_collective_has_one_count", "gives 4 bytes of MPI_INT"},
+       {"a_reduction_has_one_operator", "an operator that is not the same in all ranks"},
+       {"a_collective_has_two_buffers", "MPI_Allreduce has buffers that overlap"},
+       {"a_pending_collective_keeps_its_buffer", "a buffer of MPI_Ibcast is used before"},
+       {"a_started_request_keeps_its_buffer", "a buffer of MPI_Start is used before"},
+       {"a_local_has_its_type", "describes a variable's double as MPI_LONG"},
+       {"a_static_has_its_type", "describes a variable's long int as MPI_INT"},
+       {"a_receive_has_the_room_that_it_offers", "is given 8 bytes, but byte 4 cannot be used"},
+       {"a_derived_type_fits_its_variable", "40 bytes of a static variable that has 28"},
+       {"the_parts_fit_their_variable", "12 bytes of a local variable that has at most 8"},
+       {"a_ready_send_follows_its_receive", "gets the message of a ready send"},
+       {"buffered_messages_fit_together", "may need 200 bytes of the attached buffer, which has 100"},
+       {"every_request_is_completed", "the request is of the MPI_Isend"},
+       {"every_message_is_received", "before a message has been received"},
+       {"every_collective_is_joined", "rank 0 calls MPI_Ibcast"},
+       {"every_window_is_freed", "before a window has been freed"}});
 }
 
 TEST_F(Monitor, SaysInWhichCallEachRankWaits) {

@@ -95,6 +95,19 @@ TEST(TraceFile, MatchesTheGoldenFileOfAnMpiProgram) {
   EXPECT_EQ(read_trace(golden + "mpi-trace.json"), trace);
 }
 
+TEST(TraceFile, KeepsTheMembersThatOnlySomeTracesHave) {
+  model::Trace trace = full_trace();
+  trace.steps[2].in_epoch = 0;
+  trace.steps[3].writers = {2, 1};
+  trace.steps[4].writers.emplace();
+  trace.finding.value().intervals = {{"push(1)", 1, 0}, {"pop() = 2", 3, 1, 2}};
+  trace.job.changed_orders = {
+      {{{"/a.c", 4}, "compare_exchange", {Order::SeqCst, Order::Acquire}}, {Order::Release}}};
+  const tests::TempFolder folder;
+  write_trace(trace, folder / "trace.json");
+  EXPECT_EQ(read_trace(folder / "trace.json"), trace);
+}
+
 TEST(TraceFile, KeepsAnyBytes) {
   const tests::TempFolder folder;
   model::Trace trace = examples::Builder("a.c", 1).finish(model::BugKind::Hang, "", {});
@@ -201,7 +214,7 @@ void expect_all_spelt(Enum last) {
 }
 
 TEST(Spelling, ListsEveryValueInOrder) {
-  expect_all_spelt(model::BugKind::BadUsage);
+  expect_all_spelt(model::BugKind::NotLinearizable);
   expect_all_spelt(model::Fault::Timeouts);
   expect_all_spelt(model::LeakPolicy::Never);
   expect_all_spelt(model::MemoryModel::X86);

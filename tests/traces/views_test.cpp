@@ -150,9 +150,8 @@ TEST(Hang, NamesTheLastWriteThatChangedAnything) {
 
 TEST(Hang, GroupsManyWaitersAndKeepsTheFault) {
   const std::string text = text_of(examples::dead_owner(200));
-  EXPECT_TRUE(
-      has(text, {"rank 1, rank 2 and 197 more wait", "last call on it was rank 0's pthread_mutex_lock",
-                 "FAULT crash", "not shown: rank 3, rank 4, rank 5, rank 6 and 193 more"}));
+  EXPECT_TRUE(has(text, {"rank 1, rank 2 and 197 more wait", "held since rank 0's pthread_mutex_lock",
+                         "FAULT crash", "not shown: rank 3, rank 4, rank 5, rank 6 and 193 more"}));
   EXPECT_LT(line_count(text), 20);
 }
 

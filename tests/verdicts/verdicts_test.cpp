@@ -6,15 +6,20 @@
 // processes). A bug must cite the program's own line, and replay. Among the compiler flags, a first
 // `CC=clang` picks Clang, and `CC=both` runs the row with each compiler. In the check flags, `{programs}`
 // stands for tests/programs.
+//
+// `./dev matrix` sets SHMCHECK_MATRIX_LEVEL to -O0 or -O2. Then every row but the native ones is built with
+// the compiler in SHMCHECK_CC at that level, and only its verdict counts. A row that names a level keeps it.
 #include <gtest/gtest.h>
 
 #include <boost/algorithm/string.hpp>
+#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "shmcheck/tests/support/support.hpp"
+#include "shmcheck/tests/support/true_traces.hpp"
 
 namespace shmcheck::tests {
 namespace {
@@ -107,6 +112,8 @@ class TableTest : public testing::Test {
     const auto is_own = [](const std::string& place) { return place.starts_with(SHMCHECK_SOURCE_DIR); };
     const bool needs_line = answer != "leak" && answer != "exit-status";
     EXPECT_TRUE(!needs_line || std::ranges::any_of(report["locations"].get<Words>(), is_own)) << outcome;
+    EXPECT_EQ(falsehoods_in(std::filesystem::path(folder_.path()) / report["trace"].get<std::string>()),
+              Words());
     const Outcome replayed =
         run_shmcheck({"replay", "--report", "report.json", report["trace"]}, {folder_.path()});
     ASSERT_EQ(replayed.exit_code, 1) << replayed;
@@ -117,6 +124,16 @@ class TableTest : public testing::Test {
   std::vector<Row> rows_;
   TempFolder folder_;
 };
+
+/// Gives the row the level of the matrix. False if it has no part in this one.
+bool fit_to_matrix(Words& flags, Words& columns, const std::string& level) {
+  columns[5].clear();
+  const auto own =
+      std::ranges::find_if(flags, [](const std::string& flag) { return flag.starts_with("-O"); });
+  const bool is_at_level = own == flags.end() || (*own == "-O0") == (level == "-O0");
+  if (own == flags.end()) flags.push_back(level);
+  return is_at_level && columns[4] != "native";
+}
 
 std::map<Build, std::vector<Row>> read_table(const std::string& path) {
   std::map<Build, std::vector<Row>> builds;
@@ -129,6 +146,10 @@ std::map<Build, std::vector<Row>> read_table(const std::string& path) {
     if (!flags.empty() && flags.front().starts_with("CC=")) {
       compiler = flags.front();
       flags.erase(flags.begin());
+    }
+    if (const char* level = std::getenv("SHMCHECK_MATRIX_LEVEL")) {
+      if (!fit_to_matrix(flags, columns, level)) continue;
+      compiler.clear();
     }
     for (const bool uses_clang : {false, true}) {
       if (compiler != "CC=both" && uses_clang != (compiler == "CC=clang")) continue;

@@ -1,4 +1,4 @@
-// Indexes a program's functions and globals once, and describes instructions on demand.
+// Indexes a program's functions and globals, and describes its instructions, on demand.
 #include "shmcheck/traces/dwarf/program.hpp"
 
 #include <algorithm>
@@ -6,6 +6,7 @@
 #include <fstream>
 #include <span>
 #include <sstream>
+#include <utility>
 
 #include "shmcheck/traces/dwarf/sources.hpp"
 
@@ -43,24 +44,37 @@ Program::Program(const std::string& path) : file_(ElfFile::try_open(path)) {
   const AddressRange libraries = file_->compiler_libraries();
   const auto is_in_library = [&](AddressRange code) { return libraries.contains(code.begin); };
   for (const Dwarf_Die& unit : file_->compile_units()) {
-    const std::vector<AddressRange> code = code_ranges(unit);
-    if (std::ranges::none_of(code, is_in_library)) index(unit);
+    std::vector<AddressRange> code = code_ranges(unit);
+    if (std::ranges::none_of(code, is_in_library)) units_.push_back({unit, std::move(code)});
   }
 }
 
-void Program::index(Dwarf_Die parent) {
-  for (Dwarf_Die entry : children(parent)) {
-    if (tag_of(entry) == DW_TAG_variable) index_global(entry);
+Program::Unit* Program::unit_at(std::uint64_t pc) {
+  const auto found = std::ranges::find_if(units_, [pc](const Unit& unit) {
+    return std::ranges::any_of(unit.code, [pc](AddressRange code) { return code.contains(pc); });
+  });
+  return found == units_.end() ? nullptr : &*found;
+}
+
+void Program::index_functions(Dwarf_Die parent) {
+  for (const Dwarf_Die entry : children(parent)) {
     if (tag_of(entry) == DW_TAG_subprogram) {
-      Dwarf_Addr base = 0;
-      Dwarf_Addr start = 0;
-      Dwarf_Addr end = 0;
-      for (std::ptrdiff_t next = 0; (next = dwarf_ranges(&entry, next, &base, &start, &end)) > 0;) {
-        // The linker leaves the functions that it drops at address 0.
-        if (start != 0 && start < end) functions_.try_emplace(start, Function{end, entry});
-      }
+      for (const AddressRange code : code_ranges(entry))
+        functions_.try_emplace(code.begin, Function{code.end, entry});
     }
-    index(entry);
+    index_functions(entry);
+  }
+}
+
+void Program::index_globals() {
+  if (std::exchange(has_indexed_globals_, true)) return;
+  for (const Unit& unit : units_) index_globals(unit.entry);
+}
+
+void Program::index_globals(Dwarf_Die parent) {
+  for (const Dwarf_Die entry : children(parent)) {
+    if (tag_of(entry) == DW_TAG_variable) index_global(entry);
+    index_globals(entry);
   }
 }
 
@@ -76,9 +90,54 @@ void Program::index_global(Dwarf_Die entry) {
   }
 }
 
-const Global* Program::global_before(std::uint64_t address) const {
+const std::vector<Global>& Program::globals_with_pointers() {
+  index_globals();
+  return globals_with_pointers_;
+}
+
+const Global* Program::global_before(std::uint64_t address) {
+  index_globals();
   const auto after = globals_.upper_bound(address);
   return after == globals_.begin() ? nullptr : &std::prev(after)->second;
+}
+
+const std::vector<ElfFile::Symbol>& Program::function_symbols() {
+  if (file_ && function_symbols_.empty()) function_symbols_ = file_->functions();
+  return function_symbols_;
+}
+
+bool Program::is_in_runtime(std::uint64_t pc) {
+  const std::vector<ElfFile::Symbol>& symbols = function_symbols();
+  const auto after =
+      std::ranges::upper_bound(symbols, pc, {}, [](const auto& each) { return each.range.begin; });
+  return after != symbols.begin() && is_runtime_symbol(std::prev(after)->name);
+}
+
+void Program::add_lines_with_code(std::uint64_t pc, std::map<std::string, std::set<std::uint32_t>>& lines) {
+  Unit* unit = unit_at(pc);
+  Dwarf_Lines* rows = nullptr;
+  std::size_t count = 0;
+  if (unit == nullptr || std::exchange(unit->has_listed_lines, true) ||
+      dwarf_getsrclines(&unit->entry, &rows, &count) != 0)
+    return;
+  // The linker leaves the rows of the functions that it drops near address 0.
+  const std::uint64_t first_address = function_symbols().front().range.begin;
+  std::map<const char*, std::set<std::uint32_t>*> files;
+  for (std::size_t index = 0; index < count; ++index) {
+    Dwarf_Line* row = dwarf_onesrcline(rows, index);
+    const char* path = dwarf_linesrc(row, nullptr, nullptr);
+    Dwarf_Addr address = 0;
+    int number = 0;
+    if (path == nullptr || dwarf_lineaddr(row, &address) != 0 || address < first_address ||
+        dwarf_lineno(row, &number) != 0)
+      continue;
+    const auto [file, is_new] = files.try_emplace(path);
+    if (is_new) {
+      const auto wanted = lines.find(source_file(unit->entry, path).absolute_path);
+      if (wanted != lines.end()) file->second = &wanted->second;
+    }
+    if (file->second != nullptr) file->second->insert(number);
+  }
 }
 
 const Instruction& Program::at(std::uint64_t pc) {
@@ -86,6 +145,8 @@ const Instruction& Program::at(std::uint64_t pc) {
   Instruction& instruction = slot->second;
   if (!is_new) return instruction;
   instruction.unwind = unwind_rules(pc);
+  if (Unit* unit = unit_at(pc); unit != nullptr && !std::exchange(unit->has_indexed_functions, true))
+    index_functions(unit->entry);
   if (auto after = functions_.upper_bound(pc);
       after != functions_.begin() && pc < std::prev(after)->second.end) {
     const Dwarf_Die function = std::prev(after)->second.entry;
@@ -106,6 +167,7 @@ void Program::describe_scopes(Dwarf_Die function, std::uint64_t pc, Instruction&
   SourceFile file = source_file(function, path);
   std::uint64_t line = row_line;
   const std::vector<Dwarf_Die> scopes = scopes_at(function, pc);
+  instruction.route = model::Route::Atomics;
   for (auto scope = scopes.rbegin(); scope != scopes.rend(); ++scope) {
     if (file.is_users) add_variables(*scope, pc, line, instruction);
     if (tag_of(*scope) == DW_TAG_lexical_block) continue;
@@ -119,6 +181,7 @@ void Program::describe_scopes(Dwarf_Die function, std::uint64_t pc, Instruction&
           model::Site{file.name, static_cast<std::uint32_t>(line), std::string(name_of(*scope))};
       instruction.source_path = file.absolute_path;
     }
+    if (!instruction.site) instruction.route = std::max(instruction.route, route_through(file.absolute_path));
     file = source_file(function, file_of(*scope, DW_AT_call_file));
     line = number_of(*scope, DW_AT_call_line).value_or(0);
   }

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "shmcheck/model/records/symbols.hpp"
 #include "shmcheck/traces/dwarf/entries.hpp"
 
 namespace shmcheck::traces::dwarf {
@@ -18,6 +19,12 @@ struct SourceFile {
 
 /// `path` is as the unit of `entry` records it.
 SourceFile source_file(Dwarf_Die entry, std::string_view path);
+
+/// What a file that is not the user's is for.
+model::Route route_through(std::string_view path);
+
+/// Whether a function is in namespace `shmcheck`, or is one of MPI's.
+bool is_runtime_symbol(std::string_view name);
 
 /// Whether `name[` appears in source text, as a whole word.
 bool is_subscripted(std::string_view source, std::string_view name);

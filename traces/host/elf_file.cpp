@@ -3,6 +3,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <gelf.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -76,6 +77,24 @@ std::vector<ElfFile::Symbol> ElfFile::symbols(int type) const {
   std::ranges::stable_sort(found, {}, start);
   const auto is_alias = [&start](const Symbol& a, const Symbol& b) { return start(a) == start(b); };
   found.erase(std::unique(found.begin(), found.end(), is_alias), found.end());
+  return found;
+}
+
+std::vector<ElfFile::Symbol> ElfFile::imports() const {
+  std::vector<Symbol> found;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf(), section)) != nullptr;) {
+    const Elf64_Shdr* header = elf64_getshdr(section);
+    if (header == nullptr || header->sh_type != SHT_RELA) continue;
+    Elf_Scn* table = elf_getscn(elf(), header->sh_link);
+    GElf_Rela relocation;
+    for (int index = 0; gelf_getrela(elf_getdata(section, nullptr), index, &relocation) != nullptr; ++index) {
+      GElf_Sym symbol;
+      const auto number = static_cast<int>(GELF_R_SYM(relocation.r_info));
+      if (number == 0 || gelf_getsym(elf_getdata(table, nullptr), number, &symbol) == nullptr) continue;
+      if (const char* name = elf_strptr(elf(), elf64_getshdr(table)->sh_link, symbol.st_name))
+        found.push_back({{relocation.r_offset, relocation.r_offset + sizeof(std::uint64_t)}, name});
+    }
+  }
   return found;
 }
 

@@ -33,7 +33,6 @@ class ElfFile {
   [[nodiscard]] std::span<const std::uint8_t> bytes_at(std::uint64_t address) const;
 
   [[nodiscard]] std::span<const Elf64_Phdr> segments() const { return segments_; }
-  [[nodiscard]] std::uint64_t entry() const { return elf64_getehdr(elf())->e_entry; }
 
   /// The GNU build id; empty if there is none.
   [[nodiscard]] std::span<const std::uint8_t> build_id() const;
@@ -41,6 +40,9 @@ class ElfFile {
   /// Both are sorted, one per address.
   [[nodiscard]] std::vector<Symbol> functions() const { return symbols(STT_FUNC); }
   [[nodiscard]] std::vector<Symbol> variables() const { return symbols(STT_OBJECT); }
+
+  /// The words that the loader fills with the address of an import.
+  [[nodiscard]] std::vector<Symbol> imports() const;
 
   /// Empty if there is no such section.
   [[nodiscard]] AddressRange section(std::string_view name) const;

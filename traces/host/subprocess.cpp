@@ -18,6 +18,17 @@ Number checked(Number result, const char* call) {
   return result;
 }
 
+std::vector<char*> environment_with(std::string& variable) {
+  std::vector<char*> environment;
+  const std::string name = variable.substr(0, variable.find('=') + 1);
+  if (!name.empty()) environment.push_back(variable.data());
+  for (char** each = environ; *each != nullptr; ++each) {
+    if (name.empty() || !std::string_view(*each).starts_with(name)) environment.push_back(*each);
+  }
+  environment.push_back(nullptr);
+  return environment;
+}
+
 }  // namespace
 
 MemoryFile::MemoryFile() : descriptor_(checked(memfd_create("shmcheck", MFD_CLOEXEC), "memfd_create")) {
@@ -32,15 +43,18 @@ std::string MemoryFile::content() const {
   return text;
 }
 
-int run_subprocess(const std::vector<std::string>& command, const std::vector<Redirection>& redirections) {
+int run_subprocess(const std::vector<std::string>& command, const std::vector<Redirection>& redirections,
+                   std::string variable) {
   const std::vector<char*> arguments = argument_vector(command);
+  const std::vector<char*> environment = environment_with(variable);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   // Duplicating a descriptor onto itself keeps it open in the child.
   for (const auto& [file, as] : redirections)
     posix_spawn_file_actions_adddup2(&actions, file.descriptor(), as);
   pid_t child = 0;
-  const int error = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  const int error =
+      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environment.data());
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + command[0]);
 

@@ -31,9 +31,9 @@ struct Redirection {
 };
 
 /// Runs `command`, found through PATH. Returns its exit code, or 128 plus the signal that ended it. Throws
-/// `std::system_error` if it cannot be started.
-int run_subprocess(const std::vector<std::string>& command,
-                   const std::vector<Redirection>& redirections = {});
+/// `std::system_error` if it cannot be started. `variable` is `NAME=value`, for the child alone.
+int run_subprocess(const std::vector<std::string>& command, const std::vector<Redirection>& redirections = {},
+                   std::string variable = {});
 
 /// `command` as `exec` takes it. The result points into `command`.
 std::vector<char*> argument_vector(const std::vector<std::string>& command);

@@ -4,10 +4,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
 #include "shmcheck/traces/folding.hpp"
+#include "shmcheck/traces/intervals.hpp"
+#include "shmcheck/traces/obstacles.hpp"
+#include "shmcheck/traces/thread_states.hpp"
 #include "shmcheck/traces/viewer/excerpts.hpp"
 #include "shmcheck/traces/wording.hpp"
 #include "viewer_files.hpp"
@@ -24,6 +28,7 @@ class PageData {
   Json all() && {
     Json page{{"headline", cause_.headline},
               {"sentences", cause_.sentences},
+              {"intervals", interval_chart(history_)},
               {"offending", trace_.finding ? trace_.finding->steps : std::vector<StepIndex>()},
               {"offence", trace_.finding ? offence_label(trace_.finding->kind) : ""},
               {"shown", Json::array()},
@@ -35,6 +40,11 @@ class PageData {
     }
     for (const model::Lane& lane : trace_.lanes)
       page["lanes"].push_back({{"name", printable(lane.name)}, {"output", printable_lines(lane.output)}});
+    const std::vector<std::vector<ThreadState>> states = thread_states(history_);
+    for (std::size_t lane = 0; lane < states.size(); ++lane) {
+      for (const ThreadState& state : states[lane])
+        page["lanes"][lane]["states"].push_back(state_data(state));
+    }
     for (StepIndex step = 0; step < history_.size(); ++step) page["steps"].push_back(step_data(step));
     for (const auto& [file, lines] : source_excerpts(trace_)) {
       for (const auto& [number, text] : lines)
@@ -50,18 +60,18 @@ class PageData {
     return text;
   }
 
-  [[nodiscard]] bool waits_for_ever(StepIndex index) const {
-    return trace_.finding && trace_.finding->kind == model::BugKind::Hang &&
-           std::ranges::count(trace_.finding->steps, index) != 0;
-  }
-
-  /// The latest step of another lane that wrote or locked what a step waits on.
-  [[nodiscard]] std::optional<StepIndex> holder_of(const model::Step& wait) const {
-    return history_.latest(history_.size(), [&](const model::Step& step) {
-      return step.lane != wait.lane && overlap(step, wait) &&
-             !waits_for_ever(static_cast<StepIndex>(&step - trace_.steps.data())) &&
-             (is_write(step) || is_waiting_call(step));
-    });
+  [[nodiscard]] Json state_data(const ThreadState& state) const {
+    // Both are in the order of their enumerations.
+    constexpr std::array states{"unstarted", "runs", "waits", "hangs", "killed", "failed", "exited", "done"};
+    constexpr std::array obstacles{"held since", "last written in", "not 0 since", "last called in"};
+    Json data{{"from", state.from}, {"kind", states.at(static_cast<std::size_t>(state.kind))}};
+    if (state.until) data["until"] = *state.until;
+    if (!state.step) return data;
+    data["step"] = *state.step;
+    if (state.kind != ThreadState::Kind::WaitsForEver) return data;
+    for (const auto& [kind, step] : obstacles_to(history_, *state.step))
+      data["obstacles"].push_back({{"text", obstacles.at(static_cast<std::size_t>(kind))}, {"step", step}});
+    return data;
   }
 
   [[nodiscard]] Json step_data(StepIndex index) const {
@@ -79,23 +89,15 @@ class PageData {
       add_text("place", fmt::format("{} at offset {} of {}", counted(place->size, "byte"), place->offset,
                                     place->object));
 
-    for (const model::Source& source : step.sources)
+    if (is_read(step)) data["sources"] = Json::array();
+    for (const model::Source& source : history_.writes_seen_by(index))
       data["sources"].push_back({{"step", source.step}, {"synchronises", source.synchronises}});
-    if (is_read(step) && step.sources.empty()) {
-      data["sources"] = Json::array();
-      if (const auto writer = history_.writer_seen_by(index)) data["sources"].push_back({{"step", *writer}});
-    }
-    if (step.epoch) add_text("epoch", "opens: " + step.epoch->name);
+    if (step.epoch) add_text("opens", step.epoch->name);
+    if (const std::string epoch = epoch_of(trace_, step); step.in_epoch && !epoch.empty())
+      data["epoch"] = {{"name", epoch}, {"step", *step.in_epoch}};
     if (step.missed) data["missed"] = *step.missed;
     if (step.kind == model::StepKind::Fault) data["fault"] = true;
-    if (waits_for_ever(index)) {
-      data["waits"] = "for ever";
-      if (const auto holder = holder_of(step)) data["holder"] = *holder;
-    } else if (step.turns > 1 || step.detail == "(waits)") {
-      data["waits"] = "now";
-    } else if (is_waiting_call(step)) {
-      data["mayWait"] = true;
-    }
+    for (const std::string& weakness : weaknesses_of(cause_, index)) data["weaknesses"].push_back(weakness);
     return data;
   }
 

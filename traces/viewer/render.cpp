@@ -44,7 +44,7 @@ void render(const model::Trace& trace, const std::string& path) {
   } else if (path.ends_with(".svg") || path.ends_with(".png")) {
     write_file(path, run_graphviz(to_dot(trace), path.substr(path.rfind('.') + 1)));
   } else if (path.ends_with(".html")) {
-    write_file(path, to_html(trace, run_graphviz(to_dot(trace), "svg")));
+    write_file(path, to_html(trace, run_graphviz(to_dot(trace, Title::LeftOut), "svg")));
   } else {
     throw std::runtime_error("cannot draw " + printable(path) +
                              ": the name must end in .dot, .svg, .png or .html");

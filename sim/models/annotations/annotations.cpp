@@ -5,6 +5,7 @@
 #include "shmcheck/sim/api/calls.hpp"
 #include "shmcheck/sim/api/cells.hpp"
 #include "shmcheck/sim/api/memory.hpp"
+#include "shmcheck/sim/models/annotations/objects.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -55,6 +56,7 @@ void add_annotation_imports(Imports& imports) {
   imports.model("shmcheck_assume", assume_condition);
   imports.model("shmcheck_step", take_named_step);
   imports.model("shmcheck_reached", reach_mark);
+  add_operation_imports(imports);
 }
 
 std::span<const std::string_view> reached_marks() {

@@ -12,6 +12,9 @@ namespace shmcheck::sim {
 
 void add_annotation_imports(Imports& imports);
 
+/// Called once every process has ended. Ends with a finding unless the marked operations are linearizable.
+void judge_histories();
+
 /// The marks that the latest run reached; none if an assumption ruled that run out.
 std::span<const std::string_view> reached_marks();
 

@@ -69,13 +69,8 @@ void add_access_hooks(Imports& imports) {
   imports.model("__shmcheck_suspect", note_suspect_load);
   imports.model("__tsan_vptr_read", vptr_read);
   imports.model("__tsan_vptr_update", vptr_update);
-  // Annotations for the sanitizer say what the programmer believes; we check what the code does.
   for (const char* name :
-       {"__tsan_init", "__tsan_func_entry", "__tsan_func_exit", "__tsan_ignore_thread_begin",
-        "__tsan_ignore_thread_end", "__tsan_acquire", "__tsan_release", "__tsan_atomic_signal_fence",
-        "__tsan_mutex_create", "__tsan_mutex_destroy", "__tsan_mutex_pre_lock", "__tsan_mutex_post_lock",
-        "__tsan_mutex_pre_unlock", "__tsan_mutex_post_unlock", "__tsan_mutex_pre_signal",
-        "__tsan_mutex_post_signal", "__tsan_mutex_pre_divert", "__tsan_mutex_post_divert"}) {
+       {"__tsan_init", "__tsan_func_entry", "__tsan_func_exit", "__tsan_atomic_signal_fence"}) {
     imports.host(name, ignore);
   }
 }

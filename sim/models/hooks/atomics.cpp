@@ -1,5 +1,4 @@
 // The hooks that stand in for atomic operations and fences.
-#include <array>
 #include <bit>
 #include <cstring>
 
@@ -11,17 +10,16 @@
 namespace shmcheck::sim {
 namespace {
 
-Order order_of(int order) {
-  constexpr std::array orders{Order::Relaxed, Order::Acquire,        Order::Acquire,
-                              Order::Release, Order::AcquireRelease, Order::SeqCst};
-  // GCC keeps flags, for `__sync` and lock elision, in the higher bits.
-  constexpr unsigned order_bits = 0x7fff;
-  return orders[std::min<std::size_t>(order & order_bits, orders.size() - 1)];
+/// An access to private memory needs no event.
+bool is_eventless(const void* address) {
+  if (!is_private(address)) return false;
+  note_eventless_atomic();
+  return true;
 }
 
 template <class T>
 T load_hook(const T* address, int order) {
-  if (is_private(address)) return read_object(address, "load");
+  if (is_eventless(address)) return read_object(address, "load");
   const Target target(address, sizeof(T));
   begin_atomic("load", Use::Read, target);
   return static_cast<T>(atomic_load(target, order_of(order)));
@@ -29,7 +27,7 @@ T load_hook(const T* address, int order) {
 
 template <class T>
 void store_hook(T* address, T value, int order) {
-  if (is_private(address)) return write_object(address, value, "store");
+  if (is_eventless(address)) return write_object(address, value, "store");
   const Target target(address, sizeof(T));
   begin_atomic("store", Use::Write, target, value);
   atomic_store(target, value, order_of(order));
@@ -51,7 +49,7 @@ constexpr Operation fetch_nand{"fetch_nand", [](Value old, Value operand) { retu
 template <class T, const Operation& What>
 T update_hook(T* address, T operand, int order) {
   const auto modified = [operand](Value old) { return static_cast<T>(What.apply(old, operand)); };
-  if (is_private(address)) {
+  if (is_eventless(address)) {
     check_write(address, sizeof(T), What.name);
     check_object_set(address, What.name);
     return std::exchange(*address, modified(*address));
@@ -65,7 +63,7 @@ T update_hook(T* address, T operand, int order) {
 template <class T>
 Exchanged compare_exchange(T* address, T expected, T desired, int success, int failure, bool is_weak) {
   // A weak CAS needs events even on private memory, or a retry after a spurious failure is no waiting turn.
-  if (is_private(address) && !is_weak) {
+  if (!is_weak && is_eventless(address)) {
     check_write(address, sizeof(T), "compare_exchange");
     check_object_set(address, "compare_exchange");
     const T found = *address;
@@ -91,7 +89,7 @@ int compare_exchange_hook(T* address, T* expected, T desired, int success, int f
 }
 
 void fence_hook(int order) {
-  if (order_of(order) != Order::Relaxed) atomic_fence(order_of(order));
+  order_of(order) == Order::Relaxed ? note_eventless_atomic() : atomic_fence(order_of(order));
 }
 
 // Clang passes atomic structs to libatomic, which for sizes other than a word's takes a process-private lock.

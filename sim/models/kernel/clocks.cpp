@@ -10,7 +10,9 @@
 #include "shmcheck/sim/api/clock.hpp"
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/models/kernel/fail_with.hpp"
+#include "shmcheck/sim/models/kernel/signals.hpp"
 #include "shmcheck/sim/models/kernel/system_calls.hpp"
+#include "shmcheck/sim/models/kernel/timers.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -41,24 +43,51 @@ std::uint64_t ns_since(time_t origin, const timespec& time) {
   return static_cast<std::uint64_t>(std::clamp<__int128_t>(difference, 0, INT64_MAX));
 }
 
-timespec to_timespec(std::uint64_t time_ns) {
-  return {static_cast<time_t>(time_ns / second_ns), static_cast<long>(time_ns % second_ns)};
-}
-
 timespec read_clock(clockid_t clock) {
   if (clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID)
     assume("Processor time passes as all other time does, also during sleeps.");
-  timespec time = to_timespec(read_clock_ns());
+  const std::uint64_t now_ns = read_clock_ns();
+  if (known_armings() != nullptr && await_expiry_until(now_ns, {})) take_interruptions();
+  timespec time = to_timespec(now_ns);
   time.tv_sec += origin_s(clock).value_or(0);
   return time;
 }
 
 /// Returns the time left over, which is 0 unless the sleep was interrupted.
-std::uint64_t interruptible_sleep(std::uint64_t time_ns) {
+std::uint64_t sleep_unless_fault(std::uint64_t time_ns) {
   const bool interrupted = time_ns != 0 && inject(model::Fault::Eintr, "a signal ends the sleep half-way");
   const std::uint64_t slept_ns = interrupted ? time_ns / 2 : time_ns;
   sleep_ns(slept_ns);
   return time_ns - slept_ns;
+}
+
+/// A peer may be slow for the last second of a sleep, so only what comes before that is a timed wait. A
+/// signal that arrives in that second leaves a nanosecond over.
+std::uint64_t sleep_among_signals(std::uint64_t time_ns) {
+  const std::uint64_t end_ns = std::min(current_time_ns() + time_ns, end_of_time_ns);
+  begin_call("sleep", Visibility::Observes);
+  describe("({:.6g} s)", static_cast<double>(time_ns) / second_ns);
+  const auto left_ns = [&] { return end_ns - std::min(end_ns, current_time_ns()); };
+  const auto is_interrupted = [] { return take_interruptions() != Handled::Nothing; };
+  const auto rest_ns = [&] { return std::max<std::uint64_t>(left_ns(), 1); };
+  Patience patience{.interruptible = true, .on_signal = OnSignal::Ends};
+  while (const std::optional<WaitEnd> end = await_expiry_until(end_ns, patience)) {
+    if (end == WaitEnd::Interrupted || is_interrupted()) return rest_ns();
+  }
+  if (left_ns() > second_ns && is_interruptible()) {
+    patience.deadline_ns = end_ns - second_ns;
+    if (await([] { return false; }, patience) == WaitEnd::Interrupted) return rest_ns();
+  }
+  if (const std::uint64_t over_ns = sleep_unless_fault(left_ns())) return over_ns;
+  return is_interrupted() ? 1 : 0;
+}
+
+std::uint64_t interruptible_sleep(std::uint64_t time_ns) {
+  if (time_ns != 0 && (known_armings() != nullptr || is_interruptible())) return sleep_among_signals(time_ns);
+  const std::uint64_t left_ns = sleep_unless_fault(time_ns);
+  // What the caller does next may show that a signal has not come, before any run has shown that one is sent.
+  if (time_ns != 0 && is_anybody_listening()) let_peers_catch_up();
+  return left_ns;
 }
 
 int get_resolution(clockid_t clock, timespec* resolution) {
@@ -136,6 +165,7 @@ int sleep_microseconds(unsigned microseconds) {
 
 int yield() {
   sleep_ns(0);
+  if (interruptions().has_signals()) take_interruptions();
   return 0;
 }
 
@@ -143,6 +173,25 @@ int yield() {
 
 bool is_valid(const timespec& time) {
   return time.tv_sec >= 0 && time.tv_nsec >= 0 && time.tv_nsec < second_ns;
+}
+
+bool can_have_timer(clockid_t clock) {
+  if (clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID)
+    unsupported("a timer of processor time");
+  return clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC || clock == CLOCK_BOOTTIME;
+}
+
+std::string_view spell_setting(const itimerspec& setting) {
+  const auto seconds = [](const timespec& time) {
+    return static_cast<double>(duration_ns(time)) / second_ns;
+  };
+  if (!recording() || seconds(setting.it_value) == 0) return "off";
+  if (seconds(setting.it_interval) == 0) return text("{:.6g} s", seconds(setting.it_value));
+  return text("{:.6g} s, then every {:.6g} s", seconds(setting.it_value), seconds(setting.it_interval));
+}
+
+timespec to_timespec(std::uint64_t time_ns) {
+  return {static_cast<time_t>(time_ns / second_ns), static_cast<long>(time_ns % second_ns)};
 }
 
 std::uint64_t duration_ns(const timespec& interval) { return ns_since(0, interval); }

@@ -6,10 +6,15 @@
 
 #include <cstddef>
 
+#include "shmcheck/model/records/outside_effects.hpp"
 #include "shmcheck/sim/base/function_ref.hpp"
 #include "shmcheck/sim/load/imports.hpp"
 
 namespace shmcheck::sim {
+
+namespace files {
+struct ProcessFiles;
+}
 
 void add_file_imports(Imports& imports);
 
@@ -19,6 +24,18 @@ int close_descriptor(int descriptor);
 ssize_t read_descriptor(int descriptor, void* buffer, std::size_t size);
 ssize_t write_descriptor(int descriptor, const void* buffer, std::size_t size);
 off_t seek_descriptor(int descriptor, off_t offset, int whence);
+
+/// Takes what is written to a descriptor for which `is_captured_output` holds.
+void write_captured(int descriptor, std::string_view text);
+/// From now on, each execution keeps all that it prints.
+void keep_output_for_effects();
+/// After an execution, outside any thread: that output, and how its files differ from the real ones.
+model::OutsideEffects effects_on_files();
+
+/// A descriptor of a new file that has no name.
+int open_temporary_file();
+/// The path by which the host finds the file that this one means to the calling process.
+std::string_view host_path(std::string_view path);
 
 /// Whether writes to the descriptor only go to the process's captured output.
 bool is_captured_output(int descriptor);
@@ -36,6 +53,18 @@ void open_standard_descriptors();
 /// The first runs in the parent, just before `fork` copies its locals; the second in the child.
 void prepare_descriptors_for_fork();
 void adopt_descriptors_after_fork();
+/// For a new program: a child's copy of the caller's descriptors, or else the descriptors themselves, with
+/// the locks. It must adopt them before anything else.
+files::ProcessFiles& copy_descriptors();
+files::ProcessFiles& hand_over_descriptors();
+void adopt_descriptors(files::ProcessFiles& files);
+void close_descriptors_on_exec();
+/// Closes every descriptor from this one on.
+void close_descriptors_from(int lowest);
+/// As `dup2`, except that a descriptor which stays where it is no longer closes on exec.
+int move_descriptor_for_exec(int from, int to);
+/// An error number, or 0 if the path is that of a real file that may be executed.
+int check_executable(std::string_view path);
 /// At the end of a process, however it ends.
 void close_all_descriptors();
 

@@ -11,6 +11,8 @@
 
 namespace shmcheck::sim {
 
+struct KnownArmings;
+
 /// Every simulated process and file belongs to this user and group.
 inline constexpr uid_t owner_id = 1000;
 
@@ -66,23 +68,47 @@ void exit_thread();
 /// Ends the calling process at once, with a status as `wait` gives it.
 [[noreturn]] void end_process(int status);
 
-/// Calls `begin_call` itself; fails with -1 and `errno`. The child runs `in_child`, then returns 0.
-pid_t fork_process(void (*in_child)());
+/// Calls `begin_call` itself; fails with -1 and `errno`. The child runs `in_child`, then returns 0. If it
+/// returns from the start routine of a thread, it calls `on_thread_end`.
+pid_t fork_process(void (*in_child)(), void (*on_thread_end)(int));
+
+/// What a thread hands to one that it makes, in its own process or another.
+struct Heritage {
+  std::uint64_t signal_mask = 0;
+  const KnownArmings* armings = nullptr;
+};
+
+Heritage heritage();
+void inherit(const Heritage& heritage);
+
+/// How `exec` or `posix_spawn` starts a program. Both functions run in the new process, and get `context`.
+struct Launch {
+  std::string_view path;
+  /// Runs before descriptors are closed on exec, and returns an error number. It may be null.
+  int (*prepare)(void* context) = nullptr;
+  void (*start)(void* context) = nullptr;
+  void* context = nullptr;
+  std::optional<std::uint64_t> signal_mask;
+  std::uint64_t default_signals = 0;
+};
+
+/// Whether a search along PATH stops at this file.
+bool is_executable(std::string_view path);
+// Both call `begin_call` themselves, and return an error number.
+int replace_program(const Launch& launch);
+int spawn_process(const Launch& launch, pid_t& pid);
+
+/// After `exec` the engine has a new process. This is the one that had the caller's pid first, and holds what
+/// other processes see of it.
+ProcessId process_identity();
 
 /// The program is told how the process has ended: by its status, or by a robust lock that it held.
 void note_end_noticed(ProcessId process);
 /// Once every process has ended, outside any thread: ends with a finding if a child failed unnoticed.
 void report_unnoticed_failures();
 
-/// The signals that the calling thread blocks, one bit each, for a new thread to inherit.
-std::uint64_t signal_mask();
-void set_signal_mask(std::uint64_t mask);
-
-/// Ends the calling process by a signal with its default action, such as SIGPIPE.
-[[noreturn]] void die_by_signal(int signal);
-
-/// As `raise`: returns if the signal is ignored or has been handled.
-void raise_signal(int signal);
+/// Ends the calling process by a signal with its default action. `is_sent`: it did not come from the process.
+[[noreturn]] void die_by_signal(int signal, bool is_sent = false);
 
 /// Ends the calling process by an injected crash.
 [[noreturn]] void crash_process();

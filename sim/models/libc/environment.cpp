@@ -91,6 +91,8 @@ char** start_environment(std::span<const std::string_view> entries) {
   return environment.get();
 }
 
+char** current_environment(std::string_view operation) { return read_object(&environment.get(), operation); }
+
 char* find_variable(std::string_view name, std::string_view operation) {
   char** entry = name.empty() ? nullptr : find_entry(name, operation);
   return entry == nullptr ? nullptr : *entry + name.size() + 1;

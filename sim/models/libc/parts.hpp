@@ -14,13 +14,16 @@ namespace shmcheck::sim::libc {
 void add_allocation_imports(Imports& imports);
 void add_calendar_imports(Imports& imports);
 void add_environment_imports(Imports& imports);
+void add_exec_imports(Imports& imports);
 void add_exit_imports(Imports& imports);
 void add_fork_imports(Imports& imports);
+void add_jump_imports(Imports& imports);
 void add_locale_imports(Imports& imports);
 void add_message_imports(Imports& imports);
 void add_number_imports(Imports& imports);
 void add_option_imports(Imports& imports);
 void add_path_imports(Imports& imports);
+void add_pattern_imports(Imports& imports);
 void add_print_imports(Imports& imports);
 void add_pure_imports(Imports& imports);
 void add_random_imports(Imports& imports);
@@ -31,6 +34,10 @@ void add_stream_imports(Imports& imports);
 void add_string_imports(Imports& imports);
 void add_system_imports(Imports& imports);
 
+/// Sets up the library of a new program, and runs its constructors and `main`. There is at least one
+/// argument.
+[[noreturn]] void start_main(std::span<const std::string_view> arguments,
+                             std::span<const std::string_view> entries);
 char** start_environment(std::span<const std::string_view> entries);
 void start_messages(char* program_name);
 void start_options();
@@ -41,6 +48,8 @@ void* allocate(std::size_t size, std::string_view operation);
 void* reallocate(void* block, std::size_t size, std::string_view operation);
 char* duplicate(std::string_view string, std::string_view operation);
 
+/// The program's `environ`.
+char** current_environment(std::string_view operation);
 char* find_variable(std::string_view name, std::string_view operation);
 
 }  // namespace shmcheck::sim::libc

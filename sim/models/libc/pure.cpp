@@ -7,7 +7,6 @@
 #include <cfenv>
 #include <cinttypes>
 #include <cmath>
-#include <csetjmp>
 #include <cstdlib>
 #include <cwchar>
 #include <cwctype>
@@ -85,14 +84,6 @@ void add_character_classes(Imports& imports) {
   imports.host("__towupper_l", ::towupper_l);
 }
 
-/// `setjmp` and `longjmp` must run on the program's stack, which host functions do and models do not.
-void add_jumps(Imports& imports) {
-  // `_setjmp` leaves the host's signal mask alone, whichever form the program called.
-  for (const char* name : {"setjmp", "_setjmp", "__sigsetjmp"}) imports.host(name, ::_setjmp);
-  for (const char* name : {"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"})
-    imports.host(name, ::_longjmp);
-}
-
 #undef HOST
 #undef HOST_REAL
 
@@ -119,7 +110,6 @@ void sine_and_cosine(Real angle, Real* sine, Real* cosine) {
 void add_pure_imports(Imports& imports) {
   add_mathematics(imports);
   add_character_classes(imports);
-  add_jumps(imports);
   imports.host("__errno_location", ::__errno_location);
   imports.model("frexp", split_exponent<double>);
   imports.model("frexpf", split_exponent<float>);

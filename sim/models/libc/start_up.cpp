@@ -19,36 +19,40 @@ char* copy_to_heap(std::string_view text) {
   return copy;
 }
 
-char** make_argv(const model::Command& command) {
-  auto** argv = static_cast<char**>(heap_allocate((command.arguments.size() + 2) * sizeof(char*)));
-  argv[0] = copy_to_heap(command.program);
-  std::ranges::transform(command.arguments, argv + 1, copy_to_heap);
+char** make_argv(std::span<const std::string_view> arguments) {
+  auto** argv = static_cast<char**>(heap_allocate((arguments.size() + 1) * sizeof(char*)));
+  std::ranges::transform(arguments, argv, copy_to_heap);
   return argv;
-}
-
-char** start_library(char** argv) {
-  auto& entries = make<std::pmr::vector<std::string_view>>(arena());
-  entries.reserve(job().environment.size() + 2);
-  entries.push_back(text("PMI_RANK={}", this_rank()));
-  entries.push_back(text("PMI_SIZE={}", rank_count(job())));
-  entries.insert(entries.end(), job().environment.begin(), job().environment.end());
-  libc::start_messages(argv[0]);
-  libc::start_options();
-  libc::start_streams();
-  return libc::start_environment(entries);
 }
 
 }  // namespace
 
 void start_rank(void* /*unused*/) {
   const model::Command& command = command_of_rank(this_rank());
+  auto& arguments = make<std::pmr::vector<std::string_view>>(arena());
+  arguments.reserve(command.arguments.size() + 1);
+  arguments.push_back(command.program);
+  arguments.insert(arguments.end(), command.arguments.begin(), command.arguments.end());
+  auto& entries = make<std::pmr::vector<std::string_view>>(arena());
+  entries.reserve(job().environment.size() + 2);
+  entries.push_back(text("PMI_RANK={}", this_rank()));
+  entries.push_back(text("PMI_SIZE={}", rank_count(job())));
+  entries.insert(entries.end(), job().environment.begin(), job().environment.end());
+  open_standard_descriptors();
+  claim_pid();
+  libc::start_main(arguments, entries);
+}
+
+void libc::start_main(std::span<const std::string_view> arguments,
+                      std::span<const std::string_view> entries) {
   const Image& image = this_image();
   const Program& program = image.program();
-  char** argv = make_argv(command);
-  open_standard_descriptors();
-  char** environment = start_library(argv);
-  claim_pid();
-  const std::uint64_t argc = command.arguments.size() + 1;
+  char** argv = make_argv(arguments);
+  start_messages(argv[0]);
+  start_options();
+  start_streams();
+  char** environment = start_environment(entries);
+  const std::uint64_t argc = arguments.size();
   for (std::uint64_t entry = program.constructors.begin; entry < program.constructors.end;
        entry += sizeof(void*)) {
     const void* constructor = *layout::pointer<void*>(image.bias() + entry);

@@ -225,6 +225,10 @@ void add_control_imports(Imports& imports) {
   imports.model({"fopen", "fopen64"},
                 [](const char* path, const char* mode) { return open_path(path, mode, nullptr); });
   imports.model({"freopen", "freopen64"}, reopen);
+  imports.model({"tmpfile", "tmpfile64"}, [] {
+    const int descriptor = open_temporary_file();
+    return descriptor < 0 ? nullptr : attach(nullptr, descriptor, O_RDWR);
+  });
   imports.model("fdopen", open_descriptor);
   imports.model("fclose", [](Stream* pointer) {
     return with(pointer, "fclose", [](Stream& stream) { return status(stream.close()); });

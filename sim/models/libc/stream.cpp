@@ -50,7 +50,7 @@ size_t write_text(int descriptor, std::string_view text) {
   if (is_captured_output(descriptor)) {
     // Counts as an access, so that a loop that only prints meets the watchdog, which cannot stop a model.
     check_read(text.data(), 0, "write");
-    capture_output(text);
+    write_captured(descriptor, text);
     return text.size();
   }
   if (text.empty()) return 0;

@@ -6,6 +6,7 @@
 #include "shmcheck/sim/models/mpi/call.hpp"
 #include "shmcheck/sim/models/mpi/lifetimes.hpp"
 #include "shmcheck/sim/models/mpi/monitor.hpp"
+#include "shmcheck/sim/models/mpi/variables.hpp"
 
 namespace shmcheck::sim::mpi {
 namespace {
@@ -92,13 +93,13 @@ void use_buffer(const void* buffer, const Items& items, std::int64_t bytes, Use 
                       .process = this_process(),
                       .operation = call().transfer,
                       .note = transfer.step};
+  check_buffer(layout::address(buffer), items, bytes);
   for_each_block(items, bytes, [&](const Datatype::Block& block) {
     const std::uint64_t address = layout::address(buffer) + block.displacement;
     // Memory that is not simulated is a host constant, or else the library will find it invalid.
     if (!is_simulated(layout::pointer(address))) return;
-    // A receive's count may exceed its buffer, which is harmless as long as no message is that long.
-    if (!call().receive)
-      check_extent(address, block.bytes, items.type->is_predefined ? Bound::Variable : Bound::Frame);
+    // Any other call touches all its bytes, and the engine sees that.
+    if (call().receive) check_readable(address, block.bytes);
     watch_memory(address);
     if (is_on_own_stack(address) && (transfer.on_stack == 0 || address < transfer.on_stack))
       transfer.on_stack = address;

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "shmcheck/sim/models/mpi/accesses.hpp"
+#include "shmcheck/sim/models/mpi/deferral.hpp"
+#include "shmcheck/sim/models/mpi/liberties.hpp"
 #include "shmcheck/sim/models/mpi/rounds.hpp"
 #include "shmcheck/sim/models/mpi/synchronisation.hpp"
 
@@ -39,7 +41,7 @@ void before_fence(int assertions, MPI_Win handle) {
   call().is_committed = true;
   for (const auto& [target, link] : part.links) release_claims(target);
   export_stores();
-  Round& round = enter_round(window->team, assertions);
+  Round& round = enter_round(window->team, {.argument = assertions});
   for (auto& [target, link] : part.links) {
     // The next epoch's operations can reach these buffers before this thread returns from the fence.
     for (const TransferPointer& transfer : link.pending_at_origin) release_buffers(*transfer);
@@ -166,17 +168,13 @@ void before_start(MPI_Group handle, int assertions, MPI_Win window_handle) {
   });
   window.own_part().opening(EpochKind::Start) = call().step;
   show_epoch(call().step, "access epoch");
+  if (!defer_opening(Deferrable::Start, *group, assertions == 0)) return;
+  apply_to_epochs();
+  call().after = [](std::uint64_t*) {};
 }
 
-// MPI_Win_start need not block, so the posts precede only its operations; in a shared window, the caller too.
 void after_start() {
-  Window& window = *call().window;
-  for_each_member(window, call().epoch_call.group, [&](std::uint32_t target) {
-    const Link& link = window.link(window.team.self(), target);
-    if (link.post.count != link.start.count) end_with_early_return(window.team.ranks[target]);
-    window.flavour == MPI_WIN_FLAVOR_SHARED ? learn(link.post) : show_source(link.post.step);
-  });
-  if (window.flavour == MPI_WIN_FLAVOR_SHARED) import_updates();
+  see_posts();
   apply_to_epochs();
 }
 
@@ -219,18 +217,31 @@ void after_wait() {
 }
 
 void after_test(MPI_Win, const int* flag) {
+  note_order_sensitive();
   if (*flag != 0) after_wait();
 }
 
 }  // namespace
 
+// MPI_Win_start need not block, so the posts precede only its operations; in a shared window, the caller too.
+void see_posts() {
+  Window& window = *call().window;
+  for_each_member(window, call().epoch_call.group, [&](std::uint32_t target) {
+    const Link& link = window.link(window.team.self(), target);
+    if (link.post.count != link.start.count) end_with_early_return(window.team.ranks[target]);
+    window.flavour == MPI_WIN_FLAVOR_SHARED ? learn(link.post) : show_source(link.post.step);
+    note_optional_wait({.post = link.post.moment});
+  });
+  if (window.flavour == MPI_WIN_FLAVOR_SHARED) import_updates();
+}
+
 void add_active_target_calls(Handlers& handlers) {
-  handlers.add<before_fence, after_fence>({"MPI_Win_fence"});
-  handlers.add<before_post, apply_to_epochs>({"MPI_Win_post"});
-  handlers.add<before_start, after_start>({"MPI_Win_start"});
-  handlers.add<before_complete, apply_to_epochs>({"MPI_Win_complete"});
-  handlers.add<before_wait, after_wait>({"MPI_Win_wait"});
-  handlers.add<before_wait, after_test>({"MPI_Win_test"});
+  handlers.add<before_fence, after_fence>(Role::Settles, {"MPI_Win_fence"});
+  handlers.add<before_post, apply_to_epochs>(Role::Communicates, {"MPI_Win_post"});
+  handlers.add<before_start, after_start>(Role::Accesses, {"MPI_Win_start"});
+  handlers.add<before_complete, apply_to_epochs>(Role::Settles, {"MPI_Win_complete"});
+  handlers.add<before_wait, after_wait>(Role::Settles, {"MPI_Win_wait"});
+  handlers.add<before_wait, after_test>(Role::Settles, {"MPI_Win_test"});
 }
 
 }  // namespace shmcheck::sim::mpi

@@ -30,11 +30,14 @@ class Signature {
 
 const Datatype* find_type(MPI_Datatype handle) {
   Rank& rank = own_rank();
-  if (const Datatype* known = lookup(rank.types, handle)) return known;
+  if (const Datatype** known = lookup(rank.types, handle)) return *known;
   auto* facts = static_cast<TypeFacts*>(scratch(sizeof(TypeFacts)));
   if (ask(&Queries::describe_type, handle, facts) == 0 || facts->is_committed == 0) return nullptr;
-  Datatype& type = rank.types[handle] = {
-      .extent = facts->extent, .element = facts->element, .is_predefined = facts->element == handle};
+  Datatype& type = make<Datatype>(
+      Datatype{.extent = facts->extent,
+               .element = facts->element,
+               .is_within_one_variable = facts->element == handle || rank.compact_types.contains(handle)});
+  rank.types[handle] = &type;
   for (const MPIX_Type_block& block : std::span(facts->blocks, facts->block_count)) {
     if (block.bytes != 0) type.blocks.push_back({block.displacement, block.bytes, block.type});
     type.bytes += block.bytes;
@@ -88,7 +91,8 @@ bool have_same_signature(const Items& one, const Items& other) {
   Signature first(*one.type);
   Signature second(*other.type);
   for (std::int64_t left = std::min(one.bytes(), other.bytes()); left > 0;) {
-    if (first.type() != second.type() && first.type() != MPI_BYTE && second.type() != MPI_BYTE) return false;
+    if (first.type() != second.type() && !is_untyped(first.type()) && !is_untyped(second.type()))
+      return false;
     const std::int64_t bytes = std::min(first.bytes_left(), second.bytes_left());
     first.advance(bytes);
     second.advance(bytes);
@@ -96,6 +100,55 @@ bool have_same_signature(const Items& one, const Items& other) {
     if (first.is_at_start() && second.is_at_start()) break;
   }
   return true;
+}
+
+std::string_view name_of(MPI_Datatype basic) {
+  // In the order of their handles.
+  constexpr std::array<std::string_view, MPI_FLOAT_INT - MPI_CHAR> names{"CHAR",
+                                                                         "SIGNED_CHAR",
+                                                                         "UNSIGNED_CHAR",
+                                                                         "BYTE",
+                                                                         "WCHAR",
+                                                                         "SHORT",
+                                                                         "UNSIGNED_SHORT",
+                                                                         "INT",
+                                                                         "UNSIGNED",
+                                                                         "LONG",
+                                                                         "UNSIGNED_LONG",
+                                                                         "LONG_LONG",
+                                                                         "UNSIGNED_LONG_LONG",
+                                                                         "INT8_T",
+                                                                         "INT16_T",
+                                                                         "INT32_T",
+                                                                         "INT64_T",
+                                                                         "UINT8_T",
+                                                                         "UINT16_T",
+                                                                         "UINT32_T",
+                                                                         "UINT64_T",
+                                                                         "AINT",
+                                                                         "OFFSET",
+                                                                         "COUNT",
+                                                                         "C_BOOL",
+                                                                         "CXX_BOOL",
+                                                                         "FLOAT",
+                                                                         "DOUBLE",
+                                                                         "LONG_DOUBLE",
+                                                                         "C_FLOAT_COMPLEX",
+                                                                         "C_DOUBLE_COMPLEX",
+                                                                         "C_LONG_DOUBLE_COMPLEX",
+                                                                         "CXX_FLOAT_COMPLEX",
+                                                                         "CXX_DOUBLE_COMPLEX",
+                                                                         "CXX_LONG_DOUBLE_COMPLEX"};
+  return text("MPI_{}", basic == MPI_PACKED ? "PACKED" : names.at(basic - MPI_CHAR));
+}
+
+std::string_view name_of(const Items& items) {
+  if (items.bytes() == 0) return "nothing";
+  const MPI_Datatype first = items.type->blocks[0].type;
+  if (std::ranges::any_of(items.type->blocks,
+                          [&](const Datatype::Block& block) { return block.type != first; }))
+    return text("{} bytes of several types, beginning with {}", items.bytes(), name_of(first));
+  return text("{} bytes of {}", items.bytes(), name_of(first));
 }
 
 }  // namespace shmcheck::sim::mpi

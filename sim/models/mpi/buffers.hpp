@@ -6,13 +6,6 @@
 
 namespace shmcheck::sim::mpi {
 
-struct Items {
-  const Datatype* type = nullptr;
-  std::int64_t count = 0;
-
-  std::int64_t bytes() const { return type->bytes * count; }
-};
-
 /// Null unless it is a committed type.
 const Datatype* find_type(MPI_Datatype handle);
 
@@ -25,7 +18,14 @@ void for_each_block(const Items& items, std::int64_t bytes, FunctionRef<void(con
 /// The displacements of the lowest byte and of the end of the highest. `items` must not be empty.
 std::pair<std::int64_t, std::int64_t> reach_of(const Items& items);
 
-/// Whether the basic types agree as far as both go. `MPI_BYTE` agrees with all.
+inline bool is_untyped(MPI_Datatype basic) { return basic == MPI_BYTE || basic == MPI_PACKED; }
+
+/// Whether the basic types agree as far as both go. `MPI_BYTE` and `MPI_PACKED` agree with all.
 bool have_same_signature(const Items& one, const Items& other);
+
+/// Such as `MPI_INT`, for a basic type.
+std::string_view name_of(MPI_Datatype basic);
+/// Such as `12 bytes of MPI_INT`.
+std::string_view name_of(const Items& items);
 
 }  // namespace shmcheck::sim::mpi

@@ -6,6 +6,8 @@
 #include "shmcheck/sim/load/imports.hpp"
 #include "shmcheck/sim/models/kernel/process.hpp"
 #include "shmcheck/sim/models/mpi/accesses.hpp"
+#include "shmcheck/sim/models/mpi/deferral.hpp"
+#include "shmcheck/sim/models/mpi/liberties.hpp"
 #include "shmcheck/sim/models/mpi/monitor.hpp"
 
 namespace shmcheck::sim::mpi {
@@ -15,13 +17,14 @@ using model::BugKind;
 
 ExecutionLocal<World> the_world;
 ExecutionLocal<Map<ThreadId, Call>> calls;
+ExecutionLocal<Map<ThreadId, std::span<std::byte>>> scratch_blocks;
 
 const Handlers& handlers() {
   static const Handlers all = [] {
     Handlers table;
-    for (const auto add :
-         {add_active_target_calls, add_collective_calls, add_handle_calls, add_message_calls,
-          add_operation_calls, add_passive_target_calls, add_request_calls, add_window_calls}) {
+    for (const auto add : {add_active_target_calls, add_collective_calls, add_communicator_calls,
+                           add_datatype_calls, add_environment_calls, add_message_calls, add_operation_calls,
+                           add_passive_target_calls, add_request_calls, add_window_calls}) {
       add(table);
     }
     return table;
@@ -42,16 +45,17 @@ bool is_callers_fault(int code) {
 }
 
 // The library serves one thread of a rank at a time, and the monitor relies on that too.
-void check_serialised() {
+void take_turn() {
   Rank& rank = own_rank();
-  if (!own_clock().knows(rank.last_return)) {
-    if (rank.asked_for_concurrency) unsupported("MPI_THREAD_MULTIPLE");
+  if (rank.is_concurrent) {
+    call_program(reinterpret_cast<const void*>(call().queries->lock_library));
+    call().holds_library_lock = true;
+  } else if (!own_clock().knows(rank.last_return)) {
     end_with_misuse("may run at the same time as another thread's call, which needs MPI_THREAD_MULTIPLE",
                     "the other call is", rank.last_call);
   }
   rank.last_return = {};
   rank.last_call = call().step;
-  ++rank.calls;
 }
 
 void enter(const char* name, std::uint64_t* arguments, const Queries* queries, const void* frame) {
@@ -61,6 +65,10 @@ void enter(const char* name, std::uint64_t* arguments, const Queries* queries, c
     if (layout::address(frame) >= open.frame) unsupported("leaving an MPI call by a jump or an exception");
     ++open.depth;
     open.is_aborting = std::string_view(name) == "MPI_Abort";
+    // A profiling layer passes the call on under the same name.
+    if (const Handlers::Pair* pair = handlers().find(name);
+        pair != nullptr && !is_local(pair->role) && name != open.name)
+      world().has_hidden_calls = true;
     return;
   }
   catch_up(own_event_count());
@@ -69,13 +77,19 @@ void enter(const char* name, std::uint64_t* arguments, const Queries* queries, c
   if (open.name.ends_with("_c")) open.name.remove_suffix(2);
   open.is_aborting = open.name == "MPI_Abort";
 
+  if (open.name != "MPI_Free_mem") ++own_rank().calls;
+
   const Handlers::Pair* pair = handlers().find(open.name);
   if (pair == nullptr || world().has_failed) return;
   if (parent_process() != none) unsupported("an MPI call in a forked process");
   if (this_process() != this_rank()) return stop_judging();
-  check_serialised();
+  take_turn();
+  const bool has_acted = note_own_steps();
+  reconsider_deferred(pair->role, has_acted);
+  open.before = pair->before;
   open.after = pair->after;
   pair->before(arguments);
+  if (!is_local(pair->role)) note_influence();
 }
 
 void fail(int code) {
@@ -86,6 +100,7 @@ void fail(int code) {
       (has_received && (failed.receive || failed.round || !failed.handles.empty())))
     return stop_judging();
   if (failed.transfer) cancel(*failed.transfer);
+  if (failed.result) cancel(*failed.result);
   if (failed.round) take_back_round();
   take_back_messages();
 }
@@ -99,14 +114,21 @@ void leave(int code) {
   }
   if (open.after != nullptr && !world().has_failed) {
     if (code == MPI_SUCCESS && !open.misuse.empty()) end_with_refusal();
+    if (code == MPI_SUCCESS && !open.objection.empty())
+      end_with_misuse(open.objection, open.remark, open.other);
     code == MPI_SUCCESS ? open.after(open.arguments) : fail(code);
     own_rank().last_return = now();
+    if (open.round) open.team->last_calls[open.team->self()].first = now();
+    note_return();
   }
+  if (open.holds_library_lock) call_program(reinterpret_cast<const void*>(open.queries->unlock_library));
   finish_pending_access();
   leave_library();
   open = {};
   skip_library_events();
 }
+
+void miss_call(const char* name) { unsupported(read_string(name, "MPI")); }
 
 }  // namespace
 
@@ -118,6 +140,9 @@ std::uint32_t Team::self() const { return member_of(this_rank()); }
 void add_imports(Imports& imports) {
   imports.model("__shmcheck_mpi_enter", enter);
   imports.model("__shmcheck_mpi_leave", leave);
+  imports.model("__shmcheck_mpi_choose", answer_question);
+  imports.model("__shmcheck_mpi_end_wait", end_optional_wait);
+  imports.model("__shmcheck_mpi_miss_call", miss_call);
   process_hooks.on_clean_exit = judge_exit;
 }
 
@@ -128,6 +153,13 @@ void refuse(std::string_view reason, std::string_view remark, StepMark other) {
   wrong.remark = remark;
   wrong.other = other;
   if (!own_rank().handles_errors) end_with_refusal();
+}
+
+void object(std::string_view reason, std::string_view remark, StepMark other) {
+  if (!own_rank().handles_errors) end_with_misuse(reason, remark, other);
+  Call& wrong = call();
+  if (wrong.misuse.empty())
+    std::tie(wrong.objection, wrong.remark, wrong.other) = std::tuple(reason, remark, other);
 }
 
 void end_with_misuse(std::string_view reason, std::string_view remark, StepMark other) {
@@ -153,7 +185,6 @@ void judge_abort(int code, std::string_view message) {
   const Call& open = call();
   if (!open.misuse.empty()) end_with_refusal();
   if (open.is_aborting) return;
-  if (code == MPI_ERR_UNSUPPORTED_OPERATION) unsupported(text("this use of {} ({})", open.name, message));
   if (!is_callers_fault(code)) return;
   // The library's line begins with the rank and the call.
   const std::size_t cause = message.find(": ", message.find(open.name));
@@ -178,6 +209,23 @@ void set_call_detail(std::string_view detail) {
   if (model::Step* step = recorded_step(call().step)) step->detail = detail;
 }
 
+void add_call_detail(std::string_view remark) {
+  model::Step* step = recorded_step(call().step);
+  if (step != nullptr && !step->detail.ends_with(remark)) step->detail.append(", ").append(remark);
+}
+
+Request begun_request() {
+  const Call& open = call();
+  return {open.name,    open.step, open.transfer, open.message,
+          open.receive, open.team, open.round,    open.result};
+}
+
+std::span<const int> peek_array(const int* values, std::int64_t count) {
+  if (values == nullptr || count <= 0) return {};
+  for (std::int64_t index = 0; index < count; ++index) peek(values + index);
+  return {values, static_cast<std::size_t>(count)};
+}
+
 int peek(const int* handle) {
   if (handle == nullptr) return 0;
   readable_bytes(handle, sizeof *handle, call().name);
@@ -185,7 +233,7 @@ int peek(const int* handle) {
 }
 
 void* scratch(std::size_t bytes) {
-  std::span<std::byte>& block = own_rank().scratch;
+  std::span<std::byte>& block = scratch_blocks.get()[this_thread()];
   if (block.size() < bytes) block = {static_cast<std::byte*>(heap_allocate(2 * bytes)), 2 * bytes};
   return block.data();
 }

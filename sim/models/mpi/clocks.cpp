@@ -13,6 +13,7 @@ struct Observer {
   /// The clocks of writes that relaxed kernel reads have read from. An acquire fence joins them to `clock`.
   Clock unfenced{pool()};
   std::uint32_t events_seen = 0;
+  std::uint32_t accesses_seen = 0;
   /// The clock that each of the thread's writes published, by event index.
   Map<std::uint32_t, Moment> writes;
   /// Used only in a process's first thread, for the whole process.
@@ -79,11 +80,14 @@ void catch_up(std::uint32_t events) {
     if (is_write(event)) observer.writes.emplace(event.index, publish_of(thread));
     if (event.kind == model::EventKind::Fence && acquires(event.order))
       observer.clock.join(observer.unfenced);
+    if (is_access(event) && !event.clock) ++observer.accesses_seen;
     ++observer.events_seen;
   }
 }
 
 void skip_library_events() { observer_of(this_thread()).events_seen = own_event_count(); }
+
+std::uint32_t own_access_count() { return observer_of(this_thread()).accesses_seen; }
 
 void export_stores() {
   if (!job().strict_rma) return;

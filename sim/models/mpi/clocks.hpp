@@ -29,6 +29,10 @@ void catch_up(std::uint32_t events);
 /// Makes `catch_up` skip the events since its last call: they are the MPI library's, and order nothing.
 void skip_library_events();
 
+/// How many of the events that `catch_up` has seen of the running thread were accesses, other than to the
+/// clock.
+std::uint32_t own_access_count();
+
 /// Takes a snapshot of the running thread's clock and then ticks it, so that later accesses are not included.
 Moment publish();
 

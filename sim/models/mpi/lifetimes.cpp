@@ -1,86 +1,35 @@
 #include "shmcheck/sim/models/mpi/lifetimes.hpp"
 
-#include <map>
-
 #include "shmcheck/sim/api/memory.hpp"
-#include "shmcheck/sim/api/program.hpp"
-#include "shmcheck/sim/arch/frame_layout.hpp"
+#include "shmcheck/sim/models/mpi/buffers.hpp"
 #include "shmcheck/sim/models/mpi/call.hpp"
+#include "shmcheck/sim/models/mpi/variables.hpp"
 
 namespace shmcheck::sim::mpi {
 namespace {
 
-/// What a frame pointer points to.
-struct FrameLink {
-  std::uint64_t caller;
-  std::uint64_t return_address;
-};
-
-/// Cached across executions, since reading a layout from DWARF costs more than an execution.
-const arch::FrameLayout& layout_of(const Program& program, std::uint64_t entry) {
-  static std::map<std::string, std::map<std::uint64_t, arch::FrameLayout>> by_build;
-  const auto [known, is_new] = by_build[program.build_id].try_emplace(entry);
-  if (is_new) known->second = arch::FrameLayouts(program.file).of_function(entry);
-  return known->second;
+void check_room(const Storage& storage, std::uint64_t address, std::uint64_t end, std::uint64_t bytes) {
+  if (end == 0 || bytes <= end - address) return;
+  end_with_misuse(
+      text("is given {} bytes of a {} {}", bytes,
+           storage.frame_end != 0 ? "local variable that has at most" : "static variable that has",
+           end - address));
 }
 
-bool keeps_frame_pointer(std::span<const std::uint8_t> code) {
-  constexpr std::array<std::uint8_t, 4> branch_target{0xf3, 0x0f, 0x1e, 0xfa};  // endbr64
-  constexpr std::array<std::uint8_t, 4> prologue{0x55, 0x48, 0x89, 0xe5};       // push %rbp; mov %rsp, %rbp
-  const auto starts_with = [&](const auto& bytes) {
-    return code.size() >= bytes.size() && std::ranges::equal(code.first(bytes.size()), bytes);
-  };
-  if (starts_with(branch_target)) code = code.subspan(branch_target.size());
-  return starts_with(prologue);
+/// Without a size, any type will do whose values are not cut in two.
+Scalar scalar_of(MPI_Datatype basic) {
+  const auto bytes = static_cast<std::uint64_t>(find_type(basic)->bytes);
+  if (basic < MPI_FLOAT) return {false, bytes == 1 ? 0 : bytes};
+  return {true, basic <= MPI_LONG_DOUBLE ? bytes : bytes / 2};
 }
 
-/// The symbol that contains `address`, which is without the load bias; null if none does.
-const ElfFile::Symbol* symbol_at(std::span<const ElfFile::Symbol> symbols, std::uint64_t address) {
-  const auto next =
-      std::ranges::upper_bound(symbols, address, {}, [](const auto& each) { return each.range.begin; });
-  return next != symbols.begin() && next[-1].range.contains(address) ? &next[-1] : nullptr;
-}
-
-/// Null unless the link returns to a function of the program, and holds that function's frame pointer.
-const ElfFile::Symbol* caller_of(const FrameLink& link) {
-  const Image& image = this_image();
-  const ElfFile::Symbol* function =
-      symbol_at(image.program().functions, link.return_address - 1 - image.bias());
-  return function != nullptr && keeps_frame_pointer(image.program().file.bytes_at(function->range.begin))
-             ? function
-             : nullptr;
-}
-
-/// The bytes from `address` to the end of its variable, or of the frame if optimised code may share slots.
-std::uint64_t room_in_frame(const ElfFile::Symbol& function, std::uint64_t link, std::uint64_t address,
-                            Bound bound) {
-  const arch::FrameLayout& frame = layout_of(this_image().program(), function.range.begin);
-  const auto place = static_cast<arch::Place>(address - link - sizeof(FrameLink));
-  std::uint64_t room = 0;
-  for (const arch::FrameLayout::Variable& variable : frame.variables) {
-    if (variable.places.contains(place)) room = std::max<std::uint64_t>(room, variable.places.end - place);
-  }
-  return room == 0 || frame.is_optimised || bound == Bound::Frame ? link - address : room;
-}
-
-/// How many bytes a local variable can have from `address` on; empty if that is not known.
-std::optional<std::uint64_t> room_on_stack(std::uint64_t address, Bound bound) {
-  if (!is_on_own_stack(address) || is_in_dead_frame(address)) return std::nullopt;
-  for (std::uint64_t inner = call().frame;;) {
-    const FrameLink& link = *layout::pointer<FrameLink>(inner);
-    const ElfFile::Symbol* function = caller_of(link);
-    if (function == nullptr || link.caller <= inner || !is_on_own_stack(link.caller)) return std::nullopt;
-    if (address < link.caller) return room_in_frame(*function, link.caller, address, bound);
-    inner = link.caller;
-  }
-}
-
-void check_within_global(std::uint64_t address, std::uint64_t bytes) {
-  const Image& image = this_image();
-  const ElfFile::Symbol* variable = symbol_at(image.program().variables, address - image.bias());
-  if (variable == nullptr) return;
-  const std::uint64_t room = variable->range.end - (address - image.bias());
-  if (room < bytes) end_with_misuse(text("is given {} bytes of a static variable that has {}", bytes, room));
+void check_types(const Storage& storage, std::uint64_t buffer, const Items& items, std::int64_t bytes) {
+  for_each_block(items, bytes, [&](const Datatype::Block& block) {
+    if (is_untyped(block.type)) return;
+    const std::string_view other =
+        storage.other_type(buffer + block.displacement, block.bytes, scalar_of(block.type));
+    if (!other.empty()) object(text("describes a variable's {} as {}", other, name_of(block.type)));
+  });
 }
 
 [[noreturn]] void end_with_early_free(const Part& part, std::string_view operation) {
@@ -94,24 +43,42 @@ void check_within_global(std::uint64_t address, std::uint64_t bytes) {
 
 }  // namespace
 
-void check_window_memory(const void* base, MPI_Aint size) {
-  for (std::uint64_t done = 0; std::cmp_less(done, size);) {
-    const Extent region = readable_extent(layout::address(base) + done, size - done);
+void check_readable(std::uint64_t address, std::uint64_t bytes) {
+  for (std::uint64_t done = 0; done < bytes;) {
+    const Extent region = readable_extent(address + done, bytes - done);
     if (region.bytes == 0)
-      end_with_misuse(text("is given {} bytes, but byte {} cannot be used: {}", size, done, region.problem));
+      end_with_misuse(text("is given {} bytes, but byte {} cannot be used: {}", bytes, done, region.problem));
     done += region.bytes;
   }
-  if (size > 0) check_extent(layout::address(base), size, Bound::Variable);
 }
 
-void check_extent(std::uint64_t address, std::uint64_t bytes, Bound bound) {
-  if (bound == Bound::Variable) check_within_global(address, bytes);
-  const std::optional<std::uint64_t> room = room_on_stack(address, bound);
-  if (room && *room < bytes)
-    end_with_misuse(text("is given {} bytes of a local variable that has at most {}", bytes, *room));
+void check_within_variable(std::uint64_t address, std::uint64_t bytes) {
+  const Storage storage = storage_at(address);
+  check_room(storage, address, storage.end(), bytes);
 }
 
-bool is_in_dead_frame(std::uint64_t address) { return is_on_own_stack(address) && address < call().frame; }
+void check_window_memory(const void* base, MPI_Aint size) {
+  if (size <= 0) return;
+  check_readable(layout::address(base), size);
+  check_within_variable(layout::address(base), size);
+}
+
+// A type with displacements in bytes may join several variables, unless its first item lies within one.
+void check_buffer(std::uint64_t buffer, const Items& items, std::int64_t bytes) {
+  if (bytes == 0) return;
+  const auto [low, high] = reach_of({items.type, std::max<std::int64_t>(bytes / items.type->bytes, 1)});
+  const Storage storage = storage_at(buffer + low);
+  const bool is_whole = bytes >= items.type->bytes;
+  if (!storage.variables.empty() && is_whole &&
+      (items.type->is_within_one_variable || buffer + reach_of({items.type, 1}).second <= storage.end())) {
+    check_room(storage, buffer + low, storage.end(), high - low);
+    return check_types(storage, buffer, items, bytes);
+  }
+  for_each_block(items, bytes, [&](const Datatype::Block& block) {
+    const Storage own = storage_at(buffer + block.displacement);
+    check_room(own, buffer + block.displacement, own.frame_end, block.bytes);
+  });
+}
 
 // Many programs free a window's memory after the last operation but before MPI_Win_free, so that is allowed.
 // But a rank that has made no call since creating the window cannot know that the operations are over.

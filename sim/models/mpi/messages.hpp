@@ -1,4 +1,4 @@
-// How a receive ends, in its own call or in one that completes its request.
+// How a send or a receive begins, in its own call or in one that starts its request.
 #pragma once
 
 #include "shmcheck/sim/models/mpi/call.hpp"
@@ -9,7 +9,7 @@ namespace shmcheck::sim::mpi {
 void require_statuses(std::size_t position, std::size_t count);
 const MPI_Status* statuses_at(std::size_t position);
 
-/// Orders the matched send before the running thread. A probe passes false for `takes_message`.
-void finish_receive(const std::shared_ptr<Receive>& receive, const MPI_Status* status, bool takes_message);
+/// Begins the send or receive as part of the open call.
+void begin_message(const Plan& plan);
 
 }  // namespace shmcheck::sim::mpi

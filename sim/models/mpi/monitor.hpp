@@ -1,7 +1,7 @@
 // The monitor of MPI programs, as the rest of the simulator sees it. docs/checking-mpi.md gives its rules.
 //
 // It hears of each MPI call from the layer that `shmcheck cc` links in, and of the program's own accesses
-// from the engine, before they are checked for data races. It adds no events to the graph.
+// from the engine, before they are checked for data races. Its only events are choices (liberties.hpp).
 #pragma once
 
 #include <cstdint>

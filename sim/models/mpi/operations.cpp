@@ -1,6 +1,8 @@
 // Puts, gets and accumulates: their arguments, and the bytes that they touch on both sides.
 #include "shmcheck/sim/models/mpi/accesses.hpp"
 #include "shmcheck/sim/models/mpi/accumulate_order.hpp"
+#include "shmcheck/sim/models/mpi/deferral.hpp"
+#include "shmcheck/sim/models/mpi/liberties.hpp"
 #include "shmcheck/sim/models/mpi/synchronisation.hpp"
 #include "shmcheck/sim/space/layout.hpp"
 
@@ -115,6 +117,21 @@ Moment pass_gate(const Transfer& transfer) {
   return post.moment;
 }
 
+/// Tells the trace the operation's epoch and bytes, so that a later read can name it.
+void show_transfer(const Transfer& transfer, const Vector<Piece>& pieces) {
+  Part& part = call().window->own_part();
+  if (model::Step* step = recorded_step(call().step)) {
+    step->in_epoch = transfer.epoch == EpochKind::Lock ? part.links[transfer.target].lock_step
+                                                       : part.opening(*transfer.epoch);
+  }
+  const bool combines = transfer.combines != model::rma::no_operator;
+  for (const auto& [bytes, type] : pieces) {
+    if (transfer.reads_target) record_transfer(bytes.begin, bytes.end, TransferUse::Reads);
+    if (transfer.writes_target)
+      record_transfer(bytes.begin, bytes.end, combines ? TransferUse::Combines : TransferUse::Replaces);
+  }
+}
+
 void use_pieces(const Arguments& given, const Vector<Piece>& pieces, MPI_Datatype element,
                 const Clock& past) {
   Transfer& transfer = own_transfer();
@@ -152,7 +169,8 @@ void tolerate_request() {
 }
 
 void issue(const Arguments& given) {
-  describe_call("(rank {}, at {}, count {})", given.rank, given.displacement, given.count);
+  if (!call().is_resumed)
+    describe_call("(rank {}, at {}, count {})", given.rank, given.displacement, given.count);
   Window* window = find_window(given.window);
   const bool has_request = call().name.starts_with("MPI_R");
   const auto target = static_cast<std::uint32_t>(given.rank);
@@ -179,16 +197,22 @@ void issue(const Arguments& given) {
   transfer.keeps_order = part.keeps_order;
   transfer.reads_target = result.has_value();
   transfer.writes_target = source.has_value();
+  if (given.combines && (result || *given.combines == model::rma::replace)) note_order_sensitive();
+  const auto use_buffers = [&] {
+    if (source) use_buffer(given.source->address, *source, source->bytes(), Use::Read);
+    if (given.compared != nullptr) use_buffer(given.compared, *source, source->bytes(), Use::Read);
+    if (result) use_buffer(given.result->address, *result, items->bytes(), Use::Write);
+  };
+  if (!call().is_resumed && defer_operation(target)) return use_buffers();
+
   transfer.gate = pass_gate(transfer);
   Clock past = own_clock();
   past.join(*transfer.gate);
   const Vector<Piece> pieces = locate(given, *items, result ? items->bytes() : source->bytes(), past);
   if (!call().misuse.empty()) return;
-
-  if (source) use_buffer(given.source->address, *source, source->bytes(), Use::Read);
-  if (given.compared != nullptr) use_buffer(given.compared, *source, source->bytes(), Use::Read);
-  if (result) use_buffer(given.result->address, *result, items->bytes(), Use::Write);
+  if (!call().is_resumed) use_buffers();
   if (transfer.epoch == EpochKind::Fence) show_epoch(part.opening(EpochKind::Fence), "fence epoch");
+  if (recording()) show_transfer(transfer, pieces);
   use_pieces(given, pieces, items->type->element, past);
 }
 
@@ -209,7 +233,7 @@ void after_operation() {
 template <std::size_t Position>
 void after_request_operation() {
   after_operation();
-  own_rank().requests[*reinterpret_cast<const MPI_Request*>(call().arguments[Position])] = {call().transfer};
+  keep_request<Position>();
 }
 
 void put(const void* origin, MPI_Count origin_count, MPI_Datatype origin_type, int rank,
@@ -259,16 +283,16 @@ void compare_and_swap(const void* origin, const void* compared, void* result, MP
 }  // namespace
 
 void add_operation_calls(Handlers& handlers) {
-  handlers.add<put, after_operation>({"MPI_Put"});
-  handlers.add<put, after_request_operation<8>>({"MPI_Rput"});
-  handlers.add<get, after_operation>({"MPI_Get"});
-  handlers.add<get, after_request_operation<8>>({"MPI_Rget"});
-  handlers.add<accumulate, after_operation>({"MPI_Accumulate"});
-  handlers.add<accumulate, after_request_operation<9>>({"MPI_Raccumulate"});
-  handlers.add<get_accumulate, after_operation>({"MPI_Get_accumulate"});
-  handlers.add<get_accumulate, after_request_operation<12>>({"MPI_Rget_accumulate"});
-  handlers.add<fetch_and_op, after_operation>({"MPI_Fetch_and_op"});
-  handlers.add<compare_and_swap, after_operation>({"MPI_Compare_and_swap"});
+  handlers.add<put, after_operation>(Role::Accesses, {"MPI_Put"});
+  handlers.add<put, after_request_operation<8>>(Role::Settles, {"MPI_Rput"});
+  handlers.add<get, after_operation>(Role::Accesses, {"MPI_Get"});
+  handlers.add<get, after_request_operation<8>>(Role::Settles, {"MPI_Rget"});
+  handlers.add<accumulate, after_operation>(Role::Accesses, {"MPI_Accumulate"});
+  handlers.add<accumulate, after_request_operation<9>>(Role::Settles, {"MPI_Raccumulate"});
+  handlers.add<get_accumulate, after_operation>(Role::Accesses, {"MPI_Get_accumulate"});
+  handlers.add<get_accumulate, after_request_operation<12>>(Role::Settles, {"MPI_Rget_accumulate"});
+  handlers.add<fetch_and_op, after_operation>(Role::Accesses, {"MPI_Fetch_and_op"});
+  handlers.add<compare_and_swap, after_operation>(Role::Accesses, {"MPI_Compare_and_swap"});
 }
 
 }  // namespace shmcheck::sim::mpi

@@ -1,5 +1,6 @@
 // Locks and flushes. An unlock precedes the next lock that conflicts with it.
 #include "shmcheck/sim/models/mpi/accesses.hpp"
+#include "shmcheck/sim/models/mpi/deferral.hpp"
 #include "shmcheck/sim/models/mpi/synchronisation.hpp"
 
 namespace shmcheck::sim::mpi {
@@ -56,23 +57,29 @@ void release(std::uint32_t target, const Notice& unlock) {
   if (link.is_exclusive) window.parts[target].exclusive_unlock = unlock;
 }
 
+void open_lock_epoch(int kind, int rank) {
+  call().window->own_part().links[rank].lock_step = call().step;
+  if (recording())
+    show_epoch(call().step,
+               text("{} lock on rank {}", kind == MPI_LOCK_EXCLUSIVE ? "exclusive" : "shared", rank));
+  apply_to_epochs();
+}
+
 void before_lock(int kind, int rank, int assertions, MPI_Win handle) {
   describe_call("({}, rank {}{})", kind == MPI_LOCK_EXCLUSIVE ? "exclusive" : "shared", rank,
                 assertions == MPI_MODE_NOCHECK ? ", NOCHECK" : "");
   if (kind != MPI_LOCK_EXCLUSIVE && kind != MPI_LOCK_SHARED)
     return refuse(text("has the unknown lock type {}", kind));
-  if (begin_on_target(CallKind::Lock, rank, handle)) check_lock(assertions);
+  if (!begin_on_target(CallKind::Lock, rank, handle)) return;
+  check_lock(assertions);
+  if (defer_opening(Deferrable::Lock, Group().set(rank), assertions == 0)) open_lock_epoch(kind, rank);
 }
 
 void after_lock(int kind, int rank, int assertions) {
   if (rank == MPI_PROC_NULL) return;
   acquire(rank, kind == MPI_LOCK_EXCLUSIVE, assertions, own_clock());
   import_updates();
-  call().window->own_part().links[rank].lock_step = call().step;
-  if (recording())
-    show_epoch(call().step,
-               text("{} lock on rank {}", kind == MPI_LOCK_EXCLUSIVE ? "exclusive" : "shared", rank));
-  apply_to_epochs();
+  open_lock_epoch(kind, rank);
 }
 
 void before_unlock(int rank, MPI_Win handle) {
@@ -140,16 +147,22 @@ void after_sync() {
 
 }  // namespace
 
+void take_lock(int kind, int rank) {
+  acquire(rank, kind == MPI_LOCK_EXCLUSIVE, 0, own_clock());
+  import_updates();
+}
+
 void add_passive_target_calls(Handlers& handlers) {
-  handlers.add<before_lock, after_lock>({"MPI_Win_lock"});
-  handlers.add<before_unlock, complete_one<complete_everywhere>>({"MPI_Win_unlock"});
-  handlers.add<before_lock_all, after_lock_all>({"MPI_Win_lock_all"});
-  handlers.add<before_unlock_all, complete_all<complete_everywhere>>({"MPI_Win_unlock_all"});
-  handlers.add<before_flush, complete_one<complete_everywhere>>({"MPI_Win_flush"});
-  handlers.add<before_flush, complete_one<complete_at_origin>>({"MPI_Win_flush_local"});
-  handlers.add<before_flush_all, complete_all<complete_everywhere>>({"MPI_Win_flush_all"});
-  handlers.add<before_flush_all, complete_all<complete_at_origin>>({"MPI_Win_flush_local_all"});
-  handlers.add<before_sync, after_sync>({"MPI_Win_sync"});
+  handlers.add<before_lock, after_lock>(Role::Accesses, {"MPI_Win_lock"});
+  handlers.add<before_unlock, complete_one<complete_everywhere>>(Role::Settles, {"MPI_Win_unlock"});
+  handlers.add<before_lock_all, after_lock_all>(Role::Settles, {"MPI_Win_lock_all"});
+  handlers.add<before_unlock_all, complete_all<complete_everywhere>>(Role::Settles, {"MPI_Win_unlock_all"});
+  handlers.add<before_flush, complete_one<complete_everywhere>>(Role::Settles, {"MPI_Win_flush"});
+  handlers.add<before_flush, complete_one<complete_at_origin>>(Role::Settles, {"MPI_Win_flush_local"});
+  handlers.add<before_flush_all, complete_all<complete_everywhere>>(Role::Settles, {"MPI_Win_flush_all"});
+  handlers.add<before_flush_all, complete_all<complete_at_origin>>(Role::Settles,
+                                                                   {"MPI_Win_flush_local_all"});
+  handlers.add<before_sync, after_sync>(Role::Settles, {"MPI_Win_sync"});
 }
 
 }  // namespace shmcheck::sim::mpi

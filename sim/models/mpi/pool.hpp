@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "shmcheck/sim/api/locals.hpp"
@@ -29,6 +30,8 @@ template <class T>
 using Vector = std::vector<T, Pooled<T>>;
 template <class Key, class T>
 using Map = std::map<Key, T, std::less<>, Pooled<std::pair<const Key, T>>>;
+template <class T>
+using Set = std::set<T, std::less<>, Pooled<T>>;
 
 template <class T, class... Arguments>
 std::shared_ptr<T> share(Arguments&&... arguments) {

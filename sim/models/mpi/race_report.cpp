@@ -111,7 +111,9 @@ void note_hazard(Hazard hazard, const Access& earlier, const Access& later) {
 
 void end_with_rma_race(const model::rma::Race& race, const Access& later) {
   const Access& earlier = *race.earlier;
-  if (later.operation && later.operation == earlier.operation) end_with_misuse("has buffers that overlap");
+  if (later.operation && earlier.operation &&
+      (earlier.operation == later.operation || earlier.operation == call().result))
+    end_with_misuse("has buffers that overlap");
   record_accesses_to(race.byte);
   if (later.side == Side::Program && later.is_atomic) record_atomic();
   note_access(earlier);

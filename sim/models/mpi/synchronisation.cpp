@@ -1,6 +1,6 @@
 #include "shmcheck/sim/models/mpi/synchronisation.hpp"
 #include "shmcheck/sim/models/mpi/accesses.hpp"
-#include "shmcheck/sim/models/mpi/lifetimes.hpp"
+#include "shmcheck/sim/models/mpi/variables.hpp"
 
 namespace shmcheck::sim::mpi {
 namespace {

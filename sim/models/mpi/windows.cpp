@@ -13,6 +13,7 @@ namespace {
 Part* begin_window(int flavour, MPI_Aint size, MPI_Aint unit, MPI_Comm communicator) {
   describe_call("({} bytes)", size);
   Team* team = find_team(communicator);
+  if (team != nullptr && team->is_inter()) refuse("has an intercommunicator");
   if (size < 0) refuse(text("has the negative size {}", size));
   if (unit <= 0) refuse(text("has the displacement unit {}, which is not positive", unit));
   if (!call().misuse.empty()) return nullptr;
@@ -50,6 +51,7 @@ Window& finish_window(MPI_Info info, MPI_Win handle) {
   if (!job().strict_rma) assume("Loads and stores in an MPI window need no MPI_Win_sync; see --strict-rma.");
   watch_process();
   own_rank().windows[handle] = &window;
+  window.own_part().creation = call().step;
   take_hints(window.own_part(), info);
   return window;
 }
@@ -66,7 +68,6 @@ void after_create(void* base, MPI_Aint, MPI_Aint, MPI_Info info, MPI_Comm, const
   Part& part = window.own_part();
   if (part.areas[0].offsets.end == 0) return;
   part.base = layout::address(base);
-  part.creation = call().step;
   part.calls_at_creation = own_rank().calls;
   reach(window, part, part.areas[0], part.base);
 }
@@ -149,14 +150,15 @@ void after_free() {
 }  // namespace
 
 void add_window_calls(Handlers& handlers) {
-  handlers.add<before_create, after_create>({"MPI_Win_create"});
-  handlers.add<before_allocate<MPI_WIN_FLAVOR_ALLOCATE>, after_allocate>({"MPI_Win_allocate"});
-  handlers.add<before_allocate<MPI_WIN_FLAVOR_SHARED>, after_allocate>({"MPI_Win_allocate_shared"});
-  handlers.add<before_create_dynamic, after_create_dynamic>({"MPI_Win_create_dynamic"});
-  handlers.add<before_any, after_set_info>({"MPI_Win_set_info"});
-  handlers.add<before_any, after_attach>({"MPI_Win_attach"});
-  handlers.add<before_detach, after_detach>({"MPI_Win_detach"});
-  handlers.add<before_free, after_free>({"MPI_Win_free"});
+  handlers.add<before_create, after_create>(Role::Settles, {"MPI_Win_create"});
+  handlers.add<before_allocate<MPI_WIN_FLAVOR_ALLOCATE>, after_allocate>(Role::Settles, {"MPI_Win_allocate"});
+  handlers.add<before_allocate<MPI_WIN_FLAVOR_SHARED>, after_allocate>(Role::Settles,
+                                                                       {"MPI_Win_allocate_shared"});
+  handlers.add<before_create_dynamic, after_create_dynamic>(Role::Settles, {"MPI_Win_create_dynamic"});
+  handlers.add<before_any, after_set_info>(Role::Settles, {"MPI_Win_set_info"});
+  handlers.add<before_any, after_attach>(Role::Settles, {"MPI_Win_attach"});
+  handlers.add<before_detach, after_detach>(Role::Settles, {"MPI_Win_detach"});
+  handlers.add<before_free, after_free>(Role::Settles, {"MPI_Win_free"});
 }
 
 }  // namespace shmcheck::sim::mpi

@@ -10,6 +10,7 @@
 #include "shmcheck/sim/api/program.hpp"
 #include "shmcheck/sim/models/kernel/futexes/wait_queue.hpp"
 #include "shmcheck/sim/models/kernel/process.hpp"
+#include "shmcheck/sim/models/kernel/signals.hpp"
 #include "shmcheck/sim/models/libc/libc.hpp"
 #include "shmcheck/sim/models/pthread/mutex.hpp"
 #include "shmcheck/sim/models/pthread/objects.hpp"
@@ -24,13 +25,15 @@ struct ThreadRecord {
   const void* routine = nullptr;
   std::uint64_t argument = 0;
   // What the thread inherits from its creator.
-  std::uint64_t signal_mask = 0;
+  Heritage heritage;
   const unsigned char* affinity = nullptr;
   /// Written before the release store to `ended`, so a joiner may read it.
   std::uint64_t result = 0;
   Cell* ended = &end_of_first;
   /// A process's first thread lingers until the others have ended, so its join needs a cell of its own.
   Cell end_of_first;
+  /// `model::none` for a process's first thread.
+  ThreadId id = model::none;
   bool knows_its_handle = false;
 };
 
@@ -105,7 +108,7 @@ ThreadHandle new_handle() {
 
 void run_thread(void* record) {
   const ThreadRecord& self = *(own_record.get() = static_cast<ThreadRecord*>(record));
-  set_signal_mask(self.signal_mask);
+  inherit(self.heritage);
   set_affinity_mask(self.affinity);
   finish(call_program(self.routine, self.argument));
 }
@@ -151,6 +154,15 @@ int thread_clockjoin(ThreadHandle handle, std::uint64_t* result, clockid_t clock
 
 int thread_detach(ThreadHandle handle) { return detach_thread(handle, "pthread_detach"); }
 
+int thread_kill(ThreadHandle handle, int signal) {
+  if (!threads.get().by_handle.contains({this_process(), handle}) && handle != &first_thread_claim.get())
+    end_with_misuse("pthread_kill", "of something that is no thread of this process");
+  check_read(handle, sizeof *handle, "pthread_kill");
+  if (*handle == Claim::Joined) end_with_misuse("pthread_kill", "of a thread that has already been joined");
+  const ThreadId id = thread_of(handle).id;
+  return signal_thread(id == model::none ? this_process() : id, signal, "pthread_kill");
+}
+
 int thread_equal(ThreadHandle first, ThreadHandle second) { return first == second ? 1 : 0; }
 
 }  // namespace
@@ -171,14 +183,15 @@ int create_thread(ThreadHandle* handle, Claim claim, const void* routine, std::u
   const ThreadHandle created = new_handle();
   *created = claim;
   ThreadRecord& thread = thread_of(created);
-  thread.signal_mask = signal_mask();
+  thread.heritage = heritage();
   thread.affinity = affinity_mask();
   thread.handle = created;
   thread.routine = routine;
   thread.argument = argument;
   // Store the handle before the thread starts, as glibc does: std::thread promises that.
   write_object(handle, created, operation);
-  thread.ended = &end_of_thread(spawn_thread(run_thread, &thread));
+  thread.id = spawn_thread(run_thread, &thread);
+  thread.ended = &end_of_thread(thread.id);
   return conclude(0);
 }
 
@@ -229,6 +242,7 @@ void add_thread_imports(Imports& imports) {
   imports.model("pthread_timedjoin_np", thread_timedjoin);
   imports.model("pthread_clockjoin_np", thread_clockjoin);
   imports.model("pthread_detach", thread_detach);
+  imports.model("pthread_kill", thread_kill);
   imports.model("pthread_self", tell_own_handle);
   imports.model("pthread_equal", thread_equal);
   imports.model("pthread_exit", leave_thread);

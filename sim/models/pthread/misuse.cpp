@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <map>
 #include <vector>
 
 #include "shmcheck/sim/api/processes.hpp"
-#include "shmcheck/sim/api/program.hpp"
 #include "shmcheck/sim/models/kernel/futexes/wait_queue.hpp"
 
 namespace shmcheck::sim {
@@ -30,8 +28,6 @@ struct LockUser {
 
 struct LockUsers {
   std::pmr::vector<LockUser> by_thread{arena()};
-  /// By a local lock's address: the call that last initialised it.
-  std::pmr::map<const void*, std::uint64_t> initialised_at{arena()};
   bool has_destroyed_any = false;
 };
 
@@ -83,14 +79,6 @@ const ReadHold* without(const ReadHold* list, const ReadHold* dropped) {
   auto& copy = make<ReadHold>(*list);
   copy.next = without(list->next, dropped);
   return &copy;
-}
-
-/// Clang's locals start afresh in each call, but not in each turn of a loop. So a local that the same
-/// instruction initialises again may be a new object.
-bool may_be_next_turns_local(const void* lock) {
-  if (this_image().program().frame_fills.empty() || !is_on_own_stack(layout::address(lock))) return false;
-  return std::exchange(lock_users.get().initialised_at[lock], caller_registers().rip) ==
-         caller_registers().rip;
 }
 
 void set_read_holds(const ReadHold* list) { own_use().read_holds = own_read_holds.get() = list; }
@@ -148,9 +136,7 @@ void require_no_waiter(const void* object, std::string_view operation) {
 
 void require_idle_to_initialise(const void* lock, std::size_t size, std::string_view operation) {
   const ThreadId holder = holder_of(lock, glance(lock, operation));
-  const bool is_left_over = may_be_next_turns_local(lock) && holder == this_thread();
-  if (holder != none && !is_ending(holder) && !is_left_over &&
-      layout::address(lock) % sizeof(std::uint32_t) == 0) {
+  if (holder != none && !is_ending(holder) && layout::address(lock) % sizeof(std::uint32_t) == 0) {
     begin_call_on(lock, size, operation);
     // The bytes are a held lock only if a call on this very object put them there.
     if (holder_of(lock, load_word(lock)) == holder && source_of_last_read().is_a_model)

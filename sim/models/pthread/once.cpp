@@ -1,6 +1,7 @@
 // One-time initialisation: `pthread_once` and the guards of C++ function statics.
 #include <array>
 
+#include "shmcheck/sim/api/interruptions.hpp"
 #include "shmcheck/sim/api/program.hpp"
 #include "shmcheck/sim/models/pthread/objects.hpp"
 #include "shmcheck/sim/models/pthread/parts.hpp"
@@ -13,25 +14,32 @@ enum Progress : std::uint8_t { NotBegun, Running, Finished };
 /// Whether the caller must initialise. If not, the initialisation happens before the return.
 template <class Object, class Word>
 bool claim(Object* object, Word* word, std::string_view operation) {
+  // glibc lets a forked child redo what a thread of its parent had begun. A guard has no room to say whose it
+  // is.
+  const auto running =
+      static_cast<Word>(Running | (interruptions().pauses_threads ? this_process() << 8 : 0));
+  const auto is_free = [&](Value value) {
+    return value != Finished && value != running && (value == NotBegun || !in_shared_memory(object));
+  };
   // A private object needs no events, which keeps the start-up of a C++ program out of the graph.
-  if (is_private(object) && read_object(word, operation) != Running) {
-    if (*word != NotBegun) return false;
-    write_object<Word>(word, Running, operation);
+  if (is_private(object) && read_object(word, operation) != running) {
+    if (*word == Finished) return false;
+    write_object<Word>(word, running, operation);
     return true;
   }
   begin_call_on(object, operation);
   const Target progress(word, sizeof *word);
   Value found = NotBegun;
   acquire(object, false, [&] {
-    found = update(progress, Order::Acquire, [](Value value) {
-      return value == NotBegun ? std::optional<Value>(Running) : std::nullopt;
+    found = update(progress, Order::Acquire, [&](Value value) {
+      return is_free(value) ? std::optional<Value>(running) : std::nullopt;
     });
-    return found != Running;
+    return found == Finished || is_free(found);
   });
   // An update that writes nothing acquires nothing.
   if (found == Finished) load(progress, Order::Acquire);
-  describe("({})", found == NotBegun ? "begins to initialise" : "finds it initialised");
-  return found == NotBegun;
+  describe("({})", found != Finished ? "begins to initialise" : "finds it initialised");
+  return found != Finished;
 }
 
 /// Ends a `claim`. Sets `*initialised` first, unless that is null.

@@ -70,6 +70,7 @@ bool Checkpoints::go_back(EventId unchanged) {
   pending_access.work = 0;
   state.finding.steps.clear();
   state.finding.notes.clear();
+  state.finding.intervals.clear();
   while (count_ != 0 && checkpoints_[count_ - 1].bound > unchanged) {
     copies_.shrink(checkpoints_[--count_].first_copy);
   }

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "shmcheck/sim/api/cells.hpp"
+#include "shmcheck/sim/run/core/engine.hpp"
 
 namespace shmcheck::sim {
 
@@ -21,10 +21,15 @@ constexpr bool may_be_heap_pointer(std::uint64_t value) {
 
 void note_heap_pointer(std::uint64_t address, bool is_from_stack);
 
-/// The running thread has read these 8 bytes from memory, which may be its own stack, or compares memory with
-/// them.
-inline void note_value_read(std::uint64_t value, bool is_from_stack = false) {
-  if (may_be_heap_pointer(value)) note_heap_pointer(without_tag(value), is_from_stack);
+/// The running thread has read these 8 bytes, or compares memory with them. `source` is where a plain read
+/// found them.
+inline void note_value_read(std::uint64_t value, const void* source = nullptr) {
+  if (!may_be_heap_pointer(value)) return;
+  const Thread& self = running();
+  const bool is_from_stack = self.is_on_stack(layout::address(source));
+  if (self.noted_at == self.executed && self.noted_blocks[is_from_stack ? 1 : 0].contains(without_tag(value)))
+    return;
+  if (self.has_read_heap_pointer || !is_from_stack) note_heap_pointer(without_tag(value), is_from_stack);
 }
 
 /// At the end of a run: completes `Lessons::reusable_frees` and `noticed_frees`.

@@ -33,12 +33,13 @@ class Arena final : public std::pmr::memory_resource {
       unsupported("an execution whose kernel and library state is more than 63 GiB");
     const std::uint64_t begin = layout::round_up(end_, alignment);
     end_ = begin + bytes;
+    pages_.reach(end_);
     return layout::pointer(begin);
   }
   void do_deallocate(void* /*block*/, std::size_t /*bytes*/, std::size_t /*alignment*/) override {}
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 
-  Pages pages_{layout::arena, layout::arena_bytes, PROT_READ | PROT_WRITE};
+  Pages pages_{layout::arena, page_bytes, PROT_READ | PROT_WRITE};
   std::uint64_t end_ = layout::arena;
 };
 

@@ -20,6 +20,7 @@
 #include "shmcheck/sim/run/core/failed_turns.hpp"
 #include "shmcheck/sim/run/core/fibers.hpp"
 #include "shmcheck/sim/run/core/lessons.hpp"
+#include "shmcheck/sim/run/core/line_notes.hpp"
 #include "shmcheck/sim/run/core/optimisations.hpp"
 #include "shmcheck/sim/run/core/outcome.hpp"
 #include "shmcheck/sim/run/core/strategy.hpp"
@@ -78,6 +79,11 @@ struct ExecutionState {
   Recorder* recorder = nullptr;
   bool is_search = false;
   bool is_scripted = false;
+  /// Whether `Refinements::interruptions` has any, and any signals.
+  bool has_interruptions = false;
+  bool has_signals = false;
+  /// `is_scripted` or `has_interruptions`: no access takes the fast path.
+  bool checks_slowly = false;
   bool has_slept = false;
   bool was_spurious = false;
   /// A thread has gone on after a turn that made it wait, which therefore stays in the graph.
@@ -95,6 +101,7 @@ struct ExecutionState {
   ArenaList<WatchedTurn> watched_turns;
   ArenaList<WatchedWait> watched_condition_waits;
   ArenaList<LentFrame> lent_frames;
+  ArenaList<LineVisit> line_visits;
   /// No checkpoint is taken once more events than this have run.
   EventId last_checkpoint = 0;
   Thread* current = nullptr;
@@ -138,6 +145,8 @@ struct Engine : ExecutionState {
   /// Aligned as `Thread::id` is.
   alignas(ExecutionState) model::Job job;
   Programs programs;
+  /// By path: the other files that the job has tried to execute. Null for one that we did not build.
+  std::map<std::string, std::shared_ptr<const Program>, std::less<>> executed_programs;
   const Models& models;
   /// One bit for each `model::Fault`.
   std::uint32_t enabled_faults = 0;
@@ -200,6 +209,7 @@ struct Engine : ExecutionState {
   /// See memory/allocation_order.cpp.
   bool checks_allocations = false;
   UnsetReads unset;
+  LineNotes lines;
 };
 
 /// The `Simulator` constructs the engine here. A fixed address saves a load in nearly every function.

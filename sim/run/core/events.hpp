@@ -30,8 +30,11 @@ void run_start();
 ThreadId run_spawn(FunctionRef<Thread&(ThreadId)> create);
 void run_wake(Wake wake);
 EventId run_loop_plan(const Question& question);
-/// Chooses whether a wait wakes spuriously (`wakes`), or else whether a weak compare-exchange fails so.
-bool run_spurious_choice(bool wakes);
+/// Chooses whether a wait wakes spuriously (`wakes`), or else whether a call fails so. `what` is for the
+/// trace.
+bool run_spurious_choice(bool wakes, std::string_view what);
+/// Chooses whether a signal that has been sent is still on its way.
+bool run_delay_choice();
 /// A choice whose picks from 1 on are faults.
 Pick run_fault_choice(model::Fault fault, Pick choices);
 

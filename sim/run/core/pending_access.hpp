@@ -85,6 +85,8 @@ inline PendingAccess pending_access;
 void defer_fence(Order order);
 /// Once the coming plain write is made, tells the thread's `PlainChanges` what it changed in `bytes`.
 void defer_compare(AddressRange bytes);
+/// Takes back `defer_compare` if the bytes have not changed, so that the write may be still to come.
+std::optional<AddressRange> set_unmade_write_aside();
 /// Kills the process in the middle of the plain write that follows, before it gets to `lost`.
 void defer_tear(std::span<std::byte> lost);
 

@@ -39,6 +39,20 @@ inline bool lies_in(std::uint64_t address, std::uint64_t size, std::uint64_t beg
   return address - begin < bytes && size <= begin + bytes - address;
 }
 
+/// A forked child runs on the stack of the thread that forked.
+inline Thread& owner_of_stack(std::uint64_t address) {
+  Thread& first = engine().thread(running().process->id);
+  return first.is_on_stack(address) ? first : engine().thread(layout::slot_of(address));
+}
+
+/// `granule_at` for any address in a slot's heap area, of which only the used part has granules.
+inline Granule granule_if_used(std::uint64_t address) {
+  const ThreadId slot = layout::slot_of(address);
+  const bool is_used =
+      slot < engine().thread_bound && engine().thread(slot).slot.used_heap().contains(address);
+  return is_used ? granule_at(address) : Outside;
+}
+
 /// A quick test, which may wrongly say no for bytes that span two granules of the heap.
 inline bool is_in_globals_or_own_heap(const Thread& thread, std::uint64_t address, std::uint64_t size) {
   const AddressRange globals = thread.process->globals;

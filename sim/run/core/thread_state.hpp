@@ -28,6 +28,8 @@ struct Mapping {
 
 struct Process;
 
+enum class ProcessKind : std::uint8_t { Started, AfterExec, OfKernel };
+
 /// The part of a process's record that each execution starts afresh, and that a checkpoint copies.
 struct ProcessState {
   Fate fate;
@@ -38,6 +40,7 @@ struct ProcessState {
   Image* image = nullptr;
   /// The address slot that holds the process's image and locals: its own, or its parent's if it was forked.
   ThreadId home = 0;
+  ProcessKind kind = ProcessKind::Started;
   bool is_threaded = false;
   /// The process forked or was forked, so relatives use the same private addresses; see memory/overlay.cpp.
   bool has_relatives = false;
@@ -54,6 +57,9 @@ struct ProcessState {
   /// Sorted by address.
   ArenaList<Mapping> mappings;
   AddressRange globals;
+  /// If the process was forked beside other threads: by which one, and the others' stacks and thread-locals.
+  ThreadId forked_by = none;
+  ArenaList<AddressRange> inherited_ranges;
 };
 
 struct Process : ProcessState {
@@ -137,6 +143,9 @@ struct AllocationMark {
   std::uint32_t events;
 };
 
+/// What the engine keeps of a thread that can be interrupted; see events/interruptions.cpp.
+struct Interruptible;
+
 struct ThreadState {
   Gate gate;
   Status status = Status::Absent;
@@ -179,6 +188,10 @@ struct ThreadState {
   bool is_freeing = false;
   /// From memory other than its stack.
   bool has_read_heap_pointer = false;
+  /// The live blocks whose addresses the thread has read last, from elsewhere and from its stack, and
+  /// `executed` then. Another such read shows nothing new.
+  std::uint32_t noted_at = 0;
+  std::array<AddressRange, 2> noted_blocks;
   /// Only kept in a followed run.
   CallKind call_kind = CallKind::Model;
 
@@ -202,6 +215,8 @@ struct ThreadState {
   ArenaList<KnownSize> known_sizes;
   ArenaList<ThreadId> spawned;
   ArenaList<AllocationMark> allocations;
+  /// In the arena, and null until it is needed.
+  Interruptible* interruptible = nullptr;
 };
 
 /// There is one for each thread number, and it also holds the address slot and the process of that number.
@@ -216,6 +231,10 @@ struct Thread : ThreadState {
     return is_on_stack(address) && size <= stack_top - address;
   }
 
+  bool is_on_private_stack(std::uint64_t address, std::uint64_t size) const {
+    return is_on_stack(address, size) && size + shared_depth <= stack_top - address;
+  }
+
   /// Whether the thread's accesses are currently reported to the monitor.
   bool is_monitored() const { return process->is_watched && !is_in_library; }
 
@@ -226,8 +245,10 @@ struct Thread : ThreadState {
   std::unique_ptr<Image> loaded;
   Process own_process;
   Loops loops;
-  /// Another thread has touched this thread's stack, in any execution. Until then the stack is not checked.
+  /// Another thread has touched this thread's stack, in any execution.
   bool shares_stack = false;
+  /// How far below `stack_top` this worker has seen that. What lies deeper is not checked for races.
+  std::uint64_t shared_depth = 0;
 };
 
 inline bool is_live(const Thread& thread) {

@@ -309,7 +309,10 @@ Exchanged atomic_compare_exchange(const Target& target, Value expected, Value de
   note_pointers(target, expected);
   bool has_succeeded = false;
   const auto if_equal = [&](Value old) {
-    has_succeeded = old == expected && !(is_weak && run_spurious_choice(false));
+    has_succeeded =
+        old == expected &&
+        !(is_weak && run_spurious_choice(
+                         false, "the weak compare-exchange fails for no reason, as the language allows"));
     return has_succeeded ? std::optional(desired) : std::nullopt;
   };
   // A spurious failure cannot make the read `seq_cst`: consistency was not checked for that order.

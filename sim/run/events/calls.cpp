@@ -7,6 +7,7 @@
 #include "shmcheck/sim/api/monitor.hpp"
 #include "shmcheck/sim/base/hash.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
+#include "shmcheck/sim/run/core/interruptions.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/faults/faults.hpp"
@@ -26,7 +27,8 @@ void limit_calls_after_exit(Thread& self) {
   suspend(Status::Dormant);
 }
 
-[[gnu::always_inline]] inline void open_call(std::string_view operation, std::uint64_t operands) {
+[[gnu::always_inline]] inline void open_call(std::string_view operation, std::uint64_t operands,
+                                             CallSort sort = CallSort::Other, Look look = Look::InUserMode) {
   finish_pending_access();
   Thread& self = running();
   check_own_code(self);
@@ -35,7 +37,12 @@ void limit_calls_after_exit(Thread& self) {
   self.plain_accesses = 0;
   self.sleeps = 0;
   if (self.process->fate.is_doomed) limit_calls_after_exit(self);
-  self.loops.arrive(operands);
+  const bool can_be_interrupted = engine().has_interruptions;
+  self.loops.arrive(can_be_interrupted ? with_signal_mask_mixed_in(operands) : operands);
+  if (!engine().lines.is_settled(self.loops.history().context())) [[unlikely]]
+    visit_line(operation, sort);
+  if (can_be_interrupted) [[unlikely]]
+    look_before_call(operation, look);
   if (Recorder* recorder = engine().recorder) recorder->open_call(operation);
 }
 
@@ -59,7 +66,7 @@ void begin_call(std::string_view operation, Visibility visibility,
   // The name is hashed too, since one call of the program, such as `exit`, can open several calls here.
   std::uint64_t hash = hash_of_ends(operation);
   for (const std::uint64_t operand : operands) hash = combine(hash, operand);
-  open_call(operation, scramble(hash));
+  open_call(operation, scramble(hash), CallSort::Other, Look::InKernel);
   visibility == Visibility::Changes ? crash_point() : crash_point_of_read();
 }
 
@@ -68,8 +75,11 @@ void begin_atomic(std::string_view operation, Use use, const Target& target, Val
   if (!has_crash_points() && near_identity(running(), target.address, target.size) == 0 &&
       is_in_shared_mapping(target.address))
     locate_word(target.address, target.size, use);
-  open_call(operation, scramble((target.address * golden_gamma ^ fold(first)) * golden_gamma ^ fold(second)));
+  open_call(operation, scramble((target.address * golden_gamma ^ fold(first)) * golden_gamma ^ fold(second)),
+            CallSort::Atomic);
   describe_place(layout::pointer(target.address), target.size);
+  if (engine().has_signals) [[unlikely]]
+    learn_interrupted_words(target.address, target.size, use);
   if (!has_crash_points() || !is_in_shared_mapping(target.address)) return;
   use == Use::Read ? crash_point_of_read() : crash_point();
 }
@@ -77,7 +87,7 @@ void begin_atomic(std::string_view operation, Use use, const Target& target, Val
 void begin_clock_reading() { open_call("clock", 0); }
 
 void atomic_fence(Order order) {
-  open_call("fence", 0);
+  open_call("fence", 0, CallSort::Atomic);
   fence(order);
   record_atomic();
 }

@@ -33,15 +33,20 @@ std::uint32_t choose(std::uint32_t count) {
   return count < 2 ? 0 : run_simple({.kind = EventKind::Choice}, {.choices = count});
 }
 
-bool run_spurious_choice(bool wakes) {
+bool run_spurious_choice(bool wakes, std::string_view what) {
   if (run_simple({.kind = EventKind::Choice, .kernel = wakes, .spurious = true},
                  {.choices = engine().has_stale_wait ? 1U : 2U}) == 0)
     return false;
   engine().was_spurious = true;
   running().is_inside_call = false;
-  if (Recorder* recorder = engine().recorder)
-    recorder->add_spurious(wakes ? "the wait ends" : "the weak compare-exchange fails");
+  if (Recorder* recorder = engine().recorder) recorder->add_spurious(what);
   return true;
+}
+
+// It counts as spurious, so that no loop is kept waiting by delays alone.
+bool run_delay_choice() {
+  return run_simple({.kind = EventKind::Choice, .spurious = true},
+                    {.choices = engine().has_stale_wait ? 1U : 2U}) != 0;
 }
 
 Pick run_fault_choice(model::Fault fault, Pick choices) {

@@ -98,6 +98,14 @@ void defer_compare(AddressRange bytes) {
   pending_access.work |= PendingAccess::Compare;
 }
 
+std::optional<AddressRange> set_unmade_write_aside() {
+  if ((pending_access.work & PendingAccess::Compare) == 0 ||
+      hash_of_words(pending_access.compared) != pending_access.hash_before)
+    return std::nullopt;
+  pending_access.work &= static_cast<std::uint8_t>(~PendingAccess::Compare);
+  return pending_access.compared;
+}
+
 void defer_tear(std::span<std::byte> lost) {
   auto* copy = static_cast<std::byte*>(arena()->allocate(lost.size()));
   std::ranges::copy(lost, copy);

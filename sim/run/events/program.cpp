@@ -11,7 +11,17 @@ std::uint64_t own_stack_top() { return running().stack_top; }
 bool is_on_own_stack(std::uint64_t address) { return running().is_on_stack(address); }
 std::uint64_t program_thread_locals() { return running().program_locals; }
 bool is_in_callback() { return running().callbacks > (this_thread() == this_process() ? 0U : 1U); }
-void resume_program() { engine().unset.is_following ? follow_resumed() : shmcheck_resume_program(); }
+
+void resume_program(void (*on_thread_end)(int)) {
+  Gate& gate = running().gate;
+  // The engine's frames, to which a start routine returns, stay with the parent.
+  if (gate.on_return == nullptr) {
+    gate.on_return = on_thread_end;
+    *layout::pointer<void (*)()>(callback_stack_top({.rsp = own_stack_top()}) - sizeof(void*)) =
+        shmcheck_after_main;
+  }
+  engine().unset.is_following ? follow_resumed() : shmcheck_resume_program();
+}
 
 std::uint64_t call_program(const void* function, std::uint64_t first, std::uint64_t second,
                            std::uint64_t third) {

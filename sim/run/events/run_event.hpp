@@ -4,6 +4,7 @@
 #include "shmcheck/sim/api/clock.hpp"
 #include "shmcheck/sim/run/core/lag.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
+#include "shmcheck/sim/run/events/event_limit.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
 
 namespace shmcheck::sim {
@@ -13,7 +14,7 @@ inline constexpr Question no_question;
 [[gnu::cold]] inline void make_room_for_event() {
   Engine& state = engine();
   const std::uint32_t size = state.graph->size();
-  if (size >= state.job.limits.events) end_execution(Outcome::TooLong);
+  if (size >= state.job.limits.events) end_at_event_limit();
   state.event_bound =
       static_cast<std::uint32_t>(std::min<std::uint64_t>(2ULL * size + 1, state.job.limits.events));
   if (state.notes.size() < state.event_bound) state.notes.resize(state.event_bound);

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "shmcheck/sim/run/core/address_reuse.hpp"
+#include "shmcheck/sim/run/core/interruptions.hpp"
 #include "shmcheck/sim/run/core/pending_access.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
@@ -22,9 +23,7 @@ using UnalignedWord [[gnu::aligned(1), gnu::may_alias]] = std::uint64_t;
 /// An access to a block that another thread has just freed is a race, whichever of them ran first.
 void check_against_free(std::uint64_t address, Use use, std::string_view operation) {
   if (!layout::is_in_a_slot(address) || !layout::heap.holds(layout::offset_of(address))) return;
-  if (!process_is_threaded() || layout::slot_of(address) >= engine().thread_bound ||
-      granule_at(address) != Freed)
-    return;
+  if (!process_is_threaded() || granule_if_used(address) != Freed) return;
   const Region region{1, address_identity(layout::pointer(address))};
   Recorder* recorder = engine().recorder;
   check_plain(region.identity, 1, use,
@@ -45,6 +44,27 @@ Region valid_region(std::uint64_t address, std::uint64_t limit, Use use, std::st
   check_against_free(address, use, operation);
   end_with_bad_access(address, std::min<std::uint64_t>(limit, layout::gib),
                       text("{} at address {:#x}: {}", operation, address, region.problem));
+}
+
+/// A quick way to the `byte_identity` of a valid access to the heap or the shared stack of another thread of
+/// the process. It makes the checks of `valid_region`. 0 if there is more to find out.
+[[gnu::noinline]] std::uint64_t identity_in_peer(std::uint64_t address, std::uint64_t size,
+                                                 std::string_view operation) {
+  const Process& process = *running().process;
+  const ThreadId slot = layout::slot_of(address);
+  if (!layout::is_in_a_slot(address) || slot >= engine().thread_bound || process.has_relatives) return 0;
+  const Thread& owner = engine().thread(slot);
+  if (owner.process != &process || &owner == &running()) return 0;
+  if (owner.slot.used_heap().contains(address)) {
+    if (!is_in_globals_or_own_heap(owner, address, size)) return 0;
+    check_allocation_order(address);
+  } else {
+    if (!owner.is_on_stack(address, size) || owner.stack_top - address > owner.shared_depth ||
+        !is_live(owner))
+      return 0;
+    check_frame_of_peer(address, size, operation);
+  }
+  return private_identity(process, address);
 }
 
 KnownSize& known_size(const SharedObject& object) {
@@ -164,6 +184,8 @@ template <Use Kind>
   Kind == Use::Read ? finish_pending_before_read() : finish_pending_access();
   Thread& self = running();
   check_own_code(self);
+  if (engine().has_interruptions) [[unlikely]]
+    offer_interruption(address, size, Kind, operation);
   count_plain_access(self);
   if (self.is_monitored()) {
     self.checked_at = self.executed;
@@ -173,12 +195,13 @@ template <Use Kind>
   if (is_on_stack && !self.process->is_threaded) return;
   if (!is_on_stack) {
     ++self.gate.contacts;
-  } else if (!self.shares_stack && !engine().is_scripted) {
+  } else if (self.is_on_private_stack(address, size) && !engine().is_scripted) {
     self.stack_checked_at = self.executed;
     return;
   }
 
-  const std::uint64_t identity = near_identity(self, address, size);
+  std::uint64_t identity = near_identity(self, address, size);
+  if (identity == 0 && size != 0 && !recording()) identity = identity_in_peer(address, size, operation);
   const bool is_shared = is_shared_identity(identity);
   if (identity == 0 || size == 0 || recording() || (Kind == Use::Write && is_shared && has_crash_points()))
     return check_regions<Kind>(address, size, operation);
@@ -199,11 +222,10 @@ template <Use Kind>
   Thread& self = running();
   const Process& process = *self.process;
   if (pending_access.work != 0 || layout::slot_of(self.gate.registers.rip) != process.home ||
-      self.is_monitored() || engine().is_scripted || is_about_to_stall(self))
+      self.is_monitored() || engine().checks_slowly || is_about_to_stall(self))
     return check_slowly<Kind>(address, size, operation);
   if (process.is_threaded) {
-    if (self.shares_stack || !self.is_on_stack(address, size))
-      return check_slowly<Kind>(address, size, operation);
+    if (!self.is_on_private_stack(address, size)) return check_slowly<Kind>(address, size, operation);
     self.stack_checked_at = self.executed;
   } else {
     if (size == 0 || !is_in_globals_or_own_heap(self, address, size) ||
@@ -231,11 +253,9 @@ std::string_view atomic_operation(Use use) { return use == Use::Read ? "atomic r
 void check_read(const void* address, std::size_t size, std::string_view operation) {
   check_quickly<Use::Read>(layout::address(address), size, operation);
   // Two words are often a pointer and its tag.
-  if ((size == 8 || size == 16) && engine().plan.may_teach) {
-    for (std::size_t word = 0; word < size / 8; ++word)
-      note_value_read(static_cast<const UnalignedWord*>(address)[word],
-                      running().is_on_stack(layout::address(address)));
-  }
+  const auto* words = static_cast<const UnalignedWord*>(address);
+  if ((size == 8 || size == 16) && engine().plan.may_teach) note_value_read(words[0], address);
+  if (size == 16 && engine().plan.may_teach) note_value_read(words[1], address);
 }
 
 void check_write(void* address, std::size_t size, std::string_view operation) {
@@ -255,7 +275,10 @@ Extent readable_extent(std::uint64_t address, std::uint64_t limit) {
 }
 
 bool is_simulated(const void* address) { return is_simulated_address(layout::address(address)); }
-bool is_private(const void* address) { return !may_be_shared(layout::address(address)); }
+
+bool is_private(const void* address) {
+  return !may_be_shared(layout::address(address)) && !(engine().has_signals && is_simulated(address));
+}
 
 std::string_view read_string(const char* string, std::string_view operation, std::size_t limit) {
   std::size_t length = 0;
@@ -272,6 +295,9 @@ std::string_view read_string(const char* string, std::string_view operation, std
 }
 
 std::uint64_t locate_word(std::uint64_t address, std::uint8_t size, Use use) {
+  if (const std::uint64_t identity =
+          (address & (size - 1U)) == 0 ? identity_in_peer(address, size, atomic_operation(use)) : 0)
+    return identity;
   const Region region = touched_region(address, size, size, use, atomic_operation(use));
   if (address % size != 0) unsupported("an atomic access that is not aligned");
   if (region.bytes < size) valid_region(address + region.bytes, 1, use, atomic_operation(use));
@@ -279,6 +305,7 @@ std::uint64_t locate_word(std::uint64_t address, std::uint8_t size, Use use) {
 }
 
 std::uint64_t relocate_word(std::uint64_t address, std::uint8_t size, Use use) {
+  if (const std::uint64_t identity = identity_in_peer(address, size, atomic_operation(use))) return identity;
   return valid_region(address, size, use, atomic_operation(use)).identity;
 }
 

@@ -12,6 +12,7 @@
 #include <algorithm>
 
 #include "shmcheck/sim/api/heap.hpp"
+#include "shmcheck/sim/api/interruptions.hpp"
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
@@ -48,7 +49,8 @@ struct WatchedFree {
 };
 
 struct Reuse {
-  std::pmr::map<ThreadId, ArenaList<SizeClass>> classes{arena()};
+  /// By thread.
+  ArenaList<ArenaList<SizeClass>> classes;
   /// The length of each `SizeClass::freed`, for other threads to read.
   std::pmr::map<FreedBlocks, Cell> counts{arena()};
   ArenaList<WatchedFree> watched_frees;
@@ -58,8 +60,6 @@ struct Reuse {
 
 ExecutionLocal<Reuse> reuse;
 
-const model::Refinements& refinements() { return engine().lessons.premises.refinements; }
-
 /// Whether blocks are followed at all in this run.
 bool follows_blocks() { return engine().plan.may_teach || refinements().reuses(); }
 
@@ -68,7 +68,9 @@ FreedBlocks blocks_like(std::uint64_t block, ThreadId thread) {
 }
 
 SizeClass& class_of(const FreedBlocks& blocks) {
-  ArenaList<SizeClass>& classes = reuse.get().classes[blocks.thread];
+  ArenaList<ArenaList<SizeClass>>& all = reuse.get().classes;
+  while (all.end() - all.begin() <= blocks.thread) all.push_back({});
+  ArenaList<SizeClass>& classes = all.begin()[blocks.thread];
   SizeClass* found = std::ranges::lower_bound(classes, blocks.size, {}, &SizeClass::size);
   return found != classes.end() && found->size == blocks.size ? *found : classes.insert(found, {blocks.size});
 }
@@ -115,8 +117,11 @@ void look_for_freed_twins(std::uint64_t block) {
            (kind.thread != self.id || layout::slot_of(block) != self.id);
   };
   if (std::ranges::none_of(reuse.get().freed_kinds, is_twin)) return;
+  const std::uint64_t new_bytes = header_before(block).size;
   const auto consider = [&](std::uint64_t value, const auto& is_live) {
-    const std::uint64_t held = may_be_heap_pointer(value) ? block_at(without_tag(value)) : 0;
+    // Most pointers on the stack are to the new block itself.
+    if (!may_be_heap_pointer(value) || without_tag(value) - block < new_bytes) return;
+    const std::uint64_t held = block_at(without_tag(value));
     if (held == 0 || !is_freed(held)) return;
     const FreedBlocks kind = blocks_like(held, header_before(held).freer);
     if (is_twin(kind) && is_live()) need_reuse(kind);
@@ -129,7 +134,8 @@ void look_for_freed_twins(std::uint64_t block) {
     consider(registers.*saved,
              [&] { return liveness.register_matters(registers, self.stack_top, call_context(), saved); });
   // A variable whose address is taken always seems live, but has hooks that show when it is read.
-  for (std::uint64_t word = registers.rsp; self.is_on_stack(word); word += sizeof word) {
+  const std::uint64_t top = self.is_on_stack(registers.rsp) ? self.stack_top : 0;
+  for (std::uint64_t word = registers.rsp; word < top; word += sizeof word) {
     consider(*layout::pointer<std::uint64_t>(word), [&] {
       return !liveness.may_be_pointed_to(registers, self.stack_top, call_context(), word) &&
              liveness.stack_byte_matters(registers, self.stack_top, call_context(), word);
@@ -171,6 +177,7 @@ std::uint64_t take_latest_block(SizeClass& own, std::uint64_t alignment) {
 void* maybe_reuse(void* fresh, std::string_view operation, std::size_t alignment) {
   const std::uint64_t address = layout::address(fresh);
   if (!follows_blocks() || !is_small_block(address)) return fresh;
+  header_before(address).may_reuse_address = true;
   const FreedBlocks blocks = blocks_like(address, running().id);
   SizeClass& own = class_of(blocks);
   own.allocated_at = running().executed;
@@ -185,6 +192,7 @@ void* maybe_reuse(void* fresh, std::string_view operation, std::size_t alignment
   const std::uint64_t size = header_before(address).size;
   describe("({}) = {:#x}, {}", size, old, model::reused_address);
   mark_as_live(old, size);
+  header_before(old).may_reuse_address = true;
   copy_bytes(layout::pointer(old), fresh, size, operation);
   mark_as_freed(address, running().id);
   return layout::pointer(old);
@@ -218,12 +226,16 @@ void offer_for_reuse(void* freed) {
 
 void note_heap_pointer(std::uint64_t address, bool is_from_stack) {
   Thread& self = running();
-  self.has_read_heap_pointer |= !is_from_stack;
-  const std::uint64_t block = self.has_read_heap_pointer ? block_at(address) : 0;
+  self.has_read_heap_pointer = true;
+  const std::uint64_t block = block_at(address);
   if (block == 0 || self.loops.is_dry()) return;
   const auto notice = [&] { need_reuse(blocks_like(block, header_before(block).freer)); };
   if (!self.process->is_threaded) return is_freed(block) && !is_from_stack ? notice() : void();
 
+  if (!is_freed(block)) {
+    if (std::exchange(self.noted_at, self.executed) != self.executed) self.noted_blocks = {};
+    self.noted_blocks[is_from_stack ? 1 : 0] = {block, block + header_before(block).size};
+  }
   model::AccessHistories& reads = engine().shadow.accesses;
   std::uint32_t& history = history_of_address(block);
   const bool is_new =
@@ -240,7 +252,7 @@ void note_heap_pointer(std::uint64_t address, bool is_from_stack) {
                                .is_tolerated = true};
   reads.add(history, read, engine().graph->clock(self.last_event),
             [](const model::WordAccess& /*earlier*/) {});
-  if (is_new) look_for_freed_twins(block);
+  if (is_new && header_before(block).may_reuse_address) look_for_freed_twins(block);
 }
 
 void judge_frees() {
@@ -248,7 +260,9 @@ void judge_frees() {
   Engine& state = engine();
   // A peer's allocation, even an earlier one, may come after the `free` in another execution.
   for (const FreedBlocks& kind : reuse.get().freed_kinds) {
-    for (const auto& [thread, classes] : reuse.get().classes) {
+    if (state.lessons.reusable_frees.contains(kind)) continue;
+    for (const ArenaList<SizeClass>& classes : reuse.get().classes) {
+      const auto thread = static_cast<ThreadId>(&classes - reuse.get().classes.begin());
       const SizeClass* same = std::ranges::find(classes, kind.size, &SizeClass::size);
       if (thread != kind.thread && same != classes.end() && same->allocations != 0 &&
           state.thread(thread).process->id == kind.process)

@@ -7,7 +7,7 @@
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/api/monitor.hpp"
 #include "shmcheck/sim/base/hash.hpp"
-#include "shmcheck/sim/run/core/engine.hpp"
+#include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/recording/findings.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
 
@@ -20,12 +20,6 @@ struct FrameLink {
 };
 
 const FrameLink& link_at(std::uint64_t frame) { return *layout::pointer<const FrameLink>(frame); }
-
-/// A forked child runs on the stack of the thread that forked.
-Thread& owner_of_stack(std::uint64_t address) {
-  Thread& first = engine().thread(running().process->id);
-  return first.is_on_stack(address) ? first : engine().thread(layout::slot_of(address));
-}
 
 struct FoundFrame {
   /// The frame pointer of the innermost function that has one above the address; 0 if the chain is broken.

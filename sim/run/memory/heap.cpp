@@ -8,6 +8,7 @@
 
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/run/core/address_reuse.hpp"
+#include "shmcheck/sim/run/core/interruptions.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/recording/findings.hpp"
 #include "shmcheck/sim/space/granules.hpp"
@@ -28,7 +29,7 @@ Granule header_of(std::uint64_t block) {
   const bool may_be_block = layout::is_in_a_slot(block) && block % granule_bytes == 0 &&
                             layout::heap.holds(layout::offset_of(block - granule_bytes)) &&
                             std::ranges::count(running().process->slots, layout::slot_of(block)) != 0;
-  return may_be_block ? granule_at(block - granule_bytes) : Outside;
+  return may_be_block ? granule_if_used(block - granule_bytes) : Outside;
 }
 
 }  // namespace
@@ -76,12 +77,14 @@ void heap_free(void* block, std::string_view operation) {
   const std::size_t size = heap_block_size(block, operation);
   if (running().process->is_watched) engine().models.judge_free(address, size, operation);
   if (size > largest_small_block) return unmap(block, layout::round_up(size, page_bytes));
+  if (engine().has_signals) learn_interrupted_words(address, size, Use::Write);
   if (process_is_threaded()) {
     check_free(block, size, operation);
     // The check may have let other threads run, and one may have freed the block.
     heap_block_size(block, operation);
   }
   mark_as_freed(address, running().id);
+  running().noted_blocks = {};
 }
 
 }  // namespace shmcheck::sim

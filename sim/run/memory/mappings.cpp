@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "shmcheck/sim/api/memory.hpp"
+#include "shmcheck/sim/run/core/interruptions.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/memory/mapping_users.hpp"
 #include "shmcheck/sim/run/memory/private_memory.hpp"
@@ -68,8 +69,7 @@ void* add_mapping(Mapping mapping, std::uint64_t length, std::uint64_t alignment
       is_unset ? state.host_memory.back_with_pattern(mapping.range)
       : mapping.object == nullptr
           ? state.host_memory.back(mapping.range)
-          : state.host_memory.back(mapping.range, state.store.file(),
-                                   SharedStore::file_offset(mapping.object->extent) + mapping.offset);
+          : state.host_memory.back(mapping.range, state.store.file(mapping.object->extent), mapping.offset);
   if (backed == HostMemory::Backed::Refused) unsupported("more mappings than the host allows");
   // A checkpoint may have had other memory at these addresses.
   if (backed == HostMemory::Backed::Anew && fixed != nullptr) state.checkpoints.drop_all();
@@ -87,7 +87,6 @@ void use_object(SharedObject& object, std::uint64_t end) {
   if (object.extent == none && store.is_full())
     unsupported(text("more than {} files and segments in one execution", SharedStore::most_extents));
   if (object.extent == none) object.extent = store.add_extent();
-  if (object.extent == none) unsupported("more segments than the host can map");
   store.use(object.extent, end);
 }
 
@@ -112,6 +111,8 @@ void unmap(void* address, std::uint64_t length) {
   Process& process = *running().process;
   const std::span<Mapping> doomed = mappings_within(address, length);
   ++engine().mapping_changes;
+  if (engine().has_signals && !doomed.empty())
+    learn_interrupted_words(layout::address(address), length, Use::Write);
   check_exclusive(doomed, !doomed.empty() && doomed.front().block_bytes != 0 ? "free" : "munmap");
   for (const Mapping& mapping : doomed) {
     // Addresses are not reused, so without this a loop of large allocations would fill the host.
@@ -159,6 +160,16 @@ std::span<std::byte> object_bytes(SharedObject& object, std::uint64_t offset, st
       region.identity, length, use,
       recorder == nullptr ? none : recorder->add_object_access(object, offset, length, use, operation));
   return {engine().store.bytes(object.extent) + offset, length};
+}
+
+void fill_object(SharedObject& object, std::span<const std::byte> bytes) {
+  use_object(object, bytes.size());
+  std::ranges::copy(bytes, engine().store.bytes(object.extent));
+}
+
+std::span<const std::byte> used_bytes(const SharedObject& object) {
+  if (object.extent == none) return {};
+  return {engine().store.bytes(object.extent), engine().store.used_bytes(object.extent)};
 }
 
 void shrink_object(SharedObject& object, std::uint64_t new_size, std::uint64_t old_size) {

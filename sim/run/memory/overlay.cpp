@@ -12,12 +12,26 @@ namespace {
 
 constexpr std::uint64_t most_copied_bytes = 256 * layout::mib;
 
+/// Visits the thread-locals and the stack. The return address is just below the thread's frames.
+void for_each_thread_range(const Thread& thread, FunctionRef<void(AddressRange)> visit) {
+  visit(
+      {thread.model_locals, thread.program_locals + thread.process->image->program().thread_locals.p_memsz});
+  visit({thread.gate.registers.rsp - sizeof(std::uint64_t), thread.stack_top});
+}
+
+/// Visits the threads whose stacks are in use.
+void for_each_thread(const Process& process, FunctionRef<void(const Thread&)> visit) {
+  for (const ThreadId id : process.slots) {
+    const Thread& thread = engine().thread(id);
+    if (thread.process == &process && (id == process.id || (thread.has_begun && is_live(thread))))
+      visit(thread);
+  }
+}
+
 void for_each_private_range(const Process& process, FunctionRef<void(AddressRange)> visit) {
   for_each_process_range(process, visit);
-  // `fork` copies one thread, which becomes the child's first. The return address is just below its frames.
-  const Thread& thread = engine().thread(process.id);
-  visit({thread.model_locals, thread.program_locals + process.image->program().thread_locals.p_memsz});
-  visit({thread.gate.registers.rsp - sizeof(std::uint64_t), thread.stack_top});
+  for (const AddressRange range : process.inherited_ranges) visit(range);
+  for_each_thread(process, [&](const Thread& thread) { for_each_thread_range(thread, visit); });
 }
 
 void put_aside(Process& process) {
@@ -42,6 +56,12 @@ void share_addresses(Process& parent, Process& child) {
   parent.has_relatives = child.has_relatives = true;
   resident(parent) = &parent;
   if (engine().unset.is_following) engine().unset.shadow.copy_for_child(parent.id, child.id);
+  // `fork` copies one thread, which becomes the child's first. Of the others, only the memory is left.
+  child.inherited_ranges.append(parent.inherited_ranges);
+  for_each_thread(parent, [&](const Thread& thread) {
+    if (&thread != &running())
+      for_each_thread_range(thread, [&](AddressRange range) { child.inherited_ranges.push_back(range); });
+  });
   put_aside(child);
 }
 

@@ -107,7 +107,7 @@ void check_location(std::uint64_t identity, std::uint64_t bytes, WordAccess acce
 [[gnu::always_inline]] inline WordAccess access_of_event(std::uint64_t identity, std::uint8_t size, Use use) {
   Recorder* recorder = engine().recorder;
   return {.epoch = running().executed - 1,
-          .note = recorder == nullptr ? none : recorder->note_atomic(identity),
+          .note = recorder == nullptr ? none : recorder->note_atomic(identity, size),
           .thread = static_cast<std::uint16_t>(running().id),
           .atomic_size = size,
           .writes = use == Use::Write};

@@ -75,6 +75,7 @@ Region mapped_region(const Process& process, std::uint64_t address, std::uint64_
 }
 
 Region heap_region(const Process& process, std::uint64_t address, std::uint64_t limit) {
+  if (granule_if_used(address) == Outside) return invalid("it is outside every block of the heap");
   std::uint64_t end = address / granule_bytes * granule_bytes;
   for (const Granule* granule = &granule_at(address); *granule <= Whole; ++granule) {
     end += *granule;
@@ -101,6 +102,18 @@ bool reaches_slot(const Process& process, ThreadId slot) {
          std::ranges::find(process.slots, slot) != process.slots.end();
 }
 
+void share_stack_down_to(std::uint64_t address) {
+  Thread& owner = owner_of_stack(address);
+  const std::uint64_t depth = owner.stack_top - std::min(address, owner.stack_top);
+  if (depth <= owner.shared_depth) return;
+  // Doubling keeps a peer that walks down an array from starting over at each element.
+  owner.shared_depth = std::max(depth, 2 * owner.shared_depth);
+  owner.shares_stack = true;
+  engine().lessons.shared_stacks.insert(owner.id);
+  // The owner's accesses to those bytes were not recorded, so run again with the checks on.
+  if (!engine().is_scripted) start_over();
+}
+
 }  // namespace
 
 Region find_region(std::uint64_t address, std::uint64_t limit, Use use) {
@@ -115,13 +128,8 @@ Region find_region(std::uint64_t address, std::uint64_t limit, Use use) {
   if (layout::mappings.holds(offset)) return mapped_region(process, address, limit, use);
   if (layout::heap.holds(offset)) return heap_region(process, address, limit);
   if (layout::image.holds(offset)) return image_region(process, address, limit, use);
-  Thread& owner = engine().thread(slot);
-  if (layout::stack.holds(offset) && !running().is_on_stack(address) &&
-      !std::exchange(owner.shares_stack, true)) {
-    engine().lessons.shared_stacks.insert(slot);
-    // The owner's accesses to its stack were not recorded, so run again with the checks on.
-    if (!engine().is_scripted) start_over();
-  }
+  if (layout::stack.holds(offset) && !running().is_on_stack(address)) share_stack_down_to(address);
+  const Thread& owner = engine().thread(slot);
   if (owner.status == Status::Ended && owner.process == &process && slot != process.id) {
     return invalid("it belongs to a thread that has ended");
   }
@@ -139,7 +147,7 @@ const Mapping* find_mapping(const Process& process, std::uint64_t address) {
 }
 
 std::uint64_t identity_in(const SharedObject& object, std::uint64_t offset) {
-  return shared_identity_bit | (SharedStore::file_offset(object.extent) + offset);
+  return shared_identity_bit | (object.extent * max_object_bytes + offset);
 }
 
 std::uint64_t address_identity(const volatile void* address) {

@@ -22,6 +22,7 @@ void watch_stack_from(std::uint64_t address) {
 
 StepMark enter_library(std::string_view call) {
   const StepMark step = recording() ? engine().recorder->open_mpi_call(call) : none;
+  enter_library_line(call);
   running().is_in_library = true;
   return step;
 }
@@ -29,6 +30,7 @@ StepMark enter_library(std::string_view call) {
 void leave_library() {
   if (recording()) engine().recorder->close_mpi_call();
   running().is_in_library = false;
+  leave_library_line();
 }
 
 model::Step* recorded_step(StepMark mark) { return mark == none ? nullptr : engine().recorder->step(mark); }
@@ -39,6 +41,10 @@ StepMark record_judged_access(std::uint64_t address, std::uint64_t size, Use use
   return recording() ? engine().recorder->consider_judged_access(address, find_region(address, size, use),
                                                                  use, operation)
                      : none;
+}
+
+void record_transfer(std::uint64_t begin, std::uint64_t end, TransferUse use) {
+  if (recording()) engine().recorder->note_transfer({begin, end}, use);
 }
 
 void record_accesses_to(std::uint64_t identity) {

@@ -12,7 +12,6 @@ namespace {
 using model::Step;
 using model::StepKind;
 
-constexpr std::uint64_t most_plain_steps = 20'000;
 constexpr std::size_t most_steps_without_events = 200'000;
 constexpr std::size_t most_output_bytes = 1 << 15;
 
@@ -31,8 +30,8 @@ void Recorder::end_survey() {
   is_surveying_ = false;
   describes_library_ =
       engine().outcome == Outcome::Finding && engine().finding.kind == model::BugKind::DataRace;
-  first_kept_access_ = accesses_ - std::min(accesses_, most_plain_steps);
-  accesses_ = 0;
+  shared_accesses_.end_survey();
+  window_accesses_.end_survey();
   lanes_.clear();
   progress_.clear();
 }
@@ -58,6 +57,10 @@ void Recorder::add_lane(const Thread& thread) {
   std::string name;
   if (thread.id != process.id) {
     name = fmt::format("{} thread {}", lanes_[process.id].name, ++progress_[process.id].threads);
+  } else if (process.kind == ProcessKind::AfterExec) {
+    name = fmt::format("{} after exec", lanes_[running().process->id].name);
+  } else if (process.kind == ProcessKind::OfKernel) {
+    name = fmt::format("{} timer {}", lanes_[process.parent].name, ++progress_[process.parent].timers);
   } else if (process.parent != none) {
     name = fmt::format("{} child {}", lanes_[process.parent].name, ++progress_[process.parent].children);
   } else {
@@ -221,7 +224,7 @@ void Recorder::add_fault(model::Fault fault, std::string_view detail) {
 void Recorder::add_spurious(std::string_view what) {
   if (is_surveying_) return;
   Step step = new_step(StepKind::Fault, "spurious");
-  step.detail = fmt::format("{} for no reason, as the language allows", what);
+  step.detail = what;
   commit(progress());
   append(std::move(step));
 }

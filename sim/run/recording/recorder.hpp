@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "shmcheck/model/records/symbols.hpp"
+#include "shmcheck/sim/api/monitor.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
+#include "shmcheck/sim/run/recording/write_map.hpp"
 
 namespace shmcheck::sim {
 
@@ -52,7 +54,8 @@ class Recorder {
   std::uint32_t add_access(std::uint64_t address, const Region& region, Use use, std::string_view operation);
   std::uint32_t add_object_access(const SharedObject& object, std::uint64_t offset, std::uint64_t length,
                                   Use use, std::string_view operation);
-  std::uint32_t note_atomic(std::uint64_t identity);
+  /// For the latest event, an access to the program's memory.
+  std::uint32_t note_atomic(std::uint64_t identity, std::uint8_t size);
   void note_race(std::uint64_t word) { racing_word_ = word; }
 
   /// The steps until `close_mpi_call` are the library's, and the trace shows the call in their place.
@@ -60,9 +63,11 @@ class Recorder {
   void close_mpi_call();
   /// The step that the trace shows for `index`; null for `none`.
   model::Step* step(std::uint32_t index);
-  /// For the MPI monitor, which sees an access first: makes a step if the access touches `racing_word_`.
+  /// For the MPI monitor, which sees an access first: makes a step if the access will race, or if only
+  /// one-sided operations share its bytes.
   std::uint32_t consider_judged_access(std::uint64_t address, const Region& region, Use use,
                                        std::string_view operation);
+  void note_transfer(AddressRange bytes, TransferUse use);
 
   void add_fault(model::Fault fault, std::string_view detail);
   void add_spurious(std::string_view what);
@@ -88,11 +93,27 @@ class Recorder {
     std::unordered_map<std::uint64_t, std::uint32_t> mpi_calls;
     std::uint32_t threads = 0;
     std::uint32_t children = 0;
+    std::uint32_t timers = 0;
   };
 
   struct Line {
     ThreadId first_thread;
     bool is_contended = false;
+  };
+
+  /// Of the accesses that the survey has counted, only the latest become steps.
+  class Quota {
+   public:
+    bool admits_next() { return seen_++ >= first_kept_; }
+    void end_survey() {
+      constexpr std::uint64_t most_steps = 20'000;
+      first_kept_ = seen_ - std::min(seen_, most_steps);
+      seen_ = 0;
+    }
+
+   private:
+    std::uint64_t seen_ = 0;
+    std::uint64_t first_kept_ = 0;
   };
 
   Progress& progress() { return progress_[running().id]; }
@@ -105,6 +126,10 @@ class Recorder {
   bool is_folded() const { return running().is_in_library && !describes_library_; }
   bool will_race(const Region& region) const;
   model::Place named_place(std::uint64_t address, std::uint64_t size);
+  /// `step` is `none` for an access that is not worth one.
+  void note_plain_access(AddressRange bytes, Use use, std::uint32_t step);
+  /// The steps that stand for a write of the running thread, which has made `step` for it or `none`.
+  WriteMap::Steps writers_for(AddressRange bytes, std::uint32_t step);
   void pick_up_written_value();
   void mark_synchronisation();
 
@@ -114,8 +139,10 @@ class Recorder {
   bool describes_library_ = false;
   std::unordered_map<std::uint64_t, Line> lines_;
   std::optional<std::uint64_t> racing_word_;
-  std::uint64_t accesses_ = 0;
-  std::uint64_t first_kept_access_ = 0;
+  /// The bytes of windows that some operation reaches.
+  WriteMap transferred_;
+  Quota shared_accesses_;
+  Quota window_accesses_;
 
   std::vector<model::Lane> lanes_;
   std::vector<Progress> progress_;
@@ -123,6 +150,11 @@ class Recorder {
   /// For each step, the MPI call that it is part of, or `none`.
   std::vector<std::uint32_t> callers_;
   std::vector<std::uint32_t> event_steps_;
+  /// The writes that memory holds; the latest that were no events; and the operations that have been issued
+  /// on each byte since the program last wrote it.
+  WriteMap latest_writes_;
+  WriteMap plain_writes_;
+  WriteMap transfers_;
   /// The step of a plain write whose value is not yet in memory, since its hook runs first.
   std::uint32_t unvalued_step_ = none;
   std::uint64_t unvalued_address_ = 0;

@@ -8,19 +8,29 @@ namespace shmcheck::sim {
 using model::Step;
 using model::StepKind;
 
+static AddressRange identities_of(const Region& region) {
+  return {region.identity, region.identity + region.bytes};
+}
+
 std::uint32_t Recorder::consider_access(std::uint64_t address, const Region& region, Use use,
                                         std::string_view operation) {
   // A pthread or semaphore call has its own step, which says more than its read of the object's attributes.
   const bool is_internal =
       use == Use::Read && (operation.starts_with("pthread_") || operation.starts_with("sem_"));
-  const bool is_kept = !is_internal && is_contended(region.identity) && accesses_++ >= first_kept_access_;
+  const bool is_kept = !is_internal && is_contended(region.identity) && shared_accesses_.admits_next();
   if (progress().judged_access != none) return std::exchange(progress().judged_access, none);
-  return is_kept || will_race(region) ? add_access(address, region, use, operation) : none;
+  if (is_kept || will_race(region)) return add_access(address, region, use, operation);
+  note_plain_access(identities_of(region), use, none);
+  return none;
 }
 
 std::uint32_t Recorder::consider_judged_access(std::uint64_t address, const Region& region, Use use,
                                                std::string_view operation) {
-  const std::uint32_t step = will_race(region) ? add_access(address, region, use, operation) : none;
+  const bool is_transferred = !is_surveying_ && !transferred_.writers_of(identities_of(region)).empty();
+  const bool is_kept = !region.is_tracked && window_accesses_.admits_next() && is_transferred;
+  const std::uint32_t step =
+      is_kept || will_race(region) ? add_access(address, region, use, operation) : none;
+  if (step == none && !region.is_tracked) note_plain_access(identities_of(region), use, none);
   progress().judged_access = region.is_tracked ? step : none;
   return step;
 }
@@ -52,6 +62,7 @@ std::uint32_t Recorder::add_access(std::uint64_t address, const Region& region, 
   if (use == Use::Read) step.read = value_at(address, region.bytes);
   const std::uint32_t index = append(std::move(step));
   thread.last_access_key = key;
+  note_plain_access(identities_of(region), use, index);
   if (use == Use::Write && has_value) {
     unvalued_step_ = index;
     unvalued_address_ = address;
@@ -65,11 +76,6 @@ std::uint32_t Recorder::add_object_access(const SharedObject& object, std::uint6
   Step step = new_step(use == Use::Read ? StepKind::PlainRead : StepKind::PlainWrite, operation);
   step.place = model::Place{std::string(object.label), offset, length};
   return append(std::move(step));
-}
-
-std::uint32_t Recorder::note_atomic(std::uint64_t identity) {
-  is_contended(identity);
-  return current_step();
 }
 
 bool Recorder::is_contended(std::uint64_t identity) {

@@ -85,4 +85,8 @@ void sleep_ns(std::uint64_t duration_ns) {
   if (++self.sleeps % sleeps_per_stall == 0) stall();
 }
 
+void let_peers_catch_up() {
+  if (running().slept_ns > longest_lag_ns) stall();
+}
+
 }  // namespace shmcheck::sim

@@ -4,9 +4,11 @@
 #include <boost/fiber/context.hpp>
 #include <boost/fiber/fiber.hpp>
 #include <boost/fiber/protected_fixedsize_stack.hpp>
+#include <cerrno>
 #include <utility>
 
 #include "shmcheck/sim/arch/gate.hpp"
+#include "shmcheck/sim/space/host_limits.hpp"
 #include "shmcheck/sim/space/layout.hpp"
 
 namespace shmcheck::sim {
@@ -66,9 +68,13 @@ void Fibers::restart(std::size_t fiber) {
     // Only the engine runs on this stack; the program has its own.
     constexpr std::size_t stack_bytes = std::size_t{2} << 20;
     Fiber& made = *(fibers_[fiber] = std::make_unique<Fiber>());
-    made.handle = boost::fibers::fiber(boost::fibers::launch::dispatch, std::allocator_arg,
-                                       boost::fibers::protected_fixedsize_stack(stack_bytes),
-                                       [&made, fiber] { made.run(fiber); });
+    try {
+      made.handle = boost::fibers::fiber(boost::fibers::launch::dispatch, std::allocator_arg,
+                                         boost::fibers::protected_fixedsize_stack(stack_bytes),
+                                         [&made, fiber] { made.run(fiber); });
+    } catch (const std::bad_alloc&) {
+      exit_for_lack_of_memory(ENOMEM);
+    }
   }
   Fiber& restarted = *fibers_[fiber];
   restarted.frames = restarted.frames_top - sizeof(AsideFrame) - sizeof(std::uint64_t);

@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "shmcheck/model/records/outside_effects.hpp"
 #include "shmcheck/sim/run/core/engine.hpp"
 #include "shmcheck/sim/run/core/pending_access.hpp"
 #include "shmcheck/sim/run/recording/findings.hpp"
@@ -40,9 +41,7 @@ bool is_silent_too_long() {
 [[noreturn]] void end_with_silence() {
   constexpr std::uint64_t effort_per_ms = 10'000;
   engine().effort += engine().job.limits.silence_ms * effort_per_ms;
-  end_with_finding(
-      BugKind::Hang,
-      "a thread keeps running without doing anything that others can see, past the limit of silence");
+  end_with_finding(BugKind::Hang, model::long_silence_message);
 }
 
 /// Runs on the thread's engine stack, once the handler has returned.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "shmcheck/sim/api/judging.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
 #include "shmcheck/sim/run/core/host_signals.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
@@ -135,7 +136,7 @@ Thread& choose_next() {
   return next;
 }
 
-void switch_to(Thread& next, bool is_scheduled) {
+[[gnu::always_inline]] inline void make_current(Thread& next, bool is_scheduled) {
   Engine& state = engine();
   state.checkpoints.before_change(next);
   state.checkpoints.before_change(*next.process);
@@ -147,7 +148,11 @@ void switch_to(Thread& next, bool is_scheduled) {
                  layout::pointer(next.model_locals)};
   if (next.process->has_relatives) bring_in(*next.process);
   errno = next.saved_errno;
-  state.fibers.resume(next.id);
+}
+
+void switch_to(Thread& next, bool is_scheduled) {
+  make_current(next, is_scheduled);
+  engine().fibers.resume(next.id);
 }
 
 /// May take a checkpoint here. True when a later run has started from it.
@@ -285,6 +290,14 @@ void stall() {
   if (recorded_next(running()) != none && recorded_wake() != Wake::Killed) return;
   constexpr std::uint32_t sleeps_until_dormant = 10'000;
   suspend(running().sleeps >= sleeps_until_dormant ? Status::Dormant : Status::Stalled);
+}
+
+void act_for(ProcessId process, FunctionRef<void()> action) {
+  Thread& last = running();
+  make_current(engine().thread(process), false);
+  running().plain_accesses = 0;
+  action();
+  make_current(last, false);
 }
 
 void run_threads(Thread& first) { switch_to(first, false); }

@@ -1,9 +1,11 @@
 // Starts ranks, threads and forked children.
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 #include <map>
 #include <numeric>
 
+#include "shmcheck/sim/base/program_mark.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/memory/private_memory.hpp"
@@ -51,6 +53,7 @@ void give_stack_and_locals(Thread& thread) {
   thread.model_locals = layout::address_of(thread.id, layout::thread_locals) + layout::colour(thread.id);
   thread.program_locals = layout::round_up(thread.model_locals + local_bytes(Scope::Thread),
                                            std::max<std::uint64_t>(locals.p_align, 16));
+  thread.slot.use_thread_locals_up_to(thread.program_locals + locals.p_memsz);
 }
 
 void initialise_locals(const Thread& thread) {
@@ -74,25 +77,51 @@ Process& new_process(Thread& thread, const ProcessState& state) {
   return process;
 }
 
-Thread& new_rank(ThreadId id, std::uint32_t rank) {
+/// `kin` says how the process is related to others.
+Thread& new_program(Thread& thread, const Program& program, ProcessState kin) {
   Engine& state = engine();
-  Thread& thread = new_thread(id, state.models.start_rank, nullptr);
-  const Program& program = *state.programs[command_index(rank)];
+  const ThreadId id = thread.id;
   if (!thread.loaded || &thread.loaded->program() != &program) {
     thread.loaded.reset();
     thread.loaded = std::make_unique<Image>(program, id, state.gates);
   }
   Image& image = *thread.loaded;
   image.reset();
-  new_process(thread, {.rank = rank, .image = &image, .home = id});
+  kin.image = &image;
+  kin.home = id;
+  new_process(thread, kin);
   zero_private(layout::address_of(id, layout::process_locals), local_bytes(Scope::Process));
   // The constructors of the C++ library have no hooks, so their work is not counted as they go.
   const AddressRange constructors = image.program().constructors;
   state.start_up_cost += 48 * layout::kib * (constructors.end - constructors.begin) / sizeof(void*);
   give_stack_and_locals(thread);
   thread.gate.unchecked_begin = layout::address_of(id, layout::stack);
-  thread.gate.unchecked_bytes = thread.stack_top - thread.gate.unchecked_begin;
+  thread.gate.unchecked_bytes = state.has_signals ? 0 : thread.stack_top - thread.gate.unchecked_begin;
   return announced(thread);
+}
+
+Thread& new_rank(ThreadId id, std::uint32_t rank) {
+  const Engine& state = engine();
+  return new_program(new_thread(id, state.models.start_rank, nullptr), *state.programs[command_index(rank)],
+                     {.rank = rank});
+}
+
+/// Returns why the file cannot be run, if it is ours and cannot.
+std::string_view add_executed_program(const std::string& path) {
+  Engine& state = engine();
+  std::error_code error;
+  const auto is_same = [&](const auto& known) {
+    return std::filesystem::equivalent(known->path, path, error);
+  };
+  const auto same = std::ranges::find_if(state.programs, is_same);
+  try {
+    state.executed_programs[path] = same != state.programs.end() ? *same
+                                    : has_program_mark(path)     ? std::make_shared<Program>(path)
+                                                                 : nullptr;
+  } catch (const std::runtime_error& refusal) {
+    return keep_text(refusal.what());
+  }
+  return {};
 }
 
 bool has_import(const Program& program, std::string_view name) {
@@ -105,7 +134,9 @@ bool has_import(const Program& program, std::string_view name) {
 bool can_fork(const Program& program) {
   static std::map<std::string, bool> by_build;
   const auto [known, is_new] = by_build.try_emplace(program.build_id);
-  if (is_new) known->second = has_import(program, "fork");
+  if (is_new)
+    known->second = has_import(program, "fork") || has_import(program, "posix_spawn") ||
+                    has_import(program, "posix_spawnp");
   return known->second;
 }
 
@@ -190,6 +221,7 @@ ProcessId spawn_fork(void (*body)(void*)) {
                                           .has_chosen_addresses = parent.has_chosen_addresses});
     child.slots.append(parent.slots);
     child.mappings.append(parent.mappings);
+    if (parent.is_threaded && interruptions().pauses_threads) child.forked_by = self.id;
     thread.gate = self.gate;
     thread.stack_top = self.stack_top;
     thread.model_locals = self.model_locals;
@@ -201,6 +233,45 @@ ProcessId spawn_fork(void (*body)(void*)) {
     // Take no more checkpoints: they do not cover the memory that overlay.cpp puts aside.
     engine().last_checkpoint = 0;
     share_addresses(parent, child);
+    return announced(thread);
+  });
+}
+
+const Program* load_program(std::string_view path) {
+  const auto& known = engine().executed_programs;
+  if (!known.contains(path)) {
+    const std::string_view problem = add_executed_program(std::string(path));
+    if (!problem.empty()) unsupported(text("executing this program ({})", problem));
+  }
+  return known.find(path)->second.get();
+}
+
+ProcessId spawn_program(const Program& program, bool is_child, void (*body)(void*), void* argument) {
+  return run_spawn([&](ThreadId id) -> Thread& {
+    const Process& own = *running().process;
+    return new_program(new_thread(id, body, argument), program,
+                       {.fate = {.is_killable = is_child && own.image->program().can_kill},
+                        .rank = own.rank,
+                        .parent = is_child ? own.id : own.parent,
+                        .kind = is_child ? ProcessKind::Started : ProcessKind::AfterExec});
+  });
+}
+
+ThreadId spawn_kernel_thread(void (*body)(void*), void* argument) {
+  return run_spawn([&](ThreadId id) -> Thread& {
+    const Thread& self = running();
+    const Process& own = *self.process;
+    Thread& thread = new_thread(id, body, argument);
+    new_process(thread, {.rank = own.rank,
+                         .parent = own.id,
+                         .image = own.image,
+                         .home = own.home,
+                         .kind = ProcessKind::OfKernel})
+        .globals = {};
+    give_stack_and_locals(thread);
+    // Its steps have the line of the call that made it.
+    thread.gate.registers.rip = self.gate.registers.rip;
+    thread.is_dying = true;
     return announced(thread);
   });
 }

@@ -146,8 +146,12 @@ void CallHistory::keep_snapshot(PastCall& call) {
   now_.is_full = now_.loop_bytes > most_loop_bytes || now_.snapshot_bytes > most_snapshot_bytes;
   now_.contacts = running().gate.contacts;
   constexpr std::size_t most_hashed_bytes = 4 * layout::kib;
-  if (!engine().is_search || bytes > most_hashed_bytes) return;
-  std::uint64_t hash = combine(call.key, layout::address(&running().process->image->program()));
+  // The hash is for `FailedTurns`, which serves neither a shared stack nor a program with the C++ library.
+  const Program& program = running().process->image->program();
+  if (!engine().is_search || bytes > most_hashed_bytes || running().shares_stack ||
+      program.cxx_library().has_hooks())
+    return;
+  std::uint64_t hash = combine(call.key, layout::address(&program));
   const std::byte* first = &snapshots_[call.snapshot];
 #pragma GCC unroll 2
   for (const std::byte* next = first; next < first + bytes; next += sizeof hash) {

@@ -115,6 +115,10 @@ Cuts take_cuts() {
   if ((made & bit_of(Cut::Parts)) != 0)
     cuts.noted.insert(
         "a write was kept behind an access to another part of its word, which ARM lets it overtake");
+  if ((made & bit_of(Cut::Copy)) != 0)
+    cuts.noted.insert("a handler or a forked child could see a copy half done, which was not explored");
+  if ((made & bit_of(Cut::Timings)) != 0)
+    cuts.noted.insert("marked operations had too many timings to try them all");
   return cuts;
 }
 

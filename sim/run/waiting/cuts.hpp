@@ -23,6 +23,10 @@ enum class Cut : std::uint8_t {
   Race,
   /// See `may_overtake_a_part`.
   Parts,
+  /// A handler or a fork could have come in the middle of an access to several words.
+  Copy,
+  /// See `note_untried_timings`.
+  Timings,
 };
 
 struct Cuts {

@@ -16,6 +16,8 @@ bool may_skip_accesses_after(const Thread& thread, const Event& read) {
 
 void FailedTurns::add(StateKey state, Value value) {
   if (!sees_everything_) sees_everything_ = is_wholly_instrumented(engine().programs);
+  // That answer does not cover a program that the job executes.
+  if (!engine().executed_programs.empty()) return;
   const std::uint64_t key = key_of(state, value);
   if (*sees_everything_ && engine().optimisations.known_failed_turns) keys_[key % keys_.size()] = key;
 }

@@ -91,7 +91,11 @@ void Loops::come_round(std::uint32_t previous, LoopCounts& counts, const Wait* s
   counts = history_[previous].counts;
   const auto [first, anchor] = counts.anchors;
   if (std::has_single_bit(++counts.turns)) counts.anchors[1] = history_.size();
-  if (previous < progress_.woken_at) return;
+  if (previous < progress_.woken_at) {
+    // A skipped turn must not repeat a read from before the wait, which may be the one that has a new value.
+    counts.counting_from = running().executed;
+    return;
+  }
 
   const auto judge_since = [&](std::uint32_t call, bool has_changed) {
     return judge_turn(*engine().graph, events_since(running(), history_[call].first_event), has_changed);

@@ -1,5 +1,6 @@
 #include "shmcheck/sim/run/waiting/quiescence.hpp"
 
+#include "shmcheck/model/records/outside_effects.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/core/wake_conditions.hpp"
 #include "shmcheck/sim/run/recording/findings.hpp"
@@ -105,7 +106,7 @@ bool has_thread_waiting_in_vain() {
 Thread& resolve_quiescence(const Horizon* horizon) {
   Engine& state = engine();
   if (first_thread(is_live) == nullptr) {
-    engine().models.report_leaks();
+    engine().models.judge_end();
     end_execution(Outcome::Complete);
   }
   const auto is_next = [&](Status status) {
@@ -148,6 +149,9 @@ Thread& resolve_quiescence(const Horizon* horizon) {
     assume("A thread that has done nothing but sleep for very long runs only when no other can.");
   if (expiring != nullptr) return woken(*expiring, Wake::Deadline);
   if (dormant != nullptr) return *dormant;
+  if (state.job.is_in_build &&
+      first_thread([](const Thread& thread) { return is_endless(thread) && thread.wait.writes; }) != nullptr)
+    end_with_hang(model::long_work_message);
   end_with_hang(first_thread(is_endless) != nullptr
                     ? "every remaining thread waits, and no loop gave up within the limit of silence"
                     : "every remaining thread waits for ever");

@@ -1,6 +1,7 @@
 // The ways in which a model blocks.
 #include "shmcheck/sim/api/clock.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
+#include "shmcheck/sim/run/core/interruptions.hpp"
 #include "shmcheck/sim/run/core/lag.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/waiting/cuts.hpp"
@@ -54,6 +55,21 @@ bool block(Status status, Wait wait, const Patience& patience) {
   return false;
 }
 
+bool looks_for_interruptions(const Patience& patience) {
+  return engine().has_interruptions && patience.on_signal != OnSignal::Ignores && !running().is_dying &&
+         engine().models.is_interruptible();
+}
+
+/// Whether the wait ends because of the interruption that has come. `Done` means that it goes on.
+WaitEnd end_by_interruption(const Patience& patience) {
+  if (patience.on_signal == OnSignal::Returns) return WaitEnd::Signalled;
+  const Handled handled = serve_waiting_thread();
+  const bool restarts =
+      handled == Handled::WithRestart && patience.on_signal == OnSignal::MayRestart && !patience.deadline_ns;
+  return handled == Handled::Nothing || restarts || !patience.interruptible ? WaitEnd::Done
+                                                                            : WaitEnd::Interrupted;
+}
+
 }  // namespace
 
 WaitEnd await(FunctionRef<bool()> attempt, const Patience& patience) {
@@ -62,7 +78,13 @@ WaitEnd await(FunctionRef<bool()> attempt, const Patience& patience) {
   const bool is_dry = self.loops.is_dry();
   for (;;) {
     const std::uint32_t first = self.executed;
+    // In this order, a call is not interrupted if what it waits for came before the signal.
+    const bool is_interrupted = looks_for_interruptions(patience) && engine().models.has_interruption();
     if (attempt()) return WaitEnd::Done;
+    if (is_interrupted) {
+      if (const WaitEnd end = end_by_interruption(patience); end != WaitEnd::Done) return end;
+      continue;
+    }
     if (const WaitEnd end = end_early(patience); end != WaitEnd::Done) return end;
     if (must_stop_skipping(patience)) {
       self.loops.stop_skipping();
@@ -74,6 +96,8 @@ WaitEnd await(FunctionRef<bool()> attempt, const Patience& patience) {
 }
 
 WaitEnd await_once(Cell& cell, Value& value, const Patience& patience) {
+  if (looks_for_interruptions(patience))
+    return await([&] { return (value = load(cell, Order::Acquire)) != 0; }, patience);
   if (const WaitEnd end = end_early(patience); end != WaitEnd::Done) return end;
   if (cell.latest == none) {
     if (must_stop_skipping(patience)) running().loops.stop_skipping();
@@ -94,7 +118,7 @@ bool wakes_spuriously(const Patience& patience) {
   running().loops.arrive(golden_gamma, &sleep);
   const bool has_run_out = patience.deadline_ns && *patience.deadline_ns <= running().time_ns;
   if (has_run_out) return false;
-  if (run_spurious_choice(true)) return true;
+  if (run_spurious_choice(true, "the wait ends for no reason, as the language allows")) return true;
   note_wait_to_watch();
   return false;
 }

@@ -2,6 +2,7 @@
 // here, under either of its names, so a program may have a profiling layer of its own.
 #include <cstring>
 #include <type_traits>
+#include <utility>
 
 #include "shmcheck/sim/base/mpi_layer.hpp"
 
@@ -43,7 +44,44 @@ std::uint64_t has_hint(MPI_Info info, const char* key, const char* value) {
   return is_set != 0 && std::strcmp(given, value) == 0;
 }
 
-constexpr shmcheck::sim::mpi::Queries queries{describe_type, members, members, window_memory, has_hint};
+std::uint64_t second_group(MPI_Comm communicator) {
+  const int* members = nullptr;
+  int count = 0;
+  int rank = 0;
+  int world_rank = 0;
+  int own_size = 0;
+  MPIX_Get_world_ranks(communicator, &members, &count);
+  __real_PMPI_Comm_rank(communicator, &rank);
+  __real_PMPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
+  __real_PMPI_Comm_size(communicator, &own_size);
+  return members[rank] == world_rank ? own_size % count : count - own_size;
+}
+
+template <class... Arguments>
+void apply(int (*function)(Arguments...), const std::uint64_t* words) {
+  [&]<std::size_t... Index>(std::index_sequence<Index...>) { function((Arguments)words[Index]...); }
+  (std::index_sequence_for<Arguments...>());
+}
+
+void make_deferred(shmcheck::sim::mpi::Deferrable call, const std::uint64_t* arguments) {
+  using enum shmcheck::sim::mpi::Deferrable;
+  switch (call) {
+    case Lock: return apply(__real_PMPI_Win_lock, arguments);
+    case Start:
+      apply(__real_PMPI_Win_complete, arguments + 2);
+      return apply(__real_PMPI_Win_start, arguments);
+    case Put: return apply(__real_PMPI_Put_c, arguments);
+    case Get: return apply(__real_PMPI_Get_c, arguments);
+    case Accumulate: return apply(__real_PMPI_Accumulate_c, arguments);
+    case GetAccumulate: return apply(__real_PMPI_Get_accumulate_c, arguments);
+    case FetchAndOp: return apply(__real_PMPI_Fetch_and_op, arguments);
+    case CompareAndSwap: return apply(__real_PMPI_Compare_and_swap, arguments);
+  }
+}
+
+constexpr shmcheck::sim::mpi::Queries queries{
+    describe_type,       members,      members, window_memory, has_hint, second_group, MPIX_Lock_library,
+    MPIX_Unlock_library, make_deferred};
 
 // Inlined, so that the frame is the wrapper's. Integers keep their sign, so `int` and `MPI_Count` look alike.
 template <class Result, class... Arguments>
@@ -59,6 +97,10 @@ template <class Result, class... Arguments>
 }
 
 }  // namespace
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" const MPIX_Tool MPIX_tool{__shmcheck_mpi_choose, __shmcheck_mpi_end_wait,
+                                     __shmcheck_mpi_miss_call};
 
 #define SHMCHECK_WRAP(result, name, parameters, ...)                                   \
   extern "C" result __wrap_##name parameters {                                         \

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "shmcheck/sim/toolchain/assembly/rewrite.hpp"
 // GCC's headers include none of what they need.
 // clang-format off
 #include <gcc-plugin.h>
@@ -32,10 +34,6 @@ inline bool is_reachable(tree operand) {
   tree base = get_base_address(operand);
   if (!DECL_P(base)) return TREE_CODE(base) == MEM_REF;
   return is_global_var(base) || TREE_ADDRESSABLE(base);
-}
-
-inline bool is_blank(const gasm* assembly) {
-  return std::string_view(gimple_asm_string(assembly)).find_first_not_of(" \t\n") == std::string_view::npos;
 }
 
 inline void insert_before(gimple_stmt_iterator& at, gimple_seq statements) {

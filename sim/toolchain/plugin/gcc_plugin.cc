@@ -1,7 +1,7 @@
 // A GCC pass that runs just before the thread sanitizer's. That one hooks only plain assignments, so
 // this one turns every other access into assignments.
-#include "atomic_assembly.hpp"
 #include "gcc.hpp"
+#include "inline_assembly.hpp"
 #include "own_frames.hpp"
 #include "unseen.hpp"
 #include "unset.hpp"
@@ -161,7 +161,7 @@ bool has_x86_barriers = false;
 void rewrite(gimple_stmt_iterator& at) {
   gimple* statement = gsi_stmt(at);
   if (auto* assembly = dyn_cast<gasm*>(statement)) {
-    if (!make_atomic(at, assembly, has_x86_barriers)) note_if_unseen(assembly);
+    rewrite_assembly(at, assembly, has_x86_barriers);
   } else if (auto* call = dyn_cast<gcall*>(statement)) {
     note_if_unseen(call);
     if (gimple_call_internal_p(call)) return;
@@ -210,7 +210,9 @@ class ExposeAccesses : public gimple_opt_pass {
 }  // namespace
 
 int plugin_init(plugin_name_args* plugin, plugin_gcc_version* version) {
-  if (!plugin_default_version_check(version, &gcc_version)) return 1;
+  // GCC's own check also compares how it was configured, which moving an installation can change. The
+  // command has chosen this plugin by all of that.
+  if (std::string_view(version->basever) != gcc_version.basever) return 1;
   // Its only argument.
   has_x86_barriers = plugin->argc != 0;
   constexpr int every_instance = 0;

@@ -1,27 +1,42 @@
 #include "unseen.hpp"
 
+// clang-format off
+#include <gimple-walk.h>
+// clang-format on
+
 namespace {
 
 /// Each as "file:line".
 std::set<std::string> unseen_places;
 
-bool may_access_memory(const gasm* assembly) {
-  if (is_blank(assembly)) return false;
-  const std::string text = gimple_asm_string(assembly);
-  bool found = false;
-  for (unsigned index = 0; index < gimple_asm_ninputs(assembly); ++index)
-    found |= leads_to_memory(TREE_VALUE(gimple_asm_input_op(assembly, index)));
-  for (unsigned index = 0; index < gimple_asm_noutputs(assembly); ++index) {
-    tree output = TREE_VALUE(gimple_asm_output_op(assembly, index));
-    found |= TREE_CODE(output) != SSA_NAME && leads_to_memory(output);
+/// Whether anything but inline assembly and intrinsics takes the address of the current function's
+/// `variable`.
+bool is_given_away(tree variable) {
+  const auto is_of_variable = [](gimple* /*statement*/, tree object, tree /*operand*/, void* wanted) {
+    return get_base_address(object) == wanted;
+  };
+  basic_block block = nullptr;
+  FOR_EACH_BB_FN(block, cfun) {
+    for (gimple_stmt_iterator at = gsi_start_phis(block); !gsi_end_p(at); gsi_next(&at)) {
+      if (walk_stmt_load_store_addr_ops(gsi_stmt(at), variable, nullptr, nullptr, is_of_variable))
+        return true;
+    }
+    for (gimple_stmt_iterator at = gsi_start_bb(block); !gsi_end_p(at); gsi_next(&at)) {
+      gimple* statement = gsi_stmt(at);
+      if (is_a<gasm*>(statement) || is_gimple_debug(statement) ||
+          gimple_call_builtin_p(statement, BUILT_IN_MD))
+        continue;
+      if (walk_stmt_load_store_addr_ops(statement, variable, nullptr, nullptr, is_of_variable)) return true;
+    }
   }
-  // An address in an integer, or a variable by its name. The usual fence touches only the stack.
-  return found || (text.find("(%") != std::string::npos && text.find("sp)") == std::string::npos);
+  return false;
 }
 
 /// Such as a masked store or a gather.
 bool is_intrinsic_on_memory(const gcall* call) {
   if (!gimple_call_builtin_p(call, BUILT_IN_MD)) return false;
+  const std::string_view name = IDENTIFIER_POINTER(DECL_NAME(gimple_call_fndecl(call)));
+  if (shmcheck::sim::assembly::is_hint(name.substr(name.rfind('_') + 1))) return false;
   bool found = false;
   for (unsigned index = 0; index < gimple_call_num_args(call); ++index)
     found |= leads_to_memory(gimple_call_arg(call, index));
@@ -34,14 +49,15 @@ bool leads_to_memory(tree operand) {
   const bool is_address = TREE_CODE(operand) == ADDR_EXPR;
   if (TREE_CODE(operand) == SSA_NAME) return POINTER_TYPE_P(TREE_TYPE(operand));
   tree object = is_address ? TREE_OPERAND(operand, 0) : operand;
-  return is_reachable(object) && !auto_var_p(get_base_address(object));
+  if (!is_reachable(object)) return false;
+  return !auto_var_p(get_base_address(object)) || is_given_away(get_base_address(object));
 }
 
-void note_if_unseen(const gimple* statement) {
-  const auto* assembly = dyn_cast<const gasm*>(statement);
-  if (assembly != nullptr ? !may_access_memory(assembly)
-                          : !is_intrinsic_on_memory(as_a<const gcall*>(statement)))
-    return;
+void note_if_unseen(const gcall* call) {
+  if (is_intrinsic_on_memory(call)) note_as_unseen(call);
+}
+
+void note_as_unseen(const gimple* statement) {
   // An intrinsic's own line is in the compiler's header.
   const location_t* caller = block_nonartificial_location(gimple_block(statement));
   const expanded_location place = expand_location(caller != nullptr ? *caller : gimple_location(statement));

@@ -3,12 +3,12 @@
 
 #include "gcc.hpp"
 
-/// Whether an operand is memory that others could reach, or may be its address. The function's own variables
-/// do not count: they are the usual scratch space.
+/// As `assembly::Operand::leads_to_shared_memory`.
 bool leads_to_memory(tree operand);
 
-/// For inline assembly and calls; other statements have their hooks.
-void note_if_unseen(const gimple* statement);
+/// Of all calls, only those of intrinsics may access memory without a hook.
+void note_if_unseen(const gcall* call);
+void note_as_unseen(const gimple* statement);
 
 /// A callback for the end of a unit.
 void write_unseen_places(void* event, void* data);

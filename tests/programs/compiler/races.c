@@ -12,6 +12,9 @@ typedef int wide __attribute__((vector_size(32)));
 struct tiny {
   char a, b, c;
 };
+struct real {
+  double value;
+};
 struct pair {
   long a, b;
 };
@@ -47,6 +50,7 @@ struct flags {
 struct shared {
   struct tiny tiny;
   struct pair pair;
+  struct real boxed;
   struct message message, other;
   struct text text;
   struct bits bits;
@@ -85,6 +89,10 @@ OPAQUE void take_message(struct message value) { sink = value.words[4]; }
 OPAQUE void take_late(long a, long b, long c, long d, long e, struct pair value) {
   sink = a + b + c + d + e + value.b;
 }
+OPAQUE void take_ninth(double a, double b, double c, double d, double e, double f, double g, double h,
+                       struct real last) {
+  sink = (long)(a + b + c + d + e + f + g + h + last.value);
+}
 OPAQUE void take_any(int first, ...) {
   va_list rest;
   va_start(rest, first);
@@ -110,6 +118,7 @@ OPAQUE __attribute__((no_sanitize_thread)) void opt_out_by_name(int* word) { *wo
   X(pair_argument, RACY, s->pair.b = 1, take_pair(s->pair)) \
   X(large_argument, RACY, LAST = 1, take_message(s->message)) \
   X(late_argument, RACY, s->pair.b = 1, take_late(one, one, one, one, one, s->pair)) \
+  X(late_small_argument, RACY, s->boxed.value = 1, take_ninth(0, 0, 0, 0, 0, 0, 0, 0, s->boxed)) \
   X(variadic_argument, RACY, LAST = 1, take_any(0, s->message)) \
   X(copy_from, RACY, LAST = 1, s->other = s->message) \
   X(copy_to, RACY, s->message = s->other, sink = LAST) \

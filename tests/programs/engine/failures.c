@@ -24,7 +24,9 @@ SCENARIO(null_call) { s->function(&s->zero); }
 SCENARIO(null_string) { s->zero = (int)strlen((char*)s->pointer); }
 SCENARIO(wild_write) { *(int*)(0x7f0000001000 + s->zero) = 1; }
 SCENARIO(wild_read) { s->zero = *(int*)(0x7f0000001000 + s->zero); }
-SCENARIO(constant_write) { ((char*)"text")[s->zero] = 1; }
+/* An optimiser drops a write to what it knows to be a constant. */
+static char* volatile constant = "text";
+SCENARIO(constant_write) { constant[s->zero] = 1; }
 SCENARIO(division) { s->zero = (rank + 7) / s->zero; }
 SCENARIO(deep_stack) { s->zero = recurse(0); }
 SCENARIO(huge_frame) { memset(__builtin_alloca((1 << 28) + s->zero), 1, 8); }

@@ -186,15 +186,38 @@ SCENARIO(exit_stops_threads) {
 
 SCENARIO(thread_exits_process) { pthread_join(start(exit_badly, s), NULL); }
 
+static void* set_word(void* word) {
+  *(int*)word = 1;
+  return NULL;
+}
+
+__attribute__((noinline)) static void lend_local(int races) {
+  int word = 0;
+  pthread_t peer;
+  pthread_create(&peer, NULL, set_word, &word);
+  if (races) word = 2;
+  pthread_join(peer, NULL);
+}
+
+SCENARIO(race_on_childs_stack) {
+  if (fork() == 0) {
+    lend_local(1);
+    _exit(0);
+  }
+  wait(NULL);
+}
+
+/* The racing local lies far below the one that was shared first. */
+SCENARIO(race_deeper_on_stack) {
+  lend_local(0);
+  memset(__builtin_alloca(1 << 16), 0, s->pair[0] + 1);
+  lend_local(1);
+}
+
 SCENARIO(fork_after_join) {
   pthread_join(start(store_pair, s), NULL);
   if (fork() == 0) _exit(0);
   wait(NULL);
-}
-
-SCENARIO(fork_beside_thread) {
-  start(wait_for_ever, s);
-  fork();
 }
 
 SCENARIO(crash_stops_all_threads) {
@@ -216,5 +239,5 @@ SCENARIOS(ENTRY(private_copies), ENTRY(grandchild), ENTRY(child_returns_from_mai
           ENTRY(killed_while_waiting), ENTRY(killed_between_stores), ENTRY(zombie_answers),
           ENTRY(rank_is_reaped), ENTRY(crash_while_spinning), ENTRY(counter_in_a_dead_frame),
           ENTRY(stack_of_ended_thread), ENTRY(exit_stops_threads), ENTRY(thread_exits_process),
-          ENTRY(fork_after_join), ENTRY(fork_beside_thread), ENTRY(crash_stops_all_threads),
-          ENTRY(exit_stops_writer))
+          ENTRY(race_on_childs_stack), ENTRY(race_deeper_on_stack), ENTRY(fork_after_join),
+          ENTRY(crash_stops_all_threads), ENTRY(exit_stops_writer))

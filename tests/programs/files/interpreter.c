@@ -1,61 +1,26 @@
-/* Makes the system calls that its arguments spell, and prints each result.
+/* Makes the file, descriptor and System V calls that its arguments spell, and prints each result.
  *
- * Usage: interpreter SHM_PREFIX FOLDER KEY CALL..., where a call is a name and up to four numbers.
- * It touches only names under that prefix, that folder and that System V key, and removes them.
- * It ends with status 3 unless its output is $EXPECTED, so a simulated run that differs leaves a trace. */
+ * Usage: interpreter SHM_PREFIX FOLDER KEY CALL...
+ * It touches only names under that prefix, that folder and that System V key, and removes them. */
 #define _GNU_SOURCE
-#include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/shm.h>
-#include <sys/stat.h>
 #include <sys/uio.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-enum { SHM_NAMES = 2, DIRECTORY = 4, PATHS = 6, SLOTS = 2, PAGE = 4096, MOST_CALLS = 1000, DIFFERENT = 3 };
+#include "interpret.h"
+
+enum { SHM_NAMES = 2, DIRECTORY = 4, PATHS = 6, SLOTS = 2, PAGE = 4096 };
 
 static char shm_names[SHM_NAMES][256];
 static char paths[PATHS][1024];
 static key_t key;
-
-/* Shared, so that forked children add to it. */
-static struct {
-  size_t length;
-  char text[200 * MOST_CALLS];
-  int segment_count;
-  int segments[MOST_CALLS];
-} * record;
 
 static struct {
   char* address;
   int shared;
 } mappings[SLOTS];
 static char* attachments[SLOTS];
-
-static void say(const char* format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  record->length +=
-      vsnprintf(record->text + record->length, sizeof record->text - record->length, format, arguments);
-  va_end(arguments);
-}
-
-static long show(long result) {
-  if (result < 0)
-    say(" %s", strerrorname_np(errno));
-  else
-    say(" ok %ld", result);
-  return result;
-}
 
 static void show_bytes(long count, const char* bytes) {
   for (long index = 0, shown = show(count); index < shown; index++) say(" %x", bytes[index]);
@@ -130,13 +95,12 @@ static void show_segment(void) {
   say(" mode %o size %zu attached %lu", segment.shm_perm.mode, segment.shm_segsz, segment.shm_nattch);
 }
 
-static void perform(const char* name, long a, long b, long c, long d) {
+static void perform(const char* call, long a, long b, long c, long d) {
   char bytes[16] = "abcdefghijklmno";
   struct iovec parts[] = {{bytes + 8, 2}, {bytes, 3}};
   struct pollfd entry = {.fd = a, .events = POLLIN | POLLOUT};
   struct stat file;
   int ends[2];
-#define IS(call) (strcmp(name, call) == 0)
   if (IS("shm_open"))
     show(shm_open(shm_names[a], b, c));
   else if (IS("shm_unlink"))
@@ -227,48 +191,6 @@ static void perform(const char* name, long a, long b, long c, long d) {
     say(" skipped");
 }
 
-static void interpret(char** calls, int count);
-
-struct share {
-  char** calls;
-  int count;
-};
-
-static _Thread_local int is_second_thread;
-
-static void* interpret_share(void* share) {
-  is_second_thread = 1;
-  interpret(((struct share*)share)->calls, ((struct share*)share)->count);
-  return NULL;
-}
-
-/* `fork N` has a child make the next N calls while its parent waits, and `thread N` a thread. */
-static void interpret(char** calls, int count) {
-  for (int index = 0; index < count; index++) {
-    char name[32] = "";
-    long a = 0, b = 0, c = 0, d = 0;
-    sscanf(calls[index], "%31s %ld %ld %ld %ld", name, &a, &b, &c, &d);
-    const int taken = a < count - index - 1 ? a : count - index - 1;
-    if (IS("thread") || (IS("fork") && is_second_thread)) {
-      pthread_t thread;
-      pthread_create(&thread, NULL, interpret_share, &(struct share){calls + index + 1, taken});
-      pthread_join(thread, NULL);
-      index += taken;
-    } else if (IS("fork")) {
-      if (fork() == 0) {
-        interpret(calls + index + 1, taken);
-        _exit(0);
-      }
-      wait(NULL);
-      index += taken;
-    } else {
-      say("%s:", calls[index]);
-      perform(name, a, b, c, d);
-      say("\n");
-    }
-  }
-}
-
 int main(int count, char** arguments) {
   if (count < 4 || count > MOST_CALLS) return 2;
   static const char* const in_folder[PATHS] = {[SHM_NAMES] = "a", "b", "d", "d/inside"};
@@ -282,17 +204,12 @@ int main(int count, char** arguments) {
   }
   /* A key that someone else has must be left alone. */
   for (key = atoi(arguments[3]); shmget(key, 0, 0) >= 0 || errno != ENOENT;) key++;
-  for (int descriptor = 3; descriptor < 64; descriptor++) close(descriptor);
-  umask(022);
-  signal(SIGPIPE, SIG_IGN);
-  record = mmap(NULL, sizeof *record, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  start_interpreter();
 
   interpret(arguments + 4, count - 4);
 
   chmod(paths[DIRECTORY], 0700);
   for (int index = PATHS - 1; index >= 0; index--) remove(paths[index]);
   for (int index = 0; index < record->segment_count; index++) shmctl(record->segments[index], IPC_RMID, NULL);
-  fputs(record->text, stdout);
-  const char* expected = getenv("EXPECTED");
-  return expected && strcmp(expected, record->text) == 0 ? 0 : DIFFERENT;
+  return end_interpreter();
 }

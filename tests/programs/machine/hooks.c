@@ -75,3 +75,12 @@ static long* kept;
 void keep(long* pointer) { kept = pointer; }
 long* kept_pointer(void) { return kept; }
 long seventh(long a, long b, long c, long d, long e, long f, long g) { return a + b + c + d + e + f + g; }
+
+/* Clang 16 and later call these in place of the C library's. */
+void* __tsan_memcpy(void* to, const void* from, __SIZE_TYPE__ size) {
+  return __builtin_memcpy(to, from, size);
+}
+void* __tsan_memmove(void* to, const void* from, __SIZE_TYPE__ size) {
+  return __builtin_memmove(to, from, size);
+}
+void* __tsan_memset(void* to, int byte, __SIZE_TYPE__ size) { return __builtin_memset(to, byte, size); }

@@ -14,6 +14,9 @@
 static int rank, size, left, right;
 
 #include "calls_around.h"
+#include "calls_collectives.h"
+#include "calls_communicators.h"
+#include "calls_messages.h"
 #ifndef MPICH
 #include "calls_errors.h"
 #endif
@@ -24,10 +27,25 @@ int main(int argc, char** argv) {
     const char* name;
     void (*run)(void);
   } parts[] = {
-      {"info", info},         {"groups", groups},           {"types", types},
-      {"messages", messages}, {"collectives", collectives}, {"attributes", attributes},
-      {"shared", shared},     {"elements", elements},       {"dynamic", dynamic},
+      {"info", info},
+      {"groups", groups},
+      {"types", types},
+      {"messages", messages},
+      {"collectives", collectives},
+      {"attributes", attributes},
+      {"shared", shared},
+      {"elements", elements},
+      {"dynamic", dynamic},
       {"large", large},
+      {"modes", modes},
+      {"persistent", persistent},
+      {"matched_probes", matched_probes},
+      {"packing", packing},
+      {"exchanges", exchanges},
+      {"large_exchanges", large_exchanges},
+      {"subsets", subsets},
+      {"intercommunicators", intercommunicators},
+      {"grids", grids},
 #ifndef MPICH
       {"errors", errors},
 #endif

@@ -9,7 +9,7 @@ const int one = 1;
 static struct scenario {
   const char* name;
   void (*run)(void);
-} scenarios[64];
+} scenarios[128];
 static int count;
 
 void add_scenario(const char* name, void (*run)(void)) { scenarios[count++] = (struct scenario){name, run}; }

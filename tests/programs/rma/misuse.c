@@ -86,7 +86,7 @@ SCENARIO(a_null_target_needs_no_memory) {
 
 SCENARIO(finalize_needs_closed_epochs) {
   SHARE(0); /* <- */
-  if (!wrong) UNLOCK(0);
+  if (!wrong) UNLOCK(0), MPI_Win_free(&win);
   exit(MPI_Finalize()); /* <- */
 }
 
@@ -118,6 +118,12 @@ SCENARIO(memory_outlives_its_window) {
 
 SCENARIO(memory_outlives_the_operations_on_it) {
   MPI_Win other;
+  /* A window without operations may be looked at, and lose its memory. */
+  int *unused = malloc(sizeof *unused), is_set;
+  MPI_Win_create(unused, sizeof *unused, 1, MPI_INFO_NULL, WORLD, &other);
+  MPI_Win_get_attr(other, MPI_WIN_BASE, &unused, &is_set);
+  free(unused);
+  MPI_Win_free(&other);
   int* memory = malloc(sizeof *memory);
   MPI_Win_create(memory, sizeof *memory, 1, MPI_INFO_NULL, WORLD, &other); /* <- */
   MPI_Win_fence(0, other);

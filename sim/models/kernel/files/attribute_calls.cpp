@@ -16,9 +16,9 @@ namespace shmcheck::sim::files {
 namespace {
 
 /// As `find`, but also knows `/proc/PID`, by which programs test whether a process exists.
-Found find_to_look_at(std::string_view path) {
+Found find_to_look_at(std::string_view path, int directory = AT_FDCWD) {
   constexpr std::string_view processes = "/proc/";
-  if (!path.starts_with(processes)) return find(resolve(path));
+  if (!path.starts_with(processes)) return find(resolve_at(directory, path));
   pid_t pid = 0;
   const char* const end = path.end() - (path.ends_with('/') && path != processes ? 1 : 0);
   const auto [stop, error] = std::from_chars(path.begin() + processes.size(), end, pid);
@@ -56,23 +56,25 @@ int model_fstatat(int directory, const char* path, struct stat* result, int flag
   const std::string_view spelling = read_path(path, "stat");
   if (spelling.empty() && (flags & AT_EMPTY_PATH) != 0) return model_fstat(directory, result);
   begin("stat", Visibility::Observes, operand(spelling));
-  require_plain_path(directory, spelling, "fstatat");
-  return report_status(find_to_look_at(spelling), result, recording() ? text("\"{}\"", spelling) : "");
+  return report_status(find_to_look_at(spelling, directory), result,
+                       recording() ? text("\"{}\"", spelling) : "");
 }
 
 int model_stat(const char* path, struct stat* result) { return model_fstatat(AT_FDCWD, path, result, 0); }
 
-int model_access(const char* path, int wanted) {
+int model_faccessat(int directory, const char* path, int wanted) {
   const std::string_view spelling = read_path(path, "access");
   begin("access", Visibility::Observes, operand(spelling), wanted);
   Result result = -EINVAL;
   if ((wanted & ~(R_OK | W_OK | X_OK)) == 0) {
-    const Found found = find_to_look_at(spelling);
+    const Found found = find_to_look_at(spelling, directory);
     result = found.error == 0 && wanted != F_OK && !permits(*found.inode, wanted) ? -EACCES : found.error;
   }
   return conclude(result, "\"{}\", {}", spelling,
                   spell_flags(wanted, {{R_OK, "R_OK"}, {W_OK, "W_OK"}, {X_OK, "X_OK"}}, "F_OK"));
 }
+
+int model_access(const char* path, int wanted) { return model_faccessat(AT_FDCWD, path, wanted); }
 
 Result set_permissions(const Found& found, mode_t mode) {
   if (found.error != 0) return found.error;
@@ -205,6 +207,7 @@ void add_attribute_calls(Imports& imports) {
   add_system_call<model_stat>(imports, SYS_stat, {"stat", "stat64"});
   add_system_call<model_stat>(imports, SYS_lstat, {"lstat", "lstat64"});
   add_system_call<model_fstatat>(imports, SYS_newfstatat, {"fstatat", "fstatat64"});
+  add_system_call<model_faccessat>(imports, SYS_faccessat, {"faccessat"});
   add_system_call<model_access>(imports, SYS_access, {"access", "eaccess", "euidaccess"});
   add_system_call<model_fchmod>(imports, SYS_fchmod, {"fchmod"});
   add_system_call<model_chmod>(imports, SYS_chmod, {"chmod"});

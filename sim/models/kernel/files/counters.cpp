@@ -36,20 +36,6 @@ int model_eventfd_write(int descriptor, eventfd_t count) {
   return write_bytes(descriptor, std::as_bytes(std::span(&count, 1)), "write") == sizeof count ? 0 : -1;
 }
 
-Result read_counter(Transfer& read) {
-  OpenFile& file = read.file;
-  eventfd_t taken = 0;
-  if (total_size(read.parts) < sizeof taken) return -EINVAL;
-  const Result error = persist(read.descriptor, file, [&] {
-    update(file.inode.counts, Order::Acquire, [&](Value count) {
-      taken = static_cast<eventfd_t>(file.inode.is_read_by_ones ? std::min<Value>(count, 1) : count);
-      return write_if(taken != 0, count - taken);
-    });
-    return taken != 0;
-  });
-  return error != 0 ? error : scatter(std::as_bytes(std::span(&taken, 1)), read);
-}
-
 Result write_counter(Transfer& write, Bytes bytes) {
   OpenFile& file = write.file;
   eventfd_t added = 0;
@@ -61,6 +47,7 @@ Result write_counter(Transfer& write, Bytes bytes) {
     return fits(update(file.inode.counts, Order::Release,
                        [&](Value count) { return write_if(fits(count), count + added); }));
   });
+  if (error == 0) note_edge(file.inode, POLLIN);
   return error != 0 ? error : Result{sizeof added};
 }
 
@@ -70,6 +57,21 @@ int counter_events(OpenFile& file, int wanted) {
 }
 
 }  // namespace
+
+Result read_counter(Transfer& read) {
+  OpenFile& file = read.file;
+  eventfd_t taken = 0;
+  if (total_size(read.parts) < sizeof taken) return -EINVAL;
+  const Result error = persist(read.descriptor, file, [&] {
+    update(file.inode.counts, Order::Acquire, [&](Value count) {
+      taken = static_cast<eventfd_t>(file.inode.is_read_by_ones ? std::min<Value>(count, 1) : count);
+      return write_if(taken != 0, count - taken);
+    });
+    return taken != 0;
+  });
+  if (error == 0) note_edge(file.inode, POLLOUT);
+  return error != 0 ? error : scatter(std::as_bytes(std::span(&taken, 1)), read);
+}
 
 const FileOperations counter_operations{0, false, read_counter, write_counter, counter_events};
 

@@ -1,9 +1,13 @@
-// Calls on descriptors themselves: close, dup, fcntl and isatty.
+// Calls on descriptors themselves: close, dup, fcntl, ioctl and isatty.
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
+#include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/models/kernel/file_system.hpp"
 #include "shmcheck/sim/models/kernel/files/descriptors.hpp"
 #include "shmcheck/sim/models/kernel/files/locks.hpp"
+#include "shmcheck/sim/models/kernel/files/operations.hpp"
+#include "shmcheck/sim/models/kernel/process.hpp"
 
 namespace shmcheck::sim {
 
@@ -117,6 +121,40 @@ int model_fcntl(int descriptor, int command, long argument) {
   }
 }
 
+Result control_device(int descriptor, unsigned request, int* argument) {
+  OpenFile* const file = open_file_of(descriptor);
+  if (file == nullptr) return -EBADF;
+  switch (request) {
+    case FIOCLEX:
+    case FIONCLEX: return set_close_on_exec(descriptor, request == FIOCLEX), 0;
+    case FIONBIO:
+      return set_status_flags(*file, (status_flags(*file) & ~O_NONBLOCK) |
+                                         (read_object(argument, "ioctl") != 0 ? O_NONBLOCK : 0));
+    case FIONREAD: {
+      const Result bytes = operations_of(file->inode).unread_bytes(*file);
+      if (bytes >= 0) write_object(argument, static_cast<int>(bytes), "ioctl");
+      return std::min<Result>(bytes, 0);
+    }
+    case TCGETS:
+    case TIOCGWINSZ: return -ENOTTY;
+    default: unsupported(text("ioctl with request {:#x}", request));
+  }
+}
+
+int model_ioctl(int descriptor, unsigned request, int* argument) {
+  begin("ioctl", request == FIONBIO ? Visibility::Changes : Visibility::Observes, descriptor, request);
+  return conclude(control_device(descriptor, request, argument), "{}, {:#x}", descriptor, request);
+}
+
+int model_close_range(unsigned first, unsigned last, int flags) {
+  if (last < descriptor_limit || flags != 0) unsupported("close_range with an end or with flags");
+  begin("close_range", Visibility::Observes, first);
+  close_descriptors_from(static_cast<int>(std::min<unsigned>(first, INT32_MAX)));
+  return conclude(0, "{}", first);
+}
+
+void model_closefrom(int first) { model_close_range(std::max(first, 0), ~0U, 0); }
+
 int model_isatty(int descriptor) {
   if (is_captured_output(descriptor)) {
     errno = ENOTTY;
@@ -137,8 +175,16 @@ void add_descriptor_calls(Imports& imports) {
   add_system_call<model_dup2>(imports, SYS_dup2, {"dup2"});
   add_system_call<model_dup3>(imports, SYS_dup3, {"dup3"});
   add_system_call<model_fcntl>(imports, SYS_fcntl, {"fcntl", "fcntl64"});
+  add_system_call<model_close_range>(imports, SYS_close_range, {"close_range"});
+  add_system_call<model_ioctl>(imports, SYS_ioctl, {"ioctl"});
+  imports.model("closefrom", model_closefrom);
   imports.model("isatty", model_isatty);
 }
 
 }  // namespace files
+
+int move_descriptor_for_exec(int from, int to) {
+  return from == to ? files::model_fcntl(from, F_SETFD, 0) : files::model_dup2(from, to);
+}
+
 }  // namespace shmcheck::sim

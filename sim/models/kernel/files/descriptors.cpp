@@ -5,6 +5,7 @@
 
 #include "shmcheck/sim/api/descriptor_numbers.hpp"
 #include "shmcheck/sim/api/history.hpp"
+#include "shmcheck/sim/api/interruptions.hpp"
 #include "shmcheck/sim/models/kernel/file_system.hpp"
 #include "shmcheck/sim/models/kernel/files/lock_cycles.hpp"
 #include "shmcheck/sim/models/kernel/files/locks.hpp"
@@ -35,7 +36,9 @@ enum StandardHold : std::uint8_t { StandardInput = 2, StandardOutput = 4 };
 Hold& open_standard_file(Id id) {
   const bool is_input = id == reserved_id(this_process(), StandardInput);
   const Id inode = reserved_id(this_process(), (is_input ? StandardInput : StandardOutput) - 1);
-  auto& file = is_input ? make<OpenFile>(make_inode(FileKind::Null, DEFFILEMODE, inode), O_RDONLY)
+  auto& file = is_input ? make<OpenFile>(make_inode(job().input.empty() ? FileKind::Null : FileKind::Input,
+                                                    DEFFILEMODE, inode),
+                                         O_RDONLY)
                         : make<OpenFile>(make_inode(FileKind::Captured, S_IRUSR | S_IWUSR, inode), O_WRONLY);
   file.first_hold = &make_hold(process_files().holds, file, id);
   file.first_hold->references.set(false, is_input ? 1 : 2);
@@ -110,11 +113,28 @@ bool replace(int number, std::uint64_t state) {
   return true;
 }
 
-bool any_open(Hold& hold) {
-  if (load(hold.closed, Order::Acquire) == 0) return true;
+/// The sockets through which a walk has come.
+struct Carriers {
+  bool has(Id socket) const { return id == socket || (outer != nullptr && outer->has(socket)); }
+
+  Id id;
+  const Carriers* outer;
+};
+
+bool any_open(Hold& hold, const Carriers* through = nullptr) {
+  if (load(hold.closed, Order::Acquire) == 0) {
+    if (hold.carrier == 0) return true;
+    // Linux collects sockets that only hold each other.
+    const Carriers carriers{hold.carrier, through};
+    if ((through == nullptr || !through->has(hold.carrier)) &&
+        any_open(*all_holds.get().at(hold.carrier), &carriers))
+      return true;
+    // The file may have been received just before the socket was closed.
+    if (load(hold.closed, Order::Acquire) == 0) return false;
+  }
   // A closed hold gets no new children, so this walk acts as one atomic step.
-  for (Hold* child = hold.youngest_child; child != nullptr; child = child->older_sibling) {
-    if (any_open(*child)) return true;
+  for (Hold* child = hold.first_child; child != nullptr; child = child->next_sibling) {
+    if (any_open(*child, through)) return true;
   }
   return false;
 }
@@ -181,20 +201,34 @@ Found find_open(int descriptor) {
   return file == nullptr ? Found{.error = -EBADF} : Found{&file->inode};
 }
 
-Result wait_on(int descriptor, const OpenFile& file, FunctionRef<bool()> attempt) {
-  const auto attempt_and_watch = [&] {
-    if (attempt()) return true;
+Result wait_on(int descriptor, const OpenFile& file, FunctionRef<bool()> attempt, Patience patience) {
+  const auto current_file = [&]() -> const OpenFile* {
     const Hold* const hold =
         hold_in(process_files().descriptors[descriptor].state.get(process_is_threaded()));
-    if (hold == nullptr || &hold->file != &file) end_with_closed_in_use(descriptor, "this call waits on it");
+    return hold == nullptr ? nullptr : &hold->file;
+  };
+  std::uint32_t handlers = handlers_entered();
+  Result result = 0;
+  const auto attempt_and_watch = [&] {
+    // A call that restarts after a handler looks its descriptor up again.
+    if (std::exchange(handlers, handlers_entered()) != handlers_entered()) {
+      const OpenFile* const now = current_file();
+      if (now == nullptr) return result = -EBADF, true;
+      if (now != &file)
+        unsupported("a signal handler that replaces the descriptor on which its thread waits");
+    }
+    if (attempt()) return true;
+    if (current_file() != &file) end_with_closed_in_use(descriptor, "this call waits on it");
     return false;
   };
-  return await(attempt_and_watch, {.interruptible = true}) == WaitEnd::Done ? 0 : -EINTR;
+  patience.interruptible = true;
+  const WaitEnd end = await(attempt_and_watch, patience);
+  return end == WaitEnd::Done ? result : end == WaitEnd::TimedOut ? -EAGAIN : -EINTR;
 }
 
-Result persist(int descriptor, OpenFile& file, FunctionRef<bool()> attempt) {
+Result persist(int descriptor, OpenFile& file, FunctionRef<bool()> attempt, const Patience& patience) {
   if ((file.status_flags.get(file.shared()) & O_NONBLOCK) != 0) return attempt() ? 0 : -EAGAIN;
-  return wait_on(descriptor, file, attempt);
+  return wait_on(descriptor, file, attempt, patience);
 }
 
 Result duplicate(Hold& hold, int lowest, bool close_on_exec) {
@@ -228,10 +262,31 @@ void set_close_on_exec(int descriptor, bool close_on_exec) {
 
 Hold& derive_hold(Hold& from, Holds& holder) {
   Hold& hold = make_hold(holder, from.file);
-  hold.older_sibling = std::exchange(from.youngest_child, &hold);
+  // Sorted, since threads may derive holds in any order of replay.
+  Hold** link = &from.first_child;
+  while (*link != nullptr && (*link)->id > hold.id) link = &(*link)->next_sibling;
+  hold.next_sibling = std::exchange(*link, &hold);
   from.file.published = true;
   return hold;
 }
+
+Id send_hold(Hold& from, Id carrier) {
+  add_reference(from);
+  Hold& sent = derive_hold(from, all_holds.get());
+  sent.carrier = carrier;
+  drop_reference(from);
+  return sent.id;
+}
+
+Hold& receive_hold(Id sent) {
+  Hold& hold = derive_hold(*all_holds.get().at(sent), process_files().holds);
+  hold.references.set(false, 1);
+  drop_sent_hold(sent);
+  return hold;
+}
+
+void drop_sent_hold(Id sent) { mark_closed(*all_holds.get().at(sent)); }
+OpenFile& file_of_hold(Id hold) { return all_holds.get().at(hold)->file; }
 
 void add_reference(Hold& hold) {
   // 0 means that another thread closed the hold after our lookup. The search also runs that close first.
@@ -276,7 +331,7 @@ void open_standard_descriptors() {
   }
 }
 
-void prepare_descriptors_for_fork() {
+static ProcessFiles& derive_files(bool has_mappings) {
   ProcessFiles& parent = process_files();
   auto& child = make<ProcessFiles>();
   const bool threaded = process_is_threaded();
@@ -289,7 +344,8 @@ void prepare_descriptors_for_fork() {
   };
 
   child.umask.set(false, parent.umask.get(threaded));
-  child.named_pages.set(false, parent.named_pages.get(threaded));
+  child.directory = parent.directory;
+  if (has_mappings) child.named_pages.set(false, parent.named_pages.get(threaded));
   for (auto& [number, descriptor] : parent.descriptors) {
     const std::uint64_t state = descriptor.state.get(threaded);
     if (state == 0) continue;
@@ -297,26 +353,56 @@ void prepare_descriptors_for_fork() {
         false, state_for(inherit(*hold_in(state)), (state & close_on_exec_bit) != 0));
     child.descriptors[number].captured = descriptor.captured;
   }
+  if (!has_mappings) return child;
   for (const auto& [start, mapping] : parent.mappings) {
     auto& copy = child.mappings[start] = mapping;
     if (mapping.hold != nullptr) copy.hold = &inherit(*mapping.hold);
     if (mapping.segment != nullptr) count_attachment(*mapping.segment, 1);
   }
-  files_for_child.get() = &child;
+  return child;
 }
 
-void adopt_descriptors_after_fork() {
-  own_files.get() = files_for_child.get();
-  own_files.get()->process = this_process();
+static void detach_segments(const ProcessFiles& files) {
+  for (const auto& [start, mapping] : files.mappings) {
+    if (mapping.segment != nullptr) count_attachment(*mapping.segment, -1);
+  }
+}
+
+void prepare_descriptors_for_fork() { files_for_child.get() = &derive_files(true); }
+ProcessFiles& copy_descriptors() { return derive_files(false); }
+
+ProcessFiles& hand_over_descriptors() {
+  ProcessFiles& old = process_files();
+  ProcessFiles& next = derive_files(false);
+  for (auto& [inode, locked] : old.record_locked) next.record_locked[inode].set(false, is_raised(locked));
+  for (auto& [set, used] : old.semaphores_to_undo) next.semaphores_to_undo[set].set(false, is_raised(used));
+  if (!old.record_locked.empty()) abandon_lock_waits();
+  detach_segments(old);
+  for (const auto& [id, hold] : old.holds) mark_closed(*hold);
+  return next;
+}
+
+void adopt_descriptors(ProcessFiles& files) { (own_files.get() = &files)->process = this_process(); }
+void adopt_descriptors_after_fork() { adopt_descriptors(*files_for_child.get()); }
+
+void close_descriptors_on_exec() {
+  for (auto& [number, descriptor] : process_files().descriptors) {
+    if (closes_on_exec(number)) release_descriptor(number);
+  }
+}
+
+void close_descriptors_from(int lowest) {
+  if (process_is_threaded()) unsupported("closing a range of descriptors in a process with threads");
+  for (auto& [number, descriptor] : process_files().descriptors) {
+    if (number >= lowest && descriptor.state.get(false) != 0) release_descriptor(number);
+  }
 }
 
 void close_all_descriptors() {
   // A rank may be killed before it has opened anything.
   if (own_files.get() == nullptr) return;
   ProcessFiles& files = process_files();
-  for (const auto& [start, mapping] : files.mappings) {
-    if (mapping.segment != nullptr) count_attachment(*mapping.segment, -1);
-  }
+  detach_segments(files);
   if (!files.record_locked.empty()) abandon_lock_waits();
   for (const auto& [inode, locked] : files.record_locked) release_record_locks(*find_inode(inode));
   for (const auto& [set, used] : files.semaphores_to_undo) undo_semaphore_operations(set);

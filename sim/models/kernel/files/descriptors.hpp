@@ -40,8 +40,11 @@ struct Hold {
   LazyCell references;
   Cell closed;
   /// The holds derived from this one. Another process may follow these links once it has read `closed` as 1.
-  Hold* youngest_child = nullptr;
-  Hold* older_sibling = nullptr;
+  Hold* first_child = nullptr;
+  Hold* next_sibling = nullptr;
+  /// For a file on its way through a socket: that socket's first hold. The file is held no longer than that
+  /// is.
+  Id carrier = 0;
 };
 
 /// One process's holds, by id.
@@ -94,6 +97,8 @@ struct ProcessFiles {
   /// The interned list of named_pages.cpp.
   LazyCell named_pages;
   LazyCell umask;
+  /// The working directory, if it has been changed. Only a thread that is alone does that.
+  std::string_view directory;
   bool has_unmapped = false;
 };
 
@@ -120,9 +125,13 @@ Found find_open(int descriptor);
 
 /// Repeats `attempt` until it succeeds, and then returns 0. It is a finding if another thread closes
 /// `descriptor`, through which the call found `file`, in the meantime.
-Result wait_on(int descriptor, const OpenFile& file, FunctionRef<bool()> attempt);
+Result wait_on(int descriptor, const OpenFile& file, FunctionRef<bool()> attempt, Patience patience = {});
 /// As `wait_on`, but with O_NONBLOCK it tries once.
-Result persist(int descriptor, OpenFile& file, FunctionRef<bool()> attempt);
+Result persist(int descriptor, OpenFile& file, FunctionRef<bool()> attempt, const Patience& patience = {});
+/// A call that has moved some bytes returns their number after a handler, whatever its flags.
+inline OnSignal on_signal_after(std::size_t moved) {
+  return moved == 0 ? OnSignal::MayRestart : OnSignal::Ends;
+}
 
 Result duplicate(Hold& hold, int lowest, bool close_on_exec);
 /// As `dup2`: first closes the file that `descriptor` referred to.
@@ -135,6 +144,12 @@ void set_close_on_exec(int descriptor, bool close_on_exec);
 
 /// Passes the file on to another holder. The new hold has no references yet, and `from` must have one.
 Hold& derive_hold(Hold& from, Holds& holder);
+/// A hold for a file that is sent to the socket with the first hold `carrier`.
+Id send_hold(Hold& from, Id carrier);
+/// Ends such a hold. The first gives the caller one in its place, with one reference.
+Hold& receive_hold(Id sent);
+void drop_sent_hold(Id sent);
+OpenFile& file_of_hold(Id hold);
 void add_reference(Hold& hold);
 void drop_reference(Hold& hold);
 

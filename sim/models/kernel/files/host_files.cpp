@@ -6,16 +6,22 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <filesystem>
 #include <fstream>
 #include <map>
 #include <string>
+#include <vector>
 
-namespace shmcheck::sim::files {
+#include "shmcheck/sim/models/kernel/file_system.hpp"
+
+namespace shmcheck::sim {
+namespace files {
 namespace {
 
 struct RealFile {
   struct stat status {};
   std::optional<std::string> contents;
+  std::optional<std::vector<std::string>> entries;
 };
 
 /// Cached for the life of the checker, so that all executions agree. `st_mode` is 0 for a missing file.
@@ -43,17 +49,41 @@ bool is_given_to_job(std::string_view path) {
   const auto has_argument = [&](const model::Command& command) {
     return std::ranges::any_of(command.arguments, mentions);
   };
-  return is_within(working_directory(), path) || std::ranges::any_of(job().environment, mentions) ||
+  return is_within(first_directory(), path) || std::ranges::any_of(job().environment, mentions) ||
          std::ranges::any_of(job().commands, has_argument);
 }
 
+/// Whether the path, which is below /tmp, is in the same folder there as the working directory or the
+/// program.
+bool is_in_build_tree(std::string_view path) {
+  const std::string_view folder = path.substr(0, path.find('/', std::string_view("/tmp/").size()));
+  return job().is_in_build && (first_directory() == "/tmp" || is_within(first_directory(), folder) ||
+                               is_within(job().commands.front().program, folder) || is_given_to_job(folder));
+}
+
 }  // namespace
+
+bool is_on_real_disk(std::string_view path) {
+  return path.starts_with('/') && !is_within(path, "/dev") &&
+         (!is_within(path, "/tmp") || is_in_build_tree(path));
+}
+
+std::span<const std::string> host_entries(std::string_view directory) {
+  std::optional<std::vector<std::string>>& entries = real_file(directory).entries;
+  if (entries) return *entries;
+  entries.emplace();
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(directory, error))
+    entries->push_back(entry.path());
+  return *entries;
+}
 
 HostFile host_file(std::string_view path) {
   constexpr mode_t open_directory = 01777;
   constexpr mode_t open_device = 0666;
   if (path == shm_directory || path == "/tmp") return {FileKind::HostDirectory, open_directory};
   if (is_within(path, shm_directory)) return {};
+  if (path == "/dev") return {FileKind::HostDirectory, S_IRWXU | S_IRGRP | S_IXGRP | S_IROTH | S_IXOTH};
   if (path == "/dev/null") return {FileKind::Null, open_device};
   if (path == "/dev/zero") return {FileKind::Zero, open_device};
   if (path == "/dev/urandom" || path == "/dev/random") return {FileKind::Random, open_device};
@@ -61,13 +91,14 @@ HostFile host_file(std::string_view path) {
     unsupported(text("the path {}", path));
   }
 
-  const bool temporary = is_within(path, "/tmp");
+  const bool temporary = !is_on_real_disk(path);
   if (temporary && !is_given_to_job(path)) return {};
   const struct stat& status = real_file(path).status;
   if (S_ISDIR(status.st_mode)) return {FileKind::HostDirectory, status.st_mode & ALLPERMS};
   if (temporary || status.st_mode == 0) return {};
   if (!S_ISREG(status.st_mode)) unsupported(text("the special file {}", path));
-  return {FileKind::Host, status.st_mode & ALLPERMS, static_cast<std::uint64_t>(status.st_size)};
+  return {job().is_in_build ? FileKind::Regular : FileKind::Host, status.st_mode & ALLPERMS,
+          static_cast<std::uint64_t>(status.st_size)};
 }
 
 std::string_view host_contents(std::string_view path) {
@@ -76,7 +107,7 @@ std::string_view host_contents(std::string_view path) {
   return *file.contents;
 }
 
-std::string_view working_directory() {
+std::string_view first_directory() {
   static const std::string directory = [] {
     std::array<char, PATH_MAX> buffer{};
     return std::string(getcwd(buffer.data(), buffer.size()) != nullptr ? buffer.data() : "/");
@@ -84,4 +115,13 @@ std::string_view working_directory() {
   return directory;
 }
 
-}  // namespace shmcheck::sim::files
+}  // namespace files
+
+// A program is no leftover of a run, so it counts even below /tmp.
+int check_executable(std::string_view path) {
+  const mode_t mode = files::real_file(host_path(path)).status.st_mode;
+  if (mode == 0) return ENOENT;
+  return S_ISREG(mode) && (mode & S_IXUSR) != 0 ? 0 : EACCES;
+}
+
+}  // namespace shmcheck::sim

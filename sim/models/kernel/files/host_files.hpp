@@ -5,6 +5,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 
 #include "shmcheck/sim/models/kernel/files/inode.hpp"
@@ -21,10 +23,16 @@ struct HostFile {
 /// What an absolute, normal path is when the job starts. The real system is asked once.
 HostFile host_file(std::string_view path);
 
-/// The bytes of a file of kind `Host`.
+/// Whether the program sees the real file at this path, if there is one.
+bool is_on_real_disk(std::string_view path);
+/// The paths in a real directory.
+std::span<const std::string> host_entries(std::string_view directory);
+
+/// The bytes of a real file.
 std::string_view host_contents(std::string_view path);
 
-std::string_view working_directory();
+/// The working directory with which every rank starts.
+std::string_view first_directory();
 
 /// Whether `path` is `directory` or lies below it.
 constexpr bool is_within(std::string_view path, std::string_view directory) {

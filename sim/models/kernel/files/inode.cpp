@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <algorithm>
 
 #include "shmcheck/sim/models/kernel/files/host_files.hpp"
 #include "shmcheck/sim/models/kernel/files/names.hpp"
@@ -48,6 +49,15 @@ Inode* find_inode(Id id) {
   return found == inodes.get().end() ? nullptr : found->second;
 }
 
+void load_contents(Inode& inode) {
+  if (std::exchange(inode.awaits_contents, false) && inode.object.size.initial != 0)
+    fill_object(inode.object, std::as_bytes(std::span(host_contents(inode.first_name->path))));
+}
+
+bool has_shared_a_file() {
+  return std::ranges::any_of(inodes.get(), [](const auto& entry) { return entry.second->was_mapped_shared; });
+}
+
 bool permits(Inode& inode, int wanted) {
   constexpr int owner_shift = 6;
   return (static_cast<int>(load(inode.permissions) >> owner_shift) & wanted) == wanted;
@@ -76,6 +86,8 @@ void with_bytes(Inode& inode, FunctionRef<void()> work) {
 
 Result resize(Inode& inode, std::uint64_t size) {
   check_size(size);
+  load_contents(inode);
+  inode.may_have_changed = true;
   const Value seals = inode.kind == FileKind::Memory ? load(inode.seals) : 0;
   const bool may_grow = (seals & F_SEAL_GROW) == 0;
   // Setting the current size writes nothing, so ranks that all set the same size commute.

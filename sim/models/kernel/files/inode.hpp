@@ -15,6 +15,8 @@ namespace shmcheck::sim::files {
 
 struct Name;
 struct Pipe;
+struct Socket;
+class FileTimer;
 
 enum class FileKind : std::uint8_t {
   Regular,
@@ -26,6 +28,8 @@ enum class FileKind : std::uint8_t {
   /// A directory that existed before the job, and cannot be removed.
   HostDirectory,
   Null,
+  /// Standard input, if the job has any.
+  Input,
   Zero,
   Random,
   /// Standard output and error.
@@ -34,6 +38,13 @@ enum class FileKind : std::uint8_t {
   Process,
   /// Made by `eventfd`.
   Counter,
+  // Made by `signalfd`, `timerfd_create` and `epoll_create`.
+  Signals,
+  Timer,
+  Epoll,
+  Socket,
+  /// What `bind` leaves at a path.
+  SocketName,
   // System V objects.
   Segment,
   Semaphores,
@@ -45,6 +56,10 @@ struct Inode {
   FileKind kind = FileKind::Regular;
   /// Any process sets this flag without an event, so only `report_leaks` may read it.
   bool was_mapped_shared = false;
+  /// Likewise, for `effects_on_files`.
+  bool may_have_changed = false;
+  /// It stands for a real file whose bytes have not been copied yet. Any thread does that on first use.
+  bool awaits_contents = false;
   StepMark creation = 0;
   /// The name that it was created under, if any.
   Name* first_name = nullptr;
@@ -60,11 +75,13 @@ struct Inode {
   Cell record_locks;
   /// One cell per rank. A directory: the paths that it ever made there. A System V segment: its attachments.
   std::span<Cell> by_rank;
-  /// An eventfd's count, or the state of a set of semaphores.
+  /// An eventfd's or timerfd's count, a signalfd's signals, an epoll's list, or a set of semaphores.
   Cell counts;
   /// An eventfd with EFD_SEMAPHORE.
   bool is_read_by_ones = false;
   Pipe* pipe = nullptr;
+  Socket* socket = nullptr;
+  FileTimer* timer = nullptr;
   /// The process that a pidfd stands for, or that made a System V segment.
   ProcessId process = 0;
 };
@@ -79,6 +96,11 @@ struct Found {
 
 Inode& make_inode(FileKind kind, mode_t permissions, Id id = fresh_id());
 Inode* find_inode(Id id);
+
+/// For before the bytes of a file are used.
+void load_contents(Inode& inode);
+/// Only once every process has ended.
+bool has_shared_a_file();
 
 inline bool has_own_bytes(const Inode& inode) {
   return inode.kind == FileKind::Regular || inode.kind == FileKind::Memory;

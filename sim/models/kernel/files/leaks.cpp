@@ -11,7 +11,8 @@ namespace {
 
 bool is_shared_memory(const Name& name, const Inode& inode) {
   if (inode.kind == FileKind::Segment || inode.kind == FileKind::Semaphores) return true;
-  return inode.kind == FileKind::Regular && (inode.was_mapped_shared || is_within(name.path, shm_directory));
+  return inode.kind == FileKind::Regular &&
+         ((inode.was_mapped_shared && !job().is_in_build) || is_within(name.path, shm_directory));
 }
 
 bool is_meant_to_persist(std::string_view path) {

@@ -116,12 +116,12 @@ int model_shm_unlink(const char* name) {
 }
 
 int model_unlinkat(int directory, const char* path, int flags) {
-  return change_name(
-      flags == AT_REMOVEDIR ? "rmdir" : "unlink", path, [&](std::string_view spelling) -> Result {
-        require_plain_path(directory, spelling, "unlinkat");
-        if ((flags & ~AT_REMOVEDIR) != 0) return -EINVAL;
-        return flags == AT_REMOVEDIR ? remove_empty(resolve(spelling)) : unlink_name(resolve(spelling));
-      });
+  return change_name(flags == AT_REMOVEDIR ? "rmdir" : "unlink", path,
+                     [&](std::string_view spelling) -> Result {
+                       if ((flags & ~AT_REMOVEDIR) != 0) return -EINVAL;
+                       return flags == AT_REMOVEDIR ? remove_empty(resolve_at(directory, spelling))
+                                                    : unlink_name(resolve_at(directory, spelling));
+                     });
 }
 
 int model_unlink(const char* path) { return model_unlinkat(AT_FDCWD, path, 0); }
@@ -134,10 +134,13 @@ int model_remove(const char* path) {
   });
 }
 
-int model_mkdir(const char* path, mode_t mode) {
-  return change_name("mkdir", path,
-                     [&](std::string_view spelling) { return make_directory(resolve(spelling), mode); });
+int model_mkdirat(int directory, const char* path, mode_t mode) {
+  return change_name("mkdir", path, [&](std::string_view spelling) {
+    return make_directory(resolve_at(directory, spelling), mode);
+  });
 }
+
+int model_mkdir(const char* path, mode_t mode) { return model_mkdirat(AT_FDCWD, path, mode); }
 
 char* model_mkdtemp(char* pattern) {
   const std::string_view path = read_string(pattern, "mkdtemp");
@@ -152,9 +155,8 @@ int change_names(std::string_view operation, int from_directory, const char* fro
   const std::string_view old_path = read_path(from, operation);
   const std::string_view new_path = read_path(to, operation);
   begin(operation, Visibility::Changes, operand(old_path), operand(new_path));
-  require_plain_path(from_directory, old_path, operation);
-  require_plain_path(to_directory, new_path, operation);
-  return conclude(change(resolve(old_path), resolve(new_path)), "\"{}\", \"{}\"", old_path, new_path);
+  const Resolved source = resolve_at(from_directory, old_path);
+  return conclude(change(source, resolve_at(to_directory, new_path)), "\"{}\", \"{}\"", old_path, new_path);
 }
 
 int model_linkat(int from_directory, const char* from, int to_directory, const char* to, int flags) {
@@ -191,6 +193,7 @@ void add_name_calls(Imports& imports) {
   imports.model("remove", model_remove);
   add_system_call<model_rmdir>(imports, SYS_rmdir, {"rmdir"});
   add_system_call<model_mkdir>(imports, SYS_mkdir, {"mkdir"});
+  add_system_call<model_mkdirat>(imports, SYS_mkdirat, {"mkdirat"});
   imports.model("mkdtemp", model_mkdtemp);
   add_system_call<model_link>(imports, SYS_link, {"link"});
   add_system_call<model_linkat>(imports, SYS_linkat, {"linkat"});

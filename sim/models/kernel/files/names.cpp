@@ -8,8 +8,11 @@
 
 #include <algorithm>
 #include <climits>
+#include <set>
 
+#include "shmcheck/sim/api/interruptions.hpp"
 #include "shmcheck/sim/api/memory.hpp"
+#include "shmcheck/sim/models/kernel/files/descriptors.hpp"
 #include "shmcheck/sim/models/kernel/files/host_files.hpp"
 
 namespace shmcheck::sim::files {
@@ -74,9 +77,9 @@ bool is_empty(Inode& directory) {
 
 /// Lists the marked `name` in `parent`. A concurrent `rmdir` sees the mark, or this call sees the `rmdir`.
 void enter_directory(Name& name, Inode& parent) {
-  if (parent.kind != FileKind::Directory) return;
+  if (parent.by_rank.empty()) return;
   add_to_list(parent.by_rank[this_rank()], name);
-  if (look_up(parent_of(name)) != &parent) discard_execution();
+  if (parent.kind == FileKind::Directory && look_up(parent_of(name)) != &parent) discard_execution();
 }
 
 /// The store releases, so writes to a file happen before a lookup that finds it under its new name.
@@ -113,6 +116,13 @@ Name& name_at(std::string_view normal_path) {
         make_inode(*host.kind, host.permissions, ((operand(path) + this_node()) % host_bit) | host_bit);
     inode.first_name = &name;
     name.file.initial = inode.id;
+    if (inode.kind == FileKind::HostDirectory && refinements().lists_directories)
+      inode.by_rank = cells_by_rank();
+    if (inode.kind == FileKind::Regular) {
+      inode.awaits_contents = true;
+      inode.object.label = text("file {}", path);
+      inode.object.size.initial = inode.object.reserved.initial = host.size;
+    }
   }
   return name;
 }
@@ -146,9 +156,36 @@ Resolved resolve_shm(std::string_view shm_name) {
   return resolve(text("{}/{}", shm_directory, shm_name));
 }
 
-void require_plain_path(int directory, std::string_view path, std::string_view operation) {
-  if (directory != AT_FDCWD && !path.starts_with('/')) {
-    unsupported(text("{} relative to a descriptor", operation));
+Resolved resolve_at(int directory, std::string_view path) {
+  if (directory == AT_FDCWD || path.empty() || path.starts_with('/')) return resolve(path);
+  const Found found = find_open(directory);
+  if (found.error != 0 || !is_directory(*found.inode))
+    return {.error = found.error != 0 ? found.error : -ENOTDIR};
+  // A directory keeps its name for as long as it exists.
+  if (found.inode->kind == FileKind::Directory && look_up(*found.inode->first_name) != found.inode)
+    return {.error = -ENOENT};
+  return resolve(text("{}/{}", found.inode->first_name->path, path));
+}
+
+std::string_view working_directory() {
+  const std::string_view changed = process_files().directory;
+  return changed.empty() ? first_directory() : changed;
+}
+
+void for_each_entry(Inode& directory, FunctionRef<void(const Name&, const Inode&)> visit) {
+  const std::string_view path = directory.first_name->path;
+  auto& paths = make<std::pmr::set<std::string_view>>(arena());
+  if (directory.kind == FileKind::HostDirectory) {
+    if (!refinements().lists_directories) require_refinements({.lists_directories = true});
+    if (path == "/dev") unsupported("listing /dev");
+    // Nothing else could be seen there.
+    if (is_on_real_disk(path)) paths.insert(host_entries(path).begin(), host_entries(path).end());
+  }
+  for (Cell& list : directory.by_rank) {
+    for (std::string_view rest = list_text(load(list)); !rest.empty();) paths.insert(take_part(rest, '\0'));
+  }
+  for (const std::string_view entry : paths) {
+    if (const Inode* const inode = look_up(name_at(entry))) visit(name_at(entry), *inode);
   }
 }
 
@@ -190,11 +227,11 @@ Found writable_parent(Name& name) {
 }
 
 Inode* bind(Name& name, Inode& inode, Inode* parent, Order order) {
-  const bool removable_parent = parent != nullptr && parent->kind == FileKind::Directory;
-  const Value first = removable_parent ? changing : inode.id;
+  const bool is_listed = parent != nullptr && !parent->by_rank.empty();
+  const Value first = is_listed ? changing : inode.id;
   Inode* const existing =
       file_of(update(name.file, order, [&](Value old) { return write_if(old == 0, first); }));
-  if (existing == nullptr && removable_parent) {
+  if (existing == nullptr && is_listed) {
     enter_directory(name, *parent);
     store(name.file, inode.id, model::releases(order) ? Order::Release : Order::Relaxed);
   }

@@ -34,8 +34,12 @@ Resolved resolve(std::string_view path);
 /// Resolves a name by the rules of `shm_open`.
 Resolved resolve_shm(std::string_view shm_name);
 
-/// Ends the check as unsupported if `path` is relative to `directory`, the descriptor of an `*at` call.
-void require_plain_path(int directory, std::string_view path, std::string_view operation);
+/// As an `*at` call does. It may read cells.
+Resolved resolve_at(int directory, std::string_view path);
+std::string_view working_directory();
+
+/// Visits the names in a directory, sorted. It is no atomic step, and `readdir` need not be.
+void for_each_entry(Inode& directory, FunctionRef<void(const Name&, const Inode&)> visit);
 
 /// Replaces the XXXXXX before the suffix of the program's `pattern` until `create` does not say EEXIST.
 Result create_unique(char* pattern, std::size_t length, int suffix_length, FunctionRef<Result()> create);

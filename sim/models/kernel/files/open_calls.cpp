@@ -51,17 +51,22 @@ Result open_existing(Inode& inode, int flags) {
   if (inode.kind == FileKind::Host && writes) {
     unsupported(text("writing to {}, which exists outside the simulation,", inode.first_name->path));
   }
-  if (!permits(inode, (access != O_WRONLY ? R_OK : 0) | (writes ? W_OK : 0))) return -EACCES;
+  if ((flags & O_PATH) != 0 && !is_directory(inode)) unsupported("O_PATH for a file that is no directory");
+  if ((flags & O_PATH) == 0 && !permits(inode, (access != O_WRONLY ? R_OK : 0) | (writes ? W_OK : 0)))
+    return -EACCES;
+  if (inode.kind == FileKind::SocketName) return -ENXIO;
+  load_contents(inode);
+  inode.may_have_changed |= writes;
   if ((flags & O_TRUNC) != 0 && has_own_bytes(inode)) resize(inode, 0);
   return open_descriptor(inode, flags);
 }
 
 Result open_resolved(const Resolved& resolved, int flags, mode_t mode) {
-  if ((flags & (O_PATH | O_DIRECT | O_ASYNC | (O_TMPFILE & ~O_DIRECTORY))) != 0 ||
-      (flags & O_ACCMODE) == O_ACCMODE) {
-    unsupported("open with O_PATH, O_TMPFILE, O_DIRECT, O_ASYNC or access mode 3");
+  if ((flags & (O_DIRECT | O_ASYNC | (O_TMPFILE & ~O_DIRECTORY))) != 0 || (flags & O_ACCMODE) == O_ACCMODE) {
+    unsupported("open with O_TMPFILE, O_DIRECT, O_ASYNC or access mode 3");
   }
   if (resolved.error != 0) return resolved.error;
+  if ((flags & O_PATH) != 0) flags &= O_PATH | O_CLOEXEC | O_DIRECTORY | O_NOFOLLOW;
   const bool creates = (flags & O_CREAT) != 0;
   if (creates && (flags & O_DIRECTORY) != 0) return -EINVAL;
   if (const int error = creates ? inject_error({EMFILE, ENOSPC}) : inject_error({EMFILE})) return -error;
@@ -86,8 +91,8 @@ Result open_resolved(const Resolved& resolved, int flags, mode_t mode) {
   return existing != nullptr ? open_existing(*existing, flags) : open_descriptor(inode, flags);
 }
 
-int open_call(std::string_view operation, std::string_view path, Resolved (*resolver)(std::string_view),
-              int flags, int implied_flags, mode_t mode) {
+int open_call(std::string_view operation, std::string_view path,
+              FunctionRef<Resolved(std::string_view)> resolver, int flags, int implied_flags, mode_t mode) {
   const bool changes = (flags & (O_CREAT | O_TRUNC)) != 0;
   begin(operation, changes ? Visibility::Changes : Visibility::Observes, operand(path), flags);
   const Result result = open_resolved(resolver(path), flags | implied_flags, mode);
@@ -96,16 +101,21 @@ int open_call(std::string_view operation, std::string_view path, Resolved (*reso
 
 int model_openat(int directory, const char* path, int flags, mode_t mode) {
   const std::string_view spelling = read_path(path, "openat");
-  require_plain_path(directory, spelling, "openat");
-  return open_call("openat", spelling, resolve, flags, 0, mode);
+  return open_call(
+      "openat", spelling, [&](std::string_view relative) { return resolve_at(directory, relative); }, flags,
+      0, mode);
 }
 
 int model_creat(const char* path, mode_t mode) {
-  return open_call("creat", read_path(path, "creat"), resolve, O_WRONLY | O_CREAT | O_TRUNC, 0, mode);
+  return open_call(
+      "creat", read_path(path, "creat"), [](auto name) { return resolve(name); },
+      O_WRONLY | O_CREAT | O_TRUNC, 0, mode);
 }
 
 int model_shm_open(const char* name, int flags, mode_t mode) {
-  return open_call("shm_open", read_path(name, "shm_open"), resolve_shm, flags, O_CLOEXEC | O_NOFOLLOW, mode);
+  return open_call(
+      "shm_open", read_path(name, "shm_open"), [](auto path) { return resolve_shm(path); }, flags,
+      O_CLOEXEC | O_NOFOLLOW, mode);
 }
 
 int model_mkostemps(char* pattern, int suffix_length, int flags) {
@@ -179,7 +189,13 @@ void add_open_calls(Imports& imports) {
 }  // namespace files
 
 int open_file(const char* path, int flags, mode_t mode) {
-  return files::open_call("open", files::read_path(path, "open"), files::resolve, flags, 0, mode);
+  return files::open_call(
+      "open", files::read_path(path, "open"), [](auto name) { return files::resolve(name); }, flags, 0, mode);
+}
+
+int open_temporary_file() {
+  files::begin("tmpfile", Visibility::Observes);
+  return files::conclude(files::create_memory_file("tmpfile", 0), "");
 }
 
 void* open_named_page(const char* shm_name, int flags, mode_t mode, FunctionRef<void(void*)> initialise) {

@@ -24,6 +24,8 @@ struct Transfer {
 };
 
 std::size_t total_size(std::span<const iovec> parts);
+/// The bytes of a write's buffers, checked and in one piece.
+Bytes gather(std::span<const iovec> parts, std::string_view operation);
 /// Copies `bytes` into the read's buffers, and returns their number.
 Result scatter(Bytes bytes, const Transfer& read);
 
@@ -38,6 +40,10 @@ struct FileOperations {
   int (*poll)(OpenFile&, int wanted) = [](OpenFile&, int wanted) {
     return wanted & (POLLIN | POLLRDNORM | POLLOUT | POLLWRNORM);
   };
+  /// For FIONREAD.
+  Result (*unread_bytes)(OpenFile&) = [](OpenFile&) -> Result {
+    unsupported("FIONREAD on this kind of file");
+  };
 };
 
 const FileOperations& operations_of(const Inode& inode);
@@ -50,6 +56,18 @@ extern const FileOperations stored_file_operations;
 extern const FileOperations pipe_operations;
 extern const FileOperations counter_operations;
 extern const FileOperations pidfd_operations;
+extern const FileOperations signalfd_operations;
+extern const FileOperations timerfd_operations;
+extern const FileOperations epoll_operations;
+extern const FileOperations socket_operations;
+
+/// The file wakes those that wait for `event`, which is POLLIN or POLLOUT. Edge-triggered `epoll` counts
+/// that.
+void note_edge(const Inode& inode, int event);
+
+inline Result refuse_write(Transfer& /*write*/, Bytes /*bytes*/) { return -EINVAL; }
+/// Reads an eventfd or a timerfd.
+Result read_counter(Transfer& read);
 
 /// `lseek` on a file that has bytes. `whence` is SEEK_SET, SEEK_CUR or SEEK_END.
 Result seek_stored(OpenFile& file, off_t offset, int whence);

@@ -61,6 +61,7 @@ RingChange add_to_ring(Value ring, Bytes bytes, bool may_share_page) {
   return {count == 0 ? ring : ring_of(pages, unread_in(ring), bytes.first(count)), bytes.first(count)};
 }
 
+std::size_t bytes_in_ring(Value ring) { return unread_in(ring).size(); }
 bool has_free_page(Value ring) { return pages_of(ring).count < ring_pages; }
 
 }  // namespace shmcheck::sim::files

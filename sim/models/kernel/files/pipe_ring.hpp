@@ -18,6 +18,7 @@ RingChange take_from_ring(Value ring, std::size_t limit);
 /// Adds as many of `bytes` as fit. Only the start of a write `may_share_page` with an earlier one.
 RingChange add_to_ring(Value ring, Bytes bytes, bool may_share_page);
 
+std::size_t bytes_in_ring(Value ring);
 bool has_free_page(Value ring);
 
 }  // namespace shmcheck::sim::files

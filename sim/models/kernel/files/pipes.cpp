@@ -48,11 +48,12 @@ Result read_pipe(Transfer& read) {
   Pipe& pipe = *file.inode.pipe;
   Bytes taken;
   const auto take = [&] {
-    update(pipe.ring, Order::Acquire, [&](Value old) {
+    const Value ring = update(pipe.ring, Order::Acquire, [&](Value old) {
       const RingChange change = take_from_ring(old, limit);
       taken = change.moved;
       return write_if(!taken.empty(), change.ring);
     });
+    if (!taken.empty() && !has_free_page(ring)) note_edge(file.inode, POLLOUT);
     return !taken.empty();
   };
   const Result error = persist(read.descriptor, file, [&] {
@@ -71,7 +72,7 @@ Result write_pipe(Transfer& write, Bytes bytes) {
   std::size_t written = 0;
   Result error = 0;
   while (written < bytes.size() && error == 0) {
-    error = persist(write.descriptor, file, [&] {
+    const auto put = [&] {
       write.is_broken = !is_still_open(pipe.read_end);
       if (write.is_broken) return true;
       std::size_t count = 0;
@@ -81,11 +82,17 @@ Result write_pipe(Transfer& write, Bytes bytes) {
         return write_if(count > 0, change.ring);
       });
       written += count;
+      if (count > 0) note_edge(file.inode, POLLIN);
       return count > 0;
-    });
+    };
+    error = persist(write.descriptor, file, put, {.on_signal = on_signal_after(written)});
     if (write.is_broken) error = -EPIPE;
   }
   return written > 0 ? static_cast<Result>(written) : error;
+}
+
+Result unread_in_pipe(OpenFile& file) {
+  return static_cast<Result>(bytes_in_ring(load(file.inode.pipe->ring, Order::Acquire)));
 }
 
 int pipe_events(OpenFile& file, int wanted) {
@@ -102,7 +109,7 @@ int pipe_events(OpenFile& file, int wanted) {
 
 }  // namespace
 
-const FileOperations pipe_operations{S_IFIFO, false, read_pipe, write_pipe, pipe_events};
+const FileOperations pipe_operations{S_IFIFO, false, read_pipe, write_pipe, pipe_events, unread_in_pipe};
 
 void add_pipe_calls(Imports& imports) {
   add_system_call<model_pipe>(imports, SYS_pipe, {"pipe"});

@@ -1,4 +1,6 @@
-// Waiting for descriptors: poll, ppoll and select, and the pidfds that tell of a process's death.
+// Waiting for descriptors: poll, select and their p forms, and the pidfds that tell of a process's death.
+#include "shmcheck/sim/models/kernel/files/poll.hpp"
+
 #include <poll.h>
 #include <sys/select.h>
 #include <sys/stat.h>
@@ -17,8 +19,6 @@
 
 namespace shmcheck::sim::files {
 namespace {
-
-constexpr std::uint64_t ns_per_ms = 1'000'000;
 
 Result open_process(pid_t pid, unsigned flags) {
   if (pid <= 0 || (flags & ~unsigned{O_NONBLOCK}) != 0) return -EINVAL;
@@ -55,8 +55,8 @@ std::string_view spell_descriptors(std::span<const pollfd> entries) {
 }
 
 /// Waits, for ever without a time-out, until some entry `is_wanted`. `entries` is not the program's memory.
-Result wait_for_events(std::string_view operation, std::span<pollfd> entries,
-                       std::optional<std::uint64_t> timeout_ns, FunctionRef<bool(const pollfd&)> is_wanted) {
+Result wait_for_events(std::string_view operation, std::span<pollfd> entries, const PollLimits& limits,
+                       FunctionRef<bool(const pollfd&)> is_wanted) {
   std::uint64_t asked = 0;
   for (const pollfd& entry : entries) asked = asked * 1'000'003 + (entry.fd << 16) + entry.events;
   begin(operation, Visibility::Observes, asked);
@@ -71,38 +71,35 @@ Result wait_for_events(std::string_view operation, std::span<pollfd> entries,
     }
     return ready > 0;
   };
-  if (timeout_ns == 0) {
+  if (limits.timeout_ns == 0 && !limits.mask) {
     look();
     return ready;
   }
-  Patience patience{.interruptible = true};
-  if (timeout_ns) patience.deadline_ns = current_time_ns() + *timeout_ns;
-  return await(look, patience) == WaitEnd::Interrupted ? -EINTR : ready;
+  WaitEnd end = WaitEnd::Done;
+  with_signal_mask(limits.mask, [&] { end = await(look, limits.patience()); });
+  return end == WaitEnd::Interrupted ? -EINTR : ready;
 }
 
-int poll_call(std::string_view operation, std::span<pollfd> given, std::optional<std::uint64_t> timeout_ns) {
+int poll_call(std::string_view operation, std::span<pollfd> given, const PollLimits& limits) {
   check_read(given.data(), given.size_bytes(), operation);
   const std::span<pollfd> entries = arena_array<pollfd>(given.size());
   std::ranges::transform(given, entries.begin(), [](const pollfd& entry) {
     return pollfd{entry.fd, entry.events};
   });
   const Result ready =
-      wait_for_events(operation, entries, timeout_ns, [](const pollfd& entry) { return entry.revents != 0; });
+      wait_for_events(operation, entries, limits, [](const pollfd& entry) { return entry.revents != 0; });
   for (std::size_t index = 0; index < entries.size(); ++index)
     write_object(&given[index].revents, entries[index].revents, operation);
   return conclude(ready, "[{}]", spell_descriptors(entries));
 }
 
 int model_poll(pollfd* entries, nfds_t count, int timeout_ms) {
-  return poll_call("poll", {entries, count},
-                   timeout_ms < 0 ? std::nullopt : std::optional(timeout_ms * ns_per_ms));
+  return poll_call("poll", {entries, count}, limits_in_ms(timeout_ms, nullptr, "poll"));
 }
 
-int model_ppoll(pollfd* entries, nfds_t count, const timespec* timeout, const void* signal_mask) {
-  if (signal_mask != nullptr) unsupported("ppoll with a signal mask");
-  if (timeout == nullptr) return poll_call("ppoll", {entries, count}, std::nullopt);
-  const timespec time = read_object(timeout, "ppoll");
-  return is_valid(time) ? poll_call("ppoll", {entries, count}, duration_ns(time)) : fail_with(EINVAL);
+int model_ppoll(pollfd* entries, nfds_t count, const timespec* timeout, const sigset_t* mask) {
+  const std::optional<PollLimits> limits = read_limits(timeout, mask, "ppoll");
+  return limits ? poll_call("ppoll", {entries, count}, *limits) : fail_with(EINVAL);
 }
 
 /// Whether `select` leaves the descriptor in its set. Each entry asks for one kind of event.
@@ -111,17 +108,11 @@ bool is_selected(const pollfd& entry) {
   return (entry.revents & (entry.events | implied | POLLNVAL)) != 0;
 }
 
-int model_select(int count, fd_set* reading, fd_set* writing, fd_set* urgent, timeval* timeout) {
-  constexpr long us_per_second = 1'000'000;
-  constexpr long ns_per_us = 1'000;
+int select_call(int count, fd_set* reading, fd_set* writing, fd_set* urgent, const PollLimits& limits) {
+  if (count < 0) return fail_with(EINVAL);
   if (count > FD_SETSIZE) require_lowest_numbers();
   // Linux looks no further than its table of descriptors.
   count = std::min(count, FD_SETSIZE);
-  const timeval time = timeout != nullptr ? read_object(timeout, "select") : timeval{};
-  if (count < 0 || time.tv_sec < 0 || time.tv_usec < 0) return fail_with(EINVAL);
-  const std::uint64_t timeout_ns = duration_ns({time.tv_sec, time.tv_usec * ns_per_us});
-  const std::uint64_t deadline = current_time_ns() + timeout_ns;
-
   const std::array<std::pair<fd_set*, short>, 3> sets{
       {{reading, POLLIN}, {writing, POLLOUT}, {urgent, POLLPRI}}};
   auto& entries = make<std::pmr::vector<pollfd>>(arena());
@@ -133,8 +124,7 @@ int model_select(int count, fd_set* reading, fd_set* writing, fd_set* urgent, ti
     }
   }
   Result ready =
-      wait_for_events("select", entries, timeout != nullptr ? std::optional(timeout_ns) : std::nullopt,
-                      [](const pollfd& entry) { return is_selected(entry); });
+      wait_for_events("select", entries, limits, [](const pollfd& entry) { return is_selected(entry); });
   if (std::ranges::count(entries, POLLNVAL, &pollfd::revents) != 0) ready = -EBADF;
   for (const pollfd& entry : entries) {
     if (ready < 0 || is_selected(entry)) continue;
@@ -142,24 +132,59 @@ int model_select(int count, fd_set* reading, fd_set* writing, fd_set* urgent, ti
     check_write(&set->fds_bits[entry.fd / NFDBITS], sizeof(fd_mask), "select");
     FD_CLR(entry.fd, set);
   }
-  if (timeout != nullptr) {
-    const auto left_us = static_cast<long>((deadline - std::min(deadline, current_time_ns())) / ns_per_us);
-    write_object(timeout, timeval{left_us / us_per_second, left_us % us_per_second}, "select");
-  }
   return conclude(ready, "[{}]", spell_descriptors(entries));
+}
+
+int model_select(int count, fd_set* reading, fd_set* writing, fd_set* urgent, timeval* timeout) {
+  constexpr long ns_per_us = 1'000;
+  if (timeout == nullptr) return select_call(count, reading, writing, urgent, {});
+  const timeval time = read_object(timeout, "select");
+  if (time.tv_sec < 0 || time.tv_usec < 0) return fail_with(EINVAL);
+  const std::uint64_t timeout_ns = duration_ns({time.tv_sec, time.tv_usec * ns_per_us});
+  const std::uint64_t deadline = current_time_ns() + timeout_ns;
+  const int ready = select_call(count, reading, writing, urgent, {timeout_ns});
+  const timespec left = to_timespec(deadline - std::min(deadline, current_time_ns()));
+  write_object(timeout, timeval{left.tv_sec, left.tv_nsec / ns_per_us}, "select");
+  return ready;
+}
+
+int model_pselect(int count, fd_set* reading, fd_set* writing, fd_set* urgent, const timespec* timeout,
+                  const sigset_t* mask) {
+  const std::optional<PollLimits> limits = read_limits(timeout, mask, "pselect");
+  return limits ? select_call(count, reading, writing, urgent, *limits) : fail_with(EINVAL);
 }
 
 }  // namespace
 
-const FileOperations pidfd_operations{.type = 0,
-                                      .can_seek = false,
-                                      .write = [](Transfer&, Bytes) -> Result { return -EINVAL; },
-                                      .poll = pidfd_events};
+Patience PollLimits::patience() const {
+  Patience patience{.interruptible = true, .on_signal = OnSignal::Ends};
+  if (timeout_ns) patience.deadline_ns = current_time_ns() + *timeout_ns;
+  return patience;
+}
+
+PollLimits limits_in_ms(int timeout_ms, const sigset_t* mask, std::string_view operation) {
+  constexpr std::uint64_t ns_per_ms = 1'000'000;
+  return {timeout_ms < 0 ? std::nullopt : std::optional(timeout_ms * ns_per_ms),
+          mask == nullptr ? std::nullopt : std::optional(read_signal_set(mask, operation))};
+}
+
+std::optional<PollLimits> read_limits(const timespec* timeout, const sigset_t* mask,
+                                      std::string_view operation) {
+  PollLimits limits = limits_in_ms(-1, mask, operation);
+  if (timeout == nullptr) return limits;
+  const timespec time = read_object(timeout, operation);
+  limits.timeout_ns = duration_ns(time);
+  return is_valid(time) ? std::optional(limits) : std::nullopt;
+}
+
+const FileOperations pidfd_operations{
+    .type = 0, .can_seek = false, .write = refuse_write, .poll = pidfd_events};
 
 void add_poll_calls(Imports& imports) {
   add_system_call<model_pidfd_open>(imports, SYS_pidfd_open, {"pidfd_open"});
   add_system_call<model_poll>(imports, SYS_poll, {"poll", "__poll_chk"});
   add_system_call<model_select>(imports, SYS_select, {"select"});
+  imports.model("pselect", model_pselect);
   imports.model({"ppoll", "__ppoll_chk"}, model_ppoll);
 }
 

@@ -141,7 +141,7 @@ int operation_call(std::string_view name, int id, const sembuf* given, std::size
   check_read(given, count * sizeof *given, name);
   const std::span<sembuf> operations = arena_array<sembuf>(count);
   std::copy_n(given, count, operations.begin());
-  Patience patience{.interruptible = true};
+  Patience patience{.interruptible = true, .on_signal = OnSignal::Ends};
   if (timeout != nullptr) {
     const timespec time = read_object(timeout, name);
     if (!is_valid(time)) return fail_with(EINVAL);

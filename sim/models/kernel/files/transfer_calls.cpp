@@ -10,23 +10,13 @@
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/models/kernel/file_system.hpp"
 #include "shmcheck/sim/models/kernel/files/operations.hpp"
-#include "shmcheck/sim/models/kernel/process.hpp"
+#include "shmcheck/sim/models/kernel/signals.hpp"
 
 namespace shmcheck::sim {
 namespace files {
 namespace {
 
 using Position = std::optional<off_t>;
-
-Bytes gather(std::span<const iovec> parts, std::string_view operation) {
-  for (const iovec& part : parts) check_read(part.iov_base, part.iov_len, operation);
-  if (parts.size() == 1) return {static_cast<const std::byte*>(parts[0].iov_base), parts[0].iov_len};
-  const std::span<std::byte> bytes = arena_array<std::byte>(total_size(parts));
-  std::byte* next = bytes.data();
-  for (const iovec& part : parts)
-    next = std::copy_n(static_cast<const std::byte*>(part.iov_base), part.iov_len, next);
-  return bytes;
-}
 
 Result check_transfer(const OpenFile* file, Position position, Use use) {
   if (position && *position < 0) return -EINVAL;
@@ -89,7 +79,7 @@ Result seek(int descriptor, off_t offset, int whence) {
 
 ssize_t write_bytes(int descriptor, Bytes bytes, std::string_view operation, Position position) {
   if (!position && is_captured_output(descriptor)) {
-    capture_output({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    write_captured(descriptor, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
     return static_cast<ssize_t>(bytes.size());
   }
   begin(operation, Visibility::Changes, descriptor, bytes.size(), position.value_or(-1));
@@ -101,8 +91,9 @@ ssize_t write_bytes(int descriptor, Bytes bytes, std::string_view operation, Pos
   const ssize_t returned =
       conclude_transfer(operations_of(file->inode).write(write, bytes), descriptor, bytes.size(), position);
   if (write.is_broken) {
+    const int error = errno;
     raise_signal(SIGPIPE);
-    errno = EPIPE;
+    errno = error;
   }
   return returned;
 }

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "shmcheck/sim/api/clock.hpp"
+#include "shmcheck/sim/api/interruptions.hpp"
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/models/kernel/clocks.hpp"
 #include "shmcheck/sim/models/kernel/futexes/futexes.hpp"
@@ -26,6 +27,8 @@ struct Request {
 
 /// As the kernel returns it: an error is negative.
 using FutexResult = int;
+/// Linux's ERESTARTSYS: the thread has left the queue to take a signal.
+constexpr FutexResult must_restart = -512;
 
 FutexResult sleep_if_unchanged(const Request& request, const Patience& patience) {
   const Target word(request.word, sizeof *request.word);
@@ -40,13 +43,25 @@ FutexResult sleep_if_unchanged(const Request& request, const Patience& patience)
   switch (queue.sleep(patience)) {
     case WaitEnd::TimedOut: return -ETIMEDOUT;
     case WaitEnd::Interrupted: return choose(2) == 0 ? -EINTR : 0;
+    case WaitEnd::Signalled: return must_restart;
     case WaitEnd::Done: break;
   }
   return 0;
 }
 
+FutexResult sleep_through_restarts(const Request& request, const Patience& patience) {
+  for (;;) {
+    const FutexResult result = sleep_if_unchanged(request, patience);
+    if (result != must_restart) return result;
+    const Handled handled = serve_waiting_thread();
+    if (handled == Handled::WithoutRestart || (handled == Handled::WithRestart && patience.deadline_ns))
+      return -EINTR;
+    fence(Order::SeqCst);
+  }
+}
+
 FutexResult serve(const Request& request, bool waits) {
-  Patience patience{.interruptible = true};
+  Patience patience{.interruptible = true, .on_signal = OnSignal::Returns};
   if (waits && request.timeout != nullptr) {
     const timespec time = read_object(request.timeout, "futex");
     if (!is_valid(time)) return -EINVAL;
@@ -62,7 +77,7 @@ FutexResult serve(const Request& request, bool waits) {
   const int count = std::max(static_cast<int>(request.value), 1);
   fence(Order::SeqCst);
   const FutexResult outcome =
-      waits ? sleep_if_unchanged(request, patience)
+      waits ? sleep_through_restarts(request, patience)
             : static_cast<FutexResult>(WaitQueue(request.word, request.shared).wake(count, request.bits));
   fence(Order::SeqCst);
   return outcome;

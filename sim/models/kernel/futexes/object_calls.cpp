@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "shmcheck/sim/api/interruptions.hpp"
 #include "shmcheck/sim/api/memory.hpp"
 
 namespace shmcheck::sim {
@@ -12,6 +13,7 @@ void begin_call_on(const void* object, std::size_t size, std::string_view operat
   begin_call(operation, in_shared_memory(object) ? Visibility::Changes : Visibility::Observes,
              {reinterpret_cast<std::uintptr_t>(object)});
   describe_place(object, size);
+  stay_in_user_mode();
 }
 
 std::string_view error_name(int error) { return error == 0 ? "0" : strerrorname_np(error); }

@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "shmcheck/sim/api/calls.hpp"
 #include "shmcheck/sim/api/clock.hpp"
 #include "shmcheck/sim/api/locals.hpp"
 #include "shmcheck/sim/api/memory.hpp"
@@ -66,6 +67,8 @@ void WaitQueue::join(OnDeath on_death, std::uint32_t tag) {
 }
 
 void WaitQueue::join(OnDeath on_death, std::uint32_t tag, FunctionRef<void(const Waiter&)> meet) {
+  if (sleeper(this_thread()).list != nullptr)
+    unsupported("a sleep in a signal handler that interrupts another");
   sleeper(this_thread()) = {&make<Cell>(), list_, on_death};
   change([&](Waiters& waiting, Waiters&) {
     for (const Waiter& waiter : waiting) meet(waiter);
@@ -122,7 +125,8 @@ bool WaitQueue::leave() {
   Sleeper& self = sleeper(this_thread());
   const bool removed = remove_caller();
   self.list = nullptr;
-  if (!removed) await_once(*self.bell);
+  Value rung = 0;
+  if (!removed) await_once(*self.bell, rung, {.on_signal = OnSignal::Ignores});
   return removed;
 }
 

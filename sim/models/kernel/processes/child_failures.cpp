@@ -28,26 +28,26 @@ ExecutionLocal<ChildFailures> child_failures;
 }  // namespace
 
 void note_own_end(int status, bool is_killed) {
-  const ProcessId parent = parent_process();
+  const ProcessId parent = parent_identity();
   if (status == 0 || parent == model::none) return;
   ChildFailures& failures = child_failures.get();
   // Giving up after a peer has been killed, or as an orphan, is a clean failure.
   const auto has_seen_end = [](ProcessId process) { return has_seen_beyond(task(process).ending); };
   // A process that sends itself a signal means to play dead. Only SIGPIPE comes unasked.
   if (is_killed || (WIFSIGNALED(status) && WTERMSIG(status) != SIGPIPE)) {
-    failures.killed.insert(this_process());
+    failures.killed.insert(process_identity());
   } else if (!has_seen_end(parent) && std::ranges::none_of(failures.killed, has_seen_end)) {
-    failures.unnoticed[this_process()] = {status, this_rank(), current_step()};
+    failures.unnoticed[process_identity()] = {status, this_rank(), current_step()};
   }
 }
 
-void note_end_noticed(ProcessId child) { child_failures.get().unnoticed.erase(child); }
+void note_end_noticed(ProcessId child) { child_failures.get().unnoticed.erase(task(child).identity); }
 
 void report_unnoticed_failures() {
   if (!child_failures.is_made()) return;
   const ChildFailures& failures = child_failures.get();
   const auto failure = std::ranges::find_if(failures.unnoticed, [&](const auto& entry) {
-    return !failures.killed.contains(parent_of(entry.first));
+    return !failures.killed.contains(parent_identity(entry.first));
   });
   if (failure == failures.unnoticed.end() || fault_fired()) return;
   const auto [status, rank, step] = failure->second;

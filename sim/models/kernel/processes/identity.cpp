@@ -2,12 +2,12 @@
 #include <sys/syscall.h>
 
 #include "shmcheck/sim/models/kernel/processes/table.hpp"
+#include "shmcheck/sim/models/kernel/signals.hpp"
 #include "shmcheck/sim/models/kernel/system_calls.hpp"
+#include "shmcheck/sim/models/kernel/timers.hpp"
 
 namespace shmcheck::sim {
 namespace {
-
-constexpr pid_t first_pid = launcher_pid + 1;
 
 struct Tasks {
   std::pmr::vector<Task*> by_id{arena()};
@@ -19,12 +19,12 @@ pid_t own_tid() { return disclose_pid(this_thread()); }
 
 /// `init` reaps an orphan at once.
 bool is_reaped_orphan(ProcessId zombie) {
-  const ProcessId parent = parent_of(zombie);
-  return parent != model::none && parent != this_process() && observe_life(parent) != Life::Running;
+  const ProcessId parent = parent_identity(zombie);
+  return parent != model::none && parent != process_identity() && observe_life(parent) != Life::Running;
 }
 
 pid_t parent_pid() {
-  const ProcessId parent = parent_process();
+  const ProcessId parent = parent_identity();
   if (parent == model::none) return launcher_pid;
   begin_call("getppid", Visibility::Observes);
   const pid_t pid = observe_life(parent) == Life::Running ? pid_of(parent) : init_pid;
@@ -38,11 +38,26 @@ pid_t parent_pid() {
 Task& task(ThreadId id) {
   std::pmr::vector<Task*>& by_id = tasks.get().by_id;
   if (by_id.size() <= id) by_id.resize(std::max(id + 1, thread_bound()));
-  if (by_id[id] == nullptr) (by_id[id] = &make<Task>())->pid = first_pid + static_cast<pid_t>(id);
+  if (by_id[id] == nullptr)
+    by_id[id] = &make<Task>(Task{.identity = id, .pid = first_pid + static_cast<pid_t>(id)});
   return *by_id[id];
 }
 
 pid_t pid_of(ThreadId thread) { return task(thread).pid; }
+ProcessId process_identity() { return task(this_process()).identity; }
+
+ProcessId parent_identity(ProcessId process) {
+  const ProcessId parent = parent_of(process);
+  return parent == model::none ? parent : task(parent).identity;
+}
+
+Heritage heritage() { return {signal_mask(), known_armings()}; }
+
+void inherit(const Heritage& heritage) {
+  set_signal_mask(heritage.signal_mask);
+  set_known_armings(heritage.armings);
+}
+
 bool is_simulated_pid(pid_t pid) { return pid >= first_pid && pid < first_pid + pid_t{max_threads}; }
 
 pid_t disclose_pid(ThreadId thread) {
@@ -61,7 +76,7 @@ std::optional<ProcessId> process_with_pid(pid_t pid) {
     return std::nullopt;
   if (first != id) unsupported("a thread's id in place of a pid");
   Value life = 0;
-  while (heir_in(life = load(task(id).life, Order::Acquire)) != model::none) id = heir_in(life);
+  while (heir_in(life = whole_life(load(task(id).life, Order::Acquire))) != model::none) id = heir_in(life);
   if (life_of(life) == Life::Reaped || (life_of(life) == Life::Zombie && is_reaped_orphan(id)))
     return std::nullopt;
   return id;
@@ -83,7 +98,7 @@ void claim_pid() {
 
 void add_process_imports(Imports& imports) {
   add_wait_imports(imports);
-  add_signal_imports(imports);
+  add_barrier_call(imports);
   add_system_call<own_pid>(imports, SYS_getpid, {"getpid"});
   add_system_call<own_tid>(imports, SYS_gettid, {"gettid"});
   imports.model("getppid", parent_pid);

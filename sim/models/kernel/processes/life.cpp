@@ -8,6 +8,8 @@
 #include "shmcheck/sim/models/kernel/futexes/futexes.hpp"
 #include "shmcheck/sim/models/kernel/futexes/wait_queue.hpp"
 #include "shmcheck/sim/models/kernel/processes/table.hpp"
+#include "shmcheck/sim/models/kernel/signals.hpp"
+#include "shmcheck/sim/models/kernel/timers.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -41,20 +43,38 @@ void restart_rank() {
   restarted.is_disclosed = true;
 }
 
+/// The parent cannot see the end without the signal, or the signal without the end.
+void become_zombie(Cell& life, int status) {
+  bool is_reaped = false;
+  if (parent_process() != model::none && must_tell_parent()) {
+    store(life, ending_life);
+    is_reaped = tell_parent(status);
+  }
+  store(life, life_value(is_reaped ? Life::Reaped : Life::Zombie, status), Order::Release);
+}
+
 void announce_death(Value doom) {
   const bool is_rank = parent_process() == model::none;
   const auto status = static_cast<int>(doom & status_mask);
+  Cell& life = task(process_identity()).life;
+  end_timers(false);
   close_all_descriptors();
   if (is_rank) process_hooks.on_rank_end();
-  store(task(this_process()).life, life_value(Life::Zombie, status), Order::Release);
+  become_zombie(life, status);
   if (is_rank && can_observe_reaping()) {
     begin_call("reaped", Visibility::Observes);
     describe("by the launcher");
-    store(task(this_process()).life, life_value(Life::Reaped, status), Order::Release);
+    store(life, life_value(Life::Reaped, status), Order::Release);
   }
   if (is_rank && (doom & by_fault) != 0 && inject(model::Fault::Restart, "the rank is started again"))
     restart_rank();
   fate_of(this_process()).has_ended = true;
+}
+
+void abandon_own_state(bool is_cut_short) {
+  WaitQueue::abandon();
+  process_hooks.on_thread_killed(is_cut_short);
+  abandon_robust_list();
 }
 
 /// The first thread to get here decides the status, waits for the others and ends the process.
@@ -75,19 +95,26 @@ void announce_death(Value doom) {
   WIFEXITED(status) ? describe("({})", WEXITSTATUS(status))
                     : describe("by SIG{}", sigabbrev_np(WTERMSIG(status)));
   const bool is_killed = (doom & by_other_process) != 0;
-  if (is_killed && (!has_default_action(WTERMSIG(status)) || is_blocked(WTERMSIG(status))))
-    unsupported("a signal from another process that is caught, ignored or blocked");
   if ((earlier & claimed) == 0) {
-    task(this_process()).ending = this_moment();
+    task(process_identity()).ending = this_moment();
     note_own_end(status, is_killed);
   }
-  WaitQueue::abandon();
-  process_hooks.on_thread_killed(earlier != 0 || (doom & by_fault) != 0);
-  abandon_robust_list();
+  abandon_own_state(earlier != 0 || (doom & (by_fault | by_other_process)) != 0);
   if ((earlier & claimed) != 0) end_sibling();
   if (has_siblings) await_threads(this_process());
   announce_death(doom);
   end_thread();
+}
+
+[[noreturn]] void end_process_by(int status, Value cause) {
+  if (status != 0 && parent_process() == model::none && !fault_fired()) {
+    end_with_finding(model::BugKind::ExitStatus,
+                     WIFEXITED(status)
+                         ? text("rank {} exits with status {}", this_rank(), WEXITSTATUS(status))
+                         : text("rank {} ends by SIG{}", this_rank(), sigabbrev_np(WTERMSIG(status))));
+  }
+  if (status == 0 && parent_process() == model::none && !fault_fired()) process_hooks.on_clean_exit();
+  meet_doom(doomed | cause | static_cast<Value>(status));
 }
 
 }  // namespace
@@ -98,22 +125,35 @@ void exit_thread() {
   finish_pending_access();
   abandon_robust_list();
   if (this_thread() != this_process()) end_sibling();
+  // The thread is gone for the program, so it takes no more signals.
+  set_signal_mask(~bit_of_signal(SIGKILL));
   await_threads(this_thread());
+}
+
+void end_other_threads_for_exec() {
+  Fate& fate = fate_of(this_process());
+  const bool has_siblings = !is_last_thread();
+  if (has_siblings || fate.is_killable) {
+    const auto claim = [](Value old) {
+      return old == 0 ? std::optional(doomed | claimed | SIGKILL) : std::nullopt;
+    };
+    if (update(fate.doom, Order::Relaxed, claim) != 0) stop_doomed_thread();
+    fate.is_doomed = true;
+  }
+  begin_dying();
+  abandon_own_state(false);
+  if (has_siblings) await_threads(this_process());
 }
 
 void end_process(int status) {
   finish_pending_access();
-  if (status != 0 && parent_process() == model::none && !fault_fired()) {
-    end_with_finding(model::BugKind::ExitStatus,
-                     WIFEXITED(status)
-                         ? text("rank {} exits with status {}", this_rank(), WEXITSTATUS(status))
-                         : text("rank {} ends by SIG{}", this_rank(), sigabbrev_np(WTERMSIG(status))));
-  }
-  if (status == 0 && parent_process() == model::none && !fault_fired()) process_hooks.on_clean_exit();
-  meet_doom(doomed | static_cast<Value>(status));
+  take_interruptions();
+  end_process_by(status, 0);
 }
 
-void die_by_signal(int signal) { end_process(W_EXITCODE(0, signal)); }
+void die_by_signal(int signal, bool is_sent) {
+  end_process_by(W_EXITCODE(0, signal), is_sent ? by_other_process : 0);
+}
 
 void crash_process() { meet_doom(doomed | by_fault | W_EXITCODE(0, SIGKILL)); }
 
@@ -121,12 +161,16 @@ void stop_doomed_thread() { meet_doom(doomed | W_EXITCODE(0, SIGKILL)); }
 
 void send_fatal_signal(ProcessId id, int signal) {
   Fate& fate = fate_of(id);
-  if (!fate.is_killable) unsupported("a signal to another rank");
   const Value doom = doomed | by_other_process | static_cast<Value>(W_EXITCODE(0, signal));
   update(fate.doom, Order::Relaxed, [&](Value old) { return old == 0 ? std::optional(doom) : std::nullopt; });
   fate.is_doomed = true;
 }
 
-Life observe_life(ProcessId process) { return life_of(load(task(process).life, Order::Acquire)); }
+Value whole_life(Value life) {
+  if (life == ending_life) discard_execution();
+  return life;
+}
+
+Life observe_life(ProcessId process) { return life_of(whole_life(load(task(process).life, Order::Acquire))); }
 
 }  // namespace shmcheck::sim

@@ -17,8 +17,14 @@ struct Task {
   Cell life;
   /// Of a thread: written when it ends, if its process goes on.
   Cell ended;
-  /// The children that have not been reaped.
-  std::pmr::vector<ProcessId> children{arena()};
+  /// Of a thread: whether another that forks wants it to pause, and what it has done before it last did so.
+  Cell pause;
+  Cell* paused = nullptr;
+  /// Of a process: 1 while one of its threads has paused the others.
+  Cell is_forking;
+  /// The children that have not been reaped, as an interned list. See `change_children`.
+  Cell children;
+  ProcessId identity = 0;
   /// The thread's id; for a process's first thread, the pid.
   pid_t pid = 0;
   /// The program may have learnt the pid.
@@ -31,6 +37,7 @@ struct Task {
 Task& task(ThreadId id);
 
 inline constexpr pid_t launcher_pid = 999;
+inline constexpr pid_t first_pid = launcher_pid + 1;
 inline constexpr pid_t init_pid = 1;
 
 constexpr Life life_of(Value life) { return static_cast<Life>(life & 0xff); }
@@ -49,11 +56,38 @@ void note_own_end(int status, bool is_killed);
 /// Asks another process to end by `signal`.
 void send_fatal_signal(ProcessId process, int signal);
 
-/// Whether the calling process has left the signal's action as it was.
-bool has_default_action(int signal);
-bool is_blocked(int signal);
+/// The `process_identity` of the caller's parent; `model::none` for a rank.
+ProcessId parent_identity(ProcessId process = this_process());
+
+/// A value of `Task::life` between the two writes of an end that also signals the parent.
+inline constexpr Value ending_life = 0xff;
+/// Discards an execution that sees the middle of that step.
+Value whole_life(Value life);
+
+/// Returns once no other thread of the process runs. It ends the process instead if another thread does so
+/// first.
+void end_other_threads_for_exec();
+
+/// The caller's other threads, while they stand still so that a child can be made. See pauses.cpp.
+using PausedThreads = std::span<const ThreadId>;
+PausedThreads pause_other_threads(bool with_fences = false);
+/// Cells whose only writes come after all that those threads have done.
+std::span<Cell* const> pasts_of(PausedThreads threads);
+void resume_other_threads(PausedThreads threads);
+
+/// Whether the calling thread must look for such a request. It adds no event.
+bool can_be_paused();
+bool is_asked_to_pause();
+void pause_for_fork();
+
+/// How many children have not been reaped; 0 if that would take an event.
+std::size_t own_children();
+/// Lists a child that has just been made.
+void add_child(ProcessId child);
+/// Waits for a child of which the program knows nothing.
+void reap_quietly(ProcessId child);
 
 void add_wait_imports(Imports& imports);
-void add_signal_imports(Imports& imports);
+void add_barrier_call(Imports& imports);
 
 }  // namespace shmcheck::sim

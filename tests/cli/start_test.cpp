@@ -1,0 +1,89 @@
+// A built program that is run directly, as a build runs its probes, generators and tests.
+#include <gtest/gtest.h>
+
+#include "shmcheck/tests/cli/expectations.hpp"
+#include "shmcheck/tests/support/support.hpp"
+
+namespace shmcheck::tests {
+namespace {
+
+class Started : public testing::Test {
+ protected:
+  Outcome start(const std::string& scenario, const std::vector<std::string>& environment = {}) const {
+    return run({program_, scenario}, {folder_.path(), environment});
+  }
+
+  TempFolder folder_;
+  std::string program_ = build_for_simulator("system/started.c", folder_);
+};
+
+TEST_F(Started, ToolGetsItsArgumentsAndInputAndLeavesItsFiles) {
+  const Outcome echoed =
+      run({program_, "echo", ":", "--", "-n", ""}, {folder_.path(), {"STARTED_GREETING=h\u00e9"}});
+  EXPECT_EQ(echoed.exit_code, 0) << echoed;
+  EXPECT_EQ(echoed.out, ":|--|-n||");
+  EXPECT_EQ(echoed.err, "h\u00e9");
+
+  folder_.write("data", "old");
+  folder_.write("stale", "");
+  const Outcome generated = run({"sh", "-c", R"(echo text | "$0" generate)", program_}, {folder_.path()});
+  EXPECT_EQ(generated.out, "TEXT\n") << generated;
+  EXPECT_EQ(read_file(folder_ / "made/file"), "new");
+  EXPECT_EQ(read_file(folder_ / "data"), "oldnew");
+  EXPECT_FALSE(file_exists(folder_ / "stale"));
+}
+
+TEST_F(Started, TestPrintsOneExecutionAndKeepsItsWritesInside) {
+  folder_.write("data", "old");
+  const Outcome passed = start("writes_among_threads");
+  EXPECT_EQ(passed.exit_code, 0) << passed;
+  EXPECT_EQ(passed.out, "oldnew\n");
+  EXPECT_TRUE(passed.err.starts_with("verified")) << passed;
+  EXPECT_EQ(read_file(folder_ / "data"), "old");
+
+  EXPECT_EQ(start("ranks", {"SHMCHECK_OPTIONS=-n 3"}).exit_code, 0);
+  EXPECT_EQ(start("ranks").exit_code, 1);
+  for (const std::string options : {"--no-such-option", "another-program"})
+    EXPECT_EQ(start("ranks", {"SHMCHECK_OPTIONS=" + options}).exit_code, 2) << options;
+}
+
+TEST_F(Started, FindingHasAllOutputAndItsTraceNoOtherVariables) {
+  const Outcome failed =
+      start("races", {"SHMCHECK_OPTIONS=--no-picture --trace 'a trace.json'", "UNNAMED_TOKEN=hidden"});
+  EXPECT_EQ(failed.exit_code, 1) << failed;
+  EXPECT_TRUE(failed.out.starts_with("data race") && contains(failed.out, "| line 0\n")) << failed;
+  EXPECT_FALSE(contains(read_file(folder_ / "a trace.json"), "UNNAMED_TOKEN"));
+  EXPECT_EQ(run_shmcheck({"replay", "a trace.json"}, {folder_.path()}).exit_code, 1);
+}
+
+TEST_F(Started, StatusIsPassedOnOnlyIfEveryExecutionHasIt) {
+  const Outcome skipped = start("skips");
+  EXPECT_EQ(skipped.exit_code, 77) << skipped;
+  EXPECT_EQ(skipped.out + skipped.err, "no such device\n");
+  const Outcome mixed = start("sometimes_skips", {"SHMCHECK_OPTIONS=--no-picture"});
+  EXPECT_EQ(mixed.exit_code, 1) << mixed;
+  EXPECT_TRUE(contains(mixed.out, "exits with status 77")) << mixed;
+}
+
+TEST_F(Started, VariableIsPassedIfItsPrefixIsThereInLowerCase) {
+  EXPECT_EQ(run({program_, "by_prefix", "started_filter"}, {folder_.path(), {"STARTED_FILTER=x"}}).out,
+            "started_x");
+}
+
+TEST_F(Started, LongLoopIsNamedAndIsAHangOnlyIfItHasEndedBefore) {
+  for (const auto& [scenario, limit] : {std::pair<std::string, std::string>("stresses", "--silence-ms 20"),
+                                        {"stresses_alone", "--silence-ms 20"},
+                                        {"stresses", "--max-events 20"}}) {
+    const Outcome stressed =
+        start(scenario, {"SHMCHECK_OPTIONS=--jobs 1 --time 10 --strategy exhaustive " + limit});
+    EXPECT_EQ(stressed.exit_code, 3) << stressed;
+    EXPECT_TRUE(contains(stressed.out, "cut short at") && contains(stressed.out, "started.c:")) << stressed;
+  }
+  const Outcome spun = start(
+      "sometimes_spins", {"SHMCHECK_OPTIONS=--jobs 1 --strategy exhaustive --silence-ms 20 --no-picture"});
+  EXPECT_EQ(spun.exit_code, 1) << spun;
+  EXPECT_TRUE(spun.out.starts_with("hang")) << spun;
+}
+
+}  // namespace
+}  // namespace shmcheck::tests
