@@ -83,19 +83,33 @@ bool Consistency::allows(const Graph& graph, EventId access) {
 }
 
 bool Consistency::on_cycle(const Graph& graph, EventId access, Edges edges) {
+  begin_search(graph);
+  follow_communication(graph, graph[access], edges);
+  return leads_back(graph, access, edges, edges == Edges::All && model_ == MemoryModel::Rc11);
+}
+
+bool Consistency::is_on_any_cycle(const Graph& graph, EventId event) {
+  begin_search(graph);
+  follow_program_order(graph, graph[event], Edges::All);
+  follow_communication(graph, graph[event], Edges::All);
+  return leads_back(graph, event, Edges::All, false);
+}
+
+void Consistency::begin_search(const Graph& graph) {
   if (marks_.size() < graph.size()) marks_.resize(std::size_t{graph.size()} * 2);
   ++search_;
   reached_.clear();
-  const bool needs_all_reached = edges == Edges::All && model_ == MemoryModel::Rc11;
-  follow_communication(graph, graph[access], edges);
+}
+
+bool Consistency::leads_back(const Graph& graph, EventId event, Edges edges, bool needs_all_reached) {
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows as it is walked.
   for (std::size_t next = 0; next < reached_.size(); ++next) {
-    if (reached_[next] == access && !needs_all_reached) return true;
-    const Event& event = graph[reached_[next]];
-    follow_program_order(graph, event, edges);
-    follow_communication(graph, event, edges);
+    if (reached_[next] == event && !needs_all_reached) return true;
+    const Event& reached = graph[reached_[next]];
+    follow_program_order(graph, reached, edges);
+    follow_communication(graph, reached, edges);
   }
-  return marks_[access] == search_;
+  return marks_[event] == search_;
 }
 
 // Stops at the first later event whose own program-order edges reach the rest of the thread.

@@ -29,6 +29,9 @@ class Consistency {
   void allowed_places(Graph& graph, EventId write, EventId reader, Staleness limit,
                       std::vector<Staleness>& allowed);
 
+  /// Whether the event lies on a cycle that sequential consistency forbids.
+  bool is_on_any_cycle(const Graph& graph, EventId event);
+
  private:
   /// Which edges besides program order and reads-from a cycle may use.
   enum class Edges : std::uint8_t { Kernel, All, Tso };
@@ -36,6 +39,8 @@ class Consistency {
   bool needs_only_coherence(const Graph& graph, const Event& access) const;
   bool allows(const Graph& graph, EventId access);
   bool on_cycle(const Graph& graph, EventId access, Edges edges);
+  void begin_search(const Graph& graph);
+  bool leads_back(const Graph& graph, EventId event, Edges edges, bool needs_all_reached);
   void follow_program_order(const Graph& graph, const Event& event, Edges edges);
   void follow_communication(const Graph& graph, const Event& event, Edges edges);
   void reach(EventId event);

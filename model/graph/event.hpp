@@ -35,6 +35,8 @@ enum class EventKind : std::uint8_t {
   Loop,
   /// A wait ends by a time-out or a kill, because nothing else can run first. It freezes the graph.
   Expiry,
+  /// Makes what follows depend on the event `source`, for the search alone. It orders no memory.
+  Link,
 };
 
 /// The most that a runnable thread may lag behind another thread's sleeps; see docs/time.md.
@@ -95,7 +97,14 @@ struct Event {
   /// This event and all earlier ones are frozen; see `Graph::frozen_bound`.
   bool freezes : 1 = false;
   /// The read of a store to part of a location. It fetches the other bytes, and orders nothing.
-  bool merges = false;
+  bool merges : 1 = false;
+  // What a reduction of the search has made of the event; see docs/reductions.md.
+  /// The read of an arrival at a barrier. It stays where it was added.
+  bool in_place : 1 = false;
+  /// An access to a cell of the thread's own, in place of a shared word.
+  bool apart : 1 = false;
+  /// The program without reductions has no such event.
+  bool ghost : 1 = false;
   /// The bytes of the location that the access leaves alone; see word_parts.cpp. A write's value has them
   /// too.
   ByteSet untouched = 0;

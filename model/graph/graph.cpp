@@ -124,6 +124,7 @@ EventId Graph::add(const Event& event, ThreadId thread) {
   if (is_fence && releases(event.order)) added.release_fence = id;
   std::uint32_t* clock = own_clock(id);
   copy_clock(clock, own_clock(previous), 2 * width_);
+  if (event.kind == EventKind::Link) join_clock(clock + width_, own_clock(event.source) + width_, width_);
   if (is_fence && acquires(event.order)) {
     for (std::uint32_t index = added.index; index-- > 0;) {
       const Event& earlier = events_[threads_[thread][index]];

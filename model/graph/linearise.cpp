@@ -58,7 +58,9 @@ class Lineariser {
       if (is_write(event)) positions.insert(later, event.position);
     }
     if (event.kind == EventKind::Expiry) pick = expiry_pick;
-    if (event.kind != EventKind::Loop) {
+    if (event.ghost) {
+      // A script is for the program without reductions.
+    } else if (event.kind != EventKind::Loop) {
       script_.push_back({event.thread, pick});
     } else if (pick != LoopPlan::Yield && pick != LoopPlan::Skip) {
       script_.push_back({event.thread, pick | plan_bit});

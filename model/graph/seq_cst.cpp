@@ -122,8 +122,10 @@ EventId SeqCstOrder::neighbour(EventId event, int direction, bool other_location
   for (std::uint32_t index = graph[event].index + direction; index < thread.size(); index += direction) {
     const Event& candidate = graph[thread[index]];
     if (is_fence(candidate)) return thread[index];
-    if (is_access(candidate) && !(other_location && candidate.location == graph[event].location))
-      return thread[index];
+    // An update that a reduction has set apart may stand for one of the same location.
+    const bool may_be_alike = candidate.location == graph[event].location ||
+                              ((candidate.apart || candidate.ghost) && !candidate.kernel);
+    if (is_access(candidate) && !(other_location && may_be_alike)) return thread[index];
   }
   return none;
 }

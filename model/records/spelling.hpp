@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "shmcheck/model/records/reductions.hpp"
 #include "shmcheck/model/records/summary.hpp"
 
 namespace shmcheck::model {
@@ -24,6 +25,9 @@ constexpr auto names_of(LeakPolicy) { return std::array{"no-crash", "always", "n
 constexpr auto names_of(MatchBy) { return std::array{"function", "file", "line", "message"}; }
 constexpr auto names_of(MemoryModel) { return std::array{"rc11", "tso", "sc", "x86"}; }
 constexpr auto names_of(Order) { return std::array{"relaxed", "acquire", "release", "acq_rel", "seq_cst"}; }
+constexpr auto names_of(Reduction) {
+  return std::array{"locks", "updates", "symmetry", "barriers", "retries"};
+}
 constexpr auto names_of(Search) { return std::array{"auto", "random", "pct", "exhaustive"}; }
 constexpr auto names_of(StepKind) {
   return std::array{"load",        "store", "update", "fence",  "plain-read",

@@ -100,9 +100,9 @@ WaitEnd await(FunctionRef<bool()> attempt, const Patience& patience = {});
 /// must be pure, except that `modification` may note a result for its caller: its last call is the real one.
 void update_when_free(Target word, Order order, ValueTest is_busy, Modification modification);
 
-/// Waits for the only write that `cell` will ever get, which is not 0, and acquires it. Unlike `await`, it
+/// Waits for the only write that `cell` will ever get, which is not 0, and reads it. Unlike `await`, it
 /// adds no revisits.
-WaitEnd await_once(Cell& cell, Value& value, const Patience& patience = {});
+WaitEnd await_once(Cell& cell, Value& value, const Patience& patience = {}, Order order = Order::Acquire);
 
 inline Value await_once(Cell& cell) {
   Value value = 0;

@@ -12,7 +12,10 @@ namespace shmcheck::sim {
 using ProcessId = model::ThreadId;
 
 const model::Job& job();
+/// It tells the thread apart from those that started alike, so a search can no longer swap them.
 ThreadId this_thread();
+/// The same number, for bookkeeping that the program learns nothing from.
+ThreadId thread_key();
 ProcessId this_process();
 /// A forked child has its parent's rank.
 std::uint32_t this_rank();

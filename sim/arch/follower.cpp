@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "shmcheck/sim/arch/address_uses.hpp"
 #include "shmcheck/sim/arch/gate.hpp"
 #include "shmcheck/sim/arch/single_step.hpp"
 #include "shmcheck/sim/arch/unset_checks.hpp"
@@ -13,13 +14,16 @@ class Follower::Run {
   Run(Runnables& runnables, ShadowedCpu& cpu, UnsetMemory& memory, const Code& code)
       : runnables_(runnables), cpu_(cpu), memory_(memory), code_(code) {}
 
-  Halt until_halt() {
+  Halt until_halt(AddressUses* uses) {
     constexpr std::uint32_t instructions_per_pause = 1 << 16;
     for (std::uint32_t count = 0; count < instructions_per_pause; ++count) {
       if (!code_.image.contains(cpu_.rip) &&
           (code_.gates.contains(cpu_.rip) || is_return_to_engine(cpu_.rip)))
         return {Halt::Kind::Left, {}, count};
-      if (step(next())) return {halt_.kind, halt_.cause, count};
+      const Runnable& runnable = next();
+      if (uses != nullptr && uses->tells_owners_apart(runnable, cpu_))
+        return {Halt::Kind::TellsApart, {}, count};
+      if (step(runnable)) return {halt_.kind, halt_.cause, count};
     }
     return {Halt::Kind::Paused, {}, instructions_per_pause};
   }
@@ -28,11 +32,7 @@ class Follower::Run {
   using Kind = Runnable::Kind;
 
   const Runnable& next() {
-    constexpr unsigned address_bits = 47;
-    const std::uint64_t key = code_.image.contains(cpu_.rip)
-                                  ? (code_.program + 1) << address_bits | (cpu_.rip - code_.image.begin)
-                                  : cpu_.rip;
-    last_ = &runnables_.at(cpu_.rip, key, last_);
+    last_ = &runnables_.at(cpu_.rip, code_.key_of(cpu_.rip), last_);
     return *last_;
   }
 
@@ -206,9 +206,9 @@ class Follower::Run {
 Follower::Follower() = default;
 Follower::~Follower() = default;
 
-Halt Follower::run(ShadowedCpu& cpu, UnsetMemory& memory, const Code& code) {
+Halt Follower::run(ShadowedCpu& cpu, UnsetMemory& memory, const Code& code, AddressUses* uses) {
   if (!runnables_) runnables_ = std::make_unique<Runnables>();
-  return Run(*runnables_, cpu, memory, code).until_halt();
+  return Run(*runnables_, cpu, memory, code).until_halt(uses);
 }
 
 }  // namespace shmcheck::sim::arch

@@ -11,6 +11,7 @@
 
 namespace shmcheck::sim::arch {
 
+class AddressUses;
 class Runnables;
 
 struct Halt {
@@ -28,6 +29,8 @@ struct Halt {
     Target,
     /// At an instruction that cannot be run alone, such as one of AVX-512.
     Unknown,
+    /// At an instruction that `AddressUses` objects to.
+    TellsApart,
   };
 
   Kind kind;
@@ -39,6 +42,12 @@ class Follower {
  public:
   /// The code of a process. `program` is the same for all copies of one file.
   struct Code {
+    /// Equal for the same instruction in each copy of a program.
+    std::uint64_t key_of(std::uint64_t address) const {
+      constexpr unsigned address_bits = 47;
+      return image.contains(address) ? (program + 1) << address_bits | (address - image.begin) : address;
+    }
+
     AddressRange image;
     std::uint64_t program = 0;
     AddressRange gates;
@@ -47,7 +56,8 @@ class Follower {
   Follower();
   ~Follower();
 
-  Halt run(ShadowedCpu& cpu, UnsetMemory& memory, const Code& code);
+  /// `uses` may be null.
+  Halt run(ShadowedCpu& cpu, UnsetMemory& memory, const Code& code, AddressUses* uses);
 
  private:
   class Run;

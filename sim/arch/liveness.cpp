@@ -5,6 +5,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "shmcheck/sim/arch/call_context.hpp"
 #include "shmcheck/sim/arch/program_code.hpp"
 #include "shmcheck/sim/arch/taint_walk.hpp"
 #include "shmcheck/sim/base/hash.hpp"
@@ -33,6 +34,9 @@ struct Stop {
   std::vector<Frame> frames;
   /// The outermost frame returns to the engine, not into a function that cannot be analysed.
   bool is_complete = false;
+  /// The innermost frame has yet to make its call.
+  bool is_before_call = false;
+  std::string_view callee;
   std::array<Answer, gpr_count> registers{};
   /// The cached answer for each stack byte, from rsp up.
   std::vector<Answer> bytes;
@@ -73,18 +77,53 @@ class Liveness::Analysis {
     if (last_stop_ != nullptr && context == last_context_) return *last_stop_;
     if (stops_.size() == max_remembered_stops) stops_.clear();
     const auto [known, is_new] = stops_.try_emplace(context);
-    if (is_new) known->second = unwind(at, stack_top);
+    if (is_new) {
+      Stop& made = known->second = unwind(at, stack_top);
+      if (!made.frames.empty()) made.callee = callee_name(made.frames.front().call + load_bias_);
+    }
     last_context_ = context;
     last_stop_ = &known->second;
     return *last_stop_;
+  }
+
+  /// It has no context, so the frames are told by their chain of return addresses.
+  Stop& stop_before_call(const model::Registers& at, std::uint64_t stack_top) {
+    Stop& found = stop(at, stack_top, ~hash_of_frames(at, stack_top, code_));
+    found.is_before_call = true;
+    return found;
+  }
+
+  bool register_matters(Stop& stop, Gpr reg) {
+    Answer& answer = stop.registers[reg];
+    if (answer == Answer::Unknown) {
+      std::set<Place> places;
+      for (Place place = places_of(reg).begin; place < places_of(reg).end; ++place) places.insert(place);
+      answer = matters_from(stop, 0, std::move(places)) ? Answer::Matters : Answer::Dead;
+    }
+    return answer == Answer::Matters;
+  }
+
+  bool stack_byte_matters(Stop& stop, std::uint64_t rsp, std::uint64_t address) {
+    const std::uint64_t depth = address - rsp;
+    if (depth >= stop.bytes.size()) stop.bytes.resize(depth + 1);
+    Answer& answer = stop.bytes[depth];
+    if (answer == Answer::Unknown) answer = byte_matters(stop, address) ? Answer::Matters : Answer::Dead;
+    return answer == Answer::Matters;
+  }
+
+  std::string_view callee_name(std::uint64_t address) const {
+    const auto instruction = program_.instruction_at(address - load_bias_);
+    return instruction ? program_.callee_name(*instruction) : "";
   }
 
   /// Whether any of `places` matters, in frame `first` once its call has ended.
   bool matters_from(const Stop& stop, std::size_t first, std::set<Place> places) {
     for (const Frame& frame : std::span(stop.frames).subspan(first)) {
       std::set<Place> exits;
+      const bool is_before = stop.is_before_call && &frame == stop.frames.data();
       for (const Place place : places) {
-        const Fate& fate = walks_.after_call(*frame.flow, frame.call, place);
+        const Fate& fate = is_before ? walks_.before(*frame.flow, frame.call, place)
+                                     : walks_.after_call(*frame.flow, frame.call, place);
         if (fate.matters) return true;
         exits.insert(fate.exits.begin(), fate.exits.end());
       }
@@ -172,27 +211,35 @@ Liveness::~Liveness() = default;
 bool Liveness::register_matters(const model::Registers& at, std::uint64_t stack_top, std::uint64_t context,
                                 std::uint64_t model::Registers::*reg) {
   const auto gpr = gpr_of(reg);
-  if (!gpr) return true;
-  Stop& stop = analysis_->stop(at, stack_top, context);
-  Answer& answer = stop.registers[*gpr];
-  if (answer == Answer::Unknown) {
-    std::set<Place> places;
-    for (Place place = places_of(*gpr).begin; place < places_of(*gpr).end; ++place) places.insert(place);
-    answer = analysis_->matters_from(stop, 0, std::move(places)) ? Answer::Matters : Answer::Dead;
-  }
-  return answer == Answer::Matters;
+  return !gpr || analysis_->register_matters(analysis_->stop(at, stack_top, context), *gpr);
 }
 
 bool Liveness::stack_byte_matters(const model::Registers& at, std::uint64_t stack_top, std::uint64_t context,
                                   std::uint64_t address) {
-  if (!AddressRange{at.rsp, stack_top}.contains(address)) return true;
-  Stop& stop = analysis_->stop(at, stack_top, context);
-  const std::uint64_t depth = address - at.rsp;
-  if (depth >= stop.bytes.size()) stop.bytes.resize(depth + 1);
-  Answer& answer = stop.bytes[depth];
-  if (answer == Answer::Unknown)
-    answer = analysis_->byte_matters(stop, address) ? Answer::Matters : Answer::Dead;
-  return answer == Answer::Matters;
+  return !AddressRange{at.rsp, stack_top}.contains(address) ||
+         analysis_->stack_byte_matters(analysis_->stop(at, stack_top, context), at.rsp, address);
+}
+
+bool Liveness::result_matters(const model::Registers& at, std::uint64_t stack_top, std::uint64_t context) {
+  return analysis_->register_matters(analysis_->stop(at, stack_top, context), Rax);
+}
+
+bool Liveness::matters_before_call(const model::Registers& at, std::uint64_t stack_top, Gpr reg) {
+  return analysis_->register_matters(analysis_->stop_before_call(at, stack_top), reg);
+}
+
+bool Liveness::matters_before_call(const model::Registers& at, std::uint64_t stack_top,
+                                   std::uint64_t address) {
+  return analysis_->stack_byte_matters(analysis_->stop_before_call(at, stack_top), at.rsp, address);
+}
+
+std::string_view Liveness::callee_name(std::uint64_t address) const {
+  return analysis_->callee_name(address);
+}
+
+std::string_view Liveness::stopped_callee(const model::Registers& at, std::uint64_t stack_top,
+                                          std::uint64_t context) {
+  return analysis_->stop(at, stack_top, context).callee;
 }
 
 std::span<const Answer> Liveness::known_stack_bytes(const model::Registers& at, std::uint64_t stack_top,

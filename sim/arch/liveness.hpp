@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "shmcheck/model/records/symbols.hpp"
+#include "shmcheck/sim/arch/places.hpp"
 #include "shmcheck/traces/host/address_range.hpp"
 
 namespace shmcheck::sim {
@@ -39,6 +40,18 @@ class Liveness {
                         std::uint64_t model::Registers::*reg);
   bool stack_byte_matters(const model::Registers& at, std::uint64_t stack_top, std::uint64_t context,
                           std::uint64_t address);
+
+  /// The same for the result of the stopped call, in rax.
+  bool result_matters(const model::Registers& at, std::uint64_t stack_top, std::uint64_t context);
+
+  /// For a thread that is about to make the call which returns to `at.rip`. What that call reads counts.
+  bool matters_before_call(const model::Registers& at, std::uint64_t stack_top, arch::Gpr reg);
+  bool matters_before_call(const model::Registers& at, std::uint64_t stack_top, std::uint64_t address);
+
+  /// The function that the instruction at `address` calls; empty if it is not known.
+  std::string_view callee_name(std::uint64_t address) const;
+  /// The same for the call in which the thread is stopped.
+  std::string_view stopped_callee(const model::Registers& at, std::uint64_t stack_top, std::uint64_t context);
 
   enum class Answer : std::uint8_t { Unknown, Dead, Matters };
   /// What `stack_byte_matters` has said at this stop, from rsp up. Valid until the next question.

@@ -51,7 +51,7 @@ class Walk {
     if (any_contains(step.uses, place)) fate_.matters = true;
     if (step.call && step.call->callee != nullptr && register_places.contains(place) &&
         !is_callee_saved(register_at(place))) {
-      const Fate& inside = walks_.from_entry(*step.call->callee, place);
+      const Fate& inside = walks_.before(*step.call->callee, step.call->callee->entry, place);
       fate_.matters |= inside.matters;
       for (const Place exit : inside.exits) leave(step, exit);
       return;
@@ -77,7 +77,7 @@ class Walk {
 }  // namespace
 
 const Fate& TaintWalks::after_call(const FunctionFlow& flow, std::uint64_t call, Place place) {
-  const auto [known, is_new] = fates_.try_emplace({&flow, call, place});
+  const auto [known, is_new] = fates_.try_emplace({&flow, call, place, false});
   if (is_new) {
     Walk walk(*this, flow);
     walk.leave(flow.steps.at(call), place);
@@ -86,12 +86,12 @@ const Fate& TaintWalks::after_call(const FunctionFlow& flow, std::uint64_t call,
   return known->second;
 }
 
-const Fate& TaintWalks::from_entry(const FunctionFlow& flow, Place place) {
+const Fate& TaintWalks::before(const FunctionFlow& flow, std::uint64_t address, Place place) {
   // A callee's flow has a smaller depth than its caller's, so no walk meets its own unfinished entry.
-  const auto [known, is_new] = fates_.try_emplace({&flow, 0, place});
+  const auto [known, is_new] = fates_.try_emplace({&flow, address, place, true});
   if (is_new) {
     Walk walk(*this, flow);
-    walk.arrive(flow.entry, place);
+    walk.arrive(address, place);
     known->second = std::move(walk).finish();
   }
   return known->second;

@@ -22,12 +22,12 @@ class TaintWalks {
   /// The fate of what `place` holds when the call at `call` ends.
   const Fate& after_call(const FunctionFlow& flow, std::uint64_t call, Place place);
 
-  /// The fate of what a register's byte holds when the function is entered.
-  const Fate& from_entry(const FunctionFlow& flow, Place place);
+  /// The fate of what `place` holds just before the instruction at `address`.
+  const Fate& before(const FunctionFlow& flow, std::uint64_t address, Place place);
 
  private:
-  /// By function, call (0 for the entry) and place.
-  std::map<std::tuple<const FunctionFlow*, std::uint64_t, Place>, Fate> fates_;
+  /// By function, instruction, place, and whether the instruction is still to come.
+  std::map<std::tuple<const FunctionFlow*, std::uint64_t, Place, bool>, Fate> fates_;
 };
 
 /// False if no path from the entry to the end of `call` gives the stack byte a value, so that it holds

@@ -49,8 +49,8 @@ class Check {
     }
     sample_with_reuse();
     if (accident_.empty() && !is_exhausted_ && is_interrupted()) accident_ = "the check was interrupted";
-    model::Report report =
-        conclude(job_, programs_, options_, {tally_, is_exhausted_, accident_, turn_bound_}, symbols_);
+    model::Report report = conclude(job_, programs_, options_,
+                                    {tally_, is_exhausted_, accident_, turn_bound_, blind_spots_}, symbols_);
     report.seconds = elapsed();
     report.order_sites = tally_.order_sites;
     report.has_load_buffering_race = tally_.load_buffering.has_value();
@@ -152,6 +152,7 @@ class Check {
     if (is_exhausted_ && !more.failure)
       more.complete = more.suppressed = more.spurious = more.blocked = more.too_long = 0;
     more.cuts = {};
+    more.reductions = {};
     tally_.add(more);
   }
 
@@ -188,6 +189,7 @@ class Check {
         tally_.blocked = found.blocked;
         tally_.too_long = 0;
         tally_.cuts = found.cuts;
+        tally_.reductions = found.reductions;
       }
       if (!std::ranges::includes(refinements().reused, tally_.lessons.noticed_frees))
         tally_.cuts.noted.insert("malloc did not hand out each freed address that the program could notice");
@@ -219,6 +221,15 @@ class Check {
     }
   }
 
+  Reductions reductions() const {
+    Reductions usable = options_.reductions;
+    // Shards cannot tell each other where a reduction has failed.
+    if (options_.shard) usable.keep({Reduction::Retries});
+    // An access that is not seen could depend on an order that is left out.
+    if (!blind_spots_.remedies.empty()) usable.remove(weakening_reductions);
+    return usable;
+  }
+
   model::Shard shard() const { return options_.shard.value_or(model::Shard()); }
   std::uint32_t workers() const {
     return options_.jobs != 0 ? options_.jobs : std::min(processor_count(), max_workers);
@@ -231,6 +242,7 @@ class Check {
     for (ThreadId thread = 0; options_.shard && thread < max_threads; ++thread)
       assignment.lessons.shared_stacks.insert(thread);
     const bool is_search = assignment.search == Search::Exhaustive;
+    if (is_search) assignment.reductions = reductions();
     const bool wants_estimate = is_search && (options_.on_progress || options_.search == Search::Auto);
     for (;;) {
       PhaseResult result = run_phase(assignment, count, wants_estimate, [&](const Progress& progress) {
@@ -240,7 +252,8 @@ class Check {
       });
       accident_ = result.accident;
       const Premises& learnt = result.tally.lessons.premises;
-      if (result.tally.failure || !accident_.empty() || learnt == assignment.lessons.premises) return result;
+      const bool starts_again = result.tally.lacks_premises && learnt != assignment.lessons.premises;
+      if (result.tally.failure || !accident_.empty() || !starts_again) return result;
       assignment.lessons.premises = learnt;
       assignment.lessons.shared_stacks.merge(result.tally.lessons.shared_stacks);
     }
@@ -261,6 +274,7 @@ class Check {
   const CheckOptions& options_;
   model::Symbols& symbols_;
   Programs programs_;
+  Unseen blind_spots_ = unseen_in(programs_);
   std::optional<double> seconds_ = options_.seconds;
   Tally tally_;
   std::uint64_t sampled_ = 0;

@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 
+#include "shmcheck/model/records/reductions.hpp"
 #include "shmcheck/model/records/report.hpp"
 #include "shmcheck/model/records/symbols.hpp"
 
@@ -25,6 +26,7 @@ struct CheckOptions {
   /// With neither budget, `Exhaustive` runs until it is done and the others for ten seconds.
   std::optional<double> seconds;
   std::optional<std::uint64_t> executions;
+  model::Reductions reductions = model::all_reductions;
   /// Without a budget, keep raising the bound on loop turns until no loop is cut, however long it takes.
   bool needs_proof = false;
   /// Worker processes; 0 means one per processor.

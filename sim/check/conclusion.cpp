@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include "shmcheck/model/records/outside_effects.hpp"
+#include "shmcheck/model/records/spelling.hpp"
 #include "shmcheck/model/records/suppression.hpp"
 #include "shmcheck/model/records/verdict.hpp"
 #include "shmcheck/model/text/glob.hpp"
 #include "shmcheck/sim/check/all_models.hpp"
 #include "shmcheck/sim/check/assumptions.hpp"
 #include "shmcheck/sim/check/shrink.hpp"
-#include "shmcheck/sim/load/blind_spots.hpp"
 #include "shmcheck/sim/models/annotations/annotations.hpp"
 #include "shmcheck/sim/search/exhaustive.hpp"
 
@@ -90,6 +90,14 @@ std::string loop_sentence(std::uint32_t turn_bound) {
       turn_bound, Exhaustive::look_ahead_limit_for(turn_bound));
 }
 
+std::string reductions_sentence(Reductions used) {
+  std::string names;
+  for (const Reduction reduction : model::all_reductions) {
+    if (used.has(reduction)) names += (names.empty() ? "" : ",") + spelling(reduction);
+  }
+  return fmt::format("An execution stands for all that are like it under --reductions {}.", names);
+}
+
 std::string why_unfinished(const model::Job& job, const CheckOptions& options, const SearchResult& result) {
   if (!result.accident.empty()) return result.accident;
   const Tally& tally = result.tally;
@@ -135,7 +143,9 @@ model::Report conclude(const model::Job& job, const Programs& programs, const Ch
     summary.assumptions.push_back(
         fmt::format("Races are no bugs: this build has {} racing word{}.", words, words == 1 ? "" : "s"));
   }
-  const std::vector<std::string> unseen = add_blind_spots(programs, summary.assumptions);
+  for (const std::string& sentence : result.unseen.assumptions) {
+    if (!tally.assumptions.contains(sentence)) summary.assumptions.push_back(sentence);
+  }
   add_suppressions(job, tally, summary);
   if (options.shard) {
     summary.shard = {*options.shard, result.is_exhausted,
@@ -158,10 +168,11 @@ model::Report conclude(const model::Job& job, const Programs& programs, const Ch
 
   if (result.is_exhausted) {
     std::ranges::copy(tally.cuts.reasons(), std::back_inserter(summary.cuts));
-    std::ranges::copy(unseen, std::back_inserter(summary.cuts));
+    std::ranges::copy(result.unseen.remedies, std::back_inserter(summary.cuts));
   }
   if (result.is_exhausted && tally.cuts.longest_loop != 0)
     summary.assumptions.push_back(loop_sentence(result.turn_bound));
+  if (!tally.reductions.empty()) summary.assumptions.push_back(reductions_sentence(tally.reductions));
   if (tally.load_buffering) {
     summary.assumptions.push_back(load_buffering_sentence(job, programs, *tally.load_buffering, symbols));
   } else if (result.is_exhausted && !options.shard && job.memory_model == model::MemoryModel::Rc11) {

@@ -3,6 +3,7 @@
 
 #include "shmcheck/sim/check/check.hpp"
 #include "shmcheck/sim/check/tally.hpp"
+#include "shmcheck/sim/load/blind_spots.hpp"
 #include "shmcheck/sim/load/program.hpp"
 
 namespace shmcheck::sim {
@@ -16,6 +17,7 @@ struct SearchResult {
   std::string accident;
   /// The bound on loop turns of the search that `is_exhausted` refers to.
   std::uint32_t turn_bound = 0;
+  const Unseen& unseen;
 };
 
 /// Fills in all of the report but `seconds`. A failing execution is shrunk and recorded.

@@ -17,6 +17,10 @@ static void transfer(Archive& archive, model::Refinements& refinements) {
           refinements.lists_directories, refinements.choices);
 }
 
+void transfer(Archive& archive, ReductionLimits& limits) {
+  archive(limits.refused, limits.refused_subjects, limits.marked_subjects);
+}
+
 static void transfer(Archive& archive, Witness& witness) { archive(witness.script, witness.refinements); }
 
 static void transfer(Archive& archive, Failure& failure) {
@@ -44,9 +48,10 @@ static void transfer(Archive& archive, Tally& tally) {
           tally.load_buffering, tally.assumptions, tally.cuts.noted, tally.cuts.condition_waits,
           tally.cuts.longest_loop, lessons.endless_loops, lessons.shared_stacks, lessons.reusable_frees,
           lessons.noticed_frees, lessons.premises.contended_stack_words, lessons.premises.looks_fully_ahead,
-          lessons.premises.mixes_sizes, lessons.premises.refinements, tally.trusted_stacks, tally.fault_sites,
-          tally.marks, tally.coverage, tally.order_sites, tally.race_rules, tally.ending_rules,
-          tally.racing_words, tally.partition);
+          lessons.premises.mixes_sizes, lessons.premises.refinements, lessons.premises.reduction_limits,
+          tally.lacks_premises, tally.reductions, tally.trusted_stacks, tally.fault_sites, tally.marks,
+          tally.coverage, tally.order_sites, tally.race_rules, tally.ending_rules, tally.racing_words,
+          tally.partition);
 }
 
 void Tally::add(const Tally& other) {
@@ -65,6 +70,8 @@ void Tally::add(const Tally& other) {
   lessons.reusable_frees.insert(other.lessons.reusable_frees.begin(), other.lessons.reusable_frees.end());
   lessons.noticed_frees.insert(other.lessons.noticed_frees.begin(), other.lessons.noticed_frees.end());
   lessons.premises.add(other.lessons.premises);
+  lacks_premises |= other.lacks_premises;
+  reductions.add(other.reductions);
   lessons.shared_stacks.insert(other.lessons.shared_stacks.begin(), other.lessons.shared_stacks.end());
   trusted_stacks.insert(other.trusted_stacks.begin(), other.trusted_stacks.end());
   add_fault_sites(fault_sites, other.fault_sites);

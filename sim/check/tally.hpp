@@ -27,6 +27,9 @@ struct Failure : Witness {
   model::Finding finding;
 };
 
+class Archive;
+void transfer(Archive& archive, ReductionLimits& limits);
+
 struct Tally {
   std::uint64_t complete = 0;
   /// Those of `complete` that ended at a suppressed finding.
@@ -40,6 +43,9 @@ struct Tally {
   std::set<std::string> assumptions;
   Cuts cuts;
   Lessons lessons;
+  /// The runs were made without some of `lessons.premises`, so they prove nothing.
+  bool lacks_premises = false;
+  Reductions reductions;
   std::set<std::uint32_t> trusted_stacks;
   std::vector<model::FaultSite> fault_sites;
   std::set<std::string, std::less<>> marks;

@@ -4,6 +4,7 @@
 #include <map>
 #include <thread>
 
+#include "shmcheck/sim/base/archive.hpp"
 #include "shmcheck/sim/check/all_models.hpp"
 #include "shmcheck/sim/check/suppressed.hpp"
 #include "shmcheck/sim/check/tally.hpp"
@@ -55,21 +56,20 @@ class Worker {
   }
 
   void search() {
-    Exhaustive search(assignment_.job.memory_model, assignment_.turn_bound);
+    Exhaustive search(assignment_.job.memory_model, assignment_.turn_bound, assignment_.reductions);
     const bool starts = number_ == 0 && (assignment_.shard.count == 1 || take_own_part(search));
     for (bool has_work = starts; !counters_.stop; has_work = search.advance()) {
       if (has_work) {
-        judge(simulator_.run(search));
-        // A small search stays with one worker, so that it finds the same bug every time.
-        constexpr std::uint64_t runs_before_sharing = 1000;
-        if (counters_.hungry.load(relaxed) > 0 && (number_ != 0 || runs_ > runs_before_sharing))
-          share(search);
+        while (!judge(simulator_.run(search))) search.restart();
+        if (counters_.hungry.load(relaxed) > 0 && !is_alone()) share(search);
         continue;
       }
       channel_.send(Message::Kind::Idle);
       const std::optional<Message> work = channel_.receive();
       if (!work) return;
-      search.take_work(work->bytes);
+      std::vector<std::byte> subtree;
+      Archive::read(work->bytes, simulator_.lessons().premises.reduction_limits, subtree);
+      search.take_work(subtree);
     }
   }
 
@@ -77,8 +77,18 @@ class Worker {
     const std::vector<std::string> assumptions = simulator_.assumptions();
     tally_.assumptions.insert(assumptions.begin(), assumptions.end());
     tally_.cuts = simulator_.take_cuts();
+    const Unseen unseen = simulator_.unseen_in_executed_programs();
+    tally_.assumptions.insert(unseen.assumptions.begin(), unseen.assumptions.end());
+    tally_.cuts.noted.insert(unseen.remedies.begin(), unseen.remedies.end());
     tally_.lessons = simulator_.lessons();
+    tally_.lacks_premises = simulator_.has_missed_premises();
     tally_.lessons.premises.add(simulator_.missed_premises());
+    // Each new start costs all the runs so far, so give up the whole of a reduction that has failed late.
+    for (const Subject subject : simulator_.missed_premises().reduction_limits.refused_subjects) {
+      if (!is_alone() || starts_ == most_starts)
+        tally_.lessons.premises.reduction_limits.refused.add(reduction_of(subject));
+    }
+    tally_.reductions = simulator_.used_reductions();
     tally_.trusted_stacks = simulator_.trusted_stacks();
     tally_.fault_sites = simulator_.fault_sites();
     tally_.coverage = simulator_.coverage();
@@ -89,6 +99,33 @@ class Worker {
   }
 
  private:
+  static constexpr std::uint32_t most_starts = 32;
+
+  /// A small search stays with one worker, so that it finds the same bug every time.
+  bool is_alone() const {
+    constexpr std::uint64_t runs_before_sharing = 1000;
+    return number_ == 0 && runs_ <= runs_before_sharing;
+  }
+
+  /// Forgets the runs so far, if all that they lacked was a limit of the reductions and no other worker has
+  /// any part in them. That is much quicker than a new phase.
+  bool starts_again() {
+    Premises others = simulator_.missed_premises();
+    if (std::exchange(others.reduction_limits, {}) == ReductionLimits() || others != Premises() ||
+        !is_alone() || assignment_.shard.count != 1 || ++starts_ == most_starts)
+      return false;
+    simulator_.adopt_missed_premises();
+    simulator_.take_cuts();
+    tally_ = {};
+    counters_.counts[number_].complete = counters_.counts[number_].runs = runs_ = 0;
+    return true;
+  }
+
+  void send_work(const std::vector<std::byte>& subtree) {
+    channel_.send(Message::Kind::Work,
+                  Archive::write(simulator_.lessons().premises.reduction_limits, subtree));
+  }
+
   /// Sends this shard's subtrees to the parent, to hand to workers. True if `search` keeps some work.
   bool take_own_part(Exhaustive& search) {
     // Every shard runs the top of the tree, so each such run is counted by one shard, round-robin by outcome.
@@ -101,13 +138,14 @@ class Worker {
     tally_.partition = partition.digest;
     for (const std::vector<std::byte>& piece : partition.pieces) {
       --counters_.hungry;
-      channel_.send(Message::Kind::Work, piece);
+      send_work(piece);
     }
     return partition.keeps_rest;
   }
 
-  /// Counts a run of an exhaustive search, and stops the search if it must end.
-  void judge(Outcome outcome, bool is_own = true) {
+  /// Counts a run of an exhaustive search, and stops the search if it must end. False if it is to start
+  /// again.
+  bool judge(Outcome outcome, bool is_own = true) {
     // Stop only at the first execution beyond the budget, so that a search that just fits can finish.
     const bool is_over = (outcome == Outcome::Complete || outcome == Outcome::Finding) && is_own &&
                          !simulator_.was_spurious() && assignment_.executions &&
@@ -115,9 +153,11 @@ class Worker {
     if (outcome == Outcome::Complete && assignment_.job.memory_model == model::MemoryModel::Rc11 &&
         !tally_.load_buffering && simulator_.has_load_buffering_race())
       tally_.load_buffering = witness();
+    if (simulator_.has_missed_premises() && starts_again()) return false;
     count(outcome, 0, is_own && !is_over);
     // An execution that hit the limit of events may be endless, and then so is the search below it.
     if (is_over || tally_.failure || outcome == Outcome::TooLong) counters_.stop = true;
+    return true;
   }
 
   void share(Exhaustive& search) {
@@ -126,14 +166,13 @@ class Worker {
     if (work.empty()) {
       ++counters_.hungry;
     } else {
-      channel_.send(Message::Kind::Work, work);
+      send_work(work);
     }
   }
 
   /// Adds a run to the tally. Without `is_counted`, only its marks and its finding are kept.
   void count(Outcome outcome, std::uint64_t execution, bool is_counted = true) {
-    static const Premises no_premises;
-    if (simulator_.missed_premises() != no_premises) return void(counters_.stop = true);
+    if (simulator_.has_missed_premises()) return void(counters_.stop = true);
     if (outcome != Outcome::Inconsistent) {
       for (const std::string_view mark : reached_marks()) {
         if (!tally_.marks.contains(mark)) tally_.marks.emplace(mark);
@@ -172,6 +211,7 @@ class Worker {
   Simulator simulator_;
   Tally tally_;
   std::uint64_t runs_ = 0;
+  std::uint32_t starts_ = 0;
 };
 
 /// Knuth's estimator (Mathematics of Computation, 1975): one random path down the tree of runs.
@@ -182,6 +222,8 @@ double probe_size(Simulator& simulator, Exhaustive& search, Random& random) {
   do {
     runs += weight;
     simulator.run(search);
+    if (simulator.has_missed_premises() && simulator.adopt_missed_premises())
+      return probe_size(simulator, search, random);
     weight *= static_cast<double>(search.keep_one(random));
   } while (weight > 0 && search.advance());
   return runs;
@@ -202,7 +244,7 @@ void estimate(const Assignment& assignment, WorkerCounters& counters) {
   std::this_thread::sleep_for(300ms);
   Simulator simulator(assignment.job, assignment.programs, models_for(assignment.job), &assignment.symbols);
   simulator.lessons() = assignment.lessons;
-  Exhaustive search(assignment.job.memory_model, assignment.turn_bound);
+  Exhaustive search(assignment.job.memory_model, assignment.turn_bound, assignment.reductions);
   Random random(assignment.job.seed);
   double total = 0;
   double probes = 0;

@@ -23,6 +23,7 @@ struct Assignment {
   /// Exhaustive search: the bound on loop turns.
   std::uint32_t turn_bound = 0;
   Lessons lessons{};
+  Reductions reductions{};
 };
 
 /// Ends by sending a `Result`, which holds a `Tally`. In an exhaustive search, worker 0 starts with all

@@ -40,6 +40,18 @@ void add_faults(CLI::App& app, std::vector<model::Fault>& faults) {
       ->delimiter(',');
 }
 
+void add_reductions(CLI::App& app, model::Reductions& reductions) {
+  const std::string names = model::all_spellings<model::Reduction>("|");
+  add(app, "--reductions", "LIST",
+      "Leaves out executions that are like another: all, none, or some of " + names + " (all)",
+      [&](const std::string& list) {
+        reductions = list == "all" ? model::Reductions(model::all_reductions) : model::Reductions();
+        if (list == "all" || list == "none") return;
+        for (const std::string& name : CLI::detail::split(list, ','))
+          reductions.add(to_enum<model::Reduction>("--reductions", name));
+      });
+}
+
 void add_result_files(CLI::App& app, ResultPaths& paths) {
   add(app, "--report", "FILE", "Writes the outcome as JSON",
       [&](const std::string& path) { paths.report = path; });
@@ -69,6 +81,7 @@ void add_check_options(CLI::App& app, CheckRequest& request) {
   model::Job& job = request.job;
   sim::CheckOptions& options = request.options;
   add_enum(app, "--strategy", options.search, "How to explore (auto)");
+  add_reductions(app, options.reductions);
   add_enum(app, "--memory-model", job.memory_model, "Which values a load may see (rc11)");
   add_number(app, "--time", options.seconds, "Budget in seconds (10, but none for exhaustive)", 0.001, 1e9)
       ->type_name("SECONDS");

@@ -162,9 +162,10 @@ bool is_wholly_instrumented(const Programs& programs) {
          !spots.has_clang_unit && !spots.has_cxx_library;
 }
 
-std::vector<std::string> add_blind_spots(const Programs& programs, std::vector<std::string>& assumptions) {
+Unseen unseen_in(const Programs& programs) {
   BlindSpots spots;
   for (const auto& program : programs) inspect_program(*program, spots);
+  std::vector<std::string> assumptions;
   std::vector<std::string> remedies;
   const auto add = [&](std::string_view what, const Names& names, std::string_view remedy) {
     if (names.empty()) return;
@@ -194,7 +195,7 @@ std::vector<std::string> add_blind_spots(const Programs& programs, std::vector<s
     assumptions.push_back(fmt::format("A compiler barrier acquires and releases, as only on x86, in: {}.",
                                       short_list(spots.units_with_x86_barriers)));
   }
-  return remedies;
+  return {std::move(assumptions), std::move(remedies)};
 }
 
 }  // namespace shmcheck::sim

@@ -8,9 +8,14 @@
 
 namespace shmcheck::sim {
 
-/// Adds a sentence to `assumptions` for each kind of uninstrumented code in `programs`. Returns a clause for
-/// each kind that rules out `verified`, which says how to mend it.
-std::vector<std::string> add_blind_spots(const Programs& programs, std::vector<std::string>& assumptions);
+struct Unseen {
+  /// A sentence for each kind of uninstrumented code.
+  std::vector<std::string> assumptions;
+  /// A clause for each kind that rules out `verified`, which says how to mend it.
+  std::vector<std::string> remedies;
+};
+
+Unseen unseen_in(const Programs& programs);
 
 /// Whether every access reaches a hook, which also rules out any code of the compiled C++ library.
 bool is_wholly_instrumented(const Programs& programs);

@@ -3,10 +3,10 @@
 #include "shmcheck/model/graph/linearise.hpp"
 #include "shmcheck/model/graph/load_buffering.hpp"
 #include "shmcheck/model/graph/word_parts.hpp"
-#include "shmcheck/sim/load/blind_spots.hpp"
 #include "shmcheck/sim/run/core/address_reuse.hpp"
 #include "shmcheck/sim/run/core/descriptor_numbers.hpp"
 #include "shmcheck/sim/run/core/host_signals.hpp"
+#include "shmcheck/sim/run/core/reductions.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
 #include "shmcheck/sim/run/scripted.hpp"
@@ -39,6 +39,7 @@ void start_ranks(Strategy& strategy, Recorder* recorder) {
   state.has_signals = interruptions().has_signals();
   state.has_interruptions = state.has_signals || interruptions().pauses_threads;
   state.checks_slowly = state.is_scripted || state.has_interruptions;
+  begin_reductions();
   const std::uint32_t ranks = rank_count(state.job);
   for (std::uint32_t rank = 0; rank < ranks; ++rank) create_rank(rank);
 }
@@ -69,7 +70,22 @@ Simulator::Simulator(const model::Job& job, Programs programs, const Models& mod
 
 Simulator::~Simulator() = default;
 
-Outcome Simulator::run(Strategy& strategy) { return run(strategy, nullptr); }
+Outcome Simulator::run(Strategy& strategy) {
+  const Outcome outcome = run(strategy, nullptr);
+  if (outcome != Outcome::Finding || engine_->reductions.used.empty()) return outcome;
+  return confirm([&](Outcome real) { return real == Outcome::Finding; }) ? outcome : Outcome::Inconsistent;
+}
+
+// A reduction may show what the program cannot do, so the execution is run again without any.
+bool Simulator::confirm(FunctionRef<bool(Outcome)> is_shown) {
+  const ReductionLimits suspected = suspected_limits();
+  confirmed_script_ = script();
+  engine_->strategy = nullptr;
+  confirmation_ = std::make_unique<Scripted>(confirmed_script_, Scripted::Origin::Execution);
+  if (is_shown(run(*confirmation_, nullptr))) return true;
+  engine_->missed_premises.reduction_limits.add(suspected);
+  return false;
+}
 
 Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
   Engine& state = *engine_;
@@ -92,6 +108,8 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
     unchanged = state.revised_from;
   }
   if (!state.is_scripted) judge_descriptor_numbers();
+  judge_reductions();
+  state.used_reductions.add(state.reductions.used);
   if (state.lacks_refinement) return state.outcome = Outcome::Inconsistent;
   judge_watched_turns();
   judge_frees();
@@ -153,7 +171,10 @@ std::array<model::Site, 2> Simulator::locate_load_buffering_race(const model::Sc
   return {site_of(read), site_of(write)};
 }
 
-bool Simulator::has_load_buffering_race() const { return load_buffering_race().has_value(); }
+bool Simulator::has_load_buffering_race() {
+  const auto has_race = [](Outcome /*outcome*/) { return load_buffering_race().has_value(); };
+  return has_race({}) && (engine_->reductions.used.empty() || confirm(has_race));
+}
 
 const model::Finding& Simulator::finding() const { return engine_->finding; }
 
@@ -176,12 +197,21 @@ void Simulator::set_short_look_ahead(bool is_short) {
 
 const Premises& Simulator::missed_premises() const { return engine_->missed_premises; }
 
+bool Simulator::has_missed_premises() const {
+  static const Premises no_premises;
+  return engine_->missed_premises != no_premises;
+}
+
 bool Simulator::adopt_missed_premises() {
   const Premises missed = std::exchange(engine_->missed_premises, {});
   engine_->lessons.premises.add(missed);
   engine_->strategy = nullptr;
+  engine_->checked_inputs.clear();
+  engine_->used_reductions = {};
   return missed != Premises();
 }
+
+Reductions Simulator::used_reductions() const { return engine_->used_reductions; }
 
 Lessons& Simulator::lessons() { return engine_->lessons; }
 
@@ -189,19 +219,13 @@ const std::set<std::uint32_t>& Simulator::trusted_stacks() const { return engine
 
 bool Simulator::was_spurious() const { return engine_->was_spurious; }
 
-Cuts Simulator::take_cuts() {
-  Cuts cuts = sim::take_cuts();
-  std::vector<std::string> sentences;
-  for (const std::string& unseen : add_blind_spots(other_programs(*engine_), sentences))
-    cuts.noted.insert(unseen);
-  return cuts;
-}
+Cuts Simulator::take_cuts() { return sim::take_cuts(); }
 
 std::vector<std::string> Simulator::assumptions() const {
-  std::vector<std::string> sentences(engine_->assumptions.begin(), engine_->assumptions.end());
-  add_blind_spots(other_programs(*engine_), sentences);
-  return sentences;
+  return {engine_->assumptions.begin(), engine_->assumptions.end()};
 }
+
+Unseen Simulator::unseen_in_executed_programs() const { return unseen_in(other_programs(*engine_)); }
 
 const std::set<std::uint32_t>& Simulator::race_rules() const { return engine_->sites.used_suppressions; }
 const std::set<std::uint64_t>& Simulator::racing_words() const { return engine_->sites.racing_words; }

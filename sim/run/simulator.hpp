@@ -10,6 +10,7 @@
 
 #include "shmcheck/model/records/report.hpp"
 #include "shmcheck/model/records/symbols.hpp"
+#include "shmcheck/sim/load/blind_spots.hpp"
 #include "shmcheck/sim/load/program.hpp"
 #include "shmcheck/sim/run/core/lessons.hpp"
 #include "shmcheck/sim/run/core/outcome.hpp"
@@ -47,7 +48,8 @@ class Simulator {
   std::uint64_t effort() const { return effort_; }
   /// Whether a wait woke, or a weak compare-exchange failed, spuriously.
   bool was_spurious() const;
-  bool has_load_buffering_race() const;
+  /// It may make another run, of the same execution without reductions.
+  bool has_load_buffering_race();
   /// The choices that repeat the run, up to event `end`.
   model::Script script(EventId end = none) const;
 
@@ -59,11 +61,14 @@ class Simulator {
   Lessons& lessons();
   /// If this is not empty, the runs prove nothing, and the search must start again with these premises.
   const Premises& missed_premises() const;
+  bool has_missed_premises() const;
   /// Makes them premises of the runs to come, which need a new strategy. False if there were none.
   bool adopt_missed_premises();
   const std::set<std::uint32_t>& trusted_stacks() const;
+  Reductions used_reductions() const;
   Cuts take_cuts();
   std::vector<std::string> assumptions() const;
+  Unseen unseen_in_executed_programs() const;
   std::vector<model::FaultSite> fault_sites() const;
   /// Only the lines that were reached. Both need `symbols`, and the second a job with `changed_orders`.
   const model::Coverage& coverage() const;
@@ -74,10 +79,13 @@ class Simulator {
 
  private:
   Outcome run(Strategy& strategy, Recorder* recorder);
+  bool confirm(FunctionRef<bool(Outcome)> is_shown);
 
   /// The deleter only runs the destructor, since the engine lives in `engine_storage`.
   std::unique_ptr<Engine, void (*)(Engine*)> engine_;
   std::unique_ptr<HostSignals> host_signals_;
+  model::Script confirmed_script_;
+  std::unique_ptr<Strategy> confirmation_;
   model::Limits limits_;
   std::uint64_t effort_ = 0;
 };

@@ -31,7 +31,8 @@ RunPlan Exhaustive::begin_run() {
           .unchanged = std::exchange(unchanged_, none),
           .most_unchanged = none,
           .turn_bound = turn_bound_,
-          .look_ahead_limit = look_ahead_limit_for(turn_bound_)};
+          .look_ahead_limit = look_ahead_limit_for(turn_bound_),
+          .reductions = reductions_};
 }
 
 // The engine has learnt something, so a read that was marked as a stale wait must be run after all.
@@ -109,6 +110,7 @@ bool Exhaustive::withdraws_turn(EventId first) {
 
 Pick Exhaustive::pick(const Decision& decision) {
   const Event& event = graph_[decision.event];
+  if (event.in_place && is_read(event)) return 0;
   if (decision.restraint != Restraint::None || event.kind == EventKind::Loop) [[unlikely]] {
     if (event.freezes) return 0;
     if (event.kind == EventKind::Loop) {
@@ -123,7 +125,7 @@ Pick Exhaustive::pick(const Decision& decision) {
     for (const EventId read : revisits_.readers(graph_))
       ways_.push_back({Way::Kind::Revisit, decision.event, read});
   }
-  decision.allowed(allowed_);
+  decision.allowed(allowed_, stalest_pick(event));
   if (allowed_.empty()) return none;
   for (const Pick other : std::span(allowed_).subspan(1)) {
     if (is_read(graph_[decision.event])) {
@@ -133,6 +135,16 @@ Pick Exhaustive::pick(const Decision& decision) {
     }
   }
   return allowed_.front();
+}
+
+// Kernel accesses have one order, and alike threads are named by that. So none reads from before its link.
+Pick Exhaustive::stalest_pick(const Event& event) const {
+  if (!event.kernel || !event.exclusive) return none;
+  const Event& link = graph_[graph_.events_of(event.thread)[event.index - 1]];
+  if (link.kind != EventKind::Link) return none;
+  const Event& gate = graph_[link.source];
+  const bool is_rival = gate.kernel && is_write(gate) && gate.location == event.location;
+  return is_rival ? graph_.last_position(event.location) - gate.position : none;
 }
 
 // Past the bound, a cut is noted only if the event has another way. A loop that no peer touches stays exact.

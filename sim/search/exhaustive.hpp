@@ -19,8 +19,8 @@ namespace shmcheck::sim {
 
 class Exhaustive final : public Strategy {
  public:
-  Exhaustive(model::MemoryModel memory_model, std::uint32_t turn_bound)
-      : consistency_(memory_model), turn_bound_(turn_bound) {}
+  Exhaustive(model::MemoryModel memory_model, std::uint32_t turn_bound, model::Reductions reductions = {})
+      : consistency_(memory_model), turn_bound_(turn_bound), reductions_(reductions) {}
 
   /// Gets ready to run the next execution; false if there is none.
   bool advance();
@@ -77,6 +77,7 @@ class Exhaustive final : public Strategy {
   }
   /// Adds a `RunAhead` way for the loop whose latest event is `last`, in the graph of the events below `end`.
   void add_way_to_run_ahead(EventId last, EventId end);
+  Pick stalest_pick(const Event& event) const;
   void add_read_way(const Decision& decision, Pick pick);
   Pick pick_first_way(const Decision& decision);
   void displace(const Way& way);
@@ -86,6 +87,7 @@ class Exhaustive final : public Strategy {
 
   model::Consistency consistency_;
   std::uint32_t turn_bound_;
+  model::Reductions reductions_;
   Revisits revisits_;
   WithdrawnTurns withdrawn_;
   std::vector<Way> ways_;

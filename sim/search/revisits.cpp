@@ -29,7 +29,8 @@ EventId earliest_candidate(const Graph& graph, EventId write) {
 // TruSt's IsMaximallyAdded: an event is judged against those added before it, and the causal past of `write`.
 bool was_added_maximally(const Graph& graph, EventId id, EventId write) {
   const Event& event = graph[id];
-  if (event.kind == EventKind::Choice) return event.value == 0;
+  // Which thread must be the last to update a word depends on the events that a revisit keeps.
+  if (event.kind == EventKind::Choice) return event.value == 0 || (event.ghost && !event.kernel);
   if (!is_access(event) || event.awaited) return true;
   const auto is_previous = [&](EventId other) {
     return other <= id || graph.depends_on(write, graph[other]);
@@ -58,7 +59,7 @@ std::span<const EventId> Revisits::readers(const Graph& graph) {
     const Event& event = graph[id];
     if (graph.depends_on(write, event)) continue;
     if (!was_added_maximally(graph, id, write)) break;
-    if (is_read(event) && !event.awaited && event.location == graph[write].location &&
+    if (is_read(event) && !event.awaited && !event.in_place && event.location == graph[write].location &&
         graph.may_revisit(id, write))
       readers_.push_back(id);
   }

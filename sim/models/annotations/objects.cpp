@@ -8,6 +8,7 @@
 #include "shmcheck/sim/api/history.hpp"
 #include "shmcheck/sim/api/judging.hpp"
 #include "shmcheck/sim/api/memory.hpp"
+#include "shmcheck/sim/api/reductions.hpp"
 #include "shmcheck/sim/models/annotations/shmcheck.h"
 
 namespace shmcheck::sim {
@@ -73,6 +74,7 @@ void specify_by_function(const char* name, const void* apply, const char* initia
 
 void mark_call(const char* object_name, const char* name, MarkedOperation operation) {
   begin_call("shmcheck_call", Visibility::Observes);
+  keep_all_orders();
   const std::string_view object = keep_text(read_string(object_name, "shmcheck_call"));
   operation.name = keep_text(read_string(name, "shmcheck_call"));
   if (operation.name.size() >= sizeof shmcheck_operation::name)

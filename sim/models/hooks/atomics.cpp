@@ -5,6 +5,7 @@
 #include "shmcheck/sim/api/atomics.hpp"
 #include "shmcheck/sim/api/calls.hpp"
 #include "shmcheck/sim/api/memory.hpp"
+#include "shmcheck/sim/api/reductions.hpp"
 #include "shmcheck/sim/models/hooks/hooks.hpp"
 
 namespace shmcheck::sim {
@@ -36,14 +37,20 @@ void store_hook(T* address, T value, int order) {
 struct Operation {
   const char* name;
   Value (*apply)(Value old, Value operand);
+  std::optional<UpdateFamily> family{};
 };
 
 constexpr Operation exchange{"exchange", [](Value, Value operand) { return operand; }};
-constexpr Operation fetch_add{"fetch_add", [](Value old, Value operand) { return old + operand; }};
-constexpr Operation fetch_sub{"fetch_sub", [](Value old, Value operand) { return old - operand; }};
-constexpr Operation fetch_and{"fetch_and", [](Value old, Value operand) { return old & operand; }};
-constexpr Operation fetch_or{"fetch_or", [](Value old, Value operand) { return old | operand; }};
-constexpr Operation fetch_xor{"fetch_xor", [](Value old, Value operand) { return old ^ operand; }};
+constexpr Operation fetch_add{"fetch_add", [](Value old, Value operand) { return old + operand; },
+                              UpdateFamily::Add};
+constexpr Operation fetch_sub{"fetch_sub", [](Value old, Value operand) { return old - operand; },
+                              UpdateFamily::Add};
+constexpr Operation fetch_and{"fetch_and", [](Value old, Value operand) { return old & operand; },
+                              UpdateFamily::And};
+constexpr Operation fetch_or{"fetch_or", [](Value old, Value operand) { return old | operand; },
+                             UpdateFamily::Or};
+constexpr Operation fetch_xor{"fetch_xor", [](Value old, Value operand) { return old ^ operand; },
+                              UpdateFamily::Xor};
 constexpr Operation fetch_nand{"fetch_nand", [](Value old, Value operand) { return ~(old & operand); }};
 
 template <class T, const Operation& What>
@@ -56,6 +63,11 @@ T update_hook(T* address, T operand, int order) {
   }
   const Target target(address, sizeof(T));
   begin_atomic(What.name, Use::Write, target, operand);
+  if constexpr (What.family.has_value()) {
+    const Value change = *What.family == UpdateFamily::Add ? modified(0) : operand;
+    if (const auto old = update_in_any_order(target, order_of(order), *What.family, change))
+      return static_cast<T>(*old);
+  }
   return static_cast<T>(
       atomic_update(target, order_of(order), [&](Value old) { return std::optional<Value>(modified(old)); }));
 }

@@ -121,7 +121,7 @@ bool Stream::close() {
 }
 
 bool Stream::lock(bool wait) {
-  if (holder_ != this_thread() + 1) {
+  if (holder_ != thread_key() + 1) {
     begin_call(wait ? "flockfile" : "ftrylockfile", Visibility::Observes,
                {reinterpret_cast<std::uintptr_t>(this)});
     const auto attempt = [&] {
@@ -134,14 +134,14 @@ bool Stream::lock(bool wait) {
     } else if (!attempt()) {
       return false;
     }
-    holder_ = this_thread() + 1;
+    holder_ = thread_key() + 1;
   }
   ++lock_depth_;
   return true;
 }
 
 void Stream::unlock() {
-  if (holder_ != this_thread() + 1) unsupported("funlockfile of a stream that the thread has not locked");
+  if (holder_ != thread_key() + 1) unsupported("funlockfile of a stream that the thread has not locked");
   if (--lock_depth_ != 0) return;
   holder_ = 0;
   begin_call("funlockfile", Visibility::Observes, {reinterpret_cast<std::uintptr_t>(this)});

@@ -68,7 +68,8 @@ int barrier_wait(Barrier* address) {
   const Barrier barrier = begin_barrier_call(address, "pthread_barrier_wait");
   const bool can_be_killed = can_lose_waiters(address, barrier.attributes.shared != 0);
   WaitQueue queue(address, barrier.attributes.shared != 0, barrier.incarnation);
-  if (!queue.join_unless_last(barrier.parties)) {
+  if (!queue.join_unless_last({barrier.incarnation, barrier.parties,
+                               static_cast<std::uint32_t>(PTHREAD_BARRIER_SERIAL_THREAD)})) {
     describe("() = PTHREAD_BARRIER_SERIAL_THREAD");
     return PTHREAD_BARRIER_SERIAL_THREAD;
   }

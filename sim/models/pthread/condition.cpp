@@ -146,7 +146,7 @@ int wait_for_condition(Condition* condition, Mutex* mutex, std::optional<clockid
   WaitQueue queue = queue_of(condition, identity);
   bool has_two_mutexes = false;
   queue.join(OnDeath::Stays, Waiter::any, [&](const Waiter& other) {
-    has_two_mutexes |= other.is_alive() && awaited_by(other.thread) != awaited_by(this_thread());
+    has_two_mutexes |= other.is_alive() && awaited_by(other.thread) != awaited_by(thread_key());
   });
   if (has_two_mutexes) end_with_misuse(operation, "while another thread waits there with another mutex");
   if (const int error = unlock_mutex(mutex, operation)) {

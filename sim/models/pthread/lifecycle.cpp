@@ -8,6 +8,8 @@
 #include "shmcheck/sim/api/descriptor_numbers.hpp"
 #include "shmcheck/sim/api/heap.hpp"
 #include "shmcheck/sim/api/program.hpp"
+#include "shmcheck/sim/api/reductions.hpp"
+#include "shmcheck/sim/base/hash.hpp"
 #include "shmcheck/sim/models/kernel/futexes/wait_queue.hpp"
 #include "shmcheck/sim/models/kernel/process.hpp"
 #include "shmcheck/sim/models/kernel/signals.hpp"
@@ -101,7 +103,7 @@ ThreadHandle new_handle() {
   ThreadRecord& self = own_record.get() != nullptr ? *own_record.get() : thread_of(own_handle());
   self.result = result;
   threads.get().has_any_ended = true;
-  if (this_thread() == this_process()) store(self.end_of_first, 1, Order::Release);
+  if (thread_key() == this_process()) store(self.end_of_first, 1, Order::Release);
   exit_thread();
   exit_process(0);
 }
@@ -111,6 +113,19 @@ void run_thread(void* record) {
   inherit(self.heritage);
   set_affinity_mask(self.affinity);
   finish(call_program(self.routine, self.argument));
+}
+
+ThreadStart start_of(const ThreadRecord& thread) {
+  std::uint64_t routine = layout::address(thread.routine);
+  for (const std::uint64_t inherited : {thread.heritage.signal_mask, layout::address(thread.heritage.armings),
+                                        layout::address(thread.affinity)})
+    routine = combine(routine, inherited);
+  const Image& image = this_image();
+  if (!image.program().cxx_library().code().contains(layout::address(thread.routine) - image.bias()))
+    return {routine, thread.argument};
+  // std::thread hands over a block that holds its function and arguments, and begins with their type.
+  const auto* block = layout::pointer<const std::uint64_t>(thread.argument);
+  return {combine(routine, *block), thread.argument, heap_block_size(block, "pthread_create")};
 }
 
 int thread_create(ThreadHandle* handle, const ThreadAttributes* attributes, const void* routine,
@@ -160,6 +175,7 @@ int thread_kill(ThreadHandle handle, int signal) {
   check_read(handle, sizeof *handle, "pthread_kill");
   if (*handle == Claim::Joined) end_with_misuse("pthread_kill", "of a thread that has already been joined");
   const ThreadId id = thread_of(handle).id;
+  tell_apart(id);
   return signal_thread(id == model::none ? this_process() : id, signal, "pthread_kill");
 }
 
@@ -173,6 +189,7 @@ ThreadHandle own_handle() {
 
 ThreadHandle tell_own_handle() {
   if (own_record.get() != nullptr) own_record.get()->knows_its_handle = true;
+  tell_apart(thread_key());
   return own_handle();
 }
 
@@ -190,7 +207,7 @@ int create_thread(ThreadHandle* handle, Claim claim, const void* routine, std::u
   thread.argument = argument;
   // Store the handle before the thread starts, as glibc does: std::thread promises that.
   write_object(handle, created, operation);
-  thread.id = spawn_thread(run_thread, &thread);
+  thread.id = spawn_alike_thread(run_thread, &thread, start_of(thread));
   thread.ended = &end_of_thread(thread.id);
   return conclude(0);
 }
@@ -199,15 +216,16 @@ int join_thread(ThreadHandle handle, std::uint64_t& result, std::string_view ope
                 const Patience& patience) {
   const ThreadRecord& thread = begin_claim(handle, operation);
   if (handle == own_handle()) return conclude(EDEADLK);
-  Value ended = 0;
+  bool has_ended = false;
   if (has_run_out(patience)) {
-    ended = load(*thread.ended, Order::Acquire);
+    tell_apart(thread.id);
+    has_ended = load(*thread.ended, Order::Acquire) != 0;
   } else {
     *handle = Claim::BeingJoined;
-    await_once(*thread.ended, ended, patience);
+    has_ended = await_end_of(thread.id, *thread.ended, thread.result, patience) == WaitEnd::Done;
     *handle = Claim::Joinable;
   }
-  if (ended == 0) return conclude(ETIMEDOUT);
+  if (!has_ended) return conclude(ETIMEDOUT);
   write_object(handle, Claim::Joined, operation);
   if (thread.knows_its_handle && handle != &first_thread_claim.get())
     spent_handles.get().latest = &make<SpentHandles::Link>(handle, spent_handles.get().latest);

@@ -93,7 +93,7 @@ void lose_wake_ups() {
     const std::optional<Moment> release = own.rules->latest_release(own.awaited);
     if (release && could_precede(own.since, *release) && is_recent(*release))
       lose(loss_at(own.awaited), *release);
-  } else if (awaited_by(this_thread()) != 0 && !can_kill_processes()) {
+  } else if (awaited_by(thread_key()) != 0 && !can_kill_processes()) {
     assume(
         "A thread that waits for a lock or semaphore when its process exits takes no wake-up from others.");
   }

@@ -37,7 +37,7 @@ ThreadLocal<const ReadHold*> own_read_holds;
 
 LockUser& own_use() {
   std::pmr::vector<LockUser>& users = lock_users.get().by_thread;
-  const ThreadId own = this_thread();
+  const ThreadId own = thread_key();
   if (users.size() <= own) users.resize(thread_bound());
   return users[own];
 }
@@ -69,9 +69,9 @@ ThreadId holder_of(const void* lock, Value word) {
 Value load_word(const void* lock) { return load({lock, sizeof(std::uint32_t)}); }
 
 [[noreturn]] void end_with_held_lock(std::string_view operation, ThreadId holder) {
-  end_with_misuse(operation, holder == this_thread() ? "of a lock that the caller holds"
-                             : is_ending(holder)     ? "of a lock that a thread still held when it ended"
-                                                     : "of a lock that another thread holds");
+  end_with_misuse(operation, holder == thread_key() ? "of a lock that the caller holds"
+                             : is_ending(holder)    ? "of a lock that a thread still held when it ended"
+                                                    : "of a lock that another thread holds");
 }
 
 const ReadHold* without(const ReadHold* list, const ReadHold* dropped) {
@@ -90,7 +90,7 @@ std::uint32_t glance_at_owner(const void* lock, std::string_view operation) {
 }
 
 bool has_inherited(const void* lock, std::uint32_t tag) {
-  if (this_thread() != this_process() || in_shared_memory(lock)) return false;
+  if (thread_key() != this_process() || in_shared_memory(lock)) return false;
   for (ProcessId ancestor = parent_of(this_process()); ancestor != none; ancestor = parent_of(ancestor)) {
     if (ancestor + 1 == tag) return true;
   }
@@ -161,15 +161,15 @@ bool require_idle_to_destroy(const void* lock, std::string_view operation) {
 }
 
 void note_read_hold(const void* lock) {
-  set_read_holds(&make<ReadHold>(lock, byte_identity(lock), in_shared_memory(lock), this_thread(),
-                                 own_read_holds.get()));
+  set_read_holds(
+      &make<ReadHold>(lock, byte_identity(lock), in_shared_memory(lock), thread_key(), own_read_holds.get()));
 }
 
 bool drop_read_hold(const void* lock) {
   const std::uint64_t identity = byte_identity(lock);
   for (const ReadHold* hold = own_read_holds.get(); hold != nullptr; hold = hold->next) {
     // A forked child inherits the holds of private locks only.
-    if (hold->is_shared ? hold->identity != identity || hold->holder != this_thread() : hold->address != lock)
+    if (hold->is_shared ? hold->identity != identity || hold->holder != thread_key() : hold->address != lock)
       continue;
     set_read_holds(without(own_read_holds.get(), hold));
     return true;

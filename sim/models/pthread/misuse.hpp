@@ -20,7 +20,7 @@ inline constexpr int owner_bits = 11;
 static_assert(max_threads < 1U << owner_bits);
 
 /// The calling thread as the owner of a lock; never 0.
-inline std::uint32_t owner_tag() { return this_thread() + 1; }
+inline std::uint32_t owner_tag() { return thread_key() + 1; }
 
 /// The `owner_tag` in the first word of a lock, read without an event. Whether it is the caller's own is
 /// exact.

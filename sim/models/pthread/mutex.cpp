@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "shmcheck/sim/api/mappings.hpp"
+#include "shmcheck/sim/api/reductions.hpp"
 #include "shmcheck/sim/models/kernel/process.hpp"
 #include "shmcheck/sim/models/pthread/lost_wake_ups.hpp"
 
@@ -33,7 +34,7 @@ struct RobustLists {
 
 ExecutionLocal<RobustLists> robust_lists;
 
-std::pmr::vector<HeldMutex>& held_robust_mutexes() { return robust_lists.get().of_thread[this_thread()]; }
+std::pmr::vector<HeldMutex>& held_robust_mutexes() { return robust_lists.get().of_thread[thread_key()]; }
 
 /// glibc waits for a robust mutex on a shared futex, whatever its attributes say.
 bool wakes_other_processes(MutexAttributes attributes) {
@@ -44,6 +45,10 @@ bool wakes_other_processes(MutexAttributes attributes) {
 bool checks_owner(MutexAttributes attributes) {
   return attributes.type == PTHREAD_MUTEX_RECURSIVE || attributes.type == PTHREAD_MUTEX_ERRORCHECK ||
          attributes.robust != 0;
+}
+
+bool is_plain(MutexAttributes attributes) {
+  return !checks_owner(attributes) && attributes.protocol == PTHREAD_PRIO_NONE;
 }
 
 /// The kernel passes on the wake-up of a killed waiter only if the mutex is robust or inherits priority.
@@ -122,7 +127,8 @@ int take_mutex(Mutex* mutex, std::string_view operation, const Patience& patienc
   if (can_lose_wake_ups(mutex, attributes)) {
     end = acquire_or_sleep(mutex, mutex_wake_rules, attempt, patience);
   } else if (!patience.deadline_ns && !can_miss_releases(mutex, is_shared)) {
-    mutex->state.update_when_free(Order::Acquire, is_busy, edit);
+    if (!is_plain(attributes) || !lock_in_any_order(mutex->state.target()))
+      mutex->state.update_when_free(Order::Acquire, is_busy, edit);
   } else {
     end = acquire(mutex, is_shared, attempt, patience);
   }
@@ -214,12 +220,13 @@ int lock_mutex(Mutex* mutex, std::string_view operation, const Patience& patienc
 
 int unlock_mutex(Mutex* mutex, std::string_view operation) {
   const MutexAttributes attributes = attributes_of(mutex, operation);
+  if (unlock_in_any_order(mutex->state.target())) return 0;
   const bool has_sleepers = can_lose_wake_ups(mutex, attributes);
   const bool gives_error = checks_owner(attributes);
   if (!gives_error && !is_plainly_held(mutex)) require_held(mutex, operation);
   int error = 0;
   bool released = true;
-  if (gives_error || attributes.protocol != PTHREAD_PRIO_NONE) {
+  if (!is_plain(attributes)) {
     mutex->state.update(Order::Release, [&](MutexState& state) {
       error = give_back(state);
       released = error == 0 && state.owner == 0;
@@ -262,7 +269,7 @@ int lock_mutex_until(Mutex* mutex, clockid_t clock, const timespec* time, std::s
 }
 
 void abandon_robust_mutexes() {
-  const auto list = robust_lists.get().of_thread.find(this_thread());
+  const auto list = robust_lists.get().of_thread.find(thread_key());
   if (list == robust_lists.get().of_thread.end()) return;
   for (std::pmr::vector<HeldMutex>& held = list->second; !held.empty(); held.pop_back()) {
     Mutex* mutex = held.back().mutex;

@@ -40,6 +40,8 @@ class Word {
   constexpr Word() = default;
   explicit constexpr Word(State state) : bits_(std::bit_cast<std::uint32_t>(state)) {}
 
+  Target target() const { return {&bits_, sizeof bits_}; }
+
   State load(Order order = Order::Relaxed) const { return decode(sim::load(target(), order)); }
   void store(State state, Order order) { sim::store(target(), std::bit_cast<std::uint32_t>(state), order); }
 
@@ -63,7 +65,6 @@ class Word {
     const Value after = std::bit_cast<std::uint32_t>(state);
     return after == before ? std::nullopt : std::optional(after);
   }
-  Target target() const { return {&bits_, sizeof bits_}; }
 
   std::uint32_t bits_ = 0;
 };

@@ -3,12 +3,14 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <vector>
 
 #include "shmcheck/model/graph/event.hpp"
 #include "shmcheck/sim/base/undo_log.hpp"
 #include "shmcheck/sim/run/core/failed_turns.hpp"
+#include "shmcheck/traces/host/address_range.hpp"
 
 namespace shmcheck::sim {
 
@@ -37,6 +39,8 @@ struct PastCall {
   std::uint32_t snapshot = none;
   std::uint32_t previous_in_bucket = none;
   std::uint16_t replaced_in_bucket = 0;
+  /// `PlainChanges::count_` at the call.
+  std::uint16_t change_count = 0;
   LoopCounts counts{};
 };
 
@@ -47,9 +51,13 @@ class PlainChanges {
   void note_change() {
     hash_ = scramble(hash_ + golden_gamma);
     has_changed_for_good_ = true;
+    count(AddressRange());
   }
   /// `difference` is the words' new hash minus their old one, so writing the old value back cancels it.
-  void note_write(std::uint64_t difference, bool is_shared) { (is_shared ? shared_ : hash_) += difference; }
+  void note_write(AddressRange bytes, std::uint64_t difference, bool is_shared) {
+    (is_shared ? shared_ : hash_) += difference;
+    count(bytes);
+  }
 
   bool is_in_loop() const { return is_wanted_; }
   bool may_follow_writes() const { return is_wanted_ && !has_changed_for_good_; }
@@ -62,7 +70,15 @@ class PlainChanges {
  private:
   friend class CallHistory;
 
+  void count(AddressRange bytes) {
+    if (count_ != UINT16_MAX) ++count_;
+    latest_ = bytes;
+  }
+
   std::uint64_t hash_ = 0;
+  /// The bytes of the latest change, if it was one write, and the number of changes until that overflows.
+  AddressRange latest_;
+  std::uint16_t count_ = 0;
   /// Changes to shared memory since the last call. Any left at the next call count for good: a peer may act.
   std::uint64_t shared_ = 0;
   std::uint32_t writes_ = 0;
@@ -96,6 +112,8 @@ class CallHistory {
   PastCall snapshot();
   /// Whether the thread's live state equals its state at `call`, which must have the current key.
   bool has_state_of(const PastCall& call) const;
+  /// The bytes of one plain write, if that is the only difference from the state at `call`.
+  std::optional<AddressRange> only_write_since(const PastCall& call) const;
 
   /// The key for `FailedTurns`; 0 unless the current call has a hashed snapshot and has run no event yet.
   StateKey state_key(std::uint32_t executed) const {
@@ -123,6 +141,7 @@ class CallHistory {
   void forget_from(std::uint32_t call);
   bool make_room();
   void keep_snapshot(PastCall& call);
+  bool has_frames_of(const PastCall& call) const;
 
   Now now_;
   std::vector<PastCall> calls_;

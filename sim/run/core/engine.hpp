@@ -8,11 +8,14 @@
 #include <set>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "shmcheck/model/records/report.hpp"
 #include "shmcheck/sim/api/calls.hpp"
 #include "shmcheck/sim/api/models.hpp"
+#include "shmcheck/sim/arch/address_uses.hpp"
+#include "shmcheck/sim/arch/trial.hpp"
 #include "shmcheck/sim/run/core/access_sites.hpp"
 #include "shmcheck/sim/run/core/arena.hpp"
 #include "shmcheck/sim/run/core/checkpoints.hpp"
@@ -102,6 +105,7 @@ struct ExecutionState {
   ArenaList<WatchedWait> watched_condition_waits;
   ArenaList<LentFrame> lent_frames;
   ArenaList<LineVisit> line_visits;
+  ExecutionReductions reductions;
   /// No checkpoint is taken once more events than this have run.
   EventId last_checkpoint = 0;
   Thread* current = nullptr;
@@ -210,6 +214,12 @@ struct Engine : ExecutionState {
   bool checks_allocations = false;
   UnsetReads unset;
   LineNotes lines;
+  arch::Trials trials;
+  /// See reductions/checked_addresses.cpp.
+  std::unique_ptr<arch::AddressUses> address_uses;
+  std::unordered_set<std::uint64_t> checked_inputs;
+  /// Those that some run of the search has used.
+  Reductions used_reductions;
 };
 
 /// The `Simulator` constructs the engine here. A fixed address saves a load in nearly every function.

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "shmcheck/model/records/job.hpp"
+#include "shmcheck/sim/run/core/reduction_limits.hpp"
 
 namespace shmcheck::sim {
 
@@ -26,6 +27,7 @@ struct Premises {
   /// Unordered atomic accesses to one word differ in size, so sites must be followed to refine them.
   bool mixes_sizes = false;
   model::Refinements refinements;
+  ReductionLimits reduction_limits;
 
   bool operator==(const Premises&) const = default;
   void add(const Premises& other) {
@@ -33,6 +35,7 @@ struct Premises {
     looks_fully_ahead |= other.looks_fully_ahead;
     mixes_sizes |= other.mixes_sizes;
     refinements.add(other.refinements);
+    reduction_limits.add(other.reduction_limits);
   }
 };
 

@@ -27,6 +27,12 @@ inline void get_scheduled() {
   if (engine().graph->frozen_bound() != 0) stop_if_recorded();
 }
 
+/// Returns when no other thread will run before the running one's next event. Only then is it safe to look at
+/// what they have done.
+inline void wait_for_turn() {
+  if (!running().is_scheduled) reschedule();
+}
+
 /// `get_scheduled` for the write of an RMW. Other threads run between its read and write only after a
 /// revisit.
 inline void get_scheduled_for_update() {
@@ -35,6 +41,12 @@ inline void get_scheduled_for_update() {
 
 /// Lets other threads run until the wait is over, and returns why it ended.
 Wake suspend(Status status, const Wait& wait = {});
+
+/// Waits until `cell.latest` is set. If that never happens, the execution is blocked: the reduction that
+/// holds the thread has another that stands for it.
+inline void hold_until(const Cell& cell) {
+  suspend(Status::Parked, {.first_watched = running().executed, .cell = &cell, .is_held = true});
+}
 
 [[noreturn]] void retire(Status status);
 
@@ -67,6 +79,9 @@ void run_threads(Thread& first);
 
 /// Called outside the fibers, at the start of an execution.
 void create_rank(std::uint32_t rank);
+
+/// `spawn_thread`, with the order of the write that the new thread begins by reading.
+ThreadId spawn_thread_with(Order order, void (*body)(void*), void* argument);
 
 void thread_entry();
 

@@ -9,6 +9,7 @@
 #include "shmcheck/model/graph/consistency.hpp"
 #include "shmcheck/model/graph/graph.hpp"
 #include "shmcheck/model/records/job.hpp"
+#include "shmcheck/model/records/reductions.hpp"
 #include "shmcheck/sim/api/cells.hpp"
 
 namespace shmcheck::sim {
@@ -145,6 +146,7 @@ struct RunPlan {
   std::uint32_t turn_bound = none;
   /// For how many calls a look-ahead follows a loop before the loop is taken to be endless.
   std::uint32_t look_ahead_limit = least_look_ahead_limit;
+  model::Reductions reductions;
 };
 
 class Strategy {

@@ -11,6 +11,7 @@
 #include "shmcheck/sim/load/image.hpp"
 #include "shmcheck/sim/run/core/arena_list.hpp"
 #include "shmcheck/sim/run/core/loops.hpp"
+#include "shmcheck/sim/run/core/reduction_state.hpp"
 #include "shmcheck/sim/run/core/unset_reads.hpp"
 #include "shmcheck/sim/space/slot.hpp"
 
@@ -109,6 +110,8 @@ struct Wait {
   /// For an endless loop: whether it is a working loop, and whether its turns sleep.
   bool writes = false;
   bool sleeps = false;
+  /// Only a reduction keeps the thread from running; see `hold_until`.
+  bool is_held = false;
 };
 
 /// How much of a shared object a thread knows that it may touch.
@@ -217,6 +220,7 @@ struct ThreadState {
   ArenaList<AllocationMark> allocations;
   /// In the arena, and null until it is needed.
   Interruptible* interruptible = nullptr;
+  ThreadReductions reductions;
 };
 
 /// There is one for each thread number, and it also holds the address slot and the process of that number.
@@ -250,6 +254,8 @@ struct Thread : ThreadState {
   /// How far below `stack_top` this worker has seen that. What lies deeper is not checked for races.
   std::uint64_t shared_depth = 0;
 };
+
+inline bool is_held(const Thread& thread) { return thread.status == Status::Parked && thread.wait.is_held; }
 
 inline bool is_live(const Thread& thread) {
   return thread.status != Status::Absent && thread.status != Status::Ended;

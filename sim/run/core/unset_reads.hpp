@@ -8,6 +8,7 @@
 #include <optional>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "shmcheck/sim/api/cells.hpp"
 #include "shmcheck/sim/arch/follower.hpp"
@@ -15,6 +16,8 @@
 #include "shmcheck/sim/run/core/unset_shadow.hpp"
 
 namespace shmcheck::sim {
+
+class Program;
 
 /// What a call out of the program does with unset bytes that it reads.
 enum class CallKind : std::uint8_t {
@@ -40,6 +43,8 @@ struct UnsetReads {
   std::unordered_map<std::uint64_t, bool> suspects;
   UnsetShadow shadow;
   arch::Follower follower;
+  /// The programs that `code_of_process` has numbered.
+  std::vector<const Program*> programs;
   /// Set while the follower runs the program's instructions.
   arch::ShadowedCpu* cpu = nullptr;
 };
@@ -63,6 +68,8 @@ void check_word_read(const Target& target, Value value, bool is_used);
 /// replaces stays unset for a stale read.
 void begin_store_of_words(std::uint64_t address, std::uint64_t size);
 void end_store_of_words(std::uint64_t address);
+
+arch::Follower::Code code_of_process();
 
 /// As `shmcheck_call_program`, `shmcheck_start_program` and `shmcheck_resume_program`, in a followed run.
 std::uint64_t follow_call(std::uint64_t first, std::uint64_t second, std::uint64_t third,

@@ -3,6 +3,7 @@
 #include "shmcheck/sim/api/monitor.hpp"
 #include "shmcheck/sim/run/core/address_reuse.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
+#include "shmcheck/sim/run/core/reductions.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/events/run_event.hpp"
 #include "shmcheck/sim/run/waiting/missed_writes.hpp"
@@ -57,7 +58,7 @@ class Access {
     return value;
   }
 
-  [[gnu::always_inline]] void write(Value value, Order order, bool is_clock = false) {
+  [[gnu::always_inline]] void write(Value value, Order order, bool is_clock = false, bool is_apart = false) {
     read_ == none ? begin_event() : get_scheduled_for_update();
     const Event event{.value = value,
                       .paired_read = read_,
@@ -65,6 +66,7 @@ class Access {
                       .order = order,
                       .kernel = kernel_,
                       .clock = is_clock,
+                      .apart = is_apart,
                       .untouched = part_ == nullptr ? model::ByteSet() : part_->untouched()};
     const EventId id = run_event<Form::Write>(event, cell_);
     if (engine().watched_waits != 0 && engine().missed_write == none) note_if_missed(id);
@@ -184,6 +186,9 @@ struct Update {
     if (!value || access.skips_write(*value, *value != *old && !read.clock)) return *old;
   }
 
+  const bool is_gate = self.reductions.is_before_gate && !read.in_place && !read.apart;
+  if (is_gate) [[unlikely]]
+    enter_gate();
   const Value old = access.read(read, is_pure ? &modification : nullptr, is_busy);
   self.open_update = self.executed - 1;
   ++engine().open_updates;
@@ -191,7 +196,8 @@ struct Update {
   if (order_of_failure && !read.compares) access.set_read_order(order, self.last_event);
   const std::optional<Value> value = modification(old);
   if (order_of_failure && !value) access.set_read_order(*order_of_failure, self.last_event);
-  if (value) access.write(*value, order, read.clock);
+  if (value) access.write(*value, order, read.clock, read.apart);
+  if (is_gate) leave_gate();
   self.open_update = none;
   --engine().open_updates;
   access.check_races(value ? Use::Write : Use::Read);
@@ -353,21 +359,30 @@ void update_when_free(Target word, Order order, ValueTest is_busy, Modification 
   });
 }
 
+Value update_in_place(Cell& cell, Order order, Modification modification) {
+  return update_word(
+      cell, {.kind = EventKind::Read, .order = order, .exclusive = true, .kernel = true, .in_place = true},
+      {order, modification, false}, nullptr);
+}
+
+Value update_apart(Cell& cell, Order order, bool kernel, Modification modification) {
+  return update_word(
+      cell, {.kind = EventKind::Read, .order = order, .exclusive = true, .kernel = kernel, .apart = true},
+      {order, modification, false}, nullptr);
+}
+
 Value final_value(const Cell& cell) {
   return cell.latest >= written_in_dry_run ? cell.initial : (*engine().graph)[cell.latest].value;
 }
 
 EventId write_just_read() { return (*engine().graph)[running().last_event].source; }
 
-Value load_once(Cell& cell) {
+Value load_once(Cell& cell, Order order) {
   const Target target(cell);
   Access access(target, Use::Read, true);
   if (!access.skipped_read({}))
-    access.read({.source = cell.latest,
-                 .kind = EventKind::Read,
-                 .order = Order::Acquire,
-                 .kernel = true,
-                 .awaited = true});
+    access.read(
+        {.source = cell.latest, .kind = EventKind::Read, .order = order, .kernel = true, .awaited = true});
   return final_value(cell);
 }
 

@@ -8,6 +8,7 @@
 #include "shmcheck/sim/base/hash.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
 #include "shmcheck/sim/run/core/interruptions.hpp"
+#include "shmcheck/sim/run/core/reductions.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/faults/faults.hpp"
@@ -39,6 +40,8 @@ void limit_calls_after_exit(Thread& self) {
   if (self.process->fate.is_doomed) limit_calls_after_exit(self);
   const bool can_be_interrupted = engine().has_interruptions;
   self.loops.arrive(can_be_interrupted ? with_signal_mask_mixed_in(operands) : operands);
+  if (engine().reductions.checks_addresses) [[unlikely]]
+    require_checked_addresses();
   if (!engine().lines.is_settled(self.loops.history().context())) [[unlikely]]
     visit_line(operation, sort);
   if (can_be_interrupted) [[unlikely]]

@@ -1,6 +1,7 @@
 // The events that the program does not make by an access: fences, choices, starts, expiries and plans.
 #include "shmcheck/sim/run/core/events.hpp"
 
+#include "shmcheck/sim/run/core/reductions.hpp"
 #include "shmcheck/sim/run/events/run_event.hpp"
 
 namespace shmcheck::sim {
@@ -63,7 +64,8 @@ void run_start() {
 }
 
 // The new thread's number is the event's value, so every run of the graph gives it the same addresses.
-ThreadId run_spawn(FunctionRef<Thread&(ThreadId)> create) {
+ThreadId run_spawn(FunctionRef<Thread&(ThreadId)> create, Order order) {
+  note_own_identity();
   finish_pending_access();
   const Engine& state = engine();
   running().loops.stop_skipping();
@@ -79,8 +81,8 @@ ThreadId run_spawn(FunctionRef<Thread&(ThreadId)> create) {
   if (id == max_threads)
     unsupported(text("more than {} threads and processes in one execution", max_threads));
   Cell& start = create(id).start;
-  start.latest = run_event<Form::Write>(
-      {.value = id, .kind = EventKind::Write, .order = Order::Release, .kernel = true}, &start);
+  start.latest =
+      run_event<Form::Write>({.value = id, .kind = EventKind::Write, .order = order, .kernel = true}, &start);
   return id;
 }
 
@@ -103,6 +105,25 @@ void run_wake(Wake wake) {
   self.retried_at = id + 1;
   state.confirming_from = std::min(state.confirming_from, id);
   state.driver = self.id;
+}
+
+void run_ghost_read(Order order, bool kernel, FunctionRef<EventId()> source) {
+  get_scheduled();
+  Event read{.kind = EventKind::Read, .order = order, .kernel = kernel, .awaited = true, .ghost = true};
+  if (recorded_next(running()) != none) return void(run_event<Form::Read>(read));
+  read.source = source();
+  Cell cell{.location = (*engine().graph)[read.source].location};
+  run_event<Form::Read>(read, &cell);
+}
+
+bool run_ghost_choice(bool is_open, bool kernel) {
+  return run_simple({.kind = EventKind::Choice, .kernel = kernel, .ghost = true},
+                    {.choices = is_open ? 2U : 1U}) != 0;
+}
+
+void run_link(const Cell& after) {
+  get_scheduled();
+  run_event<Form::Other>({.source = after.latest, .kind = EventKind::Link, .ghost = true});
 }
 
 EventId run_loop_plan(const Question& question) {

@@ -21,7 +21,8 @@ std::uint64_t hash_of_words(AddressRange bytes) {
 void note_compared_write() {
   const std::uint64_t difference = hash_of_words(pending_access.compared) - pending_access.hash_before;
   if (difference != 0)
-    running().loops.history().changes().note_write(difference, may_be_shared(pending_access.compared.begin));
+    running().loops.history().changes().note_write(pending_access.compared, difference,
+                                                   may_be_shared(pending_access.compared.begin));
 }
 
 /// `store.before` holds the values written.

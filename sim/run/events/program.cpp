@@ -10,7 +10,7 @@ const model::Registers& caller_registers() { return running().gate.registers; }
 std::uint64_t own_stack_top() { return running().stack_top; }
 bool is_on_own_stack(std::uint64_t address) { return running().is_on_stack(address); }
 std::uint64_t program_thread_locals() { return running().program_locals; }
-bool is_in_callback() { return running().callbacks > (this_thread() == this_process() ? 0U : 1U); }
+bool is_in_callback() { return running().callbacks > (thread_key() == this_process() ? 0U : 1U); }
 
 void resume_program(void (*on_thread_end)(int)) {
   Gate& gate = running().gate;

@@ -8,6 +8,7 @@
 #include "shmcheck/sim/run/core/address_reuse.hpp"
 #include "shmcheck/sim/run/core/interruptions.hpp"
 #include "shmcheck/sim/run/core/pending_access.hpp"
+#include "shmcheck/sim/run/core/reductions.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/faults/faults.hpp"
@@ -252,6 +253,8 @@ std::string_view atomic_operation(Use use) { return use == Use::Read ? "atomic r
 
 void check_read(const void* address, std::size_t size, std::string_view operation) {
   check_quickly<Use::Read>(layout::address(address), size, operation);
+  if (engine().reductions.checks_addresses) [[unlikely]]
+    hash_plain_read(layout::address(address), size);
   // Two words are often a pointer and its tag.
   const auto* words = static_cast<const UnalignedWord*>(address);
   if ((size == 8 || size == 16) && engine().plan.may_teach) note_value_read(words[0], address);

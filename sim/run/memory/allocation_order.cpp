@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "shmcheck/sim/api/heap.hpp"
+#include "shmcheck/sim/run/core/reductions.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
@@ -33,7 +34,9 @@ void check_allocation_order(std::uint64_t address) {
   const AllocationMark* after =
       std::ranges::upper_bound(owner.allocations, address, {}, &AllocationMark::address);
   if (after == owner.allocations.begin() || &owner == &self || owner.process != self.process) return;
-  if (engine().graph->clock(self.last_event)[owner.id] > after[-1].events || self.loops.is_dry()) return;
+  if (engine().graph->clock(self.last_event)[owner.id] > after[-1].events || self.loops.is_dry() ||
+      is_handed_over(address))
+    return;
   engine().checks_allocations = true;
   start_over();
 }

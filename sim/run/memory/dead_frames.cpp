@@ -7,6 +7,7 @@
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/api/monitor.hpp"
 #include "shmcheck/sim/base/hash.hpp"
+#include "shmcheck/sim/run/core/reductions.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/recording/findings.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
@@ -169,6 +170,7 @@ void check_returned_frames() {
   ArenaList<LentFrame>& frames = engine().lent_frames;
   for (LentFrame* lent = frames.begin(); lent != frames.end();) {
     if (lent->owner == self.id && has_returned(self, *lent)) {
+      note_lent_frame_returned();
       require_order(*lent, "a function has returned");
       frames.erase({lent, 1});
     } else {

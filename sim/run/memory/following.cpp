@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "shmcheck/sim/run/core/host_signals.hpp"
+#include "shmcheck/sim/run/core/reductions.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/core/unset_reads.hpp"
 
@@ -10,15 +11,6 @@ namespace {
 
 using arch::ShadowedCpu;
 using HaltKind = arch::Halt::Kind;
-
-arch::Follower::Code code_of_process() {
-  const Image& image = *running().process->image;
-  const auto& programs = engine().programs;
-  const auto program = std::ranges::find(programs, &image.program(), &Programs::value_type::get);
-  return {{image.bias(), image.bias() + layout::image.bytes},
-          static_cast<std::uint64_t>(program - programs.begin()),
-          {layout::gates, layout::gates + layout::gates_bytes}};
-}
 
 /// Reading a peer's whole variable is no part of copying something larger, so it can only be meant as a use.
 bool reads_variable_of_peer(arch::UnsetByte cause) {
@@ -45,7 +37,8 @@ void follow(ShadowedCpu& cpu) {
   for (;;) {
     unset.shadow.enter_process();
     unset.cpu = &cpu;
-    const auto [kind, cause, instructions] = unset.follower.run(cpu, unset.shadow, code);
+    auto& uses = engine().address_uses;
+    const auto [kind, cause, instructions] = unset.follower.run(cpu, unset.shadow, code, uses.get());
     // Following an instruction costs about as much as checking an access.
     engine().effort += instructions;
     switch (kind) {
@@ -71,6 +64,10 @@ void follow(ShadowedCpu& cpu) {
       case HaltKind::Branch: judge_use(cpu, "a branch", cause); break;
       case HaltKind::Address: judge_use(cpu, "an address", cause); break;
       case HaltKind::Target: judge_use(cpu, "the target of a call", cause); break;
+      case HaltKind::TellsApart:
+        missed_limits().refused.add(Reduction::Symmetry);
+        uses.reset();
+        break;
       case HaltKind::Unknown:
         stop_at_followed_instruction();
         unsupported("following a value that may be uninitialised through AVX-512 or a gather");
@@ -103,6 +100,17 @@ void prepare_call(ShadowedCpu& cpu, std::array<std::uint64_t, 3> arguments, cons
 }
 
 }  // namespace
+
+arch::Follower::Code code_of_process() {
+  const Image& image = *running().process->image;
+  std::vector<const Program*>& programs = engine().unset.programs;
+  const auto number =
+      static_cast<std::uint64_t>(std::ranges::find(programs, &image.program()) - programs.begin());
+  if (number == programs.size()) programs.push_back(&image.program());
+  return {{image.bias(), image.bias() + layout::image.bytes},
+          number,
+          {layout::gates, layout::gates + layout::gates_bytes}};
+}
 
 std::uint64_t follow_call(std::uint64_t first, std::uint64_t second, std::uint64_t third,
                           const void* function) {

@@ -5,6 +5,7 @@
 #include "shmcheck/sim/api/descriptor_numbers.hpp"
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/run/core/descriptor_numbers.hpp"
+#include "shmcheck/sim/run/core/reductions.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/memory/mapping_users.hpp"
 #include "shmcheck/sim/run/recording/findings.hpp"
@@ -36,7 +37,7 @@ bool is_on_stack_by_identity(std::uint64_t identity) {
 [[gnu::cold]] void report(std::uint64_t word, WordAccess earlier, WordAccess later) {
   Engine& state = engine();
   // A dry run's accesses have no events to order them, so its races are not real.
-  if (running().loops.is_dry()) return;
+  if (running().loops.is_dry() || is_limit_of_reduction(earlier, later)) return;
   if (earlier.atomic_size != 0 && later.atomic_size != 0) {
     state.missed_premises.mixes_sizes = state.lacks_refinement = true;
   } else if (earlier.is_tolerated || later.is_tolerated) {
@@ -155,6 +156,13 @@ void check_atomic(std::uint64_t identity, std::uint8_t size, Use use) {
     observe_event(identity, size, use);
   if (running().is_monitored()) engine().models.judge_atomic_access(identity, size, use);
   check(identity, size, access_of_event(identity, size, use));
+}
+
+void check_apart(std::uint64_t identity, std::uint8_t size, std::uint8_t kind, Subject subject) {
+  if (is_observed(identity)) observe_event(identity, size, Use::Write);
+  WordAccess access = access_of_event(identity, apart_bit | kind, Use::Write);
+  access.note = subject;
+  check(identity, size, access);
 }
 
 void check_part(std::uint64_t identity, const WordPart& part, Use use) {

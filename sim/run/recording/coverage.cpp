@@ -6,6 +6,7 @@
 #include "shmcheck/model/records/coverage.hpp"
 
 #include "shmcheck/sim/api/atomics.hpp"
+#include "shmcheck/sim/run/core/reductions.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
 
 namespace shmcheck::sim {
@@ -85,6 +86,11 @@ class Meetings {
       if (is_access(event)) users_[event.location].all |= bit_of(event.thread);
       if (is_write(event)) users_[event.location].writers |= bit_of(event.thread);
     }
+    for_each_word_apart([&](std::span<const model::LocationId> locations) {
+      std::uint64_t threads = 0;
+      for (const model::LocationId location : locations) threads |= users_[location].writers;
+      for (const model::LocationId location : locations) users_[location] = {threads, threads};
+    });
   }
 
   const Graph& graph_;

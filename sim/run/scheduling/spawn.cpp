@@ -7,6 +7,7 @@
 
 #include "shmcheck/sim/base/program_mark.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
+#include "shmcheck/sim/run/core/reductions.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/memory/private_memory.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
@@ -152,7 +153,11 @@ bool have_all_ended(std::span<const ThreadId> threads) {
 }  // namespace
 
 const model::Job& job() { return engine().job; }
-ThreadId this_thread() { return running().id; }
+ThreadId this_thread() {
+  if (running().reductions.member != nullptr) note_own_identity();
+  return running().id;
+}
+ThreadId thread_key() { return running().id; }
 ProcessId this_process() { return running().process->id; }
 std::uint32_t this_rank() { return running().process->rank; }
 std::uint32_t node_of_rank(std::uint32_t rank) { return rank * job().nodes / rank_count(job()); }
@@ -194,7 +199,11 @@ ProcessId spawn_rank_again() {
 }
 
 ThreadId spawn_thread(void (*body)(void*), void* argument) {
-  return run_spawn([&](ThreadId id) -> Thread& {
+  return spawn_thread_with(Order::Release, body, argument);
+}
+
+ThreadId spawn_thread_with(Order order, void (*body)(void*), void* argument) {
+  const auto create = [&](ThreadId id) -> Thread& {
     Thread& self = running();
     Thread& thread = new_thread(id, body, argument);
     thread.process = self.process;
@@ -203,9 +212,11 @@ ThreadId spawn_thread(void (*body)(void*), void* argument) {
     thread.process->slots.push_back(id);
     thread.known_sizes.append(self.known_sizes);
     self.spawned.push_back(id);
+    thread.reductions.inputs = combine(self.reductions.inputs, id);
     give_stack_and_locals(thread);
     return announced(thread);
-  });
+  };
+  return run_spawn(create, order);
 }
 
 ProcessId spawn_fork(void (*body)(void*)) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "shmcheck/sim/arch/call_context.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 
@@ -20,25 +21,14 @@ constexpr std::size_t most_loop_bytes = 16 * layout::mib;
 
 std::uint64_t used_stack_bytes() { return running().stack_top - running().gate.registers.rsp; }
 
-[[gnu::always_inline]] inline std::uint64_t hash_of_frames() {
-  const Thread& self = running();
-  const Registers& registers = self.gate.registers;
-  std::uint64_t hash = (registers.rip * golden_gamma ^ registers.rsp) * golden_gamma;
-  std::uint64_t lowest = registers.rsp;
-  for (std::uint64_t frame = registers.rbp;
-       frame >= lowest && frame < self.stack_top - 16 && frame % 8 == 0;) {
-    const auto* words = layout::pointer<const std::uint64_t>(frame);
-    // The engine's own addresses differ from run to run.
-    if (layout::is_in_a_slot(words[1])) hash = (hash ^ words[1]) * golden_gamma;
-    lowest = frame + 16;
-    frame = words[0];
-  }
-  return hash ^ (hash >> 32);
+[[gnu::always_inline]] inline std::uint64_t hash_of_own_frames() {
+  return hash_of_frames(running().gate.registers, running().stack_top,
+                        {layout::slot_address(0), layout::slot_address(max_threads)});
 }
 
 }  // namespace
 
-std::uint64_t call_context() { return hash_of_frames(); }
+std::uint64_t call_context() { return hash_of_own_frames(); }
 
 void CallHistory::clear() {
   if (!forgotten_contexts_.empty()) forgotten_contexts_.clear();
@@ -68,10 +58,10 @@ void CallHistory::forget_from(std::uint32_t call) {
 
 [[gnu::always_inline]] inline std::uint32_t CallHistory::begin_call(std::uint64_t operands) {
   PlainChanges& changes = now_.changes;
-  if (changes.shared_ != 0) changes.note_change();
+  if (changes.shared_ != 0) changes.hash_ = scramble(changes.hash_ + golden_gamma);
   changes.shared_ = changes.writes_ = 0;
   changes.has_changed_for_good_ = false;
-  now_.context = hash_of_frames();
+  now_.context = hash_of_own_frames();
   now_.key = now_.context ^ operands;
   std::uint32_t call = buckets_[now_.key % buckets_.size()] - 1U;
   while (call != none && calls_[call].key != now_.key) call = calls_[call].previous_in_bucket;
@@ -97,7 +87,8 @@ bool CallHistory::make_room() {
   std::uint32_t head = bucket - 1U;
   if (head != none && calls_[head].key == now_.key) head = calls_[head].previous_in_bucket;
   PastCall& call = calls_[now_.size++];
-  call = {now_.context, now_.key, now_.changes.hash_, running().executed, none, head, bucket, counts};
+  call = {now_.context,        now_.key, now_.changes.hash_, running().executed, none, head, bucket,
+          now_.changes.count_, counts};
   bucket = static_cast<std::uint16_t>(size());
   now_.state_key = 0;
   const Engine& state = engine();
@@ -174,7 +165,18 @@ void CallHistory::note_failed_turn(std::uint32_t call) const {
 }
 
 bool CallHistory::has_state_of(const PastCall& call) const {
-  if (call.snapshot == none || call.changes != now_.changes.hash_) return false;
+  return call.changes == now_.changes.hash_ && has_frames_of(call);
+}
+
+std::optional<AddressRange> CallHistory::only_write_since(const PastCall& call) const {
+  const PlainChanges& changes = now_.changes;
+  const bool is_one_write = changes.count_ == call.change_count + 1 && changes.count_ != UINT16_MAX &&
+                            changes.latest_.begin != changes.latest_.end;
+  return is_one_write && has_frames_of(call) ? std::optional(changes.latest_) : std::nullopt;
+}
+
+bool CallHistory::has_frames_of(const PastCall& call) const {
+  if (call.snapshot == none) return false;
   const Thread& self = running();
   const Registers& now = self.gate.registers;
   Image& image = *self.process->image;

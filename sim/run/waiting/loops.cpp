@@ -5,6 +5,7 @@
 #include <bit>
 #include <map>
 
+#include "shmcheck/sim/run/core/reductions.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/core/wake_conditions.hpp"
 #include "shmcheck/sim/run/waiting/cuts.hpp"
@@ -102,6 +103,11 @@ void Loops::come_round(std::uint32_t previous, LoopCounts& counts, const Wait* s
   };
   std::uint32_t origin = previous;
   Turn turn = judge_since(previous, !history_.has_state_of(history_[previous]));
+  if (!turn.is_cycle && may_reduce(Reduction::Retries)) {
+    const std::optional<AddressRange> written = history_.only_write_since(history_[previous]);
+    if (written && is_failed_retry(events_since(running(), history_[previous].first_event), *written))
+      turn = judge_since(previous, false);
+  }
   // Look for a longer cycle too: an outer loop can lead back to the state of an earlier turn of an inner one.
   for (const std::uint32_t call : {anchor, first}) {
     if (turn.is_cycle || turn.reads_clock || call >= previous || call < progress_.woken_at ||

@@ -109,6 +109,7 @@ Thread& resolve_quiescence(const Horizon* horizon) {
     engine().models.judge_end();
     end_execution(Outcome::Complete);
   }
+  if (state.reductions.is_void) end_execution(Outcome::Inconsistent);
   const auto is_next = [&](Status status) {
     return [=](const Thread& thread) {
       return thread.status == status && (horizon == nullptr || !horizon->holds(thread));
@@ -127,7 +128,9 @@ Thread& resolve_quiescence(const Horizon* horizon) {
       note_cut(Cut::Turns);
     return *thread;
   }
-  if (first_thread([](const Thread& thread) { return thread.status == Status::Discarded; }) != nullptr)
+  if (first_thread([](const Thread& thread) {
+        return thread.status == Status::Discarded || is_held(thread);
+      }) != nullptr)
     end_execution(Outcome::Blocked);
 
   const auto must_stop = [](const Thread& thread) {
@@ -165,7 +168,7 @@ void end_if_livelock() {
   };
   const auto can_go_on = [&](const Thread& thread) {
     if (!is_live(thread)) return false;
-    if (thread.process->fate.is_doomed) return true;
+    if (thread.process->fate.is_doomed || is_held(thread)) return true;
     const bool is_stuck =
         thread.status == Status::Parked
             ? thread.wait.cell->latest == none

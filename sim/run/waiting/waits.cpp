@@ -95,9 +95,9 @@ WaitEnd await(FunctionRef<bool()> attempt, const Patience& patience) {
   }
 }
 
-WaitEnd await_once(Cell& cell, Value& value, const Patience& patience) {
+WaitEnd await_once(Cell& cell, Value& value, const Patience& patience, Order order) {
   if (looks_for_interruptions(patience))
-    return await([&] { return (value = load(cell, Order::Acquire)) != 0; }, patience);
+    return await([&] { return (value = load(cell, order)) != 0; }, patience);
   if (const WaitEnd end = end_early(patience); end != WaitEnd::Done) return end;
   if (cell.latest == none) {
     if (must_stop_skipping(patience)) running().loops.stop_skipping();
@@ -108,7 +108,7 @@ WaitEnd await_once(Cell& cell, Value& value, const Patience& patience) {
                patience))
       return time_out(patience);
   }
-  value = load_once(cell);
+  value = load_once(cell, order);
   return WaitEnd::Done;
 }
 

@@ -35,11 +35,11 @@ std::span<const Waiter> waiters_in(Value list) {
 }
 
 Waiters::iterator place_of_caller(Waiters& waiting) {
-  return std::ranges::lower_bound(waiting, this_thread(), {}, &Waiter::thread);
+  return std::ranges::lower_bound(waiting, thread_key(), {}, &Waiter::thread);
 }
 
 bool is_caller(const Waiters& waiting, Waiters::iterator place) {
-  return place != waiting.end() && place->thread == this_thread();
+  return place != waiting.end() && place->thread == thread_key();
 }
 
 }  // namespace
@@ -49,9 +49,14 @@ WaitQueue::WaitQueue(const void* address, bool shared, std::uint32_t incarnation
                  .lists[{shared ? byte_identity(address) : address_identity(address), shared, incarnation}]) {
 }
 
-std::uint32_t WaitQueue::change(FunctionRef<bool(Waiters&, Waiters&)> edit, Order order) {
+std::uint32_t WaitQueue::change(FunctionRef<bool(Waiters&, Waiters&)> edit) {
+  return change_by([&](Modification modification) { update(*list_, Order::Relaxed, modification); }, edit);
+}
+
+std::uint32_t WaitQueue::change_by(FunctionRef<void(Modification)> run,
+                                   FunctionRef<bool(Waiters&, Waiters&)> edit) {
   Waiters woken(arena());
-  update(*list_, order, [&](Value list) -> std::optional<Value> {
+  run([&](Value list) -> std::optional<Value> {
     const std::span<const Waiter> listed = waiters_in(list);
     Waiters waiting(listed.begin(), listed.end(), arena());
     woken.clear();
@@ -67,27 +72,30 @@ void WaitQueue::join(OnDeath on_death, std::uint32_t tag) {
 }
 
 void WaitQueue::join(OnDeath on_death, std::uint32_t tag, FunctionRef<void(const Waiter&)> meet) {
-  if (sleeper(this_thread()).list != nullptr)
+  if (sleeper(thread_key()).list != nullptr)
     unsupported("a sleep in a signal handler that interrupts another");
-  sleeper(this_thread()) = {&make<Cell>(), list_, on_death};
+  sleeper(thread_key()) = {&make<Cell>(), list_, on_death};
   change([&](Waiters& waiting, Waiters&) {
     for (const Waiter& waiter : waiting) meet(waiter);
-    waiting.insert(place_of_caller(waiting), {this_thread(), tag});
+    waiting.insert(place_of_caller(waiting), {thread_key(), tag});
     return true;
   });
 }
 
-bool WaitQueue::join_unless_last(std::uint32_t parties) {
-  Sleeper& self = sleeper(this_thread());
+bool WaitQueue::join_unless_last(const BarrierArrival& arrival) {
+  Sleeper& self = sleeper(thread_key());
   self = {&make<Cell>(), list_, OnDeath::Stays};
   bool last = false;
-  change(
+  change_by(
+      [&](Modification modification) {
+        update_on_arrival(*list_, Order::AcquireRelease, modification, arrival);
+      },
       [&](Waiters& waiting, Waiters& woken) {
         const auto arrived =
             std::ssize(waiting) - std::ranges::count(waiting, Waiter::dead_and_woken, &Waiter::tag);
-        last = arrived + 1 >= parties;
+        last = arrived + 1 >= arrival.parties;
         if (!last) {
-          waiting.insert(place_of_caller(waiting), {this_thread(), Waiter::any});
+          waiting.insert(place_of_caller(waiting), {thread_key(), Waiter::any});
           return true;
         }
         const auto is_alive = [](const Waiter& waiter) { return waiter.is_alive(); };
@@ -95,14 +103,13 @@ bool WaitQueue::join_unless_last(std::uint32_t parties) {
         std::erase_if(waiting, is_alive);
         for (Waiter& waiter : waiting) waiter.tag = Waiter::dead_and_woken;
         return arrived != 0;
-      },
-      Order::AcquireRelease);
+      });
   if (last) self.list = nullptr;
   return !last;
 }
 
 WaitEnd WaitQueue::sleep(const Patience& patience) {
-  Sleeper& self = sleeper(this_thread());
+  Sleeper& self = sleeper(thread_key());
   Value rung = 0;
   const WaitEnd end = has_run_out(patience) ? WaitEnd::TimedOut : await_once(*self.bell, rung, patience);
   if (end != WaitEnd::Done) return leave() ? end : WaitEnd::Done;
@@ -122,7 +129,7 @@ bool WaitQueue::remove_caller() {
 }
 
 bool WaitQueue::leave() {
-  Sleeper& self = sleeper(this_thread());
+  Sleeper& self = sleeper(thread_key());
   const bool removed = remove_caller();
   self.list = nullptr;
   Value rung = 0;
@@ -164,7 +171,7 @@ bool WaitQueue::has_sleeper_at(const void* address) {
 }
 
 void WaitQueue::abandon() {
-  const auto entry = queues.get().sleepers.find(this_thread());
+  const auto entry = queues.get().sleepers.find(thread_key());
   if (entry == queues.get().sleepers.end() || entry->second.list == nullptr) return;
   WaitQueue queue(*std::exchange(entry->second.list, nullptr));
   if (entry->second.on_death == OnDeath::Leaves) {
@@ -176,13 +183,13 @@ void WaitQueue::abandon() {
     if (is_caller(waiting, place)) {
       place->tag = place->tag == Waiter::passed_over ? Waiter::dead_and_passed_over : Waiter::dead;
     } else {
-      waiting.insert(place, {this_thread(), Waiter::dead_and_woken});
+      waiting.insert(place, {thread_key(), Waiter::dead_and_woken});
     }
     return true;
   });
 }
 
-std::uint32_t new_incarnation() { return ++incarnations.get() * max_threads + this_thread(); }
+std::uint32_t new_incarnation() { return ++incarnations.get() * max_threads + thread_key(); }
 
 bool has_run_out(const Patience& patience) {
   return patience.deadline_ns && *patience.deadline_ns <= current_time_ns();

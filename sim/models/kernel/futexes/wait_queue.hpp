@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "shmcheck/sim/api/cells.hpp"
+#include "shmcheck/sim/api/reductions.hpp"
 #include "shmcheck/sim/api/threads.hpp"
 
 namespace shmcheck::sim {
@@ -45,9 +46,9 @@ class WaitQueue {
   void join(OnDeath on_death, std::uint32_t tag = Waiter::any);
   /// As `join`, and shows `meet` each waiter that is on the list at that instant.
   void join(OnDeath on_death, std::uint32_t tag, FunctionRef<void(const Waiter&)> meet);
-  /// For barriers: joins and returns true, unless the caller is the last of `parties` and wakes the others.
+  /// For barriers: joins and returns true, unless the caller is the last to arrive and wakes the others.
   /// Every arrival happens before that wake.
-  bool join_unless_last(std::uint32_t parties);
+  bool join_unless_last(const BarrierArrival& arrival);
 
   /// Sleeps, after `join`. A wake happens before the return; on any other end the caller leaves the list.
   WaitEnd sleep(const Patience& patience);
@@ -59,8 +60,7 @@ class WaitQueue {
 
   /// Edits the list in one atomic step, which writes only if `edit` returns true. Wakes those that `edit`
   /// moves to its second argument, and returns their number.
-  std::uint32_t change(FunctionRef<bool(Waiters& waiting, Waiters& woken)> edit,
-                       Order order = Order::Relaxed);
+  std::uint32_t change(FunctionRef<bool(Waiters& waiting, Waiters& woken)> edit);
 
   bool is_empty();
 
@@ -74,6 +74,7 @@ class WaitQueue {
   explicit WaitQueue(Cell& list) : list_(&list) {}
 
   bool remove_caller();
+  std::uint32_t change_by(FunctionRef<void(Modification)> run, FunctionRef<bool(Waiters&, Waiters&)> edit);
 
   Cell* list_;
 };

@@ -23,13 +23,13 @@ constexpr Value by_other_process = 1 << 18;
 constexpr Value claimed = 1 << 19;
 
 void await_threads(ThreadId root) {
-  if (root != this_thread()) await_once(task(root).ended);
+  if (root != thread_key()) await_once(task(root).ended);
   // `root` has ended or is the caller, so its list of spawned threads is final.
   for (const ThreadId thread : threads_spawned_by(root)) await_threads(thread);
 }
 
 [[noreturn]] void end_sibling() {
-  store(task(this_thread()).ended, 1, Order::Release);
+  store(task(thread_key()).ended, 1, Order::Release);
   end_thread();
 }
 
@@ -124,10 +124,10 @@ Cell& end_of_thread(ThreadId thread) { return task(thread).ended; }
 void exit_thread() {
   finish_pending_access();
   abandon_robust_list();
-  if (this_thread() != this_process()) end_sibling();
+  if (thread_key() != this_process()) end_sibling();
   // The thread is gone for the program, so it takes no more signals.
   set_signal_mask(~bit_of_signal(SIGKILL));
-  await_threads(this_thread());
+  await_threads(thread_key());
 }
 
 void end_other_threads_for_exec() {

@@ -1,0 +1,49 @@
+#include "shmcheck/sim/run/reductions/results.hpp"
+
+#include <cerrno>
+
+#include "shmcheck/sim/api/memory.hpp"
+#include "shmcheck/sim/run/core/reductions.hpp"
+
+namespace shmcheck::sim {
+namespace {
+
+/// The analysis of machine code calls the host's C library, whose `errno` the program shares.
+template <class Question>
+auto ask_about_stop(Question question) {
+  const Thread& self = running();
+  const auto is_readable = [](AddressRange bytes) {
+    return readable_extent(bytes.begin, bytes.end - bytes.begin).bytes == bytes.end - bytes.begin;
+  };
+  const int program_errno = errno;
+  const auto answer = question(arch::Trials::Stop{self.gate.registers, self.stack_top, code_of_process(),
+                                                  self.process->image->liveness(), is_readable});
+  errno = program_errno;
+  return answer;
+}
+
+bool is_on_own_stack() { return running().is_on_stack(running().gate.registers.rsp); }
+
+}  // namespace
+
+bool is_result_dead() {
+  return ask_about_stop([](const arch::Trials::Stop& stop) {
+    return !stop.liveness.result_matters(stop.registers, stop.stack_top, running().loops.history().context());
+  });
+}
+
+std::uint32_t count_alike_results(std::uint64_t first, std::uint64_t step, std::uint64_t mask,
+                                  std::uint32_t most) {
+  if (!is_on_own_stack()) return 1;
+  return ask_about_stop([&](const arch::Trials::Stop& stop) {
+    return engine().trials.count_alike(stop, first, step, mask, most);
+  });
+}
+
+bool overwrites_next(AddressRange bytes) {
+  return is_on_own_stack() && ask_about_stop([&](const arch::Trials::Stop& stop) {
+           return engine().trials.overwrites(stop, bytes);
+         });
+}
+
+}  // namespace shmcheck::sim

@@ -1,0 +1,19 @@
+// What the running thread will do with the result of the call that it is in.
+#pragma once
+
+#include <cstdint>
+
+#include "shmcheck/traces/host/address_range.hpp"
+
+namespace shmcheck::sim {
+
+bool is_result_dead();
+
+/// As `arch::Trials::count_alike`.
+std::uint32_t count_alike_results(std::uint64_t first, std::uint64_t step, std::uint64_t mask,
+                                  std::uint32_t most);
+
+/// As `arch::Trials::overwrites`.
+bool overwrites_next(AddressRange bytes);
+
+}  // namespace shmcheck::sim
