@@ -79,37 +79,52 @@ bool Consistency::allows(const Graph& graph, EventId access) {
   if (graph[access].kernel && on_cycle(graph, access, Edges::Kernel)) return false;
   if (model_ == MemoryModel::Tso) return !on_cycle(graph, access, Edges::Tso);
   // A cycle of RC11's psc is also a cycle of the edges that SC forbids, and those are cheaper to find.
-  return !graph.has_seq_cst() || !on_cycle(graph, access, Edges::All) || seq_cst_.is_acyclic(graph, reached_);
+  if (!graph.has_seq_cst() || !on_cycle(graph, access, Edges::All)) return true;
+  if (plain_cycles_.passes_through(graph, access)) return false;
+  reach_the_rest(graph);
+  return seq_cst_.is_acyclic(graph, reached_);
 }
 
 bool Consistency::on_cycle(const Graph& graph, EventId access, Edges edges) {
   begin_search(graph);
   follow_communication(graph, graph[access], edges);
-  return leads_back(graph, access, edges, edges == Edges::All && model_ == MemoryModel::Rc11);
+  return leads_back(graph, access, edges);
 }
 
 bool Consistency::is_on_any_cycle(const Graph& graph, EventId event) {
   begin_search(graph);
   follow_program_order(graph, graph[event], Edges::All);
   follow_communication(graph, graph[event], Edges::All);
-  return leads_back(graph, event, Edges::All, false);
+  return leads_back(graph, event, Edges::All);
 }
 
 void Consistency::begin_search(const Graph& graph) {
   if (marks_.size() < graph.size()) marks_.resize(std::size_t{graph.size()} * 2);
   ++search_;
   reached_.clear();
+  followed_ = 0;
 }
 
-bool Consistency::leads_back(const Graph& graph, EventId event, Edges edges, bool needs_all_reached) {
-  // NOLINTNEXTLINE(modernize-loop-convert): the list grows as it is walked.
-  for (std::size_t next = 0; next < reached_.size(); ++next) {
-    if (reached_[next] == event && !needs_all_reached) return true;
-    const Event& reached = graph[reached_[next]];
+// It stops as soon as program order closes the cycle, so its cost does not grow with the thread's length.
+bool Consistency::leads_back(const Graph& graph, EventId event, Edges edges) {
+  const Event& goal = graph[event];
+  for (; followed_ < reached_.size(); ++followed_) {
+    const Event& reached = graph[reached_[followed_]];
+    if (reached.thread == goal.thread && reached.index <= goal.index &&
+        (edges != Edges::Tso || reached.index == goal.index || !is_buffered_store(graph, reached)))
+      return true;
     follow_program_order(graph, reached, edges);
     follow_communication(graph, reached, edges);
   }
-  return marks_[event] == search_;
+  return false;
+}
+
+void Consistency::reach_the_rest(const Graph& graph) {
+  for (; followed_ < reached_.size(); ++followed_) {
+    const Event& reached = graph[reached_[followed_]];
+    follow_program_order(graph, reached, Edges::All);
+    follow_communication(graph, reached, Edges::All);
+  }
 }
 
 // Stops at the first later event whose own program-order edges reach the rest of the thread.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "shmcheck/model/graph/graph.hpp"
+#include "shmcheck/model/graph/plain_cycles.hpp"
 #include "shmcheck/model/graph/seq_cst.hpp"
 
 namespace shmcheck::model {
@@ -40,17 +41,21 @@ class Consistency {
   bool allows(const Graph& graph, EventId access);
   bool on_cycle(const Graph& graph, EventId access, Edges edges);
   void begin_search(const Graph& graph);
-  bool leads_back(const Graph& graph, EventId event, Edges edges, bool needs_all_reached);
+  bool leads_back(const Graph& graph, EventId event, Edges edges);
+  void reach_the_rest(const Graph& graph);
   void follow_program_order(const Graph& graph, const Event& event, Edges edges);
   void follow_communication(const Graph& graph, const Event& event, Edges edges);
   void reach(EventId event);
 
   MemoryModel model_;
+  PlainCycles plain_cycles_;
   SeqCstOrder seq_cst_;
   /// An event has been reached if its mark is the number of the current search.
   std::vector<std::uint64_t> marks_;
   std::uint64_t search_ = 0;
   std::vector<EventId> reached_;
+  /// The edges of so many of them have been followed.
+  std::size_t followed_ = 0;
 };
 
 }  // namespace shmcheck::model

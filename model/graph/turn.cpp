@@ -26,13 +26,17 @@ bool reads_own_write(const Graph& graph, const Event& read) {
 
 bool repeats_a_read(const Graph& graph, const Event& read) {
   if (reads_own_write(graph, read)) return true;
+  const auto has_earlier = [&](EventId reader) {
+    while (reader != none && (graph[reader].thread != read.thread || graph[reader].index >= read.index))
+      reader = graph[reader].next_reader;
+    return reader != none;
+  };
+  // A write's readers are mostly listed newest first. In a replay, there may be very many newer than `read`.
+  if (has_earlier(read.next_reader)) return true;
   const EventId origin = origin_of(graph, read);
   for (Position position = origin == none ? 0 : graph[origin].position; position <= graph.position_of(read);
        ++position) {
-    for (EventId other = graph.first_reader_at(read.location, position); other != none;
-         other = graph[other].next_reader) {
-      if (graph[other].thread == read.thread && graph[other].index < read.index) return true;
-    }
+    if (has_earlier(graph.first_reader_at(read.location, position))) return true;
   }
   return false;
 }

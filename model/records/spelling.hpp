@@ -28,7 +28,9 @@ constexpr auto names_of(Order) { return std::array{"relaxed", "acquire", "releas
 constexpr auto names_of(Reduction) {
   return std::array{"locks", "updates", "symmetry", "barriers", "retries"};
 }
-constexpr auto names_of(Search) { return std::array{"auto", "random", "pct", "exhaustive"}; }
+constexpr auto names_of(Search) {
+  return std::array{"auto", "random", "pct", "exhaustive", "pos", "places", "portfolio"};
+}
 constexpr auto names_of(StepKind) {
   return std::array{"load",        "store", "update", "fence",  "plain-read",
                     "plain-write", "call",  "fault",  "failure"};

@@ -12,7 +12,7 @@
 
 namespace shmcheck::model {
 
-enum class Search : std::uint8_t { Auto, Random, Pct, Exhaustive };
+enum class Search : std::uint8_t { Auto, Random, Pct, Exhaustive, Pos, Places, Portfolio };
 
 enum class Verdict : std::uint8_t { Verified, NoBugFound, Bug, Unsupported, Bounded };
 

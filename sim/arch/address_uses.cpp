@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "shmcheck/sim/arch/single_step.hpp"
+#include "shmcheck/sim/arch/unset_checks.hpp"
 
 namespace shmcheck::sim::arch {
 namespace {
@@ -45,6 +46,27 @@ bool clears_register(const Instruction& instruction) {
           mnemonic == ZYDIS_MNEMONIC_SBB) &&
          instruction.operands[last].type == ZYDIS_OPERAND_TYPE_REGISTER &&
          instruction.has_register(last - 1, instruction.operands[last].reg.value);
+}
+
+/// Whether the instruction at `address` takes the upper half of a value for the check that the toolchain
+/// adds.
+bool prepares_unset_check(const Instruction& instruction, std::uint64_t address) {
+  if (instruction.info.mnemonic != ZYDIS_MNEMONIC_SHR || !instruction.has_constant(1, 32)) return false;
+  const auto code_at = [](std::uint64_t at) {
+    return std::span(reinterpret_cast<const std::uint8_t*>(at), ZYDIS_MAX_INSTRUCTION_LENGTH);
+  };
+  // The compiler may move a few others in between.
+  constexpr int most_steps = 8;
+  address += instruction.info.length;
+  for (int step = 0; step < most_steps; ++step) {
+    const std::optional<Instruction> next = Instruction::decode(address, code_at(address));
+    if (!next || next->info.meta.category == ZYDIS_CATEGORY_CALL) break;
+    address = next->end();
+    if (is_unset_check(code_at(address)) &&
+        register_number(next->operands[0].reg.value) == register_number(instruction.operands[0].reg.value))
+      return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -134,7 +156,8 @@ bool AddressUses::tells_owners_apart(const Runnable& runnable, const Cpu& cpu) {
   for (const MemoryOperand& operand : std::span(runnable.memory).first(runnable.memory_count)) {
     if (operand.is_written) note_store(operand.address(cpu), operand.size);
   }
-  return (inputs.has_address || inputs.has_part_of_address) && reveals(runnable, inputs);
+  return (inputs.has_address || inputs.has_part_of_address) && reveals(runnable, inputs) &&
+         !prepares_unset_check(instruction, cpu.rip);
 }
 
 bool AddressUses::reveals(const Runnable& runnable, const Inputs& inputs) {

@@ -7,6 +7,8 @@
 namespace shmcheck::sim::arch {
 namespace {
 
+constexpr Place saved_rbp_place = -16;
+
 std::optional<Dwarf_Die> type_of(Dwarf_Die entry) {
   Dwarf_Attribute attribute;
   Dwarf_Die type;
@@ -54,6 +56,27 @@ bool has_location_list(Dwarf_Die variable) {
          (dwarf_hasform(&attribute, DW_FORM_sec_offset) || dwarf_hasform(&attribute, DW_FORM_loclistx));
 }
 
+/// Where in the frame the variable begins, for each part of the function in which all of it is there.
+std::vector<Place> places_in_frame(Dwarf_Die variable, Place frame_base) {
+  Dwarf_Attribute attribute;
+  if (dwarf_attr(&variable, DW_AT_location, &attribute) == nullptr) return {};
+  std::vector<Place> places;
+  Dwarf_Addr base = 0;
+  Dwarf_Addr begin = 0;
+  Dwarf_Addr end = 0;
+  Dwarf_Op* location = nullptr;
+  std::size_t count = 0;
+  for (std::ptrdiff_t next = 0;
+       (next = dwarf_getlocations(&attribute, next, &base, &begin, &end, &location, &count)) > 0;) {
+    if (count != 1) continue;
+    if (location->atom == DW_OP_fbreg) places.push_back(frame_base + static_cast<Place>(location->number));
+    // rbp is known to be the frame pointer only where it is the frame's base.
+    if (location->atom == DW_OP_breg6 && frame_base == saved_rbp_place)
+      places.push_back(saved_rbp_place + static_cast<Place>(location->number));
+  }
+  return places;
+}
+
 void add_variables(Dwarf_Die scope, Place frame_base, FrameLayout& layout) {
   for (Dwarf_Die entry : children_of(scope)) {
     const int tag = dwarf_tag(&entry);
@@ -64,13 +87,12 @@ void add_variables(Dwarf_Die scope, Place frame_base, FrameLayout& layout) {
     if (tag != DW_TAG_variable && tag != DW_TAG_formal_parameter) continue;
     layout.is_optimised |= has_location_list(entry);
 
-    const Dwarf_Op* location = fixed_location(entry, DW_AT_location);
     auto type = type_of(entry);
     Dwarf_Word size = 0;
-    if (location == nullptr || location->atom != DW_OP_fbreg) continue;
     if (!type || dwarf_aggregate_size(&*type, &size) != 0 || size == 0) continue;
-    const Place begin = frame_base + static_cast<Place>(location->number);
-    layout.variables.push_back({{begin, begin + static_cast<Place>(size)}, holds_array(*type), *type});
+    auto& variables = has_location_list(entry) ? layout.passing_variables : layout.variables;
+    for (const Place begin : places_in_frame(entry, frame_base))
+      variables.push_back({{begin, begin + static_cast<Place>(size)}, holds_array(*type), *type});
   }
 }
 
@@ -128,7 +150,6 @@ FrameLayout FrameLayouts::of_function(std::uint64_t entry) {
   if (function == functions_.end()) return layout;
   const Dwarf_Op* base = fixed_location(function->second, DW_AT_frame_base);
   if (base == nullptr || (base->atom != DW_OP_call_frame_cfa && base->atom != DW_OP_reg6)) return layout;
-  constexpr Place saved_rbp_place = -16;
   add_variables(function->second, base->atom == DW_OP_reg6 ? saved_rbp_place : 0, layout);
   std::ranges::sort(layout.variables, {}, [](const auto& variable) { return variable.places.begin; });
   return layout;

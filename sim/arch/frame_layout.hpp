@@ -20,6 +20,8 @@ struct FrameLayout {
   };
 
   std::vector<Variable> variables;
+  /// Those that are in these places for only a part of the function.
+  std::vector<Variable> passing_variables;
   bool is_optimised = false;
 
   /// Adds the bytes that a pointer derived from the address of `root` may reach.

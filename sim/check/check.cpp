@@ -80,17 +80,17 @@ class Check {
   // Samples first: that finds most bugs at once, while a depth-first search may stay long in one subtree.
   void run_auto() {
     constexpr std::uint64_t brief_sample = 1000;
-    sample(Search::Pct, std::min(brief_sample, options_.executions.value_or(UINT64_MAX) / 10 + 1),
+    sample(Search::Portfolio, std::min(brief_sample, options_.executions.value_or(UINT64_MAX) / 10 + 1),
            [&](const Progress&) { return has_spent(0.1); });
     if (must_end()) return;
     search_ever_deeper([&](const Progress& progress) {
-      if (!has_spent(0.4)) return false;
+      if (!has_spent(0.15)) return false;
       // `seconds_left` is rough, and empty once the search has made more runs than were estimated.
       const double available = *seconds_ - elapsed();
-      return has_spent(0.7) ? progress.seconds_left.value_or(*seconds_) > available
-                            : progress.seconds_left.value_or(0) > 4 * available;
+      if (has_spent(0.7)) return progress.seconds_left.value_or(*seconds_) > available;
+      return progress.seconds_left.value_or(0) > (has_spent(0.4) ? 4 : 100) * available;
     });
-    if (!is_exhausted_ || has_given_up_) sample_rest(Search::Pct);
+    if (!is_exhausted_ || has_given_up_) sample_rest(Search::Portfolio);
   }
 
   void sample_rest(Search search) {

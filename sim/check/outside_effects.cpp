@@ -15,13 +15,13 @@ model::OutsideEffects run_for_effects(model::Job job, model::Symbols& symbols) {
   Simulator simulator(job, read_programs(job), all_models(), &symbols);
   keep_output_for_effects();
   for (std::uint64_t execution = 0; execution < most_tries;) {
-    const std::unique_ptr<Sampler> sampler = make_random_sampler(job);
-    sampler->begin(execution);
-    const Outcome outcome = simulator.run(*sampler);
+    Sampler sampler(job, model::Search::Random);
+    sampler.begin(execution);
+    const Outcome outcome = simulator.run(sampler);
     if (simulator.adopt_missed_premises()) continue;
     if (outcome == Outcome::Complete || outcome == Outcome::Finding) {
       model::OutsideEffects effects = effects_on_files();
-      effects.is_sequential &= sampler->graph().events_of(1).empty();
+      effects.is_sequential &= sampler.graph().events_of(1).empty();
       return effects;
     }
     ++execution;

@@ -51,11 +51,11 @@ class Shrinker {
   /// Samples for a simpler failure: edits cannot find one of another shape, as in an earlier round.
   void sample_rivals() {
     constexpr std::uint64_t rivals = 300;
-    const std::unique_ptr<Sampler> sampler = make_pct_sampler(job_);
+    Sampler sampler(job_, model::Search::Pct);
     for (std::uint64_t execution = 0; execution < rivals && work_ < most_work / 4 && can_go_on();
          ++execution) {
-      sampler->begin(execution);
-      improves(*sampler);
+      sampler.begin(execution);
+      improves(sampler);
     }
   }
 

@@ -32,11 +32,9 @@ class Worker {
 
   // An execution depends only on its number, and the least failing number wins, so `--jobs` changes nothing.
   void sample() {
-    const std::unique_ptr<Sampler> sampler = assignment_.search == Search::Pct
-                                                 ? make_pct_sampler(assignment_.job)
-                                                 : make_random_sampler(assignment_.job);
-    sampler->begin(0);
-    count(simulator_.run(*sampler), 0,
+    Sampler sampler(assignment_.job, assignment_.search);
+    sampler.begin(0);
+    count(simulator_.run(sampler), 0,
           number_ == 0 && assignment_.first_execution == 0 && assignment_.shard.index == 0);
     constexpr std::uint64_t batch = 16;
     while (!tally_.failure) {
@@ -45,8 +43,8 @@ class Worker {
         if (execution >= counters_.end_execution.load(relaxed) || counters_.stop.load(relaxed)) return;
         const std::uint64_t among_all = execution * assignment_.shard.count + assignment_.shard.index;
         if (among_all == 0) continue;
-        sampler->begin(among_all);
-        count(simulator_.run(*sampler), execution);
+        sampler.begin(among_all);
+        count(simulator_.run(sampler), execution);
       }
     }
     std::uint64_t end = counters_.end_execution;

@@ -5,6 +5,19 @@
 
 namespace shmcheck::sim {
 
+Sampler::Sampler(const model::Job& job, model::Search search)
+    : seed_(job.seed), ranks_(rank_count(job)), max_faults_(job.faults.empty() ? 0 : job.max_faults) {
+  using enum model::Search;
+  constexpr std::pair<model::Search, std::unique_ptr<Schedule> (*)()> makers[] = {
+      {Pct, make_pct_schedule},
+      {Places, make_places_schedule},
+      {Random, make_random_schedule},
+      {Pos, make_pos_schedule}};
+  for (const auto& [name, make_schedule] : makers) {
+    if (search == name || search == Portfolio) schedules_.push_back(make_schedule());
+  }
+}
+
 void Sampler::begin(std::uint64_t execution) {
   if (is_measuring_) measured_ = counts_;
   is_measuring_ = execution == 0;
@@ -23,7 +36,8 @@ void Sampler::start_over() {
   constexpr std::uint32_t most_unrolled_turns = 64;
   unrolled_turns_ = max_faults_ != 0 && (is_measuring_ || random_.one_in(8)) ? most_unrolled_turns : 0;
   plan_faults();
-  plan(std::max(measured_.steps, 1U));
+  schedule_ = schedules_[execution_ / stale_periods.size() % schedules_.size()].get();
+  schedule_->plan(random_, {std::max(measured_.steps, 1U), stretch()});
 }
 
 // Each kind of fault gets the same share of executions, however few places it has.
@@ -50,7 +64,7 @@ ThreadId Sampler::schedule(const Threads& threads) {
   const Threads::Current current = counts_.steps == 0 ? Threads::Current{} : threads.current();
   if (current.is_inside_call) return current.thread;
   if (!current.can_run && threads.next_to_run(0) == none) return none;
-  return choose_thread(threads, current, counts_.steps++);
+  return schedule_->choose(random_, threads, current, counts_.steps++);
 }
 
 Pick Sampler::pick(const Decision& decision) {

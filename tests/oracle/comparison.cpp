@@ -1,6 +1,8 @@
 // What each strategy owes the oracle.
 #include "shmcheck/tests/oracle/comparison.hpp"
 
+#include "shmcheck/model/records/spelling.hpp"
+
 #include <stdexcept>
 #include <unordered_set>
 
@@ -140,13 +142,15 @@ void Comparison::check(const Program& program, Model model, const Behaviour& exp
     compared.split += split.executions();
   }
 
-  const bool uses_pct = random.one_in(2);
-  Audit sampled(uses_pct ? "PCT" : "random sampling", program, expected);
-  const auto sampler = uses_pct ? sim::make_pct_sampler(job_) : sim::make_random_sampler(job_);
+  constexpr std::array searches{model::Search::Random, model::Search::Pct, model::Search::Places,
+                                model::Search::Pos};
+  const model::Search sampling = searches[random.below(searches.size())];
+  Audit sampled(spelling(sampling) + " sampling", program, expected);
+  sim::Sampler sampler(job_, sampling);
   constexpr std::uint64_t samples = 6;
   for (std::uint64_t execution = 0; execution < samples; ++execution) {
-    sampler->begin(execution);
-    sampled.sample(simulator_, *sampler);
+    sampler.begin(execution);
+    sampled.sample(simulator_, sampler);
   }
   compared.sampled += sampled.executions();
 }

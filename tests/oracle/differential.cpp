@@ -29,14 +29,18 @@ std::string verdict_of(const Runs& runs) {
 
 }  // namespace
 
-void demand_the_same(const Runs& optimised, const Runs& plain) {
+void demand_the_same_results(const Runs& optimised, const Runs& plain) {
   // Past the bound an execution goes its first way, which depends on the schedule.
   const bool is_cut_short = verdict_of(plain) != "verified" && verdict_of(optimised) != "verified";
   if (verdict_of(plain) != verdict_of(optimised) && !is_cut_short)
     throw std::runtime_error("has another verdict: " + verdict_of(plain) + " for " + verdict_of(optimised));
   if (!optimised.is_exact() || !plain.is_exact()) return;
   if (optimised.endings != plain.endings) throw std::runtime_error("finds other final states");
-  if (optimised.graphs != plain.graphs) {
+}
+
+void demand_the_same(const Runs& optimised, const Runs& plain) {
+  demand_the_same_results(optimised, plain);
+  if (optimised.is_exact() && plain.is_exact() && optimised.graphs != plain.graphs) {
     throw std::runtime_error("finds other graphs: " + std::to_string(plain.graphs.size()) + " for " +
                              std::to_string(optimised.graphs.size()));
   }
@@ -59,6 +63,12 @@ States switch_each_optimisation_off(const Simulation& simulation, std::uint32_t 
     } catch (const std::runtime_error& error) {
       throw std::runtime_error("without " + std::string(name) + ", the search " + error.what());
     }
+  }
+  try {
+    const Runs reduced = simulation.search(turn_bound, most_gain * most_runs, {}, model::all_reductions);
+    if (reduced.end != Runs::End::OverBudget) demand_the_same_results(reduced, optimised);
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error("with reductions, the search " + std::string(error.what()));
   }
   return states;
 }

@@ -6,7 +6,9 @@
 
 namespace shmcheck::oracle {
 
-/// Throws `std::runtime_error` if the verdicts differ, or the complete graphs of two exact searches.
+/// Throws `std::runtime_error` if the verdicts differ, or the final states of two exact searches.
+void demand_the_same_results(const Runs& optimised, const Runs& plain);
+/// Also if their complete graphs do.
 void demand_the_same(const Runs& optimised, const Runs& plain);
 
 /// The states say whether graphs were compared, and which optimisations saved runs. The program is

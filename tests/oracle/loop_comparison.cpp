@@ -1,6 +1,8 @@
 // All that is found must be in `Expected::may`. What is in `Expected::must` may be missed only past a cut.
 #include "shmcheck/tests/oracle/loop_comparison.hpp"
 
+#include "shmcheck/model/records/spelling.hpp"
+
 #include <algorithm>
 #include <stdexcept>
 
@@ -8,7 +10,7 @@ namespace shmcheck::oracle::loops {
 namespace {
 
 constexpr std::uint64_t most_runs = 4000;
-constexpr std::uint64_t samples = 6;
+constexpr std::uint64_t samples = 3;
 constexpr std::uint32_t first_bound = 2;
 /// Above every number that a program can compare a counter with.
 constexpr std::uint32_t last_bound = 32;
@@ -131,13 +133,14 @@ Verdict compare_search(const Program& program, const Expected& expected, const S
 
 int compare_samplers(const Expected& expected, const Simulation& simulation) {
   int bugs = 0;
-  for (const Sampling sampling : {Sampling::Random, Sampling::Pct}) {
+  for (const model::Search sampling :
+       {model::Search::Random, model::Search::Pct, model::Search::Places, model::Search::Pos}) {
     try {
       const Runs runs = simulation.sample(sampling, samples);
       demand_real(runs, expected.may, simulation);
       bugs += runs.bugs.empty() ? 0 : 1;
     } catch (const std::runtime_error& error) {
-      fail((sampling == Sampling::Pct ? "PCT " : "random sampling ") + std::string(error.what()));
+      fail(spelling(sampling) + " sampling " + error.what());
     }
   }
   return bugs;

@@ -118,7 +118,7 @@ TEST(ReuseOracle, AgreesWithTheSimulatorOnGeneratedPrograms) {
     const std::set<std::string> expected = endings_of(program, true);
     RC_ASSERT(runs.is_exact() && runs.bugs.empty());
     RC_ASSERT(runs.endings == expected);
-    const Runs sampled = simulation.sample(Sampling::Random, 8);
+    const Runs sampled = simulation.sample(model::Search::Random, 8);
     RC_ASSERT(sampled.bugs.empty() && std::ranges::includes(expected, sampled.endings));
     return States{{"reuse adds an ending", expected != endings_of(program, false)},
                   {"no choice of reuse", !runs.is_refined}};

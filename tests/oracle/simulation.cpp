@@ -45,7 +45,8 @@ bool run_once(sim::Simulator& simulator, sim::Strategy& strategy, Runs& runs) {
   const sim::Premises& missed = simulator.missed_premises();
   sim::Lessons& lessons = simulator.lessons();
   std::set<model::FreedBlocks>& reused = lessons.premises.refinements.reused;
-  if (missed.mixes_sizes || missed.refinements != model::Refinements() || reused != lessons.noticed_frees) {
+  if (missed.mixes_sizes || missed.reduction_limits != sim::ReductionLimits() ||
+      missed.refinements != model::Refinements() || reused != lessons.noticed_frees) {
     reused = lessons.noticed_frees;
     simulator.adopt_missed_premises();
     simulator.take_cuts();
@@ -54,6 +55,7 @@ bool run_once(sim::Simulator& simulator, sim::Strategy& strategy, Runs& runs) {
   }
   if (outcome == sim::Outcome::TooLong) runs.end = Runs::End::OverBudget;
   if (outcome == sim::Outcome::Complete) {
+    ++runs.complete;
     const std::string ending = sorted_marks();
     const bool is_new = runs.endings.insert(ending).second;
     if (!sim::fault_fired(model::Fault::Crash))
@@ -85,11 +87,11 @@ Simulation::Simulation(model::Job job, sim::Programs interpreter, bool may_not_e
 }
 
 Runs Simulation::search(std::uint32_t turn_bound, std::uint64_t most_runs,
-                        const sim::Optimisations& optimisations) const {
+                        const sim::Optimisations& optimisations, model::Reductions reductions) const {
   OneLine symbols;
   sim::Simulator simulator(job_, interpreter_, sim::all_models(), &symbols);
   sim::engine().optimisations = optimisations;
-  sim::Exhaustive strategy(job_.memory_model, turn_bound);
+  sim::Exhaustive strategy(job_.memory_model, turn_bound, reductions);
   Runs runs;
   std::uint32_t largest_graph = 0;
   int growths = 0;
@@ -109,21 +111,21 @@ Runs Simulation::search(std::uint32_t turn_bound, std::uint64_t most_runs,
     }
   } while (runs.end == Runs::End::Finished && strategy.advance());
   runs.cuts = simulator.take_cuts();
+  runs.reductions = simulator.used_reductions();
   return runs;
 }
 
-Runs Simulation::sample(Sampling sampling, std::uint64_t count) const {
+Runs Simulation::sample(model::Search sampling, std::uint64_t count) const {
   // An unlucky schedule can keep two loops from ever meeting.
   model::Job job = job_;
   job.limits.events = std::min(job.limits.events, 5 * most_events);
   OneLine symbols;
   sim::Simulator simulator(job, interpreter_, sim::all_models(), &symbols);
-  const auto sampler =
-      sampling == Sampling::Pct ? sim::make_pct_sampler(job_) : sim::make_random_sampler(job_);
+  sim::Sampler sampler(job_, sampling);
   Runs runs;
   while (runs.count < count && runs.bugs.empty()) {
-    sampler->begin(runs.count);
-    run_once(simulator, *sampler, runs);
+    sampler.begin(runs.count);
+    run_once(simulator, sampler, runs);
   }
   return runs;
 }

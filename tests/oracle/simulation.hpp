@@ -34,6 +34,7 @@ struct Runs {
 
   End end = End::Finished;
   std::uint64_t count = 0;
+  std::uint64_t complete = 0;
   /// Of the complete executions: their marks, and the `whole_graph` of those without a failed turn.
   std::set<std::string> endings;
   std::unordered_set<std::string> graphs;
@@ -41,14 +42,13 @@ struct Runs {
   std::set<std::string> crash_endings;
   std::vector<Bug> bugs;
   sim::Cuts cuts;
+  model::Reductions reductions;
   /// The runs had to start again with refinements.
   bool is_refined = false;
 
   /// Whether a search has been through every execution.
   bool is_exact() const { return end == End::Finished && cuts.reasons().empty(); }
 };
-
-enum class Sampling : std::uint8_t { Random, Pct };
 
 class Simulation {
  public:
@@ -57,9 +57,9 @@ class Simulation {
   Simulation(model::Job job, sim::Programs interpreter, bool may_not_end = false);
 
   /// Throws `std::runtime_error` if it does not end.
-  Runs search(std::uint32_t turn_bound, std::uint64_t most_runs,
-              const sim::Optimisations& optimisations = {}) const;
-  Runs sample(Sampling sampling, std::uint64_t count) const;
+  Runs search(std::uint32_t turn_bound, std::uint64_t most_runs, const sim::Optimisations& optimisations = {},
+              model::Reductions reductions = {}) const;
+  Runs sample(model::Search sampling, std::uint64_t count) const;
 
   bool may_not_end() const { return may_not_end_; }
 

@@ -112,7 +112,7 @@ class WordOracle : public testing::Test {
       demand_only(runs, allowed);
       demand_all(runs, required);
       if (!runs.bugs.empty()) simulation.replay(runs.bugs.front());
-      if (seed % 4 == 0) demand_only(simulation.sample(Sampling::Random, 8), allowed);
+      if (seed % 4 == 0) demand_only(simulation.sample(model::Search::Random, 8), allowed);
       return runs;
     } catch (const std::runtime_error& error) {
       throw std::runtime_error("under " + model::spelling(memory_model) + ", the simulator " + error.what());

@@ -1,11 +1,11 @@
 // Runs the tables of this folder through the command, as a user would.
 //
 // A row holds: stage, source (under tests/programs), compiler flags, check flags, the expected result
-// and, where it is fixed, the number of complete executions. The result is `clean` (any verdict without a
-// finding), a verdict, a kind of bug (alternatives joined by |), or `native` (exits 0 on real
-// processes). A bug must cite the program's own line, and replay. Among the compiler flags, a first
-// `CC=clang` picks Clang, and `CC=both` runs the row with each compiler. In the check flags, `{programs}`
-// stands for tests/programs.
+// and, where it is fixed, the number of complete executions: without reductions, unless the row names them.
+// The result is `clean` (any verdict without a finding), a verdict, a kind of bug (alternatives joined by |),
+// or `native` (exits 0 on real processes). A bug must cite the program's own line, and replay. Among the
+// compiler flags, a first `CC=clang` picks Clang, and `CC=both` runs the row with each compiler. In the check
+// flags, `{programs}` stands for tests/programs.
 //
 // `./dev matrix` sets SHMCHECK_MATRIX_LEVEL to -O0 or -O2. Then every row but the native ones is built with
 // the compiler in SHMCHECK_CC at that level, and only its verdict counts. A row that names a level keeps it.
@@ -93,6 +93,18 @@ class TableTest : public testing::Test {
     return report;
   }
 
+  /// That of the full search, unless the row names its reductions.
+  std::string count_of(const Row& row, const nlohmann::json& report) const {
+    const bool is_reduced = report["assumptions"].dump().find("--reductions") != std::string::npos;
+    if (!is_reduced || row.check_flags.find("--reductions") != std::string::npos)
+      return report["executions"].dump();
+    run_with_program({"check", "--seed", "1", "--report", "report.json", "--reductions", "none"},
+                     row.check_flags);
+    const nlohmann::json full = take_report();
+    EXPECT_EQ(full["verdict"], report["verdict"]);
+    return full["executions"].dump();
+  }
+
   void check(const Row& row) const {
     const Outcome outcome =
         run_with_program({"check", "--seed", "1", "--report", "report.json"}, row.check_flags);
@@ -105,7 +117,7 @@ class TableTest : public testing::Test {
     ASSERT_NE(std::ranges::count(allowed, answer), 0) << outcome;
     EXPECT_EQ(outcome.exit_code, verdict == "bug" ? 1 : verdict == "unsupported" ? 2 : 0) << outcome;
     if (!row.executions.empty()) {
-      EXPECT_EQ(report["executions"].dump(), row.executions);
+      EXPECT_EQ(count_of(row, report), row.executions);
     }
     if (verdict != "bug") return;
 

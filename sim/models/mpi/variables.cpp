@@ -23,7 +23,8 @@ const std::vector<Storage::Variable>& variables_of(std::uint64_t entry) {
   Build& build = own_build();
   const auto [known, is_new] = build.frames.try_emplace(entry);
   if (!is_new) return known->second;
-  const arch::FrameLayout frame = arch::FrameLayouts(this_image().program().file).of_function(entry);
+  arch::FrameLayout frame = arch::FrameLayouts(this_image().program().file).of_function(entry);
+  std::ranges::copy(frame.passing_variables, std::back_inserter(frame.variables));
   for (const arch::FrameLayout::Variable& variable : frame.variables) {
     known->second.push_back({static_cast<std::uint64_t>(variable.places.begin),
                              static_cast<std::uint64_t>(variable.places.end), build.types.of(variable.type)});

@@ -52,6 +52,10 @@ class Threads {
   virtual ThreadId next_to_run(ThreadId thread) const = 0;
   /// The thread can run, but its next read is known to fail a turn of a wait on the latest value.
   virtual bool would_wait(ThreadId thread) const = 0;
+  /// Hashes of the word that the thread's latest call is about, and of that call's place in the code. Both
+  /// are the same for all threads and processes, and only guide sampling.
+  virtual std::uint32_t next_word(ThreadId thread) const = 0;
+  virtual std::uint64_t next_place(ThreadId thread) const = 0;
   /// For a search: the thread whose timed wait could expire before the next event, or `none`.
   virtual ThreadId due() const = 0;
   /// Whether scheduling the thread would make its timed wait expire, due or not.

@@ -168,6 +168,8 @@ struct ThreadState {
   /// The scheduler has chosen the thread for the next event. (This is not the turn of a loop.)
   bool is_scheduled = false;
   bool is_inside_call = false;
+  /// Of the latest call that was about a word. Processes agree on it, wherever they have mapped the page.
+  std::uint16_t word_in_page = 0;
   /// The index of the read of a read-modify-write whose write is still to come.
   std::uint32_t open_update = none;
   Wait wait;

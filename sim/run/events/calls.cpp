@@ -100,6 +100,7 @@ bool recording() { return engine().recorder != nullptr; }
 void set_detail(std::string_view detail) { engine().recorder->set_detail(detail); }
 
 void describe_place(const void* address, std::size_t size) {
+  running().word_in_page = static_cast<std::uint16_t>(layout::address(address) % page_bytes);
   if (Recorder* recorder = engine().recorder) recorder->set_place(layout::address(address), size);
 }
 
