@@ -88,7 +88,7 @@ class Liveness::Analysis {
 
   /// It has no context, so the frames are told by their chain of return addresses.
   Stop& stop_before_call(const model::Registers& at, std::uint64_t stack_top) {
-    Stop& found = stop(at, stack_top, ~hash_of_frames(at, stack_top, code_));
+    Stop& found = stop(at, stack_top, ~place_of_call(at, stack_top, code_).context);
     found.is_before_call = true;
     return found;
   }

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <map>
 
+#include "shmcheck/sim/arch/address_uses.hpp"
 #include "shmcheck/sim/arch/gate.hpp"
 #include "shmcheck/sim/arch/single_step.hpp"
 #include "shmcheck/sim/arch/unset_checks.hpp"
@@ -15,6 +16,9 @@ enum class Callee : std::uint8_t { Other, ReadHook, WriteHook, Bookkeeping };
 
 Callee classify_callee(std::string_view name) {
   if (name.starts_with("__tsan_func_")) return Callee::Bookkeeping;
+  // Clang calls these for the accesses that its sanitizer leaves out.
+  if (name.starts_with("__sanitizer_cov_") || name.starts_with("__tsan_read_or_write_"))
+    return name.find("store") != std::string_view::npos ? Callee::WriteHook : Callee::ReadHook;
   if (!name.starts_with("__tsan_") || name.find("volatile") != std::string_view::npos) return Callee::Other;
   if (name.find("write") != std::string_view::npos) return Callee::WriteHook;
   return name.find("read") != std::string_view::npos ? Callee::ReadHook : Callee::Other;
@@ -62,7 +66,8 @@ bool may_trap(const Runnable& runnable, const Cpu& cpu) {
     return divisor == 0 || (cpu.gprs[Rdx] & mask) != 0 || (cpu.gprs[Rax] & mask) > mask / 2;
   }
   return info.mnemonic == ZYDIS_MNEMONIC_UD2 || info.meta.category == ZYDIS_CATEGORY_INTERRUPT ||
-         info.meta.category == ZYDIS_CATEGORY_SYSCALL || info.meta.isa_ext == ZYDIS_ISA_EXT_X87;
+         info.meta.category == ZYDIS_CATEGORY_SYSCALL || info.meta.category == ZYDIS_CATEGORY_SYSTEM ||
+         info.meta.isa_ext == ZYDIS_ISA_EXT_X87;
 }
 
 }  // namespace
@@ -126,19 +131,32 @@ class Trials::Run {
         cpu_.gprs[Rsp] != kept.cpu.gprs[Rsp] || cpu_.vectors != kept.cpu.vectors)
       return false;
     if (end == End::Returned) return cpu_.gprs[Rax] == kept.cpu.gprs[Rax];
+    if (!stack_.contains(cpu_.gprs[Rsp])) return false;
     const model::Registers at = registers_of(cpu_, cpu_.gprs[Rsp], cpu_.rip);
     for (int number = 0; number < gpr_count; ++number) {
       if (cpu_.gprs[number] != kept.cpu.gprs[number] &&
           stop_.liveness.matters_before_call(at, stop_.stack_top, static_cast<Gpr>(number)))
         return false;
     }
-    const std::span<const std::byte> now = bytes_of_stack();
-    for (auto [byte, old] = std::pair(now.begin(), memo_.first_stack.begin());; ++byte, ++old) {
-      std::tie(byte, old) = std::mismatch(byte, now.end(), old);
-      if (byte == now.end()) return true;
-      const std::uint64_t address = stack_.begin + (byte - now.begin());
-      if (address >= at.rsp && stop_.liveness.matters_before_call(at, stop_.stack_top, address)) return false;
+    return has_stack_of(memo_.first_stack, [&](std::uint64_t address) {
+      return stop_.liveness.matters_before_call(at, stop_.stack_top, address);
+    });
+  }
+
+  bool is_back_at_start(std::uint64_t word, std::uint64_t context) {
+    const model::Registers& at = stop_.registers;
+    if (has_left_stack_ || cpu_.rip != at.rip || cpu_.gprs[Rsp] != at.rsp || cpu_.gprs[Rdi] != word)
+      return false;
+    const model::Registers now = registers_of(cpu_, at.rsp, at.rip);
+    using model::Registers;
+    for (const auto saved : {&Registers::rbx, &Registers::rbp, &Registers::r12, &Registers::r13,
+                             &Registers::r14, &Registers::r15}) {
+      if (now.*saved != at.*saved && stop_.liveness.register_matters(at, stop_.stack_top, context, saved))
+        return false;
     }
+    return has_stack_of(memo_.stack, [&](std::uint64_t address) {
+      return stop_.liveness.stack_byte_matters(at, stop_.stack_top, context, address);
+    });
   }
 
  private:
@@ -148,6 +166,21 @@ class Trials::Run {
     return {reinterpret_cast<std::byte*>(stack_.begin), stack_.end - stack_.begin};
   }
   void restore_stack() const { std::ranges::copy(memo_.stack, bytes_of_stack().begin()); }
+
+  bool has_stack_of(std::span<const std::byte> other, FunctionRef<bool(std::uint64_t)> matters) const {
+    const std::span<const std::byte> now = bytes_of_stack();
+    for (std::size_t word = cpu_.gprs[Rsp] - stack_.begin; word < now.size(); word += sizeof word) {
+      if (std::memcmp(&now[word], &other[word], sizeof word) == 0) continue;
+      for (std::size_t byte = word; byte < word + sizeof word; ++byte) {
+        if (now[byte] != other[byte] && matters(stack_.begin + byte)) return false;
+      }
+    }
+    return true;
+  }
+
+  bool tells_owners_apart(const Runnable& runnable) const {
+    return stop_.address_uses != nullptr && stop_.address_uses->tells_owners_apart(runnable, cpu_);
+  }
 
   bool is_open(int number) const {
     return number != no_register && (cpu_.unset_registers >> number & 1U) != 0;
@@ -159,7 +192,8 @@ class Trials::Run {
       case Kind::Nothing: cpu_.rip += runnable.length; break;
       case Kind::UnsetCheck: cpu_.rip += unset_check_bytes; break;
       case Kind::Branch:
-        if ((cpu_.conditions.bits >> runnable.condition / 2 & 1U) != 0) return End::Lost;
+        if (tells_owners_apart(runnable) || (cpu_.conditions.bits >> runnable.condition / 2 & 1U) != 0)
+          return End::Lost;
         cpu_.rip += condition_holds(runnable.condition, cpu_) ? *runnable.distance : runnable.length;
         break;
       case Kind::Jump:
@@ -183,7 +217,10 @@ class Trials::Run {
     if (is_new) known->second = classify_callee(stop_.liveness.callee_name(cpu_.rip));
     const Callee callee = known->second;
     cpu_.rip += runnable.length;
-    const bool is_shared_store = callee == Callee::WriteHook && !stack_.contains(cpu_.gprs[Rdi]);
+    const bool is_shared =
+        callee != Callee::Other && callee != Callee::Bookkeeping && !stack_.contains(cpu_.gprs[Rdi]);
+    const bool is_shared_store = is_shared && callee == Callee::WriteHook;
+    has_left_stack_ |= is_shared;
     if (callee == Callee::Other || (is_shared_store && watched_.begin == watched_.end)) return End::AtCall;
     if (callee != Callee::Bookkeeping)
       accesses_ = sim::combine(accesses_, cpu_.gprs[Rdi] + static_cast<unsigned>(callee));
@@ -215,7 +252,7 @@ class Trials::Run {
       if (is_watched || (!operand.is_thread_local && !stop_.is_readable(bytes))) return End::Lost;
       accesses_ = sim::combine(accesses_, bytes.begin);
     }
-    if (may_trap(runnable, cpu_)) return End::Lost;
+    if (may_trap(runnable, cpu_) || tells_owners_apart(runnable)) return End::Lost;
     is_open_at_all ? run_with_unset_bits(runnable, cpu_, open_bytes_) : runnable.run(&cpu_);
     cpu_.rip += runnable.length;
     return std::nullopt;
@@ -232,6 +269,7 @@ class Trials::Run {
   OpenBytes open_bytes_;
   /// A hash of the addresses that the run has touched, where a peer could too.
   std::uint64_t accesses_ = 0;
+  bool has_left_stack_ = false;
 };
 
 Trials::Trials() : memo_(std::make_unique<Memo>()) {}
@@ -244,6 +282,11 @@ std::uint32_t Trials::count_alike(const Stop& stop, std::uint64_t first, std::ui
   std::uint32_t count = 1;
   while (count < most && run.ends_as(outcome, run.go((first + count * step) & mask))) ++count;
   return count;
+}
+
+bool Trials::comes_back(const Stop& stop, std::uint64_t result, std::uint64_t word, std::uint64_t context) {
+  Run run(*memo_, stop);
+  return run.go(result) == Run::End::AtCall && run.is_back_at_start(word, context);
 }
 
 bool Trials::overwrites(const Stop& stop, AddressRange bytes) {

@@ -20,6 +20,8 @@ class Trials {
     Follower::Code code;
     Liveness& liveness;
     FunctionRef<bool(AddressRange)> is_readable;
+    /// Unless it is null, a trial is lost at an instruction that it objects to.
+    AddressUses* address_uses;
   };
 
   Trials();
@@ -32,6 +34,10 @@ class Trials {
 
   /// Whether the thread overwrites `bytes` before it reads them or makes another call, whatever the result.
   bool overwrites(const Stop& stop, AddressRange bytes);
+
+  /// Whether `result` only brings the thread back to the same call, on the same word and in the same live
+  /// state. It may touch its own stack on the way. `context` is as for `Liveness`.
+  bool comes_back(const Stop& stop, std::uint64_t result, std::uint64_t word, std::uint64_t context);
 
  private:
   struct Memo;

@@ -1,7 +1,10 @@
 // Integer hashing that is the same on every machine: the finaliser of SplitMix64.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <cstring>
+#include <span>
 
 namespace shmcheck::sim {
 
@@ -15,6 +18,15 @@ inline constexpr std::uint64_t golden_gamma = 0x9e3779b97f4a7c15;
 
 constexpr std::uint64_t combine(std::uint64_t hash, std::uint64_t value) {
   return scramble(hash + golden_gamma) ^ value;
+}
+
+inline std::uint64_t combine_bytes(std::uint64_t hash, std::span<const std::byte> bytes) {
+  for (std::size_t done = 0; done < bytes.size(); done += sizeof hash) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, &bytes[done], std::min(sizeof word, bytes.size() - done));
+    hash = combine(hash, word);
+  }
+  return hash;
 }
 
 /// A quicker `scramble`, for the words of a long input.

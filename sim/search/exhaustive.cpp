@@ -169,7 +169,8 @@ void Exhaustive::add_read_way(const Decision& decision, Pick pick) {
   const model::Position position = graph_.last_position(read.location) - pick;
   if (follows(graph_.write_at(read.location, position), decision.missed_write)) return;
   const Value value = graph_.value_at(read.location, position);
-  if (decision.question.leaves_waiting != nullptr && (*decision.question.leaves_waiting)(value))
+  const auto holds = [&](const ValueTest* test) { return test != nullptr && (*test)(value); };
+  if (holds(decision.question.leaves_waiting) || holds(decision.question.would_wait))
     return ways_.push_back({Way::Kind::StaleWait, decision.event, pick});
   const Event& next_write = graph_[graph_.write_at(read.location, position + 1)];
   const bool has_rival = decision.question.modification != nullptr && next_write.paired_read != none;

@@ -15,7 +15,6 @@ class PlacesSchedule final : public Schedule {
     change_points_.resize(random.below(most_changes + 1));
     for (std::uint32_t& point : change_points_) point = random.below(outlook.steps);
     salt_ = random.below(UINT32_MAX);
-    places_.clear();
     fairness_ = Fairness(outlook);
   }
 
@@ -23,25 +22,20 @@ class PlacesSchedule final : public Schedule {
                   std::uint32_t step) override {
     if (fairness_.demands_change(random, step) || std::ranges::count(change_points_, step) != 0)
       salt_ = random.below(UINT32_MAX);
-    places_.resize(threads.bound());
     ThreadId chosen = none;
     std::uint64_t highest = 0;
     std::uint32_t rivals = 0;
     for (ThreadId thread = threads.next_to_run(0); thread != none; thread = threads.next_to_run(thread + 1)) {
-      if (!places_[thread]) places_[thread] = threads.next_place(thread);
-      const std::uint64_t priority = scramble(combine(salt_, *places_[thread]));
+      const std::uint64_t priority = scramble(combine(salt_, threads.next_place(thread)));
       if (priority < highest) continue;
       rivals = priority == highest ? rivals + 1 : 1;
       highest = priority;
       if (rivals == 1 || random.one_in(rivals)) chosen = thread;
     }
-    places_[chosen].reset();
     return chosen;
   }
 
  private:
-  /// Where each thread is, if that has been asked since it was chosen.
-  std::vector<std::optional<std::uint64_t>> places_;
   std::uint64_t salt_ = 0;
   std::vector<std::uint32_t> change_points_;
   Fairness fairness_;

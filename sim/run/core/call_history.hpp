@@ -101,6 +101,8 @@ class CallHistory {
   const PastCall& operator[](std::uint32_t call) const { return calls_[call]; }
   std::uint32_t size() const { return now_.size; }
   std::uint64_t context() const { return now_.context; }
+  /// As `context`, but the same in every thread.
+  std::uint32_t place() const { return now_.place; }
   std::uint64_t key() const { return now_.key; }
   PlainChanges& changes() { return now_.changes; }
 
@@ -129,6 +131,7 @@ class CallHistory {
     std::uint32_t snapshot_bytes = 0;
     std::uint32_t loop_bytes = 0;
     bool is_full = false;
+    std::uint32_t place = 0;
     std::uint64_t context = 0;
     std::uint64_t key = 0;
     PlainChanges changes;

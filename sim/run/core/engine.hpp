@@ -187,7 +187,8 @@ struct Engine : ExecutionState {
   bool some_loop_ends = false;
 
   // The remaining members accumulate over all executions.
-  /// A bit, by hash, for each call context that is known to be in a loop. Its first call gets a snapshot too.
+  /// A bit, by hash, for each `CallHistory::place` that is known to be in a loop. Its first call gets a
+  /// snapshot too.
   std::bitset<1 << 12> loop_contexts;
   /// `loop_contexts` for later executions. Sampling defers the update, so that a rerun judges turns alike.
   std::bitset<1 << 12> next_loop_contexts;

@@ -21,6 +21,10 @@ struct Thread;
 /// Whether the search may drop a failed turn whose last read is `read`: not if a later plain access can race.
 bool may_skip_accesses_after(const Thread& thread, const Event& read);
 
+/// Whether the running thread's load of `word` would, on this value, begin such a turn that fails. It is
+/// found out by a trial, which is quicker than a run and needs no earlier one.
+bool would_fail_turn(const Target& word, Value value);
+
 class FailedTurns {
  public:
   void add(StateKey state, Value value);

@@ -41,9 +41,7 @@ std::size_t local_bytes(Scope scope) { return reserved_bytes[static_cast<std::si
 
 Value intern(std::span<const std::byte> bytes) {
   if (bytes.empty()) return 0;
-  std::uint64_t hash = bytes.size();
-  for (const std::byte byte : bytes) hash = combine(hash, static_cast<std::uint64_t>(byte));
-  hash = scramble(hash) | 1;
+  const std::uint64_t hash = scramble(combine_bytes(bytes.size(), bytes)) | 1;
   const auto [entry, is_new] = interned_bytes.get().by_hash.try_emplace(hash);
   if (is_new) {
     auto* copy = static_cast<std::byte*>(arena()->allocate(bytes.size()));

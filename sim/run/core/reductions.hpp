@@ -24,7 +24,8 @@ inline ReductionLimits& missed_limits() {
   return engine().missed_premises.reduction_limits;
 }
 inline void refuse(Subject subject) { missed_limits().refused_subjects.insert(subject); }
-inline void mark(Subject subject) { missed_limits().marked_subjects.insert(subject); }
+/// Ends the run.
+[[noreturn]] void mark(Subject subject);
 
 /// At the start of an execution, and at the end of each run.
 void begin_reductions();

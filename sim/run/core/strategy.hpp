@@ -55,7 +55,7 @@ class Threads {
   /// Hashes of the word that the thread's latest call is about, and of that call's place in the code. Both
   /// are the same for all threads and processes, and only guide sampling.
   virtual std::uint32_t next_word(ThreadId thread) const = 0;
-  virtual std::uint64_t next_place(ThreadId thread) const = 0;
+  virtual std::uint32_t next_place(ThreadId thread) const = 0;
   /// For a search: the thread whose timed wait could expire before the next event, or `none`.
   virtual ThreadId due() const = 0;
   /// Whether scheduling the thread would make its timed wait expire, due or not.
@@ -91,6 +91,8 @@ struct Question {
   const Modification* modification = nullptr;
   /// For a read: whether a value is known to do nothing but leave the thread waiting.
   const ValueTest* leaves_waiting = nullptr;
+  /// The same, but it finds out, which costs a fraction of a run.
+  const ValueTest* would_wait = nullptr;
   /// For a plan: the loop's turns so far, or `none` if it must be probed, and whether they are `Turn::works`.
   std::uint32_t turns = 0;
   bool works = false;

@@ -43,11 +43,17 @@ class Access {
                                     const ValueTest* is_busy = nullptr) {
     Thread& self = running();
     const StateKey state = kernel_ || part_ != nullptr ? 0 : self.loops.history().state_key(self.executed);
+    const auto fails_on_trial = [this](Value value) {
+      return is_worth_trials() && would_fail_turn(target_, value);
+    };
+    const ValueTest would_wait(fails_on_trial);
+    const bool is_load = !kernel_ && !event.exclusive && part_ == nullptr && target_.cell == nullptr;
+    const Question question{.modification = modification, .would_wait = is_load ? &would_wait : nullptr};
     if ((state == 0 && is_busy == nullptr) || part_ != nullptr) {
       begin_event();
-      read_ = run_event<Form::Read>(event, cell_, {.modification = modification});
+      read_ = run_event<Form::Read>(event, cell_, question);
     } else {
-      read_in_known_wait(event, modification, {state, is_busy, target_.address, target_.size});
+      read_in_known_wait(event, question, {state, is_busy, target_.address, target_.size});
     }
     const Graph& graph = *engine().graph;
     const Value value = part_ == nullptr ? graph.value_read(graph[read_]) : graph.value_seen(graph[read_]);
@@ -97,25 +103,37 @@ class Access {
   const Target& touched() const { return part_ == nullptr ? target_ : part_->bytes; }
   unsigned offset() const { return part_ == nullptr ? 0 : part_->offset(); }
 
-  void read_in_known_wait(const Event& event, const Modification* modification, const PendingRead& wait) {
+  /// A failed turn is run after all if it could reveal a race.
+  bool may_skip_turns() {
+    const Thread& self = running();
+    if (!may_skip_turns_)
+      may_skip_turns_ = engine().optimisations.known_failed_turns && !self.shares_stack &&
+                        !self.is_monitored() && !atomic_read_may_race(word_, target_.size);
+    return *may_skip_turns_;
+  }
+
+  /// Most loads are no waits. Trials pay where a load has many ways, or where a run may have to be followed.
+  bool is_worth_trials() {
+    constexpr model::Position many_writes = 8;
+    const Engine& state = engine();
+    return (state.reductions.checks_addresses ||
+            state.graph->last_position(cell_->location) >= many_writes) &&
+           !state.has_interruptions && may_skip_turns();
+  }
+
+  void read_in_known_wait(const Event& event, Question question, const PendingRead& wait) {
     Thread& self = running();
     self.pending_read = wait;
     begin_event();
     self.pending_read = {};
-    std::optional<bool> may_race;
     const auto fails = [&](Value value) {
-      if (!engine().optimisations.known_failed_turns) return false;
-      if (wait.is_busy != nullptr ? !(*wait.is_busy)(value)
-                                  : !engine().failed_turns.contains(wait.state, value))
-        return false;
-      // Run the turn after all if it could reveal a race.
-      if (!may_race)
-        may_race = self.shares_stack || self.is_monitored() || atomic_read_may_race(word_, target_.size);
-      return !*may_race;
+      return (wait.is_busy != nullptr ? (*wait.is_busy)(value)
+                                      : engine().failed_turns.contains(wait.state, value)) &&
+             may_skip_turns();
     };
     const ValueTest leaves_waiting(fails);
-    read_ = run_event<Form::Read>(event, cell_,
-                                  {.modification = modification, .leaves_waiting = &leaves_waiting});
+    question.leaves_waiting = &leaves_waiting;
+    read_ = run_event<Form::Read>(event, cell_, question);
   }
 
   [[gnu::always_inline]] void begin_event() {
@@ -143,6 +161,7 @@ class Access {
   const WordPart* part_;
   Use use_;
   bool kernel_;
+  std::optional<bool> may_skip_turns_;
   std::uint64_t word_ = 0;
   Cell* cell_ = nullptr;
   EventId read_ = none;

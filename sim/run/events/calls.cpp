@@ -38,10 +38,10 @@ void limit_calls_after_exit(Thread& self) {
   self.plain_accesses = 0;
   self.sleeps = 0;
   if (self.process->fate.is_doomed) limit_calls_after_exit(self);
-  const bool can_be_interrupted = engine().has_interruptions;
-  self.loops.arrive(can_be_interrupted ? with_signal_mask_mixed_in(operands) : operands);
   if (engine().reductions.checks_addresses) [[unlikely]]
     require_checked_addresses();
+  const bool can_be_interrupted = engine().has_interruptions;
+  self.loops.arrive(can_be_interrupted ? with_signal_mask_mixed_in(operands) : operands);
   if (!engine().lines.is_settled(self.loops.history().context())) [[unlikely]]
     visit_line(operation, sort);
   if (can_be_interrupted) [[unlikely]]

@@ -1,8 +1,6 @@
 // Alike threads differ in their addresses, so `arch::AddressUses` must see every instruction that the search
 // runs. That needs a followed run, which is slow. But what a thread does follows from what it has read, so a
 // run is followed only if some thread has read what none has in a followed run.
-#include <cstring>
-
 #include "shmcheck/sim/run/core/reductions.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/core/wake_conditions.hpp"
@@ -11,11 +9,7 @@ namespace shmcheck::sim {
 
 void hash_plain_read(std::uint64_t address, std::uint64_t size) {
   std::uint64_t& inputs = running().reductions.inputs;
-  for (std::uint64_t done = 0; done < size; done += sizeof inputs) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, layout::pointer(address + done), std::min(sizeof word, size - done));
-    inputs = fold_product(inputs ^ word);
-  }
+  inputs = combine_bytes(inputs, {layout::pointer(address), size});
 }
 
 void require_checked_addresses() {
@@ -23,7 +17,7 @@ void require_checked_addresses() {
   Thread& self = running();
   if (self.loops.is_skipping()) return;
   ThreadReductions& own = self.reductions;
-  own.inputs = combine(own.inputs, self.loops.history().key());
+  own.inputs = combine(own.inputs, call_context());
   for (const EventId id : events_since(self, own.hashed_events)) {
     const Event& event = (*state.graph)[id];
     if (event.ghost && is_read(event)) continue;
@@ -36,7 +30,7 @@ void require_checked_addresses() {
   constexpr std::size_t most_remembered = 1 << 21;
   if (state.checked_inputs.size() > most_remembered) state.checked_inputs.clear();
   state.unset.follows_next = true;
-  start_over();
+  revise(0);
 }
 
 }  // namespace shmcheck::sim

@@ -3,6 +3,7 @@
 
 #include "shmcheck/sim/api/reductions.hpp"
 #include "shmcheck/sim/run/core/reductions.hpp"
+#include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/reductions/cells_apart.hpp"
 #include "shmcheck/sim/run/reductions/teams.hpp"
 
@@ -36,6 +37,11 @@ void begin_reductions() {
       });
   const bool watches = state.reductions.checks_addresses && state.unset.is_following;
   state.address_uses = watches ? std::make_unique<arch::AddressUses>(owner_among_alike) : nullptr;
+}
+
+void mark(Subject subject) {
+  missed_limits().marked_subjects.insert(subject);
+  end_execution(Outcome::Inconsistent);
 }
 
 void keep_all_orders() { engine().reductions.needs_all_orders = true; }

@@ -10,14 +10,15 @@ namespace {
 
 /// The analysis of machine code calls the host's C library, whose `errno` the program shares.
 template <class Question>
-auto ask_about_stop(Question question) {
+auto ask_about_stop(Question question, arch::AddressUses* address_uses = nullptr) {
   const Thread& self = running();
   const auto is_readable = [](AddressRange bytes) {
     return readable_extent(bytes.begin, bytes.end - bytes.begin).bytes == bytes.end - bytes.begin;
   };
   const int program_errno = errno;
-  const auto answer = question(arch::Trials::Stop{self.gate.registers, self.stack_top, code_of_process(),
-                                                  self.process->image->liveness(), is_readable});
+  const auto answer =
+      question(arch::Trials::Stop{self.gate.registers, self.stack_top, code_of_process(),
+                                  self.process->image->liveness(), is_readable, address_uses});
   errno = program_errno;
   return answer;
 }
@@ -38,6 +39,30 @@ std::uint32_t count_alike_results(std::uint64_t first, std::uint64_t step, std::
   return ask_about_stop([&](const arch::Trials::Stop& stop) {
     return engine().trials.count_alike(stop, first, step, mask, most);
   });
+}
+
+bool is_in_atomic_load() {
+  const Thread& self = running();
+  const std::string_view callee = ask_about_stop([&](const arch::Trials::Stop& stop) {
+    return stop.liveness.stopped_callee(self.gate.registers, self.stack_top,
+                                        running().loops.history().context());
+  });
+  return callee.starts_with("__tsan_atomic") && callee.ends_with("_load") &&
+         !callee.starts_with("__tsan_atomic128");
+}
+
+bool would_fail_turn(const Target& word, Value value) {
+  if (!is_on_own_stack() || !is_in_atomic_load()) return false;
+  // The turn will not be run, so this is the only check of what it does with addresses.
+  arch::AddressUses address_uses(owner_among_alike);
+  const bool fails = ask_about_stop(
+      [&](const arch::Trials::Stop& stop) {
+        return engine().trials.comes_back(stop, static_cast<std::uint64_t>(value), word.address,
+                                          running().loops.history().context());
+      },
+      engine().reductions.checks_addresses ? &address_uses : nullptr);
+  if (fails) engine().trusted_stacks.insert(running().id);
+  return fails;
 }
 
 bool overwrites_next(AddressRange bytes) {

@@ -7,6 +7,9 @@
 
 namespace shmcheck::sim {
 
+/// Then all that the call does is in its result.
+bool is_in_atomic_load();
+
 bool is_result_dead();
 
 /// As `arch::Trials::count_alike`.

@@ -12,15 +12,10 @@ namespace shmcheck::sim {
 bool is_failed_retry(model::Events turn, AddressRange written) {
   Engine& state = engine();
   if (judge_turn(*state.graph, turn, false).kind != model::Turn::Kind::Stutter) return false;
-  // Only a load's effect is all in its result.
-  const std::string_view callee = running().process->image->liveness().stopped_callee(
-      running().gate.registers, running().stack_top, running().loops.history().context());
-  const bool is_load = callee.starts_with("__tsan_atomic") && callee.ends_with("_load") &&
-                       !callee.starts_with("__tsan_atomic128");
   // The survivors of a crash, and the MPI monitor, see a write without synchronising.
   const bool may_be_seen = running().process->is_watched || state.sites.are_followed ||
                            (has_crash_points() && is_in_shared_mapping(written.begin));
-  if (!is_load || may_be_seen || !overwrites_next(written)) return false;
+  if (!is_in_atomic_load() || may_be_seen || !overwrites_next(written)) return false;
   state.reductions.used.add(Reduction::Retries);
   return true;
 }

@@ -80,20 +80,9 @@ class RunnableThreads final : public Threads {
 
   std::uint32_t next_word(ThreadId id) const override { return engine().thread(id).word_in_page; }
 
-  std::uint64_t next_place(ThreadId id) const override {
-    const Thread& thread = engine().thread(id);
-    std::uint64_t place = layout::offset_of(thread.gate.registers.rip);
-    // Without optimisation, all of C++'s atomic loads are in one function. A relative's stack may be put
-    // aside.
-    constexpr int callers = 3;
-    std::uint64_t frame = thread.process->has_relatives ? 0 : thread.gate.registers.rbp;
-    for (int depth = 0;
-         depth < callers && frame >= thread.gate.registers.rsp && thread.is_on_stack(frame, 16); ++depth) {
-      const auto* words = layout::pointer<const std::uint64_t>(frame);
-      if (layout::is_in_a_slot(words[1])) place = combine(place, layout::offset_of(words[1]));
-      frame = words[0];
-    }
-    return place;
+  std::uint32_t next_place(ThreadId id) const override {
+    Thread& thread = engine().thread(id);
+    return thread.executed == 0 ? 0 : thread.loops.history().place();
   }
 
   EventId missed_write() const override { return engine().missed_write; }

@@ -21,17 +21,18 @@ constexpr std::size_t most_loop_bytes = 16 * layout::mib;
 
 std::uint64_t used_stack_bytes() { return running().stack_top - running().gate.registers.rsp; }
 
-[[gnu::always_inline]] inline std::uint64_t hash_of_own_frames() {
-  return hash_of_frames(running().gate.registers, running().stack_top,
-                        {layout::slot_address(0), layout::slot_address(max_threads)});
+[[gnu::always_inline]] inline CallPlace place_of_own_call() {
+  return place_of_call(running().gate.registers, running().stack_top,
+                       {layout::slot_address(0), layout::slot_address(max_threads)});
 }
 
 }  // namespace
 
-std::uint64_t call_context() { return hash_of_own_frames(); }
+std::uint64_t call_context() { return place_of_own_call().context; }
 
 void CallHistory::clear() {
   if (!forgotten_contexts_.empty()) forgotten_contexts_.clear();
+  now_.place = 0;
   forget();
 }
 
@@ -61,7 +62,9 @@ void CallHistory::forget_from(std::uint32_t call) {
   if (changes.shared_ != 0) changes.hash_ = scramble(changes.hash_ + golden_gamma);
   changes.shared_ = changes.writes_ = 0;
   changes.has_changed_for_good_ = false;
-  now_.context = hash_of_own_frames();
+  const CallPlace place = place_of_own_call();
+  now_.context = place.context;
+  now_.place = place.in_code;
   now_.key = now_.context ^ operands;
   std::uint32_t call = buckets_[now_.key % buckets_.size()] - 1U;
   while (call != none && calls_[call].key != now_.key) call = calls_[call].previous_in_bucket;
@@ -92,8 +95,7 @@ bool CallHistory::make_room() {
   bucket = static_cast<std::uint16_t>(size());
   now_.state_key = 0;
   const Engine& state = engine();
-  if (counts.turns != 0 || state.is_scripted ||
-      state.loop_contexts[now_.context % state.loop_contexts.size()])
+  if (counts.turns != 0 || state.is_scripted || state.loop_contexts[now_.place % state.loop_contexts.size()])
     keep_snapshot(call);
   return remembers;
 }
@@ -103,10 +105,10 @@ bool CallHistory::make_room() {
 void CallHistory::learn_of_loop(std::uint32_t call) const {
   Engine& state = engine();
   if (calls_[call].snapshot != none || !state.plan.may_teach) return;
-  state.next_loop_contexts[now_.context % state.loop_contexts.size()] = true;
+  state.next_loop_contexts[now_.place % state.loop_contexts.size()] = true;
   if (!state.is_search) return;
   state.loop_contexts = state.next_loop_contexts;
-  start_over();
+  revise(0);
 }
 
 bool CallHistory::knows_context() const {

@@ -1,0 +1,121 @@
+/* THREADS threads do what the first argument names. The second, if any, names a fault that only some orders
+ * of them show, so that a reduction must not apply. */
+#include <assert.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifndef THREADS
+#define THREADS 3
+#endif
+
+struct node {
+  struct node* below;
+  int tries;
+};
+
+static const char *work, *fault = "";
+static pthread_t handles[THREADS];
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_barrier_t barrier;
+static atomic_int count, flag;
+static _Atomic(struct node*) top;
+static int data, slots[THREADS];
+
+static int is(const char* name, const char* wanted) { return strcmp(name, wanted) == 0; }
+
+static void meet(intptr_t rank) {
+  slots[rank] = 1;
+  const int result = pthread_barrier_wait(&barrier);
+  assert(result == 0 || result == PTHREAD_BARRIER_SERIAL_THREAD);
+  assert(slots[(rank + 1) % THREADS] == 1);
+}
+
+static void elect(intptr_t rank) {
+  if (pthread_barrier_wait(&barrier) != 0) assert(!is(fault, "first") || rank != 0);
+}
+
+static void fill_slot(intptr_t rank) {
+  if (rank == 0 && is(fault, "outside")) data = 1;
+  pthread_mutex_lock(&mutex);
+  ++slots[rank];
+  if (is(fault, "order")) assert(rank != 0 || slots[1] == 0);
+  pthread_mutex_unlock(&mutex);
+  if (rank == 1 && is(fault, "outside")) assert(data >= 0);
+}
+
+static void tally(intptr_t rank) {
+  if (rank == 0 && is(fault, "outside")) data = 1;
+  atomic_fetch_add(&count, (int)rank + 1);
+  if (rank == 1 && is(fault, "outside")) assert(data >= 0);
+  if (rank == 2 && is(fault, "partial")) assert(count != 5);
+}
+
+static void drop_reference(intptr_t rank) {
+  slots[rank] = 1;
+  if (atomic_fetch_add_explicit(&count, 1, memory_order_release) != THREADS - 1) return;
+  if (!is(fault, "unfenced")) atomic_thread_fence(memory_order_acquire);
+  for (int peer = 0; peer < THREADS; ++peer) assert(slots[peer] == 1);
+  assert(!is(fault, "first") || rank != 0);
+}
+
+static void push(void) {
+  struct node* const node = calloc(1, sizeof *node);
+  const int counts_tries = is(fault, "tries");
+  struct node* seen = NULL;
+  if (counts_tries) {
+    do {
+      seen = top;
+      ++node->tries;
+    } while (!atomic_compare_exchange_strong(&top, &seen, node));
+    assert(node->tries < THREADS);
+    return;
+  }
+  do {
+    seen = top;
+    node->below = seen;
+  } while (!atomic_compare_exchange_strong(&top, &seen, node));
+  if (is(fault, "address")) assert(node->below < node);
+}
+
+static void* take_ticket(void) {
+  const int ticket = atomic_fetch_add_explicit(&count, 1, memory_order_relaxed);
+  if (is(fault, "self")) assert(ticket == 0 || !pthread_equal(pthread_self(), handles[0]));
+  if (is(fault, "start") && ticket == THREADS - 1) assert(data == 1);
+  if (is(fault, "join") && ticket == 0) data = 1;
+  if (is(fault, "watch") && ticket == 0) flag = 1;
+  return is(fault, "result") ? &slots[ticket] : NULL;
+}
+
+static void* run(void* argument) {
+  const intptr_t rank = (intptr_t)argument;
+  if (is(work, "meet")) meet(rank);
+  if (is(work, "elect")) elect(rank);
+  if (is(work, "lock")) fill_slot(rank);
+  if (is(work, "tally")) tally(rank);
+  if (is(work, "release")) drop_reference(rank);
+  if (is(work, "push")) push();
+  return is(work, "ticket") ? take_ticket() : NULL;
+}
+
+int main(int argc, char** argv) {
+  work = argv[1];
+  if (argc > 2) fault = argv[2];
+  const int are_alike = is(work, "push") || is(work, "ticket");
+  pthread_barrier_init(&barrier, NULL, is(fault, "crowd") ? THREADS - 1 : THREADS);
+  for (intptr_t rank = 0; rank < THREADS; ++rank) {
+    pthread_create(&handles[rank], NULL, run, are_alike ? NULL : (void*)rank);
+    if (rank == 0 && is(fault, "start")) data = 1;
+  }
+  for (int rank = 0; rank < THREADS; ++rank) {
+    void* result = NULL;
+    pthread_join(handles[rank], &result);
+    if (rank == 0 && is(fault, "join")) assert(data >= 0);
+    if (rank == 0 && is(fault, "watch")) assert(flag == 1);
+    if (rank == 0 && is(fault, "result")) assert(result == &slots[0]);
+    if (rank == THREADS - 2 && is(fault, "crowd")) return 0;
+  }
+  return 0;
+}
