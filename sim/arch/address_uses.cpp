@@ -16,6 +16,8 @@ constexpr std::int64_t common_alignment = 16;
 bool is_alignment_bits(std::uint64_t value) { return value < common_alignment; }
 bool is_offset(std::uint64_t value) { return value + UINT32_MAX <= 2ULL * UINT32_MAX; }
 
+bool is_in_image(std::uint64_t value, std::uint64_t rip) { return value >> 31 == rip >> 31; }
+
 bool only_moves(const ZydisDecodedInstruction& info) {
   switch (info.mnemonic) {
     case ZYDIS_MNEMONIC_BSWAP:
@@ -48,16 +50,27 @@ bool clears_register(const Instruction& instruction) {
          instruction.has_register(last - 1, instruction.operands[last].reg.value);
 }
 
-/// Whether the instruction at `address` takes the upper half of a value for the check that the toolchain
-/// adds.
+std::span<const std::uint8_t> code_at(std::uint64_t address) {
+  return {reinterpret_cast<const std::uint8_t*>(address), ZYDIS_MAX_INSTRUCTION_LENGTH};
+}
+
+/// Without optimisation Clang tests for equality by a subtraction, whose result it then overwrites.
+bool tests_for_equality(const Instruction& subtraction, std::uint64_t address) {
+  address += subtraction.info.length;
+  const std::optional<Instruction> next = Instruction::decode(address, code_at(address));
+  return next && next->info.mnemonic == ZYDIS_MNEMONIC_SETZ &&
+         next->operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+         subtraction.operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+         register_number(next->operands[0].reg.value) == register_number(subtraction.operands[0].reg.value);
+}
+
+/// Whether the instruction at `address` looks at half a value only for the check that the toolchain adds.
 bool prepares_unset_check(const Instruction& instruction, std::uint64_t address) {
+  address += instruction.info.length;
+  if (is_unset_check(code_at(address))) return true;
   if (instruction.info.mnemonic != ZYDIS_MNEMONIC_SHR || !instruction.has_constant(1, 32)) return false;
-  const auto code_at = [](std::uint64_t at) {
-    return std::span(reinterpret_cast<const std::uint8_t*>(at), ZYDIS_MAX_INSTRUCTION_LENGTH);
-  };
   // The compiler may move a few others in between.
   constexpr int most_steps = 8;
-  address += instruction.info.length;
   for (int step = 0; step < most_steps; ++step) {
     const std::optional<Instruction> next = Instruction::decode(address, code_at(address));
     if (!next || next->info.meta.category == ZYDIS_CATEGORY_CALL) break;
@@ -156,11 +169,11 @@ bool AddressUses::tells_owners_apart(const Runnable& runnable, const Cpu& cpu) {
   for (const MemoryOperand& operand : std::span(runnable.memory).first(runnable.memory_count)) {
     if (operand.is_written) note_store(operand.address(cpu), operand.size);
   }
-  return (inputs.has_address || inputs.has_part_of_address) && reveals(runnable, inputs) &&
+  return (inputs.has_address || inputs.has_part_of_address) && reveals(runnable, inputs, cpu.rip) &&
          !prepares_unset_check(instruction, cpu.rip);
 }
 
-bool AddressUses::reveals(const Runnable& runnable, const Inputs& inputs) {
+bool AddressUses::reveals(const Runnable& runnable, const Inputs& inputs, std::uint64_t rip) {
   const Instruction& instruction = *runnable.instruction;
   const ZydisMnemonic mnemonic = instruction.info.mnemonic;
   if (inputs.has_part_of_address) {
@@ -175,8 +188,13 @@ bool AddressUses::reveals(const Runnable& runnable, const Inputs& inputs) {
     case ZYDIS_MNEMONIC_INC:
     case ZYDIS_MNEMONIC_DEC: return false;
     case ZYDIS_MNEMONIC_ADD: return !is_offset(other);
-    case ZYDIS_MNEMONIC_SUB: return !has_one_owner && (inputs.owners[0] == no_owner || !is_offset(other));
-    case ZYDIS_MNEMONIC_CMP: has_order_in_flags_ = !has_one_owner && !is_offset(other); return false;
+    case ZYDIS_MNEMONIC_SUB:
+      has_order_in_flags_ = !has_one_owner && (inputs.owners[0] == no_owner || !is_offset(other));
+      return has_order_in_flags_ && !tests_for_equality(instruction, rip);
+    case ZYDIS_MNEMONIC_CMP:
+      // The program's image lies below all that its threads own.
+      has_order_in_flags_ = !has_one_owner && !is_offset(other) && !is_in_image(other, rip);
+      return false;
     case ZYDIS_MNEMONIC_TEST: return inputs.values[0] != inputs.values[1] && !is_alignment_bits(other);
     case ZYDIS_MNEMONIC_AND: return !is_alignment_bits(other) && !is_alignment_bits(~other);
     case ZYDIS_MNEMONIC_OR:

@@ -31,7 +31,7 @@ class AddressUses {
   void add_register(const Runnable& runnable, int index, const Cpu& cpu, Inputs& inputs) const;
   void add_memory(std::uint64_t address, unsigned size, Inputs& inputs) const;
   void note_store(std::uint64_t address, unsigned size);
-  bool reveals(const Runnable& runnable, const Inputs& inputs);
+  bool reveals(const Runnable& runnable, const Inputs& inputs, std::uint64_t rip);
 
   std::uint32_t (*owner_of_)(std::uint64_t);
   /// The flags say which of two owners' addresses is the lower.

@@ -222,7 +222,7 @@ class Trials::Run {
     const bool is_shared_store = is_shared && callee == Callee::WriteHook;
     has_left_stack_ |= is_shared;
     if (callee == Callee::Other || (is_shared_store && watched_.begin == watched_.end)) return End::AtCall;
-    if (callee != Callee::Bookkeeping)
+    if (is_shared || (callee != Callee::Bookkeeping && stop_.shares_stack))
       accesses_ = sim::combine(accesses_, cpu_.gprs[Rdi] + static_cast<unsigned>(callee));
     for (const Gpr reg : caller_saved_registers) {
       cpu_.gprs[reg] = 0;

@@ -17,6 +17,7 @@ class Trials {
   struct Stop {
     const model::Registers& registers;
     std::uint64_t stack_top;
+    bool shares_stack;
     Follower::Code code;
     Liveness& liveness;
     FunctionRef<bool(AddressRange)> is_readable;

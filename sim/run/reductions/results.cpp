@@ -17,7 +17,7 @@ auto ask_about_stop(Question question, arch::AddressUses* address_uses = nullptr
   };
   const int program_errno = errno;
   const auto answer =
-      question(arch::Trials::Stop{self.gate.registers, self.stack_top, code_of_process(),
+      question(arch::Trials::Stop{self.gate.registers, self.stack_top, self.shares_stack, code_of_process(),
                                   self.process->image->liveness(), is_readable, address_uses});
   errno = program_errno;
   return answer;
@@ -36,6 +36,7 @@ bool is_result_dead() {
 std::uint32_t count_alike_results(std::uint64_t first, std::uint64_t step, std::uint64_t mask,
                                   std::uint32_t most) {
   if (!is_on_own_stack()) return 1;
+  if (!running().shares_stack && running().process->is_threaded) engine().trusted_stacks.insert(running().id);
   return ask_about_stop([&](const arch::Trials::Stop& stop) {
     return engine().trials.count_alike(stop, first, step, mask, most);
   });
