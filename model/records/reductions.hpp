@@ -6,7 +6,7 @@
 
 namespace shmcheck::model {
 
-enum class Reduction : std::uint8_t { Locks, Updates, Symmetry, Barriers, Retries };
+enum class Reduction : std::uint8_t { Locks, Updates, Symmetry, Sleeps, Barriers, Retries };
 
 class Reductions {
  public:
@@ -30,7 +30,8 @@ class Reductions {
   unsigned bits_ = 0;
 };
 
-inline constexpr std::initializer_list<Reduction> all_reductions{
-    Reduction::Locks, Reduction::Updates, Reduction::Symmetry, Reduction::Barriers, Reduction::Retries};
+inline constexpr std::initializer_list<Reduction> all_reductions{Reduction::Locks,    Reduction::Updates,
+                                                                 Reduction::Symmetry, Reduction::Sleeps,
+                                                                 Reduction::Barriers, Reduction::Retries};
 
 }  // namespace shmcheck::model

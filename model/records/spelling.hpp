@@ -26,7 +26,7 @@ constexpr auto names_of(MatchBy) { return std::array{"function", "file", "line",
 constexpr auto names_of(MemoryModel) { return std::array{"rc11", "tso", "sc", "x86"}; }
 constexpr auto names_of(Order) { return std::array{"relaxed", "acquire", "release", "acq_rel", "seq_cst"}; }
 constexpr auto names_of(Reduction) {
-  return std::array{"locks", "updates", "symmetry", "barriers", "retries"};
+  return std::array{"locks", "updates", "symmetry", "sleeps", "barriers", "retries"};
 }
 constexpr auto names_of(Search) {
   return std::array{"auto", "random", "pct", "exhaustive", "pos", "places", "portfolio"};

@@ -32,6 +32,20 @@ struct BarrierArrival {
 /// `update` of a barrier's state, by a thread that then does nothing until all parties have arrived.
 Value update_on_arrival(Cell& state, Order order, Modification modification, const BarrierArrival& arrival);
 
+/// Names the sleepers of one futex.
+struct FutexQueue {
+  std::uint64_t identity;
+  bool is_shared;
+
+  bool operator==(const FutexQueue&) const = default;
+};
+
+/// Unless it returns nothing, it stands in for a futex wait, which then fails with EAGAIN or times out.
+std::optional<WaitEnd> await_change(const Target& word, Value expected, FutexQueue queue,
+                                    const Patience& patience);
+/// Before the events of a futex wake.
+void note_futex_wake(FutexQueue queue, bool wakes_all);
+
 /// All that a new thread's behaviour depends on, besides the memory that it shares.
 struct ThreadStart {
   /// A hash of its routine, and of all that it inherits.

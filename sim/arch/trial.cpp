@@ -1,5 +1,6 @@
 #include "shmcheck/sim/arch/trial.hpp"
 
+#include <cerrno>
 #include <cstring>
 #include <map>
 
@@ -12,9 +13,12 @@
 namespace shmcheck::sim::arch {
 namespace {
 
-enum class Callee : std::uint8_t { Other, ReadHook, WriteHook, Bookkeeping };
+enum class Callee : std::uint8_t { Other, ReadHook, WriteHook, Bookkeeping, FindsErrno };
+
+std::uint64_t errno_address() { return reinterpret_cast<std::uint64_t>(&errno); }
 
 Callee classify_callee(std::string_view name) {
+  if (name == "__errno_location") return Callee::FindsErrno;
   if (name.starts_with("__tsan_func_")) return Callee::Bookkeeping;
   // Clang calls these for the accesses that its sanitizer leaves out.
   if (name.starts_with("__sanitizer_cov_") || name.starts_with("__tsan_read_or_write_"))
@@ -102,7 +106,7 @@ class Trials::Run {
     cpu_.unset_registers = 0;
     cpu_.conditions = {};
     if (!result) cpu_.put(Rax, spread(sizeof(std::uint64_t), {.bits = 0xff, .origin = 1}));
-    accesses_ = 0;
+    accesses_ = errno_reads_ = 0;
     constexpr int most_instructions = 200;
     const Runnable* last = nullptr;
     for (int count = 0; count < most_instructions; ++count) {
@@ -113,6 +117,9 @@ class Trials::Run {
     }
     return End::Lost;
   }
+
+  void set_errno(int error) { error_ = error; }
+  std::uint32_t errno_reads() const { return errno_reads_; }
 
   /// What the thread has done, apart from its stack.
   struct Outcome {
@@ -217,17 +224,22 @@ class Trials::Run {
     if (is_new) known->second = classify_callee(stop_.liveness.callee_name(cpu_.rip));
     const Callee callee = known->second;
     cpu_.rip += runnable.length;
-    const bool is_shared =
-        callee != Callee::Other && callee != Callee::Bookkeeping && !stack_.contains(cpu_.gprs[Rdi]);
-    const bool is_shared_store = is_shared && callee == Callee::WriteHook;
-    has_left_stack_ |= is_shared;
-    if (callee == Callee::Other || (is_shared_store && watched_.begin == watched_.end)) return End::AtCall;
-    if (is_shared || (callee != Callee::Bookkeeping && stop_.shares_stack))
-      accesses_ = sim::combine(accesses_, cpu_.gprs[Rdi] + static_cast<unsigned>(callee));
+    if (callee == Callee::Other) return End::AtCall;
+    const std::uint64_t address = cpu_.gprs[Rdi];
+    if (callee == Callee::ReadHook && address == errno_address()) {
+      has_left_stack_ = true;
+    } else if (callee == Callee::ReadHook || callee == Callee::WriteHook) {
+      const bool is_shared = !stack_.contains(address);
+      if (is_shared && callee == Callee::WriteHook && watched_.begin == watched_.end) return End::AtCall;
+      has_left_stack_ |= is_shared;
+      if (is_shared || stop_.shares_stack)
+        accesses_ = sim::combine(accesses_, address + static_cast<unsigned>(callee));
+    }
     for (const Gpr reg : caller_saved_registers) {
       cpu_.gprs[reg] = 0;
       cpu_.unset_registers &= ~(1U << reg);
     }
+    if (callee == Callee::FindsErrno) cpu_.gprs[Rax] = errno_address();
     return std::nullopt;
   }
 
@@ -246,6 +258,12 @@ class Trials::Run {
         return covers && runnable.memory_count == 1 && target.actions == ZYDIS_OPERAND_ACTION_WRITE
                    ? End::Overwrote
                    : End::Lost;
+      }
+      if (bytes.begin == errno_address()) {
+        // Finding an instruction may have changed it.
+        errno = error_;
+        ++errno_reads_;
+        continue;
       }
       // The stack protector's word is the host's.
       const bool is_watched = bytes.begin < watched_.end && watched_.begin < bytes.end;
@@ -270,6 +288,8 @@ class Trials::Run {
   /// A hash of the addresses that the run has touched, where a peer could too.
   std::uint64_t accesses_ = 0;
   bool has_left_stack_ = false;
+  int error_ = errno;
+  std::uint32_t errno_reads_ = 0;
 };
 
 Trials::Trials() : memo_(std::make_unique<Memo>()) {}
@@ -287,6 +307,14 @@ std::uint32_t Trials::count_alike(const Stop& stop, std::uint64_t first, std::ui
 bool Trials::comes_back(const Stop& stop, std::uint64_t result, std::uint64_t word, std::uint64_t context) {
   Run run(*memo_, stop);
   return run.go(result) == Run::End::AtCall && run.is_back_at_start(word, context);
+}
+
+std::optional<std::uint32_t> Trials::errno_reads_if_alike(const Stop& stop, int error) {
+  Run run(*memo_, stop);
+  const Run::Outcome success = run.keep(run.go(0));
+  if (run.errno_reads() != 0) return std::nullopt;
+  run.set_errno(error);
+  return run.ends_as(success, run.go(UINT64_MAX)) ? std::optional(run.errno_reads()) : std::nullopt;
 }
 
 bool Trials::overwrites(const Stop& stop, AddressRange bytes) {

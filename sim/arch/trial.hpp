@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "shmcheck/sim/arch/follower.hpp"
 #include "shmcheck/sim/arch/liveness.hpp"
@@ -32,6 +33,10 @@ class Trials {
   /// has it read the same memory, and come to the same call or shared store in the same live state.
   std::uint32_t count_alike(const Stop& stop, std::uint64_t first, std::uint64_t step, std::uint64_t mask,
                             std::uint32_t most);
+
+  /// Empty if the thread can tell the result 0 from a failure with `error`. Otherwise how often it reads
+  /// `errno` after the failure, before it comes to the same state.
+  std::optional<std::uint32_t> errno_reads_if_alike(const Stop& stop, int error);
 
   /// Whether the thread overwrites `bytes` before it reads them or makes another call, whatever the result.
   bool overwrites(const Stop& stop, AddressRange bytes);

@@ -69,7 +69,7 @@ TEST_F(Check, TheSameSeedGivesTheSameTraceWhateverTheNumberOfWorkers) {
 TEST_F(Check, WorkersShareASearchWithoutChangingItsCount) {
   const model::Job job = job_of("cases/counter.c", 1, {"-DTHREADS=4"});
   for (const std::uint32_t workers : {1, 2, 7}) {
-    const Report report = check(job, {.search = Search::Exhaustive, .jobs = workers});
+    const Report report = check(job, {.search = Search::Exhaustive, .reductions = {}, .jobs = workers});
     EXPECT_EQ(report.verdict, Verdict::Verified);
     EXPECT_EQ(report.executions, 2520U);
   }
@@ -103,7 +103,7 @@ TEST_F(Check, AnExecutionThatIsCutShortIsNotVerified) {
 }
 
 TEST_F(Check, AutoGoesBackToSamplingWhenTheSearchCannotEnd) {
-  const Report report = check(job_of("cases/counter.c", 12), {.seconds = 1});
+  const Report report = check(job_of("cases/counter.c", 12), {.seconds = 1, .reductions = {}});
   EXPECT_EQ(report.verdict, Verdict::NoBugFound);
   EXPECT_EQ(report.unfinished, "");
   EXPECT_THAT(report.assumptions, Contains(HasSubstr("executions were explored")));
@@ -115,9 +115,11 @@ TEST_F(Check, AWorkerThatDiesSpoilsTheVerdict) {
     const pid_t worker = oldest_child();
     if (!has_killed && worker > 0) has_killed = kill(worker, SIGKILL) == 0;
   };
-  const Report report =
-      check(job_of("cases/counter.c", 8),
-            {.search = Search::Exhaustive, .seconds = 60, .jobs = 2, .on_progress = kill_a_worker});
+  const Report report = check(job_of("cases/counter.c", 8), {.search = Search::Exhaustive,
+                                                             .seconds = 60,
+                                                             .reductions = {},
+                                                             .jobs = 2,
+                                                             .on_progress = kill_a_worker});
   ASSERT_TRUE(has_killed);
   EXPECT_EQ(report.verdict, Verdict::NoBugFound);
   EXPECT_THAT(report.unfinished, HasSubstr("died of signal 9"));
@@ -146,7 +148,12 @@ TEST_F(Check, MemoryDoesNotGrowWithTheNumberOfExecutions) {
         sizes_kib.push_back(resident_kib(oldest_child()));
       stop = sizes_kib.size() >= 2;
     };
-    check(job, {.search = search, .seconds = 120, .jobs = 1, .on_progress = measure, .stop = &stop});
+    check(job, {.search = search,
+                .seconds = 120,
+                .reductions = {},
+                .jobs = 1,
+                .on_progress = measure,
+                .stop = &stop});
     ASSERT_GE(sizes_kib.size(), 2U);
     EXPECT_GT(sizes_kib[0], 0);
     EXPECT_LT(sizes_kib[1] - sizes_kib[0], 400);

@@ -39,6 +39,10 @@ struct ThreadReductions {
   /// The lock that it has taken in any order, and its number of events then.
   WordApart* lock = nullptr;
   std::uint32_t locked_at = 0;
+  /// After a futex wait that might have slept: how often the thread was seen to read EAGAIN from `errno`
+  /// without a consequence.
+  std::optional<Subject> errno_subject;
+  std::uint32_t errno_reads_left = 0;
   /// With `checks_addresses`: a hash of all that the thread has read, in its first `hashed_events` events and
   /// in plain reads.
   std::uint64_t inputs = 0;

@@ -59,6 +59,9 @@ void require_checked_addresses();
 /// The alike thread that the value points into, for `arch::AddressUses`.
 std::uint32_t owner_among_alike(std::uint64_t value);
 
+void note_errno_read();
+void judge_sleeps();
+
 /// Whether `turn`, which has changed only the bytes `written`, is as good as a stutter.
 bool is_failed_retry(model::Events turn, AddressRange written);
 

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "shmcheck/sim/run/core/address_reuse.hpp"
 #include "shmcheck/sim/run/core/interruptions.hpp"
@@ -169,6 +170,7 @@ template <Use Kind>
       if (written < region.bytes) size = done + written;
       region = valid_region(address + done, written, Kind, operation);
     }
+    if (Kind == Use::Read && address == layout::address(&errno)) note_errno_read();
     if (region.is_tracked) {
       Recorder* recorder = engine().recorder;
       const std::uint32_t note =

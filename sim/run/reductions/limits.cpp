@@ -28,6 +28,8 @@ void begin_reductions() {
   if (state.has_interruptions) allowed = {};
   // A race that is put up with would not show the limit of a reduction.
   if (state.sites.are_followed || !state.job.suppressions.empty()) allowed.remove(weakening_reductions);
+  // A fault can come between a store and its wake, or end a sleep.
+  if (state.sites.are_followed || !state.job.faults.empty()) allowed.remove({Reduction::Sleeps});
   // Which blocks come back is learnt for each thread.
   if (premises.refinements.reuses()) allowed.remove({Reduction::Symmetry});
   state.reductions.checks_addresses =
@@ -48,13 +50,16 @@ void keep_all_orders() { engine().reductions.needs_all_orders = true; }
 
 void judge_reductions() {
   const Engine& state = engine();
-  Reductions weakening = state.reductions.used;
-  weakening.keep(weakening_reductions);
-  if (weakening.empty() || state.reductions.is_void) return;
+  if (state.reductions.used.empty() || state.reductions.is_void) return;
   // Time travels along the edges that were left out, and the MPI monitor follows them itself.
+  Reductions unfit;
   if (state.has_slept || state.reductions.needs_all_orders || is_any_process_watched() ||
       !state.executed_programs.empty())
-    return missed_limits().refused.add(weakening_reductions);
+    unfit = weakening_reductions;
+  if (state.has_slept) unfit.add(Reduction::Sleeps);
+  unfit.keep(state.reductions.used);
+  if (!unfit.empty()) return missed_limits().refused.add(unfit);
+  judge_sleeps();
   judge_teams();
   judge_words_apart();
 }

@@ -25,6 +25,17 @@ auto ask_about_stop(Question question, arch::AddressUses* address_uses = nullptr
 
 bool is_on_own_stack() { return running().is_on_stack(running().gate.registers.rsp); }
 
+/// A trial does not compare the accesses to a stack that no peer has touched so far.
+void trust_stack() {
+  if (!running().shares_stack && running().process->is_threaded) engine().trusted_stacks.insert(running().id);
+}
+
+std::string_view stopped_callee() {
+  return ask_about_stop([](const arch::Trials::Stop& stop) {
+    return stop.liveness.stopped_callee(stop.registers, stop.stack_top, running().loops.history().context());
+  });
+}
+
 }  // namespace
 
 bool is_result_dead() {
@@ -36,18 +47,14 @@ bool is_result_dead() {
 std::uint32_t count_alike_results(std::uint64_t first, std::uint64_t step, std::uint64_t mask,
                                   std::uint32_t most) {
   if (!is_on_own_stack()) return 1;
-  if (!running().shares_stack && running().process->is_threaded) engine().trusted_stacks.insert(running().id);
+  trust_stack();
   return ask_about_stop([&](const arch::Trials::Stop& stop) {
     return engine().trials.count_alike(stop, first, step, mask, most);
   });
 }
 
 bool is_in_atomic_load() {
-  const Thread& self = running();
-  const std::string_view callee = ask_about_stop([&](const arch::Trials::Stop& stop) {
-    return stop.liveness.stopped_callee(self.gate.registers, self.stack_top,
-                                        running().loops.history().context());
-  });
+  const std::string_view callee = stopped_callee();
   return callee.starts_with("__tsan_atomic") && callee.ends_with("_load") &&
          !callee.starts_with("__tsan_atomic128");
 }
@@ -62,8 +69,15 @@ bool would_fail_turn(const Target& word, Value value) {
                                           running().loops.history().context());
       },
       engine().reductions.checks_addresses ? &address_uses : nullptr);
-  if (fails) engine().trusted_stacks.insert(running().id);
+  if (fails) trust_stack();
   return fails;
+}
+
+std::optional<std::uint32_t> errno_reads_if_alike_to_success(int error) {
+  if (!is_on_own_stack() || stopped_callee() != "syscall") return std::nullopt;
+  trust_stack();
+  return ask_about_stop(
+      [&](const arch::Trials::Stop& stop) { return engine().trials.errno_reads_if_alike(stop, error); });
 }
 
 bool overwrites_next(AddressRange bytes) {

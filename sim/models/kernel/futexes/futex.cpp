@@ -30,8 +30,12 @@ using FutexResult = int;
 /// Linux's ERESTARTSYS: the thread has left the queue to take a signal.
 constexpr FutexResult must_restart = -512;
 
+FutexQueue queue_of(const Request& request) { return WaitQueue::name_of(request.word, request.shared); }
+
 FutexResult sleep_if_unchanged(const Request& request, const Patience& patience) {
   const Target word(request.word, sizeof *request.word);
+  if (const std::optional<WaitEnd> end = await_change(word, request.value, queue_of(request), patience))
+    return *end == WaitEnd::Done ? -EAGAIN : -ETIMEDOUT;
   if (!peek(word, request.value)) return -EAGAIN;
   const model::EventId compared = write_just_read();
   WaitQueue queue(request.word, request.shared);
@@ -75,6 +79,7 @@ FutexResult serve(const Request& request, bool waits) {
 
   // The kernel wakes one waiter before it looks at the count.
   const int count = std::max(static_cast<int>(request.value), 1);
+  if (!waits) note_futex_wake(queue_of(request), count >= int{max_threads} && request.bits == Waiter::any);
   fence(Order::SeqCst);
   const FutexResult outcome =
       waits ? sleep_through_restarts(request, patience)

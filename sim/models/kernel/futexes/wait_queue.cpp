@@ -44,10 +44,12 @@ bool is_caller(const Waiters& waiting, Waiters::iterator place) {
 
 }  // namespace
 
-WaitQueue::WaitQueue(const void* address, bool shared, std::uint32_t incarnation)
-    : list_(&queues.get()
-                 .lists[{shared ? byte_identity(address) : address_identity(address), shared, incarnation}]) {
+FutexQueue WaitQueue::name_of(const void* address, bool shared) {
+  return {shared ? byte_identity(address) : address_identity(address), shared};
 }
+
+WaitQueue::WaitQueue(const void* address, bool shared, std::uint32_t incarnation)
+    : list_(&queues.get().lists[{name_of(address, shared).identity, shared, incarnation}]) {}
 
 std::uint32_t WaitQueue::change(FunctionRef<bool(Waiters&, Waiters&)> edit) {
   return change_by([&](Modification modification) { update(*list_, Order::Relaxed, modification); }, edit);

@@ -42,6 +42,8 @@ class WaitQueue {
   /// Each `incarnation` of an object has its own queue.
   WaitQueue(const void* address, bool shared, std::uint32_t incarnation = 0);
 
+  static FutexQueue name_of(const void* address, bool shared);
+
   /// Puts the caller on the list.
   void join(OnDeath on_death, std::uint32_t tag = Waiter::any);
   /// As `join`, and shows `meet` each waiter that is on the list at that instant.
