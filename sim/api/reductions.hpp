@@ -61,10 +61,14 @@ ThreadId spawn_alike_thread(void (*body)(void*), void* argument, const ThreadSta
 /// `await_once` for the cell that the end of `thread` writes. `result` is the thread's, once it has ended.
 WaitEnd await_end_of(ThreadId thread, Cell& end, const std::uint64_t& result, const Patience& patience);
 
+/// A hook has done arithmetic on these, which may be addresses.
+void note_computed_from(Value first, Value second);
+
 /// The program does something to this thread, or learns something of it, that it could not of another.
 void tell_apart(ThreadId thread);
 
-/// What is judged depends on all of happens-before, so no order may be left out of the graph.
+/// What the call does, or what is judged, depends on the order of threads in a way that neither an event nor
+/// a race would show. So no order may be left out of the graph.
 void keep_all_orders();
 
 }  // namespace shmcheck::sim

@@ -1,6 +1,7 @@
 #include "shmcheck/sim/arch/address_uses.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "shmcheck/sim/arch/single_step.hpp"
 #include "shmcheck/sim/arch/unset_checks.hpp"
@@ -37,6 +38,12 @@ bool only_moves(const ZydisDecodedInstruction& info) {
   return category == ZYDIS_CATEGORY_DATAXFER || category == ZYDIS_CATEGORY_PUSH ||
          category == ZYDIS_CATEGORY_POP || category == ZYDIS_CATEGORY_CMOV ||
          category == ZYDIS_CATEGORY_STRINGOP;
+}
+
+bool takes_rax_unnamed(const ZydisDecodedInstruction& info) {
+  constexpr std::array all{ZYDIS_MNEMONIC_MUL,  ZYDIS_MNEMONIC_IMUL, ZYDIS_MNEMONIC_DIV,
+                           ZYDIS_MNEMONIC_IDIV, ZYDIS_MNEMONIC_CDQE, ZYDIS_MNEMONIC_CWDE};
+  return info.operand_count_visible <= 1 && std::ranges::count(all, info.mnemonic) != 0;
 }
 
 /// Such as `xor %eax, %eax`, which does not depend on what the register held.
@@ -106,8 +113,8 @@ void AddressUses::add_register(const Runnable& runnable, int index, const Cpu& c
   std::array<std::uint64_t, vector_bytes / address_bytes> words{};
   number < gpr_count ? void(words[0] = cpu.gprs[number])
                      : void(std::memcpy(words.data(), cpu.vectors[number - gpr_count].data(), vector_bytes));
-  // A write of one byte keeps the rest of its register, so such a byte seldom belongs to the address there.
-  if (operand.size < 64) inputs.has_part_of_address |= operand.size > 8 && is_owned(words[0]);
+  if (operand.size < 64)
+    inputs.has_part_of_address |= (register_remnants_ >> number & 1U) == 0 && is_owned(words[0]);
   for (const std::uint64_t word : std::span(words).first(operand.size / 64))
     inputs.add(word, owner_of_(word));
 }
@@ -136,8 +143,32 @@ void AddressUses::note_store(std::uint64_t address, unsigned size) {
 }
 
 bool AddressUses::tells_owners_apart(const Runnable& runnable, const Cpu& cpu) {
+  // A call may be one of a model, whose result is a whole register.
+  if (runnable.kind == Runnable::Kind::Call) register_remnants_ &= ~(1U << Rax);
   if (runnable.kind != Runnable::Kind::Plain && runnable.kind != Runnable::Kind::Branch) return false;
+  const bool tells = looks_into_address(runnable, cpu);
   const Instruction& instruction = *runnable.instruction;
+  for (const ZydisDecodedOperand& operand :
+       std::span(instruction.operands).first(instruction.info.operand_count)) {
+    if (operand.type != ZYDIS_OPERAND_TYPE_REGISTER ||
+        (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) == 0)
+      continue;
+    const int number = register_number(operand.reg.value);
+    if (number == no_register) continue;
+    register_remnants_ &= ~(1U << number);
+    // Such a write keeps the rest of its register.
+    if (operand.size <= 16 || (number >= gpr_count && operand.size < 64)) register_remnants_ |= 1U << number;
+  }
+  return tells;
+}
+
+bool AddressUses::looks_into_address(const Runnable& runnable, const Cpu& cpu) {
+  const Instruction& instruction = *runnable.instruction;
+  // The hook of the compiled C++ library puts the flags aside.
+  if (instruction.info.mnemonic == ZYDIS_MNEMONIC_LAHF)
+    had_order_in_flags_ = std::exchange(has_order_in_flags_, false);
+  if (instruction.info.mnemonic == ZYDIS_MNEMONIC_SAHF)
+    return has_order_in_flags_ = had_order_in_flags_, false;
   if (has_order_in_flags_ && runnable.reads_flags && instruction.info.cpu_flags->tested != ZYDIS_CPUFLAG_ZF)
     return true;
   if (runnable.writes_flags) has_order_in_flags_ = false;
@@ -162,10 +193,7 @@ bool AddressUses::tells_owners_apart(const Runnable& runnable, const Cpu& cpu) {
     if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY && runnable.memory[0].is_read)
       add_memory(runnable.memory[0].address(cpu), runnable.memory[0].size, inputs);
   }
-  // A multiplication or a division may take rax without naming it.
-  if (instruction.info.operand_count_visible <= 1 && (runnable.registers >> Rax & 1U) != 0 &&
-      !only_moves(instruction.info))
-    inputs.add(cpu.gprs[Rax], instruction.info.operand_width > 8 ? owner_of_(cpu.gprs[Rax]) : no_owner);
+  if (takes_rax_unnamed(instruction.info)) inputs.has_part_of_address |= is_owned(cpu.gprs[Rax]);
   for (const MemoryOperand& operand : std::span(runnable.memory).first(runnable.memory_count)) {
     if (operand.is_written) note_store(operand.address(cpu), operand.size);
   }

@@ -28,6 +28,7 @@ class AddressUses {
   struct Inputs;
 
   bool is_owned(std::uint64_t value) const { return owner_of_(value) != no_owner; }
+  bool looks_into_address(const Runnable& runnable, const Cpu& cpu);
   void add_register(const Runnable& runnable, int index, const Cpu& cpu, Inputs& inputs) const;
   void add_memory(std::uint64_t address, unsigned size, Inputs& inputs) const;
   void note_store(std::uint64_t address, unsigned size);
@@ -36,7 +37,9 @@ class AddressUses {
   std::uint32_t (*owner_of_)(std::uint64_t);
   /// The flags say which of two owners' addresses is the lower.
   bool has_order_in_flags_ = false;
-  /// Words that only look like an address, since a part of one has been overwritten.
+  bool had_order_in_flags_ = false;
+  /// The registers and words that only look like an address, since a part of one has been overwritten.
+  std::uint32_t register_remnants_ = 0;
   std::unordered_set<std::uint64_t> remnants_;
 };
 

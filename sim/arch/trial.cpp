@@ -277,13 +277,15 @@ class Trials::Run {
   }
 
   static constexpr std::uint64_t red_zone_bytes = 128;
+  static constexpr std::uint64_t most_stack_bytes = 8192;
 
   Memo& memo_;
   const Stop& stop_;
   ShadowedCpu& cpu_;
   AddressRange watched_;
-  /// All that a run may write.
-  AddressRange stack_{stop_.registers.rsp - red_zone_bytes, stop_.stack_top};
+  /// All that a run may write. It is copied for each.
+  AddressRange stack_{stop_.registers.rsp - red_zone_bytes,
+                      std::min(stop_.stack_top, stop_.registers.rsp + most_stack_bytes)};
   OpenBytes open_bytes_;
   /// A hash of the addresses that the run has touched, where a peer could too.
   std::uint64_t accesses_ = 0;

@@ -104,7 +104,7 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
     ++state.progress;
     run_threads(resumes ? running() : state.thread(0));
     effort_ += state.effort + state.graph->size();
-    if (state.outcome != Outcome::Revised) break;
+    if (state.outcome != Outcome::Revised || state.reductions.is_void) break;
     unchanged = state.revised_from;
   }
   if (!state.is_scripted) judge_descriptor_numbers();

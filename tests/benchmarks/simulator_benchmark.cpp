@@ -59,7 +59,8 @@ class Check {
   std::string program_;
 };
 
-Words exhaustive(int jobs = 1) { return {"--strategy", "exhaustive", "--jobs", std::to_string(jobs)}; }
+Words reduced(int jobs = 1) { return {"--strategy", "exhaustive", "--jobs", std::to_string(jobs)}; }
+Words exhaustive(int jobs = 1) { return reduced(jobs) + Words{"--reductions", "none"}; }
 Words sampling(int executions) {
   return {"--strategy", "random", "--jobs", "1", "--executions", std::to_string(executions)};
 }
@@ -88,10 +89,10 @@ struct Case {
   Words flags;
 };
 
-Words genmc_command(const char* genmc, const std::string& source, const Words& flags) {
-  return Words{genmc,          "-rc11", "-disable-estimation", "-disable-mm-detector", "-disable-sr",
-               "-disable-bam", "--"} +
-         flags + Words{program_source(source)};
+Words genmc_command(const char* genmc, const std::string& source, const Words& flags, bool reduces = false) {
+  const Words without{"-disable-sr", "-disable-bam"};
+  return Words{genmc, "-rc11", "-disable-estimation", "-disable-mm-detector"} +
+         (reduces ? Words() : without) + Words{"--"} + flags + Words{program_source(source)};
 }
 
 /// Shows the peer's time over ours, and the geometric mean of that over the searches so far.
@@ -111,7 +112,9 @@ Words baseline_command(const char* baseline, const std::string& source, const Wo
                                 flags,
                             {folder.path()});
   if (built.exit_code != 0) throw std::runtime_error("the baseline cannot compile: " + built.err);
-  return Words{baseline, "check", folder / "baseline"} + exhaustive();
+  const bool has_reductions =
+      run({baseline, "check", "--help"}, {folder.path()}).out.find("--reductions") != std::string::npos;
+  return Words{baseline, "check", folder / "baseline"} + (has_reductions ? exhaustive() : reduced());
 }
 
 void add_search(const Case& chosen) {
@@ -148,6 +151,30 @@ void add_search(const Case& chosen) {
     counters["GenMC_MiB"] = mib(theirs);
     note_ratio("GenMC", seconds / ours.cpu_seconds, counters);
     return ours.cpu_seconds;
+  });
+}
+
+/// Both checkers with all their reductions.
+void add_reduced_search(const Case& chosen, const std::string& variant = "") {
+  add("reduced/" + chosen.name + variant, [chosen](benchmark::UserCounters& counters) {
+    const std::string source = "reductions/" + chosen.name + ".c";
+    const Check check(source, chosen.flags + threads(chosen.threads));
+    std::vector<Words> commands{check.command(reduced())};
+    const char* genmc = std::getenv("SHMCHECK_GENMC");
+    if (genmc != nullptr) {
+      commands.push_back(genmc_command(genmc, source, chosen.flags + threads(chosen.threads), true));
+      commands.push_back(genmc_command(genmc, source, chosen.flags + threads(2), true));
+    }
+    const std::vector<Outcome> best = race(commands, check.folder(), 3);
+    if (check.report().verdict != model::Verdict::Verified) throw std::runtime_error("it is not verified");
+    counters["executions"] = static_cast<double>(check.report().executions);
+    counters["MiB"] = mib(best[0]);
+    if (genmc == nullptr) return best[0].cpu_seconds;
+    const double seconds = best[1].cpu_seconds - best[2].cpu_seconds;
+    counters["GenMC_s"] = seconds;
+    counters["GenMC_MiB"] = mib(best[1]);
+    note_ratio("reduced_GenMC", seconds / best[0].cpu_seconds, counters);
+    return best[0].cpu_seconds;
   });
 }
 
@@ -196,6 +223,17 @@ void add_sampling(const std::string& name, const std::string& source, const Word
   });
 }
 
+/// Four times as many `seq_cst` accesses in one execution.
+double compare_lengths(benchmark::UserCounters& counters) {
+  const Check brief("reductions/long_run.c", {"-DSHAPE=5", "-DOPS=20000"});
+  const Check lengthy("reductions/long_run.c", {"-DSHAPE=5", "-DOPS=80000"});
+  const Words options{"--strategy", "portfolio", "--jobs", "1", "--executions", "32"};
+  const std::vector<Outcome> best =
+      race({brief.command(options), lengthy.command(options)}, brief.folder(), 3);
+  counters["ratio"] = best[1].cpu_seconds / best[0].cpu_seconds;
+  return best[1].cpu_seconds;
+}
+
 /// The arguments are those of scaling.c.
 void add_growth(const std::string& name, int executions, const Words& small, const Words& large) {
   add("growth/" + name, [=](benchmark::UserCounters& counters) {
@@ -217,12 +255,20 @@ void add_growth(const std::string& name, int executions, const Words& small, con
                                               {"store_buffering", 16},
                                               {"ring", 2, {"-DITEMS=11"}}})
     add_search(chosen);
+  for (const Case& chosen : std::vector<Case>{{"barrier_rounds", 256},
+                                              {"mutex_updates", 1000},
+                                              {"same_ticket", 1000},
+                                              {"treiber_stack", 4},
+                                              {"unread_counter", 7}})
+    add_reduced_search(chosen);
+  add_reduced_search({"mutex_updates", 8, {"-DRANKED"}}, "_ranked");
   add_cxx_search("cxx_counter", {});
   add_cxx_search("cxx_counter_with_streams", {"-DSTREAMS"});
   add("two_jobs/store_buffering/21", compare_jobs);
   add_sampling("barrier/3", "cases/barrier.c", threads(3), {}, 100'000, {"3"});
   add_sampling("barrier/8", "cases/barrier.c", threads(8), {}, 20'000, {"8"});
   add_sampling("ticket_lock/64_ranks", "cases/ticket_lock.c", {}, ranks(64), 200);
+  add("growth/seq_cst", compare_lengths);
   add_growth("turns", 200, {"1000", "0", "0"}, {"10000", "0", "0"});
   add_growth("segment", 20, {"2", "1000000", "1000000"}, {"2", "10000000", "10000000"});
   add_growth("untouched_GiB", 20'000, {"2", "0", "0"}, {"2", "1073741824", "0"});

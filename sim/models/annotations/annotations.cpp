@@ -5,6 +5,8 @@
 #include "shmcheck/sim/api/calls.hpp"
 #include "shmcheck/sim/api/cells.hpp"
 #include "shmcheck/sim/api/memory.hpp"
+#include "shmcheck/sim/api/reductions.hpp"
+#include "shmcheck/sim/api/threads.hpp"
 #include "shmcheck/sim/models/annotations/objects.hpp"
 
 namespace shmcheck::sim {
@@ -34,6 +36,8 @@ void assume_condition(int condition) {
   begin_call("shmcheck_assume", Visibility::Observes);
   describe("(false)");
   assume("Executions in which the condition of a shmcheck_assume is false are left out.");
+  // Whoever joins this thread would have gone on after another.
+  tell_apart(thread_key());
   marks.get().is_ruled_out = true;
   discard_execution();
 }

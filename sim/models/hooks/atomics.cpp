@@ -68,8 +68,10 @@ T update_hook(T* address, T operand, int order) {
     if (const auto old = update_in_any_order(target, order_of(order), *What.family, change))
       return static_cast<T>(*old);
   }
-  return static_cast<T>(
-      atomic_update(target, order_of(order), [&](Value old) { return std::optional<Value>(modified(old)); }));
+  const Value old = atomic_update(target, order_of(order),
+                                  [&](Value found) { return std::optional<Value>(modified(found)); });
+  if (sizeof(T) >= sizeof(void*) && &What != &exchange) note_computed_from(old, operand);
+  return static_cast<T>(old);
 }
 
 template <class T>

@@ -9,6 +9,7 @@
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/api/processes.hpp"
 #include "shmcheck/sim/api/program.hpp"
+#include "shmcheck/sim/api/reductions.hpp"
 #include "shmcheck/sim/models/kernel/process.hpp"
 #include "shmcheck/sim/models/libc/libc.hpp"
 #include "shmcheck/sim/models/libc/parts.hpp"
@@ -34,7 +35,9 @@ ThreadLocal<Handlers> thread_handlers;
 
 // Handlers run latest first. Across threads, "latest" goes by causal depth, not by the order of replay.
 void add_handler(Handlers& handlers, const void* function, void* argument) {
-  const Handler added{function, argument, causal_depth(), this_thread()};
+  const bool is_shared = &handlers == &exit_handlers.get() && process_is_threaded();
+  if (is_shared) keep_all_orders();
+  const Handler added{function, argument, causal_depth(), thread_key()};
   Handler** link = &handlers.first;
   while (*link != nullptr &&
          std::tie((*link)->depth, (*link)->thread) > std::tie(added.depth, added.thread)) {

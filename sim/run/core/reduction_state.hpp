@@ -24,6 +24,9 @@ struct ExecutionReductions {
   /// Some threads are interchangeable, so the program's uses of their addresses must be checked.
   bool checks_addresses = false;
   bool needs_all_orders = false;
+  /// A thread has had the choice of being the last at a barrier.
+  bool chooses_last = false;
+  std::uint64_t followed_instructions = 0;
   ArenaList<Team*> teams;
   ArenaList<WordApart*> words;
 };

@@ -40,6 +40,8 @@ inline constexpr std::uint8_t apart_bit = 0x80;
 void check_apart(std::uint64_t identity, std::uint8_t size, std::uint8_t kind, Subject subject);
 /// True if the race only shows the limit of a reduction.
 bool is_limit_of_reduction(const model::WordAccess& earlier, const model::WordAccess& later);
+/// The checks that no single step can make. The graph `is_whole` if each write has its place.
+void judge_words_apart(bool is_whole);
 /// Calls `visit` with the locations that stand for one word, for each such word.
 void for_each_word_apart(FunctionRef<void(std::span<const model::LocationId>)> visit);
 
@@ -53,9 +55,15 @@ void note_own_identity();
 void note_lent_frame_returned();
 /// Whether the running thread was handed this byte when it started.
 bool is_handed_over(std::uint64_t address);
+/// With `checks_addresses`: nobody else may use what a thread was handed, nor pass its address on through
+/// memory.
+void note_use_of(std::uint64_t address);
+void note_pointer_from_afar(std::uint64_t value);
 /// With `checks_addresses`: for each plain read, and at each call.
 void hash_plain_read(std::uint64_t address, std::uint64_t size);
 void require_checked_addresses();
+/// Gives symmetry up, and ends the run, if following it costs too much.
+void count_checked_instructions(std::uint32_t count);
 /// The alike thread that the value points into, for `arch::AddressUses`.
 std::uint32_t owner_among_alike(std::uint64_t value);
 

@@ -63,8 +63,8 @@ inline void hold_until(const Cell& cell) {
 
 /// Lets other threads run after very many plain accesses or sleeps in a row, as the thread may be polling.
 void stall();
+inline constexpr std::uint32_t accesses_per_stall = 1 << 16;
 inline bool is_about_to_stall(const Thread& thread) {
-  constexpr std::uint32_t accesses_per_stall = 1 << 16;
   return (thread.plain_accesses + 1) % accesses_per_stall == 0;
 }
 inline void count_plain_access(Thread& thread) {

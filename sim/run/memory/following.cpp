@@ -41,6 +41,7 @@ void follow(ShadowedCpu& cpu) {
     const auto [kind, cause, instructions] = unset.follower.run(cpu, unset.shadow, code, uses.get());
     // Following an instruction costs about as much as checking an access.
     engine().effort += instructions;
+    if (uses) count_checked_instructions(instructions);
     switch (kind) {
       case HaltKind::Left:
         unset.cpu = nullptr;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "shmcheck/sim/api/memory.hpp"
+#include "shmcheck/sim/api/reductions.hpp"
 #include "shmcheck/sim/run/core/interruptions.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/memory/mapping_users.hpp"
@@ -61,6 +62,7 @@ void* add_mapping(Mapping mapping, std::uint64_t length, std::uint64_t alignment
     assume("A mapping, or a block of more than 128 KiB, does not get the address of an earlier one.");
   mapping.range = {address, address + length};
   if (fixed != nullptr) {
+    if (process_is_threaded()) keep_all_orders();
     claim_addresses(mapping);
     unmap(fixed, length);
   }
@@ -141,6 +143,7 @@ bool is_mapped(const void* address, std::uint64_t length) {
 }
 
 void protect(void* address, std::uint64_t length, int protection) {
+  if (process_is_threaded()) keep_all_orders();
   finish_pending_access();
   ++engine().mapping_changes;
   for (Mapping& mapping : mappings_within(address, length)) {

@@ -116,15 +116,14 @@ void check_location(std::uint64_t identity, std::uint64_t bytes, WordAccess acce
 
 /// Whether an access to these bytes shows more than its races. Most do not.
 [[gnu::always_inline]] inline bool is_observed(std::uint64_t identity) {
-  return (is_shared_identity(identity) || are_numbers_apart()) && running().process->is_threaded;
+  return (is_shared_identity(identity) || are_numbers_apart() || engine().reductions.checks_addresses) &&
+         running().process->is_threaded;
 }
 
 [[gnu::noinline]] void observe(std::uint64_t identity, std::uint64_t bytes, Use use, std::uint32_t epoch) {
-  if (is_shared_identity(identity)) {
-    note_mapping_use(identity, epoch);
-  } else if (use == Use::Read) {
-    look_for_numbers(identity, bytes);
-  }
+  if (is_shared_identity(identity)) return note_mapping_use(identity, epoch);
+  if (use == Use::Read && are_numbers_apart()) look_for_numbers(identity, bytes);
+  if (engine().reductions.checks_addresses) note_use_of(identity - private_identity(*running().process, 0));
 }
 
 void observe_event(std::uint64_t identity, std::uint64_t bytes, Use use) {

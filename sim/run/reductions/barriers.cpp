@@ -48,6 +48,7 @@ Value update_on_arrival(Cell& state, Order order, Modification modification, con
   if (barrier.round == nullptr) barrier.round = &make<Round>(arrival.parties);
   Round& round = *barrier.round;
 
+  engine().reductions.chooses_last |= is_marked(subject);
   const bool has_waited = is_marked(subject) && waits_to_be_last(round, true);
   if (!is_marked(subject) && tells_if_last(arrival.result_of_last)) mark(subject);
   const Value old = update_in_place(state, order, modification);

@@ -87,11 +87,11 @@ void for_each_word_apart(FunctionRef<void(std::span<const model::LocationId>)> v
   }
 }
 
-void judge_words_apart() {
+void judge_words_apart(bool is_whole) {
   const Engine& state = engine();
   if (state.reductions.words.begin() == state.reductions.words.end()) return;
   for (ThreadId id = 0; id < state.thread_bound; ++id) require_quiet_section(state.thread(id));
-  if (state.outcome == Outcome::Complete || state.outcome == Outcome::Blocked) require_real_execution();
+  if (is_whole) require_real_execution();
 }
 
 }  // namespace shmcheck::sim

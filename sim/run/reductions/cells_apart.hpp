@@ -37,8 +37,6 @@ inline Cell& own_cell(WordApart& apart, ApartKind kind) { return apart.cells[{ru
 /// After the running thread's events on `own_cell`, and before it changes the word.
 void check_word_apart(const Target& word, const WordApart& apart, ApartKind kind);
 
-/// The checks at the end of a run.
-void judge_words_apart();
 /// Refuses the lock that the thread holds, if it has made an event since it took it.
 void require_quiet_section(const Thread& thread);
 

@@ -10,6 +10,18 @@ namespace shmcheck::sim {
 void hash_plain_read(std::uint64_t address, std::uint64_t size) {
   std::uint64_t& inputs = running().reductions.inputs;
   inputs = combine_bytes(inputs, {layout::pointer(address), size});
+  if (running().is_on_stack(address)) return;
+  for (std::uint64_t word = layout::round_up(address, sizeof word); word + sizeof word <= address + size;
+       word += sizeof word)
+    note_pointer_from_afar(*layout::pointer<const std::uint64_t>(word));
+}
+
+void count_checked_instructions(std::uint32_t count) {
+  constexpr std::uint64_t most_per_thread = 50'000;
+  if ((engine().reductions.followed_instructions += count) <= most_per_thread * (engine().thread_bound + 8))
+    return;
+  missed_limits().refused.add(Reduction::Symmetry);
+  end_execution(Outcome::Inconsistent);
 }
 
 void require_checked_addresses() {
@@ -21,7 +33,9 @@ void require_checked_addresses() {
   for (const EventId id : events_since(self, own.hashed_events)) {
     const Event& event = (*state.graph)[id];
     if (event.ghost && is_read(event)) continue;
-    own.inputs = combine(own.inputs, fold(is_read(event) ? state.graph->value_read(event) : event.value));
+    const Value value = is_read(event) ? state.graph->value_read(event) : event.value;
+    own.inputs = combine(own.inputs, fold(value));
+    note_pointer_from_afar(static_cast<std::uint64_t>(value));
   }
   own.hashed_events = self.executed;
   if (!state.reductions.used.has(Reduction::Symmetry) || state.reductions.is_void) return;

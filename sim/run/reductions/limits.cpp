@@ -57,11 +57,14 @@ void judge_reductions() {
       !state.executed_programs.empty())
     unfit = weakening_reductions;
   if (state.has_slept) unfit.add(Reduction::Sleeps);
+  // A thread that waits to be last would lag behind the sleeper.
+  if (state.has_slept && state.reductions.chooses_last) unfit.add(Reduction::Barriers);
   unfit.keep(state.reductions.used);
   if (!unfit.empty()) return missed_limits().refused.add(unfit);
   judge_sleeps();
   judge_teams();
-  judge_words_apart();
+  // A finding is run again instead.
+  judge_words_apart(state.outcome != Outcome::Inconsistent && state.outcome != Outcome::Finding);
 }
 
 ReductionLimits suspected_limits() {

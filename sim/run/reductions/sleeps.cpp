@@ -97,6 +97,8 @@ std::optional<WaitEnd> await_change(const Target& word, Value expected, FutexQue
   const WaitEnd end = await([&] { return !peek(word, expected); }, patience);
   if (end != WaitEnd::Done) return refuse(subject), end;
   sleep.read = self.last_event;
+  // The turn must not be dropped as a stutter, since only complete executions are judged.
+  if (!is_quiet(*engine().graph, (*engine().graph)[sleep.read])) note_private_change();
   self.reductions.errno_subject = subject;
   self.reductions.errno_reads_left = *errno_reads;
   return end;

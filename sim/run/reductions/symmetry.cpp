@@ -55,6 +55,18 @@ void forget_accesses(AddressRange bytes) {
                                 [](std::uint64_t /*word*/, std::uint32_t& history) { history = none; });
 }
 
+/// The alike thread that was handed this byte, or null.
+const Member* member_handed(std::uint64_t address) {
+  if (!layout::is_in_a_slot(address) || !layout::heap.holds(layout::offset_of(address))) return nullptr;
+  for (const Team* team : engine().reductions.teams) {
+    if (!team->is_symmetric || team->owned.empty() || team->parent != layout::slot_of(address)) continue;
+    for (const Member* member : team->members) {
+      if (member->owned.contains(address)) return member;
+    }
+  }
+  return nullptr;
+}
+
 bool has_joined_only_some(const Team& team) { return team.joiner != none && team.joined != team.size; }
 
 bool has_acted_between_joins(const Team& team) {
@@ -152,16 +164,26 @@ bool is_handed_over(std::uint64_t address) {
 std::uint32_t owner_among_alike(std::uint64_t value) {
   const Engine& state = engine();
   if (!layout::is_in_a_slot(value) || layout::slot_of(value) >= state.thread_bound) return none;
-  const Thread& owner = state.thread(layout::slot_of(value));
-  if (symmetric_team_of(owner) != nullptr) return owner.id;
-  if (!layout::heap.holds(layout::offset_of(value))) return none;
-  for (const Team* team : state.reductions.teams) {
-    if (!team->is_symmetric || team->owned.empty() || team->parent != owner.id) continue;
-    for (const Member* member : team->members) {
-      if (member->owned.contains(value)) return member->thread;
-    }
-  }
-  return none;
+  if (symmetric_team_of(state.thread(layout::slot_of(value))) != nullptr) return layout::slot_of(value);
+  const Member* member = member_handed(value);
+  return member == nullptr ? none : member->thread;
+}
+
+void note_use_of(std::uint64_t address) {
+  const Member* member = member_handed(address);
+  if (member != nullptr && member != running().reductions.member) refuse(member->team->subject);
+}
+
+void note_pointer_from_afar(std::uint64_t value) {
+  if (const Member* member = member_handed(value)) refuse(member->team->subject);
+}
+
+void note_computed_from(Value first, Value second) {
+  const auto is_owned = [](Value value) {
+    return owner_among_alike(static_cast<std::uint64_t>(value)) != none;
+  };
+  if (engine().reductions.checks_addresses && (is_owned(first) || is_owned(second)))
+    missed_limits().refused.add(Reduction::Symmetry);
 }
 
 void judge_teams() {

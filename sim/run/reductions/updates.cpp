@@ -37,6 +37,7 @@ void run_update_apart(const Target& word, WordApart& apart, ApartKind kind, Orde
   const Value old = read_word(word);
   // Setting a bit again looks like a turn without effect, though it may have been cleared in between.
   if (modified(own) == own || looks_partly_unset(old)) refuse(subject_of(Reduction::Updates, word.address));
+  note_computed_from(old, operand);
   write_word(word, modified(old));
 }
 
@@ -111,7 +112,8 @@ std::optional<Value> update_in_any_order(const Target& word, Order order, Update
                                          Value operand) {
   if (!may_reduce(Reduction::Updates) || word.size > sizeof(std::uint64_t)) return std::nullopt;
   const Subject subject = subject_of(Reduction::Updates, word.address);
-  if (!may_reduce(subject) || running().loops.is_dry()) return std::nullopt;
+  const bool is_refused = engine().missed_premises.reduction_limits.refused_subjects.contains(subject);
+  if (!may_reduce(subject) || is_refused || running().loops.is_dry()) return std::nullopt;
   const bool is_dead = is_result_dead();
   if (!is_dead && family != UpdateFamily::Add) return std::nullopt;
   WordApart& apart = word_apart(word, subject);

@@ -7,6 +7,7 @@
 #include "shmcheck/sim/api/judging.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
 #include "shmcheck/sim/run/core/host_signals.hpp"
+#include "shmcheck/sim/run/core/reductions.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/core/wake_conditions.hpp"
 #include "shmcheck/sim/run/memory/private_memory.hpp"
@@ -291,7 +292,8 @@ void diverged() {
 
 void stall() {
   finish_pending_access();
-  // The thread may be polling a word whose race has just been seen.
+  // The thread may be polling a word whose race has just been seen, or be where only a reduction lets it get.
+  if (running().plain_accesses <= accesses_per_stall && engine().unreplayed == 0) judge_words_apart(true);
   if (engine().lacks_refinement) end_execution(Outcome::Inconsistent);
   end_if_silent_too_long();
   if (recorded_next(running()) != none && recorded_wake() != Wake::Killed) return;

@@ -3,7 +3,10 @@
  *
  * An instruction has three letters: what it does, on which of two things, and a memory order. A mark for each
  * thread has its code's number and all that it has seen. */
+#include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
 #include <pmi.h>
 #include <pthread.h>
 #include <shmcheck.h>
@@ -12,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { MaxThreads = 4 };
@@ -70,6 +74,30 @@ static void retry(struct thread* self, char how, atomic_int* word, int order) {
     RETRY(*note += 1);
   } else {
     RETRY(if (seen != 1)* note = seen);
+  }
+}
+
+static long futex(atomic_int* word, int operation, int value) {
+  return syscall(SYS_futex, word, operation, value, NULL, NULL, 0);
+}
+
+static void use_futex(struct thread* self, char how, atomic_int* word, int order) {
+  if (how == 'v') {
+    while (atomic_load_explicit(word, order) == 0) futex(word, FUTEX_WAIT, 0);
+  } else if (how == 'V') {
+    futex(word, FUTEX_WAIT, 0);
+    see(self, atomic_load_explicit(word, order));
+  } else if (how == 'u') {
+    see(self, futex(word, FUTEX_WAIT, 0) == 0);
+  } else if (how == 'h') {
+    errno = 0;
+    futex(word, FUTEX_WAIT, 0);
+    atomic_thread_fence(memory_order_seq_cst);
+    see(self, errno == 0);
+  } else if (how == 'N') {
+    see(self, (int)futex(word, FUTEX_WAKE, INT_MAX));
+  } else {
+    futex(word, FUTEX_WAKE, how == 'W' ? INT_MAX : 1);
   }
 }
 
@@ -139,6 +167,13 @@ static void step(struct thread* self) {
     case 'c':
     case 'C':
     case 'n': retry(self, instruction[0], word, order); break;
+    case 'v':
+    case 'V':
+    case 'u':
+    case 'h':
+    case 'N':
+    case 'W':
+    case 'O': use_futex(self, instruction[0], word, order); break;
     case 'z': usleep(10); break;
     case '?': self->next += self->last == 0 ? 3 : 0; break;
     case '!': self->next += self->last != 0 ? 3 : 0; break;

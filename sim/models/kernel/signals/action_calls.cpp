@@ -4,6 +4,7 @@
 #include <map>
 
 #include "shmcheck/sim/api/memory.hpp"
+#include "shmcheck/sim/api/reductions.hpp"
 #include "shmcheck/sim/models/kernel/fail_with.hpp"
 #include "shmcheck/sim/models/kernel/processes/table.hpp"
 #include "shmcheck/sim/models/kernel/signals/state.hpp"
@@ -53,6 +54,7 @@ void note_action(Actions& actions, int signal, const Action& action) {
 int change_action(int signal, const Action* action, Action& old) {
   if (!is_signal(signal) || (holds(unblockable, signal) && (action != nullptr || signal >= __SIGRTMIN)))
     return fail_with(EINVAL);
+  if (process_is_threaded()) keep_all_orders();
   if (action == nullptr) return old = action_of(signal), 0;
   const bool changes_nothing =
       action->handler == SIG_IGN && signal != SIGCHLD && holds(ignored_by_default, signal);

@@ -1,11 +1,18 @@
 /* THREADS threads do what the first argument names. The second, if any, names a fault that only some orders
  * of them show, so that a reduction must not apply. */
 #include <assert.h>
+#include <limits.h>
+#include <linux/futex.h>
 #include <pthread.h>
+#include <shmcheck.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #ifndef THREADS
 #define THREADS 3
@@ -23,6 +30,7 @@ static pthread_barrier_t barrier;
 static atomic_int count, flag;
 static _Atomic(struct node*) top;
 static int data, slots[THREADS];
+static char* page;
 
 static int is(const char* name, const char* wanted) { return strcmp(name, wanted) == 0; }
 
@@ -37,11 +45,18 @@ static void elect(intptr_t rank) {
   if (pthread_barrier_wait(&barrier) != 0) assert(!is(fault, "first") || rank != 0);
 }
 
+static void close_log(void) { data = 1; }
+static void use_log(void) { assert(data == 0); }
+
 static void fill_slot(intptr_t rank) {
   if (rank == 0 && is(fault, "outside")) data = 1;
   pthread_mutex_lock(&mutex);
   ++slots[rank];
   if (is(fault, "order")) assert(rank != 0 || slots[1] == 0);
+  if (is(fault, "commit") && rank == 0) mprotect(page, 1, PROT_READ | PROT_WRITE);
+  if (is(fault, "commit") && rank == 1) *page = 1;
+  if (is(fault, "action") && rank < 2) assert((signal(SIGPIPE, SIG_IGN) == SIG_DFL) == (rank == 0));
+  if (is(fault, "atexit") && rank < 2) atexit(rank == 0 ? close_log : use_log);
   pthread_mutex_unlock(&mutex);
   if (rank == 1 && is(fault, "outside")) assert(data >= 0);
 }
@@ -78,15 +93,30 @@ static void push(void) {
     node->below = seen;
   } while (!atomic_compare_exchange_strong(&top, &seen, node));
   if (is(fault, "address")) assert(node->below < node);
+  // Threads' blocks are 448 bytes apart, but for their slot.
+  if (is(fault, "byte"))
+    assert(node->below == NULL || (uint8_t)((uintptr_t)node - 448) == (uint8_t)(uintptr_t)node->below);
 }
 
 static void* take_ticket(void) {
   const int ticket = atomic_fetch_add_explicit(&count, 1, memory_order_relaxed);
   if (is(fault, "self")) assert(ticket == 0 || !pthread_equal(pthread_self(), handles[0]));
   if (is(fault, "start") && ticket == THREADS - 1) assert(data == 1);
+  if (is(fault, "assume")) shmcheck_assume(ticket != 0);
   if (is(fault, "join") && ticket == 0) data = 1;
   if (is(fault, "watch") && ticket == 0) flag = 1;
   return is(fault, "result") ? &slots[ticket] : NULL;
+}
+
+static void pass_gate(intptr_t rank) {
+  if (rank != 0) {
+    do syscall(SYS_futex, &flag, FUTEX_WAIT, 0, NULL);
+    while (flag == 0);
+    return;
+  }
+  if (is(fault, "early")) syscall(SYS_futex, &flag, FUTEX_WAKE, INT_MAX);
+  flag = 1;
+  if (!is(fault, "early")) syscall(SYS_futex, &flag, FUTEX_WAKE, is(fault, "one") ? 1 : INT_MAX);
 }
 
 static void* run(void* argument) {
@@ -97,6 +127,7 @@ static void* run(void* argument) {
   if (is(work, "tally")) tally(rank);
   if (is(work, "release")) drop_reference(rank);
   if (is(work, "push")) push();
+  if (is(work, "gate")) pass_gate(rank);
   return is(work, "ticket") ? take_ticket() : NULL;
 }
 
@@ -104,6 +135,7 @@ int main(int argc, char** argv) {
   work = argv[1];
   if (argc > 2) fault = argv[2];
   const int are_alike = is(work, "push") || is(work, "ticket");
+  page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   pthread_barrier_init(&barrier, NULL, is(fault, "crowd") ? THREADS - 1 : THREADS);
   for (intptr_t rank = 0; rank < THREADS; ++rank) {
     pthread_create(&handles[rank], NULL, run, are_alike ? NULL : (void*)rank);
@@ -113,6 +145,7 @@ int main(int argc, char** argv) {
     void* result = NULL;
     pthread_join(handles[rank], &result);
     if (rank == 0 && is(fault, "join")) assert(data >= 0);
+    if (rank == 0 && is(fault, "assume")) abort();
     if (rank == 0 && is(fault, "watch")) assert(flag == 1);
     if (rank == 0 && is(fault, "result")) assert(result == &slots[0]);
     if (rank == THREADS - 2 && is(fault, "crowd")) return 0;
