@@ -23,11 +23,8 @@ Position Graph::coherence_floor(EventId access, Position lowest) const {
   const EventId settled = frozen_bound();
   for (Position position = last_position(event.location); position > lowest; --position) {
     const EventId write = write_at(event.location, position);
-    if (write < settled || happens_before(write, before) || is_long_before(events_[write], event))
+    if (write < settled || is_long_before(events_[write], event) || is_known_at(write, before))
       return position;
-    for (EventId reader = events_[write].first_reader; reader != none; reader = events_[reader].next_reader) {
-      if (happens_before(reader, before)) return position;
-    }
   }
   return lowest;
 }

@@ -99,6 +99,15 @@ class Graph {
     return clocks_[row(later) + events_[earlier].thread] > events_[earlier].index;
   }
 
+  /// Whether `write`, or a read of it, happens before `event`.
+  bool is_known_at(EventId write, EventId event) const {
+    if (happens_before(write, event)) return true;
+    for (EventId reader = events_[write].first_reader; reader != none; reader = events_[reader].next_reader) {
+      if (happens_before(reader, event)) return true;
+    }
+    return false;
+  }
+
   /// Whether program order and reads-from lead from `earlier` to `later`. Reflexive.
   bool depends_on(EventId later, const Event& earlier) const {
     return clocks_[row(later) + width_ + earlier.thread] > earlier.index;

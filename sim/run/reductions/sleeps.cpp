@@ -75,9 +75,11 @@ bool adds_nothing(const Sleep& sleep) {
   if (sleep.read == none) return false;
   const Graph& graph = *engine().graph;
   const Event& read = graph[sleep.read];
-  for (model::Position position = graph.coherence_floor(sleep.read); position < graph.position_of(read);
-       ++position) {
-    if (graph.value_at(read.location, position) == sleep.expected && !ends_with_change(sleep, position))
+  const EventId call = graph.events_of(read.thread)[read.index - 1];
+  for (model::Position position = graph.position_of(read); position > 0; --position) {
+    if (graph.is_known_at(graph.write_at(read.location, position), call)) break;
+    if (graph.value_at(read.location, position - 1) == sleep.expected &&
+        !ends_with_change(sleep, position - 1))
       return false;
   }
   return true;
@@ -97,7 +99,7 @@ std::optional<WaitEnd> await_change(const Target& word, Value expected, FutexQue
   const WaitEnd end = await([&] { return !peek(word, expected); }, patience);
   if (end != WaitEnd::Done) return refuse(subject), end;
   sleep.read = self.last_event;
-  // The turn must not be dropped as a stutter, since only complete executions are judged.
+  // The turn must not be dropped as a stutter, since blocked executions are not judged.
   if (!is_quiet(*engine().graph, (*engine().graph)[sleep.read])) note_private_change();
   self.reductions.errno_subject = subject;
   self.reductions.errno_reads_left = *errno_reads;
@@ -116,7 +118,9 @@ void note_errno_read() {
 }
 
 void judge_sleeps() {
-  if (!engine().reductions.used.has(Reduction::Sleeps) || engine().outcome != Outcome::Complete) return;
+  const Engine& state = engine();
+  const bool hangs = state.outcome == Outcome::Finding && state.finding.kind == model::BugKind::Hang;
+  if (!state.reductions.used.has(Reduction::Sleeps) || (state.outcome != Outcome::Complete && !hangs)) return;
   for (const Sleep* sleep : futex_calls.get().sleeps) {
     if (!adds_nothing(*sleep)) refuse(sleep->subject);
   }

@@ -2,6 +2,7 @@
 #include "shmcheck/sim/run/core/call_history.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "shmcheck/sim/arch/call_context.hpp"
@@ -197,8 +198,10 @@ bool CallHistory::has_frames_of(const PastCall& call) const {
   const std::uint64_t stack_bytes = self.stack_top - now.rsp;
   std::span<const Liveness::Answer> known;
   for (std::uint64_t word = 0; word < stack_bytes; word += 8) {
-    // What differs is nearly always in the innermost frames.
-    if (word % 256 == 0 && std::memcmp(stack + word, old_stack + word, stack_bytes - word) == 0) break;
+    // What differs is nearly always in the innermost frames. Ever rarer looks keep a large frame's cost
+    // linear.
+    const bool looks_ahead = word == 0 || (word >= 256 && std::has_single_bit(word));
+    if (looks_ahead && std::memcmp(stack + word, old_stack + word, stack_bytes - word) == 0) break;
     if (std::memcmp(stack + word, old_stack + word, 8) == 0) continue;
     for (std::uint64_t byte = word; byte < word + 8; ++byte) {
       if (stack[byte] == old_stack[byte] || (byte < known.size() && known[byte] == Liveness::Answer::Dead) ||
