@@ -170,7 +170,10 @@ void Exhaustive::add_read_way(const Decision& decision, Pick pick) {
   if (follows(graph_.write_at(read.location, position), decision.missed_write)) return;
   const Value value = graph_.value_at(read.location, position);
   const auto holds = [&](const ValueTest* test) { return test != nullptr && (*test)(value); };
-  if (holds(decision.question.leaves_waiting) || holds(decision.question.would_wait))
+  // Most loads are no waits, so the trials seldom pay unless a load has many ways.
+  constexpr Pick many_ways = 8;
+  const bool is_tried = decision.question.is_run_costly || pick >= many_ways;
+  if (holds(decision.question.leaves_waiting) || (is_tried && holds(decision.question.would_wait)))
     return ways_.push_back({Way::Kind::StaleWait, decision.event, pick});
   const Event& next_write = graph_[graph_.write_at(read.location, position + 1)];
   const bool has_rival = decision.question.modification != nullptr && next_write.paired_read != none;

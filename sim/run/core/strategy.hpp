@@ -93,6 +93,8 @@ struct Question {
   const ValueTest* leaves_waiting = nullptr;
   /// The same, but it finds out, which costs a fraction of a run.
   const ValueTest* would_wait = nullptr;
+  /// A run that reads something new will be followed an instruction at a time.
+  bool is_run_costly = false;
   /// For a plan: the loop's turns so far, or `none` if it must be probed, and whether they are `Turn::works`.
   std::uint32_t turns = 0;
   bool works = false;

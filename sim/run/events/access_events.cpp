@@ -44,11 +44,13 @@ class Access {
     Thread& self = running();
     const StateKey state = kernel_ || part_ != nullptr ? 0 : self.loops.history().state_key(self.executed);
     const auto fails_on_trial = [this](Value value) {
-      return is_worth_trials() && would_fail_turn(target_, value);
+      return !engine().has_interruptions && may_skip_turns() && would_fail_turn(target_, value);
     };
     const ValueTest would_wait(fails_on_trial);
     const bool is_load = !kernel_ && !event.exclusive && part_ == nullptr && target_.cell == nullptr;
-    const Question question{.modification = modification, .would_wait = is_load ? &would_wait : nullptr};
+    const Question question{.modification = modification,
+                            .would_wait = is_load ? &would_wait : nullptr,
+                            .is_run_costly = engine().reductions.checks_addresses};
     if ((state == 0 && is_busy == nullptr) || part_ != nullptr) {
       begin_event();
       read_ = run_event<Form::Read>(event, cell_, question);
@@ -110,15 +112,6 @@ class Access {
       may_skip_turns_ = engine().optimisations.known_failed_turns && !self.shares_stack &&
                         !self.is_monitored() && !atomic_read_may_race(word_, target_.size);
     return *may_skip_turns_;
-  }
-
-  /// Most loads are no waits. Trials pay where a load has many ways, or where a run may have to be followed.
-  bool is_worth_trials() {
-    constexpr model::Position many_writes = 8;
-    const Engine& state = engine();
-    return (state.reductions.checks_addresses ||
-            state.graph->last_position(cell_->location) >= many_writes) &&
-           !state.has_interruptions && may_skip_turns();
   }
 
   void read_in_known_wait(const Event& event, Question question, const PendingRead& wait) {
