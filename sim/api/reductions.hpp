@@ -61,8 +61,8 @@ ThreadId spawn_alike_thread(void (*body)(void*), void* argument, const ThreadSta
 /// `await_once` for the cell that the end of `thread` writes. `result` is the thread's, once it has ended.
 WaitEnd await_end_of(ThreadId thread, Cell& end, const std::uint64_t& result, const Patience& patience);
 
-/// A hook has done arithmetic on these, which may be addresses.
-void note_computed_from(Value first, Value second);
+/// A hook or a model has done arithmetic on these, which may be addresses.
+void note_computed_from(Value first, Value second = 0);
 
 /// The program does something to this thread, or learns something of it, that it could not of another.
 void tell_apart(ThreadId thread);

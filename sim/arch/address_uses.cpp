@@ -119,7 +119,7 @@ void AddressUses::add_register(const Runnable& runnable, int index, const Cpu& c
     inputs.add(word, owner_of_(word));
 }
 
-void AddressUses::add_memory(std::uint64_t address, unsigned size, Inputs& inputs) const {
+void AddressUses::add_memory(std::uint64_t address, std::uint64_t size, Inputs& inputs) const {
   for (std::uint64_t word = address / address_bytes * address_bytes; word < address + size;
        word += address_bytes) {
     const std::uint64_t value = *reinterpret_cast<const std::uint64_t*>(word);
@@ -129,6 +129,12 @@ void AddressUses::add_memory(std::uint64_t address, unsigned size, Inputs& input
       inputs.has_part_of_address |= is_owned(value) && !remnants_.contains(word);
     }
   }
+}
+
+bool AddressUses::has_address_in(std::uint64_t address, std::uint64_t size) const {
+  Inputs inputs;
+  if (size != 0) add_memory(address, size, inputs);
+  return inputs.has_address || inputs.has_part_of_address;
 }
 
 void AddressUses::note_store(std::uint64_t address, unsigned size) {
@@ -195,7 +201,10 @@ bool AddressUses::looks_into_address(const Runnable& runnable, const Cpu& cpu) {
   }
   if (takes_rax_unnamed(instruction.info)) inputs.has_part_of_address |= is_owned(cpu.gprs[Rax]);
   for (const MemoryOperand& operand : std::span(runnable.memory).first(runnable.memory_count)) {
-    if (operand.is_written) note_store(operand.address(cpu), operand.size);
+    if (!operand.is_written) continue;
+    // In memory, addresses are known only as aligned words.
+    if (inputs.has_address && operand.address(cpu) % address_bytes != 0) return true;
+    note_store(operand.address(cpu), operand.size);
   }
   return (inputs.has_address || inputs.has_part_of_address) && reveals(runnable, inputs, cpu.rip) &&
          !prepares_unset_check(instruction, cpu.rip);

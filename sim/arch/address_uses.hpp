@@ -23,6 +23,8 @@ class AddressUses {
 
   /// Call it before each instruction of the program.
   bool tells_owners_apart(const Runnable& runnable, const Cpu& cpu);
+  /// Whether these bytes hold an address, or a part of one.
+  bool has_address_in(std::uint64_t address, std::uint64_t size) const;
 
  private:
   struct Inputs;
@@ -30,7 +32,7 @@ class AddressUses {
   bool is_owned(std::uint64_t value) const { return owner_of_(value) != no_owner; }
   bool looks_into_address(const Runnable& runnable, const Cpu& cpu);
   void add_register(const Runnable& runnable, int index, const Cpu& cpu, Inputs& inputs) const;
-  void add_memory(std::uint64_t address, unsigned size, Inputs& inputs) const;
+  void add_memory(std::uint64_t address, std::uint64_t size, Inputs& inputs) const;
   void note_store(std::uint64_t address, unsigned size);
   bool reveals(const Runnable& runnable, const Inputs& inputs, std::uint64_t rip);
 

@@ -99,6 +99,8 @@ std::map<std::string, std::string> shard_settings(const model::Job& job, const s
   std::map<std::string, std::string> settings = traces::job_members(anywhere);
   settings["version"] = SHMCHECK_VERSION;
   settings["strategy"] = spelling(options.search);
+  // Shards use no other reduction.
+  settings["reductions"] = options.reductions.has(model::Reduction::Retries) ? "retries" : "none";
   settings["optional_marks"] = fmt::format("{}", fmt::join(options.optional_marks, ", "));
   // The budget decides which samples a shard takes. For an exhaustive search it may differ between shards.
   if (options.executions && options.search != sim::Search::Exhaustive)

@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "shmcheck/sim/api/calls.hpp"
+#include "shmcheck/sim/api/reductions.hpp"
 #include "shmcheck/sim/models/libc/bytes.hpp"
 #include "shmcheck/sim/models/libc/parts.hpp"
 #include "shmcheck/sim/models/libc/stream.hpp"
@@ -113,6 +114,8 @@ class PointerChecker {
                  [](wchar_t wide) { return wide == 0; });
     } else if (conversion == 's' && precision != 0) {
       read_string(pointer, operation_, precision);
+    } else if (conversion != 's') {
+      note_computed_from(reinterpret_cast<std::uintptr_t>(pointer));
     }
   }
 

@@ -12,6 +12,7 @@
 #include <cwctype>
 
 #include "shmcheck/sim/api/memory.hpp"
+#include "shmcheck/sim/api/reductions.hpp"
 #include "shmcheck/sim/models/libc/parts.hpp"
 
 namespace shmcheck::sim::libc {
@@ -60,8 +61,8 @@ void add_mathematics(Imports& imports) {
   HOST_REAL(ToInt, __finite); HOST_REAL(ToInt, __signbit);
   HOST_REAL(ToLong, lround); HOST_REAL(ToLong, lrint);
   HOST_REAL(ToLongLong, llround); HOST_REAL(ToLongLong, llrint);
-  HOST(labs); HOST(llabs); HOST(imaxabs); HOST(ldiv); HOST(lldiv); HOST(imaxdiv);
-  HOST(ffs); HOST(ffsl); HOST(ffsll); HOST(htonl); HOST(htons); HOST(ntohl); HOST(ntohs);
+  HOST(labs); HOST(llabs); HOST(imaxabs);
+  HOST(ffs); HOST(htonl); HOST(htons); HOST(ntohl); HOST(ntohs);
   HOST(fegetround); HOST(gnu_dev_major); HOST(gnu_dev_minor); HOST(gnu_dev_makedev);
   // clang-format on
   imports.host<int(int)>("abs", ::abs);
@@ -105,12 +106,26 @@ void sine_and_cosine(Real angle, Real* sine, Real* cosine) {
   write_object(cosine, std::cos(angle), "sincos");
 }
 
+// These take numbers that are wide enough for an address.
+
+std::ldiv_t divide(long dividend, long divisor) {
+  note_computed_from(dividend, divisor);
+  return std::ldiv(dividend, divisor);
+}
+
+int lowest_set_bit(long value) {
+  note_computed_from(value);
+  return ffsl(value);
+}
+
 }  // namespace
 
 void add_pure_imports(Imports& imports) {
   add_mathematics(imports);
   add_character_classes(imports);
   imports.host("__errno_location", ::__errno_location);
+  for (const char* name : {"ldiv", "lldiv", "imaxdiv"}) imports.model(name, divide);
+  for (const char* name : {"ffsl", "ffsll"}) imports.model(name, lowest_set_bit);
   imports.model("frexp", split_exponent<double>);
   imports.model("frexpf", split_exponent<float>);
   imports.model("frexpl", split_exponent<long double>);

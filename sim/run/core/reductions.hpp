@@ -62,6 +62,8 @@ void note_pointer_from_afar(std::uint64_t value);
 /// With `checks_addresses`: for each plain read, and at each call.
 void hash_plain_read(std::uint64_t address, std::uint64_t size);
 void require_checked_addresses();
+/// In a followed run: a model looks into these bytes, or moves them to where an address is not known as one.
+void note_inspected(const void* address, std::size_t size);
 /// Gives symmetry up, and ends the run, if following it costs too much.
 void count_checked_instructions(std::uint32_t count);
 /// The alike thread that the value points into, for `arch::AddressUses`.

@@ -6,6 +6,7 @@
 
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/base/hash.hpp"
+#include "shmcheck/sim/run/core/reductions.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 
@@ -147,6 +148,7 @@ void check_set(const void* address, std::size_t size, std::string_view operation
   if (!is_suspect && !engine().unset.is_following) return;
   arch::UnsetByte cause;
   if (engine().unset.is_following) {
+    note_inspected(address, size);
     for_each_piece(size, [&](std::size_t offset, unsigned bytes) {
       if (cause.bits == 0)
         cause = arch::bytes_at(unset_shadow(), layout::address(address) + offset, bytes).first_unset();
@@ -166,6 +168,8 @@ void check_compared(const void* left, const void* right, std::size_t size, std::
                           (std::memchr(left, unset_byte, size) != nullptr && !is_called_by_cxx_library());
   if (!engine().unset.is_following)
     return is_suspect ? note_suspect(running().gate.registers, false) : void();
+  note_inspected(left, size);
+  note_inspected(right, size);
   bool has_unset = false;
   arch::UnsetByte cause;
   for_each_piece(size, [&](std::size_t offset, unsigned bytes) {
@@ -197,6 +201,8 @@ void copy_bytes(void* target, const void* source, std::size_t size, std::string_
   const CallKind kind = std::exchange(running().call_kind, CallKind::Hook);
   check_write(target, size, operation);
   running().call_kind = kind;
+  if ((layout::address(target) | layout::address(source) | size) % sizeof(void*) != 0)
+    note_inspected(source, size);
   UnsetShadow& shadow = unset_shadow();
   const bool goes_down = layout::address(target) - layout::address(source) < size;
   for_each_piece(size, [&](std::size_t done, unsigned bytes) {

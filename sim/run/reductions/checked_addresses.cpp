@@ -16,6 +16,12 @@ void hash_plain_read(std::uint64_t address, std::uint64_t size) {
     note_pointer_from_afar(*layout::pointer<const std::uint64_t>(word));
 }
 
+void note_inspected(const void* address, std::size_t size) {
+  const auto& uses = engine().address_uses;
+  if (uses && uses->has_address_in(layout::address(address), size))
+    missed_limits().refused.add(Reduction::Symmetry);
+}
+
 void count_checked_instructions(std::uint32_t count) {
   constexpr std::uint64_t most_per_thread = 50'000;
   if ((engine().reductions.followed_instructions += count) <= most_per_thread * (engine().thread_bound + 8))

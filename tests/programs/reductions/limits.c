@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -76,6 +77,41 @@ static void drop_reference(intptr_t rank) {
   assert(!is(fault, "first") || rank != 0);
 }
 
+/* With each of these, the C library orders addresses where the program's own instructions do not. */
+static int goes_down_in_bytes(const struct node* node) {
+  const char *upper = (const char*)&node, *lower = (const char*)&node->below;
+  return memcmp(upper + 4, lower + 4, 4) < 0;
+}
+
+static int goes_down_in_text(const struct node* node) {
+  char upper[32], lower[32];
+  snprintf(upper, sizeof upper, "%020lx", (long)node);
+  snprintf(lower, sizeof lower, "%020lx", (long)node->below);
+  return strcmp(upper, lower) < 0;
+}
+
+static uint32_t high_half(const struct node* node) {
+  struct __attribute__((packed, aligned(8))) {
+    uint32_t tag;
+    union {
+      const struct node* node;
+      uint32_t halves[2];
+    };
+  } message = {0, {node}};
+  return message.halves[1];
+}
+
+__attribute__((noinline)) static void look_at_addresses(const struct node* node) {
+  if (is(fault, "address")) assert(node->below < node);
+  if (is(fault, "memcmp")) assert(!goes_down_in_bytes(node));
+  if (is(fault, "printf")) assert(!goes_down_in_text(node));
+  if (is(fault, "ldiv")) assert(ldiv((long)node->below, 16).quot < ldiv((long)node, 16).quot);
+  if (is(fault, "packed")) assert(high_half(node->below) < high_half(node));
+  // Threads' blocks are 448 bytes apart, but for their slot.
+  if (is(fault, "byte"))
+    assert(node->below == NULL || (uint8_t)((uintptr_t)node - 448) == (uint8_t)(uintptr_t)node->below);
+}
+
 static void push(void) {
   struct node* const node = calloc(1, sizeof *node);
   const int counts_tries = is(fault, "tries");
@@ -92,10 +128,7 @@ static void push(void) {
     seen = top;
     node->below = seen;
   } while (!atomic_compare_exchange_strong(&top, &seen, node));
-  if (is(fault, "address")) assert(node->below < node);
-  // Threads' blocks are 448 bytes apart, but for their slot.
-  if (is(fault, "byte"))
-    assert(node->below == NULL || (uint8_t)((uintptr_t)node - 448) == (uint8_t)(uintptr_t)node->below);
+  look_at_addresses(node);
 }
 
 static void* take_ticket(void) {
