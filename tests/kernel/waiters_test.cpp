@@ -1,8 +1,10 @@
 // Processes that wait on a shared object and are killed there, on Linux and in the simulator.
+#include <gnu/libc-version.h>
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "shmcheck/sim/check/check.hpp"
 #include "shmcheck/tests/kernel/property.hpp"
@@ -89,6 +91,8 @@ TEST(Kernel, KilledWaitersLeaveWhatTheyLeaveOnLinux) {
   Waiters waiters;
   std::uint64_t seed = 0;
   for (const Kind& kind : kinds) {
+    // The model has the condition variable of glibc 2.25 to 2.40, and its findings say so.
+    if (kind.name == "condition" && strverscmp(gnu_get_libc_version(), "2.41") >= 0) continue;
     SCOPED_TRACE(kind.name);
     expect_to_hold([&] { RC_ASSERT(waiters.compare(kind.name, kind.known).ends_with(kind.outcome)); },
                    {.maxSuccess = 1});

@@ -4,6 +4,10 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#ifndef THREADS
+#define THREADS 3
+#endif
+
 #define RANKED
 #define ROUNDS 2
 

@@ -6,6 +6,10 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#ifndef OPS
+#define OPS 1000
+#endif
+
 #define THREADS 2
 #define RANKED
 

@@ -5,6 +5,10 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#ifndef THREADS
+#define THREADS 3
+#endif
+
 #ifdef BROKEN
 #define ACQUIRE memory_order_relaxed
 #else

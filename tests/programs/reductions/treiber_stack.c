@@ -6,6 +6,10 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#ifndef THREADS
+#define THREADS 3
+#endif
+
 #ifdef BROKEN
 #define PUBLISH memory_order_relaxed
 #else

@@ -5,6 +5,10 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#ifndef THREADS
+#define THREADS 3
+#endif
+
 static atomic_int hits;
 
 static void setup(void) {}

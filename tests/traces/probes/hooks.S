@@ -25,6 +25,11 @@
 .irp name, init, func_entry, func_exit, vptr_read, vptr_update, read_range, write_range, atomic64_load, atomic_thread_fence
   ignore __tsan_\name
 .endr
+.irp name, memset, memcpy, memmove
+  .globl __tsan_\name
+__tsan_\name:
+  jmp \name@PLT
+.endr
 
 /* void touch(const void* address, size_t size) stands for a call such as memset. */
   .globl touch
