@@ -177,6 +177,7 @@ model::Job read_job(const Field& field) {
     interruptions.has_all_words = (*known)["has_all_words"].boolean();
   }
   if (const auto edges = field.find("counts_edges")) job.refinements.counts_edges = edges->boolean();
+  if (const auto keeps = field.find("keeps_errno")) job.refinements.keeps_errno = keeps->boolean();
   if (const auto lists = field.find("lists_directories"))
     job.refinements.lists_directories = lists->boolean();
   if (const auto in_build = field.find("is_in_build")) job.is_in_build = in_build->boolean();

@@ -110,6 +110,7 @@ Json encode(const model::Job& job) {
                                {"has_all_words", known.has_all_words}};
   }
   if (job.refinements.counts_edges) object["counts_edges"] = true;
+  if (job.refinements.keeps_errno) object["keeps_errno"] = true;
   if (job.refinements.lists_directories) object["lists_directories"] = true;
   if (job.is_in_build) object["is_in_build"] = true;
   add_unless_empty(object, "input", job.input);

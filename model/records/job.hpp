@@ -115,6 +115,8 @@ struct Refinements {
   bool counts_edges = false;
   /// Real directories list the names that are made in them, for `readdir`.
   bool lists_directories = false;
+  /// A turn of a loop that changes `errno` is no stutter.
+  bool keeps_errno = false;
   /// The keys of the optional choices that models offer.
   std::set<std::uint32_t> choices;
 
@@ -128,6 +130,7 @@ struct Refinements {
     interruptions.add(other.interruptions);
     counts_edges |= other.counts_edges;
     lists_directories |= other.lists_directories;
+    keeps_errno |= other.keeps_errno;
     choices.insert(other.choices.begin(), other.choices.end());
   }
 };

@@ -56,6 +56,11 @@ bool inject(model::Fault fault, std::string_view detail);
 /// Under the `errors` fault, one of `errors` (values of `errno`) or 0; otherwise 0.
 int inject_error(std::initializer_list<int> errors);
 
+/// For the error of a call that fails. A plain assignment is as right, but can make a search larger.
+void set_errno(int error);
+/// For a call that depends on `errno`.
+int use_errno();
+
 bool fault_enabled(model::Fault fault);
 
 /// Whether this execution has had any fault so far, or the given kind. Only for verdicts.

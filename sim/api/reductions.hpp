@@ -46,6 +46,9 @@ std::optional<WaitEnd> await_change(const Target& word, Value expected, FutexQue
 /// Before the events of a futex wake.
 void note_futex_wake(FutexQueue queue, bool wakes_all);
 
+/// The execution is ruled out, so it will not show whether its sleeps would have ended.
+void keep_sleeps_so_far();
+
 /// All that a new thread's behaviour depends on, besides the memory that it shares.
 struct ThreadStart {
   /// A hash of its routine, and of all that it inherits.

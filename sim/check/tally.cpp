@@ -14,7 +14,7 @@ static void transfer(Archive& archive, model::Interruptions& interruptions) {
 static void transfer(Archive& archive, model::Refinements& refinements) {
   archive(refinements.word_sizes, refinements.reused, refinements.reuses_at_once,
           refinements.descriptor_numbers, refinements.interruptions, refinements.counts_edges,
-          refinements.lists_directories, refinements.choices);
+          refinements.lists_directories, refinements.keeps_errno, refinements.choices);
 }
 
 void transfer(Archive& archive, ReductionLimits& limits) {

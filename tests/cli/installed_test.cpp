@@ -56,7 +56,7 @@ INSTANTIATE_TEST_SUITE_P(Page, Manual,
 
 TEST(Package, FindsTheRaceFromWhereverItIsUnpacked) {
   EXPECT_TRUE(succeeds_at_home(R"(
-    (cd "$build" && cpack -B "$HOME/package" -D CPACK_DEBIAN_COMPRESSION_TYPE=zstd)
+    (cd "$build" && LC_ALL=C.UTF-8 cpack -B "$HOME/package" -D CPACK_DEBIAN_COMPRESSION_TYPE=zstd)
     dpkg-deb --field package/*.deb Depends | grep libdw1
     dpkg-deb -x package/*.deb root && mv root/usr .local
     if grep -rIlF "$checkout" .local; then exit 1; fi

@@ -162,8 +162,9 @@ TEST(Pmi, ServesAJobOfTwoCommands) {
 }
 
 TEST(Pmi, TheClientWorksUnderHydra) {
-  const auto [status, output] =
-      run_outside({"mpiexec.hydra", "-n", "1", scenarios, "store", ":", "-n", "2", scenarios, "store"});
+  // Hydra 4.2 aborts on a reply of 1 KiB, though it offers values of that length.
+  const auto [status, output] = run_outside(
+      {"mpiexec.hydra", "-n", "1", scenarios, "store", "900", ":", "-n", "2", scenarios, "store", "900"});
   EXPECT_EQ(status, 0) << output;
   EXPECT_EQ(count(output, "rank 0 of 3, app 0, universe 3, clique 3\n"), 1) << output;
   EXPECT_EQ(count(output, " of 3, app 1, universe 3, clique 3\n"), 2) << output;

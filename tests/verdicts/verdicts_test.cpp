@@ -159,6 +159,8 @@ std::map<Build, std::vector<Row>> read_table(const std::string& path) {
       compiler = flags.front();
       flags.erase(flags.begin());
     }
+    // An optimiser may unroll a loop or merge accesses, so such counts are those of Debian 12's compilers.
+    if (__GNUC__ != 12 && std::ranges::count(flags, "-O2") != 0) columns[5].clear();
     if (const char* level = std::getenv("SHMCHECK_MATRIX_LEVEL")) {
       if (!fit_to_matrix(flags, columns, level)) continue;
       compiler.clear();

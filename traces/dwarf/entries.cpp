@@ -72,6 +72,22 @@ Expression expression_of(Dwarf_Die entry, unsigned attribute, std::uint64_t pc) 
   return expression;
 }
 
+Expression place_in_frame(Dwarf_Die variable) {
+  Dwarf_Attribute list;
+  if (dwarf_attr(&variable, DW_AT_location, &list) == nullptr) return {};
+  Dwarf_Addr base = 0;
+  Dwarf_Addr begin = 0;
+  Dwarf_Addr end = 0;
+  Dwarf_Op* first = nullptr;
+  std::size_t count = 0;
+  for (std::ptrdiff_t next = 0;
+       (next = dwarf_getlocations(&list, next, &base, &begin, &end, &first, &count)) > 0;) {
+    if (count == 1 && (first->atom == DW_OP_fbreg || first->atom == DW_OP_breg6))
+      return {{first->atom, first->number}};
+  }
+  return {};
+}
+
 bool is_reserved(std::string_view name) {
   return name.starts_with("_vptr") ||
          (name.size() > 1 && name[0] == '_' && (name[1] == '_' || (name[1] >= 'A' && name[1] <= 'Z')));

@@ -24,6 +24,8 @@ std::optional<std::uint64_t> number_of(Dwarf_Die entry, unsigned attribute);
 std::string_view file_of(Dwarf_Die entry, unsigned attribute);
 /// The expression that a location or location list gives at `pc`; empty if there is none.
 Expression expression_of(Dwarf_Die entry, unsigned attribute, std::uint64_t pc);
+/// The first place in the frame that a variable's location list gives for all of it; empty if there is none.
+Expression place_in_frame(Dwarf_Die variable);
 
 /// Names such as `__lock` and `_M_i` belong to the implementation, and mean nothing to the user.
 bool is_reserved(std::string_view name);

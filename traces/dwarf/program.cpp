@@ -196,6 +196,10 @@ void Program::add_variables(Dwarf_Die scope, std::uint64_t pc, std::uint64_t lin
     const std::string_view name = name_of(entry);
     if (!is_declared || name.empty() || is_reserved(name)) continue;
     Expression location = expression_of(entry, DW_AT_location, pc);
+    // Clang 19 says of a struct that `memset` has cleared that it is 0 from then on, though it is in memory.
+    if (location.size() == 2 && location.front().code == DW_OP_lit0) {
+      if (Expression place = place_in_frame(entry); !place.empty()) location = std::move(place);
+    }
     if (!location.empty()) instruction.variables.push_back({name, types_.of(entry), std::move(location)});
   }
 }

@@ -38,6 +38,7 @@ void assume_condition(int condition) {
   assume("Executions in which the condition of a shmcheck_assume is false are left out.");
   // Whoever joins this thread would have gone on after another.
   tell_apart(thread_key());
+  keep_sleeps_so_far();
   marks.get().is_ruled_out = true;
   discard_execution();
 }

@@ -3,10 +3,12 @@
 
 #include <cerrno>
 
+#include "shmcheck/sim/api/calls.hpp"
+
 namespace shmcheck::sim {
 
 inline int fail_with(int error) {
-  errno = error;
+  set_errno(error);
   return -1;
 }
 

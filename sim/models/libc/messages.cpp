@@ -58,7 +58,7 @@ void complain(std::initializer_list<std::string_view> parts, std::string_view op
 }
 
 void print_error(const char* prefix) {
-  complain({prefix != nullptr ? read_string(prefix, "perror") : "", error_text(errno)}, "perror");
+  complain({prefix != nullptr ? read_string(prefix, "perror") : "", error_text(use_errno())}, "perror");
 }
 
 void complain_as(const char* name, int error, const char* format, va_list arguments,
@@ -71,7 +71,7 @@ void complain_as(const char* name, int error, const char* format, va_list argume
 
 template <bool WithErrno>
 int warn(const char* format, va_list arguments) {
-  complain_as(short_name.get(), WithErrno ? errno : 0, format, arguments, "warn");
+  complain_as(short_name.get(), WithErrno ? use_errno() : 0, format, arguments, "warn");
   return 0;
 }
 

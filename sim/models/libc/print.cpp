@@ -102,6 +102,7 @@ class PointerChecker {
     if (rest_.empty()) return;
     const char conversion = rest_.front();
     rest_.remove_prefix(1);
+    if (conversion == 'm') use_errno();
     if (std::string_view("diouxXbBeEfFgGaAcCsSpn").find(conversion) == std::string_view::npos) return;
 
     auto* pointer = reinterpret_cast<char*>(argument(position));

@@ -6,6 +6,7 @@
 #include <array>
 #include <climits>
 
+#include "shmcheck/sim/models/kernel/fail_with.hpp"
 #include "shmcheck/sim/models/kernel/file_system.hpp"
 #include "shmcheck/sim/models/pthread/lost_wake_ups.hpp"
 #include "shmcheck/sim/models/pthread/objects.hpp"
@@ -29,15 +30,10 @@ struct Semaphore {
 
 static_assert(sizeof(Semaphore) == sizeof(sem_t));
 
-int fail(int error) {
-  errno = error;
-  return -1;
-}
-
 int conclude_with_errno(int error) {
   if (error == 0) return conclude(0);
   describe("() = -1 {}", error_name(error));
-  return fail(error);
+  return fail_with(error);
 }
 
 bool is_shared(const Semaphore* semaphore, std::string_view operation) {
@@ -126,7 +122,7 @@ int semaphore_getvalue(Semaphore* semaphore, int* result) {
 }
 
 int semaphore_init(Semaphore* semaphore, int shared, unsigned value) {
-  if (value > max_value) return fail(EINVAL);
+  if (value > max_value) return fail_with(EINVAL);
   require_no_waiter(semaphore, "sem_init");
   write_object(semaphore, {Word<std::uint32_t>(value), {.shared = shared != 0}}, "sem_init");
   return 0;
@@ -203,7 +199,7 @@ int semaphore_unlink(const char* name_pointer) {
   const std::string_view name = read_string(name_pointer, "sem_unlink");
   begin_call("sem_unlink", Visibility::Changes, {operand(name)});
   const char* file = file_name(name);
-  const int result = file == nullptr ? fail(errno == EINVAL ? ENOENT : errno) : unlink_shm_name(file);
+  const int result = file == nullptr ? fail_with(errno == EINVAL ? ENOENT : errno) : unlink_shm_name(file);
   describe("(\"{}\") = {}", name, error_name(result == 0 ? 0 : errno));
   return result;
 }

@@ -138,8 +138,11 @@ class CallHistory {
     /// The thread's `StateKey` and `Gate::contacts` at the latest call that was kept.
     StateKey state_key = 0;
     std::uint32_t contacts = 0;
+    /// With `Refinements::keeps_errno`: its value at the latest call.
+    int error = 0;
   };
 
+  void note_errno();
   void forget();
   void forget_from(std::uint32_t call);
   bool make_room();

@@ -25,6 +25,10 @@ class Loops {
 
   CallHistory& history() { return history_; }
 
+  void note_errno_set() { progress_.errno_set_at = progress_.calls; }
+  /// Whether a turn that was dropped could have come after `errno` was set.
+  bool has_old_errno() const { return progress_.errno_set_at != progress_.calls; }
+
   // The queries of this group may be asked of any thread. Events are given by their index in the thread.
   /// The first event since which the thread has only retried; `none` if it is not in a waiting loop.
   std::uint32_t idle_from() const { return retry_.first_event; }
@@ -75,6 +79,7 @@ class Loops {
   struct Progress {
     /// The thread's calls so far, without skipped ones.
     std::uint64_t calls = 0;
+    std::uint64_t errno_set_at = 0;
     /// Working loops and counting loops, respectively, ask for no new plan until `calls` reaches these.
     std::uint64_t works_until = 0;
     std::uint64_t counts_until = 0;

@@ -42,6 +42,8 @@ struct ThreadReductions {
   /// The lock that it has taken in any order, and its number of events then.
   WordApart* lock = nullptr;
   std::uint32_t locked_at = 0;
+  /// 1 + the index of the first event of the thread's latest futex wake; 0 if it has made none.
+  std::uint32_t after_wake = 0;
   /// After a futex wait that might have slept: how often the thread was seen to read EAGAIN from `errno`
   /// without a consequence.
   std::optional<Subject> errno_subject;

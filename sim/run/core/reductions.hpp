@@ -70,6 +70,7 @@ void count_checked_instructions(std::uint32_t count);
 std::uint32_t owner_among_alike(std::uint64_t value);
 
 void note_errno_read();
+void note_wake_in_failed_turn();
 void judge_sleeps();
 
 /// Whether `turn`, which has changed only the bytes `written`, is as good as a stutter.

@@ -170,7 +170,7 @@ template <Use Kind>
       if (written < region.bytes) size = done + written;
       region = valid_region(address + done, written, Kind, operation);
     }
-    if (Kind == Use::Read && address == layout::address(&errno)) note_errno_read();
+    if (address == layout::address(&errno)) Kind == Use::Read ? void(use_errno()) : set_errno(errno);
     if (region.is_tracked) {
       Recorder* recorder = engine().recorder;
       const std::uint32_t note =

@@ -81,9 +81,18 @@ std::optional<std::uint32_t> errno_reads_if_alike_to_success(int error) {
 }
 
 bool overwrites_next(AddressRange bytes) {
-  return is_on_own_stack() && ask_about_stop([&](const arch::Trials::Stop& stop) {
-           return engine().trials.overwrites(stop, bytes);
-         });
+  if (!is_on_own_stack()) return false;
+  const std::uint64_t first = byte_identity(layout::pointer(bytes.begin));
+  return ask_about_stop([&](arch::Trials::Stop stop) {
+    // Another mapping can show the same bytes.
+    const auto is_other = [&, is_readable = stop.is_readable](AddressRange read) {
+      if (!is_readable(read)) return false;
+      const std::uint64_t identity = byte_identity(layout::pointer(read.begin));
+      return identity >= first + (bytes.end - bytes.begin) || first >= identity + (read.end - read.begin);
+    };
+    stop.is_readable = is_other;
+    return engine().trials.overwrites(stop, bytes);
+  });
 }
 
 }  // namespace shmcheck::sim

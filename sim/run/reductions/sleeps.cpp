@@ -107,9 +107,17 @@ std::optional<WaitEnd> await_change(const Target& word, Value expected, FutexQue
 }
 
 void note_futex_wake(FutexQueue queue, bool wakes_all) {
-  const Thread& self = running();
-  if (may_reduce(Reduction::Sleeps) && !self.loops.is_skipping())
-    futex_calls.get().wakes.push_back({queue, self.id, self.executed, wakes_all && is_result_dead()});
+  Thread& self = running();
+  if (!may_reduce(Reduction::Sleeps) || self.loops.is_skipping()) return;
+  futex_calls.get().wakes.push_back({queue, self.id, self.executed, wakes_all && is_result_dead()});
+  self.reductions.after_wake = self.executed + 1;
+}
+
+// It would not have been a failed turn if its wake had found a sleeper.
+void note_wake_in_failed_turn() { missed_limits().refused.add(Reduction::Sleeps); }
+
+void keep_sleeps_so_far() {
+  for (const Sleep* sleep : futex_calls.get().sleeps) refuse(sleep->subject);
 }
 
 void note_errno_read() {

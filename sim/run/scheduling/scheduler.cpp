@@ -231,6 +231,7 @@ Wake suspend(Status status, const Wait& wait) {
   Thread& self = running();
   const bool has_failed = status == Status::Waiting && !self.loops.is_dry();
   if (has_failed && wait.after != Wait::Call && state.driver == self.id) state.driver = none;
+  if (self.reductions.after_wake > wait.first_watched && has_failed) note_wake_in_failed_turn();
   if (has_failed) offer_to_withdraw(self, wait.first_watched);
   self.status = status;
   self.wait = wait;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cerrno>
 #include <cstring>
 
 #include "shmcheck/sim/arch/call_context.hpp"
@@ -34,6 +35,7 @@ std::uint64_t call_context() { return place_of_own_call().context; }
 void CallHistory::clear() {
   if (!forgotten_contexts_.empty()) forgotten_contexts_.clear();
   now_.place = 0;
+  now_.error = 0;
   forget();
 }
 
@@ -58,7 +60,14 @@ void CallHistory::forget_from(std::uint32_t call) {
     buckets_[calls_[now_.size - 1].key % buckets_.size()] = calls_[now_.size - 1].replaced_in_bucket;
 }
 
+void CallHistory::note_errno() {
+  if (const int before = std::exchange(now_.error, errno); before != errno)
+    now_.changes.note_write({}, scramble(errno) - scramble(before), false);
+}
+
 [[gnu::always_inline]] inline std::uint32_t CallHistory::begin_call(std::uint64_t operands) {
+  if (engine().lessons.premises.refinements.keeps_errno) [[unlikely]]
+    note_errno();
   PlainChanges& changes = now_.changes;
   if (changes.shared_ != 0) changes.hash_ = scramble(changes.hash_ + golden_gamma);
   changes.shared_ = changes.writes_ = 0;

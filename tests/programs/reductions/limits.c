@@ -14,6 +14,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <xmmintrin.h>
 
 #ifndef THREADS
 #define THREADS 3
@@ -112,7 +113,8 @@ __attribute__((noinline)) static void look_at_addresses(const struct node* node)
     assert(node->below == NULL || (uint8_t)((uintptr_t)node - 448) == (uint8_t)(uintptr_t)node->below);
 }
 
-static void push(void) {
+/* Inlined among arrays whose addresses escape, its spilled registers would seem to be live. */
+__attribute__((noinline)) static void push(void) {
   struct node* const node = calloc(1, sizeof *node);
   const int counts_tries = is(fault, "tries");
   struct node* seen = NULL;
@@ -135,13 +137,44 @@ static void* take_ticket(void) {
   const int ticket = atomic_fetch_add_explicit(&count, 1, memory_order_relaxed);
   if (is(fault, "self")) assert(ticket == 0 || !pthread_equal(pthread_self(), handles[0]));
   if (is(fault, "start") && ticket == THREADS - 1) assert(data == 1);
+  if (is(fault, "flush") && ticket == 0) assert(_MM_GET_FLUSH_ZERO_MODE() == _MM_FLUSH_ZERO_OFF);
   if (is(fault, "assume")) shmcheck_assume(ticket != 0);
   if (is(fault, "join") && ticket == 0) data = 1;
   if (is(fault, "watch") && ticket == 0) flag = 1;
   return is(fault, "result") ? &slots[ticket] : NULL;
 }
 
+/* Without a sleeper, each turn of the waker's loop changes nothing. */
+static void nudge(intptr_t rank) {
+  if (rank == 1) {
+    count = 1;
+    syscall(SYS_futex, &flag, FUTEX_WAIT, 0, NULL);
+    assert(flag == 1);
+  } else if (rank == 0) {
+    while (count == 0) syscall(SYS_futex, &flag, FUTEX_WAKE, INT_MAX);
+    flag = 1;
+    syscall(SYS_futex, &flag, FUTEX_WAKE, INT_MAX);
+  }
+}
+
 static void pass_gate(intptr_t rank) {
+  if (is(fault, "nudge")) return nudge(rank);
+  if (is(fault, "lost") && rank == 0) {
+    flag = 1;
+    return;
+  }
+  if (is(fault, "lost")) {
+    const int is_early = flag == 0;
+    while (flag == 0) syscall(SYS_futex, &flag, FUTEX_WAIT, 0, NULL);
+    return shmcheck_assume(!is_early);
+  }
+  if (rank != 0 && is(fault, "text")) {
+    char text[64];
+    syscall(SYS_futex, &flag, FUTEX_WAIT, 0, NULL);
+    snprintf(text, sizeof text, "%m");
+    assert(!is(text, "Success"));
+    return;
+  }
   if (rank != 0) {
     do syscall(SYS_futex, &flag, FUTEX_WAIT, 0, NULL);
     while (flag == 0);
@@ -173,6 +206,7 @@ int main(int argc, char** argv) {
   for (intptr_t rank = 0; rank < THREADS; ++rank) {
     pthread_create(&handles[rank], NULL, run, are_alike ? NULL : (void*)rank);
     if (rank == 0 && is(fault, "start")) data = 1;
+    if (rank == 1 && is(fault, "flush")) _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
   }
   for (int rank = 0; rank < THREADS; ++rank) {
     void* result = NULL;

@@ -111,9 +111,11 @@ Result<void> without_shared_memory(const Session& session) {
   return node->put({});
 }
 
-Result<void> use_store(const Session& session) {
+Result<void> use_store(const Session& session, std::size_t value_bytes) {
   const auto key_of = [](int rank) { return Session::Key::of("key", rank); };
-  const auto value_of = [](int rank) { return Session::Value::of(rank % 10, "=", std::string(1021, 'v')); };
+  const auto value_of = [&](int rank) {
+    return Session::Value::of(rank % 10, "=", std::string(value_bytes - 2, 'v'));
+  };
   assert(session.put(key_of(session.rank()), value_of(session.rank())));
   if (auto met = job_barrier(); !met) return met;
   for (int rank = 0; rank < session.size(); ++rank) assert(*session.get(key_of(rank)) == value_of(rank));
@@ -176,7 +178,7 @@ Result<void> run(std::string_view scenario, const std::string& argument) {
   if (scenario == "endless") return outlive_a_peer(session);
   if (scenario == "late") return miss_deadline(session, std::stoi(argument));
   if (scenario == "off") return without_shared_memory(session);
-  if (scenario == "store") return use_store(session);
+  if (scenario == "store") return use_store(session, argument.empty() ? 1023 : std::stoul(argument));
   if (scenario == "litter") return litter(session, argument == "stay");
   if (scenario == "abort") return abort_job(session, std::stoi(argument));
   return make_error("run", scenario, EINVAL, "no such scenario");

@@ -8,6 +8,7 @@
 #include "shmcheck/sim/api/interruptions.hpp"
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/models/kernel/clocks.hpp"
+#include "shmcheck/sim/models/kernel/fail_with.hpp"
 #include "shmcheck/sim/models/kernel/futexes/futexes.hpp"
 #include "shmcheck/sim/models/kernel/futexes/object_calls.hpp"
 #include "shmcheck/sim/models/kernel/futexes/wait_queue.hpp"
@@ -118,8 +119,7 @@ long plain_futex_call(const SystemCallArguments& arguments) {
     return outcome;
   }
   describe("({} {}{}) = -1 {}", what, static_cast<int>(request.value), scope, error_name(-outcome));
-  errno = -outcome;
-  return -1;
+  return fail_with(-outcome);
 }
 
 }  // namespace shmcheck::sim
