@@ -83,7 +83,7 @@ bool Simulator::confirm(FunctionRef<bool(Outcome)> is_shown) {
   engine_->strategy = nullptr;
   confirmation_ = std::make_unique<Scripted>(confirmed_script_, Scripted::Origin::Execution);
   if (is_shown(run(*confirmation_, nullptr))) return true;
-  engine_->missed_premises.reduction_limits.add(suspected);
+  engine_->missed_premises().reduction_limits.add(suspected);
   return false;
 }
 
@@ -120,7 +120,7 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
   if (!state.is_search && plan.may_teach) state.loop_contexts = state.next_loop_contexts;
   if (state.outcome == Outcome::Finding && state.has_passed_endless_loop &&
       look_ahead_limit() < full_look_ahead_limit())
-    state.missed_premises.looks_fully_ahead = true;
+    state.missed_premises().looks_fully_ahead = true;
   return state.outcome;
 }
 
@@ -195,15 +195,12 @@ void Simulator::set_short_look_ahead(bool is_short) {
       is_short ? std::min(short_silence_ms, limits_.silence_ms) : limits_.silence_ms;
 }
 
-const Premises& Simulator::missed_premises() const { return engine_->missed_premises; }
+const Premises& Simulator::missed_premises() const { return engine_->missed_premises(); }
 
-bool Simulator::has_missed_premises() const {
-  static const Premises no_premises;
-  return engine_->missed_premises != no_premises;
-}
+bool Simulator::has_missed_premises() const { return engine_->missed && *engine_->missed != Premises(); }
 
 bool Simulator::adopt_missed_premises() {
-  const Premises missed = std::exchange(engine_->missed_premises, {});
+  const Premises missed = std::exchange(engine_->missed, {}).value_or(Premises());
   engine_->lessons.premises.add(missed);
   engine_->strategy = nullptr;
   engine_->checked_inputs.clear();

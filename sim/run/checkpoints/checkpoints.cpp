@@ -88,7 +88,7 @@ bool Checkpoints::go_back(EventId unchanged) {
   return true;
 }
 
-bool Checkpoints::take(Spot spot) {
+[[gnu::noinline]] bool Checkpoints::take(Spot spot) {
   Engine& state = engine();
   // A checkpoint does not hold what is unset.
   if (state.unset.is_following || !is_worth_taking(visits_[spot])) return false;

@@ -145,6 +145,7 @@ struct Engine : ExecutionState {
       : job(std::move(simulated_job)), programs(std::move(job_programs)), models(all), fibers(thread_entry) {}
 
   Thread& thread(ThreadId id) const { return *threads[id]; }
+  [[gnu::cold]] Premises& missed_premises() { return missed ? *missed : missed.emplace(); }
 
   /// Aligned as `Thread::id` is.
   alignas(ExecutionState) model::Job job;
@@ -194,8 +195,9 @@ struct Engine : ExecutionState {
   std::bitset<1 << 12> next_loop_contexts;
   FailedTurns failed_turns;
   Lessons lessons;
-  /// Premises that the runs have shown to be needed, and that `lessons.premises` lacks.
-  Premises missed_premises;
+  /// Premises that the runs have shown to be needed, and that `lessons.premises` lacks. Mostly there are
+  /// none.
+  std::optional<Premises> missed;
   /// Per stack word: bit 0 if its owner has written it in a loop, bit 1 if another thread has written it.
   std::unordered_map<std::uint64_t, std::uint8_t> stack_writers;
   /// The threads whose failed turns were dropped in the belief that their stacks are private.

@@ -21,7 +21,7 @@ inline bool is_marked(Subject subject) {
 /// These make the run void, and return the limits to add to.
 inline ReductionLimits& missed_limits() {
   engine().reductions.is_void = engine().lacks_refinement = true;
-  return engine().missed_premises.reduction_limits;
+  return engine().missed_premises().reduction_limits;
 }
 inline void refuse(Subject subject) { missed_limits().refused_subjects.insert(subject); }
 /// Ends the run.

@@ -19,7 +19,7 @@ namespace shmcheck::sim {
 namespace {
 
 /// A thread that never waits would otherwise keep its exiting process alive for ever.
-void limit_calls_after_exit(Thread& self) {
+[[gnu::cold, gnu::noinline]] void limit_calls_after_exit(Thread& self) {
   constexpr std::uint32_t most_calls = 64;
   if (self.is_dying || ++self.calls_since_doom <= most_calls || recorded_next(self) != none) return;
   self.loops.stop_skipping();

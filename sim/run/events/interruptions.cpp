@@ -77,7 +77,7 @@ Handled look_for_interruptions(Look look) {
 
 model::Interruptions& missed_interruptions() {
   engine().lacks_refinement = true;
-  return engine().missed_premises.refinements.interruptions;
+  return engine().missed_premises().refinements.interruptions;
 }
 
 void learn_word(std::uint64_t word, Use use) {
@@ -158,7 +158,7 @@ void note_undivided(std::uint64_t address, std::uint64_t size, Use use) {
 const model::Refinements& refinements() { return engine().lessons.premises.refinements; }
 
 void require_refinements(const model::Refinements& needed) {
-  engine().missed_premises.refinements.add(needed);
+  engine().missed_premises().refinements.add(needed);
   engine().lacks_refinement = true;
   end_execution(Outcome::Inconsistent);
 }
@@ -233,7 +233,7 @@ std::uint64_t with_signal_mask_mixed_in(std::uint64_t operands) {
   return operands ^ engine().models.signal_mask() * golden_gamma;
 }
 
-void look_before_call(std::string_view operation, Look look) {
+[[gnu::noinline]] void look_before_call(std::string_view operation, Look look) {
   look_for_interruptions(Look::InUserMode);
   Interruptible& own = own_interruptible();
   own.call = {operation, running().gate.registers.rip};
@@ -260,7 +260,8 @@ void learn_interrupted_words(std::uint64_t address, std::uint64_t size, Use use)
     learn_word(word, use);
 }
 
-void offer_interruption(std::uint64_t address, std::uint64_t size, Use use, std::string_view operation) {
+[[gnu::noinline]] void offer_interruption(std::uint64_t address, std::uint64_t size, Use use,
+                                          std::string_view operation) {
   Thread& self = running();
   const Interruptible& own = own_interruptible();
   learn_interrupted_words(address, size, use);

@@ -13,7 +13,7 @@ bool is_offered(ChoiceKey choice) { return engine().lessons.premises.refinements
 void require_choice(ChoiceKey choice) {
   // A script holds the choices that its execution had.
   if (is_offered(choice) || engine().is_scripted) return;
-  engine().missed_premises.refinements.choices.insert(choice);
+  engine().missed_premises().refinements.choices.insert(choice);
   engine().lacks_refinement = true;
 }
 

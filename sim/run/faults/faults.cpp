@@ -61,6 +61,13 @@ void stop_if_doomed() {
   if (can_be_stopped() && load(running().process->fate.doom) != 0) engine().models.stop_doomed_thread();
 }
 
+[[gnu::noinline]] void offer_crash() {
+  stop_if_doomed();
+  if (std::exchange(running().has_shown_itself, true) && inject(Fault::Crash, "the process is killed"))
+    engine().models.crash_process();
+  survived_at.get() = running().executed;
+}
+
 }  // namespace
 
 bool fault_enabled(Fault fault) { return (engine().enabled_faults & bit(fault)) != 0; }
@@ -84,11 +91,7 @@ int inject_error(std::initializer_list<int> errors) {
 bool has_crash_points() { return fault_enabled(Fault::Crash) || can_be_stopped(); }
 
 void crash_point() {
-  if (!has_crash_points() || running().is_dying) return;
-  stop_if_doomed();
-  if (std::exchange(running().has_shown_itself, true) && inject(Fault::Crash, "the process is killed"))
-    engine().models.crash_process();
-  survived_at.get() = running().executed;
+  if (has_crash_points() && !running().is_dying) offer_crash();
 }
 
 bool could_have_died_at(Moment moment) {

@@ -146,7 +146,7 @@ bool is_contended_on_stack(Thread& self, std::uint64_t address, std::uint64_t by
   for (std::uint64_t word = address / 8 * 8; word < address + bytes; word += 8) {
     if ((state.stack_writers[word] |= is_owner ? 1 : 2) == 3 &&
         !state.lessons.premises.contended_stack_words.contains(word))
-      state.missed_premises.contended_stack_words.insert(word);
+      state.missed_premises().contended_stack_words.insert(word);
     is_contended |= state.lessons.premises.contended_stack_words.contains(word);
   }
   return is_contended;

@@ -39,7 +39,7 @@ std::uint8_t word_size_of(AccessSite site) {
 
 bool refine(AccessSite site, std::uint8_t word_size) {
   if (word_size <= word_size_of(site)) return false;
-  engine().missed_premises.refinements.add({.word_sizes = {{site, word_size}}});
+  engine().missed_premises().refinements.add({.word_sizes = {{site, word_size}}});
   engine().lacks_refinement = true;
   return true;
 }

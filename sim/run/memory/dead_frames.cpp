@@ -165,7 +165,7 @@ void check_thread_local_of_peer(std::uint64_t address) {
   note_access(*lent, address);
 }
 
-void check_returned_frames() {
+[[gnu::noinline]] void check_returned_frames() {
   const Thread& self = running();
   ArenaList<LentFrame>& frames = engine().lent_frames;
   for (LentFrame* lent = frames.begin(); lent != frames.end();) {

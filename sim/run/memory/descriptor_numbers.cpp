@@ -37,7 +37,7 @@ ThreadId owner_of_number(std::uint32_t value) {
 }
 
 void search_again_with(DescriptorNumbers numbers) {
-  engine().missed_premises.refinements.add({.descriptor_numbers = numbers});
+  engine().missed_premises().refinements.add({.descriptor_numbers = numbers});
   engine().lacks_refinement = true;
 }
 

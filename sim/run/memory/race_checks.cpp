@@ -39,7 +39,7 @@ bool is_on_stack_by_identity(std::uint64_t identity) {
   // A dry run's accesses have no events to order them, so its races are not real.
   if (running().loops.is_dry() || is_limit_of_reduction(earlier, later)) return;
   if (earlier.atomic_size != 0 && later.atomic_size != 0) {
-    state.missed_premises.mixes_sizes = state.lacks_refinement = true;
+    state.missed_premises().mixes_sizes = state.lacks_refinement = true;
   } else if (earlier.is_tolerated || later.is_tolerated) {
     if (earlier.is_tolerated) state.sites.used_suppressions.insert(earlier.note);
     if (later.is_tolerated) state.sites.used_suppressions.insert(later.note);
@@ -164,7 +164,7 @@ void check_apart(std::uint64_t identity, std::uint8_t size, std::uint8_t kind, S
   check(identity, size, access);
 }
 
-void check_part(std::uint64_t identity, const WordPart& part, Use use) {
+[[gnu::noinline]] void check_part(std::uint64_t identity, const WordPart& part, Use use) {
   const std::uint64_t first = identity + part.offset();
   if (is_observed(first)) observe_event(first, part.bytes.size, use);
   if (running().is_monitored() && !part.is_plain)

@@ -73,7 +73,7 @@ bool UnsetReads::begin_run(bool repeats_last) {
   return is_following;
 }
 
-void note_suspect(const model::Registers& registers, bool is_unset) {
+[[gnu::cold, gnu::noinline]] void note_suspect(const model::Registers& registers, bool is_unset) {
   UnsetReads& unset = engine().unset;
   const std::uint64_t key = key_of_suspect(registers);
   if (unset.is_following) {
@@ -113,7 +113,7 @@ void report_unset_use(std::string_view use, arch::UnsetByte cause) {
   end_with_finding(model::BugKind::BadAccess, message);
 }
 
-void check_word_read(const Target& target, Value value, bool is_used) {
+[[gnu::cold, gnu::noinline]] void check_word_read(const Target& target, Value value, bool is_used) {
   if (target.cell != nullptr) return;
   if (target.size < sizeof value) value &= (Value{1} << 8 * target.size) - 1;
   // A model's word may have unused bits above those that it needs.

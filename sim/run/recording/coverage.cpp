@@ -113,7 +113,7 @@ std::span<const EventId> events_of_visit(const LineVisit& visit) {
 
 }  // namespace
 
-void visit_line(std::string_view operation, CallSort sort) {
+[[gnu::cold, gnu::noinline]] void visit_line(std::string_view operation, CallSort sort) {
   // Such a call repeats an earlier one, or is undone.
   if (running().loops.is_skipping()) return;
   const CallHistory& calls = running().loops.history();

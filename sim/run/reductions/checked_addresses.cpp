@@ -7,7 +7,7 @@
 
 namespace shmcheck::sim {
 
-void hash_plain_read(std::uint64_t address, std::uint64_t size) {
+[[gnu::noinline]] void hash_plain_read(std::uint64_t address, std::uint64_t size) {
   std::uint64_t& inputs = running().reductions.inputs;
   inputs = combine_bytes(inputs, {layout::pointer(address), size});
   if (running().is_on_stack(address)) return;

@@ -114,7 +114,9 @@ void note_futex_wake(FutexQueue queue, bool wakes_all) {
 }
 
 // It would not have been a failed turn if its wake had found a sleeper.
-void note_wake_in_failed_turn() { missed_limits().refused.add(Reduction::Sleeps); }
+[[gnu::cold, gnu::noinline]] void note_wake_in_failed_turn() {
+  missed_limits().refused.add(Reduction::Sleeps);
+}
 
 void keep_sleeps_so_far() {
   for (const Sleep* sleep : futex_calls.get().sleeps) refuse(sleep->subject);

@@ -99,7 +99,7 @@ ThreadId spawn_alike_thread(void (*body)(void*), void* argument, const ThreadSta
   return member.thread;
 }
 
-void enter_gate() {
+[[gnu::noinline]] void enter_gate() {
   const Member& member = *running().reductions.member;
   if (!member.team->is_symmetric) {
     if (member.team->size >= least_team) mark(member.team->subject);
@@ -109,7 +109,7 @@ void enter_gate() {
   }
 }
 
-void leave_gate() {
+[[gnu::noinline]] void leave_gate() {
   Thread& self = running();
   self.reductions.is_before_gate = false;
   self.reductions.member->gate.latest = self.last_event;

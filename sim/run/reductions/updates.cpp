@@ -112,7 +112,8 @@ std::optional<Value> update_in_any_order(const Target& word, Order order, Update
                                          Value operand) {
   if (!may_reduce(Reduction::Updates) || word.size > sizeof(std::uint64_t)) return std::nullopt;
   const Subject subject = subject_of(Reduction::Updates, word.address);
-  const bool is_refused = engine().missed_premises.reduction_limits.refused_subjects.contains(subject);
+  const bool is_refused =
+      engine().missed && engine().missed->reduction_limits.refused_subjects.contains(subject);
   if (!may_reduce(subject) || is_refused || running().loops.is_dry()) return std::nullopt;
   const bool is_dead = is_result_dead();
   if (!is_dead && family != UpdateFamily::Add) return std::nullopt;

@@ -60,7 +60,7 @@ void CallHistory::forget_from(std::uint32_t call) {
     buckets_[calls_[now_.size - 1].key % buckets_.size()] = calls_[now_.size - 1].replaced_in_bucket;
 }
 
-void CallHistory::note_errno() {
+[[gnu::cold, gnu::noinline]] void CallHistory::note_errno() {
   if (const int before = std::exchange(now_.error, errno); before != errno)
     now_.changes.note_write({}, scramble(errno) - scramble(before), false);
 }
@@ -81,7 +81,7 @@ void CallHistory::note_errno() {
   return call;
 }
 
-bool CallHistory::make_room() {
+[[gnu::cold, gnu::noinline]] bool CallHistory::make_room() {
   if (size() < most_kept_calls && (!now_.is_full || size() <= 16)) {
     if (calls_.size() == size()) calls_.resize(std::min<std::size_t>(2 * size() + 1, most_kept_calls));
     return true;

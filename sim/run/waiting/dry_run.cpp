@@ -66,7 +66,7 @@ Thread& begin_joint_dry_run(std::uint32_t limit, EventId plan) {
   return plan == none ? next_in_dry_run() : running();
 }
 
-void end_joint_dry_run(bool some_loop_ends) {
+[[gnu::cold, gnu::noinline]] void end_joint_dry_run(bool some_loop_ends) {
   Engine& state = engine();
   const LookAhead& look = state.look_ahead;
   if (look.plan != none) {

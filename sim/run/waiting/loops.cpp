@@ -87,7 +87,7 @@ void Loops::arrive(std::uint64_t operands, const Wait* sleep) {
   if (!history_.keep_call(counts)) progress_.woken_at = retry_.first_call = 0;
 }
 
-void Loops::come_round(std::uint32_t previous, LoopCounts& counts, const Wait* sleep) {
+[[gnu::noinline]] void Loops::come_round(std::uint32_t previous, LoopCounts& counts, const Wait* sleep) {
   history_.learn_of_loop(previous);
   counts = history_[previous].counts;
   const auto [first, anchor] = counts.anchors;
