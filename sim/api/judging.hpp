@@ -19,6 +19,9 @@ void act_for(ProcessId process, FunctionRef<void()> action);
 /// A history has too many timings to try them all, so the verdict is at best `bounded`.
 void note_untried_timings();
 
+/// A task that could have been deferred has run at once, so the verdict is at best `bounded`.
+void note_undeferred_task();
+
 /// Adds to the finding that is about to end the execution.
 void add_interval(const model::Interval& interval);
 

@@ -12,6 +12,8 @@ const model::Registers& caller_registers();
 std::uint64_t own_stack_top();
 bool is_on_own_stack(std::uint64_t address);
 std::uint64_t program_thread_locals();
+/// Those that the program's code reaches now, which may be another thread's.
+std::uint64_t thread_locals_in_use();
 
 /// Calls a function of the program, which must not throw out of it.
 std::uint64_t call_program(const void* function, std::uint64_t first = 0, std::uint64_t second = 0,

@@ -10,6 +10,7 @@
 #include "shmcheck/sim/models/kernel/signals.hpp"
 #include "shmcheck/sim/models/libc/libc.hpp"
 #include "shmcheck/sim/models/mpi/monitor.hpp"
+#include "shmcheck/sim/models/openmp/openmp.hpp"
 #include "shmcheck/sim/models/pmi/pmi.hpp"
 #include "shmcheck/sim/models/pthread/pthread.hpp"
 
@@ -32,11 +33,13 @@ const Models& all_models() {
                   .serve_interruptions = serve_interruptions,
                   .judge_plain_access = mpi::judge_plain_access,
                   .judge_atomic_access = mpi::judge_atomic_access,
-                  .judge_free = mpi::judge_free};
-    for (const auto add : {add_access_hooks, add_atomic_hooks, add_loader_hooks, add_sanitizer_annotations,
-                           add_annotation_imports, add_syscall_import, add_clock_imports, add_entropy_imports,
-                           add_file_imports, add_futex_imports, add_process_imports, add_signal_imports,
-                           add_libc_imports, add_pthread_imports, mpi::add_imports, add_pmi_imports})
+                  .judge_free = mpi::judge_free,
+                  .borrowed_thread_locals = openmp::thread_locals_of_task};
+    for (const auto add :
+         {add_access_hooks, add_atomic_hooks, add_loader_hooks, add_sanitizer_annotations,
+          add_annotation_imports, add_syscall_import, add_clock_imports, add_entropy_imports,
+          add_file_imports, add_futex_imports, add_process_imports, add_signal_imports, add_libc_imports,
+          add_pthread_imports, openmp::add_imports, mpi::add_imports, add_pmi_imports})
       add(models.imports);
     return models;
   }();

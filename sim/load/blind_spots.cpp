@@ -103,7 +103,7 @@ void inspect_libraries(Elf* elf, Elf_Scn* section, BlindSpots& spots) {
     const std::string_view name = or_empty(elf_strptr(elf, elf64_getshdr(section)->sh_link, tag.d_un.d_val));
     // The simulator's models replace these libraries.
     if (!has_prefix_among(name, {"libshmcheck_imports.", "libc.", "libm.", "libpthread.", "librt.", "libdl.",
-                                 "libatomic.", "ld-linux"}))
+                                 "libatomic.", "libgomp.", "libomp.", "ld-linux"}))
       spots.foreign_code.emplace(name);
   }
 }

@@ -119,6 +119,7 @@ CompilerArguments read_compiler_arguments(const std::vector<std::string>& argume
     result.links &= !is_one_of(word, {"-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "-r"});
     if (word.starts_with("-o")) result.output = word.substr(2);
     result.has_x86_barriers |= defines_x86_barriers(word);
+    result.has_openmp |= word == "-fopenmp" || word.starts_with("-fopenmp=");
     result.shared |= is_one_of(word, {"-shared", "--shared"});
     result.sets_dialect |= is_one_of(word, {"-ansi", "-xc"}) || starts_with_one_of(word, {"-std=", "--std"});
     if (word.starts_with("-Wl,")) {

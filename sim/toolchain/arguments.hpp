@@ -19,6 +19,7 @@ struct CompilerArguments {
   /// False if the compiler is to stop at an object file or earlier.
   bool links = true;
   bool shared = false;
+  bool has_openmp = false;
   /// Whether the arguments choose the dialect, so that no default `-std` may be added.
   bool sets_dialect = false;
   /// Whether the arguments define SHMCHECK_X86_BARRIERS. It is a macro so that other builds ignore it.

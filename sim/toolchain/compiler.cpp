@@ -43,10 +43,9 @@ Words include_flags(const std::string& home) {
   return flags;
 }
 
-/// What the compiler says of itself: `cc` may be GCC or Clang.
-std::string description_of(const std::string& compiler) {
+std::string answer_of(const std::string& compiler, const std::string& option) {
   const host::MemoryFile output;
-  host::run_subprocess({compiler, "-v"}, {{output, STDOUT_FILENO}, {output, STDERR_FILENO}}, "LC_ALL=C");
+  host::run_subprocess({compiler, option}, {{output, STDOUT_FILENO}, {output, STDERR_FILENO}}, "LC_ALL=C");
   return output.content();
 }
 
@@ -87,10 +86,19 @@ Words simulated_link_flags(const std::string& home) {
           "--script=" + home + "/lib/shmcheck/shims/cxx_library.ld",
           // MPI calls pass through library/mpi_layer.cc.
           "-Wl,@" + home + "/lib/shmcheck/mpi_layer.flags",
+          // See library/openmp_fork.cc.
+          "-Wl,--wrap=__kmpc_fork_call",
           // The C++ library and the unwinder are linked in, so that each rank has their state to itself.
           home + "/lib/shmcheck/libshmcheck_instrumented.a", "-Wl,-Bstatic", "-lstdc++", "-lgcc", "-lgcc_eh",
           "-Wl,-Bdynamic,--as-needed", home + "/lib/shmcheck/libshmcheck_imports.so", "-latomic", "-lm",
           "-lc"};
+}
+
+/// The library is never loaded. It has the names, so that a call without a model links.
+Words openmp_link_flags(const std::string& compiler, bool is_clang) {
+  if (!is_clang) return {"-lgomp"};
+  const std::string resources = answer_of(compiler, "-print-resource-dir");
+  return {"-L" + resources.substr(0, resources.find('\n')) + "/../..", "-lomp"};
 }
 
 Words native_link_flags(const std::string& home) {
@@ -117,7 +125,8 @@ Invocation invocation_of(const Compilation& compilation, const CompilerArguments
   const std::string home = chosen_home(compilation);
   const bool is_library = makes_library(compilation, arguments);
   if (compilation.language == Language::Cxx && !arguments.sets_dialect) command.emplace_back("-std=gnu++20");
-  const std::string description = compilation.native ? "" : description_of(compiler);
+  // `cc` may be GCC or Clang.
+  const std::string description = compilation.native ? "" : answer_of(compiler, "-v");
   const bool is_clang = description.find("clang version") != std::string::npos;
   if (compilation.native) {
     append(command, arguments.all);
@@ -134,6 +143,7 @@ Invocation invocation_of(const Compilation& compilation, const CompilerArguments
     // A `-x LANGUAGE` of the user's would apply to our archives too.
     append(command, {"-x", "none"});
     append(command, compilation.native ? native_link_flags(home) : simulated_link_flags(home));
+    if (arguments.has_openmp && !compilation.native) append(command, openmp_link_flags(compiler, is_clang));
   }
   return {command, is_clang};
 }

@@ -46,6 +46,8 @@ set(simulated_flags_Clang ${simulated_flags}
   "-mllvm -asan-memory-access-callback-prefix=__tsan_read_or_write_"
   # Clang vectorises before it places the hooks, and a wide load may cover more than the source reads.
   -fno-vectorize -fno-slp-vectorize
+  # Or a loop reads a global beforehand that only some of its turns touch.
+  "-mllvm -disable-licm-promotion"
   # A rotated loop has a copy of its first load, which makes the first turn of a wait a case of its own.
   "-mllvm -rotation-max-header-size=0"
   # As -fstack-reuse=none.
@@ -78,6 +80,9 @@ file(GLOB support_library_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/li
 set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/library/odd_sizes.cc ${CMAKE_CURRENT_LIST_DIR}/library/unset.cc
                             ${CMAKE_CURRENT_LIST_DIR}/library/start.cc
                             PROPERTIES COMPILE_OPTIONS -g0)
+# Its accesses are no part of the program.
+set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/library/openmp_fork.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                            COMPILE_OPTIONS "-g0;-fno-sanitize=all")
 include(${CMAKE_CURRENT_LIST_DIR}/mpi_layer.cmake)
 
 # Ninja compiles a target's sources before the libraries that it depends on, but not before a custom target.
@@ -121,7 +126,7 @@ file(READ ${pmi_header} pmi_text)
 string(REGEX MATCHALL "int PMI_[A-Za-z_]+" pmi_calls "${pmi_text}")
 list(TRANSFORM pmi_calls REPLACE "^int " "")
 
-list(APPEND imports ${pmi_calls} __shmcheck_suspect)
+list(APPEND imports ${pmi_calls} __shmcheck_suspect __shmcheck_omp_fork)
 foreach(step enter leave choose end_wait miss_call)
   list(APPEND imports __shmcheck_mpi_${step})
 endforeach()

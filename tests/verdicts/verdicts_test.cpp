@@ -66,6 +66,10 @@ class TableTest : public testing::Test {
     command.insert(command.end(), {program_source(build_.source), "-o", "program"});
     const Words compilers = build_.uses_clang ? Words{"SHMCHECK_CC=clang", "SHMCHECK_CXX=clang++"} : Words{};
     const Outcome built = run_shmcheck(command, {folder_.path(), compilers});
+    // Debian lets only one version of Clang have its OpenMP library at a time.
+    if (std::getenv("SHMCHECK_MATRIX_LEVEL") != nullptr &&
+        built.err.find("'omp.h' file not found") != std::string::npos)
+      GTEST_SKIP();
     ASSERT_EQ(built.exit_code, 0) << built;
     for (const Row& row : rows_) {
       SCOPED_TRACE(row.check_flags + ", expecting " + row.expected);

@@ -17,7 +17,7 @@ struct ThreadLocalIndex {
 
 std::uint64_t thread_local_address(const ThreadLocalIndex* index) {
   if (index->module == 0) unsupported("a thread-local variable of a shared library");
-  return program_thread_locals() + index->offset;
+  return thread_locals_in_use() + index->offset;
 }
 
 /// The unwinder cannot cross the engine's frames. That is right above a start routine, not above a callback.

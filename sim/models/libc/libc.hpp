@@ -15,6 +15,11 @@ void run_thread_destructors();
 
 [[noreturn]] void exit_process(int status);
 
+namespace libc {
+/// As `getenv`.
+char* find_variable(std::string_view name, std::string_view operation);
+}  // namespace libc
+
 /// The calling thread's processors, for a new thread to inherit. Null stands for all.
 const unsigned char* affinity_mask();
 void set_affinity_mask(const unsigned char* mask);

@@ -8,6 +8,7 @@
 #include "shmcheck/sim/api/locals.hpp"
 #include "shmcheck/sim/load/imports.hpp"
 #include "shmcheck/sim/models/kernel/fail_with.hpp"
+#include "shmcheck/sim/models/libc/libc.hpp"
 
 namespace shmcheck::sim::libc {
 
@@ -50,6 +51,5 @@ char* duplicate(std::string_view string, std::string_view operation);
 
 /// The program's `environ`.
 char** current_environment(std::string_view operation);
-char* find_variable(std::string_view name, std::string_view operation);
 
 }  // namespace shmcheck::sim::libc

@@ -26,6 +26,8 @@ struct ThreadRecord {
   ThreadHandle handle = nullptr;
   const void* routine = nullptr;
   std::uint64_t argument = 0;
+  /// Unless it is null, it runs in place of `routine`.
+  void (*library_body)(void*) = nullptr;
   // What the thread inherits from its creator.
   Heritage heritage;
   const unsigned char* affinity = nullptr;
@@ -98,6 +100,7 @@ ThreadHandle new_handle() {
   run_thread_destructors();
   run_key_destructors();
   begin_call("thread exit", Visibility::Observes);
+  on_thread_exit();
   WaitQueue::abandon();
   abandon_robust_mutexes();
   ThreadRecord& self = own_record.get() != nullptr ? *own_record.get() : thread_of(own_handle());
@@ -112,7 +115,20 @@ void run_thread(void* record) {
   const ThreadRecord& self = *(own_record.get() = static_cast<ThreadRecord*>(record));
   inherit(self.heritage);
   set_affinity_mask(self.affinity);
-  finish(call_program(self.routine, self.argument));
+  if (self.library_body == nullptr) finish(call_program(self.routine, self.argument));
+  self.library_body(layout::pointer(self.argument));
+  finish(0);
+}
+
+ThreadRecord& new_record(Claim claim, std::uint64_t argument) {
+  const ThreadHandle created = new_handle();
+  *created = claim;
+  ThreadRecord& thread = thread_of(created);
+  thread.heritage = heritage();
+  thread.affinity = affinity_mask();
+  thread.handle = created;
+  thread.argument = argument;
+  return thread;
 }
 
 ThreadStart start_of(const ThreadRecord& thread) {
@@ -197,19 +213,20 @@ int create_thread(ThreadHandle* handle, Claim claim, const void* routine, std::u
                   std::string_view operation) {
   begin_call(operation, Visibility::Observes, {reinterpret_cast<std::uintptr_t>(handle)});
   if (const int error = inject_error({EAGAIN})) return conclude(error);
-  const ThreadHandle created = new_handle();
-  *created = claim;
-  ThreadRecord& thread = thread_of(created);
-  thread.heritage = heritage();
-  thread.affinity = affinity_mask();
-  thread.handle = created;
+  ThreadRecord& thread = new_record(claim, argument);
   thread.routine = routine;
-  thread.argument = argument;
   // Store the handle before the thread starts, as glibc does: std::thread promises that.
-  write_object(handle, created, operation);
+  write_object(handle, thread.handle, operation);
   thread.id = spawn_alike_thread(run_thread, &thread, start_of(thread));
   thread.ended = &end_of_thread(thread.id);
   return conclude(0);
+}
+
+void start_library_thread(void (*body)(void*), void* argument) {
+  ThreadRecord& thread = new_record(Claim::Detached, layout::address(argument));
+  thread.library_body = body;
+  thread.id = spawn_thread(run_thread, &thread);
+  thread.ended = &end_of_thread(thread.id);
 }
 
 int join_thread(ThreadHandle handle, std::uint64_t& result, std::string_view operation,

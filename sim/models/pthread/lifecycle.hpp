@@ -27,6 +27,11 @@ int join_thread(ThreadHandle handle, std::uint64_t& result, std::string_view ope
                 const Patience& patience = {});
 int detach_thread(ThreadHandle handle, std::string_view operation);
 
+/// In an open call: starts a detached thread that runs a model's own `body`, and then ends as any other.
+void start_library_thread(void (*body)(void*), void* argument);
+/// Called in a thread's last call. The OpenMP library sets it.
+inline void (*on_thread_exit)() = nullptr;
+
 /// Ends the calling thread in the middle of its routine.
 [[noreturn]] void leave_thread(std::uint64_t result);
 

@@ -10,6 +10,7 @@ namespace shmcheck::sim {
 void mark_progress(Cell& own, Value value) { weak_store(own, value, Order::Release); }
 
 void note_untried_timings() { note_cut(Cut::Timings); }
+void note_undeferred_task() { note_cut(Cut::Tasks); }
 
 void add_interval(const model::Interval& interval) { engine().finding.intervals.push_back(interval); }
 

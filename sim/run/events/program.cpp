@@ -10,6 +10,12 @@ const model::Registers& caller_registers() { return running().gate.registers; }
 std::uint64_t own_stack_top() { return running().stack_top; }
 bool is_on_own_stack(std::uint64_t address) { return running().is_on_stack(address); }
 std::uint64_t program_thread_locals() { return running().program_locals; }
+
+std::uint64_t thread_locals_in_use() {
+  const std::uint64_t borrowed = engine().models.borrowed_thread_locals();
+  return borrowed != 0 ? borrowed : program_thread_locals();
+}
+
 bool is_in_callback() { return running().callbacks > (thread_key() == this_process() ? 0U : 1U); }
 
 void resume_program(void (*on_thread_end)(int)) {

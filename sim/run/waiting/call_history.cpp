@@ -180,6 +180,15 @@ bool CallHistory::has_state_of(const PastCall& call) const {
   return call.changes == now_.changes.hash_ && has_frames_of(call);
 }
 
+// Whether a first turn has a snapshot depends on earlier runs, so those are left out.
+bool CallHistory::has_recent_state() const {
+  constexpr std::uint32_t most_calls = 256;
+  return std::ranges::any_of(std::span(calls_).first(size()).last(std::min(size(), most_calls)),
+                             [&](const PastCall& call) {
+                               return call.key == now_.key && call.counts.turns != 0 && has_state_of(call);
+                             });
+}
+
 std::optional<AddressRange> CallHistory::only_write_since(const PastCall& call) const {
   const PlainChanges& changes = now_.changes;
   const bool is_one_write = changes.count_ == call.change_count + 1 && changes.count_ != UINT16_MAX &&

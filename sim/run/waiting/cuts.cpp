@@ -119,6 +119,8 @@ Cuts take_cuts() {
     cuts.noted.insert("a handler or a forked child could see a copy half done, which was not explored");
   if ((made & bit_of(Cut::Timings)) != 0)
     cuts.noted.insert("marked operations had too many timings to try them all");
+  if ((made & bit_of(Cut::Tasks)) != 0)
+    cuts.noted.insert("so many OpenMP tasks were pending that some were run at once");
   return cuts;
 }
 

@@ -27,6 +27,8 @@ enum class Cut : std::uint8_t {
   Copy,
   /// See `note_untried_timings`.
   Timings,
+  /// See `note_undeferred_task`.
+  Tasks,
 };
 
 struct Cuts {

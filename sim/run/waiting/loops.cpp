@@ -117,6 +117,11 @@ void Loops::arrive(std::uint64_t operands, const Wait* sleep) {
       std::tie(turn, origin) = std::pair(whole, call);
   }
 
+  // A poller that has got something done is no longer retrying, though it goes on with the same loop.
+  if (turn.kind == Turn::Kind::Progress && !turn.is_cycle && retry_.first_event != none &&
+      !retry_.is_endless && !history_.has_recent_state())
+    leave();
+
   const std::uint32_t kept_from = std::exchange(
       counts.restoring_from, turn.kind == Turn::Kind::Restoring ? history_[origin].first_event : none);
   if (turn.kind != Turn::Kind::Counting || counts.counting == 0)

@@ -88,6 +88,30 @@ void expose_result(gimple_stmt_iterator& at, tree* operand) {
   if (is_result_in_memory(base)) *operand = through_pointer(at, *operand, TREE_TYPE(*operand));
 }
 
+/// OpenMP's atomics and reductions of reals use an internal form of the compare-exchange, which the sanitizer
+/// overlooks. Its result is a pair of the value found and the success.
+void expose_compare_exchange(gimple_stmt_iterator& at, gcall* call) {
+  constexpr unsigned size_bits = 0xff;
+  const auto argument = [&](unsigned index) { return gimple_call_arg(call, index); };
+  const int hook = BUILT_IN_TSAN_ATOMIC8_COMPARE_EXCHANGE_STRONG + exact_log2(tree_to_uhwi(argument(3)) & size_bits);
+  tree type = TREE_TYPE(argument(1));
+  tree expected = create_tmp_var(type);
+  mark_addressable(expected);
+  tree has_succeeded = make_ssa_name(boolean_type_node);
+  tree found = make_ssa_name(type);
+  gcall* exchange = gimple_build_call(builtin_decl_implicit(static_cast<built_in_function>(hook)), 5, argument(0),
+                                      build_fold_addr_expr(expected), argument(2), argument(4), argument(5));
+  gimple_call_set_lhs(exchange, has_succeeded);
+  gimple_seq steps = gimple_build_assign(expected, argument(1));
+  gimple_seq_add_stmt(&steps, exchange);
+  gimple_seq_add_stmt(&steps, gimple_build_assign(found, expected));
+  tree success = gimple_convert(&steps, type, has_succeeded);
+  insert_before(at, steps);
+  tree pair = gimple_call_lhs(call);
+  unlink_stmt_vdef(call);
+  gsi_replace(&at, pair == NULL_TREE ? gimple_build_nop() : gimple_build_assign(pair, COMPLEX_EXPR, found, success), true);
+}
+
 // ---- Bit-fields
 
 /// GCC merges `p->a == 1 && p->c == 2` into one masked load, which covers `p->b` too and would race
@@ -163,6 +187,7 @@ void rewrite(gimple_stmt_iterator& at) {
   if (auto* assembly = dyn_cast<gasm*>(statement)) {
     rewrite_assembly(at, assembly, has_x86_barriers);
   } else if (auto* call = dyn_cast<gcall*>(statement)) {
+    if (gimple_call_internal_p(call, IFN_ATOMIC_COMPARE_EXCHANGE)) return expose_compare_exchange(at, call);
     note_if_unseen(call);
     if (gimple_call_internal_p(call)) return;
     if (gimple_call_lhs(call) != NULL_TREE && !gimple_call_return_slot_opt_p(call))

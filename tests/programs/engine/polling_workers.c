@@ -1,0 +1,34 @@
+/* Producers and consumers poll under one mutex, and each uses the same loop for all its items. With -DSHORT,
+ * a consumer wants one item more than there are. */
+#include <pthread.h>
+#include <stdint.h>
+
+#ifndef SHORT
+#define SHORT 0
+#endif
+
+enum { pairs = 2, items = 6 };
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static int is_full;
+
+static void* work(void* argument) {
+  const intptr_t rank = (intptr_t)argument;
+  const int produces = rank < pairs;
+  for (int left = items + (rank == pairs ? SHORT : 0); left != 0;) {
+    pthread_mutex_lock(&mutex);
+    if (is_full != produces) {
+      is_full = produces;
+      --left;
+    }
+    pthread_mutex_unlock(&mutex);
+  }
+  return NULL;
+}
+
+int main(void) {
+  pthread_t threads[2 * pairs];
+  for (intptr_t rank = 0; rank < 2L * pairs; ++rank) pthread_create(&threads[rank], NULL, work, (void*)rank);
+  for (int rank = 0; rank < 2 * pairs; ++rank) pthread_join(threads[rank], NULL);
+  return 0;
+}
