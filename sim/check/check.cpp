@@ -72,6 +72,13 @@ class Check {
     return seconds_ && elapsed() > *seconds_ + grace_seconds;
   }
 
+  /// A budget that the user has not asked for leaves the first execution its grace period.
+  bool must_hurry(const Progress& phase) const {
+    constexpr double grace_seconds = 0.3;
+    const bool awaits_first = options_.has_default_budget && spent_executions_ + phase.executions == 0;
+    return seconds_ && elapsed() > *seconds_ + grace_seconds && !awaits_first;
+  }
+
   std::optional<std::uint64_t> executions_left() const {
     if (!options_.executions) return std::nullopt;
     return *options_.executions - std::min(*options_.executions, spent_executions_);
@@ -248,6 +255,7 @@ class Check {
       PhaseResult result = run_phase(assignment, count, wants_estimate, [&](const Progress& progress) {
         show(progress, is_search);
         if (is_overdue()) return Urge::Abandon;
+        if (must_hurry(progress)) return Urge::Hurry;
         return is_interrupted() || has_spent(1) || gives_up(progress) ? Urge::Stop : Urge::GoOn;
       });
       accident_ = result.accident;
@@ -292,7 +300,8 @@ class Check {
 /// Fills in the default time budget, and reduces the executions to sample to this shard's share.
 CheckOptions with_budget(CheckOptions options) {
   if (options.search == Search::Exhaustive) return options;
-  if (!options.seconds && !options.executions) options.seconds = default_seconds;
+  options.has_default_budget = !options.seconds && !options.executions;
+  if (options.has_default_budget) options.seconds = default_seconds;
   if (options.shard && options.executions) {
     const auto [index, count] = *options.shard;
     options.executions = *options.executions / count + (index < *options.executions % count ? 1 : 0);

@@ -26,6 +26,8 @@ struct CheckOptions {
   /// With neither budget, `Exhaustive` runs until it is done and the others for ten seconds.
   std::optional<double> seconds;
   std::optional<std::uint64_t> executions;
+  /// Set by `check`, if it has filled `seconds` in.
+  bool has_default_budget = false;
   model::Reductions reductions = model::all_reductions;
   /// Without a budget, keep raising the bound on loop turns until no loop is cut, however long it takes.
   bool needs_proof = false;

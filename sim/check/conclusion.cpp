@@ -104,6 +104,8 @@ std::string why_unfinished(const model::Job& job, const CheckOptions& options, c
   const bool is_search = options.search == Search::Exhaustive;
   if (tally.too_long != 0 && (is_search || tally.complete == 0))
     return fmt::format("an execution did not end within the limit of {} events", job.limits.events);
+  if (tally.abandoned_at != 0 && tally.complete == 0)
+    return fmt::format("no execution ended in time; one had made {} events", tally.abandoned_at);
   // If every execution is blocked, the search ends without `is_exhausted`, and not for lack of budget.
   const bool may_have_ended = tally.complete == 0 && !options.shard;
   return is_search && !result.is_exhausted && !may_have_ended ? "the search did not end within its budget"

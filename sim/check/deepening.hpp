@@ -28,6 +28,8 @@ class Deepening {
     const std::uint64_t longest = found.cuts.longest_loop;
     if (longest == 0 || bound_ == limit_) return false;
     const std::uint64_t runs = found.complete + found.spurious + found.blocked;
+    // Some cuts do not depend on the bound.
+    if (longest < bound_ && runs == runs_) return false;
     // Double the bound, but jump to the longest loop if that is near or the last raise added no runs.
     const bool is_in_reach = longest != UINT32_MAX && (longest <= 4ULL * bound_ || runs <= runs_);
     const std::uint64_t next = is_in_reach && longest > bound_ ? longest : 2ULL * bound_;

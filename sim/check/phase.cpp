@@ -46,6 +46,7 @@ class Phase {
       workers_.poll(tick_ms, handlers);
       const Urge urged = running_ > 0 && !is_exhausted_ ? urge(progress()) : Urge::GoOn;
       if (urged != Urge::GoOn) counters_->stop = true;
+      if (urged == Urge::Hurry) counters_->time_is_up = true;
       if (urged == Urge::Abandon) {
         result_.accident = "an execution was still running long after the check had to end";
         break;

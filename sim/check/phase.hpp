@@ -21,6 +21,8 @@ enum class Urge : std::uint8_t {
   GoOn,
   /// Stop once the running executions have ended.
   Stop,
+  /// End the running executions at their next events.
+  Hurry,
   /// Stop at once, without the workers' results.
   Abandon,
 };

@@ -44,14 +44,14 @@ static void transfer(Archive& archive, model::OrderSite& site) {
 
 static void transfer(Archive& archive, Tally& tally) {
   Lessons& lessons = tally.lessons;
-  archive(tally.complete, tally.suppressed, tally.spurious, tally.blocked, tally.too_long, tally.failure,
-          tally.load_buffering, tally.assumptions, tally.cuts.noted, tally.cuts.condition_waits,
-          tally.cuts.longest_loop, lessons.endless_loops, lessons.shared_stacks, lessons.reusable_frees,
-          lessons.noticed_frees, lessons.premises.contended_stack_words, lessons.premises.looks_fully_ahead,
-          lessons.premises.mixes_sizes, lessons.premises.refinements, lessons.premises.reduction_limits,
-          tally.lacks_premises, tally.reductions, tally.trusted_stacks, tally.fault_sites, tally.marks,
-          tally.coverage, tally.order_sites, tally.race_rules, tally.ending_rules, tally.racing_words,
-          tally.partition);
+  archive(tally.complete, tally.suppressed, tally.spurious, tally.blocked, tally.too_long, tally.abandoned_at,
+          tally.failure, tally.load_buffering, tally.assumptions, tally.cuts.noted,
+          tally.cuts.condition_waits, tally.cuts.longest_loop, lessons.endless_loops, lessons.shared_stacks,
+          lessons.reusable_frees, lessons.noticed_frees, lessons.premises.contended_stack_words,
+          lessons.premises.looks_fully_ahead, lessons.premises.mixes_sizes, lessons.premises.refinements,
+          lessons.premises.reduction_limits, tally.lacks_premises, tally.reductions, tally.trusted_stacks,
+          tally.fault_sites, tally.marks, tally.coverage, tally.order_sites, tally.race_rules,
+          tally.ending_rules, tally.racing_words, tally.partition);
 }
 
 void Tally::add(const Tally& other) {
@@ -60,6 +60,7 @@ void Tally::add(const Tally& other) {
   spurious += other.spurious;
   blocked += other.blocked;
   too_long += other.too_long;
+  abandoned_at = std::max(abandoned_at, other.abandoned_at);
   if (other.failure && (!failure || other.failure->execution < failure->execution)) failure = other.failure;
   if (!load_buffering) load_buffering = other.load_buffering;
   assumptions.insert(other.assumptions.begin(), other.assumptions.end());

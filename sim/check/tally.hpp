@@ -37,6 +37,8 @@ struct Tally {
   std::uint64_t spurious = 0;
   std::uint64_t blocked = 0;
   std::uint64_t too_long = 0;
+  /// If an execution was still running when the time was up: the most events that any had made.
+  std::uint64_t abandoned_at = 0;
   std::optional<Failure> failure;
   /// An execution of an exhaustive search under RC11 that has a load-buffering race.
   std::optional<Witness> load_buffering;

@@ -28,6 +28,7 @@ class Worker {
         channel_(channel),
         simulator_(assignment.job, assignment.programs, models_for(assignment.job), &assignment.symbols) {
     simulator_.lessons() = assignment.lessons;
+    simulator_.abandon_runs_when(counters.time_is_up);
   }
 
   // An execution depends only on its number, and the least failing number wins, so `--jobs` changes nothing.
@@ -176,6 +177,7 @@ class Worker {
         if (!tally_.marks.contains(mark)) tally_.marks.emplace(mark);
       }
     }
+    if (outcome == Outcome::Abandoned) return void(tally_.abandoned_at = simulator_.most_events());
     if (outcome == Outcome::Finding && !is_suppressed(execution)) return;
     if (!is_counted) return;
     counters_.counts[number_].runs.store(++runs_, relaxed);

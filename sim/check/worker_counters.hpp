@@ -27,6 +27,8 @@ struct WorkerCounters {
   std::uint32_t workers = 0;
   /// Ends the phase early. The parent or any worker may set it.
   std::atomic<bool> stop;
+  /// Ends the running executions too.
+  std::atomic<bool> time_is_up;
   /// Exhaustive search: how many workers are idle and have not yet been promised work.
   std::atomic<int> hungry;
   /// Exhaustive search: about how many runs it takes in all; 0 until that has been estimated.

@@ -104,6 +104,7 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
     ++state.progress;
     run_threads(resumes ? running() : state.thread(0));
     effort_ += state.effort + state.graph->size();
+    most_events_ = std::max(most_events_, state.events_run);
     if (state.outcome != Outcome::Revised || state.reductions.is_void) break;
     unchanged = state.revised_from;
   }
@@ -175,6 +176,8 @@ bool Simulator::has_load_buffering_race() {
   const auto has_race = [](Outcome /*outcome*/) { return load_buffering_race().has_value(); };
   return has_race({}) && (engine_->reductions.used.empty() || confirm(has_race));
 }
+
+void Simulator::abandon_runs_when(const std::atomic<bool>& time_is_up) { engine_->time_is_up = &time_is_up; }
 
 const model::Finding& Simulator::finding() const { return engine_->finding; }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <set>
@@ -30,6 +31,11 @@ class Simulator {
   Simulator(const model::Job& job, Programs programs, const Models& models,
             model::Symbols* symbols = nullptr);
   ~Simulator();
+
+  /// Once this is set, a run ends at one of its next events.
+  void abandon_runs_when(const std::atomic<bool>& time_is_up);
+  /// In any run so far.
+  std::uint32_t most_events() const { return most_events_; }
 
   /// Runs the strategy's graph, and extends it until the execution ends.
   Outcome run(Strategy& strategy);
@@ -88,6 +94,7 @@ class Simulator {
   std::unique_ptr<Strategy> confirmation_;
   model::Limits limits_;
   std::uint64_t effort_ = 0;
+  std::uint32_t most_events_ = 0;
 };
 
 }  // namespace shmcheck::sim

@@ -52,7 +52,8 @@ INSTANTIATE_TEST_SUITE_P(Page, Manual,
                          testing::Values("README.md", "docs/your-library.md", "docs/options.md",
                                          "docs/test-api.md", "docs/ci.md", "docs/shards.md", "docs/faults.md",
                                          "docs/windows.md", "docs/memory-models.md", "docs/checking-mpi.md",
-                                         "docs/coverage.md", "docs/orders.md", "docs/linearizability.md"));
+                                         "docs/openmp.md", "docs/coverage.md", "docs/orders.md",
+                                         "docs/linearizability.md"));
 
 TEST(Package, FindsTheRaceFromWhereverItIsUnpacked) {
   EXPECT_TRUE(succeeds_at_home(R"(

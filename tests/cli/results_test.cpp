@@ -86,6 +86,13 @@ TEST_F(Results, AFileThatTheCheckWouldNotWriteStays) {
   for (const std::string& name : others) EXPECT_EQ(read_file(folder / name), "# kept\n") << name;
 }
 
+TEST_F(Results, AnExecutionThatOutlastsTheTimeSaysHowFarItGot) {
+  const Outcome outcome = shmcheck({"check", "--time", "0.1", program_source("ci/long_execution.c")});
+  EXPECT_EQ(outcome.exit_code, 3);
+  EXPECT_TRUE(contains(outcome.out, "unfinished: no execution ended in time; one had made "));
+  EXPECT_TRUE(contains(outcome.out, "cut short at " + program_source("ci/long_execution.c:")));
+}
+
 TEST_F(Results, AnEndlessProgramGetsAShortAnswer) {
   const Outcome spinning = check("spins", {"--time", "0.1"});
   EXPECT_EQ(spinning.exit_code, 3);

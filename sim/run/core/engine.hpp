@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <bitset>
 #include <map>
 #include <memory>
@@ -145,6 +146,8 @@ struct Engine : ExecutionState {
       : job(std::move(simulated_job)), programs(std::move(job_programs)), models(all), fibers(thread_entry) {}
 
   Thread& thread(ThreadId id) const { return *threads[id]; }
+  /// A run that confirms or records another must not end early.
+  bool is_overdue() const { return time_is_up != nullptr && *time_is_up && !is_scripted; }
   [[gnu::cold]] Premises& missed_premises() { return missed ? *missed : missed.emplace(); }
 
   /// Aligned as `Thread::id` is.
@@ -194,6 +197,7 @@ struct Engine : ExecutionState {
   /// `loop_contexts` for later executions. Sampling defers the update, so that a rerun judges turns alike.
   std::bitset<1 << 12> next_loop_contexts;
   FailedTurns failed_turns;
+  const std::atomic<bool>* time_is_up = nullptr;
   Lessons lessons;
   /// Premises that the runs have shown to be needed, and that `lessons.premises` lacks. Mostly there are
   /// none.

@@ -16,6 +16,8 @@ enum class Outcome : std::uint8_t {
   Revised,
   /// The run reached the job's limit of events.
   TooLong,
+  /// The check's time is up.
+  Abandoned,
   /// A bug, or something that is not modelled.
   Finding,
 };

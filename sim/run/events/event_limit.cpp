@@ -26,9 +26,9 @@ void name_current_line() {
 
 }  // namespace
 
-void end_at_event_limit() {
+void cut_short(Outcome outcome) {
   name_current_line();
-  end_execution(Outcome::TooLong);
+  end_execution(outcome);
 }
 
 }  // namespace shmcheck::sim

@@ -14,7 +14,8 @@ inline constexpr Question no_question;
 [[gnu::cold]] inline void make_room_for_event() {
   Engine& state = engine();
   const std::uint32_t size = state.graph->size();
-  if (size >= state.job.limits.events) end_at_event_limit();
+  if (size >= state.job.limits.events) cut_short(Outcome::TooLong);
+  if (state.is_overdue()) cut_short(Outcome::Abandoned);
   state.event_bound =
       static_cast<std::uint32_t>(std::min<std::uint64_t>(2ULL * size + 1, state.job.limits.events));
   if (state.notes.size() < state.event_bound) state.notes.resize(state.event_bound);

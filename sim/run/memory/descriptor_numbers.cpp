@@ -82,7 +82,8 @@ void look_for_numbers(std::uint64_t identity, std::uint64_t bytes) {
 
 void judge_descriptor_numbers() {
   const Engine& state = engine();
-  if (!state.is_search || state.outcome == Outcome::Finding || state.outcome == Outcome::TooLong)
+  if (!state.is_search || state.outcome == Outcome::Finding || state.outcome == Outcome::TooLong ||
+      state.outcome == Outcome::Abandoned)
     require_lowest_numbers();
 }
 

@@ -104,6 +104,8 @@ void handle(int signal, siginfo_t* info, void* context) {
   greg_t* saved = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
   arch::Cpu* followed = engine().unset.cpu;
   const auto rip = followed != nullptr ? followed->rip : static_cast<std::uint64_t>(saved[REG_RIP]);
+  // The next new event then takes the slow path, which ends the run.
+  if (signal == SIGVTALRM && engine().is_overdue()) engine().event_bound = 0;
   if (signal == SIGVTALRM && engine().unset.is_following && !engine().unset.is_paused &&
       ++followed_ticks % followed_slowness != 0)
     return;
