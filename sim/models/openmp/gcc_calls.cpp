@@ -190,7 +190,10 @@ void add_gcc_calls(Imports& imports) {
   imports.model("GOMP_critical_end", [] { unset_lock(&unnamed_critical.get(), "end of omp critical"); });
   imports.model("GOMP_critical_name_start", [](Lock* name) { set_lock(name, "omp critical"); });
   imports.model("GOMP_critical_name_end", [](Lock* name) { unset_lock(name, "end of omp critical"); });
-  imports.model("GOMP_atomic_start", [] { set_lock(&atomic_lock.get(), "omp atomic"); });
+  imports.model("GOMP_atomic_start", [] {
+    assume("An OpenMP atomic that GCC makes of a lock orders memory as the lock does.");
+    set_lock(&atomic_lock.get(), "omp atomic");
+  });
   imports.model("GOMP_atomic_end", [] { unset_lock(&atomic_lock.get(), "end of omp atomic"); });
 
   imports.model("GOMP_task", start_task);

@@ -72,7 +72,9 @@ void run_deferred(void* deferred) {
 
 void create_task(const Body& body, std::span<const Dependence> dependences, bool is_final) {
   Task& parent = current_task();
-  const bool may_defer = parent.member->team->level != 0 && !parent.is_final;
+  const bool is_in_region = parent.member->team->level != 0;
+  if (!is_in_region) assume("An OpenMP task outside every parallel region runs at once.");
+  const bool may_defer = is_in_region && !parent.is_final;
   if (!may_defer || parent.allowance < parent.pending.size() + 2) {
     if (may_defer) note_undeferred_task();
     return run_undeferred_task(body, dependences, is_final);
@@ -116,8 +118,9 @@ void await_dependences(std::span<const Dependence> dependences) {
 }
 
 void await_children() {
-  begin_construct("omp taskwait");
   Task& parent = current_task();
+  if (parent.pending.empty()) return;
+  begin_construct("omp taskwait");
   at_scheduling_point([&] {
     collect_pending(
         [&](Task& task) { return task.parent == &parent && await_once(task.has_run) == Settled; });

@@ -47,11 +47,15 @@ void arrive(Member& member, Arrival arrival) {
   await_all_tasks();
   Team& team = *member.team;
   const std::uint32_t barrier = ++member.barriers;
+  const Value own = Value{member.constructs} << 8 | arrival;
   if (member.number != 0)
-    return store(team.cell(Team::Use::Arrival, barrier, member.number), arrival, Order::Release);
+    return store(team.cell(Team::Use::Arrival, barrier, member.number), own, Order::Release);
   for (std::uint32_t peer = 1; peer < team.size(); ++peer) {
-    if (await_once(team.cell(Team::Use::Arrival, barrier, peer)) != arrival)
-      end_with_misuse("omp barrier", "that only some threads of the team reach");
+    const Value other = await_once(team.cell(Team::Use::Arrival, barrier, peer));
+    if (other != own) {
+      end_with_misuse(static_cast<std::uint8_t>(other) != arrival ? "omp barrier" : "a worksharing construct",
+                      "that only some threads of the team reach");
+    }
   }
 }
 

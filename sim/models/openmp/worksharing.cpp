@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "shmcheck/sim/models/pthread/misuse.hpp"
+
 namespace shmcheck::sim::openmp {
 namespace {
 
@@ -13,6 +15,7 @@ Cell& cell_of_construct(Team::Use use, std::uint64_t index = 0) {
 }
 
 std::optional<Chunk> take_shared_chunk(const Loop& loop, std::uint32_t members) {
+  assume("OpenMP deals out the chunks of a loop, and sections, in their order.");
   std::optional<Chunk> chunk;
   update(cell_of_construct(Team::Use::Progress), Order::Relaxed, [&](Value taken) -> std::optional<Value> {
     const auto begin = static_cast<std::uint64_t>(taken);
@@ -76,6 +79,7 @@ std::optional<Chunk> next_chunk(std::string_view operation) {
 // For any two sections, some choice puts them on different members.
 Chunk take_sections(std::uint64_t count) {
   begin_construct("omp sections");
+  assume("Each OpenMP thread gets one run of neighbouring sections, as Clang's code demands.");
   ++own_member().constructs;
   const std::uint32_t members = own_member().team->size();
   Chunk chunk{};
@@ -92,7 +96,9 @@ Chunk take_sections(std::uint64_t count) {
 void begin_ordered() {
   begin_construct("omp ordered");
   const Member& member = own_member();
-  if (!member.ordered_chunk || member.ordered_regions != 0) return;
+  if (!member.ordered_chunk)
+    end_with_misuse("omp ordered", "outside an ordered loop, or twice in one iteration");
+  if (member.ordered_regions != 0) return;
   for (std::uint64_t end = member.ordered_chunk->begin; end != 0;) {
     const Value earlier = await_once(cell_of_construct(Team::Use::ChunkEnd, end));
     end = earlier == ran_regions ? 0 : static_cast<std::uint64_t>(earlier - ran_regions - 1);

@@ -114,8 +114,8 @@ class CallHistory {
   PastCall snapshot();
   /// Whether the thread's live state equals its state at `call`, which must have the current key.
   bool has_state_of(const PastCall& call) const;
-  /// Whether the thread had its present state at one of the latest turns of the current call's loop.
-  bool has_recent_state() const;
+  /// Whether a turn of the current call's loop had the present state, from `call` on or not long ago.
+  bool had_state_lately(std::uint32_t call) const;
   /// The bytes of one plain write, if that is the only difference from the state at `call`.
   std::optional<AddressRange> only_write_since(const PastCall& call) const;
 

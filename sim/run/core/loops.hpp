@@ -79,7 +79,8 @@ class Loops {
   struct Progress {
     /// The thread's calls so far, without skipped ones.
     std::uint64_t calls = 0;
-    std::uint64_t errno_set_at = 0;
+    /// A forked child begins with its parent's `errno`.
+    std::uint64_t errno_set_at = UINT64_MAX;
     /// Working loops and counting loops, respectively, ask for no new plan until `calls` reaches these.
     std::uint64_t works_until = 0;
     std::uint64_t counts_until = 0;
@@ -119,6 +120,7 @@ class Loops {
     PastCall compared{};
   };
 
+  void leave_if_state_is_new();
   void come_round(std::uint32_t previous, LoopCounts& counts, const Wait* sleep);
   void note_cycle(std::uint32_t origin);
   void wait_after(const model::Turn& turn, std::uint32_t origin, std::uint32_t kept_from, const Wait* sleep);

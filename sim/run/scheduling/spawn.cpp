@@ -303,8 +303,11 @@ std::uint64_t causal_depth() {
 }
 
 void thread_entry() {
-  if (!std::exchange(running().has_begun, true)) initialise_locals(running());
   running().loops.reset();
+  if (!std::exchange(running().has_begun, true)) {
+    initialise_locals(running());
+    running().loops.note_errno_set();
+  }
   run_start();
   running().body(running().argument);
 }

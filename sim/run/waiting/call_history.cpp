@@ -181,12 +181,12 @@ bool CallHistory::has_state_of(const PastCall& call) const {
 }
 
 // Whether a first turn has a snapshot depends on earlier runs, so those are left out.
-bool CallHistory::has_recent_state() const {
-  constexpr std::uint32_t most_calls = 256;
-  return std::ranges::any_of(std::span(calls_).first(size()).last(std::min(size(), most_calls)),
-                             [&](const PastCall& call) {
-                               return call.key == now_.key && call.counts.turns != 0 && has_state_of(call);
-                             });
+bool CallHistory::had_state_lately(std::uint32_t call) const {
+  constexpr std::uint32_t least_calls = 256;
+  const std::uint32_t first = std::min(call, size() - std::min(size(), least_calls));
+  return std::any_of(calls_.rend() - size(), calls_.rend() - first, [&](const PastCall& past) {
+    return past.key == now_.key && past.counts.turns != 0 && has_state_of(past);
+  });
 }
 
 std::optional<AddressRange> CallHistory::only_write_since(const PastCall& call) const {

@@ -64,6 +64,12 @@ void Loops::leave() {
     state.some_loop_ends = false;
 }
 
+// A poller that has got something done is no longer retrying, though it goes on with the same loop.
+void Loops::leave_if_state_is_new() {
+  if (retry_.first_event != none && !retry_.is_endless && !history_.had_state_lately(retry_.first_call))
+    leave();
+}
+
 void Loops::arrive(std::uint64_t operands, const Wait* sleep) {
   const std::uint32_t previous = history_.begin_call(operands);
   if (is_skipping() && skips_call(previous)) return;
@@ -95,7 +101,7 @@ void Loops::arrive(std::uint64_t operands, const Wait* sleep) {
   if (previous < progress_.woken_at) {
     // A skipped turn must not repeat a read from before the wait, which may be the one that has a new value.
     counts.counting_from = running().executed;
-    return;
+    return leave_if_state_is_new();
   }
 
   const auto judge_since = [&](std::uint32_t call, bool has_changed) {
@@ -117,10 +123,7 @@ void Loops::arrive(std::uint64_t operands, const Wait* sleep) {
       std::tie(turn, origin) = std::pair(whole, call);
   }
 
-  // A poller that has got something done is no longer retrying, though it goes on with the same loop.
-  if (turn.kind == Turn::Kind::Progress && !turn.is_cycle && retry_.first_event != none &&
-      !retry_.is_endless && !history_.has_recent_state())
-    leave();
+  if (turn.kind == Turn::Kind::Progress && !turn.is_cycle) leave_if_state_is_new();
 
   const std::uint32_t kept_from = std::exchange(
       counts.restoring_from, turn.kind == Turn::Kind::Restoring ? history_[origin].first_event : none);
@@ -153,6 +156,8 @@ void Loops::arrive(std::uint64_t operands, const Wait* sleep) {
 }
 
 void Loops::note_cycle(std::uint32_t origin) {
+  // It only seemed endless because of this wait, after which it may get on again.
+  if (retry_.is_endless) retry_ = {};
   if (retry_.first_event == none || origin < retry_.first_call) {
     retry_.first_event = std::min(retry_.first_event, history_[origin].first_event);
     retry_.first_call = origin;

@@ -70,6 +70,14 @@ static void skipped_barrier(void) {
   }
 }
 
+static void skipped_single(void) {
+#pragma omp parallel num_threads(2)
+  if (!is_broken || omp_get_thread_num() == 1) {
+#pragma omp single nowait
+    ++data;
+  }
+}
+
 static void static_loops(void) {
   int last = 0;
 #pragma omp parallel num_threads(3)
@@ -328,29 +336,12 @@ int main(int argc, char** argv) {
   static const struct {
     const char* name;
     void (*run)(void);
-  } cases[] = {CASE(region),
-               CASE(many_regions),
-               CASE(nested),
-               CASE(barrier),
-               CASE(skipped_barrier),
-               CASE(static_loops),
-               CASE(dynamic_loop),
-               CASE(guided_loop),
-               CASE(ordered),
-               CASE(sections),
-               CASE(single),
-               CASE(critical),
-               CASE(reduction),
-               CASE(flush),
-               CASE(locks),
-               CASE(threadprivate),
-               CASE(thread_exit),
-               CASE(task_tree),
-               CASE(large_task_tree),
-               CASE(task_group),
-               CASE(dependences),
-               CASE(task_threads),
-               CASE(tasks_of_one_thread)};
+  } cases[] = {CASE(region),          CASE(many_regions),   CASE(nested),       CASE(barrier),
+               CASE(skipped_barrier), CASE(skipped_single), CASE(static_loops), CASE(dynamic_loop),
+               CASE(guided_loop),     CASE(ordered),        CASE(sections),     CASE(single),
+               CASE(critical),        CASE(reduction),      CASE(flush),        CASE(locks),
+               CASE(threadprivate),   CASE(thread_exit),    CASE(task_tree),    CASE(large_task_tree),
+               CASE(task_group),      CASE(dependences),    CASE(task_threads), CASE(tasks_of_one_thread)};
   is_broken = argc > 2;
   for (size_t index = 0; index < sizeof cases / sizeof *cases; ++index) {
     if (strcmp(argv[1], cases[index].name) != 0) continue;

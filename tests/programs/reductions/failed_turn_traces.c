@@ -1,5 +1,5 @@
 /* A failed turn leaves a trace that is easy to miss: in `errno`, or in a note that the next turn reads
- * through another mapping. The argument says which. */
+ * through another mapping. The first argument says which. With a second, a child looks. */
 #define _GNU_SOURCE
 #include <assert.h>
 #include <errno.h>
@@ -38,7 +38,7 @@ static void complain_of_failures(atomic_int* top) {
 int main(int argc, char** argv) {
   struct shared* const shared = map(-1);
   const int file = memfd_create("note", 0);
-  if (argc != 2 || ftruncate(file, 4096) != 0) return 2;
+  if (argc < 2 || ftruncate(file, 4096) != 0) return 2;
   int *const from = map(file), *const to = map(file);
   sem_init(&shared->ready, 1, 0);
   if (fork() == 0) {
@@ -49,6 +49,10 @@ int main(int argc, char** argv) {
   if (strcmp(argv[1], "mapping") == 0) count_turns(&shared->top, from, to);
   if (strcmp(argv[1], "store") == 0) complain_of_failures(&shared->top);
   while (strcmp(argv[1], "call") == 0 && sem_trywait(&shared->ready) != 0) {
+  }
+  if (argc > 2 && fork() != 0) {
+    while (wait(NULL) > 0) continue;
+    return 0;
   }
   assert(errno == 0 && *to <= 1);
   wait(NULL);
