@@ -4,7 +4,8 @@
 #include <cstddef>
 #include <utility>
 
-extern "C" void __shmcheck_omp_fork(void (*function)(const void*), const void* data, bool has_room_for_variables);
+extern "C" void __shmcheck_omp_fork(void (*function)(const void*), const void* data,
+                                    bool has_room_for_variables);
 
 namespace {
 

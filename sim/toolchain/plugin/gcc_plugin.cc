@@ -93,14 +93,16 @@ void expose_result(gimple_stmt_iterator& at, tree* operand) {
 void expose_compare_exchange(gimple_stmt_iterator& at, gcall* call) {
   constexpr unsigned size_bits = 0xff;
   const auto argument = [&](unsigned index) { return gimple_call_arg(call, index); };
-  const int hook = BUILT_IN_TSAN_ATOMIC8_COMPARE_EXCHANGE_STRONG + exact_log2(tree_to_uhwi(argument(3)) & size_bits);
+  const int hook =
+      BUILT_IN_TSAN_ATOMIC8_COMPARE_EXCHANGE_STRONG + exact_log2(tree_to_uhwi(argument(3)) & size_bits);
   tree type = TREE_TYPE(argument(1));
   tree expected = create_tmp_var(type);
   mark_addressable(expected);
   tree has_succeeded = make_ssa_name(boolean_type_node);
   tree found = make_ssa_name(type);
-  gcall* exchange = gimple_build_call(builtin_decl_implicit(static_cast<built_in_function>(hook)), 5, argument(0),
-                                      build_fold_addr_expr(expected), argument(2), argument(4), argument(5));
+  gcall* exchange =
+      gimple_build_call(builtin_decl_implicit(static_cast<built_in_function>(hook)), 5, argument(0),
+                        build_fold_addr_expr(expected), argument(2), argument(4), argument(5));
   gimple_call_set_lhs(exchange, has_succeeded);
   gimple_seq steps = gimple_build_assign(expected, argument(1));
   gimple_seq_add_stmt(&steps, exchange);
@@ -109,7 +111,9 @@ void expose_compare_exchange(gimple_stmt_iterator& at, gcall* call) {
   insert_before(at, steps);
   tree pair = gimple_call_lhs(call);
   unlink_stmt_vdef(call);
-  gsi_replace(&at, pair == NULL_TREE ? gimple_build_nop() : gimple_build_assign(pair, COMPLEX_EXPR, found, success), true);
+  gsi_replace(
+      &at, pair == NULL_TREE ? gimple_build_nop() : gimple_build_assign(pair, COMPLEX_EXPR, found, success),
+      true);
 }
 
 // ---- Bit-fields
