@@ -11,15 +11,18 @@ namespace {
 using model::StepKind;
 
 bool is_unlock(const model::Step& step) {
-  return step.kind == StepKind::Call && step.operation.ends_with("unlock");
+  return step.kind == StepKind::Call && (step.operation.ends_with("unlock") || step.detail == "(released)");
 }
 
 bool is_lock(const model::Step& step) {
-  return step.kind == StepKind::Call && step.operation.ends_with("lock") && !is_unlock(step);
+  const bool is_named_so = step.operation.ends_with("lock") || step.operation == "omp critical";
+  return step.kind == StepKind::Call && is_named_so && !is_unlock(step);
 }
 
+/// OpenMP's calls have no result.
 bool has_succeeded(const model::Step& step) {
-  return step.detail.ends_with("= 0") || step.detail.ends_with("= EOWNERDEAD");
+  return step.detail == "(taken)" || step.detail == "(released)" || step.detail.ends_with("= 0") ||
+         step.detail.ends_with("= EOWNERDEAD");
 }
 
 /// A thread that is in a condition wait has given its mutex back, though no unlock shows that.

@@ -49,9 +49,9 @@ void destroy_lock(Lock* lock) {
 
 int test_lock(Lock* lock) {
   begin_use(lock, "omp_test_lock");
-  const int result = try_for(lock) ? 1 : 0;
-  describe("() = {}", result);
-  return result;
+  const bool is_taken = try_for(lock);
+  describe("({})", is_taken ? "taken" : "busy");
+  return is_taken ? 1 : 0;
 }
 
 /// Returns the new depth, or 0 if `take` has failed.
@@ -59,6 +59,7 @@ int nest(NestLock* nested, std::string_view operation, FunctionRef<bool()> take)
   begin_use(&nested->lock, operation);
   if (glance_at_owner(&nested->lock, operation) != owner_tag() && !take()) return 0;
   write_object(&nested->depth, read_object(&nested->depth, operation) + 1, operation);
+  describe("(taken)");
   return static_cast<int>(nested->depth);
 }
 
@@ -66,6 +67,7 @@ void unset_nest_lock(NestLock* nested) {
   constexpr std::string_view operation = "omp_unset_nest_lock";
   begin_use(&nested->lock, operation);
   require_owner(&nested->lock, operation);
+  describe("(released)");
   write_object(&nested->depth, nested->depth - 1, operation);
   if (nested->depth == 0) nested->lock.store(0, Order::Release);
 }
@@ -75,10 +77,12 @@ void unset_nest_lock(NestLock* nested) {
 void set_lock(Lock* lock, std::string_view operation) {
   begin_use(lock, operation);
   if (!lock_in_any_order(lock->target())) wait_for(lock);
+  describe("(taken)");
 }
 
 void unset_lock(Lock* lock, std::string_view operation) {
   begin_use(lock, operation);
+  describe("(released)");
   if (unlock_in_any_order(lock->target())) return;
   require_owner(lock, operation);
   lock->store(0, Order::Release);

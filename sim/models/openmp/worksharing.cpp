@@ -76,7 +76,8 @@ std::optional<Chunk> next_chunk(std::string_view operation) {
   return chunk;
 }
 
-// For any two sections, some choice puts them on different members.
+// For any two sections, some choice puts them on different members. None gets several while another gets
+// none.
 Chunk take_sections(std::uint64_t count) {
   begin_construct("omp sections");
   assume("Each OpenMP thread gets one run of neighbouring sections, as Clang's code demands.");
@@ -87,7 +88,9 @@ Chunk take_sections(std::uint64_t count) {
     const auto arrived = static_cast<std::uint32_t>(state % members);
     chunk.begin = static_cast<std::uint64_t>(state / members);
     const auto left = static_cast<std::uint32_t>(count - chunk.begin);
-    chunk.end = chunk.begin + (arrived + 1 == members || left <= 1 ? left : 1 + choose(left));
+    const std::uint32_t later = members - arrived - 1;
+    const std::uint32_t most = left - std::min(left, later);
+    chunk.end = chunk.begin + (later == 0 ? left : most > 1 ? 1 + choose(most) : std::min(left, 1U));
     return std::optional(Value{chunk.end} * members + arrived + 1);
   });
   return chunk;

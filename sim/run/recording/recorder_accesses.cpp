@@ -16,7 +16,8 @@ std::uint32_t Recorder::consider_access(std::uint64_t address, const Region& reg
                                         std::string_view operation) {
   // A pthread or semaphore call has its own step, which says more than its read of the object's attributes.
   const bool is_internal =
-      use == Use::Read && (operation.starts_with("pthread_") || operation.starts_with("sem_"));
+      use == Use::Read &&
+      (operation.starts_with("pthread_") || operation.starts_with("sem_") || operation.starts_with("omp"));
   const bool is_kept = !is_internal && is_contended(region.identity) && shared_accesses_.admits_next();
   if (progress().judged_access != none) return std::exchange(progress().judged_access, none);
   if (is_kept || will_race(region)) return add_access(address, region, use, operation);
