@@ -23,4 +23,11 @@ struct Cpu {
 };
 static_assert(offsetof(Cpu, vectors) == 128);
 
+/// Whether SSE still rounds, flushes and traps as it does when a process starts.
+inline bool has_default_float_modes() {
+  constexpr unsigned status_bits = 0x3f;
+  constexpr unsigned all_traps_masked = 0x1f80;
+  return (__builtin_ia32_stmxcsr() & ~status_bits) == all_traps_masked;
+}
+
 }  // namespace shmcheck::sim::arch

@@ -77,11 +77,15 @@ class Examiner {
         require(step.written == history_[wait].read, wait,
                 "the last write is not of the value that it waits on");
       if (kind != traces::Obstacle::Kind::Holds) continue;
-      require(!contains(step.detail, "EBUSY") && contains(step.detail, "="), wait, "its holder got no lock");
+      require(step.detail == "(taken)" || (!contains(step.detail, "EBUSY") && contains(step.detail, "=")),
+              wait, "its holder got no lock");
       int depth = 0;
       for (std::optional later = index; later; later = history_.next(*later)) {
         const Step& call = history_[*later];
-        if (overlap(call, step) && (contains(call.detail, "= 0") || *later == index))
+        if (!overlap(call, step)) continue;
+        if (call.detail == "(taken)" || call.detail == "(released)")
+          depth += call.detail == "(taken)" ? 1 : -1;
+        else if (contains(call.detail, "= 0") || *later == index)
           depth += contains(call.operation, "unlock") ? -1 : contains(call.operation, "lock") ? 1 : 0;
       }
       require(depth > 0, wait, "its holder has unlocked");

@@ -203,6 +203,7 @@ ThreadId spawn_thread(void (*body)(void*), void* argument) {
 }
 
 ThreadId spawn_thread_with(Order order, void (*body)(void*), void* argument) {
+  if (!arch::has_default_float_modes()) unsupported("starting a thread after `_mm_setcsr`");
   const auto create = [&](ThreadId id) -> Thread& {
     Thread& self = running();
     Thread& thread = new_thread(id, body, argument);

@@ -180,12 +180,13 @@ bool CallHistory::has_state_of(const PastCall& call) const {
   return call.changes == now_.changes.hash_ && has_frames_of(call);
 }
 
-// Whether a first turn has a snapshot depends on earlier runs, so those are left out.
 bool CallHistory::had_state_lately(std::uint32_t call) const {
   constexpr std::uint32_t least_calls = 256;
   const std::uint32_t first = std::min(call, size() - std::min(size(), least_calls));
   return std::any_of(calls_.rend() - size(), calls_.rend() - first, [&](const PastCall& past) {
-    return past.key == now_.key && past.counts.turns != 0 && has_state_of(past);
+    // In a sample, whether a first turn has a snapshot depends on earlier runs.
+    const bool is_comparable = past.counts.turns != 0 || engine().is_search || engine().is_scripted;
+    return past.key == now_.key && is_comparable && has_state_of(past);
   });
 }
 
