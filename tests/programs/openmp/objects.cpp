@@ -1,4 +1,6 @@
 // Tasks and regions copy and destroy C++ objects. With an argument, the tasks share one instead.
+#include <omp.h>
+
 #include <cassert>
 #include <memory>
 #include <vector>

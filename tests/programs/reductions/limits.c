@@ -36,6 +36,9 @@ static char* page;
 
 static int is(const char* name, const char* wanted) { return strcmp(name, wanted) == 0; }
 
+/* No optimiser can tell the answer without the read. */
+static void read_data(void) { assert(data < (int)strlen(work)); }
+
 static void meet(intptr_t rank) {
   slots[rank] = 1;
   const int result = pthread_barrier_wait(&barrier);
@@ -60,13 +63,13 @@ static void fill_slot(intptr_t rank) {
   if (is(fault, "action") && rank < 2) assert((signal(SIGPIPE, SIG_IGN) == SIG_DFL) == (rank == 0));
   if (is(fault, "atexit") && rank < 2) atexit(rank == 0 ? close_log : use_log);
   pthread_mutex_unlock(&mutex);
-  if (rank == 1 && is(fault, "outside")) assert(data >= 0);
+  if (rank == 1 && is(fault, "outside")) read_data();
 }
 
 static void tally(intptr_t rank) {
   if (rank == 0 && is(fault, "outside")) data = 1;
   atomic_fetch_add(&count, (int)rank + 1);
-  if (rank == 1 && is(fault, "outside")) assert(data >= 0);
+  if (rank == 1 && is(fault, "outside")) read_data();
   if (rank == 2 && is(fault, "partial")) assert(count != 5);
 }
 
@@ -211,7 +214,7 @@ int main(int argc, char** argv) {
   for (int rank = 0; rank < THREADS; ++rank) {
     void* result = NULL;
     pthread_join(handles[rank], &result);
-    if (rank == 0 && is(fault, "join")) assert(data >= 0);
+    if (rank == 0 && is(fault, "join")) read_data();
     if (rank == 0 && is(fault, "assume")) abort();
     if (rank == 0 && is(fault, "watch")) assert(flag == 1);
     if (rank == 0 && is(fault, "result")) assert(result == &slots[0]);

@@ -10,11 +10,12 @@ namespace shmcheck::sim {
 void add_file_imports(Imports& imports) {
   using namespace files;
   for (const auto add :
-       {add_open_calls,      add_name_calls,    add_descriptor_calls,      add_transfer_calls,
-        add_attribute_calls, add_mapping_calls, add_advice_calls,          add_lock_calls,
-        add_pipe_calls,      add_poll_calls,    add_counter_calls,         add_event_file_calls,
-        add_epoll_calls,     add_socket_calls,  add_socket_transfer_calls, add_socket_option_calls,
-        add_directory_calls, add_key_calls,     add_segment_calls,         add_semaphore_set_calls})
+       {add_open_calls,         add_name_calls,    add_descriptor_calls,      add_transfer_calls,
+        add_attribute_calls,    add_mapping_calls, add_advice_calls,          add_lock_calls,
+        add_pipe_calls,         add_poll_calls,    add_counter_calls,         add_event_file_calls,
+        add_epoll_calls,        add_socket_calls,  add_socket_transfer_calls, add_socket_option_calls,
+        add_directory_calls,    add_key_calls,     add_segment_calls,         add_semaphore_set_calls,
+        add_message_queue_calls})
     add(imports);
 }
 

@@ -30,6 +30,7 @@ void add_socket_calls(Imports& imports);
 void add_socket_transfer_calls(Imports& imports);
 void add_socket_option_calls(Imports& imports);
 void add_directory_calls(Imports& imports);
+void add_message_queue_calls(Imports& imports);
 void add_key_calls(Imports& imports);
 void add_segment_calls(Imports& imports);
 void add_semaphore_set_calls(Imports& imports);

@@ -15,6 +15,7 @@ namespace shmcheck::sim::files {
 
 struct Name;
 struct Pipe;
+struct QueueSize;
 struct Socket;
 class FileTimer;
 
@@ -45,6 +46,7 @@ enum class FileKind : std::uint8_t {
   Socket,
   /// What `bind` leaves at a path.
   SocketName,
+  MessageQueue,
   // System V objects.
   Segment,
   Semaphores,
@@ -75,13 +77,15 @@ struct Inode {
   Cell record_locks;
   /// One cell per rank. A directory: the paths that it ever made there. A System V segment: its attachments.
   std::span<Cell> by_rank;
-  /// An eventfd's or timerfd's count, a signalfd's signals, an epoll's list, or a set of semaphores.
+  /// An eventfd's or timerfd's count, a signalfd's signals, an epoll's list, a queue's messages, or a set of
+  /// semaphores.
   Cell counts;
   /// An eventfd with EFD_SEMAPHORE.
   bool is_read_by_ones = false;
   Pipe* pipe = nullptr;
   Socket* socket = nullptr;
   FileTimer* timer = nullptr;
+  const QueueSize* queue_size = nullptr;
   /// The process that a pidfd stands for, or that made a System V segment.
   ProcessId process = 0;
 };

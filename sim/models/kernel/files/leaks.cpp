@@ -10,14 +10,18 @@ namespace files {
 namespace {
 
 bool is_shared_memory(const Name& name, const Inode& inode) {
-  if (inode.kind == FileKind::Segment || inode.kind == FileKind::Semaphores) return true;
+  if (inode.kind == FileKind::Segment || inode.kind == FileKind::Semaphores ||
+      inode.kind == FileKind::MessageQueue)
+    return true;
   return inode.kind == FileKind::Regular &&
          ((inode.was_mapped_shared && !job().is_in_build) || is_within(name.path, shm_directory));
 }
 
 bool is_meant_to_persist(std::string_view path) {
-  // A `--keep` glob may match the full path, or the name as `shm_open` spells it.
-  const std::size_t name_start = is_within(path, shm_directory) ? shm_directory.size() : 0;
+  // A `--keep` glob may match the full path, or the name as `shm_open` or `mq_open` spells it.
+  const std::size_t name_start = is_within(path, shm_directory)   ? shm_directory.size()
+                                 : path.starts_with(queue_prefix) ? queue_prefix.size()
+                                                                  : 0;
   return model::fits_any(job().keep, std::string(path)) ||
          model::fits_any(job().keep, std::string(path.substr(name_start)));
 }

@@ -7,8 +7,11 @@
 
 namespace shmcheck::sim::files {
 
+/// What comes before the name of a message queue in its `Name::path`.
+inline constexpr std::string_view queue_prefix = "message queue ";
+
 struct Name {
-  /// Absolute and normalised, except for a System V key, whose path does not start with a slash.
+  /// Absolute and normalised. That of a System V key or a message queue does not start with a slash.
   std::string_view path;
   /// The id of its file, or 0.
   Cell file;

@@ -70,6 +70,7 @@ const FileOperations& operations_of(const Inode& inode) {
     case FileKind::Signals: return signalfd_operations;
     case FileKind::Timer: return timerfd_operations;
     case FileKind::Epoll: return epoll_operations;
+    case FileKind::MessageQueue: return message_queue_operations;
     case FileKind::Socket:
     case FileKind::SocketName: return socket_operations;
     default: return stored_file_operations;

@@ -60,6 +60,7 @@ extern const FileOperations signalfd_operations;
 extern const FileOperations timerfd_operations;
 extern const FileOperations epoll_operations;
 extern const FileOperations socket_operations;
+extern const FileOperations message_queue_operations;
 
 /// The file wakes those that wait for `event`, which is POLLIN or POLLOUT. Edge-triggered `epoll` counts
 /// that.
