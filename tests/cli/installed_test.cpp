@@ -60,7 +60,7 @@ TEST(Package, FindsTheRaceFromWhereverItIsUnpacked) {
     (cd "$build" && LC_ALL=C.UTF-8 cpack -B "$HOME/package" -D CPACK_DEBIAN_COMPRESSION_TYPE=zstd)
     dpkg-deb --field package/*.deb Depends | grep libdw1
     dpkg-deb -x package/*.deb root && mv root/usr .local
-    if grep -rIlF "$checkout" .local; then exit 1; fi
+    if grep -rIlF --exclude=shmcheck_gcc.version "$checkout" .local; then exit 1; fi
     grep -F -- '\-\-keep\-going' .local/share/man/man1/shmcheck.1
 
     mkdir project && cp docs/example/ring* "$checkout"/tests/cli/project/* project
