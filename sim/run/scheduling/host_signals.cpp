@@ -94,10 +94,13 @@ void save_registers(Thread& thread, const model::Registers& stopped) {
   }
 }
 
+/// An entry of the procedure linkage table is one indirect jump, and has no frame that leads to a line.
+bool is_at_import_stub(std::uint64_t rip) { return std::memcmp(layout::pointer(rip), "\xff\x25", 2) == 0; }
+
 bool tick_means_hang(std::uint64_t rip) {
   silent_ms = progress_seen == engine().progress ? silent_ms + tick_ms : 0;
   progress_seen = engine().progress;
-  return is_silent_too_long() && layout::is_in_a_slot(rip);
+  return is_silent_too_long() && layout::is_in_a_slot(rip) && !is_at_import_stub(rip);
 }
 
 void handle(int signal, siginfo_t* info, void* context) {
