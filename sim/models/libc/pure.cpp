@@ -124,8 +124,8 @@ void add_pure_imports(Imports& imports) {
   add_mathematics(imports);
   add_character_classes(imports);
   imports.host("__errno_location", ::__errno_location);
-  for (const char* name : {"ldiv", "lldiv", "imaxdiv"}) imports.model(name, divide);
-  for (const char* name : {"ffsl", "ffsll"}) imports.model(name, lowest_set_bit);
+  imports.model({"ldiv", "lldiv", "imaxdiv"}, divide);
+  imports.model({"ffsl", "ffsll"}, lowest_set_bit);
   imports.model("frexp", split_exponent<double>);
   imports.model("frexpf", split_exponent<float>);
   imports.model("frexpl", split_exponent<long double>);

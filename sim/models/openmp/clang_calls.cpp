@@ -24,10 +24,7 @@ struct Place {
 /// See toolchain/library/openmp_fork.cc.
 void fork_team(const void* function, std::uint64_t data, bool has_room_for_variables) {
   if (!has_room_for_variables) unsupported("an OpenMP region that shares more than 128 variables");
-  const Body body{[](const Body& own) { call_program(own.function, own.argument); }, function, data};
-  begin_region(std::exchange(current_task().next_team_size, 0), body);
-  body.run(body);
-  end_region();
+  run_region(function, data, std::exchange(current_task().next_team_size, 0));
 }
 
 // ---- Loops. Clang counts their iterations from 0, and their last bounds are inclusive.

@@ -17,15 +17,6 @@ ProcessLocal<Lock> unnamed_critical;
 /// For atomic constructs and reductions that no instruction can do.
 ProcessLocal<Lock> atomic_lock;
 
-void call_outlined(const Body& body) { call_program(body.function, body.argument); }
-
-void run_region(const void* function, uint64_t data, unsigned threads, const std::optional<Loop>& loop) {
-  const Body body{call_outlined, function, data};
-  begin_region(threads, body, loop);
-  body.run(body);
-  end_region();
-}
-
 // ---- Loops. `schedule(runtime)` is dynamic with chunks of 1, which has the division of every schedule.
 
 template <Schedule Kind, bool IsOrdered>
@@ -165,7 +156,7 @@ void start_task(const void* function, const void* data, const void* copier, long
 
 void add_gcc_calls(Imports& imports) {
   imports.model("GOMP_parallel", [](const void* function, uint64_t data, unsigned threads) {
-    run_region(function, data, threads, {});
+    run_region(function, data, threads);
   });
   imports.model({"GOMP_barrier", "GOMP_loop_end", "GOMP_sections_end"}, barrier);
   imports.model({"GOMP_loop_end_nowait", "GOMP_sections_end_nowait"}, [] {});

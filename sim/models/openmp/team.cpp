@@ -136,6 +136,16 @@ void end_region() {
   leave_task();
 }
 
+void call_outlined(const Body& body) { call_program(body.function, body.argument); }
+
+void run_region(const void* function, std::uint64_t data, std::uint32_t threads,
+                const std::optional<Loop>& loop) {
+  const Body body{call_outlined, function, data};
+  begin_region(threads, body, loop);
+  call_outlined(body);
+  end_region();
+}
+
 void barrier() {
   begin_construct("omp barrier");
   if (current_task().parent != nullptr) end_with_misuse("omp barrier", "in a task");

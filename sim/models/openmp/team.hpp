@@ -141,6 +141,10 @@ std::uint32_t default_team_size();
 /// member 0. With a `loop`, each member begins in it.
 void begin_region(std::uint32_t threads, const Body& body, const std::optional<Loop>& loop = {});
 void end_region();
+/// A whole region, in which each member calls `function(data)`.
+void run_region(const void* function, std::uint64_t data, std::uint32_t threads,
+                const std::optional<Loop>& loop = {});
+void call_outlined(const Body& body);
 
 void barrier();
 
