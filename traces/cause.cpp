@@ -283,6 +283,12 @@ void name_reuse(const History& history, Cause& cause) {
   }
 }
 
+void name_gaps(const History& history, Cause& cause) {
+  for (StepIndex index = 0; index < history.size(); ++index) {
+    if (history[index].operation == model::gap_operation) cause.evidence.push_back(index);
+  }
+}
+
 }  // namespace
 
 Cause explain(const History& history) {
@@ -293,6 +299,7 @@ Cause explain(const History& history) {
                         : Explainer(history, *finding).run();
   name_faults(history, cause);
   name_reuse(history, cause);
+  name_gaps(history, cause);
   return cause;
 }
 

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "shmcheck/traces/cause.hpp"
 #include "shmcheck/traces/wording.hpp"
@@ -126,6 +127,11 @@ Cause explain_race(const History& history, StepIndex first, StepIndex second) {
         place.name.empty() ? " on " + where : fmt::format(" on {} ({})", place_name(place), where);
   }
 
+  if (std::ranges::count(std::span(history.trace().steps).first(second).subspan(std::min(first, second)),
+                         model::gap_operation, &model::Step::operation) != 0) {
+    cause.sentences.emplace_back("nothing orders them, and they are too far apart to show what lies between");
+    return cause;
+  }
   const std::vector<Link> chain = closest_chain(history, first, second);
   if (chain.empty()) {
     explain_silence(history, first, second, cause);

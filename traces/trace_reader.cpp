@@ -249,6 +249,7 @@ model::Trace read_members(const Field& root) {
     if (pair.size() != 2) choice.reject("must be a pair of thread and pick");
     trace.choices.push_back({pair[0].number(), pair[1].number()});
   }
+  if (const auto number = root.find("long_execution")) trace.long_execution = number->number<std::uint64_t>();
   for (const Field& lane : root["lanes"].items()) {
     trace.lanes.push_back({lane["name"].bytes(), lane["process"].number(), lane.bytes_or_empty("output")});
   }

@@ -174,6 +174,8 @@ std::map<std::string, std::string> job_members(const model::Job& job) {
 }
 
 void write_trace(const model::Trace& trace, const std::string& path) {
+  const std::string long_execution =
+      trace.long_execution ? fmt::format("\n  \"long_execution\": {},", *trace.long_execution) : "";
   write_file(
       path, fmt::format(R"({{
   "shmcheck": "{}",
@@ -181,14 +183,14 @@ void write_trace(const model::Trace& trace, const std::string& path) {
   "job": {},
   "build_ids": {},
   "finding": {},
-  "choices": {},
+  "choices": {},{}
   "lanes": {},
   "steps": {}
 }}
 )",
                         trace_marker, trace.version, encode(trace.job).dump(), encode(trace.build_ids).dump(),
-                        encode(trace.finding).dump(), encode(trace.choices).dump(), one_per_line(trace.lanes),
-                        one_per_line(trace.steps)));
+                        encode(trace.finding).dump(), encode(trace.choices).dump(), long_execution,
+                        one_per_line(trace.lanes), one_per_line(trace.steps)));
 }
 
 }  // namespace shmcheck::traces

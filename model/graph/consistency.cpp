@@ -130,7 +130,7 @@ void Consistency::reach_the_rest(const Graph& graph) {
 // Stops at the first later event whose own program-order edges reach the rest of the thread.
 void Consistency::follow_program_order(const Graph& graph, const Event& event, Edges edges) {
   const bool buffered = edges == Edges::Tso && is_buffered_store(graph, event);
-  for (const EventId id : graph.events_of(event.thread).subspan(event.index + 1)) {
+  for (const EventId id : graph.events_from(event.thread, event.index + 1)) {
     const Event& later = graph[id];
     const bool is_load = (is_read(later) && !later.merges) || later.clock;
     if (edges != Edges::Tso || drains_stores(graph, later) || (is_load && !buffered)) return reach(id);

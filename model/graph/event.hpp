@@ -37,6 +37,8 @@ enum class EventKind : std::uint8_t {
   Expiry,
   /// Makes what follows depend on the event `source`, for the search alone. It orders no memory.
   Link,
+  /// Stands for all the events of its thread that the graph has forgotten.
+  Past,
 };
 
 /// The most that a runnable thread may lag behind another thread's sleeps; see docs/time.md.

@@ -8,7 +8,10 @@
 namespace shmcheck::model {
 
 void Graph::clear() {
-  for (std::vector<EventId>& thread : threads_) thread.clear();
+  for (ThreadEvents& thread : threads_) {
+    thread.ids.clear();
+    thread.first_index = 0;
+  }
   freezes_.clear();
   size_ = location_count_ = frozen_bound_ = 0;
   first_seq_cst_ = none;
@@ -19,7 +22,7 @@ Position Graph::coherence_floor(EventId access, Position lowest) const {
   const Event& event = events_[access];
   if (event.index == 0) return lowest;
   if (has_parts_ && is_read(event) && !event.exclusive) return floor_among_parts(event, lowest);
-  const EventId before = threads_[event.thread][event.index - 1];
+  const EventId before = event_at(event.thread, event.index - 1);
   const EventId settled = frozen_bound();
   for (Position position = last_position(event.location); position > lowest; --position) {
     const EventId write = write_at(event.location, position);
@@ -45,12 +48,12 @@ LocationId Graph::add_location(Value initial) {
     widen(thread + 1);
   if (size_ == room_) [[unlikely]]
     make_room(size_ + 1);
-  const std::vector<EventId>& earlier = threads_[thread];
+  const std::vector<EventId>& earlier = threads_[thread].ids;
   previous = earlier.empty() ? none : earlier.back();
   Event& added = events_[size_] = event;
   added.thread = thread;
   added.location = location;
-  added.index = static_cast<std::uint32_t>(earlier.size());
+  added.index = static_cast<std::uint32_t>(earlier.size()) + threads_[thread].first_index;
   if (previous != none) added.release_fence = events_[previous].release_fence;
   enter(added, size_++);
   return added;
@@ -122,15 +125,20 @@ EventId Graph::add(const Event& event, ThreadId thread) {
   std::uint32_t* clock = own_clock(id);
   copy_clock(clock, own_clock(previous), 2 * width_);
   if (event.kind == EventKind::Link) join_clock(clock + width_, own_clock(event.source) + width_, width_);
-  if (is_fence && acquires(event.order)) {
-    for (std::uint32_t index = added.index; index-- > 0;) {
-      const Event& earlier = events_[threads_[thread][index]];
-      if (earlier.kind == EventKind::Fence && acquires(earlier.order)) break;
-      if (is_read(earlier) && !orders_nothing(earlier)) join_released(clock, earlier);
-    }
-  }
+  if (is_fence && acquires(event.order))
+    join_unfenced(clock, events_between(thread, first_index(thread), added.index));
   clock[thread] = clock[width_ + thread] = added.index + 1;
   return id;
+}
+
+/// Joins what an acquire fence after a thread's `earlier` events would acquire.
+void Graph::join_unfenced(std::uint32_t* clock, std::span<const EventId> earlier) {
+  for (auto id = earlier.rbegin(); id != earlier.rend(); ++id) {
+    const Event& event = events_[*id];
+    if (event.kind == EventKind::Fence && acquires(event.order)) break;
+    if (event.kind == EventKind::Past) join_clock(clock, released_clock(*id), width_);
+    if (is_read(event) && !acquires(event.order) && !orders_nothing(event)) join_released(clock, event);
+  }
 }
 
 void Graph::join_released(std::uint32_t* clock, const Event& read) {
@@ -150,7 +158,7 @@ void Graph::set_order(EventId read, Order order) {
   Event& event = events_[read];
   event.order = order;
   compute_read_clocks(event, read, previous_of(event));
-  for (const EventId choice : events_of(event.thread).subspan(event.index + 1)) {
+  for (const EventId choice : events_from(event.thread, event.index + 1)) {
     std::uint32_t* clock = own_clock(choice);
     copy_clock(clock, own_clock(read), width_);
     clock[event.thread] = events_[choice].index + 1;
@@ -219,7 +227,7 @@ void Graph::truncate(std::uint32_t size) {
     } else if (is_write(event)) {
       unplace(id);
     }
-    threads_[event.thread].pop_back();
+    threads_[event.thread].ids.pop_back();
   }
   while (location_count_ > 0 && locations_[location_count_ - 1].first_access >= size) --location_count_;
   for (; frozen_bound_ > size; frozen_bound_ = freezes_.empty() ? 0 : freezes_.back() + 1)

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -26,6 +27,12 @@ struct Tail {
   std::vector<Value> initial_values;
 };
 
+/// What `Graph::forget` has kept: the former id of each event and location, in the order of the new ones.
+struct Survivors {
+  std::vector<EventId> events;
+  std::vector<LocationId> locations;
+};
+
 class Graph {
  public:
   void clear();
@@ -35,8 +42,23 @@ class Graph {
 
   /// No thread with this number or a higher one has events.
   std::uint32_t thread_bound() const { return static_cast<std::uint32_t>(width_); }
+  /// In program order. The first has `first_index`, which is 0 unless the graph has forgotten some.
   std::span<const EventId> events_of(ThreadId thread) const {
-    return thread < width_ ? std::span<const EventId>(threads_[thread]) : std::span<const EventId>();
+    return thread < width_ ? std::span<const EventId>(threads_[thread].ids) : std::span<const EventId>();
+  }
+  std::uint32_t first_index(ThreadId thread) const { return threads_[thread].first_index; }
+  /// The event must not be forgotten.
+  EventId event_at(ThreadId thread, std::uint32_t index) const {
+    return threads_[thread].ids[index - threads_[thread].first_index];
+  }
+  /// Those that are not forgotten, from `index` on.
+  std::span<const EventId> events_from(ThreadId thread, std::uint32_t index) const {
+    const ThreadEvents& own = threads_[thread];
+    return std::span(own.ids).subspan(index - std::min(index, own.first_index));
+  }
+  /// Neither end may be forgotten.
+  std::span<const EventId> events_between(ThreadId thread, std::uint32_t first, std::uint32_t end) const {
+    return {threads_[thread].ids.data() + (first - threads_[thread].first_index), end - first};
   }
 
   std::uint32_t location_count() const { return location_count_; }
@@ -175,7 +197,16 @@ class Graph {
   /// From `first`, a closed size, on: drops the unfrozen events that `last` does not depend on.
   void keep_past_of(EventId last, EventId first);
 
+  /// Freezes the graph, and drops all but what later events can need: the latest write to each location that
+  /// `is_in_use`, and each thread's clocks. Ids change, but indices do not. No RMW may be half done.
+  void forget(const std::function<bool(LocationId)>& is_in_use, Survivors& survivors);
+
  private:
+  struct ThreadEvents {
+    std::vector<EventId> ids;
+    std::uint32_t first_index = 0;
+  };
+
   struct Location {
     Value initial = 0;
     EventId first_reader = none;
@@ -190,12 +221,12 @@ class Graph {
   std::uint32_t* own_clock(EventId event) { return &clocks_[row(event)]; }
   std::uint32_t* released_clock(EventId event) { return own_clock(event) + 2 * width_; }
   EventId previous_of(const Event& event) const {
-    return event.index == 0 ? none : threads_[event.thread][event.index - 1];
+    return event.index == 0 ? none : event_at(event.thread, event.index - 1);
   }
 
   /// Puts the event in the graph's indices.
   [[gnu::always_inline]] void enter(const Event& event, EventId id) {
-    threads_[event.thread].push_back(id);
+    threads_[event.thread].ids.push_back(id);
     if (event.location != none) {
       EventId& first = locations_[event.location].first_access;
       first = std::min(first, id);
@@ -222,6 +253,10 @@ class Graph {
   Event& append(const Event& event, ThreadId thread, LocationId location, EventId& previous);
   void compute_read_clocks(const Event& read, EventId id, EventId previous);
   void join_released(std::uint32_t* clock, const Event& read);
+  void join_unfenced(std::uint32_t* clock, std::span<const EventId> earlier);
+  std::uint32_t* keep(EventId event, Survivors& survivors);
+  void keep_past(ThreadId thread, Survivors& survivors);
+  void keep_latest_write(LocationId location, Survivors& survivors);
   void unlink_reader(EventId read);
   void read_from_write(EventId read, EventId write);
   void attach(Event& read, EventId id, EventId source, EventId previous);
@@ -234,7 +269,7 @@ class Graph {
   std::size_t row_size_ = 0;
   /// How many events there is room for, with their clocks.
   std::uint32_t room_ = 0;
-  std::vector<std::vector<EventId>> threads_;
+  std::vector<ThreadEvents> threads_;
   /// Only the first `location_count_` are in use; the rest keep their capacity for the next execution.
   std::vector<Location> locations_;
   std::uint32_t location_count_ = 0;
@@ -242,7 +277,8 @@ class Graph {
   EventId frozen_bound_ = 0;
   EventId first_seq_cst_ = none;
   bool has_parts_ = false;
-  Tail revisited_;
+  /// Room for the events that `revisit` or `forget` keeps.
+  Tail kept_;
   std::vector<EventId> new_event_ids_;
   std::vector<LocationId> new_location_ids_;
 };

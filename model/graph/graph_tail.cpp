@@ -90,15 +90,14 @@ void Graph::revisit(EventId read, EventId first) {
   unplace(write);
   read_from_write(read, write);
   copy_tail_if(
-      first, size(), [&](EventId id) { return id <= read || depends_on(write, events_[id]); }, revisited_);
-  set_tail(revisited_);
+      first, size(), [&](EventId id) { return id <= read || depends_on(write, events_[id]); }, kept_);
+  set_tail(kept_);
 }
 
 void Graph::keep_past_of(EventId last, EventId first) {
   copy_tail_if(
-      first, size(), [&](EventId id) { return id < frozen_bound_ || depends_on(last, events_[id]); },
-      revisited_);
-  set_tail(revisited_);
+      first, size(), [&](EventId id) { return id < frozen_bound_ || depends_on(last, events_[id]); }, kept_);
+  set_tail(kept_);
 }
 
 }  // namespace shmcheck::model

@@ -20,8 +20,9 @@ bool PlainCycles::passes_through(const Graph& graph, EventId access) {
   if (is_seq_cst_access(event)) return finds(graph, event, Kind::OfAccesses, event.index + 1);
   // A fence that lies further back is left to the whole check.
   constexpr std::uint32_t most_steps = 16;
-  for (std::uint32_t index = event.index; index-- > 0 && event.index - index <= most_steps;) {
-    if (is_seq_cst_fence(graph[graph.events_of(event.thread)[index]]))
+  for (std::uint32_t index = event.index;
+       index-- > graph.first_index(event.thread) && event.index - index <= most_steps;) {
+    if (is_seq_cst_fence(graph[graph.event_at(event.thread, index)]))
       return finds(graph, event, Kind::OfFences, index);
   }
   return false;
@@ -58,7 +59,7 @@ void PlainCycles::follow_communication(const Graph& graph, const Event& event, K
 
 // With fences, an access leads to the next fence, and a fence along the edges of the accesses up to the next.
 void PlainCycles::follow_program_order(const Graph& graph, const Event& event, Kind kind) {
-  for (const EventId id : graph.events_of(event.thread).subspan(event.index + 1)) {
+  for (const EventId id : graph.events_from(event.thread, event.index + 1)) {
     if (kind == Kind::OfFences ? is_seq_cst_fence(graph[id]) : is_seq_cst_access(graph[id])) return reach(id);
     if (event.kind == EventKind::Fence) follow_communication(graph, graph[id], kind);
   }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "shmcheck/model/graph/event.hpp"
@@ -62,6 +63,13 @@ class AccessHistories {
       return true;
     }
     return false;
+  }
+
+  void forget(std::uint32_t& history) {
+    while (history != none) {
+      const std::uint32_t entry = history;
+      history = std::exchange(entries_[entry].next, std::exchange(unused_, entry));
+    }
   }
 
   /// The first access in `history` that `matches`, if any.

@@ -119,7 +119,8 @@ bool SeqCstOrder::precedes_fence(EventId from, EventId to) const {
 EventId SeqCstOrder::neighbour(EventId event, int direction, bool other_location) const {
   const Graph& graph = *graph_;
   const std::span<const EventId> thread = graph.events_of(graph[event].thread);
-  for (std::uint32_t index = graph[event].index + direction; index < thread.size(); index += direction) {
+  const std::uint32_t own = graph[event].index - graph.first_index(graph[event].thread);
+  for (std::uint32_t index = own + direction; index < thread.size(); index += direction) {
     const Event& candidate = graph[thread[index]];
     if (is_fence(candidate)) return thread[index];
     // An update that a reduction has set apart may stand for one of the same location.

@@ -7,10 +7,6 @@
 namespace shmcheck::model {
 namespace {
 
-bool changes_word(const Graph& graph, const Event& event) {
-  return is_write(event) && !event.clock && !keeps_value(graph, event);
-}
-
 /// The write that gave `read` its value, looking back through other threads' RMWs that kept the value.
 EventId origin_of(const Graph& graph, const Event& read) {
   EventId write = read.source;
@@ -63,10 +59,6 @@ bool overwrites(const Graph& graph, const Event& write, Value value) {
 }
 
 }  // namespace
-
-bool keeps_value(const Graph& graph, const Event& write) {
-  return write.paired_read != none && graph.value_read(graph[write.paired_read]) == write.value;
-}
 
 bool is_quiet(const Graph& graph, const Event& event) {
   if (event.clock) return true;

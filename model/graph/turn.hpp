@@ -46,7 +46,13 @@ struct Turn {
 Turn judge_turn(const Graph& graph, Events turn, bool has_changed);
 
 /// Whether `write` belongs to an RMW that wrote back the value it read, such as a failed test-and-set.
-bool keeps_value(const Graph& graph, const Event& write);
+inline bool keeps_value(const Graph& graph, const Event& write) {
+  return write.paired_read != none && graph.value_read(graph[write.paired_read]) == write.value;
+}
+
+inline bool changes_word(const Graph& graph, const Event& event) {
+  return is_write(event) && !event.clock && !keeps_value(graph, event);
+}
 
 /// Whether the event neither changes a word nor reads a write that is new to its thread, so it can recur.
 bool is_quiet(const Graph& graph, const Event& event);

@@ -15,7 +15,7 @@ namespace {
 /// Whether a fence whose order `is_enough` lies between two events of one thread.
 template <class Predicate>
 bool has_fence(const Graph& graph, const Event& earlier, const Event& later, Predicate is_enough) {
-  const auto between = graph.events_of(later.thread).first(later.index).subspan(earlier.index);
+  const auto between = graph.events_between(later.thread, earlier.index, later.index);
   return std::ranges::any_of(
       between, [&](EventId id) { return graph[id].kind == EventKind::Fence && is_enough(graph[id].order); });
 }

@@ -32,10 +32,8 @@ struct OutsideEffects {
 inline constexpr std::string_view empty_input_sentence = "Standard input is empty.";
 inline constexpr std::string_view always_ended_sentence = "Every execution ended at a finding.";
 
-/// The messages of hangs that may be only a stress test's long loop. The second needs `Job::is_in_build`.
+/// The message of a hang that may be only a stress test's long computation.
 inline constexpr std::string_view long_silence_message =
     "a thread keeps running without doing anything that others can see, past the limit of silence";
-inline constexpr std::string_view long_work_message =
-    "a loop that keeps writing did not end within the limit of silence";
 
 }  // namespace shmcheck::model

@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "shmcheck/model/records/outside_effects.hpp"
 #include "shmcheck/model/records/summary.hpp"
 #include "shmcheck/model/records/trace.hpp"
 
@@ -19,6 +20,8 @@ struct Report : Summary {
   /// Those that were reached, if the job has `changed_orders`.
   std::set<OrderSite> order_sites;
   bool has_load_buffering_race = false;
+  /// Of a long execution of a job that `is_in_build`, which is not worth running again for them.
+  std::optional<OutsideEffects> effects;
 };
 
 /// `summary` with the execution, and with its finding and verdict if it failed.

@@ -104,6 +104,9 @@ struct Epoch {
 /// Ends the detail of an allocation that hands an address out again.
 inline constexpr std::string_view reused_address = "the address of a freed block";
 
+/// The operation of a step that stands for those of a long execution which the trace leaves out.
+inline constexpr std::string_view gap_operation = "steps left out";
+
 struct Step {
   std::uint32_t lane = 0;
   StepKind kind = StepKind::Call;
@@ -193,6 +196,8 @@ struct Trace {
   std::vector<Step> steps;
   std::optional<Finding> finding;
   std::uint32_t version = trace_version;
+  /// A long execution has no `choices`. They are drawn again, from the job's seed and this number.
+  std::optional<std::uint64_t> long_execution;
 
   bool operator==(const Trace&) const = default;
 };

@@ -24,6 +24,9 @@ struct Cell {
   EventId latest = model::none;
 };
 
+/// A new cell in place of one, if any, that no thread will access again. A long execution reuses its memory.
+Cell& renew(Cell* spent, Value initial = 0);
+
 /// A cell, or an aligned word of the program's memory (then checked for races, as an atomic access).
 struct Target {
   Target(Cell& kernel_cell) : cell(&kernel_cell) {}

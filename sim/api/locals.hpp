@@ -14,6 +14,8 @@ namespace shmcheck::sim {
 
 /// Memory that lasts until the execution ends. Destructors are never run.
 std::pmr::memory_resource* arena();
+/// The same, but what is given back is handed out again. It is for what each of very many calls needs.
+std::pmr::memory_resource* pool();
 
 /// For the engine only. Grows with each execution that does not start from a checkpoint, and is never 0.
 inline constinit std::uint64_t execution_number = 1;

@@ -31,6 +31,8 @@ struct Models {
   /// The access is the running thread's latest event.
   void (*judge_atomic_access)(std::uint64_t identity, std::uint64_t size, Use use) = nullptr;
   void (*judge_free)(std::uint64_t address, std::uint64_t size, std::string_view operation) = nullptr;
+  /// A long run is about to forget the events so far.
+  void (*before_forgetting)() = nullptr;
 
   /// The thread-locals that the running thread uses in place of its own, or 0.
   std::uint64_t (*borrowed_thread_locals)() = nullptr;

@@ -10,6 +10,8 @@
 namespace shmcheck::sim {
 
 const Graph& execution_graph();
+/// The graph will be read from its start, so the program can have no long executions. `what` needs it.
+void require_whole_graph(std::string_view what);
 /// How many events the calling thread has run, and the last of them.
 std::uint32_t own_event_count();
 EventId own_last_event();

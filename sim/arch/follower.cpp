@@ -5,6 +5,7 @@
 #include "shmcheck/sim/arch/address_uses.hpp"
 #include "shmcheck/sim/arch/gate.hpp"
 #include "shmcheck/sim/arch/single_step.hpp"
+#include "shmcheck/sim/arch/trends.hpp"
 #include "shmcheck/sim/arch/unset_checks.hpp"
 
 namespace shmcheck::sim::arch {
@@ -14,15 +15,15 @@ class Follower::Run {
   Run(Runnables& runnables, ShadowedCpu& cpu, UnsetMemory& memory, const Code& code)
       : runnables_(runnables), cpu_(cpu), memory_(memory), code_(code) {}
 
-  Halt until_halt(AddressUses* uses) {
+  template <class Predicate>
+  Halt until_halt(Predicate objects_to) {
     constexpr std::uint32_t instructions_per_pause = 1 << 16;
     for (std::uint32_t count = 0; count < instructions_per_pause; ++count) {
       if (!code_.image.contains(cpu_.rip) &&
           (code_.gates.contains(cpu_.rip) || is_return_to_engine(cpu_.rip)))
         return {Halt::Kind::Left, {}, count};
       const Runnable& runnable = next();
-      if (uses != nullptr && uses->tells_owners_apart(runnable, cpu_))
-        return {Halt::Kind::TellsApart, {}, count};
+      if (objects_to(runnable)) return {Halt::Kind::TellsApart, {}, count};
       if (step(runnable)) return {halt_.kind, halt_.cause, count};
     }
     return {Halt::Kind::Paused, {}, instructions_per_pause};
@@ -206,9 +207,28 @@ class Follower::Run {
 Follower::Follower() = default;
 Follower::~Follower() = default;
 
-Halt Follower::run(ShadowedCpu& cpu, UnsetMemory& memory, const Code& code, AddressUses* uses) {
+Runnables& Follower::runnables() {
   if (!runnables_) runnables_ = std::make_unique<Runnables>();
-  return Run(*runnables_, cpu, memory, code).until_halt(uses);
+  return *runnables_;
+}
+
+Halt Follower::run(ShadowedCpu& cpu, UnsetMemory& memory, const Code& code, AddressUses* uses) {
+  return Run(runnables(), cpu, memory, code).until_halt([&](const Runnable& runnable) {
+    return uses != nullptr && uses->tells_owners_apart(runnable, cpu);
+  });
+}
+
+Halt Follower::run(ShadowedCpu& cpu, const Code& code, Trends& trends, std::uint32_t thread) {
+  struct SetMemory final : UnsetMemory {
+    bool may_be_unset(std::uint64_t /*address*/, unsigned /*size*/) override { return false; }
+    void load(std::uint64_t /*address*/, Bytes& /*bytes*/) override {}
+    void store(std::uint64_t /*address*/, const Bytes& /*bytes*/) override {}
+    void set(std::uint64_t /*address*/, std::uint64_t /*size*/) override {}
+  } memory;
+  return Run(runnables(), cpu, memory, code).until_halt([&](const Runnable& runnable) {
+    trends.note(runnable, cpu, thread);
+    return false;
+  });
 }
 
 }  // namespace shmcheck::sim::arch

@@ -13,6 +13,7 @@ namespace shmcheck::sim::arch {
 
 class AddressUses;
 class Runnables;
+class Trends;
 
 struct Halt {
   enum class Kind : std::uint8_t {
@@ -58,9 +59,13 @@ class Follower {
 
   /// `uses` may be null.
   Halt run(ShadowedCpu& cpu, UnsetMemory& memory, const Code& code, AddressUses* uses);
+  /// Takes all memory for set, and shows each instruction to `trends`.
+  Halt run(ShadowedCpu& cpu, const Code& code, Trends& trends, std::uint32_t thread);
 
  private:
   class Run;
+
+  Runnables& runnables();
 
   std::unique_ptr<Runnables> runnables_;
 };

@@ -177,6 +177,10 @@ function shmcheck_continue_program
         movq shmcheck_gate(%rip), %r10
         pushq ENGINE_RSP(%r10)
         movq %rsp, ENGINE_RSP(%r10)
+        jmp shmcheck_return_to_program
+end shmcheck_continue_program
+
+function shmcheck_return_to_program
         .cfi_undefined rip
         movups CPU_VECTOR(0)(%rdi), %xmm0
         movups CPU_VECTOR(1)(%rdi), %xmm1
@@ -189,7 +193,16 @@ function shmcheck_continue_program
         movq CPU_GPR(\number)(%rdi), %r\number
         .endr
         jmp *-8(%rsp)
-end shmcheck_continue_program
+end shmcheck_return_to_program
+
+function shmcheck_divert
+        .cfi_undefined rip
+        movq %rax, %rdi
+        movq %rdx, %rsi
+        movq shmcheck_on_diversion(%rip), %r11
+        call shmcheck_enter
+        ud2
+end shmcheck_divert
 
 function shmcheck_call_model
         pushq %rbp

@@ -5,6 +5,7 @@
 namespace shmcheck::sim {
 
 Gate* shmcheck_gate = nullptr;
+decltype(shmcheck_on_diversion) shmcheck_on_diversion = nullptr;
 
 namespace {
 

@@ -49,6 +49,14 @@ void shmcheck_after_main();
 /// Lets the processor go on from a `cpu` that has just returned from a model, as if `shmcheck_call_program`
 /// had called its outermost function.
 std::uint64_t shmcheck_continue_program(const arch::Cpu* cpu);
+/// The same, but the engine's frames are dropped.
+[[noreturn]] void shmcheck_return_to_program(const arch::Cpu* cpu);
+/// A call into the engine that is given this return address goes on in `shmcheck_on_diversion`, with its
+/// results.
+void shmcheck_divert();
+using VectorResult [[gnu::vector_size(16)]] = std::uint8_t;
+extern void (*shmcheck_on_diversion)(std::uint64_t rax, std::uint64_t rdx, VectorResult xmm0,
+                                     VectorResult xmm1);
 /// Calls `model` with the arguments of a `cpu` that is at its gate, and puts the result there.
 void shmcheck_call_model(arch::Cpu* cpu, std::uintptr_t model, bool is_wide);
 /// Stores the stack pointer in `frames`, calls `function` on the stack `aside`, and returns on the stack

@@ -34,6 +34,7 @@ const Models& all_models() {
                   .judge_plain_access = mpi::judge_plain_access,
                   .judge_atomic_access = mpi::judge_atomic_access,
                   .judge_free = mpi::judge_free,
+                  .before_forgetting = mpi::catch_up_all,
                   .borrowed_thread_locals = openmp::thread_locals_of_task};
     for (const auto add :
          {add_access_hooks, add_atomic_hooks, add_loader_hooks, add_sanitizer_annotations,

@@ -69,14 +69,17 @@ class Check {
     if (interrupted_at_ && elapsed() > *interrupted_at_ + 1) return true;
     // A silent thread is reported as a hang only after `silence_ms` of processor time, so allow for that.
     const double grace_seconds = std::max(10.0, 3 * (job_.limits.silence_ms / 1000.0));
-    return seconds_ && elapsed() > *seconds_ + grace_seconds;
+    return hurried_at_ && elapsed() > *hurried_at_ + grace_seconds;
   }
 
-  /// A budget that the user has not asked for leaves the first execution its grace period.
-  bool must_hurry(const Progress& phase) const {
-    constexpr double grace_seconds = 0.3;
+  /// A budget that the user has not asked for leaves the first execution time to end, and a build's test
+  /// more.
+  bool must_hurry(const Progress& phase) {
     const bool awaits_first = options_.has_default_budget && spent_executions_ + phase.executions == 0;
-    return seconds_ && elapsed() > *seconds_ + grace_seconds && !awaits_first;
+    const double grace_seconds = !awaits_first ? 0.3 : job_.is_in_build ? 290 : 20;
+    const bool must = seconds_ && elapsed() > *seconds_ + grace_seconds;
+    hurried_at_ = must ? hurried_at_.value_or(elapsed()) : std::optional<double>();
+    return must;
   }
 
   std::optional<std::uint64_t> executions_left() const {
@@ -90,6 +93,7 @@ class Check {
     sample(Search::Portfolio, std::min(brief_sample, options_.executions.value_or(UINT64_MAX) / 10 + 1),
            [&](const Progress&) { return has_spent(0.1); });
     if (must_end()) return;
+    if (tally_.longest > job_.limits.events) return sample_rest(Search::Portfolio);
     search_ever_deeper([&](const Progress& progress) {
       if (!has_spent(0.15)) return false;
       // `seconds_left` is rough, and empty once the search has made more runs than were estimated.
@@ -130,7 +134,7 @@ class Check {
   /// run/memory/address_reuse.cpp.
   void sample_with_reuse() {
     const std::set<model::FreedBlocks> reusable = tally_.lessons.reusable_frees;
-    if (reusable.empty() || tally_.failure || shard().index != 0) return;
+    if (reusable.empty() || tally_.lessons.needs_long_runs || tally_.failure || shard().index != 0) return;
     tally_.assumptions.insert(
         "Where no thread is seen to keep a freed block's address, its reuse is only sampled.");
     // These may go a little past the time limit, as the other phases have used that up.
@@ -250,6 +254,7 @@ class Check {
       assignment.lessons.shared_stacks.insert(thread);
     const bool is_search = assignment.search == Search::Exhaustive;
     if (is_search) assignment.reductions = reductions();
+    assignment.long_events = options_.long_events;
     const bool wants_estimate = is_search && (options_.on_progress || options_.search == Search::Auto);
     for (;;) {
       PhaseResult result = run_phase(assignment, count, wants_estimate, [&](const Progress& progress) {
@@ -263,6 +268,7 @@ class Check {
       const bool starts_again = result.tally.lacks_premises && learnt != assignment.lessons.premises;
       if (result.tally.failure || !accident_.empty() || !starts_again) return result;
       assignment.lessons.premises = learnt;
+      assignment.lessons.needs_long_runs = result.tally.lessons.needs_long_runs;
       assignment.lessons.shared_stacks.merge(result.tally.lessons.shared_stacks);
     }
   }
@@ -295,6 +301,7 @@ class Check {
   std::string accident_;
   double shown_at_ = 0;
   std::optional<double> interrupted_at_;
+  std::optional<double> hurried_at_;
 };
 
 /// Fills in the default time budget, and reduces the executions to sample to this shard's share.

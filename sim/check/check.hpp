@@ -28,6 +28,8 @@ struct CheckOptions {
   std::optional<std::uint64_t> executions;
   /// Set by `check`, if it has filled `seconds` in.
   bool has_default_budget = false;
+  /// The most events of a long execution. The job's limit holds for the others, which keep their whole graph.
+  std::uint32_t long_events = 4'000'000'000;
   model::Reductions reductions = model::all_reductions;
   /// Without a budget, keep raising the bound on loop turns until no loop is cut, however long it takes.
   bool needs_proof = false;

@@ -9,6 +9,7 @@
 #include "shmcheck/model/text/glob.hpp"
 #include "shmcheck/sim/check/all_models.hpp"
 #include "shmcheck/sim/check/assumptions.hpp"
+#include "shmcheck/sim/check/long_trace.hpp"
 #include "shmcheck/sim/check/shrink.hpp"
 #include "shmcheck/sim/models/annotations/annotations.hpp"
 #include "shmcheck/sim/search/exhaustive.hpp"
@@ -16,15 +17,22 @@
 namespace shmcheck::sim {
 namespace {
 
+model::Trace record_shrunk(Simulator& simulator, const model::Job& job, const Failure& failure,
+                           const std::atomic<bool>* stop, model::Symbols& symbols) {
+  const model::Script shrunk = shrink(simulator, job, failure.script, failure.finding, stop, symbols);
+  model::Trace trace = simulator.record(shrunk, failure.finding.kind, symbols);
+  // The shrinker looks less far ahead, so its "hang" may be only a long loop. Then use the original script.
+  if (trace.finding || shrunk == failure.script) return trace;
+  return simulator.record(failure.script, failure.finding.kind, symbols);
+}
+
 model::Trace explain(const model::Job& job, const Programs& programs, const Failure& failure,
                      const std::atomic<bool>* stop, model::Symbols& symbols) {
   Simulator simulator(job, programs, models_for(job), &symbols);
   simulator.lessons().premises.refinements = failure.refinements;
   const model::BugKind kind = failure.finding.kind;
-  const model::Script shrunk = shrink(simulator, job, failure.script, failure.finding, stop, symbols);
-  model::Trace trace = simulator.record(shrunk, kind, symbols);
-  // The shrinker looks less far ahead, so its "hang" may be only a long loop. Then use the original script.
-  if (!trace.finding && shrunk != failure.script) trace = simulator.record(failure.script, kind, symbols);
+  model::Trace trace = failure.long_execution ? record_long(simulator, job, *failure.long_execution, symbols)
+                                              : record_shrunk(simulator, job, failure, stop, symbols);
   if (!trace.finding) {
     trace.finding = {model::BugKind::Unsupported, kind == model::BugKind::Unsupported
                                                       ? failure.finding.message
@@ -103,7 +111,8 @@ std::string why_unfinished(const model::Job& job, const CheckOptions& options, c
   const Tally& tally = result.tally;
   const bool is_search = options.search == Search::Exhaustive;
   if (tally.too_long != 0 && (is_search || tally.complete == 0))
-    return fmt::format("an execution did not end within the limit of {} events", job.limits.events);
+    return fmt::format("an execution did not end within the limit of {} events",
+                       tally.lessons.needs_long_runs ? options.long_events : job.limits.events);
   if (tally.abandoned_at != 0 && tally.complete == 0)
     return fmt::format("no execution ended in time; one had made {} events", tally.abandoned_at);
   // If every execution is blocked, the search ends without `is_exhausted`, and not for lack of budget.
@@ -112,12 +121,10 @@ std::string why_unfinished(const model::Job& job, const CheckOptions& options, c
                                                               : "";
 }
 
-/// A stress test's loop may outlast the look-ahead. It is taken to be endless only if it has been seen to
-/// end.
+/// A test may compute for longer than the limit of silence. That is a hang only if it has been seen to end.
 bool may_be_only_long(const model::Job& job, const model::Report& report, const Tally& tally) {
-  if (!job.is_in_build || tally.complete != 0 || report.findings.empty()) return false;
-  const std::string& message = report.findings.front().message;
-  return message == model::long_work_message || message == model::long_silence_message;
+  return job.is_in_build && tally.complete == 0 && !report.findings.empty() &&
+         report.findings.front().message == model::long_silence_message;
 }
 
 model::Report as_too_long(const model::Job& job, model::Summary summary, const model::FindingSummary& hang) {
@@ -174,6 +181,11 @@ model::Report conclude(const model::Job& job, const Programs& programs, const Ch
   }
   if (result.is_exhausted && tally.cuts.longest_loop != 0)
     summary.assumptions.push_back(loop_sentence(result.turn_bound));
+  if (tally.longest != 0 && !result.is_exhausted) {
+    summary.assumptions.push_back(
+        fmt::format("The executions are long, with up to {} events. Their loads miss only recent stores.",
+                    tally.longest));
+  }
   if (!tally.reductions.empty()) summary.assumptions.push_back(reductions_sentence(tally.reductions));
   if (tally.load_buffering) {
     summary.assumptions.push_back(load_buffering_sentence(job, programs, *tally.load_buffering, symbols));
@@ -186,7 +198,9 @@ model::Report conclude(const model::Job& job, const Programs& programs, const Ch
     summary.assumptions.push_back(
         fmt::format("{} more were cut short at the limit of {} events.", tally.too_long, job.limits.events));
   }
-  return {std::move(summary)};
+  model::Report report{std::move(summary)};
+  report.effects = tally.effects;
+  return report;
 }
 
 }  // namespace shmcheck::sim

@@ -8,6 +8,7 @@
 #include "shmcheck/sim/check/all_models.hpp"
 #include "shmcheck/sim/check/assumptions.hpp"
 #include "shmcheck/sim/check/check.hpp"
+#include "shmcheck/sim/check/long_trace.hpp"
 #include "shmcheck/sim/run/scripted.hpp"
 #include "shmcheck/sim/run/simulator.hpp"
 #include "shmcheck/sim/space/host_limits.hpp"
@@ -117,6 +118,19 @@ model::Report follow(const model::Trace& trace, const model::Job& job, const Rep
   return report;
 }
 
+/// Another build gets the same random numbers, which need not make the same execution of it.
+model::Report draw_again(const model::Trace& trace, const model::Job& job, const ReplayOptions& options,
+                         model::Symbols& symbols) {
+  Simulator simulator(job, read_programs(job), models_for(job), &symbols);
+  const LongExecution execution = find_ending(simulator, job, *trace.long_execution);
+  model::Trace repeated = record_long(simulator, job, execution, symbols, options.trap_at_failure);
+  if (options.programs.empty()) require_same(trace, repeated);
+  model::Report report = report_of_run(std::move(repeated), simulator);
+  if (!options.programs.empty())
+    report.assumptions.emplace_back("Only one execution was explored; it was drawn with the trace's seed.");
+  return report;
+}
+
 /// The trace's job, with `options.programs` put in. Without those, the builds must be the trace's.
 model::Job job_for(const model::Trace& trace, const ReplayOptions& options) {
   model::Job job = trace.job;
@@ -156,8 +170,9 @@ model::Report replay(const model::Trace& stored, const ReplayOptions& options, m
   const auto start = std::chrono::steady_clock::now();
   const model::Job job = job_for(stored, options);
   const model::Trace trace = stored.version == model::trace_version ? stored : migrate(stored, job, symbols);
-  model::Report report =
-      options.programs.empty() ? repeat(trace, options, symbols) : follow(trace, job, options, symbols);
+  model::Report report = trace.long_execution       ? draw_again(trace, job, options, symbols)
+                         : options.programs.empty() ? repeat(trace, options, symbols)
+                                                    : follow(trace, job, options, symbols);
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return report;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "shmcheck/model/records/suppression.hpp"
+#include "shmcheck/sim/check/long_trace.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -22,11 +23,13 @@ class LinesOnly final : public model::Symbols {
 }  // namespace
 
 std::optional<std::uint32_t> suppression_of_finding(Simulator& simulator, const model::Job& job,
-                                                    model::Symbols& symbols) {
+                                                    model::Symbols& symbols,
+                                                    const std::optional<LongExecution>& long_execution) {
   const model::BugKind kind = simulator.finding().kind;
   if (std::ranges::count(job.suppressions, kind, &model::Suppression::kind) == 0) return std::nullopt;
   LinesOnly lines(symbols);
-  const model::Trace trace = simulator.record(simulator.script(), kind, lines);
+  const model::Trace trace = long_execution ? record_long(simulator, job, *long_execution, lines)
+                                            : simulator.record(simulator.script(), kind, lines);
   for (std::uint32_t index = 0; index < job.suppressions.size(); ++index) {
     if (job.suppressions[index].kind == kind && matches(job.suppressions[index], trace)) return index;
   }

@@ -21,7 +21,19 @@ void transfer(Archive& archive, ReductionLimits& limits) {
   archive(limits.refused, limits.refused_subjects, limits.marked_subjects);
 }
 
-static void transfer(Archive& archive, Witness& witness) { archive(witness.script, witness.refinements); }
+static void transfer(Archive& archive, Witness& witness) {
+  archive(witness.script, witness.refinements, witness.long_execution);
+}
+
+static void transfer(Archive& archive, model::OutputPiece& piece) { archive(piece.descriptor, piece.text); }
+
+static void transfer(Archive& archive, model::FileChange& change) {
+  archive(change.path, change.mode, change.bytes);
+}
+
+static void transfer(Archive& archive, model::OutsideEffects& effects) {
+  archive(effects.output, effects.files, effects.is_sequential);
+}
 
 static void transfer(Archive& archive, Failure& failure) {
   archive(failure.execution, failure.finding.kind, failure.finding.message, static_cast<Witness&>(failure));
@@ -45,13 +57,14 @@ static void transfer(Archive& archive, model::OrderSite& site) {
 static void transfer(Archive& archive, Tally& tally) {
   Lessons& lessons = tally.lessons;
   archive(tally.complete, tally.suppressed, tally.spurious, tally.blocked, tally.too_long, tally.abandoned_at,
-          tally.failure, tally.load_buffering, tally.assumptions, tally.cuts.noted,
-          tally.cuts.condition_waits, tally.cuts.longest_loop, lessons.endless_loops, lessons.shared_stacks,
-          lessons.reusable_frees, lessons.noticed_frees, lessons.premises.contended_stack_words,
-          lessons.premises.looks_fully_ahead, lessons.premises.mixes_sizes, lessons.premises.refinements,
-          lessons.premises.reduction_limits, tally.lacks_premises, tally.reductions, tally.trusted_stacks,
-          tally.fault_sites, tally.marks, tally.coverage, tally.order_sites, tally.race_rules,
-          tally.ending_rules, tally.racing_words, tally.partition);
+          tally.longest, tally.effects, lessons.needs_long_runs, tally.failure, tally.load_buffering,
+          tally.assumptions, tally.cuts.noted, tally.cuts.condition_waits, tally.cuts.longest_loop,
+          lessons.endless_loops, lessons.shared_stacks, lessons.reusable_frees, lessons.noticed_frees,
+          lessons.premises.contended_stack_words, lessons.premises.looks_fully_ahead,
+          lessons.premises.mixes_sizes, lessons.premises.refinements, lessons.premises.reduction_limits,
+          tally.lacks_premises, tally.reductions, tally.trusted_stacks, tally.fault_sites, tally.marks,
+          tally.coverage, tally.order_sites, tally.race_rules, tally.ending_rules, tally.racing_words,
+          tally.partition);
 }
 
 void Tally::add(const Tally& other) {
@@ -61,6 +74,9 @@ void Tally::add(const Tally& other) {
   blocked += other.blocked;
   too_long += other.too_long;
   abandoned_at = std::max(abandoned_at, other.abandoned_at);
+  longest = std::max(longest, other.longest);
+  if (!effects) effects = other.effects;
+  lessons.needs_long_runs |= other.lessons.needs_long_runs;
   if (other.failure && (!failure || other.failure->execution < failure->execution)) failure = other.failure;
   if (!load_buffering) load_buffering = other.load_buffering;
   assumptions.insert(other.assumptions.begin(), other.assumptions.end());

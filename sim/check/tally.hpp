@@ -10,14 +10,22 @@
 
 #include "shmcheck/model/records/report.hpp"
 #include "shmcheck/sim/run/core/lessons.hpp"
+#include "shmcheck/sim/run/core/outcome.hpp"
 #include "shmcheck/sim/run/waiting/cuts.hpp"
 
 namespace shmcheck::sim {
+
+struct LongExecution {
+  std::uint64_t number = 0;
+  LongEnding ending;
+};
 
 /// What repeats an execution.
 struct Witness {
   model::Script script;
   model::Refinements refinements;
+  /// In place of a script.
+  std::optional<LongExecution> long_execution;
 };
 
 struct Failure : Witness {
@@ -39,6 +47,10 @@ struct Tally {
   std::uint64_t too_long = 0;
   /// If an execution was still running when the time was up: the most events that any had made.
   std::uint64_t abandoned_at = 0;
+  /// The most events that a long execution has ended with.
+  std::uint32_t longest = 0;
+  /// As in `model::Report`.
+  std::optional<model::OutsideEffects> effects;
   std::optional<Failure> failure;
   /// An execution of an exhaustive search under RC11 that has a load-buffering race.
   std::optional<Witness> load_buffering;

@@ -4,13 +4,17 @@
 #include <map>
 #include <thread>
 
+#include "shmcheck/sim/api/calls.hpp"
 #include "shmcheck/sim/base/archive.hpp"
 #include "shmcheck/sim/check/all_models.hpp"
+#include "shmcheck/sim/check/outside_effects.hpp"
 #include "shmcheck/sim/check/suppressed.hpp"
 #include "shmcheck/sim/check/tally.hpp"
 #include "shmcheck/sim/models/annotations/annotations.hpp"
+#include "shmcheck/sim/models/kernel/file_system.hpp"
 #include "shmcheck/sim/run/simulator.hpp"
 #include "shmcheck/sim/search/exhaustive.hpp"
+#include "shmcheck/sim/search/long_sampler.hpp"
 #include "shmcheck/sim/search/partition.hpp"
 #include "shmcheck/sim/search/sampler.hpp"
 
@@ -28,30 +32,30 @@ class Worker {
         channel_(channel),
         simulator_(assignment.job, assignment.programs, models_for(assignment.job), &assignment.symbols) {
     simulator_.lessons() = assignment.lessons;
-    simulator_.abandon_runs_when(counters.time_is_up);
+    simulator_.abandon_runs_when(
+        [this] { return counters_.time_is_up || (long_execution_ && drawn_ >= counters_.end_execution); });
   }
 
   // An execution depends only on its number, and the least failing number wins, so `--jobs` changes nothing.
   void sample() {
+    // Samples that keep their graph are better at finding bugs, but from about here on they are slow.
+    constexpr std::uint32_t most_kept_events = 1 << 17;
+    bool& needs_long_runs = simulator_.lessons().needs_long_runs;
     Sampler sampler(assignment_.job, assignment_.search);
-    sampler.begin(0);
-    count(simulator_.run(sampler), 0,
-          number_ == 0 && assignment_.first_execution == 0 && assignment_.shard.index == 0);
+    if (!needs_long_runs) {
+      sampler.begin(0, assignment_.long_events > most_kept_events ? most_kept_events : none);
+      const Outcome outcome = simulator_.run(sampler);
+      needs_long_runs = simulator_.is_worth_a_long_run();
+      if (!needs_long_runs)
+        count(outcome, 0, number_ == 0 && assignment_.first_execution == 0 && assignment_.shard.index == 0);
+    }
+    if (needs_long_runs) return draw_executions(1, [&](std::uint64_t number) { run_long(number); });
     constexpr std::uint64_t batch = 16;
-    while (!tally_.failure) {
-      const std::uint64_t first = counters_.next_execution.fetch_add(batch, relaxed);
-      for (std::uint64_t execution = first; execution < first + batch && !tally_.failure; ++execution) {
-        if (execution >= counters_.end_execution.load(relaxed) || counters_.stop.load(relaxed)) return;
-        const std::uint64_t among_all = execution * assignment_.shard.count + assignment_.shard.index;
-        if (among_all == 0) continue;
-        sampler.begin(among_all);
-        count(simulator_.run(sampler), execution);
-      }
-    }
-    std::uint64_t end = counters_.end_execution;
-    while (end > tally_.failure->execution &&
-           !counters_.end_execution.compare_exchange_weak(end, tally_.failure->execution)) {
-    }
+    draw_executions(batch, [&](std::uint64_t number) {
+      if (number == 0) return;
+      sampler.begin(number);
+      count(simulator_.run(sampler), drawn_);
+    });
   }
 
   void search() {
@@ -99,6 +103,33 @@ class Worker {
 
  private:
   static constexpr std::uint32_t most_starts = 32;
+
+  /// Calls `run` with the number, among those of all shards, of each execution that falls to this worker.
+  void draw_executions(std::uint64_t batch, FunctionRef<void(std::uint64_t)> run) {
+    while (!tally_.failure) {
+      const std::uint64_t first = counters_.next_execution.fetch_add(batch, relaxed);
+      for (drawn_ = first; drawn_ < first + batch && !tally_.failure; ++drawn_) {
+        if (drawn_ >= counters_.end_execution.load(relaxed) || counters_.stop.load(relaxed)) return;
+        run(drawn_ * assignment_.shard.count + assignment_.shard.index);
+      }
+    }
+    std::uint64_t end = counters_.end_execution;
+    while (end > tally_.failure->execution &&
+           !counters_.end_execution.compare_exchange_weak(end, tally_.failure->execution)) {
+    }
+  }
+
+  void run_long(std::uint64_t number) {
+    const bool keeps_effects = assignment_.job.is_in_build && !tally_.effects;
+    keep_output_for_effects(keeps_effects);
+    LongSampler sampler(assignment_.job, number, assignment_.long_events);
+    long_execution_ = number;
+    const Outcome outcome = simulator_.run(sampler);
+    const bool has_ended = outcome == Outcome::Complete || outcome == Outcome::Finding;
+    if (has_ended) tally_.longest = std::max(tally_.longest, simulator_.long_ending().events);
+    if (has_ended && keeps_effects && !fault_fired()) tally_.effects = effects_of_run(sampler.graph());
+    count(outcome, drawn_);
+  }
 
   /// A small search stays with one worker, so that it finds the same bug every time.
   bool is_alone() const {
@@ -190,12 +221,17 @@ class Worker {
     if (outcome == Outcome::TooLong) ++tally_.too_long;
   }
 
-  Witness witness() const { return {simulator_.script(), assignment_.lessons.premises.refinements}; }
+  Witness witness() const {
+    const model::Refinements& refinements = assignment_.lessons.premises.refinements;
+    if (!long_execution_) return {simulator_.script(), refinements};
+    return {{}, refinements, LongExecution{*long_execution_, simulator_.long_ending()}};
+  }
 
   /// Whether a suppression matches the latest run's finding. Tallies that rule, or else the failure.
   bool is_suppressed(std::uint64_t execution) {
     Failure failure{witness(), execution, simulator_.finding()};
-    const auto rule = suppression_of_finding(simulator_, assignment_.job, assignment_.symbols);
+    const auto rule =
+        suppression_of_finding(simulator_, assignment_.job, assignment_.symbols, failure.long_execution);
     if (rule) {
       tally_.ending_rules.insert(*rule);
     } else {
@@ -212,6 +248,9 @@ class Worker {
   Tally tally_;
   std::uint64_t runs_ = 0;
   std::uint32_t starts_ = 0;
+  /// Of the latest sample: its number within the shard, and among all if it is long.
+  std::uint64_t drawn_ = 0;
+  std::optional<std::uint64_t> long_execution_;
 };
 
 /// Knuth's estimator (Mathematics of Computation, 1975): one random path down the tree of runs.

@@ -24,6 +24,7 @@ struct Assignment {
   std::uint32_t turn_bound = 0;
   Lessons lessons{};
   Reductions reductions{};
+  std::uint32_t long_events = 0;
 };
 
 /// Ends by sending a `Result`, which holds a `Tally`. In an exhaustive search, worker 0 starts with all

@@ -103,8 +103,12 @@ void add_check_options(CLI::App& app, CheckRequest& request) {
   const model::Limits defaults;
   add_number(app, "--loop-turns", job.limits.loop_turns,
              "The bound on a loop's turns deepens no further than this (as far as the budget allows)", 1U);
-  add_number(app, "--max-events", job.limits.events,
-             fmt::format("Events in one execution ({})", defaults.events), 1U);
+  add(app, "--max-events", "N",
+      fmt::format("Events in one execution ({} in a search, {} in a sample)", defaults.events,
+                  options.long_events),
+      [&](const std::string& text) {
+        options.long_events = job.limits.events = to_number("--max-events", text, 1U, UINT32_MAX);
+      });
   add_number(app, "--silence-ms", job.limits.silence_ms,
              fmt::format("Processor time that a thread may spend on its own ({})", defaults.silence_ms), 1U);
   add_number(app, "--memory-mib", request.memory_mib,

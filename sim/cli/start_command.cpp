@@ -119,7 +119,7 @@ model::Report search_and_show(model::Job job, const Searcher& search, int& statu
   if (report.trace || report.executions == 0) return report;
 
   traces::DwarfSymbols symbols;
-  const model::OutsideEffects effects = sim::run_for_effects(job, symbols);
+  const model::OutsideEffects effects = report.effects ? *report.effects : sim::run_for_effects(job, symbols);
   show(effects);
   // A probe's or a generator's output must be its own, and so must that of a test that skips or fails by
   // itself.

@@ -30,7 +30,9 @@ void start_ranks(Strategy& strategy, Recorder* recorder) {
   state.is_search = state.plan.kind == RunPlan::Kind::Search;
   state.is_scripted = state.plan.kind == RunPlan::Kind::Script;
   state.last_checkpoint = state.optimisations.checkpoints ? state.plan.most_unchanged : 0;
-  state.recorder = recorder;
+  state.is_long = state.plan.kind == RunPlan::Kind::Long;
+  state.recorder = state.is_long ? nullptr : recorder;
+  if (state.is_long) begin_long_run(recorder);
   const Premises& premises = state.lessons.premises;
   state.sites.are_followed =
       state.job.memory_model == model::MemoryModel::X86 || premises.mixes_sizes ||
@@ -93,6 +95,8 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
   if (plan.is_blocked) return Outcome::Blocked;
   state.plan = plan;
   EventId unchanged = state.strategy == &strategy ? plan.unchanged : 0;
+  if (plan.event_limit != none) state.event_bound = 0;
+  if (plan.kind == RunPlan::Kind::Long) state.unset.follows_next = false;
   state.some_loop_ends = false;
   effort_ = 0;
   state.dry_run_at = none;
@@ -107,6 +111,10 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
     most_events_ = std::max(most_events_, state.events_run);
     if (state.outcome != Outcome::Revised || state.reductions.is_void) break;
     unchanged = state.revised_from;
+  }
+  if (state.is_long) {
+    state.long_run.ending.events = state.events_run;
+    state.long_run.recorder = nullptr;
   }
   if (!state.is_scripted) judge_descriptor_numbers();
   judge_reductions();
@@ -146,17 +154,39 @@ model::Trace Simulator::record(const model::Script& choices, std::optional<model
   state.trap_at_failure = trap_at_failure;
   const Outcome outcome = run(strategy, &recorder);
   state.trap_at_failure = state.trusts_script = false;
+  model::Trace trace = trace_of_run(outcome, recorder);
+  trace.choices = taken;
+  return trace;
+}
 
+model::Trace Simulator::record_long(Strategy& strategy, LongEnding ending, model::Symbols& symbols,
+                                    bool trap_at_failure) {
+  Recorder recorder(symbols);
+  recorder.skip_survey();
+  if (ending.earlier_access) recorder.note_race(ending.earlier_access->word);
+  engine_->long_run.ending = ending;
+  engine_->trap_at_failure = trap_at_failure;
+  const Outcome outcome = run(strategy, &recorder);
+  engine_->trap_at_failure = false;
+  return trace_of_run(outcome, recorder);
+}
+
+model::Trace Simulator::trace_of_run(Outcome outcome, Recorder& recorder) const {
   model::Trace trace;
   trace.job = engine_->job;
   trace.job.limits = limits_;
-  trace.job.refinements = state.lessons.premises.refinements;
+  trace.job.refinements = engine_->lessons.premises.refinements;
   for (const auto& program : engine_->programs) trace.build_ids.push_back(program->build_id);
-  trace.choices = taken;
   if (outcome == Outcome::Finding) trace.finding = engine_->finding;
   recorder.move_into(trace);
   return trace;
 }
+
+bool Simulator::is_worth_a_long_run() const {
+  return engine_->outcome == Outcome::TooLong && engine_->plan.event_limit != none && !has_missed_premises();
+}
+
+LongEnding Simulator::long_ending() const { return engine_->long_run.ending; }
 
 std::array<model::Site, 2> Simulator::locate_load_buffering_race(const model::Script& script,
                                                                  model::Symbols& symbols) {
@@ -177,7 +207,9 @@ bool Simulator::has_load_buffering_race() {
   return has_race({}) && (engine_->reductions.used.empty() || confirm(has_race));
 }
 
-void Simulator::abandon_runs_when(const std::atomic<bool>& time_is_up) { engine_->time_is_up = &time_is_up; }
+void Simulator::abandon_runs_when(std::function<bool()> is_time_up) {
+  engine_->is_time_up = std::move(is_time_up);
+}
 
 const model::Finding& Simulator::finding() const { return engine_->finding; }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <array>
-#include <atomic>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
@@ -32,8 +32,8 @@ class Simulator {
             model::Symbols* symbols = nullptr);
   ~Simulator();
 
-  /// Once this is set, a run ends at one of its next events.
-  void abandon_runs_when(const std::atomic<bool>& time_is_up);
+  /// Once this holds, a run ends at one of its next events. A signal handler calls it.
+  void abandon_runs_when(std::function<bool()> is_time_up);
   /// In any run so far.
   std::uint32_t most_events() const { return most_events_; }
 
@@ -43,6 +43,10 @@ class Simulator {
   /// Runs `script` and describes the execution. `expected` is the finding that it should end with.
   model::Trace record(const model::Script& script, std::optional<model::BugKind> expected,
                       model::Symbols& symbols, bool trap_at_failure = false);
+
+  /// Repeats a long run that came to `ending`, and describes the last part of it.
+  model::Trace record_long(Strategy& strategy, LongEnding ending, model::Symbols& symbols,
+                           bool trap_at_failure = false);
 
   /// Runs `script`, which must have a load-buffering race, and gives the lines of its read and its write.
   std::array<model::Site, 2> locate_load_buffering_race(const model::Script& script, model::Symbols& symbols);
@@ -56,6 +60,9 @@ class Simulator {
   bool was_spurious() const;
   /// It may make another run, of the same execution without reductions.
   bool has_load_buffering_race();
+  LongEnding long_ending() const;
+  /// Whether it ended as `TooLong`, and a long run could go further.
+  bool is_worth_a_long_run() const;
   /// The choices that repeat the run, up to event `end`.
   model::Script script(EventId end = none) const;
 
@@ -85,6 +92,7 @@ class Simulator {
 
  private:
   Outcome run(Strategy& strategy, Recorder* recorder);
+  model::Trace trace_of_run(Outcome outcome, Recorder& recorder) const;
   bool confirm(FunctionRef<bool(Outcome)> is_shown);
 
   /// The deleter only runs the destructor, since the engine lives in `engine_storage`.

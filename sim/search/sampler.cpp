@@ -18,7 +18,8 @@ Sampler::Sampler(const model::Job& job, model::Search search)
   }
 }
 
-void Sampler::begin(std::uint64_t execution) {
+void Sampler::begin(std::uint64_t execution, std::uint32_t event_limit) {
+  event_limit_ = event_limit;
   if (is_measuring_) measured_ = counts_;
   is_measuring_ = execution == 0;
   if (is_measuring_) measured_ = {};
@@ -89,7 +90,8 @@ RunPlan Sampler::begin_run() {
           .may_teach = is_measuring_,
           .unchanged = graph_.size(),
           .most_unchanged = ranks_,
-          .look_ahead_limit = static_cast<std::uint32_t>(std::bit_floor(calls))};
+          .look_ahead_limit = static_cast<std::uint32_t>(std::bit_floor(calls)),
+          .event_limit = event_limit_};
 }
 
 Pick Sampler::pick_plan(const Decision& decision) {
@@ -109,17 +111,27 @@ Pick Sampler::pick_plan(const Decision& decision) {
   return random_.one_in(3) ? LoopPlan::Skip : LoopPlan::Yield;
 }
 
+// An RMW that read an older write might find no place for its own write in coherence order.
+bool must_be_latest(const Event& access) {
+  return access.kernel || access.paired_read != none || (access.exclusive && !access.compares);
+}
+
+Pick pick_stale(const Decision& decision, Pick stalest, Random& random, std::vector<Pick>& allowed) {
+  const Graph& graph = decision.graph;
+  const Event& event = graph[decision.event];
+  const model::Position last = graph.last_position(event.location);
+  decision.allowed(allowed, stalest);
+  const Pick pick = allowed[random.below(allowed.size())];
+  return event.compares && is_expected(event, graph.value_at(event.location, last - pick)) ? 0 : pick;
+}
+
 Pick Sampler::pick_access(const Decision& decision) {
   const Event& event = graph_[decision.event];
-  // An RMW that read an older write might find no place for its own write in coherence order.
-  const bool must_be_latest =
-      event.kernel || event.paired_read != none || (event.exclusive && !event.compares);
-  const model::Position last = graph_.last_position(event.location);
-  if (must_be_latest || last == 0 || stale_period_ == 0 || !random_.one_in(stale_period_)) return 0;
+  if (must_be_latest(event) || graph_.last_position(event.location) == 0 || stale_period_ == 0 ||
+      !random_.one_in(stale_period_))
+    return 0;
   constexpr Pick stalest = 8;
-  decision.allowed(allowed_, stalest);
-  const Pick pick = allowed_[random_.below(allowed_.size())];
-  return event.compares && is_expected(event, graph_.value_at(event.location, last - pick)) ? 0 : pick;
+  return pick_stale(decision, stalest, random_, allowed_);
 }
 
 Pick Sampler::pick_fault(const Decision& decision) {

@@ -10,13 +10,17 @@
 
 namespace shmcheck::sim {
 
+bool must_be_latest(const Event& access);
+/// A random consistent pick up to `stalest`, for any other access. `allowed` is only room to work in.
+Pick pick_stale(const Decision& decision, Pick stalest, Random& random, std::vector<Pick>& allowed);
+
 class Sampler final : public Strategy {
  public:
   /// `search` is neither `Auto` nor `Exhaustive`.
   Sampler(const model::Job& job, model::Search search);
 
   /// Execution 0 must run first, to measure the program. The others then depend only on number and seed.
-  void begin(std::uint64_t execution);
+  void begin(std::uint64_t execution, std::uint32_t event_limit = none);
 
   RunPlan begin_run() override;
   void start_over() override;
@@ -50,6 +54,7 @@ class Sampler final : public Strategy {
   std::uint32_t max_faults_;
   Random random_;
   std::uint64_t execution_ = 0;
+  std::uint32_t event_limit_ = none;
   bool is_measuring_ = false;
   Counts measured_;
   Counts counts_;

@@ -8,6 +8,7 @@
 #include "shmcheck/sim/api/history.hpp"
 #include "shmcheck/sim/api/judging.hpp"
 #include "shmcheck/sim/api/memory.hpp"
+#include "shmcheck/sim/api/monitor.hpp"
 #include "shmcheck/sim/api/reductions.hpp"
 #include "shmcheck/sim/models/annotations/shmcheck.h"
 
@@ -85,6 +86,7 @@ void mark_call(const char* object_name, const char* name, MarkedOperation operat
 
   // Otherwise a loop that polls would be a wait, and the operations of its failed turns would go unjudged.
   Caller& caller = marked.get().callers[this_thread()];
+  require_whole_graph("an operation that is marked for linearizability");
   const std::uint32_t events = this_moment().events;
   mark_progress(caller.progress, ++caller.calls);
   operation.begin = this_moment().events;

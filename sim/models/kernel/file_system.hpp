@@ -28,7 +28,7 @@ off_t seek_descriptor(int descriptor, off_t offset, int whence);
 /// Takes what is written to a descriptor for which `is_captured_output` holds.
 void write_captured(int descriptor, std::string_view text);
 /// From now on, each execution keeps all that it prints.
-void keep_output_for_effects();
+void keep_output_for_effects(bool keeps);
 /// After an execution, outside any thread: that output, and how its files differ from the real ones.
 model::OutsideEffects effects_on_files();
 

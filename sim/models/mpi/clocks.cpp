@@ -1,12 +1,9 @@
 #include "shmcheck/sim/models/mpi/clocks.hpp"
 
+#include "shmcheck/sim/models/mpi/monitor.hpp"
+
 namespace shmcheck::sim::mpi {
 namespace {
-
-struct Pool {
-  std::pmr::unsynchronized_pool_resource memory{arena()};
-};
-ExecutionLocal<Pool> the_pool;
 
 struct Observer {
   Clock clock{pool()};
@@ -49,25 +46,25 @@ void see_read(Observer& reader, const model::Event& read, const model::Event& wr
 
 }  // namespace
 
-std::pmr::memory_resource* pool() { return &the_pool.get().memory; }
-
 Clock& own_clock() { return observer_of(this_thread()).clock; }
 Stamp now() { return own_clock().now(this_thread()); }
 Moment publish() { return publish_of(this_thread()); }
 
 // A read needs its writer's clock, so the writer catches up first. Such chains can be long: no recursion.
-void catch_up(std::uint32_t events) {
-  if (observer_of(this_thread()).events_seen >= events) return;
+static void catch_up(ThreadId first, std::uint32_t events) {
+  if (observer_of(first).events_seen >= events) return;
   const model::Graph& graph = execution_graph();
-  Vector<std::pair<ThreadId, std::uint32_t>> goals{{this_thread(), events}};
+  Vector<std::pair<ThreadId, std::uint32_t>> goals{{first, events}};
   while (!goals.empty()) {
     const auto [thread, goal] = goals.back();
     Observer& observer = observer_of(thread);
+    // A long run may have forgotten the events from before the first MPI call.
+    observer.events_seen = std::max(observer.events_seen, graph.first_index(thread));
     if (observer.events_seen >= goal) {
       goals.pop_back();
       continue;
     }
-    const model::Event& event = graph[graph.events_of(thread)[observer.events_seen]];
+    const model::Event& event = graph[graph.event_at(thread, observer.events_seen)];
     if (is_read(event) && event.source != none) {
       const model::Event& write = graph[event.source];
       // A writer inside an MPI call must not catch up: its events since it entered are the library's.
@@ -82,6 +79,16 @@ void catch_up(std::uint32_t events) {
       observer.clock.join(observer.unfenced);
     if (is_access(event) && !event.clock) ++observer.accesses_seen;
     ++observer.events_seen;
+  }
+}
+
+void catch_up(std::uint32_t events) { catch_up(this_thread(), events); }
+
+void catch_up_all() {
+  const model::Graph& graph = execution_graph();
+  for (ThreadId thread = 0; observers.is_made() && thread < graph.thread_bound(); ++thread) {
+    if (!graph.events_of(thread).empty() && !is_in_library(thread))
+      catch_up(thread, graph[graph.events_of(thread).back()].index + 1);
   }
 }
 

@@ -18,6 +18,8 @@ void add_imports(Imports& imports);
 void judge_plain_access(std::uint64_t address, std::uint64_t size, Use use, std::string_view operation);
 void judge_atomic_access(std::uint64_t identity, std::uint64_t size, Use use);
 void judge_free(std::uint64_t address, std::uint64_t size, std::string_view operation);
+/// Takes from the graph all that the threads' clocks still need of it.
+void catch_up_all();
 
 /// Called when a rank exits with status 0, to report a missing MPI_Finalize.
 void judge_exit();

@@ -10,8 +10,6 @@
 
 namespace shmcheck::sim::mpi {
 
-std::pmr::memory_resource* pool();
-
 /// An allocator for `pool()`. Unlike a polymorphic one, it is not lost by default construction or a copy.
 template <class T>
 struct Pooled {

@@ -16,7 +16,8 @@ constexpr std::uint32_t destroyed_word = 0xde57de57;
 struct ReadHold {
   const void* address;
   std::uint64_t identity;
-  bool is_shared;
+  /// As wide as `holder`, so that the struct has no padding.
+  std::uint32_t is_shared;
   ThreadId holder;
   const ReadHold* next;
 };
@@ -74,11 +75,16 @@ Value load_word(const void* lock) { return load({lock, sizeof(std::uint32_t)}); 
                                                     : "of a lock that another thread holds");
 }
 
+/// Equal links are kept once, so taking a lock again and again costs no memory.
+const ReadHold* kept(const ReadHold& hold) {
+  return reinterpret_cast<const ReadHold*>(interned(intern(std::as_bytes(std::span(&hold, 1)))).data());
+}
+
 const ReadHold* without(const ReadHold* list, const ReadHold* dropped) {
   if (list == dropped) return list->next;
-  auto& copy = make<ReadHold>(*list);
+  ReadHold copy = *list;
   copy.next = without(list->next, dropped);
-  return &copy;
+  return kept(copy);
 }
 
 void set_read_holds(const ReadHold* list) { own_use().read_holds = own_read_holds.get() = list; }
@@ -161,15 +167,16 @@ bool require_idle_to_destroy(const void* lock, std::string_view operation) {
 }
 
 void note_read_hold(const void* lock) {
-  set_read_holds(
-      &make<ReadHold>(lock, byte_identity(lock), in_shared_memory(lock), thread_key(), own_read_holds.get()));
+  set_read_holds(kept(
+      {lock, byte_identity(lock), in_shared_memory(lock) ? 1U : 0U, thread_key(), own_read_holds.get()}));
 }
 
 bool drop_read_hold(const void* lock) {
   const std::uint64_t identity = byte_identity(lock);
   for (const ReadHold* hold = own_read_holds.get(); hold != nullptr; hold = hold->next) {
     // A forked child inherits the holds of private locks only.
-    if (hold->is_shared ? hold->identity != identity || hold->holder != thread_key() : hold->address != lock)
+    if (hold->is_shared != 0 ? hold->identity != identity || hold->holder != thread_key()
+                             : hold->address != lock)
       continue;
     set_read_holds(without(own_read_holds.get(), hold));
     return true;

@@ -93,6 +93,10 @@ class CallHistory {
   void clear();
   void save(UndoLog& log);
 
+  void forget();
+
+  /// Sets `context` and `place`, for a call that is not kept.
+  void note_place();
   /// Returns the latest earlier call with the same key, or `none`.
   std::uint32_t begin_call(std::uint64_t operands);
   /// Appends the current call. False if the history was full, so that the earlier calls were forgotten.
@@ -145,7 +149,6 @@ class CallHistory {
   };
 
   void note_errno();
-  void forget();
   void forget_from(std::uint32_t call);
   bool make_room();
   void keep_snapshot(PastCall& call);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <bitset>
+#include <functional>
 #include <map>
 #include <memory>
 #include <set>
@@ -20,11 +20,13 @@
 #include "shmcheck/sim/run/core/access_sites.hpp"
 #include "shmcheck/sim/run/core/arena.hpp"
 #include "shmcheck/sim/run/core/checkpoints.hpp"
+#include "shmcheck/sim/run/core/closing_loops.hpp"
 #include "shmcheck/sim/run/core/dead_frames.hpp"
 #include "shmcheck/sim/run/core/failed_turns.hpp"
 #include "shmcheck/sim/run/core/fibers.hpp"
 #include "shmcheck/sim/run/core/lessons.hpp"
 #include "shmcheck/sim/run/core/line_notes.hpp"
+#include "shmcheck/sim/run/core/long_runs.hpp"
 #include "shmcheck/sim/run/core/optimisations.hpp"
 #include "shmcheck/sim/run/core/outcome.hpp"
 #include "shmcheck/sim/run/core/strategy.hpp"
@@ -74,6 +76,8 @@ struct LookAhead {
   std::uint64_t loop = 0;
   std::uint64_t halfway_slept_ns = 0;
   std::uint32_t halfway_calls = 0;
+  /// The limit is reached, and the loop is now followed to see whether it closes in.
+  bool is_past_limit = false;
 };
 
 /// The state that each execution starts afresh, and that a checkpoint copies whole.
@@ -83,6 +87,7 @@ struct ExecutionState {
   Recorder* recorder = nullptr;
   bool is_search = false;
   bool is_scripted = false;
+  bool is_long = false;
   /// Whether `Refinements::interruptions` has any, and any signals.
   bool has_interruptions = false;
   bool has_signals = false;
@@ -122,6 +127,8 @@ struct ExecutionState {
   /// The latest place at which a checkpoint could have been taken.
   Checkpoints::Spot spot = 0;
   std::uint32_t open_updates = 0;
+  /// In a long run: for how many more steps the running thread is scheduled.
+  std::uint32_t burst = 0;
   /// The number of waiting threads with a `Wait::last_read`, and a write that one of them has missed.
   std::uint32_t watched_waits = 0;
   EventId missed_write = none;
@@ -147,7 +154,11 @@ struct Engine : ExecutionState {
 
   Thread& thread(ThreadId id) const { return *threads[id]; }
   /// A run that confirms or records another must not end early.
-  bool is_overdue() const { return time_is_up != nullptr && *time_is_up && !is_scripted; }
+  bool is_overdue() const {
+    return is_time_up && !is_scripted && long_run.recorder == nullptr && is_time_up();
+  }
+  /// The recorder of the lanes and their output, which misses no part of a run.
+  Recorder* lane_recorder() const { return is_long ? long_run.recorder : recorder; }
   [[gnu::cold]] Premises& missed_premises() { return missed ? *missed : missed.emplace(); }
 
   /// Aligned as `Thread::id` is.
@@ -183,9 +194,11 @@ struct Engine : ExecutionState {
   std::uint64_t progress = 0;
   std::uint64_t switches = 0;
   model::Finding finding;
+  LongRun long_run;
 
   // These survive when a run is revised and starts again.
   LookAhead look_ahead;
+  ClosingLoops closing_loops;
   /// The graph's size at the last dry run of all threads, and whether it saw a loop end that has yet to end.
   EventId dry_run_at = none;
   bool some_loop_ends = false;
@@ -197,7 +210,8 @@ struct Engine : ExecutionState {
   /// `loop_contexts` for later executions. Sampling defers the update, so that a rerun judges turns alike.
   std::bitset<1 << 12> next_loop_contexts;
   FailedTurns failed_turns;
-  const std::atomic<bool>* time_is_up = nullptr;
+  /// A signal handler calls it.
+  std::function<bool()> is_time_up;
   Lessons lessons;
   /// Premises that the runs have shown to be needed, and that `lessons.premises` lacks. Mostly there are
   /// none.

@@ -16,6 +16,7 @@ struct EndlessLoop {
   std::uint32_t calls_followed = 0;
   /// The mean sleep per call, over the later part of the look-ahead.
   std::uint64_t sleep_per_call_ns = 0;
+  bool closes_in = false;
 };
 
 /// Facts that change what a run does. They are fixed for a search: one that learns more starts again.
@@ -47,6 +48,8 @@ struct Lessons {
   std::set<model::FreedBlocks> reusable_frees;
   /// The program could notice if one of these came back. It is for the check to add them to the refinements.
   std::set<model::FreedBlocks> noticed_frees;
+  /// The first sample was too long to keep its graph.
+  bool needs_long_runs = false;
   Premises premises;
 };
 

@@ -2,6 +2,7 @@
 #include "shmcheck/sim/api/locals.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <unordered_map>
 
 #include "shmcheck/sim/base/hash.hpp"
@@ -17,9 +18,37 @@ struct Interned {
 };
 ExecutionLocal<Interned> interned_bytes;
 
+/// Keeps a list of free blocks for each power of two.
+class Pool final : public std::pmr::memory_resource {
+  static constexpr std::size_t least_bytes = 16;
+
+  struct FreeBlock {
+    FreeBlock* next;
+  };
+
+  FreeBlock*& list_for(std::size_t bytes) {
+    return free_[std::bit_width((std::max(bytes, least_bytes) - 1) / least_bytes)];
+  }
+
+  void* do_allocate(std::size_t bytes, std::size_t /*alignment*/) override {
+    FreeBlock*& list = list_for(bytes);
+    return list != nullptr ? std::exchange(list, list->next)
+                           : arena()->allocate(least_bytes << (&list - free_.data()), least_bytes);
+  }
+  void do_deallocate(void* block, std::size_t bytes, std::size_t /*alignment*/) override {
+    FreeBlock*& list = list_for(bytes);
+    list = new (block) FreeBlock{list};
+  }
+  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
+  std::array<FreeBlock*, 33> free_{};
+};
+ExecutionLocal<Pool> the_pool;
+
 }  // namespace
 
 std::pmr::memory_resource* arena() { return &engine().arena; }
+std::pmr::memory_resource* pool() { return &the_pool.get(); }
 
 void save_execution_number(std::uint64_t& number) {
   if (UndoLog* log = engine().checkpoints.changes()) log->save(number);

@@ -23,6 +23,11 @@ class Loops {
   void arrive(std::uint64_t operands, const Wait* sleep = nullptr);
   void leave();
 
+  /// For a long run, of any thread: no later turn is compared with the calls so far.
+  void forget_turns();
+  /// In a long run: whether the history has the latest call.
+  bool is_watched() const { return watch_.calls_left != 0; }
+
   CallHistory& history() { return history_; }
 
   void note_errno_set() { progress_.errno_set_at = progress_.calls; }
@@ -47,6 +52,7 @@ class Loops {
   bool is_skipping() const { return skip_.mode != Skip::Off; }
   /// The thread is in a dry run: it runs on the latest values, and will be undone.
   bool is_dry() const { return skip_.mode == Skip::Dry; }
+  bool is_before_dry_call() const { return is_dry() && skip_.done == 0; }
   bool is_looking_ahead() const { return skip_.mode == Skip::Probe || is_dry(); }
   /// Stand-ins for events while skipping. An access or a fence ends the skip if it needs a real event.
   std::optional<Value> skipped_read(Cell& cell, const Event& read);
@@ -120,6 +126,19 @@ class Loops {
     PastCall compared{};
   };
 
+  /// Only for long runs; see waiting/unwatched_calls.cpp.
+  struct Watch {
+    std::uint32_t calls = 0;
+    /// A thread's first calls are watched, for the sake of coverage.
+    std::uint32_t calls_left = 256;
+    /// The latest calls, in a row, that came after no change of a word.
+    std::uint32_t quiet_calls = 0;
+    /// Of the latest two calls.
+    std::array<std::uint64_t, 2> operands{};
+  };
+
+  bool passes_unwatched(std::uint64_t operands);
+  bool is_watched_now(bool repeats);
   void leave_if_state_is_new();
   void come_round(std::uint32_t previous, LoopCounts& counts, const Wait* sleep);
   void note_cycle(std::uint32_t origin);
@@ -139,6 +158,7 @@ class Loops {
   Retry retry_;
   Progress progress_;
   Skip skip_;
+  Watch watch_;
 };
 
 }  // namespace shmcheck::sim

@@ -19,18 +19,21 @@ void set_wake(Thread& thread, Wake wake);
 /// Stops the running thread if the graph says that it is killed here.
 void stop_if_recorded();
 
-/// Returns when the running thread may run its next event.
-inline void get_scheduled() {
-  Thread& self = running();
-  if (!self.is_scheduled) reschedule();
-  self.is_scheduled = false;
-  if (engine().graph->frozen_bound() != 0) stop_if_recorded();
-}
-
 /// Returns when no other thread will run before the running one's next event. Only then is it safe to look at
 /// what they have done.
 inline void wait_for_turn() {
-  if (!running().is_scheduled) reschedule();
+  Thread& self = running();
+  if (self.is_scheduled) return;
+  if (engine().burst == 0) return reschedule();
+  --engine().burst;
+  self.is_scheduled = true;
+}
+
+/// Returns when the running thread may run its next event.
+inline void get_scheduled() {
+  wait_for_turn();
+  running().is_scheduled = false;
+  if (engine().graph->frozen_bound() != 0 && engine().unreplayed != 0) stop_if_recorded();
 }
 
 /// `get_scheduled` for the write of an RMW. Other threads run between its read and write only after a

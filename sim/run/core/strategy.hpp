@@ -67,6 +67,9 @@ class Threads {
   [[noreturn]] virtual void give_up() const = 0;
   /// Makes the next event of a `Looping` thread a `LoopPlan::Retry`.
   virtual void retry(ThreadId thread) const = 0;
+  /// In a long run: the thread that is chosen now also takes so many further steps, unless it waits or
+  /// yields.
+  virtual void grant_burst(std::uint32_t steps) const = 0;
   /// A write that a waiter has missed, which blocks the execution unless a revisit drops it; or `none`.
   virtual EventId missed_write() const = 0;
 
@@ -137,6 +140,8 @@ struct RunPlan {
     Search,
     /// The run follows the choices of another run, so a thread must wait wherever it did then.
     Script,
+    /// A sample of any length, which depends on nothing that other runs have shown; see core/long_runs.hpp.
+    Long,
   };
 
   Kind kind;
@@ -155,6 +160,8 @@ struct RunPlan {
   /// For how many calls a look-ahead follows a loop before the loop is taken to be endless.
   std::uint32_t look_ahead_limit = least_look_ahead_limit;
   model::Reductions reductions;
+  /// Of a long run, in place of the job's. Any other run ends here so that a long one can be made instead.
+  std::uint32_t event_limit = none;
 };
 
 class Strategy {

@@ -110,6 +110,8 @@ struct Wait {
   /// For an endless loop: whether it is a working loop, and whether its turns sleep.
   bool writes = false;
   bool sleeps = false;
+  /// Whether it is on its way to an end that lies beyond the look-ahead; see arch/trends.hpp.
+  bool closes_in = false;
   /// Only a reduction keeps the thread from running; see `hold_until`.
   bool is_held = false;
 };
@@ -255,6 +257,9 @@ struct Thread : ThreadState {
   bool shares_stack = false;
   /// How far below `stack_top` this worker has seen that. What lies deeper is not checked for races.
   std::uint64_t shared_depth = 0;
+  /// See waiting/closing_loops.cpp: the latest `ClosingLoops::round` in which a call's return was diverted.
+  std::uint64_t followed_in_round = 0;
+  std::uint64_t diverted_from = 0;
 };
 
 inline bool is_held(const Thread& thread) { return thread.status == Status::Parked && thread.wait.is_held; }

@@ -18,6 +18,7 @@
 namespace shmcheck::sim {
 
 class Program;
+struct Import;
 
 /// What a call out of the program does with unset bytes that it reads.
 enum class CallKind : std::uint8_t {
@@ -78,7 +79,10 @@ std::uint64_t follow_call(std::uint64_t first, std::uint64_t second, std::uint64
                               const void* function);
 [[noreturn]] void follow_resumed();
 
-/// Makes the call of the gate that `cpu` is at, as gate.S would.
+/// What gate.S does for a `cpu` that is at a gate: it saves the registers, and calls the model.
+void stop_at_gate(const arch::Cpu& cpu);
+void pass_gate(arch::Cpu& cpu, const Import& model);
+/// Both, with what the call does to unset bits.
 void follow_through_gate(arch::ShadowedCpu& cpu);
 
 }  // namespace shmcheck::sim

@@ -7,7 +7,7 @@ namespace shmcheck::sim {
 
 /// The thread's events that have run, from index `first` on.
 inline model::Events events_since(const Thread& thread, std::uint32_t first) {
-  return engine().graph->events_of(thread.id).first(thread.executed).subspan(first);
+  return engine().graph->events_between(thread.id, first, thread.executed);
 }
 inline model::Events watched_events(const Thread& thread) {
   return events_since(thread, thread.wait.first_watched);

@@ -82,7 +82,7 @@ class Access {
     if (!kernel_ && !releases(order) && (engine().is_search || recording()) &&
         follows_relaxed_load(graph, graph[id]))
       engine().threads_with_late_loads.insert(running().id);
-    if (cell_->latest != none && graph[cell_->latest].position > graph[id].position) return;
+    if (cell_->latest < written_in_dry_run && graph[cell_->latest].position > graph[id].position) return;
     cell_->latest = id;
     if (target_.cell == nullptr) write_word(target_, value);
   }
@@ -146,7 +146,7 @@ class Access {
     if (target_.cell != nullptr) return *target_.cell;
     Cell*& bound = engine().shadow.cell(word_, target_.size);
     const Value actual = read_word(target_);
-    if (bound == nullptr || final_value(*bound) != actual) bound = &make<Cell>(actual);
+    if (bound == nullptr || final_value(*bound) != actual) bound = &renew(bound, actual);
     return *bound;
   }
 
@@ -381,6 +381,10 @@ Value update_apart(Cell& cell, Order order, bool kernel, Modification modificati
   return update_word(
       cell, {.kind = EventKind::Read, .order = order, .exclusive = true, .kernel = kernel, .apart = true},
       {order, modification, false}, nullptr);
+}
+
+Cell& renew(Cell* spent, Value initial) {
+  return spent != nullptr && engine().is_long ? *spent = {initial} : make<Cell>(initial);
 }
 
 Value final_value(const Cell& cell) {

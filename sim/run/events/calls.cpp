@@ -109,7 +109,7 @@ StepMark current_step() { return recording() ? engine().recorder->current_step()
 void assume(std::string_view sentence) { engine().assumptions.insert(sentence); }
 
 void capture_output(std::string_view text) {
-  if (Recorder* recorder = engine().recorder) recorder->add_output(text);
+  if (Recorder* recorder = engine().lane_recorder()) recorder->add_output(text);
 }
 
 std::string_view keep_text(std::string_view text) {

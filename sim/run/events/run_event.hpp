@@ -4,7 +4,7 @@
 #include "shmcheck/sim/api/clock.hpp"
 #include "shmcheck/sim/run/core/lag.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
-#include "shmcheck/sim/run/events/event_limit.hpp"
+#include "shmcheck/sim/run/recording/event_limit.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
 
 namespace shmcheck::sim {
@@ -14,12 +14,16 @@ inline constexpr Question no_question;
 [[gnu::cold]] inline void make_room_for_event() {
   Engine& state = engine();
   const std::uint32_t size = state.graph->size();
-  if (size >= state.job.limits.events) cut_short(Outcome::TooLong);
-  if (state.is_overdue()) cut_short(Outcome::Abandoned);
-  state.event_bound =
-      static_cast<std::uint32_t>(std::min<std::uint64_t>(2ULL * size + 1, state.job.limits.events));
+  const std::uint32_t made = state.is_long ? state.events_run : size;
+  const std::uint32_t limit =
+      std::min(state.plan.event_limit, state.is_long ? none : state.job.limits.events);
+  if (made >= limit) cut_short(Outcome::TooLong, running());
+  if (state.is_overdue()) cut_short(Outcome::Abandoned, running());
+  state.event_bound = size + std::min(size + 1, limit - made);
   if (state.notes.size() < state.event_bound) state.notes.resize(state.event_bound);
 }
+
+[[gnu::noinline]] inline void keep_track_of(Cell& cell) { engine().long_run.cells.push_back(&cell); }
 
 inline EventId repeat_event(EventId id, const Event& event, Cell* cell) {
   const Event& recorded = (*engine().graph)[id];
@@ -47,7 +51,10 @@ template <Form Of>
   Graph& graph = *state.graph;
   if (graph.size() >= state.event_bound) [[unlikely]]
     make_room_for_event();
-  if (Of != Form::Other && cell->location == none) cell->location = graph.add_location(cell->initial);
+  if (Of != Form::Other && cell->location == none) {
+    cell->location = graph.add_location(cell->initial);
+    if (state.is_long) keep_track_of(*cell);
+  }
   const EventId id = Of == Form::Read    ? graph.add_read(event, running().id, cell->location)
                      : Of == Form::Write ? graph.add_write(event, running().id, cell->location)
                                          : graph.add(event, running().id);

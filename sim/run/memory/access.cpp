@@ -144,10 +144,11 @@ bool is_contended_on_stack(Thread& self, std::uint64_t address, std::uint64_t by
   Engine& state = engine();
   bool is_contended = false;
   for (std::uint64_t word = address / 8 * 8; word < address + bytes; word += 8) {
-    if ((state.stack_writers[word] |= is_owner ? 1 : 2) == 3 &&
-        !state.lessons.premises.contended_stack_words.contains(word))
-      state.missed_premises().contended_stack_words.insert(word);
-    is_contended |= state.lessons.premises.contended_stack_words.contains(word);
+    const bool has_both = (state.stack_writers[word] |= is_owner ? 1 : 2) == 3;
+    const bool is_known =
+        state.is_long ? has_both : state.lessons.premises.contended_stack_words.contains(word);
+    if (has_both && !is_known) state.missed_premises().contended_stack_words.insert(word);
+    is_contended |= is_known;
   }
   return is_contended;
 }

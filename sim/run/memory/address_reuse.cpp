@@ -61,7 +61,7 @@ struct Reuse {
 ExecutionLocal<Reuse> reuse;
 
 /// Whether blocks are followed at all in this run.
-bool follows_blocks() { return engine().plan.may_teach || refinements().reuses(); }
+bool follows_blocks() { return engine().plan.may_teach || (refinements().reuses() && !engine().is_long); }
 
 FreedBlocks blocks_like(std::uint64_t block, ThreadId thread) {
   return {running().process->id, static_cast<std::uint32_t>(size_class(header_before(block).size)), thread};

@@ -15,7 +15,7 @@ void note_allocation(void* block, std::size_t size, std::string_view operation) 
   Thread& self = running();
   const std::uint64_t address = layout::address(block);
   if (!self.process->is_threaded || size == 0 || !self.slot.used_heap().contains(address)) return;
-  if (!engine().checks_allocations && !engine().is_scripted) {
+  if (!engine().checks_allocations && !engine().is_scripted && !engine().is_long) {
     if (self.allocations.begin() == self.allocations.end() ||
         self.allocations.end()[-1].events != self.executed)
       self.allocations.push_back({address, self.executed});

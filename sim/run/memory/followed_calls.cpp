@@ -145,6 +145,22 @@ class FollowedAtomic {
 };
 
 void call_model(ShadowedCpu& cpu, const Import& model) {
+  pass_gate(cpu, model);
+  std::uint32_t kept = 0;
+  for (const arch::Gpr reg : arch::callee_saved_registers) kept |= 1U << reg;
+  cpu.unset_registers &= kept;
+  cpu.conditions = {};
+  engine().unset.shadow.enter_process();
+}
+
+}  // namespace
+
+void stop_at_gate(const arch::Cpu& cpu) {
+  const std::uint64_t rsp = cpu.gprs[arch::Rsp];
+  running().gate.registers = registers_of(cpu, rsp + sizeof rsp, *layout::pointer<const std::uint64_t>(rsp));
+}
+
+void pass_gate(arch::Cpu& cpu, const Import& model) {
   Gate& gate = running().gate;
   const std::uint64_t rsp = cpu.gprs[arch::Rsp] + sizeof rsp;
   const bool is_hook = model.kind == Import::Kind::AccessHook;
@@ -155,21 +171,13 @@ void call_model(ShadowedCpu& cpu, const Import& model) {
   }
   cpu.rip = layout::pointer<const std::uint64_t>(rsp)[-1];
   cpu.gprs[arch::Rsp] = rsp;
-  std::uint32_t kept = 0;
-  for (const arch::Gpr reg : arch::callee_saved_registers) kept |= 1U << reg;
-  cpu.unset_registers &= kept;
-  cpu.conditions = {};
-  engine().unset.shadow.enter_process();
 }
-
-}  // namespace
 
 void follow_through_gate(ShadowedCpu& cpu) {
   const Import& model = engine().gates.import_at(cpu.rip);
   const std::string_view name = model.name;
   Thread& self = running();
-  const std::uint64_t rsp = cpu.gprs[arch::Rsp];
-  self.gate.registers = registers_of(cpu, rsp + sizeof rsp, *layout::pointer<const std::uint64_t>(rsp));
+  stop_at_gate(cpu);
   constexpr std::string_view hook_prefix = "__tsan_";
   constexpr std::string_view atomic_prefix = "__tsan_atomic";
   if (!name.starts_with(hook_prefix)) {

@@ -37,10 +37,13 @@ Granule header_of(std::uint64_t block) {
 void* heap_allocate(std::size_t size, std::size_t alignment) {
   if (!is_possible(size, alignment)) return nullptr;
   if (size > largest_small_block) return map_block(size, alignment, false);
-  const bool may_grow = engine().lessons.premises.refinements.reuses();
-  const std::uint64_t block = running().slot.take_heap(may_grow ? size_class(size) : size, alignment);
-  if (block == 0) unsupported("a thread that allocates more than 16 GiB in one execution");
-  engine().private_bytes += size + granule_bytes;
+  std::uint64_t block = engine().is_long ? take_spare_block(size, alignment) : 0;
+  if (block == 0) {
+    const bool may_grow = engine().is_long || engine().lessons.premises.refinements.reuses();
+    block = running().slot.take_heap(may_grow ? size_class(size) : size, alignment);
+    if (block == 0) unsupported("a thread that allocates more than 16 GiB in one execution");
+    engine().private_bytes += size + granule_bytes;
+  }
   mark_as_live(block, size);
   return layout::pointer(block);
 }
@@ -85,6 +88,7 @@ void heap_free(void* block, std::string_view operation) {
   }
   mark_as_freed(address, running().id);
   running().noted_blocks = {};
+  if (engine().is_long) keep_spare_block(address);
 }
 
 }  // namespace shmcheck::sim

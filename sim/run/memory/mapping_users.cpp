@@ -42,13 +42,14 @@ bool share_an_address(AddressRange one, AddressRange other) {
 /// A thread can have a mapping's address only from the thread that made it.
 bool could_know(const model::WordAccess& access, AddressRange addresses) {
   const Graph& graph = *engine().graph;
-  if (running().process->has_chosen_addresses || access.epoch == 0) return true;
+  if (running().process->has_chosen_addresses || access.epoch <= graph.first_index(access.thread))
+    return true;
   const std::pmr::vector<MadeMapping>& all = mapping_users.get().made;
   const auto latest = std::find_if(all.rbegin(), all.rend(), [&](const MadeMapping& each) {
     return each.addresses.contains(addresses.begin);
   });
   return latest == all.rend() || latest->made.thread == access.thread ||
-         graph.depends_on(graph.events_of(access.thread)[access.epoch - 1],
+         graph.depends_on(graph.event_at(access.thread, access.epoch - 1),
                           {.thread = latest->made.thread, .index = latest->made.events});
 }
 

@@ -47,6 +47,7 @@ bool is_on_stack_by_identity(std::uint64_t identity) {
     state.sites.racing_words.insert(word + std::countr_zero<std::uint8_t>(earlier.bytes & later.bytes));
   } else {
     if (Recorder* recorder = state.recorder) recorder->note_race(word);
+    state.long_run.ending.earlier_access = {word, earlier.thread, earlier.epoch};
     end_with_race(earlier, later);
   }
 }
@@ -230,7 +231,7 @@ bool is_written_as_shared(std::uint64_t address, std::uint32_t events) {
   if (!self.process->is_threaded) return false;
   Shadow& shadow = engine().shadow;
   const Graph& graph = *engine().graph;
-  const std::span<const std::uint32_t> known = graph.clock(graph.events_of(self.id)[events - 1]);
+  const std::span<const std::uint32_t> known = graph.clock(graph.event_at(self.id, events - 1));
   const auto is_shared_write = [&](const WordAccess& access) {
     return access.writes && (access.bytes >> (address % word_bytes) & 1) != 0 &&
            (access.thread != self.id || access.atomic_size != 0) && known[access.thread] <= access.epoch;

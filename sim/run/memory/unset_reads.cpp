@@ -74,6 +74,7 @@ bool UnsetReads::begin_run(bool repeats_last) {
 }
 
 [[gnu::cold, gnu::noinline]] void note_suspect(const model::Registers& registers, bool is_unset) {
+  if (engine().is_long) return assume("In a long execution, uses of uninitialised memory are not found.");
   UnsetReads& unset = engine().unset;
   const std::uint64_t key = key_of_suspect(registers);
   if (unset.is_following) {

@@ -61,12 +61,14 @@ class Meetings {
   /// How many events of `thread` happen before the call that makes `event`. What it acquires is left out.
   std::uint32_t known_before(const Event& event, ThreadId thread) const {
     const std::uint32_t index = event.paired_read == none ? event.index : graph_[event.paired_read].index;
-    return index == 0 ? 0 : graph_.clock(graph_.events_of(event.thread)[index - 1])[thread];
+    return index <= graph_.first_index(event.thread)
+               ? 0
+               : graph_.clock(graph_.event_at(event.thread, index - 1))[thread];
   }
 
   /// A thread that is only starting, or making system calls, does not yet run beside an atomic access.
   bool runs_beside(const Event& event, ThreadId other) const {
-    for (const EventId id : graph_.events_of(other).subspan(known_before(event, other))) {
+    for (const EventId id : graph_.events_from(other, known_before(event, other))) {
       if (known_before(graph_[id], event.thread) > event.index) break;
       if (is_access(graph_[id]) && (event.kernel || !graph_[id].kernel)) return true;
     }
@@ -106,9 +108,10 @@ std::span<const EventId> events_of_visit(const LineVisit& visit) {
     if (visit.call >= calls.size() || calls[visit.call].first_event != visit.first_event) return {};
     if (visit.call + 1 < calls.size()) end = calls[visit.call + 1].first_event;
   }
-  const std::span<const EventId> events = engine().graph->events_of(visit.thread);
-  return end > events.size() || end < visit.first_event ? std::span<const EventId>()
-                                                        : events.first(end).subspan(visit.first_event);
+  const std::span<const EventId> events = engine().graph->events_from(visit.thread, visit.first_event);
+  return end < visit.first_event || end - visit.first_event > events.size()
+             ? std::span<const EventId>()
+             : events.first(end - visit.first_event);
 }
 
 }  // namespace
@@ -117,7 +120,9 @@ std::span<const EventId> events_of_visit(const LineVisit& visit) {
   // Such a call repeats an earlier one, or is undone.
   if (running().loops.is_skipping()) return;
   const CallHistory& calls = running().loops.history();
-  add_visit(calls.context(), reach_line(calls.context(), operation, sort), calls.size() - 1);
+  model::LineCoverage* line = reach_line(calls.context(), operation, sort);
+  if (engine().is_long && !running().loops.is_watched() && line != nullptr && !line->met) return;
+  add_visit(calls.context(), line, calls.size() - 1);
 }
 
 void enter_library_line(std::string_view call) {

@@ -1,8 +1,10 @@
 #include "shmcheck/sim/run/recording/findings.hpp"
 
 #include "shmcheck/sim/api/monitor.hpp"
+#include "shmcheck/sim/run/core/lag.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/core/wake_conditions.hpp"
+#include "shmcheck/sim/run/recording/event_limit.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
 
 namespace shmcheck::sim {
@@ -10,10 +12,25 @@ namespace {
 
 using model::BugKind;
 
+const Thread* closing_waiter_behind(std::uint64_t slept_ns) {
+  for (ThreadId id = 0; id < engine().thread_bound; ++id) {
+    const Thread& thread = engine().thread(id);
+    if (thread.status == Status::Waiting && thread.wait.closes_in && !thread.wait.sleeps &&
+        slept_ns > thread.slept_ns + longest_lag_ns)
+      return &thread;
+  }
+  return nullptr;
+}
+
 /// A debugger stops in thread `culprit`.
 [[noreturn]] void end_with(BugKind kind, std::string_view message, const Thread& culprit) {
   Engine& state = engine();
   running().loops.stop_skipping();
+  // A watchdog has gone off, but only because a long loop was made to wait.
+  if (kind != BugKind::Hang && !state.is_scripted && state.has_slept) {
+    if (const Thread* waiter = closing_waiter_behind(running().slept_ns))
+      cut_short(Outcome::TooLong, *waiter);
+  }
   state.finding.kind = kind;
   state.finding.message = message;
   if (state.trap_at_failure && culprit.is_on_stack(culprit.gate.registers.rsp - 1)) {

@@ -17,5 +17,7 @@ namespace shmcheck::sim {
 
 /// For when every live thread waits or retries. The finding cites each thread's wait.
 [[noreturn]] void end_with_hang(std::string_view message);
+inline constexpr std::string_view endless_wait_message =
+    "every remaining thread waits, and no loop gave up within the limit of silence";
 
 }  // namespace shmcheck::sim

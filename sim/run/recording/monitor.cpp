@@ -6,6 +6,12 @@
 namespace shmcheck::sim {
 
 const Graph& execution_graph() { return *engine().graph; }
+
+void require_whole_graph(std::string_view what) {
+  if (engine().is_long) unsupported(text("{} in a long execution", what));
+  engine().plan.event_limit = none;
+}
+
 std::uint32_t own_event_count() { return running().executed; }
 EventId own_last_event() { return running().last_event; }
 std::span<const ThreadId> process_threads() { return running().process->slots; }
@@ -33,7 +39,9 @@ void leave_library() {
   leave_library_line();
 }
 
-model::Step* recorded_step(StepMark mark) { return mark == none ? nullptr : engine().recorder->step(mark); }
+model::Step* recorded_step(StepMark mark) {
+  return mark == none || !recording() ? nullptr : engine().recorder->step(mark);
+}
 const std::string& lane_name(const model::Step& step) { return engine().recorder->lane_name(step.lane); }
 
 StepMark record_judged_access(std::uint64_t address, std::uint64_t size, Use use,

@@ -36,6 +36,28 @@ void Recorder::end_survey() {
   progress_.clear();
 }
 
+void Recorder::skip_survey() { is_surveying_ = false; }
+
+void Recorder::lose_sight_of(ThreadId thread) {
+  Progress& lost = progress_[thread];
+  if (lost.last == none && !lost.pending) return;
+  lost = {.threads = lost.threads, .children = lost.children, .timers = lost.timers};
+}
+
+void Recorder::add_gap(ThreadId next, std::uint32_t events) {
+  latest_writes_ = plain_writes_ = transfers_ = {};
+  unvalued_step_ = none;
+  callers_.push_back(none);
+  steps_.push_back(
+      {next, StepKind::Call, std::string(model::gap_operation), fmt::format("({} events)", events)});
+}
+
+void Recorder::renumber_events(std::span<const EventId> survivors) {
+  std::vector<std::uint32_t> steps;
+  for (const EventId event : survivors) steps.push_back(step_of_event(event));
+  event_steps_ = std::move(steps);
+}
+
 void Recorder::move_into(model::Trace& trace) {
   pick_up_written_value();
   mark_synchronisation();
@@ -197,7 +219,7 @@ void Recorder::close_mpi_call() {
   close_call();
   const std::uint32_t call = std::exchange(progress().mpi_call, none);
   const auto is_later = [&](const model::Source& source) { return source.step > call; };
-  if (callers_[call] != none || std::ranges::none_of(steps_[call].sources, is_later)) return;
+  if (call == none || callers_[call] != none || std::ranges::none_of(steps_[call].sources, is_later)) return;
   const std::uint32_t moved = append(steps_[call]);
   callers_[call] = moved;
 }
@@ -288,6 +310,7 @@ void Recorder::close_call() {
 }
 
 void Recorder::mark_synchronisation() {
+  if (steps_.empty()) return;
   const Graph& graph = *engine().graph;
   for (ThreadId thread = 0; thread < graph.thread_bound(); ++thread) {
     bool fence_follows = false;

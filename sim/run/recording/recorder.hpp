@@ -14,8 +14,8 @@
 
 namespace shmcheck::sim {
 
-/// The running thread as `model::Symbols` sees it.
-model::StoppedThread stopped_thread();
+/// The thread as `model::Symbols` sees it.
+model::StoppedThread stopped_thread(const Thread& self = running());
 
 /// Unless they name a thread, all functions are about the running one. Steps are known by their index.
 class Recorder {
@@ -25,6 +25,15 @@ class Recorder {
   void end_survey();
   /// Moves the lanes and steps into `trace`, whose `finding` must already be set, as it cites steps.
   void move_into(model::Trace& trace);
+
+  // For a long run, of which only some bursts are recorded, and which has no survey.
+  void skip_survey();
+  /// The thread runs unrecorded, so its next event is no part of its open call.
+  void lose_sight_of(ThreadId thread);
+  void add_gap(ThreadId next, std::uint32_t events);
+  /// These two enclose `Graph::forget`.
+  void mark_synchronisation();
+  void renumber_events(std::span<const EventId> survivors);
 
   void add_lane(const Thread& thread);
   const std::string& lane_name(ThreadId thread) const { return lanes_[thread].name; }
@@ -104,14 +113,16 @@ class Recorder {
   /// Of the accesses that the survey has counted, only the latest become steps.
   class Quota {
    public:
-    bool admits_next() { return seen_++ >= first_kept_; }
+    /// Without a survey, the first ones do.
+    bool admits_next() { return seen_++ - first_kept_ < most_steps; }
     void end_survey() {
-      constexpr std::uint64_t most_steps = 20'000;
       first_kept_ = seen_ - std::min(seen_, most_steps);
       seen_ = 0;
     }
 
    private:
+    static constexpr std::uint64_t most_steps = 20'000;
+
     std::uint64_t seen_ = 0;
     std::uint64_t first_kept_ = 0;
   };
@@ -131,7 +142,6 @@ class Recorder {
   /// The steps that stand for a write of the running thread, which has made `step` for it or `none`.
   WriteMap::Steps writers_for(AddressRange bytes, std::uint32_t step);
   void pick_up_written_value();
-  void mark_synchronisation();
 
   model::Symbols& symbols_;
   bool is_surveying_ = true;

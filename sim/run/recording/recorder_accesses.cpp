@@ -80,6 +80,7 @@ std::uint32_t Recorder::add_object_access(const SharedObject& object, std::uint6
 }
 
 bool Recorder::is_contended(std::uint64_t identity) {
+  if (engine().is_long) return !running().is_on_stack(identity - private_identity(*running().process, 0));
   constexpr std::uint64_t line_bytes = 64;
   Line& line = lines_.try_emplace(identity / line_bytes, Line{running().id}).first->second;
   line.is_contended = line.is_contended || line.first_thread != running().id;

@@ -47,6 +47,7 @@ WriteMap::Steps Recorder::writers_for(AddressRange bytes, std::uint32_t step) {
 void Recorder::note_transfer(AddressRange bytes, TransferUse use) {
   if (is_surveying_) return transferred_.set(bytes, {0});
   const std::uint32_t call = progress().mpi_call;
+  if (call == none) return;
   WriteMap::Steps writers = transfers_.writers_of(bytes);
   if (use == TransferUse::Replaces) return transfers_.set(bytes, {call});
   if (writers.empty()) writers = latest_writes_.writers_of(bytes);

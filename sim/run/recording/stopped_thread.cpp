@@ -5,8 +5,7 @@
 
 namespace shmcheck::sim {
 
-model::StoppedThread stopped_thread() {
-  const Thread& self = running();
+model::StoppedThread stopped_thread(const Thread& self) {
   const auto read = [](std::uint64_t address, std::span<std::byte> into) {
     if (!is_simulated_address(address) || find_region(address, into.size(), Use::Read).bytes != into.size())
       return false;

@@ -81,6 +81,7 @@ void sleep_ns(std::uint64_t duration_ns) {
     self.is_scheduled = self.is_inside_call = false;
     if (!self.outruns_peers) sleep_until_ns(end_ns);
   }
+  engine().burst = 0;
   ++engine().effort;
   if (++self.sleeps % sleeps_per_stall == 0) stall();
 }

@@ -6,7 +6,12 @@
 namespace shmcheck::sim {
 namespace {
 
-EventId event_at(Moment moment) { return engine().graph->events_of(moment.thread)[moment.events]; }
+EventId event_at(Moment moment) { return engine().graph->event_at(moment.thread, moment.events); }
+
+bool is_forgotten(Moment moment) {
+  const std::uint32_t first = engine().graph->first_index(moment.thread);
+  return first != 0 && moment.events <= first;
+}
 
 bool is_within_lag(EventId earlier, EventId later) {
   const Graph& graph = *engine().graph;
@@ -25,14 +30,15 @@ bool has_seen_beyond(Moment moment) {
 // A skipped call has no events. It repeats a real one, or is part of a look-ahead that is undone.
 
 bool could_precede(Moment start, Moment write) {
-  if (running().loops.is_skipping()) return false;
+  if (running().loops.is_skipping() || is_forgotten(start) || is_forgotten(write)) return false;
   const Graph& graph = *engine().graph;
   return !graph.depends_on(event_at({start.thread, start.events - 1}), graph[event_at(write)]) &&
          is_within_lag(event_at(write), event_at(start));
 }
 
 bool is_recent(Moment event) {
-  return !running().loops.is_skipping() && is_within_lag(event_at(event), running().last_event);
+  return !running().loops.is_skipping() && !is_forgotten(event) &&
+         is_within_lag(event_at(event), running().last_event);
 }
 
 Source source_of_last_read() {

@@ -102,7 +102,7 @@ std::uint64_t resume_ns(const Thread& thread) {
 }
 
 std::uint64_t slept_since(std::uint32_t first) {
-  return running().slept_ns - engine().notes[engine().graph->events_of(running().id)[first]].slept_ns;
+  return running().slept_ns - engine().notes[engine().graph->event_at(running().id, first)].slept_ns;
 }
 
 std::uint64_t turns_to_catch_up(std::uint64_t turn_ns) {

@@ -68,6 +68,8 @@ class RunnableThreads final : public Threads {
   [[noreturn]] void give_up() const override { end_execution(Outcome::Blocked); }
   void retry(ThreadId id) const override { set_wake(engine().thread(id), Wake::Retry); }
 
+  void grant_burst(std::uint32_t steps) const override { engine().burst = steps; }
+
   bool would_wait(ThreadId id) const override {
     const Thread& thread = engine().thread(id);
     const PendingRead& read = thread.pending_read;
@@ -124,16 +126,8 @@ Thread& next_to_replay() {
   }
 }
 
-Thread& choose_next() {
+[[gnu::always_inline]] inline Thread& ask_strategy() {
   Engine& state = engine();
-  if (state.unreplayed != 0) return next_to_replay();
-  if (state.is_joint_dry_run || running().loops.is_dry()) return next_in_dry_run();
-  if (state.open_updates != 0) {
-    if (running().open_update != none) return running();
-    for (ThreadId id = 0;; ++id) {
-      if (state.thread(id).open_update != none) return state.thread(id);
-    }
-  }
   // A search looks for livelocks once threads are past the bound. A script has no bound, so look each time.
   if (state.is_scripted) end_if_livelock();
   const RunnableThreads threads;
@@ -142,6 +136,26 @@ Thread& choose_next() {
   Thread& next = state.thread(id);
   if (threads.can_expire(id)) set_wake(next, Wake::Deadline);
   return next;
+}
+
+[[gnu::noinline]] Thread& next_in_long_run() {
+  if (running().status == Status::Ready && running().is_inside_call) return running();
+  engine().burst = 0;
+  end_window_if_full();
+  Thread& next = ask_strategy();
+  record_if_due(next);
+  return next;
+}
+
+Thread& choose_next() {
+  Engine& state = engine();
+  if (state.unreplayed != 0) return next_to_replay();
+  if (state.open_updates != 0 && running().open_update != none) return running();
+  if (state.is_joint_dry_run || running().loops.is_dry()) return next_in_dry_run();
+  for (ThreadId id = 0; state.open_updates != 0; ++id) {
+    if (state.thread(id).open_update != none) return state.thread(id);
+  }
+  return state.is_long ? next_in_long_run() : ask_strategy();
 }
 
 [[gnu::always_inline]] inline void make_current(Thread& next, bool is_scheduled) {
@@ -229,6 +243,9 @@ void stop_if_recorded() {
 Wake suspend(Status status, const Wait& wait) {
   Engine& state = engine();
   Thread& self = running();
+  // A long run may have forgotten the start of the failed attempt.
+  if (state.is_long && status == Status::Waiting && wait.first_watched <= state.graph->first_index(self.id))
+    return Wake::Write;
   const bool has_failed = status == Status::Waiting && !self.loops.is_dry();
   if (has_failed && wait.after != Wait::Call && state.driver == self.id) state.driver = none;
   if (self.reductions.after_wake > wait.first_watched && has_failed) note_wake_in_failed_turn();

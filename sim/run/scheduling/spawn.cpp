@@ -33,6 +33,11 @@ Thread& new_thread(ThreadId id, void (*body)(void*), void* argument) {
   state.thread_bound = std::max(state.thread_bound, id + 1);
   Thread& thread = state.thread(id);
   state.checkpoints.before_change(thread);
+  // A long run cannot start over when a peer reaches deeper into a stack, so it checks all of each.
+  if (state.is_long) {
+    thread.shares_stack = true;
+    thread.shared_depth = layout::stack.bytes;
+  }
   thread.status = Status::Ready;
   thread.body = body;
   thread.argument = argument;
@@ -42,7 +47,7 @@ Thread& new_thread(ThreadId id, void (*body)(void*), void* argument) {
 }
 
 Thread& announced(Thread& thread) {
-  if (Recorder* recorder = engine().recorder) recorder->add_lane(thread);
+  if (Recorder* recorder = engine().lane_recorder()) recorder->add_lane(thread);
   return thread;
 }
 

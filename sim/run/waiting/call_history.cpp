@@ -65,6 +65,12 @@ void CallHistory::forget_from(std::uint32_t call) {
     now_.changes.note_write({}, scramble(errno) - scramble(before), false);
 }
 
+[[gnu::always_inline]] inline void CallHistory::note_place() {
+  const CallPlace place = place_of_own_call();
+  now_.context = place.context;
+  now_.place = place.in_code;
+}
+
 [[gnu::always_inline]] inline std::uint32_t CallHistory::begin_call(std::uint64_t operands) {
   if (engine().lessons.premises.refinements.keeps_errno) [[unlikely]]
     note_errno();
@@ -72,9 +78,7 @@ void CallHistory::forget_from(std::uint32_t call) {
   if (changes.shared_ != 0) changes.hash_ = scramble(changes.hash_ + golden_gamma);
   changes.shared_ = changes.writes_ = 0;
   changes.has_changed_for_good_ = false;
-  const CallPlace place = place_of_own_call();
-  now_.context = place.context;
-  now_.place = place.in_code;
+  note_place();
   now_.key = now_.context ^ operands;
   std::uint32_t call = buckets_[now_.key % buckets_.size()] - 1U;
   while (call != none && calls_[call].key != now_.key) call = calls_[call].previous_in_bucket;
@@ -105,7 +109,8 @@ void CallHistory::forget_from(std::uint32_t call) {
   bucket = static_cast<std::uint16_t>(size());
   now_.state_key = 0;
   const Engine& state = engine();
-  if (counts.turns != 0 || state.is_scripted || state.loop_contexts[now_.place % state.loop_contexts.size()])
+  if (counts.turns != 0 || state.is_scripted ||
+      (state.loop_contexts[now_.place % state.loop_contexts.size()] && !state.is_long))
     keep_snapshot(call);
   return remembers;
 }

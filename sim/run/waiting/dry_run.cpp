@@ -4,6 +4,7 @@
 
 #include "shmcheck/sim/run/core/host_signals.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
+#include "shmcheck/sim/run/waiting/closing_loops.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -25,12 +26,13 @@ std::uint32_t look_ahead_limit() {
 
 void begin_look_ahead(std::uint32_t limit) {
   engine().look_ahead = {limit, 0, allocated_bytes(), processor_ms()};
+  engine().closing_loops.calls_left = 0;
   // Take no more checkpoints: the look-ahead's state is not one to come back to.
   engine().last_checkpoint = 0;
 }
 
 // The memory and time limits matter only for turns that allocate or compute much. Memory never causes a hang.
-bool has_looked_far_enough() {
+static bool has_reached_limit() {
   constexpr std::uint32_t fewest_calls_per_ms = 2'500;
   constexpr std::uint32_t timer_error_ms = 40;
   constexpr std::uint64_t most_bytes = 4 * layout::gib;
@@ -49,6 +51,24 @@ bool has_looked_far_enough() {
   }
   return look.calls >= look.limit || (!is_final && bytes > look.limit + layout::mib) ||
          processor_ms() - look.start_ms > most_ms + timer_error_ms;
+}
+
+bool has_looked_far_enough() {
+  Engine& state = engine();
+  LookAhead& look = state.look_ahead;
+  if (look.is_past_limit) {
+    ++look.calls;
+    return !state.closing_loops.is_following();
+  }
+  if (!has_reached_limit()) return false;
+  if (state.is_joint_dry_run && look.plan == none) return true;
+  look.is_past_limit = true;
+  begin_following_loops(std::min(look.limit, RunPlan::least_look_ahead_limit) / 2);
+  return false;
+}
+
+bool loop_closes_in() {
+  return engine().look_ahead.is_past_limit && engine().closing_loops.trends.some_comparison_closes_in();
 }
 
 Thread& begin_joint_dry_run(std::uint32_t limit, EventId plan) {
@@ -70,7 +90,8 @@ Thread& begin_joint_dry_run(std::uint32_t limit, EventId plan) {
   Engine& state = engine();
   const LookAhead& look = state.look_ahead;
   if (look.plan != none) {
-    if (!some_loop_ends) state.lessons.endless_loops[look.loop] = {look.limit};
+    if (!some_loop_ends)
+      state.lessons.endless_loops[look.loop] = {.calls_followed = look.limit, .closes_in = loop_closes_in()};
     state.graph->decide(look.plan, some_loop_ends ? LoopPlan::Skip + look.calls : Pick{LoopPlan::Endless});
     revise(look.plan);
   }
@@ -83,6 +104,12 @@ Thread& next_in_dry_run() {
   Engine& state = engine();
   const bool is_alone = !state.is_joint_dry_run;
   if (!is_alone && has_looked_far_enough()) end_joint_dry_run(false);
+  // A thread that was about to make an event still makes it, and must do so before any value is a dry one.
+  for (ThreadId id = 0;
+       !is_alone && state.look_ahead.calls <= 2 * state.thread_bound && id < state.thread_bound; ++id) {
+    if (state.thread(id).status == Status::Ready && state.thread(id).loops.is_before_dry_call())
+      return state.thread(id);
+  }
   const std::uint64_t draw = scramble(state.look_ahead.calls);
   for (ThreadId step = 0; step < state.thread_bound; ++step) {
     Thread& thread =

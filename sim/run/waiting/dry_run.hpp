@@ -12,6 +12,8 @@ std::uint32_t full_look_ahead_limit();
 void begin_look_ahead(std::uint32_t limit);
 /// Counts one call, and returns whether the look-ahead has reached a limit.
 bool has_looked_far_enough();
+/// After that, for a look-ahead that decides a plan.
+bool loop_closes_in();
 
 /// Dry-runs threads in a random, and so fair, order; returns the first. With a `plan`, those that
 /// `keeps_working` run and decide the plan. With `none`, all run, and the result is `Engine::some_loop_ends`.

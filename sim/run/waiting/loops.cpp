@@ -47,6 +47,7 @@ void Loops::reset() {
   retry_ = {};
   progress_ = {};
   skip_.mode = Skip::Off;
+  if (engine().is_long) watch_ = {};
 }
 
 void Loops::save(UndoLog& log) {
@@ -71,6 +72,7 @@ void Loops::leave_if_state_is_new() {
 }
 
 void Loops::arrive(std::uint64_t operands, const Wait* sleep) {
+  if (engine().is_long && passes_unwatched(operands)) return;
   const std::uint32_t previous = history_.begin_call(operands);
   if (is_skipping() && skips_call(previous)) return;
   ++progress_.calls;
@@ -90,6 +92,8 @@ void Loops::arrive(std::uint64_t operands, const Wait* sleep) {
   if (engine().driver == none ? progress_.is_past_bound : engine().driver == running().id) {
     suspend(Status::Yielding, {.first_watched = running().executed});
   }
+  // The history may have been forgotten while the thread waited.
+  if (previous >= history_.size()) counts = {};
   if (!history_.keep_call(counts)) progress_.woken_at = retry_.first_call = 0;
 }
 
@@ -147,6 +151,8 @@ void Loops::arrive(std::uint64_t operands, const Wait* sleep) {
     retry_.periodic_from = history_[origin].first_event;
   } else if (turn.kind == Turn::Kind::Stutter || turn.kind == Turn::Kind::Restoring) {
     wait_after(turn, origin, turn.may_be_seen_late ? kept_from : none, sleep);
+  } else if (engine().is_long) {
+    // Such a run cannot look ahead.
   } else if (turn.kind == Turn::Kind::Counting) {
     if (counts.turns > 1) continue_counting(previous, counts);
   } else if (turn.works && counts.working >= turns_before_dry_run &&
@@ -233,6 +239,8 @@ void Loops::wait_as_endless(std::uint64_t loop, std::uint32_t previous, Wait wai
   retry_.first_event = std::min(retry_.first_event, wait.first_watched);
   retry_.is_endless = true;
   wait.after = Wait::Endless;
+  const auto known = engine().lessons.endless_loops.find(loop);
+  wait.closes_in = known != engine().lessons.endless_loops.end() && known->second.closes_in;
   wait.sleeps = sleep_per_turn_ns(loop, previous) != 0;
   progress_.works_until = progress_.counts_until = progress_.calls + (history_.size() - previous);
   // The first turn that sees a peer's write is explored in full, as it may race with other waiters for that.

@@ -1,8 +1,8 @@
 #include "shmcheck/sim/run/waiting/quiescence.hpp"
 
-#include "shmcheck/model/records/outside_effects.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/core/wake_conditions.hpp"
+#include "shmcheck/sim/run/recording/event_limit.hpp"
 #include "shmcheck/sim/run/recording/findings.hpp"
 #include "shmcheck/sim/run/waiting/cuts.hpp"
 #include "shmcheck/sim/run/waiting/dry_run.hpp"
@@ -75,7 +75,13 @@ Thread* confirm_waits(bool is_hang) {
   if (!state.some_loop_ends && first_thread([&](const Thread& thread) {
                                  return is_endless(thread) && (is_hang || thread.wait.writes);
                                }) != nullptr) {
-    if (state.dry_run_at == state.graph->size()) return nullptr;
+    const bool has_looked = state.dry_run_at == state.graph->size();
+    // Turns that write cannot be skipped, so it would not help to see such a loop end.
+    const auto is_only_long = [&](const Thread& thread) {
+      return is_endless(thread) && thread.wait.closes_in && (has_looked || thread.wait.writes);
+    };
+    if (Thread* thread = is_hang ? first_thread(is_only_long) : nullptr) cut_short(Outcome::TooLong, *thread);
+    if (has_looked) return nullptr;
     return &begin_joint_dry_run(is_hang ? full_look_ahead_limit() : look_ahead_limit(), none);
   }
   Thread* next = nullptr;
@@ -152,12 +158,8 @@ Thread& resolve_quiescence(const Horizon* horizon) {
     assume("A thread that has done nothing but sleep for very long runs only when no other can.");
   if (expiring != nullptr) return woken(*expiring, Wake::Deadline);
   if (dormant != nullptr) return *dormant;
-  if (state.job.is_in_build &&
-      first_thread([](const Thread& thread) { return is_endless(thread) && thread.wait.writes; }) != nullptr)
-    end_with_hang(model::long_work_message);
-  end_with_hang(first_thread(is_endless) != nullptr
-                    ? "every remaining thread waits, and no loop gave up within the limit of silence"
-                    : "every remaining thread waits for ever");
+  end_with_hang(first_thread(is_endless) != nullptr ? endless_wait_message
+                                                    : "every remaining thread waits for ever");
 }
 
 void end_if_livelock() {

@@ -7,6 +7,7 @@
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/core/wake_conditions.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
+#include "shmcheck/sim/run/waiting/closing_loops.hpp"
 #include "shmcheck/sim/run/waiting/cuts.hpp"
 #include "shmcheck/sim/run/waiting/dry_run.hpp"
 
@@ -82,6 +83,8 @@ bool Loops::skips_call(std::uint32_t previous) {
   } else if (skip_.plan != none && has_looked_far_enough()) {
     end_skip(true);
   }
+  if (is_looking_ahead() && state.look_ahead.is_past_limit && state.closing_loops.is_following())
+    follow_after_call();
   ++skip_.done;
   ++state.progress;
   ++state.effort;
@@ -151,7 +154,8 @@ void Loops::end_skip(bool is_endless) {
     // The next run finds the loop among the lessons, and does not look ahead again.
     const LookAhead& look = state.look_ahead;
     state.lessons.endless_loops[skip_.loop] = {
-        look.limit, (running().slept_ns - look.halfway_slept_ns) / (look.calls - look.halfway_calls + 1)};
+        look.limit, (running().slept_ns - look.halfway_slept_ns) / (look.calls - look.halfway_calls + 1),
+        loop_closes_in()};
     state.graph->decide(skip_.plan, skip_.mode == Skip::Dry ? Pick{LoopPlan::Endless} : LoopPlan::Probe);
     revise(skip_.plan);
   }

@@ -45,7 +45,7 @@ void write_captured(int descriptor, std::string_view text) {
   if (files::keeps_transcript) files::transcript.get().pieces.emplace_back(descriptor, keep_text(text));
 }
 
-void keep_output_for_effects() { files::keeps_transcript = true; }
+void keep_output_for_effects(bool keeps) { files::keeps_transcript = keeps; }
 
 model::OutsideEffects effects_on_files() {
   model::OutsideEffects effects{.is_sequential = !files::has_shared_a_file()};

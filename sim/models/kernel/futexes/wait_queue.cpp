@@ -57,10 +57,10 @@ std::uint32_t WaitQueue::change(FunctionRef<bool(Waiters&, Waiters&)> edit) {
 
 std::uint32_t WaitQueue::change_by(FunctionRef<void(Modification)> run,
                                    FunctionRef<bool(Waiters&, Waiters&)> edit) {
-  Waiters woken(arena());
+  Waiters woken(pool());
   run([&](Value list) -> std::optional<Value> {
     const std::span<const Waiter> listed = waiters_in(list);
-    Waiters waiting(listed.begin(), listed.end(), arena());
+    Waiters waiting(listed.begin(), listed.end(), pool());
     woken.clear();
     if (!edit(waiting, woken)) return std::nullopt;
     return intern(std::as_bytes(std::span(waiting)));
@@ -76,7 +76,7 @@ void WaitQueue::join(OnDeath on_death, std::uint32_t tag) {
 void WaitQueue::join(OnDeath on_death, std::uint32_t tag, FunctionRef<void(const Waiter&)> meet) {
   if (sleeper(thread_key()).list != nullptr)
     unsupported("a sleep in a signal handler that interrupts another");
-  sleeper(thread_key()) = {&make<Cell>(), list_, on_death};
+  sleeper(thread_key()) = {&renew(sleeper(thread_key()).bell), list_, on_death};
   change([&](Waiters& waiting, Waiters&) {
     for (const Waiter& waiter : waiting) meet(waiter);
     waiting.insert(place_of_caller(waiting), {thread_key(), tag});
@@ -86,7 +86,7 @@ void WaitQueue::join(OnDeath on_death, std::uint32_t tag, FunctionRef<void(const
 
 bool WaitQueue::join_unless_last(const BarrierArrival& arrival) {
   Sleeper& self = sleeper(thread_key());
-  self = {&make<Cell>(), list_, OnDeath::Stays};
+  self = {&renew(self.bell), list_, OnDeath::Stays};
   bool last = false;
   change_by(
       [&](Modification modification) {

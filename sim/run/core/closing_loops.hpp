@@ -1,0 +1,20 @@
+// The state of waiting/closing_loops.cpp.
+#pragma once
+
+#include <cstdint>
+
+#include "shmcheck/sim/arch/trends.hpp"
+
+namespace shmcheck::sim {
+
+struct ClosingLoops {
+  bool is_following() const { return calls_left != 0 && instructions_left > 0; }
+
+  std::uint32_t calls_left = 0;
+  std::int64_t instructions_left = 0;
+  /// Counts the times that loops have been followed.
+  std::uint64_t round = 0;
+  arch::Trends trends;
+};
+
+}  // namespace shmcheck::sim
