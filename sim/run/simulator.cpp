@@ -100,7 +100,7 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
   state.some_loop_ends = false;
   effort_ = 0;
   state.dry_run_at = none;
-  for (;;) {
+  for (std::uint64_t repeated_effort = 0;;) {
     const bool resumes = state.checkpoints.go_back(unchanged);
     if (!resumes) start_ranks(strategy, recorder);
     state.unreplayed = state.graph->size() - state.events_run;
@@ -111,6 +111,13 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
     most_events_ = std::max(most_events_, state.events_run);
     if (state.outcome != Outcome::Revised || state.reductions.is_void) break;
     unchanged = state.revised_from;
+    // Each look-ahead costs a run from the start, which a long run is spared.
+    constexpr std::uint64_t most_repeated_effort = 1 << 23;
+    repeated_effort += std::exchange(state.look_ahead.start_effort, 0) + state.graph->size();
+    if (state.plan.event_limit != none && repeated_effort > most_repeated_effort) {
+      state.outcome = Outcome::TooLong;
+      break;
+    }
   }
   if (state.is_long) {
     state.long_run.ending.events = state.events_run;

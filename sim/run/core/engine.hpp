@@ -72,6 +72,7 @@ struct LookAhead {
   std::uint32_t calls = 0;
   std::uint64_t start_bytes = 0;
   std::uint32_t start_ms = 0;
+  std::uint64_t start_effort = 0;
   EventId plan = none;
   std::uint64_t loop = 0;
   std::uint64_t halfway_slept_ns = 0;

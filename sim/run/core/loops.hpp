@@ -131,14 +131,21 @@ class Loops {
     std::uint32_t calls = 0;
     /// A thread's first calls are watched, for the sake of coverage.
     std::uint32_t calls_left = 256;
-    /// The latest calls, in a row, that came after no change of a word.
-    std::uint32_t quiet_calls = 0;
-    /// Of the latest two calls.
-    std::array<std::uint64_t, 2> operands{};
+    /// `calls` at the first call since the thread last changed a word, and how many since have been repeats.
+    std::uint32_t quiet_from = 0;
+    std::uint32_t repeats = 0;
+    /// The latest calls, by their key.
+    struct Call {
+      std::uint64_t key = 0;
+      std::uint32_t number = 0;
+      std::uint32_t first_event = 0;
+    };
+    std::array<Call, 32> recent{};
   };
 
   bool passes_unwatched(std::uint64_t operands);
-  bool is_watched_now(bool repeats);
+  void note_repeat(std::uint32_t first_event);
+  bool is_watched_now();
   void leave_if_state_is_new();
   void come_round(std::uint32_t previous, LoopCounts& counts, const Wait* sleep);
   void note_cycle(std::uint32_t origin);

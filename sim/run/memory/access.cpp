@@ -69,6 +69,17 @@ Region valid_region(std::uint64_t address, std::uint64_t limit, Use use, std::st
   return private_identity(process, address);
 }
 
+/// The same for private mappings, such as large blocks of the heap.
+std::uint64_t identity_in_private_mapping(std::uint64_t address, std::uint64_t size) {
+  const Process& process = *running().process;
+  const Mapping* mapping = find_mapping(process, address);
+  if (mapping == nullptr || mapping->object != nullptr || mapping->protection != (PROT_READ | PROT_WRITE))
+    return 0;
+  const AddressRange range = mapping->range;
+  const std::uint64_t bytes = mapping->block_bytes == 0 ? range.end - range.begin : mapping->block_bytes;
+  return lies_in(address, size, range.begin, bytes) ? private_identity(process, address) : 0;
+}
+
 KnownSize& known_size(const SharedObject& object) {
   ArenaList<KnownSize>& sizes = running().known_sizes;
   KnownSize* found = std::ranges::find(sizes, &object, &KnownSize::object);
@@ -205,7 +216,11 @@ template <Use Kind>
   }
 
   std::uint64_t identity = near_identity(self, address, size);
-  if (identity == 0 && size != 0 && !recording()) identity = identity_in_peer(address, size, operation);
+  if (identity == 0 && size != 0 && !recording()) {
+    identity = layout::mappings.holds(layout::offset_of(address))
+                   ? identity_in_private_mapping(address, size)
+                   : identity_in_peer(address, size, operation);
+  }
   const bool is_shared = is_shared_identity(identity);
   if (identity == 0 || size == 0 || recording() || (Kind == Use::Write && is_shared && has_crash_points()))
     return check_regions<Kind>(address, size, operation);

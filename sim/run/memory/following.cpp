@@ -4,6 +4,7 @@
 #include "shmcheck/sim/run/core/host_signals.hpp"
 #include "shmcheck/sim/run/core/reductions.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
+#include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/core/unset_reads.hpp"
 
 namespace shmcheck::sim {
@@ -27,6 +28,14 @@ void judge_use(ShadowedCpu& cpu, std::string_view use, arch::UnsetByte cause) {
   engine().unset.shadow.set(engine().unset.shadow.last_unset_load, sizeof(std::uint64_t));
 }
 
+/// Following is slow, so a first sample gets no further in its time than this.
+void give_way_to_long_run() {
+  constexpr std::uint64_t most_instructions = 1 << 25;
+  if (engine().plan.event_limit == none || engine().effort < most_instructions) return;
+  engine().unset.cpu = nullptr;
+  end_execution(Outcome::TooLong);
+}
+
 /// Returns when the program returns to the engine.
 void follow(ShadowedCpu& cpu) {
   UnsetReads& unset = engine().unset;
@@ -41,6 +50,7 @@ void follow(ShadowedCpu& cpu) {
     const auto [kind, cause, instructions] = unset.follower.run(cpu, unset.shadow, code, uses.get());
     // Following an instruction costs about as much as checking an access.
     engine().effort += instructions;
+    give_way_to_long_run();
     if (uses) count_checked_instructions(instructions);
     switch (kind) {
       case HaltKind::Left:

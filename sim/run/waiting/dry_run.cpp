@@ -25,7 +25,7 @@ std::uint32_t look_ahead_limit() {
 }
 
 void begin_look_ahead(std::uint32_t limit) {
-  engine().look_ahead = {limit, 0, allocated_bytes(), processor_ms()};
+  engine().look_ahead = {limit, 0, allocated_bytes(), processor_ms(), engine().effort};
   engine().closing_loops.calls_left = 0;
   // Take no more checkpoints: the look-ahead's state is not one to come back to.
   engine().last_checkpoint = 0;

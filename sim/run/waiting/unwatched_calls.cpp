@@ -1,10 +1,12 @@
-// Which calls of a long run are watched for loops. Judging a turn costs more than running it, so most are
-// not. A wait that goes unnoticed only wastes its burst, and is noticed at the latest in the next regular
-// watch.
+// The loops of a long run. Judging a turn costs more than running it, so most calls are not watched.
+//
+// A thread that repeats a call without having changed a word may be waiting. It then yields, which needs no
+// proof. Proof is needed only to find a hang or a time-out: for that, such a thread is watched if it goes on
+// repeating, and every thread is now and then.
 #include <algorithm>
 #include <bit>
 
-#include "shmcheck/sim/run/core/engine.hpp"
+#include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/waiting/closing_loops.hpp"
 
 namespace shmcheck::sim {
@@ -18,34 +20,50 @@ constexpr std::uint32_t calls_between_watches = 4096;
 
 [[gnu::always_inline]] inline bool Loops::passes_unwatched(std::uint64_t operands) {
   Engine& state = engine();
-  const Graph& graph = *state.graph;
-  const bool repeats = operands == watch_.operands[0] || operands == watch_.operands[1];
-  watch_.operands = {operands, watch_.operands[0]};
-  watch_.quiet_calls = changes_word(graph, graph[running().last_event]) ? 0 : watch_.quiet_calls + 1;
-  const bool is_due = ++watch_.calls % calls_between_watches == 0 || watch_.quiet_calls % 4 == 3;
-  if (is_due || watch_.calls_left != 0 || state.confirming_from != none || state.long_run.judges_trends) {
-    if (is_watched_now(repeats)) return false;
-  }
+  const Thread& self = running();
   history_.note_place();
+  ++watch_.calls;
+  if (changes_word(*state.graph, (*state.graph)[self.last_event])) {
+    watch_.quiet_from = watch_.calls;
+    watch_.repeats = 0;
+  }
+  const std::uint64_t key = history_.context() ^ operands;
+  const Watch::Call earlier =
+      std::exchange(watch_.recent[key % watch_.recent.size()], {key, watch_.calls, self.executed});
+  if (earlier.key == key && earlier.number >= watch_.quiet_from) note_repeat(earlier.first_event);
+  const bool may_be_watched = watch_.calls % calls_between_watches == 0 || watch_.calls_left != 0 ||
+                              state.confirming_from != none || state.long_run.judges_trends;
+  if (may_be_watched && is_watched_now()) return false;
   ++progress_.calls;
   return true;
 }
 
-[[gnu::noinline]] bool Loops::is_watched_now(bool repeats) {
+// The thread may also be one that only reads, so it yields ever less often.
+[[gnu::noinline]] void Loops::note_repeat(std::uint32_t first_event) {
+  constexpr std::uint32_t most_repeats_between_yields = 256;
+  constexpr std::uint32_t repeats_before_watch = 64;
+  // A loop that spins for a while and then sleeps must get that far too.
+  constexpr std::uint32_t windows_per_impatient_one = 16;
+  Engine& state = engine();
+  const std::uint32_t repeats = ++watch_.repeats;
+  const bool has_doubled = std::has_single_bit(repeats);
+  if (has_doubled && repeats >= repeats_before_watch)
+    watch_.calls_left = std::max(watch_.calls_left, std::min(repeats / 2, longest_watch));
+  if ((has_doubled || repeats % most_repeats_between_yields == 0) && watch_.calls_left == 0 &&
+      state.long_run.window % windows_per_impatient_one != 1 &&
+      first_event > state.graph->first_index(running().id))
+    suspend(Status::Yielding, {.first_watched = first_event});
+}
+
+[[gnu::noinline]] bool Loops::is_watched_now() {
   Engine& state = engine();
   if (state.long_run.judges_trends && state.closing_loops.is_following()) follow_after_call();
   std::uint32_t wanted = retry_.first_event != none || state.confirming_from != none ? 2 : 0;
   // Every other watch is longer, so that a turn of any length is seen in the end.
   if (watch_.calls % calls_between_watches == 0)
-    wanted = shortest_watch << std::min(std::countr_zero(watch_.calls / calls_between_watches), 8);
-  // A thread that changes nothing may be spinning. It may also be one that only reads, so it is asked ever
-  // less.
-  const std::uint32_t quiet = watch_.quiet_calls + 1;
-  if (quiet % 4 == 0 && (repeats || quiet >= 256)) {
-    if (quiet < 256 || std::has_single_bit(quiet)) state.burst = 0;
-    if (quiet >= shortest_watch && std::has_single_bit(quiet)) wanted = std::max(wanted, quiet / 2);
-  }
-  watch_.calls_left = std::max(watch_.calls_left, std::min(wanted, longest_watch));
+    wanted = std::min(longest_watch, shortest_watch << std::countr_zero(watch_.calls / calls_between_watches |
+                                                                        longest_watch));
+  watch_.calls_left = std::max(watch_.calls_left, wanted);
   if (watch_.calls_left == 0) return false;
   if (--watch_.calls_left != 0) return true;
   forget_turns();
