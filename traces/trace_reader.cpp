@@ -172,6 +172,8 @@ model::Job read_job(const Field& field) {
     interruptions.process_signals = (*known)["process_signals"].number<std::uint64_t>();
     interruptions.thread_signals = (*known)["thread_signals"].number<std::uint64_t>();
     interruptions.pauses_threads = (*known)["pauses_threads"].boolean();
+    if (const auto cancels = known->find("cancels_threads"))
+      interruptions.cancels_threads = cancels->boolean();
     for (const Field& word : (*known)["words"].items())
       interruptions.words.insert(word.number<std::uint64_t>());
     interruptions.has_all_words = (*known)["has_all_words"].boolean();

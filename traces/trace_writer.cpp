@@ -108,6 +108,7 @@ Json encode(const model::Job& job) {
                                {"pauses_threads", known.pauses_threads},
                                {"words", known.words},
                                {"has_all_words", known.has_all_words}};
+    if (known.cancels_threads) object["interruptions"]["cancels_threads"] = true;
   }
   if (job.refinements.counts_edges) object["counts_edges"] = true;
   if (job.refinements.keeps_errno) object["keeps_errno"] = true;

@@ -85,6 +85,8 @@ struct Interruptions {
   std::uint64_t thread_signals = 0;
   /// A thread makes a child while its process has other threads.
   bool pauses_threads = false;
+  /// Some thread calls `pthread_cancel`.
+  bool cancels_threads = false;
   /// The addresses of the 8-byte words that a handler or such a child reads; plus 1 if a handler writes it.
   std::set<std::uint64_t> words;
   /// Too many words to list, or a handler does not return.
@@ -96,6 +98,7 @@ struct Interruptions {
     process_signals |= other.process_signals;
     thread_signals |= other.thread_signals;
     pauses_threads |= other.pauses_threads;
+    cancels_threads |= other.cancels_threads;
     words.insert(other.words.begin(), other.words.end());
     has_all_words |= other.has_all_words;
   }

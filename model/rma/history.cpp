@@ -6,8 +6,20 @@
 
 namespace shmcheck::model::rma {
 
+// A loop mostly walks through a few arrays at once.
+History::Runs::iterator History::first_after(std::uint64_t byte) const {
+  for (const Lookup& lookup : recent_) {
+    if (lookup.bytes.begin <= byte && byte < lookup.bytes.end) return lookup.run;
+  }
+  const auto run = runs_.upper_bound(byte);
+  const Bytes alike{run == runs_.begin() ? 0 : std::prev(run)->bytes.end,
+                    run == runs_.end() ? UINT64_MAX : run->bytes.end};
+  recent_[lookups_++ % recent_.size()] = {alike, run};
+  return run;
+}
+
 std::optional<Race> History::find_race(Bytes bytes, const Access& access, const Past& past) const {
-  for (auto run = runs_.upper_bound(bytes.begin); run != runs_.end() && run->bytes.begin < bytes.end; ++run) {
+  for (auto run = first_after(bytes.begin); run != runs_.end() && run->bytes.begin < bytes.end; ++run) {
     for (const Access& earlier : run->accesses) {
       if (const auto found = hazard(earlier, access, past))
         return Race{&earlier, *found, std::max(bytes.begin, run->bytes.begin)};
@@ -18,8 +30,9 @@ std::optional<Race> History::find_race(Bytes bytes, const Access& access, const 
 }
 
 void History::add(Bytes bytes, const Access& access, const Past& past) {
-  auto run = runs_.upper_bound(bytes.begin);
+  auto run = first_after(bytes.begin);
   if (extend_previous(run, bytes, access, past)) return;
+  recent_ = {};
   for (std::uint64_t next = bytes.begin; next < bytes.end; next = (run++)->bytes.end) {
     if (run == runs_.end() || run->bytes.begin > next) {
       const std::uint64_t end = run == runs_.end() ? bytes.end : std::min(bytes.end, run->bytes.begin);
@@ -54,6 +67,9 @@ bool History::extend_previous(Runs::iterator run, Bytes bytes, const Access& acc
   }
   if (kept + 1 != previous.accesses.size()) return false;
   previous.bytes.end = bytes.end;
+  for (Lookup& lookup : recent_) {
+    if (lookup.run == run && lookup.bytes.end != 0) lookup.bytes.begin = bytes.end;
+  }
   if (!is_new) run->bytes.begin = bytes.end;
   return true;
 }

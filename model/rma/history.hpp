@@ -1,6 +1,7 @@
 // For each range of bytes, the accesses that a later one could still race with under MPI's rules.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <set>
 
@@ -48,6 +49,14 @@ class History {
   };
   using Runs = std::pmr::set<Run, std::less<>>;
 
+  /// The bytes for which `first_after` gives `run`.
+  struct Lookup {
+    Bytes bytes;
+    Runs::iterator run;
+  };
+
+  /// The first run that ends after `byte`.
+  [[nodiscard]] Runs::iterator first_after(std::uint64_t byte) const;
   /// The quick way for a loop over an array: the run before `run` takes over `bytes`, if it has the
   /// accesses that they are to have.
   bool extend_previous(Runs::iterator run, Bytes bytes, const Access& access, const Past& past);
@@ -56,6 +65,8 @@ class History {
   void merge_with_previous(Runs::iterator run);
 
   Runs runs_;
+  mutable std::array<Lookup, 4> recent_{};
+  mutable std::size_t lookups_ = 0;
 };
 
 }  // namespace shmcheck::model::rma

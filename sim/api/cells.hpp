@@ -24,8 +24,8 @@ struct Cell {
   EventId latest = model::none;
 };
 
-/// A new cell in place of one, if any, that no thread will access again. A long execution reuses its memory.
-Cell& renew(Cell* spent, Value initial = 0);
+/// In a long execution, a cell that no thread will access again may be assigned a new one, to save memory.
+bool reuses_cells();
 
 /// A cell, or an aligned word of the program's memory (then checked for races, as an atomic access).
 struct Target {

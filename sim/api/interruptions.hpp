@@ -1,4 +1,4 @@
-// Stopping a thread between its own steps, for a signal or for another thread's `fork`.
+// Stopping a thread between its own steps, for a signal, a cancellation or another thread's `fork`.
 //
 // The thread reads a cell at each place where it can be stopped, so the search tries every place by its usual
 // revisits. run/events/interruptions.cpp says which places those are. A program has none until a run has
@@ -19,7 +19,7 @@ inline const model::Interruptions& interruptions() { return refinements().interr
 [[noreturn]] void require_refinements(const model::Refinements& needed);
 
 /// What has come of looking for interruptions. A later value outranks an earlier one.
-enum class Handled : std::uint8_t { Nothing, WithRestart, WithoutRestart };
+enum class Handled : std::uint8_t { Nothing, WithRestart, WithoutRestart, Cancelled };
 
 /// How a thread looks. One that stays in user mode can run on for a while after a signal has been sent.
 enum class Look : std::uint8_t { InKernel, InUserMode };
@@ -32,6 +32,13 @@ Handled take_interruptions();
 
 /// As `take_interruptions`, in a call that has not ended: it gets another step for what follows.
 Handled serve_waiting_thread();
+
+/// Where the calling thread is as it looks: outside any call, at the start of this one, or within it.
+struct CallProgress {
+  std::string_view operation;
+  bool has_begun = false;
+};
+CallProgress call_progress();
 
 /// The open call need not enter the kernel, as that of an uncontended lock does not.
 void stay_in_user_mode();

@@ -10,6 +10,11 @@
 
 namespace shmcheck::sim {
 
+/// The operations of the program's own accesses. The system calls of those names are told from them by
+/// address.
+inline constexpr std::string_view own_read = "read\0 by the program";
+inline constexpr std::string_view own_write = "write\0 by the program";
+
 /// A model calls these before it reads or writes through a pointer that the program gave it.
 /// `operation` is what the trace calls the access, such as `memcpy`. A size of 0 is always fine. The access
 /// must follow before the model makes any event.

@@ -17,6 +17,10 @@ struct Models {
   void (*stop_doomed_thread)() = nullptr;
   /// Called outside any thread, once every process has ended. It may end with a finding.
   void (*judge_end)() = nullptr;
+  /// The program's code makes the processor raise `signal`. Returns only if that is a finding.
+  void (*end_if_death_is_tested)(int signal) = nullptr;
+  /// The same for an address in one of its mappings. True if a handler has run, and returned.
+  bool (*handle_fault)(int signal, std::uint64_t address) = nullptr;
 
   // Only called if the job has interruptions. The first two add no event.
   bool (*is_interruptible)() = nullptr;

@@ -25,6 +25,14 @@ std::uint64_t call_program_without_faults(const void* function, std::uint64_t fi
 /// Whether the thread is in a `call_program` other than that of its start routine.
 bool is_in_callback();
 
+/// The address to which the program's import of this name would be bound. There must be one.
+std::uint64_t address_of_import(std::string_view name);
+/// Goes on as if the program had called `function` in place of the model.
+[[noreturn]] void replace_call(std::uint64_t function, std::array<std::uint64_t, 3> arguments);
+/// Makes the open call return into the model of this name, which must begin with `reopen_call`.
+void return_into(std::string_view name);
+void reopen_call(const model::Registers& caller);
+
 /// Calls `main`, whose result goes to `on_return`. Drops the caller's frames, so `fork` need not copy them.
 [[noreturn]] void start_program(std::uint64_t argc, char** argv, char** environment, void (*on_return)(int));
 /// In the child of a `fork`: returns 0 from the call that the parent made. If the parent's thread was not its

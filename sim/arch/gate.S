@@ -123,6 +123,15 @@ function shmcheck_enter_access
         return_to_program
 end shmcheck_enter_access
 
+function shmcheck_enter_range
+        movq shmcheck_gate(%rip), %r10
+        leaq (%rdi, %rsi), %rax
+        subq UNCHECKED_BEGIN(%r10), %rax
+        cmpq UNCHECKED_BYTES(%r10), %rax
+        jb shmcheck_enter_access
+        jmp shmcheck_enter
+end shmcheck_enter_range
+
 function shmcheck_enter
         leave_program
         incl CONTACTS(%rbx)
@@ -192,6 +201,8 @@ function shmcheck_return_to_program
         .irp number, 12, 13, 14, 15
         movq CPU_GPR(\number)(%rdi), %r\number
         .endr
+        movq CPU_GPR(6)(%rdi), %rsi
+        movq CPU_GPR(7)(%rdi), %rdi
         jmp *-8(%rsp)
 end shmcheck_return_to_program
 

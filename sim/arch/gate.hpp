@@ -49,7 +49,7 @@ void shmcheck_after_main();
 /// Lets the processor go on from a `cpu` that has just returned from a model, as if `shmcheck_call_program`
 /// had called its outermost function.
 std::uint64_t shmcheck_continue_program(const arch::Cpu* cpu);
-/// The same, but the engine's frames are dropped.
+/// The same, but the engine's frames are dropped. It also passes three arguments, for a call.
 [[noreturn]] void shmcheck_return_to_program(const arch::Cpu* cpu);
 /// A call into the engine that is given this return address goes on in `shmcheck_on_diversion`, with its
 /// results.
@@ -65,10 +65,11 @@ void shmcheck_call_aside(std::uint64_t* frames, std::uint64_t aside, void (*func
 /// A breakpoint that looks to a debugger as if the program had called it.
 void shmcheck_failure(const model::Registers* registers);
 
-// Each calls the model in r11: for an `Import::Kind` of Model, WideModel and AccessHook respectively.
+// Each calls the model in r11: for an `Import::Kind` of Model, WideModel, AccessHook and RangeHook.
 void shmcheck_enter();
 void shmcheck_enter_wide();
 void shmcheck_enter_access();
+void shmcheck_enter_range();
 }
 
 inline bool is_return_to_engine(std::uint64_t address) {

@@ -12,6 +12,7 @@
 #include "shmcheck/sim/models/mpi/monitor.hpp"
 #include "shmcheck/sim/models/openmp/openmp.hpp"
 #include "shmcheck/sim/models/pmi/pmi.hpp"
+#include "shmcheck/sim/models/pthread/cancellation.hpp"
 #include "shmcheck/sim/models/pthread/pthread.hpp"
 
 namespace shmcheck::sim {
@@ -21,16 +22,23 @@ static void judge_end() {
   report_leaks();
 }
 
+static Handled serve_any_interruption(Look look) {
+  const Handled handled = serve_interruptions(look);
+  return std::max(handled, serve_cancellation());
+}
+
 const Models& all_models() {
   static const Models all = [] {
     Models models{.start_rank = start_rank,
                   .crash_process = crash_process,
                   .stop_doomed_thread = stop_doomed_thread,
                   .judge_end = judge_end,
-                  .is_interruptible = is_interruptible,
+                  .end_if_death_is_tested = end_if_death_is_tested,
+                  .handle_fault = handle_fault,
+                  .is_interruptible = [] { return is_interruptible() || can_be_cancelled(); },
                   .signal_mask = signal_mask,
-                  .has_interruption = has_interruption,
-                  .serve_interruptions = serve_interruptions,
+                  .has_interruption = [] { return has_interruption() || is_cancelled(); },
+                  .serve_interruptions = serve_any_interruption,
                   .judge_plain_access = mpi::judge_plain_access,
                   .judge_atomic_access = mpi::judge_atomic_access,
                   .judge_free = mpi::judge_free,

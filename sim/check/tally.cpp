@@ -8,7 +8,7 @@ namespace shmcheck::sim {
 
 static void transfer(Archive& archive, model::Interruptions& interruptions) {
   archive(interruptions.process_signals, interruptions.thread_signals, interruptions.pauses_threads,
-          interruptions.words, interruptions.has_all_words);
+          interruptions.cancels_threads, interruptions.words, interruptions.has_all_words);
 }
 
 static void transfer(Archive& archive, model::Refinements& refinements) {

@@ -17,6 +17,7 @@
 #include "shmcheck/sim/cli/trace_files.hpp"
 #include "shmcheck/traces/coverage_file.hpp"
 #include "shmcheck/traces/dwarf_symbols.hpp"
+#include "shmcheck/traces/groups.hpp"
 #include "shmcheck/traces/picture.hpp"
 #include "shmcheck/traces/summary_text.hpp"
 #include "shmcheck/traces/text.hpp"
@@ -135,16 +136,20 @@ int execute(const CheckRequest& request) {
   if (request.required) require_verdict(summary, *request.required);
   summary.findings.clear();
   traces::Explanations explanations;
-  const auto add_finding = [&](model::Report& found) {
-    save(found, trace_files, summary.findings.size(), request);
-    summary.findings.push_back(found.findings.front());
-    const std::string text = traces::report_text(found);
-    explanations[traces::finding_line(summary.findings.back())] = text;
-    fmt::print("{}{}", text, request.options.keep_going ? "\n" : "");
-  };
   if (report.trace) {
-    add_finding(report);
-    std::ranges::for_each(report.further, add_finding);
+    std::vector<model::Report*> reports{&report};
+    for (model::Report& later : report.further) reports.push_back(&later);
+    for (model::Report* found : reports) {
+      save(*found, trace_files, summary.findings.size(), request);
+      summary.findings.push_back(found->findings.front());
+      explanations[traces::finding_line(summary.findings.back())] = traces::report_text(*found);
+    }
+    for (const std::vector<const model::Report*>& group :
+         traces::grouped_by_cause({reports.begin(), reports.end()})) {
+      fmt::print("{}{}{}", explanations[traces::finding_line(group.front()->findings.front())],
+                 traces::further_races_text(std::span(group).subspan(1)),
+                 request.options.keep_going ? "\n" : "");
+    }
     rank_findings(summary);
   }
   if (!report.trace || request.options.keep_going) fmt::print("{}", traces::summary_text(summary));

@@ -15,6 +15,7 @@ std::uint64_t GateTable::entry_for(const Import& model) {
       entries_.try_emplace(&model, layout::gates + entries_.size() * gate_entry_bytes);
   auto* enter = model.kind == Import::Kind::WideModel    ? shmcheck_enter_wide
                 : model.kind == Import::Kind::AccessHook ? shmcheck_enter_access
+                : model.kind == Import::Kind::RangeHook  ? shmcheck_enter_range
                                                          : shmcheck_enter;
   if (!is_new) return entry->second;
   write_gate_entry(entry->second, enter, model.target);

@@ -43,6 +43,8 @@ struct Import {
     WideModel,
     /// The hook of a plain or volatile access. The gate skips it for an address on a private stack.
     AccessHook,
+    /// The same, for an address and a size.
+    RangeHook,
     Host,
     ProcessDatum,
   };
@@ -84,6 +86,11 @@ class Imports {
   template <class Pointer>
   void access_hook(std::string_view name, void (*function)(Pointer)) {
     add(name, {Import::Kind::AccessHook, address_of(function)});
+  }
+
+  template <class Pointer>
+  void access_hook(std::string_view name, void (*function)(Pointer, std::size_t)) {
+    add(name, {Import::Kind::RangeHook, address_of(function)});
   }
 
   /// Binds to the host's own function or constant, which must keep no state and touch no shared memory.

@@ -39,7 +39,8 @@ void start_ranks(Strategy& strategy, Recorder* recorder) {
       !premises.refinements.word_sizes.empty() ||
       std::ranges::count(state.job.suppressions, model::BugKind::DataRace, &model::Suppression::kind) != 0;
   state.has_signals = interruptions().has_signals();
-  state.has_interruptions = state.has_signals || interruptions().pauses_threads;
+  state.has_interruptions =
+      state.has_signals || interruptions().pauses_threads || interruptions().cancels_threads;
   state.checks_slowly = state.is_scripted || state.has_interruptions;
   begin_reductions();
   const std::uint32_t ranks = rank_count(state.job);

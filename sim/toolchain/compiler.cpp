@@ -84,6 +84,8 @@ Words simulated_link_flags(const std::string& home) {
           "-Wl,-Bsymbolic,-z,now,-z,defs,--eh-frame-hdr,--build-id,--gc-sections", "-Xlinker",
           "--version-script=" + home + "/lib/shmcheck/all-local.map", "-Xlinker",
           "--script=" + home + "/lib/shmcheck/shims/cxx_library.ld",
+          // Two shared libraries may both define a name, and here they are archives. The first one wins.
+          "-Wl,--allow-multiple-definition",
           // MPI calls pass through library/mpi_layer.cc.
           "-Wl,@" + home + "/lib/shmcheck/mpi_layer.flags",
           // See library/openmp_fork.cc.

@@ -56,6 +56,17 @@ TEST_F(Started, FindingHasAllOutputAndItsTraceNoOtherVariables) {
   EXPECT_EQ(run_shmcheck({"replay", "a trace.json"}, {folder_.path()}).exit_code, 1);
 }
 
+TEST_F(Started, RacesOnOneVariableAreExplainedOnce) {
+  const Outcome failed = start("races_twice", {"SHMCHECK_OPTIONS=--no-picture --keep-going"});
+  EXPECT_EQ(failed.exit_code, 1) << failed;
+  for (const std::string heading : {"data race on counter", "data race on other"}) {
+    const std::size_t first = failed.out.find(heading);
+    ASSERT_NE(first, std::string::npos) << failed;
+    EXPECT_EQ(failed.out.find("\n" + heading, first), std::string::npos) << failed;
+  }
+  EXPECT_TRUE(contains(failed.out, " on the same variable:\n"));
+}
+
 TEST_F(Started, StatusIsPassedOnOnlyIfEveryExecutionHasIt) {
   const Outcome skipped = start("skips");
   EXPECT_EQ(skipped.exit_code, 77) << skipped;
@@ -83,6 +94,33 @@ TEST_F(Started, LongLoopIsNamedAndIsAHangOnlyIfItHasEndedBefore) {
       "sometimes_spins", {"SHMCHECK_OPTIONS=--jobs 1 --strategy exhaustive --silence-ms 20 --no-picture"});
   EXPECT_EQ(spun.exit_code, 1) << spun;
   EXPECT_TRUE(spun.out.starts_with("hang")) << spun;
+}
+
+TEST(LongTest, NeedsNoMoreMemoryAtTenTimesTheLength) {
+  const TempFolder folder;
+  const std::string program = build_for_simulator("system/long.c", folder);
+  for (const std::string scenario : {"ring", "ping_pong", "stack"}) {
+    const auto peak_kib = [&](const std::string& turns) {
+      const Outcome passed =
+          run({program, scenario}, {folder.path(), {"TURNS=" + turns, "SHMCHECK_OPTIONS=--executions 1"}});
+      EXPECT_TRUE(passed.exit_code == 0 && contains(passed.err, "no-bug-found: 1 execution")) << passed;
+      return passed.peak_kib;
+    };
+    constexpr long slack_kib = 8 << 10;
+    EXPECT_LT(peak_kib("4000000"), peak_kib("400000") + slack_kib) << scenario;
+  }
+}
+
+TEST(DeathTest, IsJudgedByItsParentInEverySchedule) {
+  const TempFolder folder;
+  const std::string library = "/usr/src/googletest/googletest";
+  const std::string program = build_for_simulator(
+      "system/death_tests.cpp", folder,
+      {"-O0", "-I" + library, library + "/src/gtest-all.cc", library + "/src/gtest_main.cc"});
+  const Outcome passed = run({program, "--gtest_filter=Right*"}, {folder.path()});
+  EXPECT_TRUE(passed.exit_code == 0 && contains(passed.out, "[  PASSED  ] 1 test.")) << passed;
+  const Outcome failed = run({program, "--gtest_filter=Wrong*"}, {folder.path()});
+  EXPECT_TRUE(failed.exit_code == 1 && contains(failed.out, "failed to die")) << failed;
 }
 
 }  // namespace

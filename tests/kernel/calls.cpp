@@ -155,6 +155,27 @@ Shapes epoll_shapes() {
   };
 }
 
+/// Descriptors 3 and 4 hold the two ports.
+Shapes tcp_shapes() {
+  const Values descriptor{5, 5, 6, 6, 7, 8};
+  return {
+      {"socket", 1, {}},
+      {"connect", 2, {{0, 0, 0, 1}, {0, 0, 1, 2}}},
+      {"accept", 3, {}},
+      {"bind", 1, {descriptor, {0, 1}}},
+      {"listen", 1, {descriptor}},
+      {"close", 2, {descriptor}},
+      {"getsockname", 1, {descriptor}},
+      {"getpeername", 1, {descriptor}},
+      {"getsockopt", 2, {descriptor, {-1, SO_ERROR, SO_ERROR, SO_ACCEPTCONN, SO_DOMAIN}}},
+      {"shutdown", 2, {descriptor, {SHUT_RD, SHUT_WR, SHUT_RDWR}}},
+      {"send", 6, {descriptor, {0, 1, 3, 7}}},
+      {"recv", 6, {descriptor, {1, 4, 8}, {0, 0, MSG_PEEK, MSG_WAITALL}}},
+      {"poll", 6, {{3, 5, 5, 6, 6, 7, 8}}},
+      {"fork", 1, {{1, 3}}},
+  };
+}
+
 Shapes signal_shapes() {
   const Values signal{0, 1, 2, 3};
   const Values set{0, 1, 2, 4, 8, 6, 10, 15, 15};
@@ -178,7 +199,8 @@ const Shapes& shapes_of(Calls kind) {
                               socket_shapes(SOCK_SEQPACKET, SOCK_DGRAM),
                               socket_shapes(SOCK_DGRAM, SOCK_STREAM),
                               epoll_shapes(),
-                              signal_shapes()};
+                              signal_shapes(),
+                              tcp_shapes()};
   return all.at(static_cast<std::size_t>(kind));
 }
 
@@ -193,6 +215,7 @@ using Sequence = std::vector<std::string>;
 /// Random calls would rarely get this far.
 Sequence start_of(Calls kind) {
   if (kind == Calls::Epoll) return {"epoll_create", "pipe", "socketpair 1", "eventfd"};
+  if (kind == Calls::Tcp) return {"connect 0 0", "accept"};
   if (kind != Calls::Streams && kind != Calls::Packets) return {};
   const std::string socket =
       "socket " + std::to_string(kind == Calls::Streams ? SOCK_STREAM : SOCK_SEQPACKET);

@@ -9,8 +9,8 @@
 
 namespace shmcheck::tests {
 
-/// The first kind is for the interpreter in `files`, and the others for that in `system`.
-enum class Calls : std::uint8_t { Files, Streams, Packets, Datagrams, Epoll, Signals };
+/// The first kind is for the interpreter in `files`, and the others for those in `system`.
+enum class Calls : std::uint8_t { Files, Streams, Packets, Datagrams, Epoll, Signals, Tcp };
 
 rc::Gen<std::vector<std::string>> call_sequences(Calls kind);
 

@@ -92,6 +92,19 @@ std::set<std::string> compare(TwoKernels& kernels, const rc::Gen<std::vector<std
   return outcomes;
 }
 
+int runs_of_each_kind() {
+  const char* wanted = std::getenv("SHMCHECK_KERNEL_RUNS");
+  return wanted != nullptr ? std::stoi(wanted) : 60;
+}
+
+TEST(Kernel, TcpGivesTheSameResultsAsOnLinux) {
+  TwoKernels kernels("system/tcp_interpreter.c");
+  const std::set<std::string> outcomes = compare(kernels, call_sequences(Calls::Tcp), runs_of_each_kind());
+  for (const char* outcome : {"accept ok", "bind EADDRINUSE", "connect EINPROGRESS", "recv ok",
+                              "recv ECONNRESET", "recv ECONNREFUSED", "send ok", "send EPIPE", "shutdown ok"})
+    EXPECT_TRUE(outcomes.contains(outcome)) << outcome;
+}
+
 TEST(Kernel, PipesFillAsOnLinux) {
   TwoKernels kernels;
   const std::set<std::string> outcomes = compare(kernels, pipe_sequences(), 30);
@@ -115,11 +128,9 @@ TEST(Kernel, GeneratedCallsGiveTheSameResultsAsOnLinux) {
 
 TEST(Kernel, SocketsEpollAndSignalsGiveTheSameResultsAsOnLinux) {
   TwoKernels kernels("system/interpreter.c");
-  const int runs =
-      std::getenv("SHMCHECK_KERNEL_RUNS") != nullptr ? std::stoi(std::getenv("SHMCHECK_KERNEL_RUNS")) : 60;
   std::set<std::string> outcomes;
   for (const Calls kind : {Calls::Streams, Calls::Packets, Calls::Datagrams, Calls::Epoll, Calls::Signals})
-    outcomes.merge(compare(kernels, call_sequences(kind), runs));
+    outcomes.merge(compare(kernels, call_sequences(kind), runs_of_each_kind()));
 
   for (const Calls kind : {Calls::Streams, Calls::Epoll, Calls::Signals}) {
     for (const std::string& name : call_names(kind)) EXPECT_TRUE(outcomes.contains(name + " ok")) << name;

@@ -69,7 +69,8 @@ std::vector<ElfFile::Symbol> ElfFile::symbols(int type) const {
     for (const Elf64_Sym& symbol : table) {
       if (ELF64_ST_TYPE(symbol.st_info) != type || symbol.st_shndx == SHN_UNDEF) continue;
       const char* name = elf_strptr(elf(), header->sh_link, symbol.st_name);
-      if (symbol.st_size == 0 || name == nullptr) continue;
+      // GCC's second name for a function that its own unit calls.
+      if (symbol.st_size == 0 || name == nullptr || std::string_view(name).ends_with(".localalias")) continue;
       found.push_back({{symbol.st_value, symbol.st_value + symbol.st_size}, name});
     }
   }

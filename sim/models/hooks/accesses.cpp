@@ -7,8 +7,8 @@
 namespace shmcheck::sim {
 namespace {
 
-void read_range(const void* address, std::size_t size) { check_read(address, size, "read"); }
-void write_range(void* address, std::size_t size) { check_write(address, size, "write"); }
+void read_range(const void* address, std::size_t size) { check_read(address, size, own_read); }
+void write_range(void* address, std::size_t size) { check_write(address, size, own_write); }
 
 template <std::uint8_t Size>
 void plain_read(const void* address) {
@@ -64,8 +64,8 @@ void add_access_hooks(Imports& imports) {
   SHMCHECK_ADD_ACCESSES(4);
   SHMCHECK_ADD_ACCESSES(8);
   SHMCHECK_ADD_ACCESSES(16);
-  imports.model("__tsan_read_range", read_range);
-  imports.model("__tsan_write_range", write_range);
+  imports.access_hook("__tsan_read_range", read_range);
+  imports.access_hook("__tsan_write_range", write_range);
   imports.model("__shmcheck_suspect", note_suspect_load);
   imports.model("__tsan_vptr_read", vptr_read);
   imports.model("__tsan_vptr_update", vptr_update);

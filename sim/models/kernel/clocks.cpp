@@ -61,6 +61,8 @@ std::uint64_t sleep_unless_fault(std::uint64_t time_ns) {
   return time_ns - slept_ns;
 }
 
+bool may_end_early() { return is_interruptible() || interruptions().cancels_threads; }
+
 /// A peer may be slow for the last second of a sleep, so only what comes before that is a timed wait. A
 /// signal that arrives in that second leaves a nanosecond over.
 std::uint64_t sleep_among_signals(std::uint64_t time_ns) {
@@ -74,7 +76,7 @@ std::uint64_t sleep_among_signals(std::uint64_t time_ns) {
   while (const std::optional<WaitEnd> end = await_expiry_until(end_ns, patience)) {
     if (end == WaitEnd::Interrupted || is_interrupted()) return rest_ns();
   }
-  if (left_ns() > second_ns && is_interruptible()) {
+  if (left_ns() > second_ns && may_end_early()) {
     patience.deadline_ns = end_ns - second_ns;
     if (await([] { return false; }, patience) == WaitEnd::Interrupted) return rest_ns();
   }
@@ -83,7 +85,7 @@ std::uint64_t sleep_among_signals(std::uint64_t time_ns) {
 }
 
 std::uint64_t interruptible_sleep(std::uint64_t time_ns) {
-  if (time_ns != 0 && (known_armings() != nullptr || is_interruptible())) return sleep_among_signals(time_ns);
+  if (time_ns != 0 && (known_armings() != nullptr || may_end_early())) return sleep_among_signals(time_ns);
   const std::uint64_t left_ns = sleep_unless_fault(time_ns);
   // What the caller does next may show that a signal has not come, before any run has shown that one is sent.
   if (time_ns != 0 && is_anybody_listening()) let_peers_catch_up();

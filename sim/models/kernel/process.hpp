@@ -110,6 +110,11 @@ void report_unnoticed_failures();
 /// Ends the calling process by a signal with its default action. `is_sent`: it did not come from the process.
 [[noreturn]] void die_by_signal(int signal, bool is_sent = false);
 
+/// Whether the calling process is the child of a death test, which is meant to abort or to crash.
+bool is_death_tested();
+/// If so, ends it by `signal`.
+void end_if_death_is_tested(int signal);
+
 /// Ends the calling process by an injected crash.
 [[noreturn]] void crash_process();
 

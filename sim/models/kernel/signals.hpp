@@ -73,6 +73,7 @@ bool must_tell_parent();
 bool tell_parent(int status);
 
 // For `Models`.
+bool handle_fault(int signal, std::uint64_t address);
 bool is_interruptible();
 bool has_interruption();
 Handled serve_interruptions(Look look);

@@ -13,6 +13,7 @@
 #include "shmcheck/sim/models/kernel/process.hpp"
 #include "shmcheck/sim/models/libc/libc.hpp"
 #include "shmcheck/sim/models/libc/parts.hpp"
+#include "shmcheck/sim/models/libc/stream.hpp"
 
 namespace shmcheck::sim {
 namespace {
@@ -70,13 +71,20 @@ void finalize_module(void* /*module*/) { run_handlers(exit_handlers.get()); }
 
 [[noreturn]] void abort_process() {
   finish_pending_access();
+  end_if_death_is_tested(SIGABRT);
   end_with_finding(model::BugKind::Assertion, "abort was called");
 }
 
-[[noreturn]] void fail_assertion(const char* condition, const char* /*file*/, unsigned /*line*/,
-                                 const char* /*function*/) {
+[[noreturn]] void fail_assertion(const char* condition, const char* file, unsigned line,
+                                 const char* function) {
   finish_pending_access();
-  end_with_finding(model::BugKind::Assertion, text("assertion failed: {}", read_string(condition, "assert")));
+  const std::string_view claim = read_string(condition, "assert");
+  if (is_death_tested()) {
+    libc::write_text(STDERR_FILENO, text("{}:{}: {}: Assertion `{}' failed.\n", read_string(file, "assert"),
+                                         line, read_string(function, "assert"), claim));
+  }
+  end_if_death_is_tested(SIGABRT);
+  end_with_finding(model::BugKind::Assertion, text("assertion failed: {}", claim));
 }
 
 }  // namespace

@@ -30,15 +30,6 @@ namespace {
 /// glibc uses only the first words of a buffer's mask.
 constexpr int word_of_program_mask = 15;
 
-/// glibc stores it mangled with the thread's pointer guard (sysdeps/unix/sysv/linux/x86_64/sysdep.h).
-std::uint64_t stack_pointer_in(const __jmp_buf_tag& buffer) {
-  constexpr int stack_pointer_word = 6;
-  constexpr int rotation = 17;
-  std::uint64_t guard = 0;
-  asm("movq %%fs:0x30, %0" : "=r"(guard));
-  return std::rotr(static_cast<std::uint64_t>(buffer.__jmpbuf[stack_pointer_word]), rotation) ^ guard;
-}
-
 [[noreturn]] void jump_back(__jmp_buf_tag* buffer, int value) {
   if (buffer->__mask_was_saved != 0) set_signal_mask(buffer->__saved_mask.__val[word_of_program_mask]);
   leave_handlers_below(stack_pointer_in(*buffer));
@@ -46,6 +37,15 @@ std::uint64_t stack_pointer_in(const __jmp_buf_tag& buffer) {
 }
 
 }  // namespace
+
+// glibc stores it mangled with the thread's pointer guard (sysdeps/unix/sysv/linux/x86_64/sysdep.h).
+std::uint64_t stack_pointer_in(const __jmp_buf_tag& buffer) {
+  constexpr int stack_pointer_word = 6;
+  constexpr int rotation = 17;
+  std::uint64_t guard = 0;
+  asm("movq %%fs:0x30, %0" : "=r"(guard));
+  return std::rotr(static_cast<std::uint64_t>(buffer.__jmpbuf[stack_pointer_word]), rotation) ^ guard;
+}
 
 extern "C" [[gnu::used]] void shmcheck_keep_mask(__jmp_buf_tag* buffer, int saves_mask) {
   if (saves_mask != 0) buffer->__saved_mask.__val[word_of_program_mask] = signal_mask();

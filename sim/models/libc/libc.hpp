@@ -1,6 +1,8 @@
 // The C library as the program sees it: memory, strings, streams, environment, time and randomness.
 #pragma once
 
+#include <csetjmp>
+
 #include "shmcheck/sim/load/imports.hpp"
 
 namespace shmcheck::sim {
@@ -18,6 +20,8 @@ void run_thread_destructors();
 namespace libc {
 /// As `getenv`.
 char* find_variable(std::string_view name, std::string_view operation);
+/// Of the function that has filled the buffer by `setjmp`.
+std::uint64_t stack_pointer_in(const __jmp_buf_tag& buffer);
 }  // namespace libc
 
 /// The calling thread's processors, for a new thread to inherit. Null stands for all.

@@ -12,6 +12,7 @@
 
 namespace shmcheck::sim::libc {
 
+void add_address_imports(Imports& imports);
 void add_allocation_imports(Imports& imports);
 void add_calendar_imports(Imports& imports);
 void add_environment_imports(Imports& imports);

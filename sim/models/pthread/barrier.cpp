@@ -75,7 +75,7 @@ int barrier_wait(Barrier* address) {
   }
   if (barrier.attributes.shared == 0 && in_shared_memory(address)) describe_private_sleep();
   if (can_be_killed) crash_point();
-  queue.sleep({});
+  WaitQueue::sleep({});
   return conclude(0);
 }
 

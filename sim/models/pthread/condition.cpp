@@ -11,6 +11,7 @@
 #include <algorithm>
 
 #include "shmcheck/sim/models/kernel/futexes/wait_queue.hpp"
+#include "shmcheck/sim/models/pthread/cancellation.hpp"
 #include "shmcheck/sim/models/pthread/lost_wake_ups.hpp"
 
 namespace shmcheck::sim {
@@ -45,6 +46,41 @@ void deliver(Waiters& waiting, std::size_t index, Waiters& woken) {
   }
   woken.push_back(waiting[index]);
   waiting.erase(waiting.begin() + static_cast<std::ptrdiff_t>(index));
+}
+
+std::uint32_t wake(WaitQueue& queue, Audience audience) {
+  bool wedged = false;
+  const std::uint32_t count = queue.change([&](Waiters& waiting, Waiters& woken) {
+    const auto awaits_signal = [](const Waiter& waiter) { return waiter.tag != Waiter::dead_and_woken; };
+    const auto candidates = static_cast<std::uint32_t>(std::ranges::count_if(waiting, awaits_signal));
+    wedged = is_wedged(waiting, audience);
+    if (candidates == 0 || wedged) return false;
+    if (audience == Audience::One) {
+      if (std::ranges::none_of(waiting, is_older)) {
+        for (Waiter& waiter : waiting)
+          waiter.tag = waiter.is_alive() ? Waiter::passed_over : Waiter::dead_and_passed_over;
+      }
+      auto picked = std::ranges::find_if(waiting, awaits_signal);
+      for (std::uint32_t skipped = choose(candidates); skipped != 0; --skipped)
+        picked = std::find_if(picked + 1, waiting.end(), awaits_signal);
+      deliver(waiting, static_cast<std::size_t>(picked - waiting.begin()), woken);
+    } else {
+      for (std::size_t index = waiting.size(); index-- > 0;) deliver(waiting, index, woken);
+    }
+    return true;
+  });
+  if (wedged) {
+    describe("(wedged by a waiter that was killed, in glibc 2.25 to 2.40)");
+    sleep_for_ever();
+  }
+  return count;
+}
+
+int take_back(Mutex* mutex, std::string_view operation) {
+  describe("(taking its mutex back)");
+  int error = 0;
+  without_cancellation([&] { error = lock_mutex(mutex, operation); });
+  return error;
 }
 
 int cond_init(Condition* condition, const ConditionAttributes* attributes) {
@@ -102,31 +138,7 @@ int signal_condition(Condition* condition, Audience audience, std::string_view o
   if (can_lose_waiters(condition, identity.attributes.shared != 0))
     assume("No process is killed in the middle of signalling a condition variable.");
   WaitQueue queue = queue_of(condition, identity);
-  bool wedged = false;
-  const std::uint32_t count = queue.change([&](Waiters& waiting, Waiters& woken) {
-    const auto awaits_signal = [](const Waiter& waiter) { return waiter.tag != Waiter::dead_and_woken; };
-    const auto candidates = static_cast<std::uint32_t>(std::ranges::count_if(waiting, awaits_signal));
-    wedged = is_wedged(waiting, audience);
-    if (candidates == 0 || wedged) return false;
-    if (audience == Audience::One) {
-      if (std::ranges::none_of(waiting, is_older)) {
-        for (Waiter& waiter : waiting)
-          waiter.tag = waiter.is_alive() ? Waiter::passed_over : Waiter::dead_and_passed_over;
-      }
-      auto picked = std::ranges::find_if(waiting, awaits_signal);
-      for (std::uint32_t skipped = choose(candidates); skipped != 0; --skipped)
-        picked = std::find_if(picked + 1, waiting.end(), awaits_signal);
-      deliver(waiting, static_cast<std::size_t>(picked - waiting.begin()), woken);
-    } else {
-      for (std::size_t index = waiting.size(); index-- > 0;) deliver(waiting, index, woken);
-    }
-    return true;
-  });
-  if (wedged) {
-    describe("(wedged by a waiter that was killed, in glibc 2.25 to 2.40)");
-    sleep_for_ever();
-  }
-  describe("(wakes {})", count);
+  describe("(wakes {})", wake(queue, audience));
   return 0;
 }
 
@@ -150,7 +162,7 @@ int wait_for_condition(Condition* condition, Mutex* mutex, std::optional<clockid
   });
   if (has_two_mutexes) end_with_misuse(operation, "while another thread waits there with another mutex");
   if (const int error = unlock_mutex(mutex, operation)) {
-    queue.leave();
+    WaitQueue::leave();
     return conclude(error);
   }
   if (in_shared_memory(condition) || in_shared_memory(mutex)) crash_point();
@@ -159,15 +171,15 @@ int wait_for_condition(Condition* condition, Mutex* mutex, std::optional<clockid
     // A signal that comes before the waiter leaves is the same execution as an ordinary wake-up. So leave
     // last, except that a thread can be in only one queue.
     const bool leaves_first = queues_waiters(mutex, operation);
-    if (leaves_first && !queue.leave()) discard_if_searching();
-    describe("(taking its mutex back)");
-    const int error = lock_mutex(mutex, operation);
-    if (!leaves_first && !queue.leave()) discard_if_searching();
+    if (leaves_first && !WaitQueue::leave()) discard_if_searching();
+    const int error = take_back(mutex, operation);
+    if (!leaves_first && !WaitQueue::leave()) discard_if_searching();
     return conclude(error);
   }
-  const WaitEnd end = queue.sleep(*patience);
-  describe("(taking its mutex back)");
-  if (const int error = lock_mutex(mutex, operation)) return conclude(error);
+  const WaitEnd end = WaitQueue::sleep(*patience);
+  // POSIX lets no cancelled thread use up a signal.
+  if (end == WaitEnd::Done && is_call_cancelled()) wake(queue, Audience::One);
+  if (const int error = take_back(mutex, operation)) return conclude(error);
   return conclude(end == WaitEnd::TimedOut ? ETIMEDOUT : 0);
 }
 

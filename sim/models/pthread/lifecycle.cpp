@@ -14,6 +14,7 @@
 #include "shmcheck/sim/models/kernel/process.hpp"
 #include "shmcheck/sim/models/kernel/signals.hpp"
 #include "shmcheck/sim/models/libc/libc.hpp"
+#include "shmcheck/sim/models/pthread/cancellation.hpp"
 #include "shmcheck/sim/models/pthread/mutex.hpp"
 #include "shmcheck/sim/models/pthread/objects.hpp"
 #include "shmcheck/sim/models/pthread/parts.hpp"
@@ -97,6 +98,7 @@ ThreadHandle new_handle() {
 }
 
 [[noreturn]] void finish(std::uint64_t result) {
+  end_cancellation();
   run_thread_destructors();
   run_key_destructors();
   begin_call("thread exit", Visibility::Observes);
@@ -185,14 +187,24 @@ int thread_clockjoin(ThreadHandle handle, std::uint64_t* result, clockid_t clock
 
 int thread_detach(ThreadHandle handle) { return detach_thread(handle, "pthread_detach"); }
 
-int thread_kill(ThreadHandle handle, int signal) {
+ThreadId thread_to_tell(ThreadHandle handle, std::string_view operation) {
   if (!threads.get().by_handle.contains({this_process(), handle}) && handle != &first_thread_claim.get())
-    end_with_misuse("pthread_kill", "of something that is no thread of this process");
-  check_read(handle, sizeof *handle, "pthread_kill");
-  if (*handle == Claim::Joined) end_with_misuse("pthread_kill", "of a thread that has already been joined");
-  const ThreadId id = thread_of(handle).id;
+    end_with_misuse(operation, "of something that is no thread of this process");
+  check_read(handle, sizeof *handle, operation);
+  if (*handle == Claim::Joined) end_with_misuse(operation, "of a thread that has already been joined");
+  const ThreadId id = handle == own_handle() ? thread_key() : thread_of(handle).id;
   tell_apart(id);
-  return signal_thread(id == model::none ? this_process() : id, signal, "pthread_kill");
+  return id == model::none ? this_process() : id;
+}
+
+int thread_kill(ThreadHandle handle, int signal) {
+  return signal_thread(thread_to_tell(handle, "pthread_kill"), signal, "pthread_kill");
+}
+
+int thread_cancel(ThreadHandle handle) {
+  begin_call("pthread_cancel", Visibility::Observes, {reinterpret_cast<std::uintptr_t>(handle)});
+  request_cancellation(thread_to_tell(handle, "pthread_cancel"));
+  return conclude(0);
 }
 
 int thread_equal(ThreadHandle first, ThreadHandle second) { return first == second ? 1 : 0; }
@@ -257,10 +269,7 @@ int detach_thread(ThreadHandle handle, std::string_view operation) {
   return conclude(0);
 }
 
-void leave_thread(std::uint64_t result) {
-  require_nothing_to_unwind();
-  finish(result);
-}
+void end_routine(std::uint64_t result) { finish(result); }
 
 void keep_own_handle() {
   const ThreadHandle handle = own_handle();
@@ -278,6 +287,7 @@ void add_thread_imports(Imports& imports) {
   imports.model("pthread_clockjoin_np", thread_clockjoin);
   imports.model("pthread_detach", thread_detach);
   imports.model("pthread_kill", thread_kill);
+  imports.model("pthread_cancel", thread_cancel);
   imports.model("pthread_self", tell_own_handle);
   imports.model("pthread_equal", thread_equal);
   imports.model("pthread_exit", leave_thread);

@@ -34,6 +34,8 @@ inline void (*on_thread_exit)() = nullptr;
 
 /// Ends the calling thread in the middle of its routine.
 [[noreturn]] void leave_thread(std::uint64_t result);
+/// The same, once its stack has nothing more to clean up.
+[[noreturn]] void end_routine(std::uint64_t result);
 
 /// In a forked child: keeps the `pthread_t` that the caller had in the parent valid.
 void keep_own_handle();

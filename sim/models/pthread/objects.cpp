@@ -27,11 +27,11 @@ WaitEnd acquire(const void* object, bool process_shared, FunctionRef<bool()> att
   while (!attempt()) {
     queue.join(OnDeath::Leaves);
     if (attempt()) {
-      queue.leave();
+      WaitQueue::leave();
       break;
     }
     describe_private_sleep();
-    if (const WaitEnd end = queue.sleep(patience); end != WaitEnd::Done) return end;
+    if (const WaitEnd end = WaitQueue::sleep(patience); end != WaitEnd::Done) return end;
   }
   return WaitEnd::Done;
 }

@@ -29,7 +29,4 @@ void abandon_rwlock_request();
 /// As `pthread_once`.
 void run_once(std::uint32_t* flag, const void* routine, std::string_view operation);
 
-/// Ends the check as `unsupported` if leaving the calling thread's stack would have to run any code.
-void require_nothing_to_unwind();
-
 }  // namespace shmcheck::sim

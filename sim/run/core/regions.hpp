@@ -22,6 +22,8 @@ struct Region {
   /// The mapping, if the region is shared memory; otherwise null.
   const Mapping* shared = nullptr;
   std::string_view problem;
+  /// How Linux would meet the problem. It notices no misuse of the heap.
+  enum class Trap : std::uint8_t { None, Unmapped, Protected } trap = Trap::None;
 };
 
 /// Looks at no more than `limit` bytes. It does not know whether a shared object is long enough.

@@ -78,6 +78,7 @@ std::uint64_t follow_call(std::uint64_t first, std::uint64_t second, std::uint64
 [[noreturn]] void follow_main(std::uint64_t first, std::uint64_t second, std::uint64_t third,
                               const void* function);
 [[noreturn]] void follow_resumed();
+[[noreturn]] void follow_until_exit(arch::ShadowedCpu& cpu);
 
 /// What gate.S does for a `cpu` that is at a gate: it saves the registers, and calls the model.
 void stop_at_gate(const arch::Cpu& cpu);

@@ -79,7 +79,7 @@ class Access {
     const EventId id = run_event<Form::Write>(event, cell_);
     if (engine().watched_waits != 0 && engine().missed_write == none) note_if_missed(id);
     const Graph& graph = *engine().graph;
-    if (!kernel_ && !releases(order) && (engine().is_search || recording()) &&
+    if (!kernel_ && !releases(order) && (engine().is_search || (recording() && !engine().is_long)) &&
         follows_relaxed_load(graph, graph[id]))
       engine().threads_with_late_loads.insert(running().id);
     if (cell_->latest < written_in_dry_run && graph[cell_->latest].position > graph[id].position) return;
@@ -146,7 +146,8 @@ class Access {
     if (target_.cell != nullptr) return *target_.cell;
     Cell*& bound = engine().shadow.cell(word_, target_.size);
     const Value actual = read_word(target_);
-    if (bound == nullptr || final_value(*bound) != actual) bound = &renew(bound, actual);
+    if (bound == nullptr || final_value(*bound) != actual)
+      bound = bound != nullptr && reuses_cells() ? &(*bound = {actual}) : &make<Cell>(actual);
     return *bound;
   }
 
@@ -383,9 +384,7 @@ Value update_apart(Cell& cell, Order order, bool kernel, Modification modificati
       {order, modification, false}, nullptr);
 }
 
-Cell& renew(Cell* spent, Value initial) {
-  return spent != nullptr && engine().is_long ? *spent = {initial} : make<Cell>(initial);
-}
+bool reuses_cells() { return engine().is_long; }
 
 Value final_value(const Cell& cell) {
   return cell.latest >= written_in_dry_run ? cell.initial : (*engine().graph)[cell.latest].value;

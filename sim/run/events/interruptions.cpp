@@ -26,6 +26,7 @@ struct Interruptible {
   struct Call {
     std::string_view operation;
     std::uint64_t return_address = 0;
+    bool has_begun = false;
   };
 
   struct Handler {
@@ -178,6 +179,12 @@ Handled take_interruptions() {
   return look_for_interruptions(Look::InKernel);
 }
 
+CallProgress call_progress() {
+  const Interruptible::Call& call = own_interruptible().call;
+  return call.return_address == running().gate.registers.rip ? CallProgress{call.operation, call.has_begun}
+                                                             : CallProgress();
+}
+
 void stay_in_user_mode() {
   if (engine().has_signals) own_interruptible().owed = Look::InUserMode;
 }
@@ -234,9 +241,10 @@ std::uint64_t with_signal_mask_mixed_in(std::uint64_t operands) {
 }
 
 [[gnu::noinline]] void look_before_call(std::string_view operation, Look look) {
-  look_for_interruptions(Look::InUserMode);
   Interruptible& own = own_interruptible();
   own.call = {operation, running().gate.registers.rip};
+  look_for_interruptions(Look::InUserMode);
+  own.call.has_begun = true;
   own.owed = look;
 }
 

@@ -51,6 +51,33 @@ std::uint64_t call_program_without_faults(const void* function, std::uint64_t fi
   return result;
 }
 
+std::uint64_t address_of_import(std::string_view name) {
+  const Import& import = *engine().models.imports.find(name);
+  return import.kind == Import::Kind::Host ? import.target : engine().gates.entry_for(import);
+}
+
+void replace_call(std::uint64_t function, std::array<std::uint64_t, 3> arguments) {
+  finish_pending_access();
+  arch::ShadowedCpu cpu;
+  load_registers(cpu, caller_registers());
+  for (std::size_t index = 0; index < arguments.size(); ++index)
+    cpu.gprs[arch::argument_registers[index]] = arguments[index];
+  cpu.gprs[arch::Rsp] -= sizeof cpu.rip;
+  cpu.rip = function;
+  if (engine().unset.is_following && !engine().unset.is_paused) follow_until_exit(cpu);
+  layout::pointer<std::uint64_t>(cpu.gprs[arch::Rsp])[-1] = function;
+  shmcheck_return_to_program(&cpu);
+}
+
+void return_into(std::string_view name) {
+  layout::pointer<std::uint64_t>(caller_registers().rsp)[-1] = address_of_import(name);
+}
+
+void reopen_call(const model::Registers& caller) {
+  running().gate.registers = caller;
+  layout::pointer<std::uint64_t>(caller.rsp)[-1] = caller.rip;
+}
+
 void start_program(std::uint64_t argc, char** argv, char** environment, void (*on_return)(int)) {
   running().gate.on_return = on_return;
   const void* entry = layout::pointer(this_image().bias() + this_image().program().entry);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 
 #include "shmcheck/sim/run/core/address_reuse.hpp"
 #include "shmcheck/sim/run/core/interruptions.hpp"
@@ -32,7 +33,21 @@ void check_against_free(std::uint64_t address, Use use, std::string_view operati
               recorder == nullptr ? none : recorder->add_access(address, region, use, operation));
 }
 
-Region valid_region(std::uint64_t address, std::uint64_t limit, Use use, std::string_view operation) {
+/// Whether a handler has dealt with a fault, so that the access is to be tried again. Only one in a mapping
+/// can be meant. A system call would fail instead of raising the signal.
+[[gnu::cold]] bool is_handled(int signal, std::uint64_t address, std::string_view operation, unsigned tries) {
+  constexpr unsigned most_tries = 16;
+  const bool is_in_user_mode = operation.data() == own_read.data() || operation.data() == own_write.data() ||
+                               operation.starts_with("atomic") || operation.starts_with("mem") ||
+                               operation.starts_with("str");
+  if (!is_in_user_mode || tries >= most_tries) return false;
+  finish_pending_access();
+  return engine().models.handle_fault(signal, address);
+}
+
+/// With `tries`, the number of times that a handler has run for this access, one may run again.
+Region valid_region(std::uint64_t address, std::uint64_t limit, Use use, std::string_view operation,
+                    std::optional<unsigned> tries = std::nullopt) {
   const Region region = find_region(address, limit, use);
   if (region.is_tracked && region.shared == nullptr && layout::is_in_a_slot(address)) {
     const std::uint64_t offset = layout::offset_of(address);
@@ -43,6 +58,9 @@ Region valid_region(std::uint64_t address, std::uint64_t limit, Use use, std::st
       check_thread_local_of_peer(address);
   }
   if (region.bytes != 0) return region;
+  if (region.trap == Region::Trap::Protected && tries && is_handled(SIGSEGV, address, operation, *tries))
+    return valid_region(address, limit, use, operation, *tries + 1);
+  if (region.trap != Region::Trap::None) engine().models.end_if_death_is_tested(SIGSEGV);
   check_against_free(address, use, operation);
   end_with_bad_access(address, std::min<std::uint64_t>(limit, layout::gib),
                       text("{} at address {:#x}: {}", operation, address, region.problem));
@@ -92,7 +110,7 @@ KnownSize& known_size(const SharedObject& object) {
 
 /// Reads the object's size, as the kernel does on a page fault, and raises SIGBUS as it would.
 void touch(SharedObject& object, std::uint64_t address, std::uint64_t offset, std::uint64_t bytes,
-           std::string_view operation) {
+           std::string_view operation, unsigned tries) {
   finish_pending_access();
   Thread& self = running();
   self.loops.stop_skipping();
@@ -101,7 +119,13 @@ void touch(SharedObject& object, std::uint64_t address, std::uint64_t offset, st
   if (recorder != nullptr) recorder->open_touch();
   const auto size = static_cast<std::uint64_t>(load(object.size));
   std::uint64_t usable = layout::round_up(size, page_bytes);
+  const auto is_bus_error_handled = [&](std::uint64_t end) {
+    if (is_handled(SIGBUS, address + std::max(offset, end) - offset, operation, tries)) return true;
+    engine().models.end_if_death_is_tested(SIGBUS);
+    return false;
+  };
   if (offset + bytes > usable) {
+    if (is_bus_error_handled(usable)) return;
     end_with_bad_access(address, bytes,
                         text("SIGBUS: {} at offset {} of {}, whose size is {}", operation,
                              std::max(offset, usable), object.label, size));
@@ -112,6 +136,7 @@ void touch(SharedObject& object, std::uint64_t address, std::uint64_t offset, st
     if (offset + bytes <= reserved) {
       usable = std::min(usable, reserved);
     } else if (inject(model::Fault::Space, "the device is full")) {
+      if (is_bus_error_handled(reserved)) return;
       end_with_bad_access(address, bytes,
                           text("SIGBUS: {} at offset {} of {}, which has no space reserved there", operation,
                                std::max(offset, reserved), object.label));
@@ -133,8 +158,8 @@ void keep_near(const Mapping& mapping, std::uint64_t known_bytes) {
 /// A valid region. In shared memory, its first `needed` bytes (or all, if fewer) lie within the object.
 Region touched_region(std::uint64_t address, std::uint64_t limit, std::uint64_t needed, Use use,
                       std::string_view operation) {
-  for (;;) {
-    Region region = valid_region(address, limit, use, operation);
+  for (unsigned tries = 0;; ++tries) {
+    Region region = valid_region(address, limit, use, operation, 0);
     if (region.shared == nullptr) return region;
     SharedObject& object = *region.shared->object;
     const std::uint64_t offset = region.shared->offset + address - region.shared->range.begin;
@@ -144,7 +169,7 @@ Region touched_region(std::uint64_t address, std::uint64_t limit, std::uint64_t 
       keep_near(*region.shared, known);
       return region;
     }
-    touch(object, address, offset, std::min(needed, region.bytes), operation);
+    touch(object, address, offset, std::min(needed, region.bytes), operation, tries);
   }
 }
 

@@ -163,8 +163,13 @@ void stop_at_gate(const arch::Cpu& cpu) {
 void pass_gate(arch::Cpu& cpu, const Import& model) {
   Gate& gate = running().gate;
   const std::uint64_t rsp = cpu.gprs[arch::Rsp] + sizeof rsp;
-  const bool is_hook = model.kind == Import::Kind::AccessHook;
-  if (!is_hook || cpu.gprs[arch::Rdi] - gate.unchecked_begin >= gate.unchecked_bytes) {
+  const auto is_unchecked = [&](std::uint64_t address) {
+    return address - gate.unchecked_begin < gate.unchecked_bytes;
+  };
+  const bool is_hook =
+      model.kind == Import::Kind::AccessHook ||
+      (model.kind == Import::Kind::RangeHook && is_unchecked(cpu.gprs[arch::Rdi] + cpu.gprs[arch::Rsi]));
+  if (!is_hook || !is_unchecked(cpu.gprs[arch::Rdi])) {
     gate.lowest_rsp = std::min(gate.lowest_rsp, rsp);
     if (!is_hook) ++gate.contacts;
     shmcheck_call_model(&cpu, model.target, model.kind == Import::Kind::WideModel);

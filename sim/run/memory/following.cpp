@@ -97,7 +97,9 @@ void prepare_call(ShadowedCpu& cpu, std::array<std::uint64_t, 3> arguments, cons
   cpu.rip = layout::address(function);
 }
 
-[[noreturn]] void follow_until_exit(ShadowedCpu& cpu) {
+}  // namespace
+
+void follow_until_exit(ShadowedCpu& cpu) {
   follow(cpu);
   Gate& gate = running().gate;
   const arch::UnsetByte cause = cpu.get(arch::Rax, 1).first_unset();
@@ -109,8 +111,6 @@ void prepare_call(ShadowedCpu& cpu, std::array<std::uint64_t, 3> arguments, cons
   gate.on_return(static_cast<int>(cpu.gprs[arch::Rax]));
   __builtin_unreachable();
 }
-
-}  // namespace
 
 arch::Follower::Code code_of_process() {
   const Image& image = *running().process->image;

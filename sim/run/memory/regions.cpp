@@ -16,7 +16,11 @@ namespace {
 
 constexpr std::string_view unmapped = "nothing is mapped there";
 
-Region invalid(std::string_view problem) { return {.problem = problem}; }
+using Trap = Region::Trap;
+
+Region invalid(std::string_view problem, Trap trap = Trap::Unmapped) {
+  return {.problem = problem, .trap = trap};
+}
 
 Region private_region(const Process& process, std::uint64_t address, std::uint64_t bytes) {
   return {bytes, private_identity(process, address), process.is_threaded};
@@ -62,12 +66,12 @@ Region foreign_region(std::uint64_t address, std::uint64_t limit, Use use) {
 Region mapped_region(const Process& process, std::uint64_t address, std::uint64_t limit, Use use) {
   const Mapping* mapping = find_mapping(process, address);
   if (mapping == nullptr) return invalid(unmapped);
-  if (mapping->protection == PROT_NONE) return invalid("its mapping allows no access");
+  if (mapping->protection == PROT_NONE) return invalid("its mapping allows no access", Trap::Protected);
   if (use == Use::Write && (mapping->protection & PROT_WRITE) == 0)
-    return invalid("its mapping is read-only");
+    return invalid("its mapping is read-only", Trap::Protected);
   const std::uint64_t end =
       mapping->block_bytes == 0 ? mapping->range.end : mapping->range.begin + mapping->block_bytes;
-  if (address >= end) return invalid("it is outside every block of the heap");
+  if (address >= end) return invalid("it is outside every block of the heap", Trap::None);
   const std::uint64_t bytes = std::min(limit, end - address);
   if (mapping->object == nullptr) return private_region(process, address, bytes);
   return {bytes, identity_in(*mapping->object, mapping->offset + address - mapping->range.begin), true,
@@ -75,15 +79,17 @@ Region mapped_region(const Process& process, std::uint64_t address, std::uint64_
 }
 
 Region heap_region(const Process& process, std::uint64_t address, std::uint64_t limit) {
-  if (granule_if_used(address) == Outside) return invalid("it is outside every block of the heap");
+  if (granule_if_used(address) == Outside)
+    return invalid("it is outside every block of the heap", Trap::None);
   std::uint64_t end = address / granule_bytes * granule_bytes;
   for (const Granule* granule = &granule_at(address); *granule <= Whole; ++granule) {
     end += *granule;
     if (*granule != Whole || end - address >= limit) break;
   }
   if (end > address) return private_region(process, address, std::min(limit, end - address));
-  return invalid(granule_at(address) == Freed ? "its block has been freed"
-                                              : "it is outside every block of the heap");
+  return invalid(
+      granule_at(address) == Freed ? "its block has been freed" : "it is outside every block of the heap",
+      Trap::None);
 }
 
 Region image_region(const Process& process, std::uint64_t address, std::uint64_t limit, Use use) {
@@ -131,7 +137,7 @@ Region find_region(std::uint64_t address, std::uint64_t limit, Use use) {
   if (layout::stack.holds(offset) && !running().is_on_stack(address)) share_stack_down_to(address);
   const Thread& owner = engine().thread(slot);
   if (owner.status == Status::Ended && owner.process == &process && slot != process.id) {
-    return invalid("it belongs to a thread that has ended");
+    return invalid("it belongs to a thread that has ended", Trap::None);
   }
   for (const layout::Area area : {layout::stack, layout::thread_locals, layout::process_locals}) {
     if (area.holds(offset)) return private_region(process, address, std::min(limit, area.end() - offset));

@@ -48,8 +48,8 @@ void Recorder::add_gap(ThreadId next, std::uint32_t events) {
   latest_writes_ = plain_writes_ = transfers_ = {};
   unvalued_step_ = none;
   callers_.push_back(none);
-  steps_.push_back(
-      {next, StepKind::Call, std::string(model::gap_operation), fmt::format("({} events)", events)});
+  steps_.push_back({next, StepKind::Call, std::string(model::gap_operation),
+                    fmt::format("({})", events == 1 ? "1 event" : fmt::format("{} events", events))});
 }
 
 void Recorder::renumber_events(std::span<const EventId> survivors) {

@@ -51,14 +51,15 @@ bool is_silent_too_long() {
   if (caught.instruction != nullptr)
     unsupported(text("the instruction `{}` in inline assembly", caught.instruction->text));
   if (caught.signal == SIGVTALRM) end_with_silence();
+  const std::string_view import = self.process->image->trapped_import(caught.address);
+  if (!import.empty()) unsupported(import);
+  engine().models.end_if_death_is_tested(caught.signal);
   if (caught.signal == SIGFPE)
     end_with_finding(BugKind::BadAccess, "SIGFPE: an integer division by zero, or one that overflows");
   if (caught.signal == SIGILL || caught.signal == SIGTRAP) {
     end_with_finding(BugKind::Assertion,
                      text("SIG{}: the program reached a trap", sigabbrev_np(caught.signal)));
   }
-  const std::string_view import = self.process->image->trapped_import(caught.address);
-  if (!import.empty()) unsupported(import);
   if (self.stack_top - caught.address - layout::stack.bytes / 2 < layout::stack.bytes * 64) {
     end_with_finding(BugKind::BadAccess,
                      text("stack overflow: a thread has {} MiB", layout::stack.bytes / layout::mib));

@@ -120,7 +120,8 @@ Thread& next_in_dry_run() {
     if (may_expire && (is_alone || is_asleep || draw >> 63 != 0)) thread.wake = Wake::Deadline;
     if (!is_asleep || may_expire) return thread;
   }
-  end_joint_dry_run(false);
+  // All are asleep. If nothing else can run, the loops are run up to there, so that the trace shows why.
+  end_joint_dry_run(!is_alone && state.look_ahead.plan == none);
 }
 
 }  // namespace shmcheck::sim

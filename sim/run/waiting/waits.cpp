@@ -64,6 +64,7 @@ bool looks_for_interruptions(const Patience& patience) {
 WaitEnd end_by_interruption(const Patience& patience) {
   if (patience.on_signal == OnSignal::Returns) return WaitEnd::Signalled;
   const Handled handled = serve_waiting_thread();
+  if (handled == Handled::Cancelled) return WaitEnd::Interrupted;
   const bool restarts =
       handled == Handled::WithRestart && patience.on_signal == OnSignal::MayRestart && !patience.deadline_ns;
   return handled == Handled::Nothing || restarts || !patience.interruptible ? WaitEnd::Done

@@ -184,7 +184,7 @@ static void with_a_mask(void) {
   wait(NULL);
 }
 
-static void internet(void) { socket(AF_INET, SOCK_STREAM, 0); }
+static void internet(void) { socket(AF_INET, SOCK_DGRAM, 0); }
 
 static void* ring_both(void* bells) { return put_byte(((int*)bells)[1]), put_byte(((int*)bells)[3]), NULL; }
 

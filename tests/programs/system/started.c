@@ -57,6 +57,16 @@ static void* add_until_there_is_a_winner(void* unused) {
   return unused;
 }
 
+static void* use_counter(void* unused) {
+  static int counter, other;
+  counter++;
+  if (counter == 3) return NULL;
+  other = counter;
+  return other == 0 ? unused : NULL;
+}
+
+static void races_twice(void) { together(use_counter, use_counter, NULL); }
+
 static void* add_many(void* unused) {
   static atomic_long sum;
   for (long turn = 0; turn < 1000000000; turn++) sum++;
@@ -93,6 +103,7 @@ int main(int argc, char** argv) {
   SCENARIO_OF(generate);
   SCENARIO_OF(writes_among_threads);
   SCENARIO_OF(races);
+  SCENARIO_OF(races_twice);
   SCENARIO_OF(skips);
   SCENARIO_OF(sometimes_skips);
   SCENARIO_OF(stresses);

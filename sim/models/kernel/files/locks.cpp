@@ -169,6 +169,8 @@ void report_obstacle(Cell& list, const Lock& wanted, struct flock& request) {
 
 bool only_asks(int command) { return command == F_GETLK || command == F_OFD_GETLK; }
 
+bool waits_for_lock(int command) { return command == F_SETLKW || command == F_OFD_SETLKW; }
+
 Result lock_record(int descriptor, int command, struct flock& request) {
   OpenFile* const file = open_file_of(descriptor);
   if (file == nullptr) return -EBADF;
@@ -188,8 +190,7 @@ Result lock_record(int descriptor, int command, struct flock& request) {
     return 0;
   }
   if (by_process) raise_flag(process_files().record_locked[file->inode.id]);
-  return set_lock({descriptor, *file, file->inode.record_locks}, wanted,
-                  command == F_SETLKW || command == F_OFD_SETLKW, false);
+  return set_lock({descriptor, *file, file->inode.record_locks}, wanted, waits_for_lock(command), false);
 }
 
 std::string_view spell_type(int type) {
@@ -197,7 +198,8 @@ std::string_view spell_type(int type) {
 }
 
 int model_lockf(int descriptor, int command, off_t length) {
-  begin("lockf", command == F_TEST ? Visibility::Observes : Visibility::Changes, descriptor, command, length);
+  begin(command == F_LOCK ? "lockf wait" : "lockf",
+        command == F_TEST ? Visibility::Observes : Visibility::Changes, descriptor, command, length);
   describe("({}, {}, {})", descriptor, command, length);
   struct flock request {
     .l_type = F_WRLCK, .l_whence = SEEK_CUR, .l_len = length
@@ -219,8 +221,9 @@ int model_lockf(int descriptor, int command, off_t length) {
 
 int control_record_lock(int descriptor, int command, std::string_view command_name, struct flock* request) {
   const struct flock asked = read_object(request, "fcntl");
-  begin("fcntl", only_asks(command) ? Visibility::Observes : Visibility::Changes, descriptor, command,
-        asked.l_type, asked.l_start, asked.l_len);
+  begin(waits_for_lock(command) ? "fcntl wait" : "fcntl",
+        only_asks(command) ? Visibility::Observes : Visibility::Changes, descriptor, command, asked.l_type,
+        asked.l_start, asked.l_len);
   describe("({}, {}, {})", descriptor, command_name, spell_type(asked.l_type));
   struct flock answer = asked;
   const Result result = lock_record(descriptor, command, answer);

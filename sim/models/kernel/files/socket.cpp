@@ -61,6 +61,29 @@ Patience socket_patience(std::uint64_t timeout_ns) {
   return {.deadline_ns = timeout_ns == 0 ? std::nullopt : std::optional(current_time_ns() + timeout_ns)};
 }
 
+Result persist_on_socket(const Transfer& transfer, int flags, const Patience& patience,
+                         FunctionRef<bool()> attempt) {
+  if ((flags & MSG_DONTWAIT) != 0) return attempt() ? 0 : -EAGAIN;
+  return persist(transfer.descriptor, transfer.file, attempt, patience);
+}
+
+void take_packets(Inbox& inbox, std::size_t limit, bool is_stream, bool keeps_senders_apart, Received& into) {
+  while (!inbox.packets.empty()) {
+    Packet& next = inbox.packets.front();
+    if (into.packet && (into.bytes.size() == limit || into.packet->files != 0 || !is_stream ||
+                        (keeps_senders_apart && next.sender != into.packet->sender)))
+      return;
+    const Bytes bytes = interned(next.bytes);
+    const std::size_t count = std::min(bytes.size(), limit - into.bytes.size());
+    into.bytes.insert(into.bytes.end(), bytes.begin(), bytes.begin() + static_cast<std::ptrdiff_t>(count));
+    if (!into.packet) into.packet = next;
+    into.packet->files = std::exchange(next.files, 0);
+    if (is_stream && count < bytes.size())
+      return void(next.bytes = static_cast<std::uint64_t>(intern(bytes.subspan(count))));
+    inbox.packets.erase(inbox.packets.begin());
+  }
+}
+
 bool was_reset(Socket& socket, bool clears) {
   Socket* const peer = socket.has_connections() ? peer_of(socket) : nullptr;
   if (peer == nullptr || peer->is_open()) return false;

@@ -1,4 +1,4 @@
-// Unix sockets. Each has one cell for what has been sent to it, so the two directions of a connection
+// Sockets. Each has one cell for what has been sent to it, so the two directions of a connection
 // commute. As with pipes, nobody is told of a close: a call asks whether the peer is still open.
 #pragma once
 
@@ -52,6 +52,9 @@ struct SocketOptions {
   std::uint32_t receive_bytes = 212'992;
   std::uint32_t passes_credentials = 0;
   std::uint32_t reuses_address = 0;
+  /// These two are only remembered.
+  std::uint32_t keeps_alive = 0;
+  std::uint32_t has_no_delay = 0;
   /// 0 for no limit.
   std::uint64_t send_timeout_ns = 0;
   std::uint64_t receive_timeout_ns = 0;
@@ -59,18 +62,22 @@ struct SocketOptions {
 
 struct Socket {
   OpenFile& file;
+  int family;
   int type;
   /// What the peer gets from SO_PEERCRED.
   Cell owner;
-  /// The interned `sun_path`, without a path's final zero.
+  /// The interned `sun_path`, without a path's final zero; for TCP, a host and a port.
   Cell address;
   /// The id of the peer's inode.
   Cell peer;
   Cell inbox;
   /// Interned `SocketOptions`; 0 for the defaults.
   Cell options;
+  /// What has befallen a TCP connection; see tcp.cpp.
+  Cell marks;
 
   bool is_open() const { return is_still_open(file.first_hold->id); }
+  bool is_tcp() const { return family == AF_INET; }
   bool has_connections() const { return type != SOCK_DGRAM; }
 };
 
@@ -85,8 +92,27 @@ FoundSocket socket_of(int descriptor);
 Socket* peer_of(Socket& socket);
 /// The open socket of this type that is bound to the program's address.
 FoundSocket socket_at(const sockaddr* address, socklen_t length, int type, std::string_view operation);
-/// Gives the program an address, as `getsockname` does.
-void write_address(Value address, sockaddr* result, socklen_t* length, std::string_view operation);
+/// Gives the program the socket's address, as `getsockname` does.
+void write_address(Socket& socket, sockaddr* result, socklen_t* length, std::string_view operation);
+
+/// The edit that makes an inbox one of connections.
+void make_places(Inbox& inbox, int backlog);
+/// Makes the server's end, with that address, and queues it at the listener, which has had a place for it.
+void queue_connection(Socket& client, Socket& listener, pid_t server, Value address);
+void shut_inbox(Socket& socket);
+
+/// As `persist`, but with MSG_DONTWAIT among the flags it tries once.
+Result persist_on_socket(const Transfer& transfer, int flags, const Patience& patience,
+                         FunctionRef<bool()> attempt);
+
+struct Received {
+  std::pmr::vector<std::byte> bytes{arena()};
+  /// The first packet, whole, with the files of the last.
+  std::optional<Packet> packet;
+};
+
+/// Moves up to `limit` bytes out of the inbox. A stream's packets join up to one that has files.
+void take_packets(Inbox& inbox, std::size_t limit, bool is_stream, bool keeps_senders_apart, Received& into);
 
 SocketOptions options_of(Socket& socket);
 /// A wait with a time limit never restarts.

@@ -1,4 +1,4 @@
-// Sending and receiving through Unix sockets. A send happens before the receive that takes its bytes.
+// Sending and receiving through sockets. A send happens before the receive that takes its bytes.
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -7,6 +7,7 @@
 
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/models/kernel/files/socket.hpp"
+#include "shmcheck/sim/models/kernel/files/tcp.hpp"
 #include "shmcheck/sim/models/kernel/process.hpp"
 #include "shmcheck/sim/models/kernel/signals.hpp"
 
@@ -21,12 +22,6 @@ constexpr std::size_t most_sent_files = 253;
 template <class Item>
 std::uint64_t intern_items(std::span<Item> items) {
   return static_cast<std::uint64_t>(intern(std::as_bytes(items)));
-}
-
-Result persist_on_socket(const Transfer& transfer, int flags, const Patience& patience,
-                         FunctionRef<bool()> attempt) {
-  if ((flags & MSG_DONTWAIT) != 0) return attempt() ? 0 : -EAGAIN;
-  return persist(transfer.descriptor, transfer.file, attempt, patience);
 }
 
 void drop_files(std::uint64_t files) {
@@ -90,6 +85,7 @@ Result send_to_socket(Transfer& write, const Sending& sending) {
   Socket& socket = *write.file.inode.socket;
   if ((sending.flags & ~(MSG_DONTWAIT | MSG_NOSIGNAL | MSG_EOR | MSG_MORE)) != 0)
     unsupported(text("{} with flags {:#x}", write.operation, sending.flags));
+  if (socket.is_tcp()) return tcp::send(write, sending.bytes, sending.flags);
   const auto [to, refusal] = receiver_of(socket, sending, write.operation);
   if (refusal != 0) return refusal;
   const SocketOptions options = options_of(socket);
@@ -127,34 +123,12 @@ Result send_to_socket(Transfer& write, const Sending& sending) {
   return sent > 0 ? static_cast<Result>(sent) : error;
 }
 
-struct Received {
-  std::pmr::vector<std::byte> bytes{arena()};
-  /// The first packet, whole, with the files of the last.
-  std::optional<Packet> packet;
-};
-
-/// Moves up to `limit` bytes out of the inbox. A stream's packets join up to one that has files.
-void take_packets(Inbox& inbox, std::size_t limit, bool is_stream, bool keeps_senders_apart, Received& into) {
-  while (!inbox.packets.empty()) {
-    Packet& next = inbox.packets.front();
-    if (into.packet && (into.bytes.size() == limit || into.packet->files != 0 || !is_stream ||
-                        (keeps_senders_apart && next.sender != into.packet->sender)))
-      return;
-    const Bytes bytes = interned(next.bytes);
-    const std::size_t count = std::min(bytes.size(), limit - into.bytes.size());
-    into.bytes.insert(into.bytes.end(), bytes.begin(), bytes.begin() + static_cast<std::ptrdiff_t>(count));
-    if (!into.packet) into.packet = next;
-    into.packet->files = std::exchange(next.files, 0);
-    if (is_stream && count < bytes.size()) return void(next.bytes = intern_items(bytes.subspan(count)));
-    inbox.packets.erase(inbox.packets.begin());
-  }
-}
-
 /// Returns 0 or an error. The end of a stream leaves `received` without a packet.
 Result receive_from_socket(Transfer& read, int flags, Received& received) {
   Socket& socket = *read.file.inode.socket;
   if ((flags & ~(MSG_DONTWAIT | MSG_PEEK | MSG_WAITALL | MSG_TRUNC | MSG_CMSG_CLOEXEC | MSG_NOSIGNAL)) != 0)
     unsupported(text("{} with flags {:#x}", read.operation, flags));
+  if (socket.is_tcp()) return tcp::receive(read, flags, received);
   const bool is_stream = socket.type == SOCK_STREAM;
   const bool peeks = (flags & MSG_PEEK) != 0;
   Socket* const peer = socket.has_connections() ? peer_of(socket) : nullptr;
@@ -233,6 +207,7 @@ int socket_events(OpenFile& file, int wanted) {
   constexpr int readable = POLLIN | POLLRDNORM;
   constexpr int writable = POLLOUT | POLLWRNORM | POLLWRBAND;
   Socket& socket = *file.inode.socket;
+  if (socket.is_tcp()) return tcp::events(socket) & (wanted | POLLHUP | POLLERR);
   Socket* const peer = peer_of(socket);
   // The peer comes first, so that a hang-up is never seen without the bytes that were sent before it.
   const bool is_alone = peer != nullptr && !peer->is_open();
@@ -284,7 +259,7 @@ ssize_t send_call(std::string_view operation, int descriptor, const msghdr& mess
   auto [socket, result] = socket_of(descriptor);
   auto& files = make<std::pmr::vector<Hold*>>(arena());
   if (result == 0) result = check_packet_sender(*socket);
-  if (result == 0) result = read_control(message, files);
+  if (result == 0 && !socket->is_tcp()) result = read_control(message, files);
   if (result != 0) return conclude<ssize_t>(result, "{}, {} bytes", descriptor, bytes.size());
   Transfer write{descriptor, socket->file, {}, std::nullopt, operation};
   result = send_to_socket(
@@ -368,10 +343,10 @@ ssize_t receive_call(std::string_view operation, int descriptor, msghdr& message
       socket->type == SOCK_STREAM ? received.bytes.size() : interned(packet.bytes).size();
   message.msg_flags = (flags & MSG_CMSG_CLOEXEC) | (whole > received.bytes.size() ? MSG_TRUNC : 0);
   // The sender may have been bound since.
-  const Value from =
-      message.msg_name != nullptr && packet.from != 0 ? load(find_inode(packet.from)->socket->address) : 0;
-  if (from != 0) {
-    write_address(from, static_cast<sockaddr*>(message.msg_name), &message.msg_namelen, operation);
+  Socket* const sender =
+      message.msg_name != nullptr && packet.from != 0 ? find_inode(packet.from)->socket : nullptr;
+  if (sender != nullptr && load(sender->address) != 0) {
+    write_address(*sender, static_cast<sockaddr*>(message.msg_name), &message.msg_namelen, operation);
   } else if (message.msg_name != nullptr) {
     message.msg_namelen = 0;
   }

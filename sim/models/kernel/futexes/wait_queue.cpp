@@ -12,10 +12,21 @@
 namespace shmcheck::sim {
 namespace {
 
-struct Sleeper {
-  /// Set before joining. A waker may read it, since the sleeper cannot go on until the bell has rung.
-  Cell* bell = nullptr;
+/// One stay on a list. If the sleeper is moved to another list, its bell says so, and it has a next stay.
+struct Stay {
+  Cell bell;
   Cell* list = nullptr;
+  Stay* next = nullptr;
+};
+
+enum Ring : std::uint8_t { Woken = 1, Moved };
+
+struct Sleeper {
+  /// The stay that the sleeper knows of; null once it has left.
+  Stay* own = nullptr;
+  /// Whoever takes the sleeper off a list may use this, since the sleeper cannot go on until that bell has
+  /// rung.
+  Stay* latest = nullptr;
   OnDeath on_death = OnDeath::Leaves;
 };
 
@@ -33,6 +44,17 @@ std::span<const Waiter> waiters_in(Value list) {
   const std::span<const std::byte> bytes = interned(list);
   return {reinterpret_cast<const Waiter*>(bytes.data()), bytes.size() / sizeof(Waiter)};
 }
+
+Stay& begin_stay(Cell& list, OnDeath on_death) {
+  Sleeper& self = sleeper(thread_key());
+  Stay& stay = self.latest != nullptr && reuses_cells() ? * self.latest = {} : make<Stay>();
+  stay.list = &list;
+  self = {&stay, &stay, on_death};
+  return stay;
+}
+
+/// Last on a list while waiters are on their way from it to another.
+constexpr Waiter in_transit{model::none, Waiter::dead};
 
 Waiters::iterator place_of_caller(Waiters& waiting) {
   return std::ranges::lower_bound(waiting, thread_key(), {}, &Waiter::thread);
@@ -58,14 +80,19 @@ std::uint32_t WaitQueue::change(FunctionRef<bool(Waiters&, Waiters&)> edit) {
 std::uint32_t WaitQueue::change_by(FunctionRef<void(Modification)> run,
                                    FunctionRef<bool(Waiters&, Waiters&)> edit) {
   Waiters woken(pool());
+  bool is_in_transit = false;
   run([&](Value list) -> std::optional<Value> {
     const std::span<const Waiter> listed = waiters_in(list);
+    if (!listed.empty() && listed.back().thread == in_transit.thread)
+      return is_in_transit = true, std::nullopt;
     Waiters waiting(listed.begin(), listed.end(), pool());
     woken.clear();
     if (!edit(waiting, woken)) return std::nullopt;
     return intern(std::as_bytes(std::span(waiting)));
   });
-  for (const Waiter& waiter : woken) store(*sleeper(waiter.thread).bell, 1, Order::Release);
+  // A move is one step in the kernel. The search also runs this call after it.
+  if (is_in_transit) discard_execution();
+  for (const Waiter& waiter : woken) store(sleeper(waiter.thread).latest->bell, Woken, Order::Release);
   return static_cast<std::uint32_t>(woken.size());
 }
 
@@ -74,9 +101,9 @@ void WaitQueue::join(OnDeath on_death, std::uint32_t tag) {
 }
 
 void WaitQueue::join(OnDeath on_death, std::uint32_t tag, FunctionRef<void(const Waiter&)> meet) {
-  if (sleeper(thread_key()).list != nullptr)
+  if (sleeper(thread_key()).own != nullptr)
     unsupported("a sleep in a signal handler that interrupts another");
-  sleeper(thread_key()) = {&renew(sleeper(thread_key()).bell), list_, on_death};
+  begin_stay(*list_, on_death);
   change([&](Waiters& waiting, Waiters&) {
     for (const Waiter& waiter : waiting) meet(waiter);
     waiting.insert(place_of_caller(waiting), {thread_key(), tag});
@@ -85,8 +112,7 @@ void WaitQueue::join(OnDeath on_death, std::uint32_t tag, FunctionRef<void(const
 }
 
 bool WaitQueue::join_unless_last(const BarrierArrival& arrival) {
-  Sleeper& self = sleeper(thread_key());
-  self = {&renew(self.bell), list_, OnDeath::Stays};
+  begin_stay(*list_, OnDeath::Stays);
   bool last = false;
   change_by(
       [&](Modification modification) {
@@ -106,17 +132,18 @@ bool WaitQueue::join_unless_last(const BarrierArrival& arrival) {
         for (Waiter& waiter : waiting) waiter.tag = Waiter::dead_and_woken;
         return arrived != 0;
       });
-  if (last) self.list = nullptr;
+  if (last) sleeper(thread_key()).own = nullptr;
   return !last;
 }
 
 WaitEnd WaitQueue::sleep(const Patience& patience) {
   Sleeper& self = sleeper(thread_key());
-  Value rung = 0;
-  const WaitEnd end = has_run_out(patience) ? WaitEnd::TimedOut : await_once(*self.bell, rung, patience);
-  if (end != WaitEnd::Done) return leave() ? end : WaitEnd::Done;
-  self.list = nullptr;
-  return end;
+  for (Value rung = Moved; rung == Moved; self.own = rung == Moved ? self.own->next : nullptr) {
+    const WaitEnd end =
+        has_run_out(patience) ? WaitEnd::TimedOut : await_once(self.own->bell, rung, patience);
+    if (end != WaitEnd::Done) return leave() ? end : WaitEnd::Done;
+  }
+  return WaitEnd::Done;
 }
 
 bool WaitQueue::remove_caller() {
@@ -131,34 +158,74 @@ bool WaitQueue::remove_caller() {
 }
 
 bool WaitQueue::leave() {
-  Sleeper& self = sleeper(thread_key());
-  const bool removed = remove_caller();
-  self.list = nullptr;
-  Value rung = 0;
-  if (!removed) await_once(*self.bell, rung, {.on_signal = OnSignal::Ignores});
-  return removed;
+  for (Stay* stay = std::exchange(sleeper(thread_key()).own, nullptr);; stay = stay->next) {
+    if (WaitQueue(*stay->list).remove_caller()) return true;
+    Value rung = 0;
+    await_once(stay->bell, rung, {.on_signal = OnSignal::Ignores});
+    if (rung == Woken) return false;
+  }
+}
+
+// Picking in the list's order offers each subset once.
+static void take_any(std::uint32_t count, std::uint32_t mask, Waiters& waiting, Waiters& taken) {
+  const auto matches = [&](const Waiter& waiter) { return (waiter.tag & mask) != 0; };
+  auto candidates = static_cast<std::uint32_t>(std::ranges::count_if(waiting, matches));
+  auto next = waiting.begin();
+  for (std::uint32_t wanted = std::min(count, candidates); wanted > 0; --wanted, --candidates) {
+    const std::uint32_t skipped = candidates > wanted ? choose(candidates - wanted + 1) : 0;
+    next = std::find_if(next, waiting.end(), matches);
+    for (std::uint32_t index = 0; index < skipped; ++index)
+      next = std::find_if(next + 1, waiting.end(), matches);
+    candidates -= skipped;
+    taken.push_back(*next);
+    next = waiting.erase(next);
+  }
 }
 
 std::uint32_t WaitQueue::wake(std::uint32_t count, std::uint32_t mask) {
-  const auto matches = [&](const Waiter& waiter) { return (waiter.tag & mask) != 0; };
   return change([&](Waiters& waiting, Waiters& woken) {
-    auto candidates = static_cast<std::uint32_t>(std::ranges::count_if(waiting, matches));
-    auto next = waiting.begin();
-    // Picking in the list's order offers each subset once.
-    for (std::uint32_t wanted = std::min(count, candidates); wanted > 0; --wanted, --candidates) {
-      const std::uint32_t skipped = candidates > wanted ? choose(candidates - wanted + 1) : 0;
-      next = std::find_if(next, waiting.end(), matches);
-      for (std::uint32_t index = 0; index < skipped; ++index)
-        next = std::find_if(next + 1, waiting.end(), matches);
-      candidates -= skipped;
-      woken.push_back(*next);
-      next = waiting.erase(next);
-    }
+    take_any(count, mask, waiting, woken);
     return !woken.empty();
   });
 }
 
-bool WaitQueue::is_empty() { return load(*list_) == 0; }
+std::uint32_t WaitQueue::wake_and_move(std::uint32_t wakes, std::uint32_t moves, WaitQueue& target,
+                                       std::optional<Value> expected) {
+  bool is_as_expected = true;
+  Waiters moved(pool());
+  const std::uint32_t woken_count = change([&](Waiters& waiting, Waiters& woken) {
+    moved.clear();
+    is_as_expected = !expected || intern(std::as_bytes(std::span(waiting))) == *expected;
+    if (!is_as_expected) return false;
+    take_any(wakes, Waiter::any, waiting, woken);
+    if (target.list_ == list_) {
+      moved.resize(std::min<std::size_t>(moves, waiting.size()));
+      return !woken.empty();
+    }
+    take_any(moves, Waiter::any, waiting, moved);
+    if (!moved.empty()) waiting.push_back(in_transit);
+    return !woken.empty() || !moved.empty();
+  });
+  if (!is_as_expected) discard_execution();
+  if (moved.empty() || target.list_ == list_) return woken_count + static_cast<std::uint32_t>(moved.size());
+  std::pmr::vector<Stay*> left(pool());
+  for (const Waiter& waiter : moved) {
+    Stay*& latest = sleeper(waiter.thread).latest;
+    latest = left.emplace_back(latest)->next = &make<Stay>(Cell(), target.list_);
+  }
+  target.change([&](Waiters& waiting, Waiters&) {
+    waiting.insert(waiting.end(), moved.begin(), moved.end());
+    std::ranges::sort(waiting, {}, &Waiter::thread);
+    return true;
+  });
+  for (Stay* stay : left) store(stay->bell, Moved);
+  update(*list_, Order::Relaxed, [](Value list) {
+    return std::optional(intern(std::as_bytes(waiters_in(list).first(waiters_in(list).size() - 1))));
+  });
+  return woken_count + static_cast<std::uint32_t>(moved.size());
+}
+
+Value WaitQueue::waiters() { return load(*list_); }
 
 bool WaitQueue::has_sleeper_at(const void* address) {
   const auto& lists = queues.get().lists;
@@ -174,12 +241,13 @@ bool WaitQueue::has_sleeper_at(const void* address) {
 
 void WaitQueue::abandon() {
   const auto entry = queues.get().sleepers.find(thread_key());
-  if (entry == queues.get().sleepers.end() || entry->second.list == nullptr) return;
-  WaitQueue queue(*std::exchange(entry->second.list, nullptr));
+  if (entry == queues.get().sleepers.end() || entry->second.own == nullptr) return;
+  Stay* stay = std::exchange(entry->second.own, nullptr);
   if (entry->second.on_death == OnDeath::Leaves) {
-    queue.remove_caller();
+    while (!WaitQueue(*stay->list).remove_caller() && stay->next != nullptr) stay = stay->next;
     return;
   }
+  WaitQueue queue(*stay->list);
   queue.change([](Waiters& waiting, Waiters&) {
     const auto place = place_of_caller(waiting);
     if (is_caller(waiting, place)) {

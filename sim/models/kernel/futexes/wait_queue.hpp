@@ -53,18 +53,24 @@ class WaitQueue {
   bool join_unless_last(const BarrierArrival& arrival);
 
   /// Sleeps, after `join`. A wake happens before the return; on any other end the caller leaves the list.
-  WaitEnd sleep(const Patience& patience);
+  static WaitEnd sleep(const Patience& patience);
   /// Undoes `join`. False if the caller has been woken in the meantime.
-  bool leave();
+  static bool leave();
 
   /// Wakes any `count` of the waiters whose tag has a bit of `mask`, or all of them; returns how many.
   std::uint32_t wake(std::uint32_t count, std::uint32_t mask = Waiter::any);
+  /// Wakes any `wakes` of the waiters and moves any `moves` others to `target`, in one step; returns how
+  /// many. The execution is discarded unless the list is still as `expected`.
+  std::uint32_t wake_and_move(std::uint32_t wakes, std::uint32_t moves, WaitQueue& target,
+                              std::optional<Value> expected);
 
   /// Edits the list in one atomic step, which writes only if `edit` returns true. Wakes those that `edit`
   /// moves to its second argument, and returns their number.
   std::uint32_t change(FunctionRef<bool(Waiters& waiting, Waiters& woken)> edit);
 
-  bool is_empty();
+  /// A value that stands for the list.
+  Value waiters();
+  bool is_empty() { return waiters() == 0; }
 
   /// Whether a thread that is not ending is on any list at this address. It is no event.
   static bool has_sleeper_at(const void* address);

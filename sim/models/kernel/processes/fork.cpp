@@ -16,12 +16,14 @@ struct ChildStart {
   void (*routine)();
   void (*on_thread_end)(int);
   std::span<Cell* const> pasts;
+  bool is_death_test;
 };
 
 ThreadLocal<ChildStart> child_start;
 
 void start_child(void* /*unused*/) {
   const ChildStart start = child_start.get();
+  if (start.is_death_test) begin_death_test();
   adopt_descriptors_after_fork();
   for (Cell* past : start.pasts) {
     Value unused = 0;
@@ -45,7 +47,7 @@ pid_t fork_process(void (*in_child)(), void (*on_thread_end)(int)) {
   disclose_pid(this_process());
   const PausedThreads paused = pause_other_threads();
   prepare_descriptors_for_fork();
-  child_start.get() = {in_child, on_thread_end, pasts_of(paused)};
+  child_start.get() = {in_child, on_thread_end, pasts_of(paused), is_forking_death_test()};
   const ProcessId child = spawn_fork(start_child);
   pass_on_actions(child, false);
   describe("() = {}", pid_of(child));

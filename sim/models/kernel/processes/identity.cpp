@@ -98,6 +98,7 @@ void claim_pid() {
 
 void add_process_imports(Imports& imports) {
   add_wait_imports(imports);
+  add_death_test_imports(imports);
   add_barrier_call(imports);
   add_system_call<own_pid>(imports, SYS_getpid, {"getpid"});
   add_system_call<own_tid>(imports, SYS_gettid, {"gettid"});

@@ -87,6 +87,11 @@ void add_child(ProcessId child);
 /// Waits for a child of which the program knows nothing.
 void reap_quietly(ProcessId child);
 
+/// In `fork`, and then in the child.
+bool is_forking_death_test();
+void begin_death_test();
+
+void add_death_test_imports(Imports& imports);
 void add_wait_imports(Imports& imports);
 void add_barrier_call(Imports& imports);
 

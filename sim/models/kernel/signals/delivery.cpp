@@ -89,6 +89,7 @@ Handled act_on(const SignalInfo& info, bool is_asynchronous) {
   }
   if (holds(stopping, info.signal)) unsupported(text("stopping a process by {}", name_of(info.signal)));
   const bool is_own = info.code != SI_TIMER && info.sender == pid_of(this_process());
+  if (is_own) end_if_death_is_tested(info.signal);
   if (info.signal == SIGABRT && is_own) end_with_finding(model::BugKind::Assertion, "SIGABRT was raised");
   die_by_signal(info.signal, !is_own);
 }
@@ -101,6 +102,10 @@ void note_status_seen(const SignalInfo& info) {
 siginfo_t to_siginfo(const SignalInfo& info) {
   siginfo_t details{.si_signo = info.signal, .si_code = info.code};
   if (info.code == SI_KERNEL) return details;
+  if ((info.signal == SIGSEGV || info.signal == SIGBUS) && info.code > 0) {
+    details.si_addr = layout::pointer(info.value);
+    return details;
+  }
   details.si_pid = info.sender;
   if (info.code != SI_TIMER) details.si_uid = owner_id;
   details.si_value.sival_ptr = layout::pointer(info.value);
@@ -118,6 +123,16 @@ std::string_view name_of(int signal) {
 using namespace signals;
 
 bool is_interruptible() { return can_be_paused() || signals_to_look_for() != 0; }
+
+bool handle_fault(int signal, std::uint64_t address) {
+  const Action action = action_of(signal);
+  if (action.handler == SIG_DFL || action.handler == SIG_IGN || holds(signal_mask(), signal)) return false;
+  begin_step("signal");
+  describe("{} at address {:#x}", name_of(signal), address);
+  const int code = signal == SIGBUS ? int{BUS_ADRERR} : int{SEGV_ACCERR};
+  run_handler(action, {.signal = signal, .code = code, .value = address}, false);
+  return true;
+}
 
 bool has_interruption() {
   return (can_be_paused() && is_asked_to_pause()) || find_pending(signals_to_look_for()).cell != nullptr;

@@ -1,0 +1,59 @@
+/* Handlers for SIGSEGV and SIGBUS. */
+#include "common.h"
+
+#include <setjmp.h>
+
+static volatile char* page;
+static sigjmp_buf before;
+
+static void handle_with_details(int signal, void (*handler)(int, siginfo_t*, void*)) {
+  assert(sigaction(signal, &(struct sigaction){.sa_sigaction = handler, .sa_flags = SA_SIGINFO}, NULL) == 0);
+}
+
+static void allow_writes(int signal, siginfo_t* details, void* context) {
+  assert(signal == SIGSEGV && details->si_code == SEGV_ACCERR && details->si_addr == page + 8 && context);
+  handled++;
+  if (is_wrong)
+    handle(SIGSEGV, SIG_DFL, 0);
+  else
+    mprotect((void*)page, 4096, PROT_READ | PROT_WRITE);
+}
+
+static void tracks_writes(void) {
+  page = shared_page();
+  mprotect((void*)page, 4096, PROT_READ);
+  handle_with_details(SIGSEGV, allow_writes);
+  assert(page[8] == 0 && handled == 0);
+  page[8] = 1;
+  page[9] = 2;
+  assert(page[8] == 1 && handled == 1);
+}
+
+static void jump_back(int signal, siginfo_t* details, void* context) {
+  assert(details->si_addr == page && context);
+  siglongjmp(before, signal);
+}
+
+/* The peer shrinks the file under the reader. */
+static void survives_truncation(void) {
+  const int file = memfd_create("shrinks", 0);
+  assert(ftruncate(file, 4096) == 0);
+  page = mmap(NULL, 4096, PROT_READ, MAP_SHARED, file, 0);
+  if (!is_wrong) handle_with_details(SIGBUS, jump_back);
+  assert(status_of(SPAWN(assert(ftruncate(file, 0) == 0))) == 0);
+  if (sigsetjmp(before, 1) == 0) assert(page[0] == 1);
+}
+
+/* A crash reporter does not make a wild pointer right. */
+static void reports_crash(void) {
+  handle(SIGSEGV, _exit, 0);
+  page[0] = 1;
+}
+
+int main(int argc, char** argv) {
+  is_wrong = argc > 2;
+  SCENARIO_OF(tracks_writes);
+  SCENARIO_OF(survives_truncation);
+  SCENARIO_OF(reports_crash);
+  abort();
+}
