@@ -95,7 +95,7 @@ TEST_F(Check, AnExecutionThatIsCutShortIsNotVerified) {
   model::Job job = job_of("cases/barrier.c", 2, {"-DROUNDS=100"});
   job.limits.events = 200;
   for (const Search search : {Search::Exhaustive, Search::Auto}) {
-    const Report report = check(job, {.search = search, .executions = 50});
+    const Report report = check(job, {.search = search, .executions = 50, .long_events = 200});
     EXPECT_EQ(report.verdict, Verdict::NoBugFound);
     EXPECT_THAT(report.unfinished, HasSubstr("200 events"));
     EXPECT_THAT(report.assumptions, Contains(HasSubstr("200 events")));

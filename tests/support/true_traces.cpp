@@ -62,11 +62,13 @@ class Examiner {
     }
     if (!seen.empty() || read.read.empty() || read.missed) return;
     const auto last = history_.latest(index, [&](const Step& step) {
-      return traces::is_write(step) && overlap(step, read) &&
-             !(traces::is_atomic(read) && traces::is_atomic(step));
+      return step.operation == model::gap_operation ||
+             (traces::is_write(step) && overlap(step, read) &&
+              !(traces::is_atomic(read) && traces::is_atomic(step)));
     });
-    require(!last || !has_same_bytes(history_[*last], read) || history_[*last].written != read.read, index,
-            "it names no write, though the latest one wrote its value");
+    require(!last || !history_[*last].place || !has_same_bytes(history_[*last], read) ||
+                history_[*last].written != read.read,
+            index, "it names no write, though the latest one wrote its value");
   }
 
   void examine_wait(StepIndex wait) {

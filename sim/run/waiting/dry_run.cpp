@@ -58,6 +58,9 @@ bool has_looked_far_enough() {
   LookAhead& look = state.look_ahead;
   if (look.is_past_limit) {
     ++look.calls;
+    // A thread that waits within a call makes no new one, perhaps for ever.
+    if (running().status == Status::Waiting && state.closing_loops.is_following())
+      --state.closing_loops.calls_left;
     return !state.closing_loops.is_following();
   }
   if (!has_reached_limit()) return false;

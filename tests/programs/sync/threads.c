@@ -266,6 +266,6 @@ int main(int argc, char** argv) {
   SCENARIO("futex-wake-one", (wake_count = 1, wake_two()));
   SCENARIO("futex-wake-one-bit", (wake_bits = 2, wake_two()));
   SCENARIO("futex-wake-private", (wake_operation = FUTEX_WAKE_PRIVATE, wake_two()));
-  SCENARIO("futex-inherit-priority", futex(&word, FUTEX_WAIT_REQUEUE_PI, 1, NULL, 0));
+  SCENARIO("futex-descriptor", futex(&word, FUTEX_FD, 1, NULL, 0));
   abort();
 }
