@@ -55,7 +55,8 @@ class Explainer {
 
  private:
   void say(std::string sentence, std::initializer_list<StepIndex> evidence = {}) {
-    cause_.sentences.push_back(std::move(sentence));
+    if (cause_.sentences.empty() || cause_.sentences.back() != sentence)
+      cause_.sentences.push_back(std::move(sentence));
     cause_.evidence.insert(cause_.evidence.end(), evidence);
   }
 

@@ -93,7 +93,8 @@ class Check {
     sample(Search::Portfolio, std::min(brief_sample, options_.executions.value_or(UINT64_MAX) / 10 + 1),
            [&](const Progress&) { return has_spent(0.1); });
     if (must_end()) return;
-    if (tally_.longest > job_.limits.events) return sample_rest(Search::Portfolio);
+    const bool awaits_long_run = tally_.lessons.needs_long_runs && tally_.complete == 0;
+    if (awaits_long_run || tally_.longest > job_.limits.events) return sample_rest(Search::Portfolio);
     search_ever_deeper([&](const Progress& progress) {
       if (!has_spent(0.15)) return false;
       // `seconds_left` is rough, and empty once the search has made more runs than were estimated.

@@ -106,7 +106,9 @@ model::Report search_and_show(model::Job job, const Searcher& search, int& statu
   if (std::ranges::count(report.assumptions, model::empty_input_sentence) != 0 && has_input() &&
       !(job.input = rest_of(std::cin)).empty())
     report = search(job);
-  if (const std::optional<int> first = exit_status_in(report)) {
+  // A finding has the status 1 as well, and a failure among threads is worth its trace.
+  if (const std::optional<int> first = exit_status_in(report);
+      first && (first != 1 || report.trace->lanes.size() == 1)) {
     model::Job rest = job;
     rest.suppressions.push_back({model::BugKind::ExitStatus, model::MatchBy::Message,
                                  fmt::format("rank * exits with status {}", *first)});

@@ -126,7 +126,7 @@ file(READ ${pmi_header} pmi_text)
 string(REGEX MATCHALL "int PMI_[A-Za-z_]+" pmi_calls "${pmi_text}")
 list(TRANSFORM pmi_calls REPLACE "^int " "")
 
-list(APPEND imports ${pmi_calls} __shmcheck_suspect __shmcheck_omp_fork)
+list(APPEND imports ${pmi_calls} __shmcheck_suspect __shmcheck_omp_fork __shmcheck_cycles)
 foreach(step enter leave choose end_wait miss_call)
   list(APPEND imports __shmcheck_mpi_${step})
 endforeach()

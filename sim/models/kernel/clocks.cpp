@@ -206,6 +206,10 @@ void add_clock_imports(Imports& imports) {
   add_system_call<get_clock_time>(imports, SYS_clock_gettime, {"clock_gettime"});
   imports.model("clock_getres", get_resolution);
   imports.model("gettimeofday", get_time_of_day);
+  imports.model("__shmcheck_cycles", [] {
+    assume("The time-stamp counter counts nanoseconds, alike on all processors.");
+    return ns_since(0, read_clock(CLOCK_MONOTONIC));
+  });
   imports.model("time", get_seconds);
   imports.model("timespec_get", get_time_in_base);
   imports.model("clock", [] { return read_clock_ns() / (second_ns / CLOCKS_PER_SEC); });

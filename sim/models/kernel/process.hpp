@@ -97,6 +97,8 @@ bool is_executable(std::string_view path);
 // Both call `begin_call` themselves, and return an error number.
 int replace_program(const Launch& launch);
 int spawn_process(const Launch& launch, pid_t& pid);
+/// As `waitpid`, but signals do not end it. Returns the status, or -1.
+int await_status(pid_t child);
 
 /// After `exec` the engine has a new process. This is the one that had the caller's pid first, and holds what
 /// other processes see of it.

@@ -1,8 +1,10 @@
 // The exec family and posix_spawn, with their search along PATH and the actions on descriptors.
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/wait.h>
 
 #include <cstdarg>
+#include <ranges>
 #include <vector>
 
 #include "shmcheck/sim/api/calls.hpp"
@@ -145,6 +147,29 @@ int spawn_child(pid_t* pid, const char* name, const FileActions* actions, const 
   return error;
 }
 
+/// No shell is simulated, so the command must be a program's name and plain words.
+int run_command(const char* command) {
+  constexpr int not_found_status = 127;
+  if (command == nullptr) return 1;
+  const std::string_view line = keep_text(read_string(command, "system"));
+  auto& start = make<ProgramStart>();
+  for (const auto word : std::views::split(line, ' ')) {
+    if (!word.empty()) start.arguments.emplace_back(word.begin(), word.end());
+  }
+  if (start.arguments.empty()) return 0;
+  if (line.find_first_of("\t\n\"#$&'()*;<>?[\\`|~") != std::string_view::npos ||
+      start.arguments.front().find('=') != std::string_view::npos)
+    unsupported("system with a command that needs a shell");
+  const char* name = duplicate(start.arguments.front(), "system");
+  if (name == nullptr) return -1;
+  const Launch launch = launch_of(start, name, Lookup::AlongPath, current_environment("system"), "system");
+  if (!is_executable(launch.path))
+    unsupported(text("system with the command {}, which is no program,", name));
+  assume("`system` starts its program without a shell, and changes no signal's action or mask.");
+  pid_t child = 0;
+  return spawn_process(launch, child) == 0 ? await_status(child) : W_EXITCODE(not_found_status, 0);
+}
+
 int add_file_action(FileActions* actions, FileAction action) {
   if (action.descriptor < 0 || action.source < 0) return EBADF;
   action.earlier = read_object(actions, "posix_spawn_file_actions");
@@ -175,6 +200,7 @@ void add_exec_imports(Imports& imports) {
   imports.model("execlp", exec_list<Lookup::AlongPath, false>);
   imports.model("execle", exec_list<Lookup::AsGiven, true>);
   imports.model("posix_spawn", spawn_child<Lookup::AsGiven>);
+  imports.model("system", run_command);
   imports.model("posix_spawnp", spawn_child<Lookup::AlongPath>);
 
   imports.model({"posix_spawn_file_actions_init", "posix_spawn_file_actions_destroy"},

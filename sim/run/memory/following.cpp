@@ -28,12 +28,15 @@ void judge_use(ShadowedCpu& cpu, std::string_view use, arch::UnsetByte cause) {
   engine().unset.shadow.set(engine().unset.shadow.last_unset_load, sizeof(std::uint64_t));
 }
 
-/// Following is slow, so a first sample gets no further in its time than this.
-void give_way_to_long_run() {
+/// Following is slow, so a first sample gives way to a long run, and a run without events must end in time
+/// too.
+void end_if_followed_too_long() {
   constexpr std::uint64_t most_instructions = 1 << 25;
-  if (engine().plan.event_limit == none || engine().effort < most_instructions) return;
-  engine().unset.cpu = nullptr;
-  end_execution(Outcome::TooLong);
+  Engine& state = engine();
+  const bool gives_way = state.plan.event_limit != none && state.effort >= most_instructions;
+  if (!gives_way && (state.event_bound != 0 || !state.is_overdue())) return;
+  state.unset.cpu = nullptr;
+  end_execution(gives_way ? Outcome::TooLong : Outcome::Abandoned);
 }
 
 /// Returns when the program returns to the engine.
@@ -50,7 +53,7 @@ void follow(ShadowedCpu& cpu) {
     const auto [kind, cause, instructions] = unset.follower.run(cpu, unset.shadow, code, uses.get());
     // Following an instruction costs about as much as checking an access.
     engine().effort += instructions;
-    give_way_to_long_run();
+    end_if_followed_too_long();
     if (uses) count_checked_instructions(instructions);
     switch (kind) {
       case HaltKind::Left:

@@ -67,12 +67,13 @@ std::optional<AtomicInstruction> read_atomic_instruction(std::string_view text) 
 
   AtomicInstruction instruction;
   std::string_view suffix = words.front();
-  for (const char* mnemonic :
-       {"mov", "xchg", "cmpxchg", "xadd", "add", "sub", "inc", "dec", "and", "or", "xor"}) {
+  for (const char* mnemonic : {"mov", "xchg", "cmpxchg", "xadd", "add", "sub", "inc", "dec", "and", "or",
+                               "xor", "not", "bts", "btr", "btc"}) {
     if (instruction.mnemonic.empty() && take_prefix(suffix, mnemonic)) instruction.mnemonic = mnemonic;
   }
   instruction.bytes = take_size(suffix, "bwlq");
-  const bool has_source = instruction.mnemonic != "inc" && instruction.mnemonic != "dec";
+  const bool has_source =
+      instruction.mnemonic != "inc" && instruction.mnemonic != "dec" && instruction.mnemonic != "not";
   if (instruction.mnemonic.empty() || !suffix.empty() || words.size() != (has_source ? 3 : 2))
     return std::nullopt;
   if (!has_prefix && instruction.mnemonic != "xchg" && instruction.mnemonic != "mov") return std::nullopt;

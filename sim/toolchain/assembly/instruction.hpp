@@ -17,11 +17,11 @@ struct NumberedOperand {
 };
 
 struct AtomicInstruction {
-  /// Without a suffix: mov, xchg, cmpxchg, xadd, add, sub, inc, dec, and, or, or xor.
+  /// Without a suffix: mov, xchg, cmpxchg, xadd, add, sub, inc, dec, and, or, xor, not, bts, btr or btc.
   std::string mnemonic;
   /// What a suffix says; else 0.
   int bytes = 0;
-  /// Empty for `inc` and `dec`.
+  /// Empty for `inc`, `dec` and `not`.
   std::string source;
   std::string target;
   /// The `setcc` instructions that follow.

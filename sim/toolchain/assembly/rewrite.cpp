@@ -12,9 +12,9 @@ Operation operation_of(const std::string& mnemonic, bool is_load) {
   if (mnemonic == "xchg") return Operation::Exchange;
   if (mnemonic == "cmpxchg") return Operation::CompareExchange;
   if (mnemonic == "sub" || mnemonic == "dec") return Operation::Subtract;
-  if (mnemonic == "and") return Operation::And;
-  if (mnemonic == "or") return Operation::Or;
-  return mnemonic == "xor" ? Operation::Xor : Operation::Add;
+  if (mnemonic == "and" || mnemonic == "btr") return Operation::And;
+  if (mnemonic == "or" || mnemonic == "bts") return Operation::Or;
+  return mnemonic == "xor" || mnemonic == "not" || mnemonic == "btc" ? Operation::Xor : Operation::Add;
 }
 
 /// The template with r11 in place of its memory, which starts as operand `found`.
@@ -28,9 +28,25 @@ std::string on_register(const AtomicInstruction& instruction, const Rewrite& rew
          instruction.rest;
 }
 
+/// One `rdtsc` among instructions that neither jump nor touch memory, such as `cpuid` and shifts.
+std::optional<Rewrite> rewrite_clock_reading(const Statement& statement) {
+  std::string text = "mov %" + std::to_string(statement.operands.size()) + ", %%r11";
+  int readings = 0;
+  for (const std::string_view instruction : instructions_of(statement.text)) {
+    if (instruction.starts_with('j') || instruction.starts_with("loop")) return std::nullopt;
+    const bool reads = instruction == "rdtsc" || instruction == "rdtscp";
+    text.append("; ").append(reads ? "mov %%r11d, %%eax; shr $32, %%r11; mov %%r11d, %%edx" : instruction);
+    if (instruction == "rdtscp") text += "; mov $0, %%ecx";
+    readings += reads ? 1 : 0;
+  }
+  if (readings != 1 || statement.may_access_shared_memory()) return std::nullopt;
+  return Rewrite{.operation = Operation::ReadClock, .text = text};
+}
+
 }  // namespace
 
-std::optional<Rewrite> rewrite_as_atomic(const Statement& statement, bool has_x86_barriers) {
+std::optional<Rewrite> rewrite_as_atomic(const Statement& statement) {
+  if (std::optional<Rewrite> reading = rewrite_clock_reading(statement)) return reading;
   std::optional<AtomicInstruction> instruction = read_atomic_instruction(statement.text);
   if (!instruction) return rewrite_wide_exchange(statement);
   const bool is_move = instruction->mnemonic == "mov";
@@ -43,8 +59,9 @@ std::optional<Rewrite> rewrite_as_atomic(const Statement& statement, bool has_x8
   const std::string& other = is_load ? instruction->target : instruction->source;
   const std::optional<Value> address =
       statement.address_of(is_load ? instruction->source : instruction->target);
-  const std::optional<Value> value =
-      is_load || other.empty() ? Value{.offset = 1} : statement.value_of(other);
+  const std::optional<Value> value = is_load || other.empty()
+                                         ? Value{.offset = instruction->mnemonic == "not" ? -1 : 1}
+                                         : statement.value_of(other);
   const std::optional<Value> expected =
       instruction->mnemonic == "cmpxchg" ? statement.value_in_register("a") : Value{};
   const int bytes = instruction->bytes != 0 ? instruction->bytes : statement.register_bytes(other);
@@ -57,9 +74,12 @@ std::optional<Rewrite> rewrite_as_atomic(const Statement& statement, bool has_x8
                   .address = *address,
                   .value = {*value},
                   .expected = {*expected}};
+  rewrite.selects_bit = instruction->mnemonic.starts_with("bt");
+  // A constant never leads to another word.
+  if (rewrite.selects_bit && !value->operand) rewrite.value.lower.offset &= 8 * bytes - 1;
+  // Such code runs only on x86, where it is the compiler alone that could move other accesses past it.
   const int order_on_x86 = is_load ? __ATOMIC_ACQUIRE : __ATOMIC_RELEASE;
-  if (is_move)
-    rewrite.order = has_x86_barriers && statement.clobbers_memory ? order_on_x86 : __ATOMIC_RELAXED;
+  if (is_move) rewrite.order = statement.clobbers_memory ? order_on_x86 : __ATOMIC_RELAXED;
   rewrite.text = on_register(*instruction, rewrite, statement.operands.size());
   return rewrite;
 }

@@ -10,7 +10,21 @@
 
 namespace shmcheck::sim::assembly {
 
-enum class Operation : std::uint8_t { Load, Store, Exchange, CompareExchange, Add, Subtract, And, Or, Xor };
+enum class Operation : std::uint8_t {
+  Load,
+  Store,
+  Exchange,
+  CompareExchange,
+  Add,
+  Subtract,
+  And,
+  Or,
+  Xor,
+  ReadClock
+};
+
+/// The model of `rdtsc`.
+inline constexpr const char* cycles_hook = "__shmcheck_cycles";
 
 inline constexpr int wide_bytes = 16;
 
@@ -29,14 +43,16 @@ struct Rewrite {
   Value address;
   Halves value;
   Halves expected;
+  /// `value` is the number of a bit, counted from `address` and so perhaps in another word. The operation
+  /// gets that word, and the bit as a mask; `And` gets all other bits.
+  bool selects_bit = false;
   /// The new template, which clobbers r11. It takes more inputs in registers after the last: the value found,
   /// or for a store any. For `wide_bytes` they are whether it differs from `expected`, and its two halves.
   std::string text;
 };
 
-/// None unless the statement is one atomic instruction whose operands are known on entry. With
-/// `has_x86_barriers`, a move that clobbers memory acquires or releases.
-std::optional<Rewrite> rewrite_as_atomic(const Statement& statement, bool has_x86_barriers);
+/// None unless the statement is one atomic instruction whose operands are known on entry, or reads the clock.
+std::optional<Rewrite> rewrite_as_atomic(const Statement& statement);
 
 /// The part of that for `cmpxchg16b`.
 std::optional<Rewrite> rewrite_wide_exchange(const Statement& statement);

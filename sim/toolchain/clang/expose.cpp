@@ -66,7 +66,7 @@ class ModuleRewriter {
   bool replace(const AssemblyCall& assembly, const Call& call) {
     const assembly::Statement& statement = assembly.statement();
     if (has_x86_barriers_ && statement.clobbers_memory && statement.is_blank()) code_.add("fence acq_rel");
-    const auto rewrite = assembly.is_plain() ? rewrite_as_atomic(statement, has_x86_barriers_) : std::nullopt;
+    const auto rewrite = assembly.is_plain() ? rewrite_as_atomic(statement) : std::nullopt;
     if (rewrite) assembly.write(*rewrite, code_);
     if (!rewrite && statement.may_access_shared_memory()) note_as_unseen(call);
     return rewrite.has_value();

@@ -80,6 +80,16 @@ std::string upper_half(const std::string& wide, Builder& code) {
   return code.cast("trunc", code.add("i128", fmt::format("lshr {}, 64", wide)), "i64");
 }
 
+void select_bit(const assembly::Rewrite& rewrite, std::string& address, std::string& value, Builder& code) {
+  const std::string type = integer_type(rewrite.bytes);
+  const std::string bytes = code.add("i64", fmt::format("ashr {}, 3", resized(value, 8, code, "sext")));
+  const std::string distance = code.add("i64", fmt::format("and {}, {}", bytes, -rewrite.bytes));
+  address = code.add("i64", fmt::format("add {}, {}", address, untyped(distance)));
+  const std::string place = code.add(type, fmt::format("and {}, {}", value, 8 * rewrite.bytes - 1));
+  value = code.add(type, fmt::format("shl {} 1, {}", type, untyped(place)));
+  if (rewrite.operation == assembly::Operation::And) value = code.add(type, fmt::format("xor {}, -1", value));
+}
+
 const char* update_name(assembly::Operation operation) {
   switch (operation) {
     case assembly::Operation::Add: return "add";
@@ -198,10 +208,14 @@ void AssemblyCall::write_statement(const std::string& text, const std::vector<st
 }
 
 void AssemblyCall::write(const assembly::Rewrite& rewrite, Builder& code) const {
-  const std::string address = code.cast("inttoptr", integer_of(rewrite.address, code),
-                                        Builder::pointer_to(integer_type(rewrite.bytes)));
+  if (rewrite.operation == assembly::Operation::ReadClock)
+    return write_statement(rewrite.text,
+                           {code.add("i64", code.hook_call("i64", assembly::cycles_hook, "", ""))}, code);
+  std::string place = integer_of(rewrite.address, code);
   const std::string expected = word_of(rewrite.expected, rewrite.bytes, code);
-  const std::string value = word_of(rewrite.value, rewrite.bytes, code);
+  std::string value = word_of(rewrite.value, rewrite.bytes, code);
+  if (rewrite.selects_bit) select_bit(rewrite, place, value, code);
+  const std::string address = code.cast("inttoptr", place, Builder::pointer_to(integer_type(rewrite.bytes)));
   if (rewrite.order == __ATOMIC_SEQ_CST) code.add("fence seq_cst");
   const std::string found = add_operation(rewrite, address, value, expected, code);
   if (rewrite.order == __ATOMIC_SEQ_CST) code.add("fence seq_cst");

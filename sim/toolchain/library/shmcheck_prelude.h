@@ -51,8 +51,16 @@ __SHMCHECK_CALL(int, snprintf, (char*, __SIZE_TYPE__, const char*, ...));
 __SHMCHECK_CALL(int, vsprintf, (char*, const char*, __builtin_va_list));
 __SHMCHECK_CALL(int, vsnprintf, (char*, __SIZE_TYPE__, const char*, __builtin_va_list));
 #undef __SHMCHECK_CALL
+extern __UINT64_TYPE__ __shmcheck_cycles(void) __attribute__((__nothrow__));
 #ifdef __cplusplus
 }
+#endif
+
+/* The time-stamp counter is the simulated clock. */
+#define __builtin_ia32_rdtsc() __shmcheck_cycles()
+#define __builtin_ia32_rdtscp(processor) (*(processor) = 0, __shmcheck_cycles())
+#ifdef __clang__
+#define __rdtsc() __shmcheck_cycles()
 #endif
 
 /* Constant expressions still need the built-in. */

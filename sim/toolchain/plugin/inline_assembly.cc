@@ -72,11 +72,13 @@ class AtomicBuilder {
   /// Returns the new template's further inputs.
   std::vector<tree> insert(const plan::Rewrite& rewrite) {
     using enum plan::Operation;
+    if (rewrite.operation == ReadClock) return {read_clock()};
     tree type = word_type(rewrite.bytes);
     tree function = built_in_for(rewrite.operation, rewrite.bytes);
     tree address = computed(ptr_type_node, expression_of(rewrite.address));
     tree expected = computed(type, joined(rewrite.expected, rewrite.bytes));
     tree found = computed(type, joined(rewrite.value, rewrite.bytes));
+    if (rewrite.selects_bit) select_bit(rewrite, address, found);
     tree order = order_constant(rewrite.order);
     gcall* call = rewrite.operation == Load ? gimple_build_call(function, 2, address, order)
                   : rewrite.operation == CompareExchange
@@ -93,6 +95,28 @@ class AtomicBuilder {
   }
 
  private:
+  tree read_clock() {
+    tree hook = build_fn_decl(plan::cycles_hook, build_function_type_list(uint64_type_node, NULL_TREE));
+    gcall* call = gimple_build_call(hook, 0);
+    tree cycles = make_ssa_name(uint64_type_node);
+    gimple_call_set_lhs(call, cycles);
+    insert_before(at_, call);
+    return cycles;
+  }
+
+  void select_bit(const plan::Rewrite& rewrite, tree& address, tree& value) {
+    tree type = TREE_TYPE(value);
+    const int bits = BITS_PER_UNIT * rewrite.bytes;
+    tree number = fold_convert(ssizetype, fold_convert(signed_type_for(type), value));
+    tree words = fold_build2(RSHIFT_EXPR, ssizetype, number, bitsize_int(exact_log2(bits)));
+    tree distance = fold_build2(MULT_EXPR, ssizetype, words, ssize_int(rewrite.bytes));
+    address = computed(ptr_type_node, fold_build_pointer_plus(address, distance));
+    tree place = fold_build2(BIT_AND_EXPR, type, value, build_int_cst(type, bits - 1));
+    tree mask = fold_build2(LSHIFT_EXPR, type, build_one_cst(type), place);
+    value = computed(
+        type, rewrite.operation == plan::Operation::And ? fold_build1(BIT_NOT_EXPR, type, mask) : mask);
+  }
+
   tree computed(tree type, tree value) {
     return force_gimple_operand_gsi(&at_, fold_convert(type, value), true, NULL_TREE, true, GSI_SAME_STMT);
   }
@@ -180,7 +204,7 @@ void rewrite_assembly(gimple_stmt_iterator& at, gasm* assembly, bool has_x86_bar
   if (has_x86_barriers && statement.clobbers_memory && statement.is_blank())
     insert_before(at, fence_call(__ATOMIC_ACQ_REL));
   const bool is_plain = gimple_asm_nlabels(assembly) == 0 && ASSEMBLER_DIALECT == ASM_ATT;
-  if (const auto rewrite = is_plain ? plan::rewrite_as_atomic(statement, has_x86_barriers) : std::nullopt) {
+  if (const auto rewrite = is_plain ? plan::rewrite_as_atomic(statement) : std::nullopt) {
     const std::vector<tree> inputs = AtomicBuilder(at, assembly, statement).insert(*rewrite);
     assign_results(at, replace_assembly(at, rewrite->text, inputs), statement);
   } else if (statement.may_access_shared_memory()) {

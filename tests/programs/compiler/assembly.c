@@ -1,6 +1,7 @@
 /* Atomics that are written in inline assembly, in the forms that libraries use. */
 #include <assert.h>
 #include <stdint.h>
+#include <x86intrin.h>
 
 #include "../cases/job.h"
 #include "../choose.h"
@@ -49,7 +50,43 @@ static int drop_is_last(short* count) {
   return is_zero;
 }
 
+#define CHANGE_BIT(instruction, words, number)              \
+  ({                                                        \
+    _Bool was_set;                                          \
+    __asm__ volatile("lock " instruction " %2, %0; setc %1" \
+                     : "+m"(*(words)), "=q"(was_set)        \
+                     : "r"(number)                          \
+                     : "memory");                           \
+    was_set;                                                \
+  })
+
+static void bits(void) {
+  static uint32_t words[3];
+  assert(!CHANGE_BIT("btsl", words + 1, 3) && CHANGE_BIT("btsl", words + 1, 3) && words[1] == 8);
+  assert(!CHANGE_BIT("btcl", words + 1, 33) && !CHANGE_BIT("btcl", words + 1, -1));
+  assert(words[0] == 1U << 31 && words[2] == 2);
+  __asm__ volatile("lock notl %0" : "+m"(words[1]));
+  assert(CHANGE_BIT("btrl", words + 1, 0) && words[1] == ~9U);
+  __asm__ volatile("lock btrl $33, %0" : "+m"(words[1]));
+  assert(words[1] == ~11U);
+}
+
+static uint64_t cycles(void) {
+  uint32_t lower, upper;
+  __asm__ volatile("lfence; rdtsc" : "=a"(lower), "=d"(upper));
+  return (uint64_t)upper << 32 | lower;
+}
+
+static void counts_cycles(void) {
+  const uint64_t before = cycles();
+  while (__rdtsc() < before + 1000000) continue;
+  unsigned processor;
+  assert(cycles() > before + 1000000 && __rdtscp(&processor) > before && before >> 32 != 0);
+}
+
 static void values(void) {
+  bits();
+  counts_cycles();
   assert(exchange_if(&s->word, 1, 2) == 0 && exchange_if(&s->word, 0, 5) == 0);
   assert(fetch_add(&s->word, -2) == 5 && s->word == 3);
   __asm__ volatile("lock orl $0x10, (%0)" : : "r"(&s->word) : "memory");
@@ -78,11 +115,15 @@ static void barrier_unlock(void) {
   s->lock = 0;
 }
 
-static void moved_flag(void) {
+/* Without the clobber, the compiler may move the plain store. */
+static void moved_flag(int clobbers) {
   int flag = 0;
   if (fetch_add(&s->word, 1) == 0) {
     s->count = 7;
-    __asm__ volatile("movl %1, %0" : "=m"(s->flag) : "ir"(1) : "memory");
+    if (clobbers)
+      __asm__ volatile("movl %1, %0" : "=m"(s->flag) : "ir"(1) : "memory");
+    else
+      __asm__ volatile("movl %1, %0" : "=m"(s->flag) : "ir"(1));
     return;
   }
   while (!flag) __asm__ volatile("movl %1, %0" : "=r"(flag) : "m"(s->flag) : "memory");
@@ -103,7 +144,8 @@ int main(int argc, char** argv) {
   SCENARIO_OF(values);
   SCENARIO_OF(spin_lock);
   SCENARIO_OF(barrier_unlock);
-  SCENARIO_OF(moved_flag);
+  SCENARIO("moved_flag", moved_flag(1));
+  SCENARIO("loosely_moved_flag", moved_flag(0));
   SCENARIO_OF(no_lock);
   SCENARIO_OF(loop_in_assembly);
   return 2;

@@ -191,6 +191,14 @@ static void* exec_from_thread(void* unused) { return become("greet"), unused; }
 
 static void ends_other_threads(void) { start(exec_from_thread, NULL), pause(); }
 
+static void as_a_command(void) {
+  char command[PATH_MAX];
+  snprintf(command, sizeof command, ".%s  exits_with_3%s", strrchr(program, '/'),
+           is_wrong ? " >/dev/null" : "");
+  const int status = system(command);
+  assert(WIFEXITED(status) && WEXITSTATUS(status) == 3);
+}
+
 static void foreign_program(void) { execl("/bin/true", "true", NULL); }
 
 int main(int argc, char** argv) {
@@ -212,6 +220,8 @@ int main(int argc, char** argv) {
   SCENARIO_OF(keeps_locks);
   SCENARIO_OF(ends_other_threads);
   SCENARIO_OF(foreign_program);
+  SCENARIO_OF(as_a_command);
+  SCENARIO("exits_with_3", exit(3));
   SCENARIO_OF(pause);
   SCENARIO_OF(greet);
   SCENARIO_OF(has_kept);

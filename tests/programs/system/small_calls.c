@@ -100,6 +100,13 @@ static void annotated_order(void) {
   finish(thread);
 }
 
+static void lists_processors(void) {
+  FILE* list = fopen("/sys/devices/system/cpu/possible", "r");
+  int last = 0;
+  fscanf(list, "0-%d", &last);
+  assert(last + 1 == sysconf(_SC_NPROCESSORS_CONF));
+}
+
 int main(int argc, char** argv) {
   is_wrong = argc > 2;
   SCENARIO_OF(directories);
@@ -107,5 +114,6 @@ int main(int argc, char** argv) {
   SCENARIO_OF(odds_and_ends);
   SCENARIO_OF(asymmetric_fence);
   SCENARIO_OF(annotated_order);
+  SCENARIO_OF(lists_processors);
   abort();
 }

@@ -61,6 +61,16 @@ bool is_in_build_tree(std::string_view path) {
                                is_within(job().commands.front().program, folder) || is_given_to_job(folder));
 }
 
+/// The files of /sys that count the processors.
+bool lists_processors(std::string_view path) {
+  constexpr std::string_view folder = "/sys/devices/system/cpu/";
+  if (!path.starts_with(folder)) return false;
+  path.remove_prefix(folder.size());
+  return path == "possible" || path == "present" || path == "online";
+}
+
+std::string_view processor_list() { return job().cpus == 1 ? "0\n" : text("0-{}\n", job().cpus - 1); }
+
 }  // namespace
 
 bool is_on_real_disk(std::string_view path) {
@@ -87,6 +97,7 @@ HostFile host_file(std::string_view path) {
   if (path == "/dev/null") return {FileKind::Null, open_device};
   if (path == "/dev/zero") return {FileKind::Zero, open_device};
   if (path == "/dev/urandom" || path == "/dev/random") return {FileKind::Random, open_device};
+  if (lists_processors(path)) return {FileKind::Host, S_IRUSR | S_IRGRP | S_IROTH, processor_list().size()};
   if (is_within(path, "/proc") || is_within(path, "/sys") || is_within(path, "/dev")) {
     unsupported(text("the path {}", path));
   }
@@ -102,6 +113,7 @@ HostFile host_file(std::string_view path) {
 }
 
 std::string_view host_contents(std::string_view path) {
+  if (lists_processors(path)) return processor_list();
   RealFile& file = real_file(path);
   if (!file.contents && !read_real_file(path, file)) unsupported(text("the unreadable file {}", path));
   return *file.contents;

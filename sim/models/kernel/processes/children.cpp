@@ -148,6 +148,14 @@ void reap_quietly(ProcessId child) {
   note_end_noticed(child);
 }
 
+int await_status(pid_t child) {
+  ChildEnd end = wait_call("waitpid", child, 0);
+  while (end.error == EINTR) end = wait_call("waitpid", child, 0);
+  if (end.child == model::none) return fail_with(end.error);
+  note_end_noticed(end.child);
+  return end.status;
+}
+
 void add_wait_imports(Imports& imports) {
   imports.model("waitpid", model_waitpid);
   imports.model("wait", model_wait);
