@@ -114,7 +114,9 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
     unchanged = state.revised_from;
     // Each look-ahead costs a run from the start, which a long run is spared.
     constexpr std::uint64_t most_repeated_effort = 1 << 23;
-    repeated_effort += std::exchange(state.look_ahead.start_effort, 0) + state.graph->size();
+    constexpr std::uint64_t effort_per_event = 8;
+    repeated_effort +=
+        std::exchange(state.look_ahead.start_effort, 0) + effort_per_event * state.graph->size();
     if (state.plan.event_limit != none && repeated_effort > most_repeated_effort) {
       state.outcome = Outcome::TooLong;
       break;

@@ -79,6 +79,8 @@ struct LookAhead {
   std::uint32_t halfway_calls = 0;
   /// The limit is reached, and the loop is now followed to see whether it closes in.
   bool is_past_limit = false;
+  /// The loops are followed as at the limit, but the look-ahead goes on afterwards.
+  bool is_first_glance = false;
 };
 
 /// The state that each execution starts afresh, and that a checkpoint copies whole.
@@ -138,6 +140,7 @@ struct ExecutionState {
   std::uint32_t fired_kinds = 0;
   /// A count of the work that is not events, such as plain accesses and skipped calls.
   std::uint64_t effort = 0;
+  std::uint64_t scanned_writes = 0;
   /// The cost of starting the ranks, in the unit of checkpoints: bytes that could be copied in the same time.
   std::uint64_t start_up_cost = 0;
   /// The size of all processes' globals, heaps and private mappings.

@@ -37,6 +37,8 @@ struct LongRun {
   model::Survivors survivors;
   /// The events of the latest windows, if none of them changed a value.
   std::uint32_t idle_events = 0;
+  /// A waiter has missed its chance here before, so the next change ends the writer's burst.
+  model::LocationId starved_at = none;
   bool judges_trends = false;
   /// For each line, how many windows have ended there.
   std::map<std::string, std::uint32_t> stops;

@@ -134,6 +134,9 @@ class Loops {
     /// `calls` at the first call since the thread last changed a word, and how many since have been repeats.
     std::uint32_t quiet_from = 0;
     std::uint32_t repeats = 0;
+    /// How often the thread has begun to repeat, and the next such wait in which it will not yield.
+    std::uint32_t waits = 0;
+    std::uint32_t impatient_wait = 1;
     /// The latest calls, by their key.
     struct Call {
       std::uint64_t key = 0;

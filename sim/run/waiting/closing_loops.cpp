@@ -14,22 +14,26 @@ std::uint64_t& return_address_below(std::uint64_t rsp) { return layout::pointer<
 void follow_loop(arch::ShadowedCpu& cpu) {
   // A thread that computes this much between two calls is not worth waiting for.
   constexpr std::int64_t most_overdrawn_instructions = 1 << 27;
+  constexpr std::uint32_t last_calls_of_company = 2048;
   Engine& state = engine();
   ClosingLoops& loops = state.closing_loops;
+  const bool has_company = state.is_joint_dry_run || state.is_long;
   const arch::Follower::Code code = code_of_process();
+  std::int64_t instructions_left = loops.instructions;
   for (bool goes_on = loops.is_following(); goes_on;) {
     state.unset.cpu = &cpu;
     const arch::Halt halt = state.unset.follower.run(cpu, code, loops.trends, running().id);
     state.unset.cpu = nullptr;
     ++state.progress;
-    loops.instructions_left -= halt.instructions;
-    if (halt.kind == arch::Halt::Kind::Unknown || loops.instructions_left < -most_overdrawn_instructions)
+    instructions_left -= halt.instructions;
+    if (halt.kind == arch::Halt::Kind::Unknown || instructions_left < -most_overdrawn_instructions)
       end_execution(Outcome::TooLong);
     if (halt.kind != arch::Halt::Kind::Left) continue;
     if (!code.gates.contains(cpu.rip)) return;
     stop_at_gate(cpu);
     pass_gate(cpu, state.gates.import_at(cpu.rip));
-    goes_on = loops.is_following();
+    goes_on = loops.is_following() && instructions_left > 0;
+    if (!goes_on) loops.calls_left = std::min(loops.calls_left, has_company ? last_calls_of_company : 0);
   }
 }
 
@@ -56,7 +60,7 @@ void follow_loop(arch::ShadowedCpu& cpu) {
 void begin_following_loops(std::uint32_t instructions) {
   ClosingLoops& loops = engine().closing_loops;
   loops.calls_left = std::max(instructions, 1U);
-  loops.instructions_left = instructions;
+  loops.instructions = instructions;
   ++loops.round;
   loops.trends.clear();
   shmcheck_on_diversion = on_diversion;

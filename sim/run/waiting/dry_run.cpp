@@ -4,6 +4,7 @@
 
 #include "shmcheck/sim/run/core/host_signals.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
+#include "shmcheck/sim/run/recording/event_limit.hpp"
 #include "shmcheck/sim/run/waiting/closing_loops.hpp"
 
 namespace shmcheck::sim {
@@ -53,18 +54,35 @@ static bool has_reached_limit() {
          processor_ms() - look.start_ms > most_ms + timer_error_ms;
 }
 
+static bool decides_hang() {
+  const LookAhead& look = engine().look_ahead;
+  return engine().is_joint_dry_run && look.plan == none && look.limit == full_look_ahead_limit();
+}
+
+/// After the limit, the loops are followed for a while. Returns whether that is over.
+static bool has_followed_far_enough() {
+  Engine& state = engine();
+  ++state.look_ahead.calls;
+  // A thread that waits within a call makes no new one, perhaps for ever.
+  if (running().status == Status::Waiting && state.closing_loops.is_following())
+    --state.closing_loops.calls_left;
+  if (state.closing_loops.is_following()) return false;
+  if (decides_hang() && loop_closes_in()) cut_short(Outcome::TooLong, running());
+  state.look_ahead.is_past_limit = !std::exchange(state.look_ahead.is_first_glance, false);
+  return state.look_ahead.is_past_limit;
+}
+
 bool has_looked_far_enough() {
   Engine& state = engine();
   LookAhead& look = state.look_ahead;
-  if (look.is_past_limit) {
-    ++look.calls;
-    // A thread that waits within a call makes no new one, perhaps for ever.
-    if (running().status == Status::Waiting && state.closing_loops.is_following())
-      --state.closing_loops.calls_left;
-    return !state.closing_loops.is_following();
-  }
-  if (!has_reached_limit()) return false;
-  if (state.is_joint_dry_run && look.plan == none) return true;
+  if (look.is_past_limit) return has_followed_far_enough();
+  const bool has_reached = has_reached_limit();
+  constexpr std::uint32_t calls_before_glance = 1024;
+  // A first sample that is only long should give way to a long run at once.
+  look.is_first_glance =
+      !has_reached && look.calls == calls_before_glance && state.plan.event_limit != none && decides_hang();
+  if (!has_reached && !look.is_first_glance) return false;
+  if (state.is_joint_dry_run && look.plan == none && !decides_hang()) return true;
   look.is_past_limit = true;
   begin_following_loops(std::min(look.limit, RunPlan::least_look_ahead_limit) / 2);
   return false;

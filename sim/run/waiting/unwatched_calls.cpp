@@ -16,6 +16,12 @@ constexpr std::uint32_t shortest_watch = 16;
 constexpr std::uint32_t longest_watch = 4096;
 constexpr std::uint32_t calls_between_watches = 4096;
 
+EventId first_read_since(std::uint32_t first_event) {
+  const model::Events turn = events_since(running(), first_event);
+  const auto read = std::ranges::find_if(turn, [](EventId id) { return is_read((*engine().graph)[id]); });
+  return read == turn.end() ? running().last_event : *read;
+}
+
 }  // namespace
 
 [[gnu::always_inline]] inline bool Loops::passes_unwatched(std::uint64_t operands) {
@@ -26,6 +32,10 @@ constexpr std::uint32_t calls_between_watches = 4096;
   if (changes_word(*state.graph, (*state.graph)[self.last_event])) {
     watch_.quiet_from = watch_.calls;
     watch_.repeats = 0;
+    if ((*state.graph)[self.last_event].location == state.long_run.starved_at) {
+      state.long_run.starved_at = none;
+      state.burst = 0;
+    }
   }
   const std::uint64_t key = history_.context() ^ operands;
   const Watch::Call earlier =
@@ -42,17 +52,21 @@ constexpr std::uint32_t calls_between_watches = 4096;
 [[gnu::noinline]] void Loops::note_repeat(std::uint32_t first_event) {
   constexpr std::uint32_t most_repeats_between_yields = 256;
   constexpr std::uint32_t repeats_before_watch = 64;
-  // A loop that spins for a while and then sleeps must get that far too.
-  constexpr std::uint32_t windows_per_impatient_one = 16;
   Engine& state = engine();
   const std::uint32_t repeats = ++watch_.repeats;
   const bool has_doubled = std::has_single_bit(repeats);
   if (has_doubled && repeats >= repeats_before_watch)
     watch_.calls_left = std::max(watch_.calls_left, std::min(repeats / 2, longest_watch));
-  if ((has_doubled || repeats % most_repeats_between_yields == 0) && watch_.calls_left == 0 &&
-      state.long_run.window % windows_per_impatient_one != 1 &&
-      first_event > state.graph->first_index(running().id))
+  // A loop that spins for a while and then sleeps must get that far too; but ever less often, as a back-off
+  // is slow.
+  if (repeats == 1 && ++watch_.waits > watch_.impatient_wait) watch_.impatient_wait += 16 + watch_.waits / 8;
+  const bool spins =
+      watch_.waits == watch_.impatient_wait || (watch_.calls_left != 0 && repeats >= repeats_before_watch);
+  if ((has_doubled || repeats % most_repeats_between_yields == 0) && !spins &&
+      first_event > state.graph->first_index(running().id)) {
+    if (repeats > 1) state.long_run.starved_at = (*state.graph)[first_read_since(first_event)].location;
     suspend(Status::Yielding, {.first_watched = first_event});
+  }
 }
 
 [[gnu::noinline]] bool Loops::is_watched_now() {

@@ -29,12 +29,20 @@ bool is_worth_a_turn(const Thread& waiter, const Thread& writer) {
          (writer.status != Status::Ready && writer.status != Status::Yielding);
 }
 
+/// A waiter that misses ever more writes makes a run quadratic, so a first sample gives way to a long run.
+void count_scanned_writes(std::size_t count) {
+  constexpr std::uint64_t most_scanned = 1 << 27;
+  if (engine().plan.event_limit == none || engine().is_long) return;
+  if ((engine().scanned_writes += count) > most_scanned) end_execution(Outcome::TooLong);
+}
+
 [[gnu::noinline]] bool has_later_unseen_write(const Thread& thread, model::Events turn) {
   const Graph& graph = *engine().graph;
   for (const EventId id : turn) {
     const Event& access = graph[id];
     const model::Events later = writes_after(graph, access);
     if (later.empty()) continue;
+    count_scanned_writes(later.size());
     Value left = graph.value_at(access.location, graph.position_of(access));
     for (const EventId write : later) {
       if (graph[write].thread == thread.id) {

@@ -28,6 +28,16 @@ std::string on_register(const AtomicInstruction& instruction, const Rewrite& rew
          instruction.rest;
 }
 
+/// The loader finds these too, but then each costs a signal.
+bool is_full_fence(const Statement& statement) {
+  if (!statement.operands.empty() || !statement.clobbers_memory) return false;
+  const std::vector<std::string_view> words = parts_of(statement.text, " \t\n;,");
+  if (words.size() == 1) return words[0] == "mfence";
+  return words.size() == 4 && words[0] == "lock" &&
+         (words[1].starts_with("add") || words[1].starts_with("or")) && words[2] == "$0" &&
+         words[3].ends_with("%rsp)");
+}
+
 /// One `rdtsc` among instructions that neither jump nor touch memory, such as `cpuid` and shifts.
 std::optional<Rewrite> rewrite_clock_reading(const Statement& statement) {
   std::string text = "mov %" + std::to_string(statement.operands.size()) + ", %%r11";
@@ -46,6 +56,7 @@ std::optional<Rewrite> rewrite_clock_reading(const Statement& statement) {
 }  // namespace
 
 std::optional<Rewrite> rewrite_as_atomic(const Statement& statement) {
+  if (is_full_fence(statement)) return Rewrite{.operation = Operation::Fence};
   if (std::optional<Rewrite> reading = rewrite_clock_reading(statement)) return reading;
   std::optional<AtomicInstruction> instruction = read_atomic_instruction(statement.text);
   if (!instruction) return rewrite_wide_exchange(statement);

@@ -20,6 +20,7 @@ enum class Operation : std::uint8_t {
   And,
   Or,
   Xor,
+  Fence,
   ReadClock
 };
 
@@ -51,7 +52,7 @@ struct Rewrite {
   std::string text;
 };
 
-/// None unless the statement is one atomic instruction whose operands are known on entry, or reads the clock.
+/// None unless the statement is one atomic instruction whose operands are known on entry, a fence or `rdtsc`.
 std::optional<Rewrite> rewrite_as_atomic(const Statement& statement);
 
 /// The part of that for `cmpxchg16b`.

@@ -208,6 +208,7 @@ void AssemblyCall::write_statement(const std::string& text, const std::vector<st
 }
 
 void AssemblyCall::write(const assembly::Rewrite& rewrite, Builder& code) const {
+  if (rewrite.operation == assembly::Operation::Fence) return code.add("fence seq_cst");
   if (rewrite.operation == assembly::Operation::ReadClock)
     return write_statement(rewrite.text,
                            {code.add("i64", code.hook_call("i64", assembly::cycles_hook, "", ""))}, code);

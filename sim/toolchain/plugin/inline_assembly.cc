@@ -72,6 +72,8 @@ class AtomicBuilder {
   /// Returns the new template's further inputs.
   std::vector<tree> insert(const plan::Rewrite& rewrite) {
     using enum plan::Operation;
+    if (rewrite.operation == Fence)
+      return insert_before(at_, fence_call(__ATOMIC_SEQ_CST)), std::vector<tree>();
     if (rewrite.operation == ReadClock) return {read_clock()};
     tree type = word_type(rewrite.bytes);
     tree function = built_in_for(rewrite.operation, rewrite.bytes);

@@ -105,6 +105,10 @@ static void lists_processors(void) {
   int last = 0;
   fscanf(list, "0-%d", &last);
   assert(last + 1 == sysconf(_SC_NPROCESSORS_CONF));
+  DIR* folder = opendir("/sys/devices/system/cpu");
+  for (const struct dirent* entry; (entry = readdir(folder)) != NULL;)
+    last -= sscanf(entry->d_name, "cpu%d", &(int){0}) == 1;
+  assert(last == -1);
 }
 
 int main(int argc, char** argv) {

@@ -61,12 +61,20 @@ bool is_in_build_tree(std::string_view path) {
                                is_within(job().commands.front().program, folder) || is_given_to_job(folder));
 }
 
-/// The files of /sys that count the processors.
+/// Of /sys there is only what counts the processors: a folder for each, and three lists.
+constexpr std::string_view processors_folder = "/sys/devices/system/cpu";
+
 bool lists_processors(std::string_view path) {
-  constexpr std::string_view folder = "/sys/devices/system/cpu/";
-  if (!path.starts_with(folder)) return false;
-  path.remove_prefix(folder.size());
-  return path == "possible" || path == "present" || path == "online";
+  if (!path.starts_with(processors_folder)) return false;
+  path.remove_prefix(processors_folder.size());
+  return path == "/possible" || path == "/present" || path == "/online";
+}
+
+std::vector<std::string> processor_folders() {
+  std::vector<std::string> paths;
+  for (std::uint32_t number = 0; number < job().cpus; ++number)
+    paths.push_back(fmt::format("{}/cpu{}", processors_folder, number));
+  return paths;
 }
 
 std::string_view processor_list() { return job().cpus == 1 ? "0\n" : text("0-{}\n", job().cpus - 1); }
@@ -81,6 +89,8 @@ bool is_on_real_disk(std::string_view path) {
 std::span<const std::string> host_entries(std::string_view directory) {
   std::optional<std::vector<std::string>>& entries = real_file(directory).entries;
   if (entries) return *entries;
+  if (directory == processors_folder) return entries.emplace(processor_folders());
+  if (is_within(directory, "/sys")) unsupported(text("listing {}", directory));
   entries.emplace();
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(directory, error))
@@ -97,6 +107,9 @@ HostFile host_file(std::string_view path) {
   if (path == "/dev/null") return {FileKind::Null, open_device};
   if (path == "/dev/zero") return {FileKind::Zero, open_device};
   if (path == "/dev/urandom" || path == "/dev/random") return {FileKind::Random, open_device};
+  if (is_within(path, processors_folder) &&
+      (path == processors_folder || std::ranges::count(processor_folders(), path) != 0))
+    return {FileKind::HostDirectory, ACCESSPERMS & ~(S_IWUSR | S_IWGRP | S_IWOTH)};
   if (lists_processors(path)) return {FileKind::Host, S_IRUSR | S_IRGRP | S_IROTH, processor_list().size()};
   if (is_within(path, "/proc") || is_within(path, "/sys") || is_within(path, "/dev")) {
     unsupported(text("the path {}", path));
