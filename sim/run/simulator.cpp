@@ -115,8 +115,10 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
     // Each look-ahead costs a run from the start, which a long run is spared.
     constexpr std::uint64_t most_repeated_effort = 1 << 23;
     constexpr std::uint64_t effort_per_event = 8;
-    repeated_effort +=
-        std::exchange(state.look_ahead.start_effort, 0) + effort_per_event * state.graph->size();
+    LookAhead& look = state.look_ahead;
+    repeated_effort += std::exchange(look.start_effort, 0) + effort_per_event * state.graph->size();
+    // One without a plan decides a hang, and comes only once.
+    if (look.plan != none || !state.is_joint_dry_run) repeated_effort += std::exchange(look.calls, 0) / 4;
     if (state.plan.event_limit != none && repeated_effort > most_repeated_effort) {
       state.outcome = Outcome::TooLong;
       break;
