@@ -107,7 +107,8 @@ class Check {
 
   void sample_rest(Search search) {
     reuse_noticed_frees();
-    if (!must_end() && executions_left() != 0) sample(search, executions_left(), never);
+    if (!must_end() && executions_left() != 0 && !tally_.has_one_way)
+      sample(search, executions_left(), never);
   }
 
   model::Refinements& refinements() { return tally_.lessons.premises.refinements; }
@@ -243,9 +244,7 @@ class Check {
   }
 
   model::Shard shard() const { return options_.shard.value_or(model::Shard()); }
-  std::uint32_t workers() const {
-    return options_.jobs != 0 ? options_.jobs : std::min(processor_count(), max_workers);
-  }
+  std::uint32_t workers() const { return worker_count(options_); }
 
   PhaseResult run_phase_of(Assignment assignment, std::uint32_t count, const GivesUp& gives_up) {
     // Shards must split the same tree but cannot exchange lessons, so they treat every stack as shared.
@@ -262,7 +261,11 @@ class Check {
         show(progress, is_search);
         if (is_overdue()) return Urge::Abandon;
         if (must_hurry(progress)) return Urge::Hurry;
-        return is_interrupted() || has_spent(1) || gives_up(progress) ? Urge::Stop : Urge::GoOn;
+        // The first sample may start over more than once.
+        const bool awaits_first =
+            options_.has_default_budget && !is_search && sampled_ == 0 && !progress.has_ended_a_run;
+        return is_interrupted() || (!awaits_first && (has_spent(1) || gives_up(progress))) ? Urge::Stop
+                                                                                           : Urge::GoOn;
       });
       accident_ = result.accident;
       const Premises& learnt = result.tally.lessons.premises;
@@ -352,6 +355,10 @@ void keep_going(model::Report& report, model::Job job, CheckOptions options, mod
 }
 
 }  // namespace
+
+std::uint32_t worker_count(const CheckOptions& options) {
+  return options.jobs != 0 ? options.jobs : std::min(processor_count(), max_workers);
+}
 
 model::Report check(const model::Job& job, const CheckOptions& options, model::Symbols& symbols) {
   meet_host_limits();

@@ -19,6 +19,7 @@ struct Progress {
   double seconds = 0;
   /// A rough estimate; empty when sampling without a limit, or before the first estimate.
   std::optional<double> seconds_left;
+  bool has_ended_a_run = false;
 };
 
 struct CheckOptions {
@@ -48,6 +49,8 @@ struct CheckOptions {
   /// Once true, the check ends and reports what it knows. A signal handler may set it.
   const std::atomic<bool>* stop = nullptr;
 };
+
+std::uint32_t worker_count(const CheckOptions& options);
 
 /// Explores `job`; `job.seed` also seeds the sampling. A failing execution comes back shrunk.
 /// Forks, so the caller must have no other threads.

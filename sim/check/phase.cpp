@@ -107,6 +107,7 @@ class Phase {
                              ? counters_->estimated_runs.load()
                              : static_cast<double>(assignment_.executions.value_or(0));
     if (runs > 0 && total > runs) progress.seconds_left = progress.seconds * (total - runs) / runs;
+    progress.has_ended_a_run = runs > 0;
     return progress;
   }
 

@@ -57,10 +57,10 @@ static void transfer(Archive& archive, model::OrderSite& site) {
 static void transfer(Archive& archive, Tally& tally) {
   Lessons& lessons = tally.lessons;
   archive(tally.complete, tally.suppressed, tally.spurious, tally.blocked, tally.too_long, tally.abandoned_at,
-          tally.longest, tally.effects, lessons.needs_long_runs, tally.failure, tally.load_buffering,
-          tally.assumptions, tally.cuts.noted, tally.cuts.condition_waits, tally.cuts.longest_loop,
-          lessons.endless_loops, lessons.shared_stacks, lessons.reusable_frees, lessons.noticed_frees,
-          lessons.premises.contended_stack_words, lessons.premises.looks_fully_ahead,
+          tally.longest, tally.has_one_way, tally.effects, lessons.needs_long_runs, tally.failure,
+          tally.load_buffering, tally.assumptions, tally.cuts.noted, tally.cuts.condition_waits,
+          tally.cuts.longest_loop, lessons.endless_loops, lessons.shared_stacks, lessons.reusable_frees,
+          lessons.noticed_frees, lessons.premises.contended_stack_words, lessons.premises.looks_fully_ahead,
           lessons.premises.mixes_sizes, lessons.premises.refinements, lessons.premises.reduction_limits,
           tally.lacks_premises, tally.reductions, tally.trusted_stacks, tally.fault_sites, tally.marks,
           tally.coverage, tally.order_sites, tally.race_rules, tally.ending_rules, tally.racing_words,
@@ -75,6 +75,7 @@ void Tally::add(const Tally& other) {
   too_long += other.too_long;
   abandoned_at = std::max(abandoned_at, other.abandoned_at);
   longest = std::max(longest, other.longest);
+  has_one_way |= other.has_one_way;
   if (!effects) effects = other.effects;
   lessons.needs_long_runs |= other.lessons.needs_long_runs;
   if (other.failure && (!failure || other.failure->execution < failure->execution)) failure = other.failure;

@@ -49,6 +49,8 @@ struct Tally {
   std::uint64_t abandoned_at = 0;
   /// The most events that a long execution has ended with.
   std::uint32_t longest = 0;
+  /// A long execution has ended without any choice, so every other sample would be the same.
+  bool has_one_way = false;
   /// As in `model::Report`.
   std::optional<model::OutsideEffects> effects;
   std::optional<Failure> failure;

@@ -127,6 +127,7 @@ class Worker {
     const Outcome outcome = simulator_.run(sampler);
     const bool has_ended = outcome == Outcome::Complete || outcome == Outcome::Finding;
     if (has_ended) tally_.longest = std::max(tally_.longest, simulator_.long_ending().events);
+    if (has_ended && !sampler.has_chosen()) counters_.stop = tally_.has_one_way = true;
     if (has_ended && keeps_effects && !fault_fired()) tally_.effects = effects_of_run(sampler.graph());
     count(outcome, drawn_);
   }

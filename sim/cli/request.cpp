@@ -112,7 +112,8 @@ void add_check_options(CLI::App& app, CheckRequest& request) {
   add_number(app, "--silence-ms", job.limits.silence_ms,
              fmt::format("Processor time that a thread may spend on its own ({})", defaults.silence_ms), 1U);
   add_number(app, "--memory-mib", request.memory_mib,
-             fmt::format("Private memory that each worker may use ({})", CheckRequest{}.memory_mib), 16U);
+             fmt::format("Private memory that each worker may use ({})", CheckRequest::default_memory_mib),
+             16U);
 
   add(app, "--shard", "I/N|auto", "Explores one part of a check that is spread over machines",
       [&](const std::string& text) {

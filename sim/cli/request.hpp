@@ -37,7 +37,9 @@ struct CheckRequest {
   ResultPaths results;
   std::optional<model::Verdict> required;
   std::vector<std::string> suppression_paths;
-  std::uint32_t memory_mib = 1024;
+  static constexpr std::uint32_t default_memory_mib = 1024;
+  /// 0 if it was not given.
+  std::uint32_t memory_mib = 0;
   bool draws = true;
   /// `--shard auto`: all shards have this same command line, so their result paths need a suffix.
   bool is_launched = false;

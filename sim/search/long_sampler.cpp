@@ -22,6 +22,7 @@ RunPlan LongSampler::begin_run() {
 ThreadId LongSampler::schedule(const Threads& threads) {
   constexpr std::array<std::uint32_t, 4> most_doublings{10, 4, 7, 2};
   const ThreadId bound = threads.bound();
+  has_chosen_ |= bound > 1;
   const ThreadId current = threads.current().thread;
   const auto can_run = [&](ThreadId thread) {
     const Readiness readiness = threads.readiness(thread);
@@ -42,6 +43,7 @@ Pick LongSampler::pick(const Decision& decision) {
   const Event& event = graph_[decision.event];
   if (is_access(event)) return stale_accesses_ == 0 ? 0 : pick_access(decision);
   if (event.kind != EventKind::Choice || decision.restraint != Restraint::None) return 0;
+  has_chosen_ |= decision.question.choices > 1;
   if (decision.question.fault) return pick_fault(decision.question);
   if (event.spurious) return stale_accesses_ != 0 && random_.one_in(4) ? 1 : 0;
   return random_.below(decision.question.choices);

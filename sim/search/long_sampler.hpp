@@ -15,6 +15,9 @@ class LongSampler final : public Strategy {
   ThreadId schedule(const Threads& threads) override;
   Pick pick(const Decision& decision) override;
 
+  /// Whether the latest run could have gone another way.
+  bool has_chosen() const { return has_chosen_; }
+
  private:
   Pick pick_access(const Decision& decision);
   Pick pick_fault(const Question& question);
@@ -26,6 +29,7 @@ class LongSampler final : public Strategy {
   /// So many more accesses of this burst may be stale.
   std::uint32_t stale_accesses_ = 0;
   std::uint32_t fault_period_ = 1;
+  bool has_chosen_ = false;
   std::vector<Pick> allowed_;
 };
 

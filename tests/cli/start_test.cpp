@@ -33,6 +33,12 @@ TEST_F(Started, ToolGetsItsArgumentsAndInputAndLeavesItsFiles) {
   EXPECT_FALSE(file_exists(folder_ / "stale"));
 }
 
+TEST_F(Started, FilesThatAreOnlyReadCountTowardsNoLimit) {
+  for (int number = 0; number < 1100; ++number) folder_.write(std::to_string(number), "x");
+  const Outcome outcome = start("reads_many");
+  EXPECT_EQ(outcome.exit_code, 0) << outcome;
+}
+
 TEST_F(Started, TestPrintsOneExecutionAndKeepsItsWritesInside) {
   folder_.write("data", "old");
   const Outcome passed = start("writes_among_threads");

@@ -34,7 +34,9 @@ std::uint32_t followed_ticks = 0;
 
 bool is_silent_too_long() {
   const Engine& state = engine();
-  return progress_seen == state.progress && silent_ms >= state.job.limits.silence_ms &&
+  // A stress test may take long to set its data up, and for a build's test silence gives no verdict anyway.
+  const std::uint32_t patience = state.is_long && state.job.is_in_build ? 12 : 1;
+  return progress_seen == state.progress && silent_ms / patience >= state.job.limits.silence_ms &&
          !state.trap_at_failure;
 }
 

@@ -95,6 +95,15 @@ static void by_prefix(void) {
   printf("%s%s", "started_", getenv(name));
 }
 
+static void reads_many(void) {
+  for (int number = 0; number < 1100; number++) {
+    char name[16];
+    sprintf(name, "%d", number);
+    const int file = open(name, O_RDONLY);
+    assert(get_byte(file) == 1 && close(file) == 0);
+  }
+}
+
 static void ranks(void) { assert(atoi(getenv("PMI_SIZE")) == 3); }
 
 int main(int argc, char** argv) {
@@ -110,6 +119,7 @@ int main(int argc, char** argv) {
   SCENARIO_OF(stresses_alone);
   SCENARIO_OF(sometimes_spins);
   SCENARIO_OF(by_prefix);
+  SCENARIO_OF(reads_many);
   SCENARIO_OF(ranks);
   abort();
 }

@@ -71,7 +71,7 @@ std::uint64_t size_of(Inode& inode) {
   if (inode.kind == FileKind::Host) return host_file(inode.first_name->path).size;
   if (!has_own_bytes(inode)) return 0;
   const auto size = static_cast<std::uint64_t>(load(inode.object.size, Order::Acquire));
-  note_object_size(inode.object, size);
+  if (!inode.awaits_contents) note_object_size(inode.object, size);
   return size;
 }
 

@@ -69,6 +69,7 @@ Result map_file(Hold& hold, const Request& request) {
   if (!has_own_bytes(inode) && inode.kind != FileKind::Host) return -ENODEV;
   if (request.offset > max_object_bytes - request.length) unsupported("mmap at so large an offset");
 
+  load_contents(inode);
   Kind kind = writes || inode.kind == FileKind::Host ? Kind::Copy : Kind::View;
   if (request.shared) kind = file.writable() ? Kind::Shared : Kind::SharedReadOnly;
   inode.was_mapped_shared |= request.shared;

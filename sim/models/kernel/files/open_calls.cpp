@@ -55,7 +55,7 @@ Result open_existing(Inode& inode, int flags) {
   if ((flags & O_PATH) == 0 && !permits(inode, (access != O_WRONLY ? R_OK : 0) | (writes ? W_OK : 0)))
     return -EACCES;
   if (inode.kind == FileKind::SocketName) return -ENXIO;
-  load_contents(inode);
+  if (writes) load_contents(inode);
   inode.may_have_changed |= writes;
   if ((flags & O_TRUNC) != 0 && has_own_bytes(inode)) resize(inode, 0);
   return open_descriptor(inode, flags);

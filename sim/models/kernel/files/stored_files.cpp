@@ -35,7 +35,7 @@ Result read_stored(Transfer& read) {
     if (start >= size) return;
     const std::uint64_t count = std::min(total_size(read.parts), size - start);
     result =
-        scatter(inode.kind == FileKind::Host
+        scatter(inode.kind == FileKind::Host || inode.awaits_contents
                     ? std::as_bytes(std::span(host_contents(inode.first_name->path))).subspan(start, count)
                     : object_bytes(inode.object, start, count, Use::Read, read.operation),
                 read);
