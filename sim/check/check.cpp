@@ -76,7 +76,7 @@ class Check {
   /// more.
   bool must_hurry(const Progress& phase) {
     const bool awaits_first = options_.has_default_budget && spent_executions_ + phase.executions == 0;
-    const double grace_seconds = !awaits_first ? 0.3 : job_.is_in_build ? 290 : 20;
+    const double grace_seconds = !awaits_first ? 0.3 : job_.is_in_build ? 290 : 110;
     const bool must = seconds_ && elapsed() > *seconds_ + grace_seconds;
     hurried_at_ = must ? hurried_at_.value_or(elapsed()) : std::optional<double>();
     return must;
