@@ -26,6 +26,8 @@ bool is_buffered_store(const Graph& graph, const Event& event) {
 
 }  // namespace
 
+constexpr Position picks_between_calls = 64;
+
 void Consistency::allowed_reads(Graph& graph, EventId read, Staleness limit,
                                 std::vector<Staleness>& allowed) {
   allowed.push_back(0);
@@ -38,6 +40,7 @@ void Consistency::allowed_reads(Graph& graph, EventId read, Staleness limit,
     return;
   }
   for (Position position = last; position-- > floor;) {
+    if ((last - position) % picks_between_calls == 0) on_long_work_();
     graph.read_from(read, position);
     if (allows(graph, read)) allowed.push_back(last - position);
   }
@@ -58,6 +61,7 @@ void Consistency::allowed_places(Graph& graph, EventId write, EventId reader, St
   if (reader != none) floor = graph.coherence_floor(reader, floor);
 
   for (Position position = highest + 1; position-- > floor;) {
+    if ((highest + 1 - position) % picks_between_calls == 0) on_long_work_();
     if (splits_update(graph, event.location, position)) continue;
     bool consistent = position == last;
     if (!consistent) {

@@ -19,7 +19,10 @@ using Staleness = std::uint32_t;
 
 class Consistency {
  public:
-  explicit Consistency(MemoryModel model) : model_(model == MemoryModel::X86 ? MemoryModel::Tso : model) {}
+  /// `on_long_work` is called now and then while very many picks are judged, and need not return.
+  explicit Consistency(
+      MemoryModel model, void (*on_long_work)() = [] {})
+      : model_(model == MemoryModel::X86 ? MemoryModel::Tso : model), on_long_work_(on_long_work) {}
 
   /// Appends, in rising order up to `limit`, each staleness with which `read` keeps the graph
   /// consistent. `read` is the newest event, and is left reading the latest write.
@@ -48,6 +51,7 @@ class Consistency {
   void reach(EventId event);
 
   MemoryModel model_;
+  void (*on_long_work_)();
   PlainCycles plain_cycles_;
   SeqCstOrder seq_cst_;
   /// An event has been reached if its mark is the number of the current search.

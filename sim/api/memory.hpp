@@ -12,8 +12,10 @@ namespace shmcheck::sim {
 
 /// The operations of the program's own accesses. The system calls of those names are told from them by
 /// address.
-inline constexpr std::string_view own_read = "read\0 by the program";
-inline constexpr std::string_view own_write = "write\0 by the program";
+inline constexpr char own_read_text[] = "read";
+inline constexpr char own_write_text[] = "write";
+inline constexpr std::string_view own_read = own_read_text;
+inline constexpr std::string_view own_write = own_write_text;
 
 /// A model calls these before it reads or writes through a pointer that the program gave it.
 /// `operation` is what the trace calls the access, such as `memcpy`. A size of 0 is always fine. The access

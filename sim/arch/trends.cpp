@@ -12,8 +12,13 @@ namespace {
 std::uint64_t operand_value(const Runnable& runnable, const Cpu& cpu, int index) {
   const ZydisDecodedOperand& operand = runnable.instruction->operands[index];
   if (operand.type == ZYDIS_OPERAND_TYPE_IMMEDIATE) return operand.imm.value.u;
-  if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) return cpu.gprs[register_number(operand.reg.value)];
   std::uint64_t value = 0;
+  if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) {
+    if (ZydisRegisterGetClass(operand.reg.value) != ZYDIS_REGCLASS_XMM)
+      return cpu.gprs[register_number(operand.reg.value)];
+    std::memcpy(&value, cpu.vectors[ZydisRegisterGetId(operand.reg.value)].data(), sizeof value);
+    return value;
+  }
   std::memcpy(&value, reinterpret_cast<const void*>(runnable.memory[0].address(cpu)),
               runnable.memory[0].size);
   return value;
@@ -25,6 +30,15 @@ std::optional<std::uint64_t> distance_from_zero(const Runnable& runnable, const 
   const auto operand = [&](int index) { return operand_value(runnable, cpu, index); };
   std::uint64_t result = 0;
   switch (runnable.instruction->info.mnemonic) {
+    // The bits of floating-point numbers of one sign are in the order of their values.
+    case ZYDIS_MNEMONIC_COMISD:
+    case ZYDIS_MNEMONIC_COMISS:
+    case ZYDIS_MNEMONIC_UCOMISD:
+    case ZYDIS_MNEMONIC_UCOMISS:
+    case ZYDIS_MNEMONIC_VCOMISD:
+    case ZYDIS_MNEMONIC_VCOMISS:
+    case ZYDIS_MNEMONIC_VUCOMISD:
+    case ZYDIS_MNEMONIC_VUCOMISS:
     case ZYDIS_MNEMONIC_CMP:
     case ZYDIS_MNEMONIC_SUB: result = operand(0) - operand(1); break;
     case ZYDIS_MNEMONIC_ADD: result = operand(0) + operand(1); break;

@@ -120,7 +120,7 @@ void save(model::Report& report, TraceFiles& files, std::size_t earlier, const C
 int execute(const CheckRequest& request) {
   const ResultPaths paths = result_paths(request);
   TraceFiles trace_files = replace_earlier_results(request, paths);
-  const model::Job job = prepare_job(request);
+  model::Job job = prepare_job(request);
   // Read the build ids before the search, during which the program may be rebuilt.
   const auto settings =
       request.options.shard ? shard_settings(job, request.options) : decltype(model::Summary::settings)();
@@ -130,7 +130,11 @@ int execute(const CheckRequest& request) {
   sim::set_worker_limits(limits_of(request));
   const auto search_in = [&](const model::Job& each) { return search(each, options); };
   int own_status = 0;
-  model::Report report = job.is_in_build ? search_and_show(job, search_in, own_status) : search_in(job);
+  const std::string name = name_of(job);
+  OpenedLibraries libraries(job);
+  model::Report report;
+  do report = job.is_in_build ? search_and_show(job, search_in, own_status) : search_in(job);
+  while (libraries.add_missing(report));
   model::Summary summary = static_cast<const model::Summary&>(report);
   summary.settings = settings;
   if (request.required) require_verdict(summary, *request.required);
@@ -155,7 +159,7 @@ int execute(const CheckRequest& request) {
   if (!report.trace || request.options.keep_going) fmt::print("{}", traces::summary_text(summary));
   if (summary.shard) fmt::print("report:  {}\n", traces::printable(paths.report));
   if (summary.coverage) fmt::print("{}", traces::coverage_line(*summary.coverage));
-  const int exit_code = deliver(summary, name_of(job), explanations, paths);
+  const int exit_code = deliver(summary, name, explanations, paths);
   return exit_code != 0 ? exit_code : own_status;
 }
 

@@ -8,7 +8,9 @@
 #include <filesystem>
 
 #include "shmcheck/impl/base/unique_fd.hpp"
+#include "shmcheck/sim/base/library_table.hpp"
 #include "shmcheck/sim/cli/files.hpp"
+#include "shmcheck/sim/toolchain/loaded_libraries.hpp"
 
 namespace shmcheck::cli {
 namespace {
@@ -67,6 +69,23 @@ std::string prepare(const Program& program, World world) {
 }
 
 }  // namespace
+
+bool OpenedLibraries::add_missing(const model::Report& report) {
+  if (!report.trace) return false;
+  const std::string& message = report.trace->finding->message;
+  const std::size_t end = message.rfind(sim::missing_library_suffix);
+  if (!message.starts_with(sim::missing_library_prefix) || end == std::string::npos) return false;
+  const std::string path = message.substr(0, end).substr(sim::missing_library_prefix.size());
+  if (std::ranges::count(paths_, path) != 0) return false;
+  paths_.push_back(path);
+  bool is_added = false;
+  for (std::size_t index = 0; index < as_built_.size(); ++index) {
+    const std::optional<std::string> linked = sim::link_with_libraries(as_built_[index].program, paths_);
+    job_.commands[index].program = linked.value_or(job_.commands[index].program);
+    is_added |= linked.has_value();
+  }
+  return is_added;
+}
 
 std::string default_path(const Program& program, const std::string& ending) {
   const fs::path path = program.command.program;

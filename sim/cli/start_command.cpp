@@ -100,7 +100,7 @@ void prepare_start(CheckRequest& request, std::vector<std::string> arguments) {
   }
 }
 
-model::Report search_and_show(model::Job job, const Searcher& search, int& status) {
+model::Report search_and_show(model::Job& job, const Searcher& search, int& status) {
   model::Report report = search(job);
   // A pipe may never end, so the input is read only for a program that has asked for it.
   if (std::ranges::count(report.assumptions, model::empty_input_sentence) != 0 && has_input() &&

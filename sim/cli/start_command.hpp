@@ -18,6 +18,6 @@ using Searcher = std::function<model::Report(const model::Job&)>;
 /// Checks the job, and unless that has a finding, does what one of its executions does to the outside.
 /// `status` is then the one with which every execution exits. From then on, what the command prints goes to
 /// standard error, or for a program without concurrency nowhere.
-model::Report search_and_show(model::Job job, const Searcher& search, int& status);
+model::Report search_and_show(model::Job& job, const Searcher& search, int& status);
 
 }  // namespace shmcheck::cli

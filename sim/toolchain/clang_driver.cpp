@@ -13,31 +13,13 @@
 
 #include "shmcheck/sim/toolchain/arguments.hpp"
 #include "shmcheck/sim/toolchain/clang/expose.hpp"
+#include "shmcheck/sim/toolchain/scratch_folder.hpp"
 #include "shmcheck/traces/host/subprocess.hpp"
 
 namespace shmcheck::sim {
 namespace {
 
 using Job = std::vector<std::string>;
-
-class ScratchFolder {
- public:
-  ScratchFolder() : path_(std::filesystem::temp_directory_path() / "shmcheck-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr)
-      throw std::system_error(errno, std::generic_category(), "cannot make the folder " + path_);
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
 
 /// What the driver prints under `-###`.
 struct Plan {
@@ -85,7 +67,7 @@ int compile_in_halves(Job job, const ScratchFolder& scratch, bool has_x86_barrie
 
   Job back = job;
   back.end()[-2] = "ir";
-  back.back() = scratch.path() + "/unit.ll";
+  back.back() = scratch / "unit.ll";
   // The first half has printed all that this has to say.
   std::erase(back, "-v");
   if (!(std::ofstream(back.back()) << ir::expose_accesses(module.content(), has_x86_barriers) << std::flush))

@@ -8,6 +8,7 @@
 #include "shmcheck/sim/toolchain/arguments.hpp"
 #include "shmcheck/sim/toolchain/clang_driver.hpp"
 #include "shmcheck/sim/toolchain/gcc_plugin_cache.hpp"
+#include "shmcheck/sim/toolchain/loaded_libraries.hpp"
 #include "shmcheck/sim/toolchain/shared_library.hpp"
 #include "shmcheck/traces/host/subprocess.hpp"
 
@@ -140,6 +141,7 @@ Invocation invocation_of(const Compilation& compilation, const CompilerArguments
     append(command, is_clang ? clang_flags(home, compilation.language)
                              : gcc_flags(home, compiler, description, arguments.has_x86_barriers));
   }
+  if (is_library && is_clang) command.emplace_back("-fno-sanitize-link-runtime");
   append(command, include_flags(home));
   if (arguments.links && !is_library) {
     // A `-x LANGUAGE` of the user's would apply to our archives too.
@@ -163,8 +165,13 @@ int compile(const Compilation& compilation) {
     return invocation.instruments_with_clang ? run_clang(command, arguments.has_x86_barriers)
                                              : host::run_subprocess(command);
   };
-  return makes_library(compilation, arguments) ? make_shared_library(invocation.command, arguments, run)
-                                               : run(invocation.command);
+  if (makes_library(compilation, arguments)) return make_shared_library(invocation.command, arguments, run);
+  const int status = run(invocation.command);
+  const bool is_program = status == 0 && arguments.has_inputs && arguments.links && !compilation.native;
+  if (!is_program || !compilation.may_be_relinked || !calls_dlopen(arguments.output)) return status;
+  CompilerArguments as_library = arguments;
+  as_library.shared = true;
+  return keep_for_relinking(invocation_of(compilation, as_library).command, arguments, run);
 }
 
 }  // namespace shmcheck::sim

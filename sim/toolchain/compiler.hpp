@@ -20,6 +20,8 @@ struct Compilation {
   std::string compiler;
   /// The folder with shmcheck's `lib` and `include`. If empty: the parent of the executable's folder.
   std::string home;
+  /// A program that calls `dlopen` then keeps what `link_with_libraries` needs.
+  bool may_be_relinked = true;
 };
 
 /// The command line that `compile` runs. Throws `std::runtime_error` with one line for the user.

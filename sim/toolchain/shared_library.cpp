@@ -18,11 +18,6 @@ bool names_shared_library(const std::string& word) {
          !word.ends_with(".o");
 }
 
-bool is_archive(const std::string& path) {
-  std::string line;
-  return std::getline(std::ifstream(path), line) && line == "!<arch>";
-}
-
 /// Arguments left to the program's own link: among them system libraries, which libtool names by path.
 bool is_for_linking(const std::string& word) {
   const auto begins = [&](const char* prefix) { return word.starts_with(prefix); };
@@ -32,6 +27,24 @@ bool is_for_linking(const std::string& word) {
 }
 
 }  // namespace
+
+bool is_archive(const std::string& path) {
+  std::string line;
+  return std::getline(std::ifstream(path), line) && line == "!<arch>";
+}
+
+std::vector<std::string> library_arguments(const CompilerArguments& arguments) {
+  std::vector<std::string> kept;
+  if (arguments.has_openmp) kept.emplace_back("-fopenmp");
+  for (auto word = arguments.for_simulator.begin(); word != arguments.for_simulator.end(); ++word) {
+    const std::string whole = takes_value(*word) ? *word + word[1] : *word;
+    if (takes_value(*word)) ++word;
+    if (whole.starts_with("-l")) kept.push_back(whole);
+    if (whole.starts_with("-L")) kept.push_back("-L" + fs::absolute(whole.substr(2)).string());
+    if (!whole.starts_with('-') && is_for_linking(whole)) kept.push_back(fs::absolute(whole));
+  }
+  return kept;
+}
 
 std::vector<std::string> joining_arguments(const CompilerArguments& arguments) {
   std::vector<std::string> kept{"-r", "-nostdlib"};
@@ -49,14 +62,18 @@ int make_shared_library(std::vector<std::string> join, const CompilerArguments& 
   fs::remove_all(members);
   fs::remove(arguments.output);
   fs::create_directory(members);
-  join.insert(join.end(), {"-o", members / fs::path(arguments.output).filename().concat(".o")});
+  const fs::path own = members / fs::path(arguments.output).filename().concat(".o");
+  const std::size_t number = std::hash<std::string>{}(own);
+  join.insert(join.end(),
+              {"-Wl,--defsym=" + std::string(library_mark) + std::to_string(number) + "=0", "-o", own});
   int status = run_compiler(join);
   for (const std::string& word : arguments.for_simulator) {
     if (status == 0 && names_shared_library(word) && is_archive(word))
       status = host::run_subprocess({"ar", "x", "--output", members, fs::absolute(word)});
   }
-  std::vector<std::string> archive{"ar", "rcs", fs::absolute(arguments.output)};
-  const std::set<fs::path> sorted(fs::directory_iterator{members}, fs::directory_iterator{});
+  std::vector<std::string> archive{"ar", "rcs", fs::absolute(arguments.output), own};
+  std::set<fs::path> sorted(fs::directory_iterator{members}, fs::directory_iterator{});
+  sorted.erase(own);
   archive.insert(archive.end(), sorted.begin(), sorted.end());
   if (status == 0) status = host::run_subprocess(archive);
   fs::remove_all(members);

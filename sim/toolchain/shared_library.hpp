@@ -9,10 +9,17 @@
 
 namespace shmcheck::sim {
 
+/// With a number, the name of a symbol by which a program shows that it has the library.
+inline constexpr std::string_view library_mark = "__shmcheck_library_number_";
+
+bool is_archive(const std::string& path);
+
+/// Those that name the libraries which `joining_arguments` leaves out, from any folder.
+std::vector<std::string> library_arguments(const CompilerArguments& arguments);
 /// The arguments that link the library's own code into one relocatable object. The caller adds `-o`.
 std::vector<std::string> joining_arguments(const CompilerArguments& arguments);
 
-/// Runs `join`, and archives its object with those of the libraries that it depends on, so that a program
+/// Runs `join`, and archives its object ahead of those of the libraries that it depends on, so that a program
 /// links each object once, however many libraries bring it. Returns an exit code.
 int make_shared_library(std::vector<std::string> join, const CompilerArguments& arguments,
                         FunctionRef<int(const std::vector<std::string>&)> run_compiler);

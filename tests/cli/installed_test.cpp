@@ -53,7 +53,7 @@ INSTANTIATE_TEST_SUITE_P(Page, Manual,
                                          "docs/test-api.md", "docs/ci.md", "docs/shards.md", "docs/faults.md",
                                          "docs/windows.md", "docs/memory-models.md", "docs/checking-mpi.md",
                                          "docs/openmp.md", "docs/coverage.md", "docs/orders.md",
-                                         "docs/linearizability.md"));
+                                         "docs/linearizability.md", "docs/long-executions.md"));
 
 TEST(Package, FindsTheRaceFromWhereverItIsUnpacked) {
   EXPECT_TRUE(succeeds_at_home(R"(

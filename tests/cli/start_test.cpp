@@ -117,6 +117,40 @@ TEST(LongTest, NeedsNoMoreMemoryAtTenTimesTheLength) {
   }
 }
 
+class Plugins : public testing::TestWithParam<const char*> {
+ protected:
+  void build(std::vector<std::string> words) const {
+    words.insert(words.begin(), {"c++", "--compiler", GetParam()});
+    const Outcome built = run_shmcheck(words, {folder_.path()});
+    ASSERT_EQ(built.exit_code, 0) << built;
+  }
+
+  TempFolder folder_;
+};
+
+TEST_P(Plugins, AreOpenedAsOnLinuxAndChecked) {
+  const std::string plugin = program_source("system/plugin.cpp");
+  build({"-shared", "-DNUMBER=1", plugin, "-o", "first.so"});
+  build({"-shared", "-DNUMBER=2", plugin, "-o", "second.so"});
+  build({"-shared", "-DNUMBER=3", plugin, "-o", "liblinked.so"});
+  build({"-rdynamic", program_source("system/plugin_host.cpp"), "-L.", "-llinked", "-ldl", "-o", "host"});
+  const Outcome passed = run({"./host", "in_order"}, {folder_.path()});
+  EXPECT_EQ(passed.out, "+3 main +1 +2 end -2 -1 -3 ") << passed;
+  EXPECT_TRUE(
+      run_shmcheck({"check", "./host", "--", "in_order"}, {folder_.path()}).out.starts_with("verified"));
+
+  const Outcome raced =
+      run({"./host", "from_two_threads"}, {folder_.path(), {"SHMCHECK_OPTIONS=--trace race.json"}});
+  EXPECT_TRUE(raced.out.starts_with("data race on calls") && contains(raced.out, "plugin.cpp:")) << raced;
+  EXPECT_EQ(run_shmcheck({"replay", "race.json"}, {folder_.path()}).exit_code, 1);
+
+  folder_.write("first.so", "text");
+  const Outcome foreign = run({"./host", "in_order"}, {folder_.path()});
+  EXPECT_TRUE(foreign.exit_code == 2 && contains(foreign.out, "first.so, which is no library")) << foreign;
+}
+
+INSTANTIATE_TEST_SUITE_P(With, Plugins, testing::Values("c++", "clang++"));
+
 TEST(DeathTest, IsJudgedByItsParentInEverySchedule) {
   const TempFolder folder;
   const std::string library = "/usr/src/googletest/googletest";

@@ -119,7 +119,7 @@ auto with_word_type(std::size_t size, Action action) {
 
 template <class T>
 T take_operand(const void* address) {
-  check_read(address, sizeof(T), "read");
+  check_read(address, sizeof(T), own_read);
   T value = 0;
   std::memcpy(&value, address, sizeof value);
   return value;
@@ -127,7 +127,7 @@ T take_operand(const void* address) {
 
 template <class T>
 void give_result(void* address, T value) {
-  check_write(address, sizeof value, "write");
+  check_write(address, sizeof value, own_write);
   std::memcpy(address, &value, sizeof value);
 }
 

@@ -86,6 +86,7 @@ std::uint64_t sleep_among_signals(std::uint64_t time_ns) {
 
 std::uint64_t interruptible_sleep(std::uint64_t time_ns) {
   if (time_ns != 0 && (known_armings() != nullptr || may_end_early())) return sleep_among_signals(time_ns);
+  if (interruptions().cancels_threads) begin_call("sleep", Visibility::Observes);
   const std::uint64_t left_ns = sleep_unless_fault(time_ns);
   // What the caller does next may show that a signal has not come, before any run has shown that one is sent.
   if (time_ns != 0 && is_anybody_listening()) let_peers_catch_up();

@@ -46,6 +46,7 @@ pid_t fork_with_handlers() {
     if (handlers->before != nullptr) call_program(handlers->before);
   }
   if (has_unordered_handlers.get()) unsupported("fork after several calls of pthread_atfork among threads");
+  on_fork_in_parent();
   const pid_t child = fork_process(continue_in_child, [](int) { exit_process(0); });
   const int error = errno;
   run_after_fork(latest, &ForkHandlers::in_parent);

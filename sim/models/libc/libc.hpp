@@ -28,7 +28,8 @@ std::uint64_t stack_pointer_in(const __jmp_buf_tag& buffer);
 const unsigned char* affinity_mask();
 void set_affinity_mask(const unsigned char* mask);
 
-/// Called in the child of a `fork`, before its handlers. The thread library sets it.
+/// Called just before a `fork`, and in its child before the handlers. The thread library sets them.
+inline void (*on_fork_in_parent)() = nullptr;
 inline void (*on_fork_in_child)() = nullptr;
 
 /// Call just before `main`. Until then no allocation fails, since the program could not handle it.

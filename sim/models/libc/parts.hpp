@@ -15,6 +15,7 @@ namespace shmcheck::sim::libc {
 void add_address_imports(Imports& imports);
 void add_allocation_imports(Imports& imports);
 void add_calendar_imports(Imports& imports);
+void add_dynamic_loading_imports(Imports& imports);
 void add_environment_imports(Imports& imports);
 void add_exec_imports(Imports& imports);
 void add_exit_imports(Imports& imports);

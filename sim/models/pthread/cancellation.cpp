@@ -77,6 +77,7 @@ struct Cancellation {
   bool is_held_off;
   bool is_over;
   bool has_ended_call;
+  bool is_requested_at_fork;
 };
 
 struct Cancellable {
@@ -133,6 +134,16 @@ void test_cancel() {
 void request_cancellation(ThreadId thread) {
   require_cancellations();
   store(cancellables.get().by_thread[thread].request, 1, Order::Release);
+}
+
+void bequeath_cancellation() {
+  if (!interruptions().cancels_threads) return;
+  begin_call("fork", Visibility::Observes);
+  cancellation.get().is_requested_at_fork = load(own_cancellable().request, Order::Acquire) != 0;
+}
+
+void inherit_cancellation() {
+  own_cancellable().request.initial = cancellation.get().is_requested_at_fork ? 1 : 0;
 }
 
 void end_cancellation() { cancellation.get().is_over = true; }

@@ -10,6 +10,9 @@ namespace shmcheck::sim {
 void add_cancellation_imports(Imports& imports);
 
 void request_cancellation(ThreadId thread);
+/// A forked child has the request that its parent had.
+void bequeath_cancellation();
+void inherit_cancellation();
 /// The calling thread is on its way out, and cannot be cancelled any more.
 void end_cancellation();
 /// Whether the thread has acted on a request within the open call, and leaves once that returns.

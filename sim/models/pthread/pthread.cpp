@@ -23,7 +23,8 @@ void add_pthread_imports(Imports& imports) {
     abandon_rwlock_request();
     abandon_robust_mutexes();
   };
-  on_fork_in_child = keep_own_handle;
+  on_fork_in_parent = bequeath_cancellation;
+  on_fork_in_child = [] { keep_own_handle(), inherit_cancellation(); };
 }
 
 }  // namespace shmcheck::sim

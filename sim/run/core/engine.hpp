@@ -152,6 +152,9 @@ struct ExecutionState {
   EventId revised_from = 0;
 };
 
+/// A strategy that is busy is no silent thread, and must stop in time too.
+void note_long_decision();
+
 struct Engine : ExecutionState {
   Engine(model::Job simulated_job, Programs job_programs, const Models& all, void (*thread_entry)())
       : job(std::move(simulated_job)), programs(std::move(job_programs)), models(all), fibers(thread_entry) {}
@@ -186,7 +189,7 @@ struct Engine : ExecutionState {
   Shadow shadow;
   SharedStore store;
   HostMemory host_memory;
-  model::Consistency consistency{job.memory_model};
+  model::Consistency consistency{job.memory_model, note_long_decision};
   std::vector<std::unique_ptr<Thread>> threads;
   Fibers fibers;
   Checkpoints checkpoints;

@@ -37,9 +37,12 @@ void check_against_free(std::uint64_t address, Use use, std::string_view operati
 /// can be meant. A system call would fail instead of raising the signal.
 [[gnu::cold]] bool is_handled(int signal, std::uint64_t address, std::string_view operation, unsigned tries) {
   constexpr unsigned most_tries = 16;
-  const bool is_in_user_mode = operation.data() == own_read.data() || operation.data() == own_write.data() ||
-                               operation.starts_with("atomic") || operation.starts_with("mem") ||
-                               operation.starts_with("str");
+  constexpr std::array user_mode_prefixes{"atomic",           "load", "store", "exchange", "fetch_",
+                                          "compare_exchange", "mem",  "str",   "pthread_", "sem_"};
+  const bool is_in_user_mode = operation.data() == own_read_text || operation.data() == own_write_text ||
+                               std::ranges::any_of(user_mode_prefixes, [&](const char* prefix) {
+                                 return operation.starts_with(prefix);
+                               });
   if (!is_in_user_mode || tries >= most_tries) return false;
   finish_pending_access();
   return engine().models.handle_fault(signal, address);

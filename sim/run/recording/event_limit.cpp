@@ -33,6 +33,11 @@ void name_line(const Thread& thread) {
 
 }  // namespace
 
+void note_long_decision() {
+  ++engine().progress;
+  if (engine().fibers.is_inside() && engine().is_overdue()) cut_short(Outcome::Abandoned, running());
+}
+
 void cut_short(Outcome outcome, const Thread& thread) {
   const Engine& state = engine();
   const bool is_run_again = outcome == Outcome::TooLong && !state.is_long && state.plan.event_limit != none;

@@ -97,12 +97,13 @@ static void* call_point(void* which) {
     case 15: return sigwait(&set, pair), NULL;
     case 16: return sigtimedwait(&set, NULL, &moment), NULL;
     case 17: return sigsuspend(&set), NULL;
+    case 18: return sleep(0), NULL;
     default: return sem_timedwait(&semaphore, &moment), NULL;
   }
 }
 
 static void at_each_point(void) {
-  for (long which = 0; which < 19; which++) {
+  for (long which = 0; which < 20; which++) {
     if (finish(start(call_point, (void*)which)) != PTHREAD_CANCELED)
       printf("call %ld returns\n", which), first++;
   }
@@ -162,7 +163,26 @@ static void* spin(void* unused) {
   return unused;
 }
 
-static void asynchronous(void) { assert(cancel_and_finish(spin) == PTHREAD_CANCELED); }
+static void* sleep_on_futex(void* unused) {
+  pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+  while (unused == NULL) futex(&tokens, FUTEX_WAIT_PRIVATE, 0, NULL, 0);
+  return unused;
+}
+
+static void asynchronous(void) {
+  assert(cancel_and_finish(spin) == PTHREAD_CANCELED &&
+         cancel_and_finish(sleep_on_futex) == PTHREAD_CANCELED);
+}
+
+static void* fork_with_request(void* unused) {
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+  pthread_cancel(pthread_self());
+  assert(status_of(SPAWN(pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL), pthread_testcancel(),
+                         _exit(1))) == 0);
+  return unused;
+}
+
+static void is_inherited(void) { finish(start(fork_with_request, NULL)); }
 
 static void note(void* digit) { cleaned = cleaned * 10 + (int)(long)digit; }
 
@@ -200,6 +220,7 @@ int main(int argc, char** argv) {
   SCENARIO_OF(not_in_lock);
   SCENARIO_OF(disabled);
   SCENARIO_OF(asynchronous);
+  SCENARIO_OF(is_inherited);
   SCENARIO_OF(handlers_in_order);
   abort();
 }

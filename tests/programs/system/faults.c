@@ -29,6 +29,24 @@ static void tracks_writes(void) {
   assert(page[8] == 1 && handled == 1);
 }
 
+static void open_page(int signal) {
+  handled += signal != 0, mprotect((void*)page, 4096, PROT_READ | PROT_WRITE);
+}
+
+static void each_kind_of_access(void) {
+  page = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  handle(SIGSEGV, open_page, 0);
+  for (int kind = 0; kind < 5; kind++) {
+    mprotect((void*)page, 4096, PROT_NONE);
+    if (kind == 0) *(char*)page = 0;
+    if (kind == 1) assert(atomic_load((atomic_int*)page) == 0);
+    if (kind == 2) atomic_fetch_and((atomic_int*)page, 0);
+    if (kind == 3) memset((void*)page, 0, 100);
+    if (kind == 4) pthread_mutex_lock((pthread_mutex_t*)page);
+  }
+  assert(handled == 5);
+}
+
 static void jump_back(int signal, siginfo_t* details, void* context) {
   assert(details->si_addr == page && context);
   siglongjmp(before, signal);
@@ -53,6 +71,7 @@ static void reports_crash(void) {
 int main(int argc, char** argv) {
   is_wrong = argc > 2;
   SCENARIO_OF(tracks_writes);
+  SCENARIO_OF(each_kind_of_access);
   SCENARIO_OF(survives_truncation);
   SCENARIO_OF(reports_crash);
   abort();

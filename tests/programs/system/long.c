@@ -145,6 +145,10 @@ static void* await_count(void* unused) {
 
 static void long_wait(void) { together(count_up, await_count, NULL); }
 
+static void counts_in_doubles(void) {
+  for (double time = 0; time < 30.0 * (double)turns && head == 0; time += 1) continue;
+}
+
 int main(int argc, char** argv) {
   is_wrong = argc > 2;
   if (getenv("TURNS") != NULL) turns = atol(getenv("TURNS"));
@@ -155,5 +159,6 @@ int main(int argc, char** argv) {
   SCENARIO_OF(ping_pong);
   SCENARIO_OF(stack);
   SCENARIO_OF(long_wait);
+  SCENARIO_OF(counts_in_doubles);
   abort();
 }

@@ -24,11 +24,12 @@ static void listens_late(void) {
 
 static void send_two(int descriptor) { put_byte(descriptor), put_byte(descriptor); }
 
-static void in_pieces(void) {
+static void in_pieces(int peeks) {
   assert(listen(listener, 1) == 0);
   const pid_t client = SPAWN(send_two(dial()));
   char bytes[2];
-  assert(recv(accept(listener, NULL, NULL), bytes, 2, is_wrong ? 0 : MSG_WAITALL) == 2);
+  const int peer = accept(listener, NULL, NULL);
+  assert(recv(peer, bytes, 2, is_wrong ? 0 : MSG_WAITALL | peeks) == 2);
   assert(status_of(client) == 0);
 }
 
@@ -74,7 +75,8 @@ int main(int argc, char** argv) {
   assert(bind(listener, (struct sockaddr*)&address, sizeof address) == 0);
   assert(getsockname(listener, (struct sockaddr*)&address, &(socklen_t){sizeof address}) == 0);
   SCENARIO_OF(listens_late);
-  SCENARIO_OF(in_pieces);
+  SCENARIO("in_pieces", in_pieces(0));
+  SCENARIO("peeks_at_pieces", in_pieces(MSG_PEEK));
   SCENARIO_OF(leaves_bytes_unread);
   SCENARIO_OF(sending_orders);
   SCENARIO_OF(by_name);

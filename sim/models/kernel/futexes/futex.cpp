@@ -62,7 +62,7 @@ FutexResult sleep_through_restarts(const Request& request, const Patience& patie
     const FutexResult result = sleep_if_unchanged(request, patience);
     if (result != must_restart) return result;
     const Handled handled = serve_waiting_thread();
-    if (handled == Handled::WithoutRestart || (handled == Handled::WithRestart && patience.deadline_ns))
+    if (handled >= Handled::WithoutRestart || (handled == Handled::WithRestart && patience.deadline_ns))
       return -EINTR;
     fence(Order::SeqCst);
   }
