@@ -234,6 +234,27 @@ double compare_lengths(benchmark::UserCounters& counters) {
   return best[1].cpu_seconds;
 }
 
+/// One long execution beside a run under ThreadSanitizer on one core, and then one of ten times the length.
+void add_long_execution(const std::string& scenario, long turns) {
+  add("long/" + scenario, [=](benchmark::UserCounters& counters) {
+    const Check check("system/long.c", {"-O1"});
+    const std::string peer = check.folder() / "sanitized";
+    race({{"cc", "-O1", "-w", "-fsanitize=thread", program_source("system/long.c"), "-o", peer}},
+         check.folder(), 1);
+    const auto with_turns = [&](long count) {
+      return check.command(sampling(1) + Words{"-e", "TURNS=" + std::to_string(count)}, {scenario});
+    };
+    // GCC 12's sanitizer does not start under wide address randomisation.
+    const Words sanitized{
+        "env", "TURNS=" + std::to_string(turns), "taskset", "-c", "0", "setarch", "-R", peer, scenario};
+    const std::vector<Outcome> best = race({with_turns(turns), sanitized}, check.folder(), 2);
+    counters["cost_ratio"] = best[0].cpu_seconds / best[1].cpu_seconds;
+    counters["MiB"] = mib(best[0]);
+    counters["MiB_at_10_times"] = mib(race({with_turns(10 * turns)}, check.folder(), 1).front());
+    return best[0].cpu_seconds;
+  });
+}
+
 /// The arguments are those of scaling.c.
 void add_growth(const std::string& name, int executions, const Words& small, const Words& large) {
   add("growth/" + name, [=](benchmark::UserCounters& counters) {
@@ -268,6 +289,8 @@ void add_growth(const std::string& name, int executions, const Words& small, con
   add_sampling("barrier/3", "cases/barrier.c", threads(3), {}, 100'000, {"3"});
   add_sampling("barrier/8", "cases/barrier.c", threads(8), {}, 20'000, {"8"});
   add_sampling("ticket_lock/64_ranks", "cases/ticket_lock.c", {}, ranks(64), 200);
+  for (const char* scenario : {"counter", "relaxed_counter", "mutex", "ring", "ping_pong", "stack"})
+    add_long_execution(scenario, 3'000'000);
   add("growth/seq_cst", compare_lengths);
   add_growth("turns", 200, {"1000", "0", "0"}, {"10000", "0", "0"});
   add_growth("segment", 20, {"2", "1000000", "1000000"}, {"2", "10000000", "10000000"});

@@ -145,6 +145,22 @@ static void* await_count(void* unused) {
 
 static void long_wait(void) { together(count_up, await_count, NULL); }
 
+static void* add_relaxed(void* unused) {
+  for (long turn = turns; turn != 0; turn--) atomic_fetch_add_explicit(&sum, 1, memory_order_relaxed);
+  return unused;
+}
+
+static void* add_in_order(void* unused) {
+  for (long turn = turns; turn != 0; turn--) sum++;
+  return unused;
+}
+
+static void* add_locked(void* unused) {
+  for (long turn = turns / 2; turn != 0; turn--)
+    pthread_mutex_lock(&mutex), count++, pthread_mutex_unlock(&mutex);
+  return unused;
+}
+
 static void counts_in_doubles(void) {
   for (double time = 0; time < 30.0 * (double)turns && head == 0; time += 1) continue;
 }
@@ -159,6 +175,9 @@ int main(int argc, char** argv) {
   SCENARIO_OF(ping_pong);
   SCENARIO_OF(stack);
   SCENARIO_OF(long_wait);
+  SCENARIO("relaxed_counter", together(add_relaxed, add_relaxed, add_relaxed));
+  SCENARIO("counter", together(add_in_order, add_in_order, add_in_order));
+  SCENARIO("mutex", together(add_locked, add_locked, add_locked));
   SCENARIO_OF(counts_in_doubles);
   abort();
 }
