@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 
 #include <cstdarg>
-#include <ranges>
 #include <vector>
 
 #include "shmcheck/sim/api/calls.hpp"
@@ -153,9 +152,8 @@ int run_command(const char* command) {
   if (command == nullptr) return 1;
   const std::string_view line = keep_text(read_string(command, "system"));
   auto& start = make<ProgramStart>();
-  for (const auto word : std::views::split(line, ' ')) {
-    if (!word.empty()) start.arguments.emplace_back(word.begin(), word.end());
-  }
+  for (std::size_t begin = 0, end = 0; (begin = line.find_first_not_of(' ', end)) != std::string_view::npos;)
+    start.arguments.push_back(line.substr(begin, (end = line.find(' ', begin)) - begin));
   if (start.arguments.empty()) return 0;
   if (line.find_first_of("\t\n\"#$&'()*;<>?[\\`|~") != std::string_view::npos ||
       start.arguments.front().find('=') != std::string_view::npos)
