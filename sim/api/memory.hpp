@@ -10,8 +10,7 @@
 
 namespace shmcheck::sim {
 
-/// The operations of the program's own accesses. The system calls of those names are told from them by
-/// address.
+/// The program's own accesses. The address of the text tells them from the system calls of those names.
 inline constexpr char own_read_text[] = "read";
 inline constexpr char own_write_text[] = "write";
 inline constexpr std::string_view own_read = own_read_text;

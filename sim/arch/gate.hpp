@@ -51,8 +51,7 @@ void shmcheck_after_main();
 std::uint64_t shmcheck_continue_program(const arch::Cpu* cpu);
 /// The same, but the engine's frames are dropped. It also passes three arguments, for a call.
 [[noreturn]] void shmcheck_return_to_program(const arch::Cpu* cpu);
-/// A call into the engine that is given this return address goes on in `shmcheck_on_diversion`, with its
-/// results.
+/// A call of a model that returns here goes on in `shmcheck_on_diversion`, with its results.
 void shmcheck_divert();
 using VectorResult [[gnu::vector_size(16)]] = std::uint8_t;
 extern void (*shmcheck_on_diversion)(std::uint64_t rax, std::uint64_t rdx, VectorResult xmm0,

@@ -24,8 +24,7 @@ std::uint64_t operand_value(const Runnable& runnable, const Cpu& cpu, int index)
   return value;
 }
 
-/// How far from 0 the result is by which the instruction sets the flags, if it is one that counts or
-/// compares.
+/// For an instruction that counts or compares: how far from 0 the result is by which it sets the flags.
 std::optional<std::uint64_t> distance_from_zero(const Runnable& runnable, const Cpu& cpu) {
   const auto operand = [&](int index) { return operand_value(runnable, cpu, index); };
   std::uint64_t result = 0;

@@ -72,8 +72,7 @@ class Check {
     return hurried_at_ && elapsed() > *hurried_at_ + grace_seconds;
   }
 
-  /// A budget that the user has not asked for leaves the first execution time to end, and a build's test
-  /// more.
+  /// The default budget leaves the first execution time to end, and that of a build's test more.
   bool must_hurry(const Progress& phase) {
     const bool awaits_first = options_.has_default_budget && spent_executions_ + phase.executions == 0;
     const double grace_seconds = !awaits_first ? 0.3 : job_.is_in_build ? 290 : 110;

@@ -105,6 +105,7 @@ void begin_region(std::uint32_t threads, const Body& body, const std::optional<L
   const bool may_be_active = outer.active_level < encountering.settings.max_active_levels;
   const std::uint32_t size = !may_be_active ? 1 : threads != 0 ? threads : default_team_size();
   begin_construct("omp parallel");
+  assume("The lanes of an OpenMP `simd` loop are one thread, and `schedule(auto)` is the compiler's choice.");
   if (size > max_threads) unsupported(text("an OpenMP team of {} threads", size));
   describe("({} thread{})", size, size == 1 ? "" : "s");
   Team& team = make_team(size);

@@ -164,8 +164,7 @@ bool can_be_cancelled() {
 
 bool is_cancelled() { return can_be_cancelled() && load(own_cancellable().request) != 0; }
 
-// A call that has begun first ends as if it were interrupted, which leaves every queue and takes a mutex
-// back.
+// A call that has begun first ends as if interrupted, which leaves every queue and takes a mutex back.
 Handled serve_cancellation() {
   if (!can_be_cancelled() || load(own_cancellable().request, Order::Acquire) == 0) return Handled::Nothing;
   if (!call_progress().has_begun) leave_cancelled();

@@ -67,8 +67,7 @@ class Threads {
   [[noreturn]] virtual void give_up() const = 0;
   /// Makes the next event of a `Looping` thread a `LoopPlan::Retry`.
   virtual void retry(ThreadId thread) const = 0;
-  /// In a long run: the thread that is chosen now also takes so many further steps, unless it waits or
-  /// yields.
+  /// In a long run: the chosen thread also takes so many further steps, unless it waits or yields.
   virtual void grant_burst(std::uint32_t steps) const = 0;
   /// A write that a waiter has missed, which blocks the execution unless a revisit drops it; or `none`.
   virtual EventId missed_write() const = 0;

@@ -28,8 +28,7 @@ void judge_use(ShadowedCpu& cpu, std::string_view use, arch::UnsetByte cause) {
   engine().unset.shadow.set(engine().unset.shadow.last_unset_load, sizeof(std::uint64_t));
 }
 
-/// Following is slow, so a first sample gives way to a long run, and a run without events must end in time
-/// too.
+/// Following is slow, so a first sample gives way to a long run. A run without events must end in time too.
 void end_if_followed_too_long() {
   constexpr std::uint64_t most_instructions = 1 << 25;
   Engine& state = engine();

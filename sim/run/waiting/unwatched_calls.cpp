@@ -57,8 +57,7 @@ EventId first_read_since(std::uint32_t first_event) {
   const bool has_doubled = std::has_single_bit(repeats);
   if (has_doubled && repeats >= repeats_before_watch)
     watch_.calls_left = std::max(watch_.calls_left, std::min(repeats / 2, longest_watch));
-  // A loop that spins for a while and then sleeps must get that far too; but ever less often, as a back-off
-  // is slow.
+  // A loop that spins and then sleeps must get that far too; but ever less often, as a back-off is slow.
   if (repeats == 1 && ++watch_.waits > watch_.impatient_wait) watch_.impatient_wait += 16 + watch_.waits / 8;
   const bool spins =
       watch_.waits == watch_.impatient_wait || (watch_.calls_left != 0 && repeats >= repeats_before_watch);

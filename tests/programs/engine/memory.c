@@ -91,7 +91,7 @@ SCENARIO(sync_lock) {
   __sync_lock_release(&s->word);
 }
 
-SCENARIO(locked_assembly) { __asm__ volatile("lock btsl $0, (%0)" ::"r"(&s->word) : "memory"); }
+SCENARIO(locked_assembly) { __asm__ volatile("lock negl (%0)" ::"r"(&s->word) : "memory"); }
 
 /* C++20: a later relaxed store of the same thread does not continue a release sequence; an update does. */
 static void release_then(struct shared* s, int rank, int by_update) {

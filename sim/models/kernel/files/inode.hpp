@@ -60,8 +60,7 @@ struct Inode {
   bool was_mapped_shared = false;
   /// Likewise, for `effects_on_files`.
   bool may_have_changed = false;
-  /// It stands for a real file whose bytes have not been copied yet. Any thread does that, to write or map
-  /// it.
+  /// It stands for a real file whose bytes are not copied yet. Any thread does that, to write or map it.
   bool awaits_contents = false;
   StepMark creation = 0;
   /// The name that it was created under, if any.

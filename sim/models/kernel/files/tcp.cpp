@@ -1,5 +1,4 @@
-// The life of a TCP connection, after net/ipv4/tcp.c. As nobody is told of a close, each call works out the
-// state.
+// A TCP connection, after net/ipv4/tcp.c. As nobody is told of a close, each call works out the state.
 #include "shmcheck/sim/models/kernel/files/tcp.hpp"
 
 #include "shmcheck/sim/models/kernel/process.hpp"

@@ -24,8 +24,7 @@ enum Ring : std::uint8_t { Woken = 1, Moved };
 struct Sleeper {
   /// The stay that the sleeper knows of; null once it has left.
   Stay* own = nullptr;
-  /// Whoever takes the sleeper off a list may use this, since the sleeper cannot go on until that bell has
-  /// rung.
+  /// Whoever takes the sleeper off a list may use this: the sleeper cannot go on until its bell has rung.
   Stay* latest = nullptr;
   OnDeath on_death = OnDeath::Leaves;
 };

@@ -1,5 +1,4 @@
-// GoogleTest's death tests. A child that aborts or crashes is a finding anywhere else, but here the parent
-// judges it.
+// GoogleTest's death tests. Here it is for the parent to judge a child that aborts or crashes.
 #include <algorithm>
 
 #include "shmcheck/sim/api/program.hpp"
