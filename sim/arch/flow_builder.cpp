@@ -11,6 +11,8 @@ namespace shmcheck::sim::arch {
 namespace {
 
 constexpr int max_visits = 100'000;
+/// Merging two states compares each slot of one with each of the other.
+constexpr std::uint64_t max_slot_pairs = 200'000'000;
 constexpr std::uint64_t max_callee_bytes = 4096;
 
 GprSet entry_registers(const Targets& targets) {
@@ -28,7 +30,9 @@ class FlowBuilder {
   std::optional<FunctionFlow> build() && {
     flow_to(flow_.entry, PointerState::on_entry());
     for (int visits = 0; !pending_.empty(); ++visits) {
-      if (visits == max_visits || !visit(pending_.extract(pending_.begin()).value())) return std::nullopt;
+      if (visits == max_visits || slot_pairs_ > max_slot_pairs ||
+          !visit(pending_.extract(pending_.begin()).value()))
+        return std::nullopt;
     }
     settle_escapes();
     for (const auto& [address, step] : flow_.steps) {
@@ -40,6 +44,7 @@ class FlowBuilder {
  private:
   void flow_to(std::uint64_t address, const PointerState& state) {
     const auto [known, is_new] = states_.try_emplace(address, state);
+    slot_pairs_ += state.slot_count() * (is_new ? 1 : known->second.slot_count());
     if (is_new || known->second.merge(state)) pending_.insert(address);
   }
 
@@ -236,6 +241,7 @@ class FlowBuilder {
 
   ProgramCode& code_;
   int depth_;
+  std::uint64_t slot_pairs_ = 0;
   FunctionFlow flow_;
   std::vector<Place> roots_;
   std::optional<FrameLayout> layout_;

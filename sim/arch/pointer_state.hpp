@@ -58,6 +58,7 @@ class PointerState {
 
   /// Widens this state to hold on another path too. True if that changed it.
   bool merge(const PointerState& other);
+  [[nodiscard]] std::size_t slot_count() const { return slots_.size(); }
 
  private:
   struct Slot {
