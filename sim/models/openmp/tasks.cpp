@@ -74,7 +74,9 @@ void create_task(const Body& body, std::span<const Dependence> dependences, bool
   Task& parent = current_task();
   const bool is_in_region = parent.member->team->level != 0;
   if (!is_in_region) assume("An OpenMP task outside every parallel region runs at once.");
-  assume("No OpenMP task is merged or changes its thread. A deferred one has a `pthread_self` and keys of its own.");
+  assume(
+      "No OpenMP task is merged or changes its thread. A deferred one has a `pthread_self` and keys of its "
+      "own.");
   const bool may_defer = is_in_region && !parent.is_final;
   if (!may_defer || parent.allowance < parent.pending.size() + 2) {
     if (may_defer) note_undeferred_task();
