@@ -1,11 +1,20 @@
 // The code and the stack of the calling thread's program.
 #pragma once
 
+#include <algorithm>
+
 #include "shmcheck/sim/load/image.hpp"
 
 namespace shmcheck::sim {
 
 const Image& this_image();
+
+/// The symbol that contains `address`, which is without the load bias; null if none does.
+inline const ElfFile::Symbol* symbol_at(std::span<const ElfFile::Symbol> symbols, std::uint64_t address) {
+  const auto next =
+      std::ranges::upper_bound(symbols, address, {}, [](const auto& each) { return each.range.begin; });
+  return next != symbols.begin() && next[-1].range.contains(address) ? &next[-1] : nullptr;
+}
 
 /// The program's registers at its latest call of a model.
 const model::Registers& caller_registers();

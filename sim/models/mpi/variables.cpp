@@ -51,13 +51,6 @@ bool keeps_frame_pointer(std::span<const std::uint8_t> code) {
   return starts_with(prologue);
 }
 
-/// The symbol that contains `address`, which is without the load bias; null if none does.
-const ElfFile::Symbol* symbol_at(std::span<const ElfFile::Symbol> symbols, std::uint64_t address) {
-  const auto next =
-      std::ranges::upper_bound(symbols, address, {}, [](const auto& each) { return each.range.begin; });
-  return next != symbols.begin() && next[-1].range.contains(address) ? &next[-1] : nullptr;
-}
-
 /// Null unless the link returns to a function of the program, and holds that function's frame pointer.
 const ElfFile::Symbol* caller_of(const FrameLink& link) {
   const Image& image = this_image();

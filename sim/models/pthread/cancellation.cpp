@@ -143,7 +143,7 @@ void bequeath_cancellation() {
 }
 
 void inherit_cancellation() {
-  own_cancellable().request.initial = cancellation.get().is_requested_at_fork ? 1 : 0;
+  if (cancellation.get().is_requested_at_fork) own_cancellable().request.initial = 1;
 }
 
 void end_cancellation() { cancellation.get().is_over = true; }

@@ -191,8 +191,8 @@ Result receive(Transfer& read, int flags, Received& received) {
   if ((flags & MSG_TRUNC) != 0) unsupported("MSG_TRUNC on a TCP socket");
   Socket& socket = *read.file.inode.socket;
   const bool peeks = (flags & MSG_PEEK) != 0;
-  const bool awaits_all = (flags & (MSG_WAITALL | MSG_DONTWAIT)) == MSG_WAITALL &&
-                          (!peeks || (read.file.status_flags.get(true) & O_NONBLOCK) == 0);
+  const bool peeks_at_all = peeks && (flags & (MSG_WAITALL | MSG_DONTWAIT)) == MSG_WAITALL &&
+                            (read.file.status_flags.get(true) & O_NONBLOCK) == 0;
   const std::size_t limit = total_size(read.parts);
   Result error = 0;
   bool has_ended = limit == 0;
@@ -204,7 +204,7 @@ Result receive(Transfer& read, int flags, Received& received) {
       if (error == 0 && connection.peer == nullptr && !connection.has(Refused)) error = -ENOTCONN;
       return has_ended = error != 0 || connection.cannot_receive();
     }
-    if (peeks && awaits_all && connection.own.charge() < limit && !connection.cannot_receive()) return false;
+    if (peeks_at_all && connection.own.charge() < limit && !connection.cannot_receive()) return false;
     if (!peeks) {
       connection.own = edit_inbox(socket, Order::Acquire, [&](Inbox& inbox) {
         Received trial{{received.bytes, arena()}, received.packet};

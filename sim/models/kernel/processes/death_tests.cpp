@@ -1,6 +1,4 @@
 // GoogleTest's death tests. Here it is for the parent to judge a child that aborts or crashes.
-#include <algorithm>
-
 #include "shmcheck/sim/api/program.hpp"
 #include "shmcheck/sim/models/kernel/processes/table.hpp"
 
@@ -13,11 +11,8 @@ ProcessLocal<bool> is_child_of_death_test;
 
 bool is_forking_death_test() {
   const Image& image = this_image();
-  const std::uint64_t caller = caller_registers().rip - image.bias();
-  return std::ranges::any_of(image.program().functions, [&](const ElfFile::Symbol& function) {
-    return function.range.contains(caller) &&
-           function.name.starts_with("_ZN7testing8internal15NoExecDeathTest");
-  });
+  const ElfFile::Symbol* caller = symbol_at(image.program().functions, caller_registers().rip - image.bias());
+  return caller != nullptr && caller->name.starts_with("_ZN7testing8internal15NoExecDeathTest");
 }
 
 void begin_death_test() { is_child_of_death_test.get() = true; }
