@@ -50,6 +50,7 @@ const void* open_library(const char* name, int flags) {
   const std::span<const LibraryEntry> table = library_table();
   const auto first = std::ranges::find(table, path, &LibraryEntry::path);
   if (first == table.end()) unsupported(text("{}{}{}", missing_library_prefix, path, missing_library_suffix));
+  assume("An opened library binds its own names first, and a constructor with a priority runs at the start.");
   call_program(first->address);
   return &*first;
 }

@@ -133,6 +133,7 @@ void test_cancel() {
 
 void request_cancellation(ThreadId thread) {
   require_cancellations();
+  assume("A thread is cancelled only at the points that POSIX requires, and so never within `printf`.");
   store(cancellables.get().by_thread[thread].request, 1, Order::Release);
 }
 

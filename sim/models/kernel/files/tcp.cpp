@@ -173,6 +173,7 @@ Result send(Transfer& write, Bytes bytes, int flags) {
       assume("A TCP connection holds 2.5 MB, or as much as its two buffers if SO_SNDBUF is set.");
       return false;
     }
+    assume("TCP bytes arrive within the call that sends them, in pieces of up to 64 KiB.");
     const Packet packet{.bytes = static_cast<std::uint64_t>(intern(part)),
                         .charge = static_cast<std::uint32_t>(part.size())};
     edit_inbox(*connection.peer, Order::Release, [&](Inbox& inbox) { inbox.packets.push_back(packet); });
