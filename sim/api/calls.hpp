@@ -40,7 +40,8 @@ void set_detail(std::string_view detail);
 /// Gives the open step its arguments and result, as in `("/jobs", O_CREAT) = 3`. May be called again.
 template <class... Arguments>
 void describe(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-  if (recording()) set_detail(fmt::format(format, std::forward<Arguments>(arguments)...));
+  if (recording()) [[unlikely]]
+    set_detail(fmt::format(format, std::forward<Arguments>(arguments)...));
 }
 
 /// Says which of the program's memory the open step is about, such as a mutex or a futex word.

@@ -35,7 +35,7 @@ class ExecutionLocal {
   bool is_made() const { return made_in_ == execution_number; }
 
   T& get() {
-    if (made_in_ != execution_number) {
+    if (made_in_ != execution_number) [[unlikely]] {
       value_ = &make<T>();
       save_execution_number(made_in_);
       made_in_ = execution_number;

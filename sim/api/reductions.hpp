@@ -61,8 +61,16 @@ struct ThreadStart {
 /// As `spawn_thread`. Threads that start alike are taken to be interchangeable, until one is told apart.
 ThreadId spawn_alike_thread(void (*body)(void*), void* argument, const ThreadStart& start);
 
-/// `await_once` for the cell that the end of `thread` writes. `result` is the thread's, once it has ended.
-WaitEnd await_end_of(ThreadId thread, Cell& end, const std::uint64_t& result, const Patience& patience);
+/// A wait for a thread's end, which is to be an `await_once` with `order`.
+struct Join {
+  ThreadId thread;
+  Order order;
+  /// How many events the joiner had before; `none` if the wait has a deadline.
+  std::uint32_t events;
+};
+Join begin_join(ThreadId thread, const Patience& patience);
+/// The thread's end has written `end`.
+void finish_join(const Join& join, const Cell& end, std::uint64_t result);
 
 /// A hook or a model has done arithmetic on these, which may be addresses.
 void note_computed_from(Value first, Value second = 0);

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <initializer_list>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace shmcheck::sim::arch {
@@ -29,6 +30,12 @@ class CodeWriter {
   }
   void set_word(std::uint64_t at, std::uint64_t value) {
     std::memcpy(&code_[at - address_], &value, sizeof(std::uint32_t));
+  }
+
+  /// Overwrites the five bytes at `at`.
+  void set_jump(std::uint64_t at, std::uint64_t target) {
+    code_[at - address_] = 0xe9;
+    set_word(at + 1, target - (at + 1 + sizeof(std::uint32_t)));
   }
 
   /// An instruction that ends with its distance to `target`.
@@ -74,6 +81,7 @@ class CodeWriter {
 
  private:
   static int number(ZydisRegister reg) {
+    if (reg >= ZYDIS_REGISTER_RAX && reg <= ZYDIS_REGISTER_R15) return reg - ZYDIS_REGISTER_RAX;
     return ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg) - ZYDIS_REGISTER_RAX;
   }
 
@@ -82,16 +90,18 @@ class CodeWriter {
     bytes({opcode | (number(reg) & 7)});
   }
 
-  /// Always the long form: REX.W, the opcode, ModRM, SIB and four bytes of displacement. Not for rip.
+  /// REX.W, the opcode, ModRM, SIB, and one or four bytes of displacement. Not for rip.
   void with_memory(int opcode, int reg, const ZydisDecodedOperandMem& memory) {
     const bool has_base = memory.base != ZYDIS_REGISTER_NONE;
     const bool has_index = memory.index != ZYDIS_REGISTER_NONE;
     const int base = has_base ? number(memory.base) : 5;
     const int index = has_index ? number(memory.index) : 4;
     const int scale = has_index ? __builtin_ctz(memory.scale) : 0;
-    bytes({0x48 | reg >> 3 << 2 | index >> 3 << 1 | base >> 3, opcode,
-           (has_base ? 0x84 : 0x04) | (reg & 7) << 3, scale << 6 | (index & 7) << 3 | (base & 7)});
-    word(memory.disp.value);
+    const bool is_short = has_base && std::in_range<std::int8_t>(memory.disp.value);
+    const int mode = is_short ? 0x44 : has_base ? 0x84 : 0x04;
+    bytes({0x48 | reg >> 3 << 2 | index >> 3 << 1 | base >> 3, opcode, mode | (reg & 7) << 3,
+           scale << 6 | (index & 7) << 3 | (base & 7)});
+    is_short ? bytes({static_cast<int>(memory.disp.value)}) : word(memory.disp.value);
   }
 
   std::vector<std::uint8_t>& code_;

@@ -9,7 +9,8 @@ namespace {
 
 /// From the lowest: the address to work on and the hook's result, the x87 state, and the red zone.
 constexpr int x87_state_offset = 16;
-constexpr int reserved_stack_bytes = x87_state_offset + 112 + 128;
+constexpr int red_zone_bytes = 128;
+constexpr int reserved_stack_bytes = x87_state_offset + 112 + red_zone_bytes;
 /// More than there are: 2 for plain accesses, and 8 for each size of atomic one.
 constexpr std::size_t most_hooks = 64;
 constexpr std::array hook_arguments{ZYDIS_REGISTER_RDI, ZYDIS_REGISTER_RSI, ZYDIS_REGISTER_RDX};
@@ -23,10 +24,24 @@ bool has_operand_in(const Instruction& instruction, ZydisRegister reg) {
       });
 }
 
+/// Whether the code surely sets the flags before it next uses one.
+bool are_flags_dead(std::span<const Instruction> code) {
+  constexpr std::array setters{ZYDIS_MNEMONIC_CMP, ZYDIS_MNEMONIC_TEST, ZYDIS_MNEMONIC_ADD,
+                               ZYDIS_MNEMONIC_SUB, ZYDIS_MNEMONIC_AND,  ZYDIS_MNEMONIC_OR,
+                               ZYDIS_MNEMONIC_XOR, ZYDIS_MNEMONIC_CALL, ZYDIS_MNEMONIC_RET};
+  for (const Instruction& instruction : code) {
+    if (std::ranges::count(setters, instruction.info.mnemonic) != 0) return true;
+    if (instruction.info.cpu_flags->tested != 0 ||
+        instruction.info.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE)
+      break;
+  }
+  return false;
+}
+
 }  // namespace
 
-HookCalls::HookCalls(CodeWriter& code, std::uint64_t stub, std::vector<std::string>& hooks)
-    : code_(code), table_(code.here()), stub_(stub), hooks_(hooks) {
+HookCalls::HookCalls(CodeWriter& code, const HookSetting& setting, std::vector<std::string>& hooks)
+    : code_(code), table_(code.here()), setting_(setting), hooks_(hooks) {
   code_.bytes(std::array<std::uint8_t, most_hooks * sizeof(std::uint64_t)>{});
 }
 
@@ -35,8 +50,9 @@ void HookCalls::begin_function(std::span<const Instruction> function) {
       function, [](const Instruction& each) { return each.info.meta.isa_ext == ZYDIS_ISA_EXT_X87; });
 }
 
-void HookCalls::announce(const Instruction& instruction, const LibraryAccess& access) {
+void HookCalls::announce(std::span<const Instruction> rest, const LibraryAccess& access) {
   using enum LibraryAccess::Kind;
+  const Instruction& instruction = rest.front();
   if (access.kind == Fill || access.kind == Copy) {
     announce_string(instruction, ZYDIS_REGISTER_RDI, "__tsan_write_range");
     if (access.kind == Copy) announce_string(instruction, ZYDIS_REGISTER_RSI, "__tsan_read_range");
@@ -44,6 +60,7 @@ void HookCalls::announce(const Instruction& instruction, const LibraryAccess& ac
   }
   const ZydisDecodedOperand& operand = instruction.operands[access.operand];
   const bool reads_first = access.kind == Write && (operand.actions & ZYDIS_OPERAND_ACTION_MASK_READ) != 0;
+  const std::uint64_t jump_end = are_flags_dead(rest) ? jump_if_unchecked(operand.mem) : 0;
   begin();
   code_.load_address(ZYDIS_REGISTER_RDI, operand.mem);
   code_.set(ZYDIS_REGISTER_RSI, operand.size / 8U);
@@ -52,6 +69,23 @@ void HookCalls::announce(const Instruction& instruction, const LibraryAccess& ac
   // it.
   call(instruction, access.kind == Write ? "__tsan_write_range" : "__tsan_read_range");
   end();
+  if (jump_end != 0) code_.set_word(jump_end - sizeof(std::uint32_t), code_.here() - jump_end);
+}
+
+/// A quicker form of the stub's own first test, which changes the flags. Returns the end of a jump that is
+/// still to be aimed.
+std::uint64_t HookCalls::jump_if_unchecked(const ZydisDecodedOperandMem& memory) {
+  code_.move_stack(-red_zone_bytes);
+  code_.push(ZYDIS_REGISTER_RDI);
+  code_.load_address(ZYDIS_REGISTER_RDI, memory);
+  code_.relative({0x48, 0x2b, 0x3d}, table_);  // sub from rdi
+  code_.bytes({0x48, 0x81, 0xff});             // cmp rdi with
+  code_.word(setting_.unchecked_end);
+  code_.pop(ZYDIS_REGISTER_RDI);
+  code_.wipe(CodeWriter::at(ZYDIS_REGISTER_RSP, -8));
+  code_.move_stack(red_zone_bytes);
+  code_.relative({0x0f, 0x82}, code_.here());  // jb
+  return code_.here();
 }
 
 void HookCalls::announce_string(const Instruction& instruction, ZydisRegister start,
@@ -126,9 +160,9 @@ void HookCalls::begin() {
 void HookCalls::call(const Instruction& instruction, const std::string& hook) {
   const std::size_t slot = std::ranges::find(hooks_, hook) - hooks_.begin();
   if (slot == hooks_.size()) hooks_.push_back(hook);
-  code_.relative({0xff, 0x35}, table_ + slot * sizeof(std::uint64_t));  // push
+  code_.relative({0xff, 0x35}, table_ + (1 + slot) * sizeof(std::uint64_t));  // push
   code_.push(instruction.address + 1);
-  code_.relative({0xe8}, stub_);  // call
+  code_.relative({0xe8}, setting_.stub);  // call
 }
 
 void HookCalls::end() {

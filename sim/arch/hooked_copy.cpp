@@ -21,13 +21,13 @@ constexpr std::size_t short_jump_bytes = 2;
 class Rewriter {
  public:
   Rewriter(const ElfFile& file, AddressRange code, std::span<const ElfFile::Symbol> symbols,
-           std::uint64_t address, std::uint64_t stub)
+           const HookSetting& setting)
       : file_(file),
         code_(code),
         bytes_(file.bytes_at(code.begin).first(code.end - code.begin)),
         symbols_(symbols),
-        writer_(result_.copy, address),
-        hooks_(writer_, stub, result_.hooks),
+        writer_(result_.copy, setting.address),
+        hooks_(writer_, setting, result_.hooks),
         copied_at_(bytes_.size()),
         is_entry_(bytes_.size()),
         has_hook_(bytes_.size()) {
@@ -53,6 +53,12 @@ class Rewriter {
     std::uint64_t end_in_copy;
     std::uint64_t original;
     std::uint64_t original_target;
+  };
+
+  struct Call {
+    std::uint64_t in_copy;
+    std::size_t offset;
+    std::size_t length;
   };
 
   static std::uint64_t start_of(const ElfFile::Symbol& symbol) { return symbol.range.begin; }
@@ -111,7 +117,7 @@ class Rewriter {
       is_entry_[offset] = is_called_or_returned_to || (may_be_landing_pad && !is_padding);
       has_hook_[offset] = accesses[index].kind != LibraryAccess::Kind::None;
       copied_at_[offset] = static_cast<std::uint32_t>(writer_.here());
-      if (!copy_instruction(instruction, accesses[index])) return false;
+      if (!copy_instruction(function.subspan(index), accesses[index])) return false;
       is_called_or_returned_to = instruction.info.mnemonic == ZYDIS_MNEMONIC_CALL;
       may_be_landing_pad =
           is_padding ? may_be_landing_pad : is_called_or_returned_to || never_goes_on(instruction);
@@ -125,10 +131,12 @@ class Rewriter {
            mnemonic == ZYDIS_MNEMONIC_UD2 || mnemonic == ZYDIS_MNEMONIC_INT3;
   }
 
-  bool copy_instruction(const Instruction& instruction, const LibraryAccess& access) {
+  /// Copies the first of these.
+  bool copy_instruction(std::span<const Instruction> rest, const LibraryAccess& access) {
+    const Instruction& instruction = rest.front();
     if (access.kind == LibraryAccess::Kind::Unknown) return false;
     if (access.kind == LibraryAccess::Kind::Atomic) return hooks_.replace_atomic(instruction, access);
-    if (access.kind != LibraryAccess::Kind::None) hooks_.announce(instruction, access);
+    if (access.kind != LibraryAccess::Kind::None) hooks_.announce(rest, access);
     if (instruction.info.mnemonic == ZYDIS_MNEMONIC_CALL) {
       copy_call(instruction);
     } else if (instruction.info.raw.imm[0].is_relative != 0) {
@@ -151,6 +159,7 @@ class Rewriter {
   /// Pushes the original return address and jumps. It keeps every register, since GCC relies on those that it
   /// knows a callee not to use.
   void copy_call(const Instruction& call) {
+    calls_.push_back({writer_.here(), call.address - code_.begin, call.info.length});
     writer_.push(ZYDIS_REGISTER_RAX);
     writer_.push(ZYDIS_REGISTER_RAX);
     writer_.relative({0x48, 0x8d, 0x05}, call.end());  // lea to rax
@@ -261,7 +270,16 @@ class Rewriter {
       result_.original[entry] = 0xeb;  // jmp
       result_.original[entry + 1] = static_cast<std::uint8_t>(free - is_taken.begin() - end);
     }
+    use_intact_calls(is_taken);
     return true;
+  }
+
+  /// The copy jumps to an original call that is still whole. The processor then predicts the return.
+  void use_intact_calls(std::span<const std::uint8_t> is_taken) {
+    for (const Call& call : calls_) {
+      if (std::ranges::count(is_taken.subspan(call.offset, call.length), true) == 0)
+        writer_.set_jump(call.in_copy, code_.begin + call.offset);
+    }
   }
 
   void write_near_jump(std::size_t offset, std::size_t entry) {
@@ -282,6 +300,7 @@ class Rewriter {
   std::vector<std::uint8_t> is_entry_;
   std::vector<std::uint8_t> has_hook_;
   std::vector<Jump> jumps_;
+  std::vector<Call> calls_;
   std::vector<std::uint64_t> possible_tables_;
   std::vector<Instruction> decoded_;
 };
@@ -289,10 +308,10 @@ class Rewriter {
 }  // namespace
 
 std::optional<HookedCopy> make_hooked_copy(const ElfFile& file, AddressRange code,
-                                           std::span<const ElfFile::Symbol> symbols, std::uint64_t address,
-                                           std::uint64_t stub) {
+                                           std::span<const ElfFile::Symbol> symbols,
+                                           const HookSetting& setting) {
   if (file.bytes_at(code.begin).size() < code.end - code.begin) return std::nullopt;
-  return Rewriter(file, code, symbols, address, stub).rewrite();
+  return Rewriter(file, code, symbols, setting).rewrite();
 }
 
 }  // namespace shmcheck::sim

@@ -35,6 +35,24 @@ constexpr std::uint64_t fold_product(std::uint64_t value) {
   return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
 }
 
+/// A quick hash of whole 8-byte words. It has two chains of products, which the processor runs side by side.
+inline std::uint64_t hash_words(std::uint64_t seed, std::span<const std::byte> bytes) {
+  const auto word_at = [&](std::size_t offset) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, &bytes[offset], sizeof word);
+    return word;
+  };
+  std::uint64_t even = seed;
+  std::uint64_t odd = seed + golden_gamma;
+  std::size_t done = 0;
+  for (; done + 2 * sizeof seed <= bytes.size(); done += 2 * sizeof seed) {
+    even = fold_product(even ^ word_at(done));
+    odd = fold_product(odd ^ word_at(done + sizeof seed));
+  }
+  if (done != bytes.size()) even = fold_product(even ^ word_at(done));
+  return fold_product(even) ^ odd;
+}
+
 constexpr std::uint64_t fold(__uint128_t value) {
   return static_cast<std::uint64_t>(value) ^ (static_cast<std::uint64_t>(value >> 64) * golden_gamma);
 }

@@ -1,27 +1,22 @@
 // An undo log: saved pieces of the simulator's state, which are restored in reverse order.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstring>
-#include <new>
 #include <span>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
 namespace shmcheck::sim {
 
-/// Copies in pieces: for some hundred bytes at once, compilers use `rep movs`, which is slow to start.
+/// For some hundred bytes, compilers would use `rep movs`, which is slow to start, or a long row of moves.
 template <class T>
 void copy_object(void* to, const T& from) {
   static_assert(std::is_trivially_copyable_v<T>);
-  constexpr std::size_t piece = 64;
-  const auto* bytes = reinterpret_cast<const std::byte*>(&from);
-#pragma GCC unroll 16
-  for (std::size_t offset = 0; offset < sizeof from / piece * piece; offset += piece)
-    std::memcpy(static_cast<std::byte*>(to) + offset, bytes + offset, piece);
-  std::memcpy(static_cast<std::byte*>(to) + sizeof from / piece * piece, bytes + sizeof from / piece * piece,
-              sizeof from % piece);
+  std::size_t size = sizeof from;
+  if constexpr (sizeof from > 128) asm("" : "+r"(size));
+  std::memcpy(to, &from, size);
 }
 
 class UndoLog {
@@ -32,7 +27,7 @@ class UndoLog {
   Mark mark() const { return size_; }
 
   void save_bytes(void* address, std::size_t size) {
-    if (size != 0) std::memcpy(add(nullptr, address, size), address, size);
+    if (size != 0) add_copy(nullptr, address, address, size);
   }
 
   template <class T>
@@ -43,7 +38,9 @@ class UndoLog {
   template <class T>
   void save(std::vector<T>& list) {
     on_undo(list, std::span<const T>(list), [](std::vector<T>& target, std::span<const T> saved) {
-      target.assign(saved.begin(), saved.end());
+      if (target.size() < saved.size()) [[unlikely]]
+        return target.assign(saved.begin(), saved.end());
+      target.erase(std::ranges::copy(saved, target.begin()).out, target.end());
     });
   }
 
@@ -53,7 +50,8 @@ class UndoLog {
     const Action action = [](void* target, const std::byte* bytes, std::size_t /*size*/) {
       Restore()(*static_cast<Object*>(target), *reinterpret_cast<const Saved*>(bytes));
     };
-    copy_object(add(action, &object, sizeof saved), saved);
+    static_assert(std::is_trivially_copyable_v<Saved>);
+    add_copy(action, &object, &saved, sizeof saved);
   }
 
   template <class Object, class Item, class Restore>
@@ -61,8 +59,7 @@ class UndoLog {
     const Action action = [](void* target, const std::byte* bytes, std::size_t size) {
       Restore()(*static_cast<Object*>(target), {reinterpret_cast<const Item*>(bytes), size / sizeof(Item)});
     };
-    std::byte* copy = add(action, &object, saved.size_bytes());
-    if (!saved.empty()) std::memcpy(copy, saved.data(), saved.size_bytes());
+    add_copy(action, &object, saved.data(), saved.size_bytes());
   }
 
   /// Restores everything saved since `from`. The entries stay in the log.
@@ -82,16 +79,8 @@ class UndoLog {
 
   static std::size_t padded(std::size_t size) { return (size + alignof(Entry) - 1) & ~(alignof(Entry) - 1); }
 
-  /// Returns where the saved bytes go.
-  std::byte* add(Action action, void* object, std::size_t size) {
-    const std::size_t end = size_ + padded(size) + sizeof(Entry);
-    if (end > bytes_.size()) [[unlikely]]
-      grow(end);
-    new (bytes_.data() + end - sizeof(Entry)) Entry{action, object, size};
-    return bytes_.data() + std::exchange(size_, end);
-  }
-
-  void grow(std::size_t size);
+  /// Not inline: a checkpoint calls it from dozens of places.
+  void add_copy(Action action, void* object, const void* saved, std::size_t size);
 
   std::vector<std::byte> bytes_;
   std::size_t size_ = 0;

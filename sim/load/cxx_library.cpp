@@ -22,7 +22,8 @@ CxxLibrary::CxxLibrary(const ElfFile& file, std::span<const ElfFile::Symbol> fun
   std::vector<ElfFile::Symbol> symbols;
   const auto start = [](const ElfFile::Symbol& symbol) { return symbol.range.begin; };
   std::ranges::merge(functions, variables, std::back_inserter(symbols), {}, start, start);
-  std::optional<HookedCopy> made = make_hooked_copy(file, code_, symbols, address, stub.begin);
+  std::optional<HookedCopy> made = make_hooked_copy(
+      file, code_, symbols, {address, stub.begin, file.section(".shmcheck.library.data").end});
   if (!made) return;
   const ssize_t written = write(pages_.descriptor(), made->copy.data(), made->copy.size());
   // A write past `ulimit -f` is short.
@@ -47,8 +48,9 @@ void CxxLibrary::add_hooks(std::uint64_t bias, GateTable& gates) const {
   if (mmap(table, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, pages_.descriptor(), 0) ==
       MAP_FAILED)
     exit_for_lack_of_memory(errno);
+  table[0] = bias;
   for (std::size_t slot = 0; slot < hooks_.size(); ++slot)
-    table[slot] = gates.entry_for(*gates.imports().find(hooks_[slot]));
+    table[1 + slot] = gates.entry_for(*gates.imports().find(hooks_[slot]));
   mprotect(table, bytes, PROT_READ | PROT_EXEC);
   std::memcpy(layout::pointer(bias + code_.begin), redirected_code_.data(), redirected_code_.size());
 }

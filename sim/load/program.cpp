@@ -106,6 +106,14 @@ void Program::read_segments() {
     writable = {writable.end == 0 ? range.begin : writable.begin, range.end};
     initialised = {writable.begin, segment.p_vaddr + segment.p_filesz};
   }
+  // What only the loader writes is read-only. The linker counts the C++ library's variables as part of it.
+  const AddressRange library_data = file.section(".shmcheck.library.data");
+  for (const Elf64_Phdr& segment : file.segments()) {
+    if (segment.p_type != PT_GNU_RELRO || segment.p_vaddr != writable.begin) continue;
+    const std::uint64_t constants_end = std::min(segment.p_vaddr + segment.p_memsz, initialised.end);
+    writable.begin = initialised.begin =
+        library_data.begin == 0 ? constants_end : std::min(constants_end, library_data.begin);
+  }
   if (end > layout::image.bytes - layout::mib) refuse("its code and static data pass the limit of 2 GiB");
   if (thread_locals.p_memsz > layout::thread_locals.bytes / 2)
     refuse("its thread-locals pass the limit of 128 MiB");

@@ -105,6 +105,7 @@ Outcome Simulator::run(Strategy& strategy, Recorder* recorder) {
     const bool resumes = state.checkpoints.go_back(unchanged);
     if (!resumes) start_ranks(strategy, recorder);
     state.unreplayed = state.graph->size() - state.events_run;
+    state.replay_goals.clear();
     if (state.notes.size() < state.graph->size()) state.notes.resize(state.graph->size());
     ++state.progress;
     run_threads(resumes ? running() : state.thread(0));

@@ -65,7 +65,7 @@ void add_annotation_imports(Imports& imports) {
 }
 
 std::span<const std::string_view> reached_marks() {
-  if (marks.get().is_ruled_out) return {};
+  if (!marks.is_made() || marks.get().is_ruled_out) return {};
   return marks.get().reached;
 }
 

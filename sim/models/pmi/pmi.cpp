@@ -66,9 +66,10 @@ ProcessLocal<ProcessId> initialised_by;
 
 /// The calling rank's process is ending, however it ends: barriers that it has not entered fail.
 void leave_job() {
+  if (model::rank_count(job()) == 1) return;
   Launcher& state = launcher.get();
   Member& self = state.members[this_rank()];
-  if (state.size == 1 || std::exchange(self.excluded, true)) return;
+  if (std::exchange(self.excluded, true)) return;
   store(state.mark(self.round, this_rank()), Gone, Order::Release);
 }
 

@@ -24,13 +24,8 @@ void add_threads(Imports& imports) {
         return status(create_thread(handle, Claim::Joinable, routine, argument, "thrd_create"));
       });
   imports.model(
-      "thrd_join", +[](ThreadHandle handle, int* destination) {
-        std::uint64_t result = 0;
-        const int error = join_thread(handle, result, "thrd_join");
-        if (error == 0 && destination != nullptr)
-          write_object(destination, static_cast<int>(result), "thrd_join");
-        return status(error);
-      });
+      "thrd_join",
+      +[](ThreadHandle handle, int* result) { return status(join_thread(handle, result, "thrd_join")); });
   imports.model(
       "thrd_detach", +[](ThreadHandle handle) { return status(detach_thread(handle, "thrd_detach")); });
   imports.model(

@@ -34,9 +34,8 @@ struct ThreadRecord {
   const unsigned char* affinity = nullptr;
   /// Written before the release store to `ended`, so a joiner may read it.
   std::uint64_t result = 0;
-  Cell* ended = &end_of_first;
-  /// A process's first thread lingers until the others have ended, so its join needs a cell of its own.
-  Cell end_of_first;
+  /// See `end_of`.
+  Cell* ended = nullptr;
   /// `model::none` for a process's first thread.
   ThreadId id = model::none;
   bool knows_its_handle = false;
@@ -66,11 +65,25 @@ ThreadLocal<SpentHandles> spent_handles;
 
 ThreadRecord& thread_of(ThreadHandle handle) { return threads.get().by_handle[{this_process(), handle}]; }
 
+/// The same for a handle that the program has passed.
+ThreadRecord& thread_named(ThreadHandle handle, std::string_view operation) {
+  auto& known = threads.get().by_handle;
+  if (const auto found = known.find({this_process(), handle}); found != known.end()) return found->second;
+  if (handle != &first_thread_claim.get())
+    end_with_misuse(operation, "of something that is no thread of this process");
+  return thread_of(handle);
+}
+
+/// A process's first thread lingers until the others have ended, so its join needs a cell of its own.
+Cell& end_of(ThreadRecord& thread) {
+  if (thread.ended == nullptr) thread.ended = &make<Cell>();
+  return *thread.ended;
+}
+
 /// Opens a call that joins or detaches.
 ThreadRecord& begin_claim(ThreadHandle handle, std::string_view operation) {
   begin_call(operation, Visibility::Observes, {reinterpret_cast<std::uintptr_t>(handle)});
-  if (!threads.get().by_handle.contains({this_process(), handle}) && handle != &first_thread_claim.get())
-    end_with_misuse(operation, "of something that is no thread of this process");
+  ThreadRecord& thread = thread_named(handle, operation);
   // Two claims are wrong in either order, so this comes before the check for races.
   if (*handle != Claim::Joinable) {
     end_with_misuse(operation, *handle == Claim::Detached ? "of a thread that is detached"
@@ -78,7 +91,7 @@ ThreadRecord& begin_claim(ThreadHandle handle, std::string_view operation) {
                                                           : "of a thread that another thread is joining");
   }
   check_read(handle, sizeof *handle, operation);
-  return thread_of(handle);
+  return thread;
 }
 
 /// glibc gives a new thread the stack, and so the `pthread_t`, of the one that was joined last. That is a
@@ -108,7 +121,7 @@ ThreadHandle new_handle() {
   ThreadRecord& self = own_record.get() != nullptr ? *own_record.get() : thread_of(own_handle());
   self.result = result;
   threads.get().has_any_ended = true;
-  if (thread_key() == this_process()) store(self.end_of_first, 1, Order::Release);
+  if (thread_key() == this_process()) store(end_of(self), 1, Order::Release);
   exit_thread();
   exit_process(0);
 }
@@ -153,20 +166,12 @@ int thread_create(ThreadHandle* handle, const ThreadAttributes* attributes, cons
                        "pthread_create");
 }
 
-int join_into(ThreadHandle handle, std::uint64_t* destination, std::string_view operation,
-              const Patience& patience) {
-  std::uint64_t result = 0;
-  const int error = join_thread(handle, result, operation, patience);
-  if (error == 0 && destination != nullptr) write_object(destination, result, operation);
-  return error;
-}
-
 int thread_join(ThreadHandle handle, std::uint64_t* result) {
-  return join_into(handle, result, "pthread_join", {});
+  return join_thread(handle, result, "pthread_join");
 }
 
 int thread_tryjoin(ThreadHandle handle, std::uint64_t* result) {
-  const int error = join_into(handle, result, "pthread_tryjoin_np", no_patience);
+  const int error = join_thread(handle, result, "pthread_tryjoin_np", no_patience);
   return error == ETIMEDOUT ? conclude(EBUSY) : error;
 }
 
@@ -174,7 +179,7 @@ int join_until(ThreadHandle handle, std::uint64_t* result, clockid_t clock, cons
                std::string_view operation) {
   const std::optional<Patience> patience =
       time == nullptr ? Patience{} : patience_until(clock, time, operation);
-  return patience ? join_into(handle, result, operation, *patience) : EINVAL;
+  return patience ? join_thread(handle, result, operation, *patience) : EINVAL;
 }
 
 int thread_timedjoin(ThreadHandle handle, std::uint64_t* result, const timespec* time) {
@@ -188,11 +193,10 @@ int thread_clockjoin(ThreadHandle handle, std::uint64_t* result, clockid_t clock
 int thread_detach(ThreadHandle handle) { return detach_thread(handle, "pthread_detach"); }
 
 ThreadId thread_to_tell(ThreadHandle handle, std::string_view operation) {
-  if (!threads.get().by_handle.contains({this_process(), handle}) && handle != &first_thread_claim.get())
-    end_with_misuse(operation, "of something that is no thread of this process");
+  const ThreadRecord& thread = thread_named(handle, operation);
   check_read(handle, sizeof *handle, operation);
   if (*handle == Claim::Joined) end_with_misuse(operation, "of a thread that has already been joined");
-  const ThreadId id = handle == own_handle() ? thread_key() : thread_of(handle).id;
+  const ThreadId id = handle == own_handle() ? thread_key() : thread.id;
   tell_apart(id);
   return id == model::none ? this_process() : id;
 }
@@ -241,27 +245,33 @@ void start_library_thread(void (*body)(void*), void* argument) {
   thread.ended = &end_of_thread(thread.id);
 }
 
-int join_thread(ThreadHandle handle, std::uint64_t& result, std::string_view operation,
-                const Patience& patience) {
-  const ThreadRecord& thread = begin_claim(handle, operation);
+template <class Result>
+int join_thread(ThreadHandle handle, Result* result, std::string_view operation, const Patience& patience) {
+  ThreadRecord& thread = begin_claim(handle, operation);
   if (handle == own_handle()) return conclude(EDEADLK);
   bool has_ended = false;
   if (has_run_out(patience)) {
     tell_apart(thread.id);
-    has_ended = load(*thread.ended, Order::Acquire) != 0;
+    has_ended = load(end_of(thread), Order::Acquire) != 0;
   } else {
     *handle = Claim::BeingJoined;
-    has_ended = await_end_of(thread.id, *thread.ended, thread.result, patience) == WaitEnd::Done;
+    const Join join = begin_join(thread.id, patience);
+    Value unused = 0;
+    has_ended = await_once(end_of(thread), unused, patience, join.order) == WaitEnd::Done;
+    if (has_ended) finish_join(join, end_of(thread), thread.result);
     *handle = Claim::Joinable;
   }
   if (!has_ended) return conclude(ETIMEDOUT);
   write_object(handle, Claim::Joined, operation);
   if (thread.knows_its_handle && handle != &first_thread_claim.get())
     spent_handles.get().latest = &make<SpentHandles::Link>(handle, spent_handles.get().latest);
-  result = thread.result;
-  note_possible_number(static_cast<std::uint32_t>(result));
-  return conclude(0);
+  note_possible_number(static_cast<std::uint32_t>(thread.result));
+  conclude(0);
+  if (result != nullptr) write_object(result, static_cast<Result>(thread.result), operation);
+  return 0;
 }
+
+template int join_thread(ThreadHandle, int*, std::string_view, const Patience&);
 
 int detach_thread(ThreadHandle handle, std::string_view operation) {
   begin_claim(handle, operation);

@@ -20,11 +20,14 @@ ThreadHandle own_handle();
 /// As `pthread_self`.
 ThreadHandle tell_own_handle();
 
+inline constexpr Patience endless_patience;
+
 // These call `begin_call` themselves, and return 0 or an error number.
 int create_thread(ThreadHandle* handle, Claim claim, const void* routine, std::uint64_t argument,
                   std::string_view operation);
-int join_thread(ThreadHandle handle, std::uint64_t& result, std::string_view operation,
-                const Patience& patience = {});
+template <class Result>
+int join_thread(ThreadHandle handle, Result* result, std::string_view operation,
+                const Patience& patience = endless_patience);
 int detach_thread(ThreadHandle handle, std::string_view operation);
 
 /// In an open call: starts a detached thread that runs a model's own `body`, and then ends as any other.

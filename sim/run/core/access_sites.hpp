@@ -13,6 +13,7 @@
 #include "shmcheck/model/records/job.hpp"
 #include "shmcheck/sim/api/cells.hpp"
 #include "shmcheck/sim/arch/store_code.hpp"
+#include "shmcheck/sim/base/rare.hpp"
 
 namespace shmcheck::sim {
 
@@ -22,7 +23,7 @@ using model::AccessSite;
 inline constexpr std::uint8_t largest_plain_word = 8;
 
 struct AccessSites {
-  bool are_followed = false;
+  RareFlag are_followed;
   /// By return address, and whether the write is to the stack.
   std::map<std::pair<std::uint64_t, bool>, StoreCode> store_codes;
   /// For each site seen, the index of the data-race suppression that covers it, or `none`.

@@ -40,7 +40,7 @@ class ArenaList {
 
  private:
   void grow() {
-    capacity_ = std::max(2 * capacity_, 1U);
+    capacity_ = std::max(2 * capacity_, sizeof(T) <= sizeof(void*) ? 4U : 1U);
     auto* items = static_cast<T*>(arena()->allocate(capacity_ * sizeof(T), alignof(T)));
     std::copy(begin(), end(), items);
     items_ = items;

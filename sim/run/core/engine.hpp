@@ -17,6 +17,7 @@
 #include "shmcheck/sim/api/models.hpp"
 #include "shmcheck/sim/arch/address_uses.hpp"
 #include "shmcheck/sim/arch/trial.hpp"
+#include "shmcheck/sim/base/rare.hpp"
 #include "shmcheck/sim/run/core/access_sites.hpp"
 #include "shmcheck/sim/run/core/arena.hpp"
 #include "shmcheck/sim/run/core/checkpoints.hpp"
@@ -89,22 +90,22 @@ struct ExecutionState {
   Graph* graph = nullptr;
   Recorder* recorder = nullptr;
   bool is_search = false;
-  bool is_scripted = false;
-  bool is_long = false;
+  RareFlag is_scripted;
+  RareFlag is_long;
   /// Whether `Refinements::interruptions` has any, and any signals.
-  bool has_interruptions = false;
-  bool has_signals = false;
+  RareFlag has_interruptions;
+  RareFlag has_signals;
   /// `is_scripted` or `has_interruptions`: no access takes the fast path.
-  bool checks_slowly = false;
-  bool has_slept = false;
+  RareFlag checks_slowly;
+  RareFlag has_slept;
   bool was_spurious = false;
   /// A thread has gone on after a turn that made it wait, which therefore stays in the graph.
   bool holds_failed_turn = false;
   /// A timed wait expired while another thread's loop was only assumed to be endless.
   bool has_passed_endless_loop = false;
-  bool is_joint_dry_run = false;
+  RareFlag is_joint_dry_run;
   /// Accesses have met that are not events on one location, so the values that they read mean nothing.
-  bool lacks_refinement = false;
+  RareFlag lacks_refinement;
   /// A thread waits for good on a stale read, so the execution is blocked and goes on only to find races.
   bool has_stale_wait = false;
   /// While `confirm_waits` is at work: its first event, and the thread to whose turn the others react.
@@ -194,6 +195,9 @@ struct Engine : ExecutionState {
   Fibers fibers;
   Checkpoints checkpoints;
   std::vector<EventNote> notes;
+  /// While the graph is replayed: the first event that has yet to run, a write that this waits for, and so
+  /// on.
+  std::vector<EventId> replay_goals;
   /// Below this graph size, `notes` has room and the job's limit of events is not reached.
   std::uint32_t event_bound = 0;
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "shmcheck/model/graph/turn.hpp"
+#include "shmcheck/sim/base/rare.hpp"
 #include "shmcheck/sim/run/core/call_history.hpp"
 #include "shmcheck/sim/run/core/strategy.hpp"
 
@@ -49,9 +50,9 @@ class Loops {
 
   // Calls without events; see waiting/skipping.cpp.
   /// While this holds, accesses go to `skipped_read` and `skips_write`, and other events are left out.
-  bool is_skipping() const { return skip_.mode != Skip::Off; }
+  bool is_skipping() const { return rarely(skip_.mode != Skip::Off); }
   /// The thread is in a dry run: it runs on the latest values, and will be undone.
-  bool is_dry() const { return skip_.mode == Skip::Dry; }
+  bool is_dry() const { return rarely(skip_.mode == Skip::Dry); }
   bool is_before_dry_call() const { return is_dry() && skip_.done == 0; }
   bool is_looking_ahead() const { return skip_.mode == Skip::Probe || is_dry(); }
   /// Stand-ins for events while skipping. An access or a fence ends the skip if it needs a real event.
@@ -66,7 +67,7 @@ class Loops {
   void join_dry_run() { skip_ = {.mode = Skip::Dry}; }
   /// Discards the execution if `read` sees a new write so old that the skipped turns must have seen it.
   void check_lag(EventId read) const {
-    if (progress_.calls <= progress_.closes_sleep_until) check_lag_after_skip(read);
+    if (rarely(progress_.calls <= progress_.closes_sleep_until)) check_lag_after_skip(read);
   }
 
  private:
@@ -99,8 +100,8 @@ class Loops {
     std::uint32_t others_at_plan = none;
     std::uint32_t cycle_from = none;
     std::uint32_t cycle_end = none;
-    bool is_past_bound = false;
-    bool has_planned_work = false;
+    RareFlag is_past_bound;
+    RareFlag has_planned_work;
     /// The thread yielded, and no peer wrote what its loop reads. So its next plan must be a probe.
     bool is_alone = false;
   };

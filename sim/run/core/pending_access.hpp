@@ -9,6 +9,7 @@
 #include <span>
 
 #include "shmcheck/sim/api/mappings.hpp"
+#include "shmcheck/sim/base/rare.hpp"
 #include "shmcheck/sim/run/core/access_sites.hpp"
 #include "shmcheck/traces/host/address_range.hpp"
 
@@ -97,6 +98,7 @@ void run_pending_work();
 /// Before a plain read. Writes stay pending: a struct copy calls its read hook before the write is made.
 inline void finish_pending_before_read() {
   constexpr std::uint8_t copy = PendingAccess::Restore | PendingAccess::Store;
+  if (!rarely(pending_access.work != 0)) return;
   if ((pending_access.work & copy) == PendingAccess::Restore) restore_stale_values();
   if ((pending_access.work & (PendingAccess::Restore | PendingAccess::Fence)) != 0) run_pending_work();
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "shmcheck/sim/api/cells.hpp"
+#include "shmcheck/sim/base/rare.hpp"
 #include "shmcheck/sim/run/core/arena_list.hpp"
 #include "shmcheck/sim/run/core/reduction_limits.hpp"
 
@@ -22,7 +23,7 @@ struct ExecutionReductions {
   /// The run has shown a limit of a reduction. It goes on only to find more.
   bool is_void = false;
   /// Some threads are interchangeable, so the program's uses of their addresses must be checked.
-  bool checks_addresses = false;
+  RareFlag checks_addresses;
   bool needs_all_orders = false;
   /// A thread has had the choice of being the last at a barrier.
   bool chooses_last = false;
@@ -35,7 +36,7 @@ struct ThreadReductions {
   /// Null unless the thread was made by `spawn_alike_thread`.
   Member* member = nullptr;
   /// The thread is in a team, and has yet to make an update.
-  bool is_before_gate = false;
+  RareFlag is_before_gate;
   /// How many of the thread's events have started, or joined, another.
   std::uint32_t spawn_events = 0;
   std::uint32_t join_events = 0;

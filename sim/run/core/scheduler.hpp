@@ -24,7 +24,7 @@ void stop_if_recorded();
 inline void wait_for_turn() {
   Thread& self = running();
   if (self.is_scheduled) return;
-  if (engine().burst == 0) return reschedule();
+  if (!rarely(engine().burst != 0)) return reschedule();
   --engine().burst;
   self.is_scheduled = true;
 }
@@ -33,7 +33,7 @@ inline void wait_for_turn() {
 inline void get_scheduled() {
   wait_for_turn();
   running().is_scheduled = false;
-  if (engine().graph->frozen_bound() != 0 && engine().unreplayed != 0) stop_if_recorded();
+  if (rarely(engine().graph->frozen_bound() != 0) && engine().unreplayed != 0) stop_if_recorded();
 }
 
 /// `get_scheduled` for the write of an RMW. Other threads run between its read and write only after a
@@ -68,7 +68,7 @@ inline void hold_until(const Cell& cell) {
 void stall();
 inline constexpr std::uint32_t accesses_per_stall = 1 << 16;
 inline bool is_about_to_stall(const Thread& thread) {
-  return (thread.plain_accesses + 1) % accesses_per_stall == 0;
+  return rarely((thread.plain_accesses + 1) % accesses_per_stall == 0);
 }
 inline void count_plain_access(Thread& thread) {
   const bool stalls = is_about_to_stall(thread);

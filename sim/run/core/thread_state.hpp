@@ -8,6 +8,7 @@
 #include "shmcheck/sim/api/mappings.hpp"
 #include "shmcheck/sim/api/processes.hpp"
 #include "shmcheck/sim/arch/gate.hpp"
+#include "shmcheck/sim/base/rare.hpp"
 #include "shmcheck/sim/load/image.hpp"
 #include "shmcheck/sim/run/core/arena_list.hpp"
 #include "shmcheck/sim/run/core/loops.hpp"
@@ -44,13 +45,13 @@ struct ProcessState {
   ProcessKind kind = ProcessKind::Started;
   bool is_threaded = false;
   /// The process forked or was forked, so relatives use the same private addresses; see memory/overlay.cpp.
-  bool has_relatives = false;
+  RareFlag has_relatives;
   Process* resident = nullptr;
   /// The process has mapped addresses that none of its slots gave it; see memory/chosen_addresses.cpp.
-  bool has_chosen_addresses = false;
+  RareFlag has_chosen_addresses;
   bool has_unmapped = false;
   /// The process's accesses are reported to the monitor (api/monitor.hpp).
-  bool is_watched = false;
+  RareFlag is_watched;
   /// `Checkpoints::latest()` when the process was last saved.
   std::uint64_t saved_for = 0;
   /// The address slots that the process can reach: its threads', and those inherited by `fork`.
@@ -221,7 +222,11 @@ struct ThreadState {
   std::uint64_t program_locals = 0;
   ArenaList<KnownSize> known_sizes;
   ArenaList<ThreadId> spawned;
+  /// How many of those, from the first on, the thread knows to have ended, with all that they spawned.
+  std::uint32_t known_ends = 0;
   ArenaList<AllocationMark> allocations;
+  /// Blocks of another thread whose allocation is known to happen before this thread's steps.
+  AddressRange ordered_heap;
   /// In the arena, and null until it is needed.
   Interruptible* interruptible = nullptr;
   ThreadReductions reductions;

@@ -12,6 +12,7 @@
 
 #include "shmcheck/sim/api/cells.hpp"
 #include "shmcheck/sim/arch/follower.hpp"
+#include "shmcheck/sim/base/rare.hpp"
 #include "shmcheck/sim/base/unset_pattern.hpp"
 #include "shmcheck/sim/run/core/unset_shadow.hpp"
 
@@ -33,7 +34,7 @@ struct UnsetReads {
   /// Call it before each run. True if the run is followed, and so must start from the beginning.
   bool begin_run(bool repeats_last);
 
-  bool is_following = false;
+  RareFlag is_following;
   /// A look-ahead runs at full speed, so what is unset is no longer known. The run must be revised after it.
   bool is_paused = false;
   /// This run has met a suspect that is new or really unset, so the next one is followed.

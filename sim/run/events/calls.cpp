@@ -95,7 +95,7 @@ void atomic_fence(Order order) {
   record_atomic();
 }
 
-bool recording() { return engine().recorder != nullptr; }
+bool recording() { return rarely(engine().recorder != nullptr); }
 
 void set_detail(std::string_view detail) { engine().recorder->set_detail(detail); }
 

@@ -61,7 +61,7 @@ void OtherBytes::set(const Target& word, Value value) {
 }
 
 void finish_pending_access() {
-  if (pending_access.work != 0) run_pending_work();
+  if (rarely(pending_access.work != 0)) run_pending_work();
 }
 
 // The program makes the load itself, so a stale value is put in memory until the next hook.

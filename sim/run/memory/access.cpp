@@ -69,10 +69,7 @@ Region valid_region(std::uint64_t address, std::uint64_t limit, Use use, std::st
                       text("{} at address {:#x}: {}", operation, address, region.problem));
 }
 
-/// A quick way to the `byte_identity` of a valid access to the heap or the shared stack of another thread of
-/// the process. It makes the checks of `valid_region`. 0 if there is more to find out.
-[[gnu::noinline]] std::uint64_t identity_in_peer(std::uint64_t address, std::uint64_t size,
-                                                 std::string_view operation) {
+std::uint64_t identity_in_peer(std::uint64_t address, std::uint64_t size, std::string_view operation) {
   const Process& process = *running().process;
   const ThreadId slot = layout::slot_of(address);
   if (!layout::is_in_a_slot(address) || slot >= engine().thread_bound || process.has_relatives) return 0;
@@ -90,7 +87,6 @@ Region valid_region(std::uint64_t address, std::uint64_t limit, Use use, std::st
   return private_identity(process, address);
 }
 
-/// The same for private mappings, such as large blocks of the heap.
 std::uint64_t identity_in_private_mapping(std::uint64_t address, std::uint64_t size) {
   const Process& process = *running().process;
   const Mapping* mapping = find_mapping(process, address);
@@ -99,6 +95,20 @@ std::uint64_t identity_in_private_mapping(std::uint64_t address, std::uint64_t s
   const AddressRange range = mapping->range;
   const std::uint64_t bytes = mapping->block_bytes == 0 ? range.end - range.begin : mapping->block_bytes;
   return lies_in(address, size, range.begin, bytes) ? private_identity(process, address) : 0;
+}
+
+/// A quick way to the `byte_identity` of a valid access to private memory that `near_identity` does not know.
+/// It makes the checks of `valid_region`. 0 if there is more to find out.
+[[gnu::noinline]] std::uint64_t quick_identity(std::uint64_t address, std::uint64_t size,
+                                               std::string_view operation) {
+  if (layout::mappings.holds(layout::offset_of(address))) return identity_in_private_mapping(address, size);
+  const Thread& self = running();
+  const auto is_in = [&](ThreadId slot, layout::Area area) {
+    return lies_in(address, size, layout::address_of(slot, area), area.bytes);
+  };
+  if (is_in(self.id, layout::thread_locals) || is_in(self.process->home, layout::process_locals))
+    return private_identity(*self.process, address);
+  return identity_in_peer(address, size, operation);
 }
 
 KnownSize& known_size(const SharedObject& object) {
@@ -245,9 +255,9 @@ template <Use Kind>
 
   std::uint64_t identity = near_identity(self, address, size);
   if (identity == 0 && size != 0 && !recording()) {
-    identity = layout::mappings.holds(layout::offset_of(address))
-                   ? identity_in_private_mapping(address, size)
-                   : identity_in_peer(address, size, operation);
+    const Image& image = *self.process->image;
+    if (Kind == Use::Read && lies_in(address, size, image.bias(), image.program().writable.begin)) return;
+    identity = quick_identity(address, size, operation);
   }
   const bool is_shared = is_shared_identity(identity);
   if (identity == 0 || size == 0 || recording() || (Kind == Use::Write && is_shared && has_crash_points()))
@@ -314,6 +324,9 @@ void check_write(void* address, std::size_t size, std::string_view operation) {
 
 std::size_t readable_bytes(const void* address, std::size_t limit, std::string_view operation) {
   finish_pending_before_read();
+  if (limit != 0 && (near_identity(running(), layout::address(address), limit) != 0 ||
+                     quick_identity(layout::address(address), limit, operation) != 0))
+    return limit;
   return touched_region(layout::address(address), std::max<std::size_t>(limit, 1), 1, Use::Read, operation)
       .bytes;
 }
@@ -345,7 +358,7 @@ std::string_view read_string(const char* string, std::string_view operation, std
 
 std::uint64_t locate_word(std::uint64_t address, std::uint8_t size, Use use) {
   if (const std::uint64_t identity =
-          (address & (size - 1U)) == 0 ? identity_in_peer(address, size, atomic_operation(use)) : 0)
+          (address & (size - 1U)) == 0 ? quick_identity(address, size, atomic_operation(use)) : 0)
     return identity;
   const Region region = touched_region(address, size, size, use, atomic_operation(use));
   if (address % size != 0) unsupported("an atomic access that is not aligned");
@@ -354,7 +367,7 @@ std::uint64_t locate_word(std::uint64_t address, std::uint8_t size, Use use) {
 }
 
 std::uint64_t relocate_word(std::uint64_t address, std::uint8_t size, Use use) {
-  if (const std::uint64_t identity = identity_in_peer(address, size, atomic_operation(use))) return identity;
+  if (const std::uint64_t identity = quick_identity(address, size, atomic_operation(use))) return identity;
   return valid_region(address, size, use, atomic_operation(use)).identity;
 }
 

@@ -29,14 +29,19 @@ void note_allocation(void* block, std::size_t size, std::string_view operation) 
 }
 
 void check_allocation_order(std::uint64_t address) {
-  const Thread& self = running();
+  Thread& self = running();
+  if (self.ordered_heap.contains(address)) return;
   const Thread& owner = engine().thread(layout::slot_of(address));
   const AllocationMark* after =
       std::ranges::upper_bound(owner.allocations, address, {}, &AllocationMark::address);
-  if (after == owner.allocations.begin() || &owner == &self || owner.process != self.process) return;
-  if (engine().graph->clock(self.last_event)[owner.id] > after[-1].events || self.loops.is_dry() ||
-      is_handed_over(address))
+  if (&owner == &self || owner.process != self.process) return;
+  if (after == owner.allocations.begin() ||
+      engine().graph->clock(self.last_event)[owner.id] > after[-1].events) {
+    self.ordered_heap = owner.slot.used_heap();
+    if (after != owner.allocations.end()) self.ordered_heap.end = after->address;
     return;
+  }
+  if (self.loops.is_dry() || is_handed_over(address)) return;
   engine().checks_allocations = true;
   start_over();
 }

@@ -43,7 +43,7 @@ void search_again_with(DescriptorNumbers numbers) {
 
 }  // namespace
 
-bool are_numbers_apart() { return numbering() == DescriptorNumbers::Apart; }
+bool are_numbers_apart() { return rarely(numbering() == DescriptorNumbers::Apart); }
 
 int first_own_number(ThreadId thread) { return static_cast<int>(first_range + thread * numbers_per_range); }
 

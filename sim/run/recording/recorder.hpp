@@ -35,36 +35,36 @@ class Recorder {
   void mark_synchronisation();
   void renumber_events(std::span<const EventId> survivors);
 
-  void add_lane(const Thread& thread);
+  [[gnu::cold]] void add_lane(const Thread& thread);
   const std::string& lane_name(ThreadId thread) const { return lanes_[thread].name; }
   void add_output(std::string_view text);
 
   /// A call becomes a step at its first event, or when the thread goes on to something else.
-  void open_call(std::string_view operation);
+  [[gnu::cold]] void open_call(std::string_view operation);
   void set_detail(std::string_view detail);
-  void set_place(std::uint64_t address, std::uint64_t size);
+  [[gnu::cold]] void set_place(std::uint64_t address, std::uint64_t size);
   /// The open call's next event is about these bytes, and gets a step of its own if it is not the first.
   void narrow_call(std::uint64_t address, std::uint64_t size);
   /// The open call has had no event, and will be opened again.
   void drop_open_call() { progress().pending.reset(); }
   std::uint32_t current_step();
-  void add_event(EventId event);
+  [[gnu::cold]] void add_event(EventId event);
   void repeat_event(EventId event);
   /// Makes the open call an atomic access or a fence, as its events say.
-  void finish_atomic();
+  [[gnu::cold]] void finish_atomic();
 
   /// The events until `close_touch` read an object's size for an access.
   void open_touch();
   void close_touch();
 
   /// These return the step, or `none` if the access is not worth one.
-  std::uint32_t consider_access(std::uint64_t address, const Region& region, Use use,
-                                std::string_view operation);
+  [[gnu::cold]] std::uint32_t consider_access(std::uint64_t address, const Region& region, Use use,
+                                              std::string_view operation);
   std::uint32_t add_access(std::uint64_t address, const Region& region, Use use, std::string_view operation);
   std::uint32_t add_object_access(const SharedObject& object, std::uint64_t offset, std::uint64_t length,
                                   Use use, std::string_view operation);
   /// For the latest event, an access to the program's memory.
-  std::uint32_t note_atomic(std::uint64_t identity, std::uint8_t size);
+  [[gnu::cold]] std::uint32_t note_atomic(std::uint64_t identity, std::uint8_t size);
   void note_race(std::uint64_t word) { racing_word_ = word; }
 
   /// The steps until `close_mpi_call` are the library's, and the trace shows the call in their place.

@@ -12,6 +12,7 @@
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/api/threads.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
+#include "shmcheck/sim/run/core/known_ends.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/reductions/teams.hpp"
 
@@ -115,11 +116,12 @@ ThreadId spawn_alike_thread(void (*body)(void*), void* argument, const ThreadSta
   self.reductions.member->gate.latest = self.last_event;
 }
 
-WaitEnd await_end_of(ThreadId thread, Cell& end, const std::uint64_t& result, const Patience& patience) {
+Join begin_join(ThreadId thread, const Patience& patience) {
   Thread& self = running();
-  Team* team = thread == none || self.loops.is_dry() ? nullptr : symmetric_team_of(engine().thread(thread));
-  if (team != nullptr && team->size == 1) team = nullptr;
-  if (team != nullptr) {
+  const bool may_be_alike = thread != none && may_reduce(Reduction::Symmetry) && !self.loops.is_dry();
+  Team* team = may_be_alike ? symmetric_team_of(engine().thread(thread)) : nullptr;
+  const bool is_alike = team != nullptr && team->size != 1;
+  if (is_alike) {
     self.loops.stop_skipping();
     if (team->joiner == none) {
       team->joiner = self.id;
@@ -128,20 +130,22 @@ WaitEnd await_end_of(ThreadId thread, Cell& end, const std::uint64_t& result, co
     if (team->joiner != self.id || has_acted_between_joins(*team) || patience.deadline_ns)
       refuse(team->subject);
   }
-  const std::uint32_t before = self.executed;
-  Value ended = 0;
-  const WaitEnd how = await_once(end, ended, patience, team == nullptr ? Order::Acquire : Order::Relaxed);
-  if (how != WaitEnd::Done) return how;
-  if (team != nullptr) {
-    engine().thread(thread).reductions.member->end = end.latest;
-    if (std::exchange(team->result, result) != result && team->joined != 0) refuse(team->subject);
-    if (++team->joined == team->size) {
-      for (const Member* member : team->members)
+  return {thread, is_alike ? Order::Relaxed : Order::Acquire, patience.deadline_ns ? none : self.executed};
+}
+
+void finish_join(const Join& join, const Cell& end, std::uint64_t result) {
+  if (join.order == Order::Relaxed) {
+    Member& joined = *engine().thread(join.thread).reductions.member;
+    Team& team = *joined.team;
+    joined.end = end.latest;
+    if (std::exchange(team.result, result) != result && team.joined != 0) refuse(team.subject);
+    if (++team.joined == team.size) {
+      for (const Member* member : team.members)
         run_ghost_read(Order::Acquire, true, [&] { return member->end; });
     }
   }
-  if (!patience.deadline_ns) self.reductions.join_events += self.executed - before;
-  return how;
+  if (join.events != none) running().reductions.join_events += running().executed - join.events;
+  count_known_ends();
 }
 
 void tell_apart(ThreadId thread) {

@@ -40,8 +40,9 @@ void let_time_pass() {
   constexpr std::uint64_t ns_per_event = 10;
   Engine& state = engine();
   const std::span threads = std::span(state.threads).first(state.thread_bound);
-  state.has_slept |=
-      std::ranges::any_of(threads, [](const auto& each) { return expiry_ns(*each) != never_ns; });
+  state.has_slept = state.has_slept || std::ranges::any_of(threads, [](const auto& each) {
+                      return expiry_ns(*each) != never_ns;
+                    });
   if (!state.has_slept) return;
   assume("In a long execution, each event takes 10 ns.");
   const std::uint64_t duration_ns = (state.graph->size() - state.long_run.window_begin) * ns_per_event;

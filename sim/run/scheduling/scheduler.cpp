@@ -111,12 +111,17 @@ Thread& next_to_replay() {
   if (running().open_update != none && recorded_next(running()) != none) return running();
   Engine& state = engine();
   const Graph& graph = *state.graph;
-  if (state.run_bound == state.events_run) state.first_unrun = state.run_bound;
-  while (state.first_unrun != state.events_run && has_run(graph[state.first_unrun])) ++state.first_unrun;
-  const Event& first = graph[state.first_unrun];
-  if (first.index != 0 && (first.source < state.first_unrun || first.source == none))
-    return state.thread(first.thread);
-  for (EventId needed = state.first_unrun;;) {
+  std::vector<EventId>& goals = state.replay_goals;
+  while (!goals.empty() && has_run(graph[goals.back()])) goals.pop_back();
+  if (goals.empty()) {
+    if (state.run_bound == state.events_run) state.first_unrun = state.run_bound;
+    while (state.first_unrun != state.events_run && has_run(graph[state.first_unrun])) ++state.first_unrun;
+    const Event& first = graph[state.first_unrun];
+    if (first.index != 0 && (first.source < state.first_unrun || first.source == none))
+      return state.thread(first.thread);
+    goals.push_back(state.first_unrun);
+  }
+  for (EventId needed = goals.back();; goals.push_back(needed)) {
     const ThreadId id = graph[needed].thread;
     const bool exists = id < state.thread_bound && state.thread(id).status != Status::Absent;
     needed = graph[graph.events_of(id)[exists ? state.thread(id).executed : 0]].source;
@@ -215,9 +220,8 @@ void offer_to_withdraw(const Thread& thread, std::uint32_t first_watched) {
   if (state.strategy->withdraws_turn(first)) revise(first);
 }
 
-}  // namespace
-
-void reschedule() {
+// Inline, since each return after a switch is mispredicted.
+[[gnu::always_inline]] inline void let_others_run() {
   Engine& state = engine();
   Thread& self = running();
   // A run that starts at the checkpoint has another graph, so it must choose a thread again.
@@ -230,6 +234,10 @@ void reschedule() {
   } while (state.events_run <= state.last_checkpoint && offer_checkpoint(self));
   self.is_scheduled = true;
 }
+
+}  // namespace
+
+void reschedule() { let_others_run(); }
 
 void set_wake(Thread& thread, Wake wake) {
   engine().checkpoints.before_change(thread);
@@ -255,7 +263,7 @@ Wake suspend(Status status, const Wait& wait) {
   if (has_failed && wait.after != Wait::Restoring && !wait.writes)
     self.wait.last_read = judge_failed_turn(wait.first_watched);
   if (self.wait.last_read != none) ++state.watched_waits;
-  reschedule();
+  let_others_run();
   if (self.wait.last_read != none) --state.watched_waits;
   const Wake wake = state.unreplayed != 0 ? recorded_wake() : self.wake;
   if (state.has_slept && status == Status::Waiting && wake == Wake::Write && recorded_next(self) == none) {

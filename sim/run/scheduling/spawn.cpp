@@ -7,6 +7,7 @@
 
 #include "shmcheck/sim/base/program_mark.hpp"
 #include "shmcheck/sim/run/core/events.hpp"
+#include "shmcheck/sim/run/core/known_ends.hpp"
 #include "shmcheck/sim/run/core/reductions.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/memory/private_memory.hpp"
@@ -144,15 +145,6 @@ bool can_fork(const Program& program) {
     known->second = has_import(program, "fork") || has_import(program, "posix_spawn") ||
                     has_import(program, "posix_spawnp");
   return known->second;
-}
-
-bool have_all_ended(std::span<const ThreadId> threads) {
-  return std::ranges::all_of(threads, [](ThreadId id) {
-    const Thread& thread = engine().thread(id);
-    return thread.status == Status::Ended &&
-           engine().graph->happens_before(thread.last_event, running().last_event) &&
-           have_all_ended(thread.spawned);
-  });
 }
 
 }  // namespace
@@ -301,7 +293,7 @@ void end_thread() {
   retire(Status::Ended);
 }
 
-bool is_last_thread() { return running().id == running().process->id && have_all_ended(running().spawned); }
+bool is_last_thread() { return running().id == running().process->id && count_known_ends(); }
 
 std::uint64_t causal_depth() {
   const std::span<const std::uint32_t> clock = engine().graph->clock(running().last_event);

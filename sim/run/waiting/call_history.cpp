@@ -159,15 +159,8 @@ void CallHistory::keep_snapshot(PastCall& call) {
   if (!engine().is_search || bytes > most_hashed_bytes || running().shares_stack ||
       program.cxx_library().has_hooks())
     return;
-  std::uint64_t hash = combine(call.key, layout::address(&program));
-  const std::byte* first = &snapshots_[call.snapshot];
-#pragma GCC unroll 2
-  for (const std::byte* next = first; next < first + bytes; next += sizeof hash) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, next, sizeof word);
-    hash = fold_product(hash ^ word);
-  }
-  now_.state_key = hash | 1;
+  now_.state_key =
+      hash_words(combine(call.key, layout::address(&program)), {&snapshots_[call.snapshot], bytes}) | 1;
 }
 
 void CallHistory::note_failed_turn(std::uint32_t call) const {

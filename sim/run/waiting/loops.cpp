@@ -89,7 +89,7 @@ void Loops::arrive(std::uint64_t operands, const Wait* sleep) {
     come_round(previous, counts, sleep);
     if (is_skipping() && skips_call(previous)) return;
   }
-  if (engine().driver == none ? progress_.is_past_bound : engine().driver == running().id) {
+  if (engine().driver == none ? is_past_bound() : engine().driver == running().id) {
     suspend(Status::Yielding, {.first_watched = running().executed});
   }
   // The history may have been forgotten while the thread waited.

@@ -28,11 +28,11 @@ ExecutionLocal<ChildFailures> child_failures;
 }  // namespace
 
 void note_own_end(int status, bool is_killed) {
-  const ProcessId parent = parent_identity();
-  if (status == 0 || parent == model::none) return;
+  const ProcessId parent = status == 0 ? model::none : parent_identity();
+  if (parent == model::none) return;
   ChildFailures& failures = child_failures.get();
   // Giving up after a peer has been killed, or as an orphan, is a clean failure.
-  const auto has_seen_end = [](ProcessId process) { return has_seen_beyond(task(process).ending); };
+  const auto has_seen_end = [](ProcessId process) { return has_seen_beyond(process_task(process).ending); };
   // A process that sends itself a signal means to play dead. Only SIGPIPE comes unasked.
   if (is_killed || (WIFSIGNALED(status) && WTERMSIG(status) != SIGPIPE)) {
     failures.killed.insert(process_identity());
@@ -41,7 +41,7 @@ void note_own_end(int status, bool is_killed) {
   }
 }
 
-void note_end_noticed(ProcessId child) { child_failures.get().unnoticed.erase(task(child).identity); }
+void note_end_noticed(ProcessId child) { child_failures.get().unnoticed.erase(process_task(child).identity); }
 
 void report_unnoticed_failures() {
   if (!child_failures.is_made()) return;

@@ -34,7 +34,7 @@ void change_children(FunctionRef<void(Children&)> edit) {
     edit(children);
     return intern(std::as_bytes(std::span(children)));
   };
-  Cell& list = task(this_process()).children;
+  Cell& list = process_task(this_process()).children;
   if (are_children_shared()) {
     update(list, Order::Relaxed, [&](Value old) { return std::optional(edited(old)); });
   } else {
@@ -58,11 +58,11 @@ ChildEnd await_child(pid_t pid, int options, const Patience& patience) {
   };
   ChildEnd end;
   const auto attempt = [&] {
-    Cell& list = task(this_process()).children;
+    Cell& list = process_task(this_process()).children;
     bool has_any = false;
     for (const ProcessId child : children_in(are_children_shared() ? load(list) : list.initial)) {
       if (pid > 0 && pid_of(child) != pid) continue;
-      Cell& cell = task(child).life;
+      Cell& cell = process_task(child).life;
       const Value life = whole_life(reaps ? update(cell, Order::Acquire, reap) : load(cell, Order::Acquire));
       // A child that leaves no zombie has still ended before a wait that finds it gone.
       if (life_of(life) == Life::Reaped) load(cell, Order::Acquire);
@@ -77,7 +77,7 @@ ChildEnd await_child(pid_t pid, int options, const Patience& patience) {
   if (await(attempt, patience) == WaitEnd::Interrupted) return {.error = EINTR};
   if (end.child == model::none || !reaps) return end;
   change_children([&](Children& children) { std::erase(children, end.child); });
-  task(this_process()).has_reaped = true;
+  process_task(this_process()).has_reaped = true;
   return end;
 }
 
@@ -134,11 +134,11 @@ int model_waitid(idtype_t type, id_t id, siginfo_t* info, int options) {
 }  // namespace
 
 std::size_t own_children() {
-  return are_children_shared() ? 0 : children_in(task(this_process()).children.initial).size();
+  return are_children_shared() ? 0 : children_in(process_task(this_process()).children.initial).size();
 }
 
 void add_child(ProcessId child) {
-  if (task(this_process()).has_reaped)
+  if (process_task(this_process()).has_reaped)
     assume("A forked child never gets the pid of one that has been reaped.");
   change_children([&](Children& children) { children.push_back(child); });
 }

@@ -71,11 +71,11 @@ int replace_program(const Launch& launch) {
   end_timers(true);
   auto& next = make<NewProgram>(launch, heritage(), &hand_over_descriptors());
   const ProcessId successor = spawn_program(*program, false, start_new_program, &next);
-  const Task& own = task(this_process());
-  Task& heir = task(successor);
+  task(successor).pid = pid_of(this_process());
+  task(successor).is_disclosed = task(this_process()).is_disclosed;
+  const ProcessTask& own = process_task(this_process());
+  ProcessTask& heir = process_task(successor);
   heir.identity = own.identity;
-  heir.pid = own.pid;
-  heir.is_disclosed = own.is_disclosed;
   heir.children.initial = final_value(own.children);
   // Nobody else has this process's own number for a pid.
   heir.life.initial = life_value(Life::Reaped, 0);

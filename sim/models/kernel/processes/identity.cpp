@@ -37,18 +37,25 @@ pid_t parent_pid() {
 // A pid derives from the thread's number, so it is the same in every order of replay.
 Task& task(ThreadId id) {
   std::pmr::vector<Task*>& by_id = tasks.get().by_id;
-  if (by_id.size() <= id) by_id.resize(std::max(id + 1, thread_bound()));
-  if (by_id[id] == nullptr)
-    by_id[id] = &make<Task>(Task{.identity = id, .pid = first_pid + static_cast<pid_t>(id)});
+  if (by_id.size() <= id) [[unlikely]]
+    by_id.resize(std::max(id + 1, thread_bound()));
+  if (by_id[id] == nullptr) by_id[id] = &make<Task>(Task{.pid = first_pid + static_cast<pid_t>(id)});
   return *by_id[id];
 }
 
+ProcessTask& process_task(ProcessId id) {
+  ProcessTask*& process = task(id).process;
+  if (process == nullptr) [[unlikely]]
+    process = &make<ProcessTask>(ProcessTask{.identity = id});
+  return *process;
+}
+
 pid_t pid_of(ThreadId thread) { return task(thread).pid; }
-ProcessId process_identity() { return task(this_process()).identity; }
+ProcessId process_identity() { return process_task(this_process()).identity; }
 
 ProcessId parent_identity(ProcessId process) {
   const ProcessId parent = parent_of(process);
-  return parent == model::none ? parent : task(parent).identity;
+  return parent == model::none ? parent : process_task(parent).identity;
 }
 
 Heritage heritage() { return {signal_mask(), known_armings()}; }
@@ -76,7 +83,8 @@ std::optional<ProcessId> process_with_pid(pid_t pid) {
     return std::nullopt;
   if (first != id) unsupported("a thread's id in place of a pid");
   Value life = 0;
-  while (heir_in(life = whole_life(load(task(id).life, Order::Acquire))) != model::none) id = heir_in(life);
+  while (heir_in(life = whole_life(load(process_task(id).life, Order::Acquire))) != model::none)
+    id = heir_in(life);
   if (life_of(life) == Life::Reaped || (life_of(life) == Life::Zombie && is_reaped_orphan(id)))
     return std::nullopt;
   return id;
@@ -88,12 +96,14 @@ bool process_exists(pid_t pid) {
 }
 
 void claim_pid() {
+  // Made now, it is in the checkpoints. Otherwise each execution would make it at the process's end.
+  process_task(this_process());
   if (!fault_enabled(model::Fault::Restart)) return;
   const auto first_holder = static_cast<ProcessId>(pid_of(this_process()) - first_pid);
   if (first_holder == this_process()) return;
   begin_call("restarted", Visibility::Observes);
   describe("with the dead process's pid, {}", pid_of(this_process()));
-  store(task(first_holder).life, succeeded_by(this_process()), Order::Release);
+  store(process_task(first_holder).life, succeeded_by(this_process()), Order::Release);
 }
 
 void add_process_imports(Imports& imports) {

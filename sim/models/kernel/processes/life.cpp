@@ -56,7 +56,7 @@ void become_zombie(Cell& life, int status) {
 void announce_death(Value doom) {
   const bool is_rank = parent_process() == model::none;
   const auto status = static_cast<int>(doom & status_mask);
-  Cell& life = task(process_identity()).life;
+  Cell& life = process_task(process_identity()).life;
   end_timers(false);
   close_all_descriptors();
   if (is_rank) process_hooks.on_rank_end();
@@ -96,7 +96,7 @@ void abandon_own_state(bool is_cut_short) {
                     : describe("by SIG{}", sigabbrev_np(WTERMSIG(status)));
   const bool is_killed = (doom & by_other_process) != 0;
   if ((earlier & claimed) == 0) {
-    task(process_identity()).ending = this_moment();
+    process_task(process_identity()).ending = this_moment();
     note_own_end(status, is_killed);
   }
   abandon_own_state(earlier != 0 || (doom & (by_fault | by_other_process)) != 0);
@@ -171,6 +171,8 @@ Value whole_life(Value life) {
   return life;
 }
 
-Life observe_life(ProcessId process) { return life_of(whole_life(load(task(process).life, Order::Acquire))); }
+Life observe_life(ProcessId process) {
+  return life_of(whole_life(load(process_task(process).life, Order::Acquire)));
+}
 
 }  // namespace shmcheck::sim

@@ -4,6 +4,8 @@
 #include <linux/membarrier.h>
 #include <sys/syscall.h>
 
+#include <map>
+
 #include "shmcheck/sim/api/interruptions.hpp"
 #include "shmcheck/sim/api/memory.hpp"
 #include "shmcheck/sim/models/kernel/fail_with.hpp"
@@ -16,13 +18,29 @@ namespace {
 
 enum PauseState : std::uint8_t { Runs, IsAsked, IsAskedToFence, HasPaused };
 
+struct Pause {
+  /// A `PauseState`.
+  Cell state;
+  /// Written after all that the thread has done before its latest pause.
+  Cell* past = nullptr;
+  /// Of a process: 1 while one of its threads has paused the others.
+  Cell is_forking;
+};
+
+struct Pauses {
+  std::pmr::map<ThreadId, Pause> by_thread{arena()};
+};
+ExecutionLocal<Pauses> pauses;
+
+Pause& pause_of(ThreadId thread) { return pauses.get().by_thread[thread]; }
+
 constexpr Patience while_pausing{.on_signal = OnSignal::Ignores};
 
 void pause_from(ThreadId thread, PauseState request, std::pmr::vector<ThreadId>& paused) {
   if (thread != this_thread()) {
-    Task& other = task(thread);
-    store(other.pause, request);
-    await([&] { return load(other.pause) == HasPaused || load(other.ended) != 0; }, while_pausing);
+    Cell& state = pause_of(thread).state;
+    store(state, request);
+    await([&] { return load(state) == HasPaused || load(task(thread).ended) != 0; }, while_pausing);
     paused.push_back(thread);
   }
   // The thread stands still, and so does its list.
@@ -54,17 +72,17 @@ int model_membarrier(int command, unsigned flags) {
 void add_barrier_call(Imports& imports) { add_system_call<model_membarrier>(imports, SYS_membarrier); }
 
 bool can_be_paused() { return interruptions().pauses_threads && process_is_threaded(); }
-bool is_asked_to_pause() { return load(task(this_thread()).pause) != Runs; }
+bool is_asked_to_pause() { return load(pause_of(this_thread()).state) != Runs; }
 
 void pause_for_fork() {
-  Task& self = task(this_thread());
+  Pause& self = pause_of(this_thread());
   begin_step("is here");
-  const bool fences = load(self.pause) == IsAskedToFence;
+  const bool fences = load(self.state) == IsAskedToFence;
   describe("when another thread {}", fences ? "calls membarrier" : "makes a child");
   if (fences) fence(Order::SeqCst);
-  store(*(self.paused = &make<Cell>()), 1, Order::Release);
-  store(self.pause, HasPaused);
-  await([&] { return load(self.pause) != HasPaused; }, while_pausing);
+  store(*(self.past = &make<Cell>()), 1, Order::Release);
+  store(self.state, HasPaused);
+  await([&] { return load(self.state) != HasPaused; }, while_pausing);
 }
 
 PausedThreads pause_other_threads(bool with_fences) {
@@ -74,7 +92,7 @@ PausedThreads pause_other_threads(bool with_fences) {
   const SignalSet mask = signal_mask();
   set_signal_mask(~SignalSet{0});
   await([] {
-    return update(task(this_process()).is_forking, Order::Relaxed,
+    return update(pause_of(this_process()).is_forking, Order::Relaxed,
                   [](Value old) { return old == 0 ? std::optional<Value>(1) : std::nullopt; }) == 0;
   });
   set_signal_mask(mask);
@@ -86,14 +104,14 @@ PausedThreads pause_other_threads(bool with_fences) {
 std::span<Cell* const> pasts_of(PausedThreads threads) {
   auto& pasts = make<std::pmr::vector<Cell*>>(arena());
   for (const ThreadId thread : threads)
-    pasts.push_back(task(thread).ended.latest != model::none ? &task(thread).ended : task(thread).paused);
+    pasts.push_back(task(thread).ended.latest != model::none ? &task(thread).ended : pause_of(thread).past);
   return pasts;
 }
 
 void resume_other_threads(PausedThreads threads) {
   if (threads.empty()) return;
-  for (const ThreadId thread : threads) store(task(thread).pause, Runs);
-  store(task(this_process()).is_forking, 0);
+  for (const ThreadId thread : threads) store(pause_of(thread).state, Runs);
+  store(pause_of(this_process()).is_forking, 0);
 }
 
 }  // namespace shmcheck::sim

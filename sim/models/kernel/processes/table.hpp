@@ -12,29 +12,31 @@
 
 namespace shmcheck::sim {
 
-struct Task {
-  /// Of a process: a `Life` in the low byte, above it the status that `wait` gives, and then its `heir_in`.
+struct ProcessTask {
+  /// A `Life` in the low byte, above it the status that `wait` gives, and then its `heir_in`.
   Cell life;
-  /// Of a thread: written when it ends, if its process goes on.
-  Cell ended;
-  /// Of a thread: whether another that forks wants it to pause, and what it has done before it last did so.
-  Cell pause;
-  Cell* paused = nullptr;
-  /// Of a process: 1 while one of its threads has paused the others.
-  Cell is_forking;
   /// The children that have not been reaped, as an interned list. See `change_children`.
   Cell children;
   ProcessId identity = 0;
-  /// The thread's id; for a process's first thread, the pid.
-  pid_t pid = 0;
-  /// The program may have learnt the pid.
-  bool is_disclosed = false;
   bool has_reaped = false;
   /// When the process began to end.
   Moment ending;
 };
 
+/// Each checkpoint copies these, so what few threads need is kept elsewhere.
+struct Task {
+  /// Written when the thread ends, if its process goes on.
+  Cell ended;
+  /// The thread's id; for a process's first thread, the pid.
+  pid_t pid = 0;
+  /// The program may have learnt the pid.
+  bool is_disclosed = false;
+  /// Null until `process_task` makes it.
+  ProcessTask* process = nullptr;
+};
+
 Task& task(ThreadId id);
+ProcessTask& process_task(ProcessId id);
 
 inline constexpr pid_t launcher_pid = 999;
 inline constexpr pid_t first_pid = launcher_pid + 1;
@@ -59,7 +61,7 @@ void send_fatal_signal(ProcessId process, int signal);
 /// The `process_identity` of the caller's parent; `model::none` for a rank.
 ProcessId parent_identity(ProcessId process = this_process());
 
-/// A value of `Task::life` between the two writes of an end that also signals the parent.
+/// A value of `ProcessTask::life` between the two writes of an end that also signals the parent.
 inline constexpr Value ending_life = 0xff;
 /// Discards an execution that sees the middle of that step.
 Value whole_life(Value life);
