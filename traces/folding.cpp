@@ -37,7 +37,9 @@ bool is_context(const History& history, const model::Step& step, bool communicat
   // Only the calls that communicate or synchronise have details.
   if (is_mpi_call(step)) return !step.detail.empty();
   const bool synchronises = is_atomic(step) || step.kind == StepKind::Fence || is_waiting_call(step);
-  if (step.kind == StepKind::Call && step.operation.starts_with("shmcheck_")) return true;
+  // A cancellation explains why a thread has left its work half done.
+  const bool cancels = step.operation == "cancelled" || step.operation == "pthread_cancel";
+  if (step.kind == StepKind::Call && (cancels || step.operation.starts_with("shmcheck_"))) return true;
   const auto& finding = history.trace().finding;
   if (!finding) return synchronises || step.kind == StepKind::Fault;
   switch (finding->kind) {

@@ -7,6 +7,10 @@
 
 namespace shmcheck::sim {
 
+// The engine makes a thread call these in place of a loop without calls; see run/core/silence.hpp.
+inline constexpr const char* endless_loop_model = "__shmcheck_endless_loop";
+inline constexpr const char* silent_loop_model = "__shmcheck_silent_loop";
+
 struct Models {
   Imports imports;
 

@@ -212,8 +212,10 @@ Runnables& Follower::runnables() {
   return *runnables_;
 }
 
-Halt Follower::run(ShadowedCpu& cpu, UnsetMemory& memory, const Code& code, AddressUses* uses) {
+Halt Follower::run(ShadowedCpu& cpu, UnsetMemory& memory, const Code& code, AddressUses* uses,
+                   Trends* trends) {
   return Run(runnables(), cpu, memory, code).until_halt([&](const Runnable& runnable) {
+    if (trends != nullptr) trends->note(runnable, cpu, 0);
     return uses != nullptr && uses->tells_owners_apart(runnable, cpu);
   });
 }

@@ -57,8 +57,8 @@ class Follower {
   Follower();
   ~Follower();
 
-  /// `uses` may be null.
-  Halt run(ShadowedCpu& cpu, UnsetMemory& memory, const Code& code, AddressUses* uses);
+  /// `uses` and `trends` may be null. The second is for one thread.
+  Halt run(ShadowedCpu& cpu, UnsetMemory& memory, const Code& code, AddressUses* uses, Trends* trends);
   /// Takes all memory for set, and shows each instruction to `trends`.
   Halt run(ShadowedCpu& cpu, const Code& code, Trends& trends, std::uint32_t thread);
 

@@ -60,9 +60,42 @@ bool is_fence(const Instruction& instruction) {
          word.index == ZYDIS_REGISTER_NONE && instruction.has_constant(1, 0);
 }
 
-void scan(const ElfFile& file, AddressRange range, std::vector<HiddenInstruction>& found) {
+/// Whether an instruction of a loop can neither leave it nor have an effect that lasts.
+bool stays_within(const Instruction& instruction, AddressRange loop, bool frame_lasts) {
+  const ZydisDecodedInstruction& info = instruction.info;
+  if (info.mnemonic == ZYDIS_MNEMONIC_NOP || info.mnemonic == ZYDIS_MNEMONIC_PAUSE || is_fence(instruction))
+    return true;
+  if (info.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE)
+    return info.mnemonic != ZYDIS_MNEMONIC_CALL && loop.contains(instruction.target().value_or(loop.end));
+  constexpr std::array trapping{ZYDIS_MNEMONIC_DIV,  ZYDIS_MNEMONIC_IDIV, ZYDIS_MNEMONIC_UD2,
+                                ZYDIS_MNEMONIC_INT3, ZYDIS_MNEMONIC_INT,  ZYDIS_MNEMONIC_HLT};
+  const auto is_own = [&](const ZydisDecodedOperand& operand) {
+    if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) return operand.reg.value != ZYDIS_REGISTER_RSP;
+    if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY || operand.mem.type == ZYDIS_MEMOP_TYPE_AGEN) return true;
+    const bool is_in_frame =
+        operand.mem.index == ZYDIS_REGISTER_NONE &&
+        (operand.mem.base == ZYDIS_REGISTER_RBP || operand.mem.base == ZYDIS_REGISTER_RSP);
+    return operand.actions == ZYDIS_OPERAND_ACTION_READ
+               ? is_in_frame || operand.mem.base == ZYDIS_REGISTER_RIP
+               : is_in_frame && !frame_lasts;
+  };
+  return !is_hidden(info) && std::ranges::count(trapping, info.mnemonic) == 0 &&
+         std::ranges::all_of(std::span(instruction.operands).first(info.operand_count), is_own);
+}
+
+bool is_endless(const ElfFile& file, AddressRange loop, bool frame_lasts) {
+  for (std::uint64_t address = loop.begin; address != loop.end;) {
+    const auto instruction = Instruction::decode(address, file.bytes_at(address).first(loop.end - address));
+    if (!instruction || !stays_within(*instruction, loop, frame_lasts)) return false;
+    address = instruction->end();
+  }
+  return true;
+}
+
+void scan(const ElfFile& file, AddressRange range, bool frame_lasts, std::vector<HiddenInstruction>& found) {
   const std::span<const std::uint8_t> code = file.bytes_at(range.begin);
   const std::size_t size = std::min(code.size(), range.end - range.begin);
+  std::uint64_t after_last_call = range.begin;
   for (std::size_t offset = 0; offset < size;) {
     // Most of the cost of decoding is in the operands, which only the few hits need.
     ZydisDecodedInstruction info;
@@ -76,7 +109,13 @@ void scan(const ElfFile& file, AddressRange range, std::vector<HiddenInstruction
       found.push_back({range.begin + offset, info.length, instruction && is_fence(*instruction),
                        std::string(is_locked(info) ? "lock " : "") + ZydisMnemonicGetString(info.mnemonic)});
     }
+    const std::uint64_t address = range.begin + offset;
     offset += info.length;
+    const AddressRange loop{range.begin + offset + info.raw.imm[0].value.u, range.begin + offset};
+    if (info.mnemonic == ZYDIS_MNEMONIC_CALL) after_last_call = loop.end;
+    if (info.mnemonic == ZYDIS_MNEMONIC_JMP && info.raw.imm[0].is_relative != 0 && loop.begin <= address &&
+        loop.begin >= after_last_call && is_endless(file, loop, frame_lasts))
+      found.push_back({address, info.length, false, "jmp", true});
   }
 }
 
@@ -90,12 +129,16 @@ std::vector<HiddenInstruction> find_hidden_instructions(const std::string& progr
   }
   std::ranges::sort(ranges, {}, &AddressRange::begin);
 
+  // A signal's handler can jump out of a loop, to code that reads the loop's volatile variables.
+  const bool frame_lasts = std::ranges::any_of(file.imports(), [](const ElfFile::Symbol& import) {
+    return import.name.find("longjmp") != std::string_view::npos;
+  });
   std::vector<HiddenInstruction> found;
   std::uint64_t scanned_to = 0;
   for (const AddressRange range : ranges) {
     // Ranges overlap: every unit that uses an inline function lists its one copy.
     if (range.end <= scanned_to) continue;
-    scan(file, {std::max(range.begin, scanned_to), range.end}, found);
+    scan(file, {std::max(range.begin, scanned_to), range.end}, frame_lasts, found);
     scanned_to = range.end;
   }
   return found;

@@ -3,6 +3,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
+
+#include "shmcheck/sim/arch/hooked_copy.hpp"
 
 namespace shmcheck::sim::arch {
 namespace {
@@ -11,8 +14,6 @@ namespace {
 constexpr int x87_state_offset = 16;
 constexpr int red_zone_bytes = 128;
 constexpr int reserved_stack_bytes = x87_state_offset + 112 + red_zone_bytes;
-/// More than there are: 2 for plain accesses, and 8 for each size of atomic one.
-constexpr std::size_t most_hooks = 64;
 constexpr std::array hook_arguments{ZYDIS_REGISTER_RDI, ZYDIS_REGISTER_RSI, ZYDIS_REGISTER_RDX};
 
 bool has_operand_in(const Instruction& instruction, ZydisRegister reg) {
@@ -40,9 +41,9 @@ bool are_flags_dead(std::span<const Instruction> code) {
 
 }  // namespace
 
-HookCalls::HookCalls(CodeWriter& code, const HookSetting& setting, std::vector<std::string>& hooks)
-    : code_(code), table_(code.here()), setting_(setting), hooks_(hooks) {
-  code_.bytes(std::array<std::uint8_t, most_hooks * sizeof(std::uint64_t)>{});
+HookCalls::HookCalls(CodeWriter& code, std::uint64_t stub, std::vector<std::string>& hooks)
+    : code_(code), table_(code.here()), stub_(stub), hooks_(hooks) {
+  code_.bytes(std::array<std::uint8_t, sizeof(HookTable)>{});
 }
 
 void HookCalls::begin_function(std::span<const Instruction> function) {
@@ -78,9 +79,10 @@ std::uint64_t HookCalls::jump_if_unchecked(const ZydisDecodedOperandMem& memory)
   code_.move_stack(-red_zone_bytes);
   code_.push(ZYDIS_REGISTER_RDI);
   code_.load_address(ZYDIS_REGISTER_RDI, memory);
-  code_.relative({0x48, 0x2b, 0x3d}, table_);  // sub from rdi
-  code_.bytes({0x48, 0x81, 0xff});             // cmp rdi with
-  code_.word(setting_.unchecked_end);
+  // Comparisons with the image's own addresses, which tell no threads apart.
+  code_.relative({0x48, 0x3b, 0x3d}, table_ + offsetof(HookTable, unchecked.end));    // cmp rdi with
+  code_.bytes({0x73, 7});                                                             // jae over the next
+  code_.relative({0x48, 0x39, 0x3d}, table_ + offsetof(HookTable, unchecked.begin));  // cmp with rdi
   code_.pop(ZYDIS_REGISTER_RDI);
   code_.wipe(CodeWriter::at(ZYDIS_REGISTER_RSP, -8));
   code_.move_stack(red_zone_bytes);
@@ -160,9 +162,9 @@ void HookCalls::begin() {
 void HookCalls::call(const Instruction& instruction, const std::string& hook) {
   const std::size_t slot = std::ranges::find(hooks_, hook) - hooks_.begin();
   if (slot == hooks_.size()) hooks_.push_back(hook);
-  code_.relative({0xff, 0x35}, table_ + (1 + slot) * sizeof(std::uint64_t));  // push
+  code_.relative({0xff, 0x35}, table_ + offsetof(HookTable, hooks) + slot * sizeof(std::uint64_t));  // push
   code_.push(instruction.address + 1);
-  code_.relative({0xe8}, setting_.stub);  // call
+  code_.relative({0xe8}, stub_);  // call
 }
 
 void HookCalls::end() {

@@ -6,15 +6,14 @@
 #include <vector>
 
 #include "shmcheck/sim/arch/code_writer.hpp"
-#include "shmcheck/sim/arch/hooked_copy.hpp"
 #include "shmcheck/sim/arch/library_accesses.hpp"
 
 namespace shmcheck::sim::arch {
 
 class HookCalls {
  public:
-  /// Starts the code with the table that `HookedCopy` describes, and adds names to `hooks` as it goes.
-  HookCalls(CodeWriter& code, const HookSetting& setting, std::vector<std::string>& hooks);
+  /// Starts the code with room for a `HookTable`, and adds names to `hooks` as it goes.
+  HookCalls(CodeWriter& code, std::uint64_t stub, std::vector<std::string>& hooks);
 
   void begin_function(std::span<const Instruction> function);
   /// What goes before the first of these instructions, which has a plain access.
@@ -31,7 +30,7 @@ class HookCalls {
 
   CodeWriter& code_;
   std::uint64_t table_;
-  HookSetting setting_;
+  std::uint64_t stub_;
   std::vector<std::string>& hooks_;
   bool saves_x87_ = false;
 };

@@ -21,13 +21,13 @@ constexpr std::size_t short_jump_bytes = 2;
 class Rewriter {
  public:
   Rewriter(const ElfFile& file, AddressRange code, std::span<const ElfFile::Symbol> symbols,
-           const HookSetting& setting)
+           std::uint64_t address, std::uint64_t stub)
       : file_(file),
         code_(code),
         bytes_(file.bytes_at(code.begin).first(code.end - code.begin)),
         symbols_(symbols),
-        writer_(result_.copy, setting.address),
-        hooks_(writer_, setting, result_.hooks),
+        writer_(result_.copy, address),
+        hooks_(writer_, stub, result_.hooks),
         copied_at_(bytes_.size()),
         is_entry_(bytes_.size()),
         has_hook_(bytes_.size()) {
@@ -308,10 +308,10 @@ class Rewriter {
 }  // namespace
 
 std::optional<HookedCopy> make_hooked_copy(const ElfFile& file, AddressRange code,
-                                           std::span<const ElfFile::Symbol> symbols,
-                                           const HookSetting& setting) {
+                                           std::span<const ElfFile::Symbol> symbols, std::uint64_t address,
+                                           std::uint64_t stub) {
   if (file.bytes_at(code.begin).size() < code.end - code.begin) return std::nullopt;
-  return Rewriter(file, code, symbols, setting).rewrite();
+  return Rewriter(file, code, symbols, address, stub).rewrite();
 }
 
 }  // namespace shmcheck::sim

@@ -1,7 +1,9 @@
 #include "shmcheck/sim/arch/trends.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
+#include <tuple>
 
 #include "shmcheck/sim/arch/single_step.hpp"
 #include "shmcheck/sim/base/hash.hpp"
@@ -50,22 +52,80 @@ std::optional<std::uint64_t> distance_from_zero(const Runnable& runnable, const 
   return std::min(result << unused_bits, -result << unused_bits) >> unused_bits;
 }
 
+/// For an instruction that drops some bits of a number, such as a counter: how far that is from the first
+/// value for which the result changes or wraps around. Nothing if it is past that.
+std::optional<std::uint64_t> distance_from_carry(const Runnable& runnable, const Cpu& cpu) {
+  const Instruction& instruction = *runnable.instruction;
+  const auto operand = [&](int index) {
+    return operand_value(runnable, cpu, index) & UINT64_MAX >> (64 - instruction.operands[0].size);
+  };
+  std::uint64_t value = 0;
+  std::uint64_t carry = 0;
+  switch (instruction.info.mnemonic) {
+    case ZYDIS_MNEMONIC_SHR:
+    case ZYDIS_MNEMONIC_SAR:
+    case ZYDIS_MNEMONIC_BT:
+      value = operand(0);
+      carry = std::uint64_t{1} << operand(1) % 64;
+      // A signed division takes the sign like that.
+      if (operand(1) + 1 == instruction.operands[0].size) return std::nullopt;
+      break;
+    case ZYDIS_MNEMONIC_AND:
+    case ZYDIS_MNEMONIC_TEST: {
+      // The mask is the greater, since the number has not passed it.
+      const std::uint64_t mask = std::max(operand(0), operand(1));
+      value = std::min(operand(0), operand(1));
+      carry = mask % 2 == 0 ? mask & -mask : mask + 1;
+      if (value == mask || (mask % 2 != 0 && !std::has_single_bit(carry))) return std::nullopt;
+      break;
+    }
+    case ZYDIS_MNEMONIC_DIV:
+    case ZYDIS_MNEMONIC_IDIV:
+      value = cpu.gprs[Rax];
+      carry = operand(0);
+      break;
+    default: break;
+  }
+  return value < carry ? std::optional(carry - value) : std::nullopt;
+}
+
 }  // namespace
 
 void Trends::clear() {
+  instructions_ = 0;
   distance_.reset();
+  carry_.reset();
   trends_.clear();
 }
 
 void Trends::note(const Runnable& runnable, const Cpu& cpu, std::uint32_t thread) {
+  ++instructions_;
   const bool is_plain = runnable.kind == Runnable::Kind::Plain;
-  if (distance_ && (runnable.kind == Runnable::Kind::Branch || (is_plain && runnable.reads_flags))) {
+  const auto note_distance = [&](std::uint64_t distance, std::uint64_t place) -> Trend& {
     Trend& trend =
-        trends_.try_emplace(sim::combine(sim::combine(cpu.rip, cpu.gprs[Rsp]), thread), Trend{*distance_})
+        trends_.try_emplace(sim::combine(sim::combine(place, cpu.gprs[Rsp]), thread), Trend{distance})
             .first->second;
-    if (*distance_ < trend.distance) trend = {*distance_, trend.distance - *distance_, trend.rises};
-    if (*distance_ > trend.distance) trend = {*distance_, 0, trend.rises + 1};
-  }
+    if (distance < trend.distance) {
+      trend.step = trend.distance - distance;
+      ++trend.falls;
+    } else if (distance > trend.distance) {
+      trend.step = 0;
+      trend.repeats |= distance == trend.anchor;
+      if (std::has_single_bit(++trend.rises)) trend.anchor = distance;
+    }
+    trend.distance = distance;
+    return trend;
+  };
+  const bool is_branch = runnable.kind == Runnable::Kind::Branch;
+  if (distance_ && is_plain && runnable.reads_flags) note_distance(*distance_, cpu.rip);
+  if (distance_ && is_branch)
+    note_distance(*distance_, cpu.rip).ways |= condition_holds(runnable.condition, cpu) ? 1U : 2U;
+  // Enough for a remainder to be made of a quotient, and compared.
+  constexpr std::uint32_t most_instructions_to_branch = 8;
+  if (carry_ && is_branch) note_distance(*carry_, cpu.rip + 1);
+  if (!is_plain || ++carry_age_ > most_instructions_to_branch) carry_.reset();
+  if (const auto carry = is_plain ? distance_from_carry(runnable, cpu) : std::nullopt)
+    std::tie(carry_, carry_age_) = std::pair(carry, 0);
   if (runnable.kind == Runnable::Kind::Call) distance_.reset();
   if (is_plain && runnable.writes_flags) distance_ = distance_from_zero(runnable, cpu);
 }
@@ -77,6 +137,13 @@ bool Trends::some_comparison_closes_in() const {
     const Trend& trend = entry.second;
     return trend.rises <= 1 && trend.step != 0 && trend.distance != 0 &&
            trend.distance / trend.step < most_turns;
+  });
+}
+
+bool Trends::some_branch_is_erratic() const {
+  return std::ranges::any_of(trends_, [](const auto& entry) {
+    const Trend& trend = entry.second;
+    return std::has_single_bit(trend.ways) && trend.rises > 1 && trend.falls > 1 && !trend.repeats;
   });
 }
 

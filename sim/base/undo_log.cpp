@@ -1,8 +1,5 @@
 #include "shmcheck/sim/base/undo_log.hpp"
 
-#include <new>
-#include <utility>
-
 namespace shmcheck::sim {
 
 void UndoLog::undo(Mark from) const {
@@ -17,13 +14,6 @@ void UndoLog::undo(Mark from) const {
   }
 }
 
-void UndoLog::add_copy(Action action, void* object, const void* saved, std::size_t size) {
-  const std::size_t end = size_ + padded(size) + sizeof(Entry);
-  if (end > bytes_.size()) [[unlikely]]
-    bytes_.resize(end + end / 2);
-  new (bytes_.data() + end - sizeof(Entry)) Entry{action, object, size};
-  std::byte* copy = bytes_.data() + std::exchange(size_, end);
-  if (size != 0) std::memcpy(copy, saved, size);
-}
+void UndoLog::grow(std::size_t size) { bytes_.resize(size + size / 2); }
 
 }  // namespace shmcheck::sim

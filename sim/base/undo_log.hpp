@@ -1,11 +1,12 @@
 // An undo log: saved pieces of the simulator's state, which are restored in reverse order.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstring>
+#include <new>
 #include <span>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace shmcheck::sim {
@@ -27,7 +28,7 @@ class UndoLog {
   Mark mark() const { return size_; }
 
   void save_bytes(void* address, std::size_t size) {
-    if (size != 0) add_copy(nullptr, address, address, size);
+    if (size != 0) std::memcpy(add(nullptr, address, size), address, size);
   }
 
   template <class T>
@@ -38,9 +39,7 @@ class UndoLog {
   template <class T>
   void save(std::vector<T>& list) {
     on_undo(list, std::span<const T>(list), [](std::vector<T>& target, std::span<const T> saved) {
-      if (target.size() < saved.size()) [[unlikely]]
-        return target.assign(saved.begin(), saved.end());
-      target.erase(std::ranges::copy(saved, target.begin()).out, target.end());
+      target.assign(saved.begin(), saved.end());
     });
   }
 
@@ -50,8 +49,7 @@ class UndoLog {
     const Action action = [](void* target, const std::byte* bytes, std::size_t /*size*/) {
       Restore()(*static_cast<Object*>(target), *reinterpret_cast<const Saved*>(bytes));
     };
-    static_assert(std::is_trivially_copyable_v<Saved>);
-    add_copy(action, &object, &saved, sizeof saved);
+    copy_object(add(action, &object, sizeof saved), saved);
   }
 
   template <class Object, class Item, class Restore>
@@ -59,7 +57,8 @@ class UndoLog {
     const Action action = [](void* target, const std::byte* bytes, std::size_t size) {
       Restore()(*static_cast<Object*>(target), {reinterpret_cast<const Item*>(bytes), size / sizeof(Item)});
     };
-    add_copy(action, &object, saved.data(), saved.size_bytes());
+    std::byte* copy = add(action, &object, saved.size_bytes());
+    if (!saved.empty()) std::memcpy(copy, saved.data(), saved.size_bytes());
   }
 
   /// Restores everything saved since `from`. The entries stay in the log.
@@ -79,8 +78,16 @@ class UndoLog {
 
   static std::size_t padded(std::size_t size) { return (size + alignof(Entry) - 1) & ~(alignof(Entry) - 1); }
 
-  /// Not inline: a checkpoint calls it from dozens of places.
-  void add_copy(Action action, void* object, const void* saved, std::size_t size);
+  /// Returns where the saved bytes go.
+  std::byte* add(Action action, void* object, std::size_t size) {
+    const std::size_t end = size_ + padded(size) + sizeof(Entry);
+    if (end > bytes_.size()) [[unlikely]]
+      grow(end);
+    new (bytes_.data() + end - sizeof(Entry)) Entry{action, object, size};
+    return bytes_.data() + std::exchange(size_, end);
+  }
+
+  void grow(std::size_t size);
 
   std::vector<std::byte> bytes_;
   std::size_t size_ = 0;

@@ -106,15 +106,21 @@ std::string reductions_sentence(Reductions used) {
   return fmt::format("An execution stands for all that are like it under --reductions {}.", names);
 }
 
+std::string why_cut_short(const model::Job& job, const CheckOptions& options, const Tally& tally) {
+  if (tally.has_long_loop) return "in a loop that is too long to follow to its end";
+  return fmt::format("at the limit of {} events",
+                     tally.lessons.needs_long_runs ? options.long_events : job.limits.events);
+}
+
 std::string why_unfinished(const model::Job& job, const CheckOptions& options, const SearchResult& result) {
   if (!result.accident.empty()) return result.accident;
   const Tally& tally = result.tally;
   const bool is_search = options.search == Search::Exhaustive;
   if (tally.too_long != 0 && (is_search || tally.complete == 0))
-    return fmt::format("an execution did not end within the limit of {} events",
-                       tally.lessons.needs_long_runs ? options.long_events : job.limits.events);
+    return "an execution was cut short " + why_cut_short(job, options, tally);
   if (tally.abandoned_at != 0 && tally.complete == 0)
-    return fmt::format("no execution ended in time; one had made {} events", tally.abandoned_at);
+    return fmt::format("no execution ended in time; one had made {} event{}", tally.abandoned_at,
+                       tally.abandoned_at == 1 ? "" : "s");
   // If every execution is blocked, the search ends without `is_exhausted`, and not for lack of budget.
   const bool may_have_ended = tally.complete == 0 && !options.shard;
   return is_search && !result.is_exhausted && !may_have_ended ? "the search did not end within its budget"
@@ -196,7 +202,7 @@ model::Report conclude(const model::Job& job, const Programs& programs, const Ch
   judge_without_findings(summary, result.is_exhausted, std::to_string(job.seed));
   if (tally.too_long != 0) {
     summary.assumptions.push_back(
-        fmt::format("{} more were cut short at the limit of {} events.", tally.too_long, job.limits.events));
+        fmt::format("{} more were cut short {}.", tally.too_long, why_cut_short(job, options, tally)));
   }
   model::Report report{std::move(summary)};
   report.effects = tally.effects;

@@ -57,14 +57,14 @@ static void transfer(Archive& archive, model::OrderSite& site) {
 static void transfer(Archive& archive, Tally& tally) {
   Lessons& lessons = tally.lessons;
   archive(tally.complete, tally.suppressed, tally.spurious, tally.blocked, tally.too_long, tally.abandoned_at,
-          tally.longest, tally.has_one_way, tally.effects, lessons.needs_long_runs, tally.failure,
-          tally.load_buffering, tally.assumptions, tally.cuts.noted, tally.cuts.condition_waits,
-          tally.cuts.longest_loop, lessons.endless_loops, lessons.shared_stacks, lessons.reusable_frees,
-          lessons.noticed_frees, lessons.premises.contended_stack_words, lessons.premises.looks_fully_ahead,
-          lessons.premises.mixes_sizes, lessons.premises.refinements, lessons.premises.reduction_limits,
-          tally.lacks_premises, tally.reductions, tally.trusted_stacks, tally.fault_sites, tally.marks,
-          tally.coverage, tally.order_sites, tally.race_rules, tally.ending_rules, tally.racing_words,
-          tally.partition);
+          tally.has_long_loop, tally.longest, tally.has_one_way, tally.effects, lessons.needs_long_runs,
+          tally.failure, tally.load_buffering, tally.assumptions, tally.cuts.noted,
+          tally.cuts.condition_waits, tally.cuts.longest_loop, lessons.endless_loops, lessons.shared_stacks,
+          lessons.reusable_frees, lessons.noticed_frees, lessons.premises.contended_stack_words,
+          lessons.premises.looks_fully_ahead, lessons.premises.mixes_sizes, lessons.premises.refinements,
+          lessons.premises.reduction_limits, tally.lacks_premises, tally.reductions, tally.trusted_stacks,
+          tally.fault_sites, tally.marks, tally.coverage, tally.order_sites, tally.race_rules,
+          tally.ending_rules, tally.racing_words, tally.partition);
 }
 
 void Tally::add(const Tally& other) {
@@ -73,6 +73,7 @@ void Tally::add(const Tally& other) {
   spurious += other.spurious;
   blocked += other.blocked;
   too_long += other.too_long;
+  has_long_loop |= other.has_long_loop;
   abandoned_at = std::max(abandoned_at, other.abandoned_at);
   longest = std::max(longest, other.longest);
   has_one_way |= other.has_one_way;

@@ -45,6 +45,8 @@ struct Tally {
   std::uint64_t spurious = 0;
   std::uint64_t blocked = 0;
   std::uint64_t too_long = 0;
+  /// Some of those were cut short for a loop that is only long, before the limit of events.
+  bool has_long_loop = false;
   /// If an execution was still running when the time was up: the most events that any had made.
   std::uint64_t abandoned_at = 0;
   /// The most events that a long execution has ended with.

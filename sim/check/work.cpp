@@ -219,7 +219,9 @@ class Worker {
       counters_.counts[number_].complete.store(++tally_.complete, relaxed);
     if (outcome == Outcome::Finding) ++tally_.suppressed;
     if (outcome == Outcome::Blocked) ++tally_.blocked;
-    if (outcome == Outcome::TooLong) ++tally_.too_long;
+    if (outcome != Outcome::TooLong) return;
+    ++tally_.too_long;
+    tally_.has_long_loop |= !simulator_.is_at_event_limit();
   }
 
   Witness witness() const {

@@ -16,14 +16,15 @@ namespace shmcheck::sim {
 
 CxxLibrary::CxxLibrary(const ElfFile& file, std::span<const ElfFile::Symbol> functions,
                        std::span<const ElfFile::Symbol> variables, std::uint64_t address)
-    : code_(file.section(".shmcheck.library.text")), copy_{address, address} {
+    : code_(file.section(".shmcheck.library.text")),
+      variables_(file.section(".shmcheck.library.data")),
+      copy_{address, address} {
   const AddressRange stub = file.section(".shmcheck.library.hook");
   if (code_.begin == code_.end || stub.begin == stub.end) return;
   std::vector<ElfFile::Symbol> symbols;
   const auto start = [](const ElfFile::Symbol& symbol) { return symbol.range.begin; };
   std::ranges::merge(functions, variables, std::back_inserter(symbols), {}, start, start);
-  std::optional<HookedCopy> made = make_hooked_copy(
-      file, code_, symbols, {address, stub.begin, file.section(".shmcheck.library.data").end});
+  std::optional<HookedCopy> made = make_hooked_copy(file, code_, symbols, address, stub.begin);
   if (!made) return;
   const ssize_t written = write(pages_.descriptor(), made->copy.data(), made->copy.size());
   // A write past `ulimit -f` is short.
@@ -43,14 +44,14 @@ std::uint64_t CxxLibrary::original_of(std::uint64_t address) const {
 
 void CxxLibrary::add_hooks(std::uint64_t bias, GateTable& gates) const {
   if (!has_hooks()) return;
-  auto* table = layout::pointer<std::uint64_t>(bias + copy_.begin);
+  auto* table = layout::pointer<HookTable>(bias + copy_.begin);
   const std::uint64_t bytes = copy_.end - copy_.begin;
   if (mmap(table, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, pages_.descriptor(), 0) ==
       MAP_FAILED)
     exit_for_lack_of_memory(errno);
-  table[0] = bias;
+  table->unchecked = {bias, bias + variables_.end};
   for (std::size_t slot = 0; slot < hooks_.size(); ++slot)
-    table[1 + slot] = gates.entry_for(*gates.imports().find(hooks_[slot]));
+    table->hooks[slot] = gates.entry_for(*gates.imports().find(hooks_[slot]));
   mprotect(table, bytes, PROT_READ | PROT_EXEC);
   std::memcpy(layout::pointer(bias + code_.begin), redirected_code_.data(), redirected_code_.size());
 }

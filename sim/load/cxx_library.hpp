@@ -33,6 +33,7 @@ class CxxLibrary {
 
  private:
   AddressRange code_;
+  AddressRange variables_;
   AddressRange copy_;
   std::vector<std::uint8_t> redirected_code_;
   std::vector<std::string> hooks_;

@@ -8,6 +8,7 @@
 #include "shmcheck/sim/run/core/host_signals.hpp"
 #include "shmcheck/sim/run/core/reductions.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
+#include "shmcheck/sim/run/recording/event_limit.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
 #include "shmcheck/sim/run/scripted.hpp"
 #include "shmcheck/sim/run/waiting/dry_run.hpp"
@@ -194,6 +195,8 @@ model::Trace Simulator::trace_of_run(Outcome outcome, Recorder& recorder) const 
   recorder.move_into(trace);
   return trace;
 }
+
+bool Simulator::is_at_event_limit() const { return events_left() == 0; }
 
 bool Simulator::is_worth_a_long_run() const {
   return engine_->outcome == Outcome::TooLong && engine_->plan.event_limit != none && !has_missed_premises();

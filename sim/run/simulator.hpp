@@ -61,6 +61,7 @@ class Simulator {
   /// It may make another run, of the same execution without reductions.
   bool has_load_buffering_race();
   LongEnding long_ending() const;
+  bool is_at_event_limit() const;
   /// Whether it ended as `TooLong`, and a long run could go further.
   bool is_worth_a_long_run() const;
   /// The choices that repeat the run, up to event `end`.

@@ -85,8 +85,6 @@ Words simulated_link_flags(const std::string& home) {
           "-Wl,-Bsymbolic,-z,now,-z,defs,--eh-frame-hdr,--build-id,--gc-sections", "-Xlinker",
           "--version-script=" + home + "/lib/shmcheck/all-local.map", "-Xlinker",
           "--script=" + home + "/lib/shmcheck/shims/cxx_library.ld",
-          // Two shared libraries may both define a name, and here they are archives. The first one wins.
-          "-Wl,--allow-multiple-definition",
           // MPI calls pass through library/mpi_layer.cc.
           "-Wl,@" + home + "/lib/shmcheck/mpi_layer.flags",
           // See library/openmp_fork.cc.
@@ -147,6 +145,9 @@ Invocation invocation_of(const Compilation& compilation, const CompilerArguments
     // A `-x LANGUAGE` of the user's would apply to our archives too.
     append(command, {"-x", "none"});
     append(command, compilation.native ? native_link_flags(home) : simulated_link_flags(home));
+    // Two shared libraries may both define a name, and here they are archives. The first one wins.
+    if (!compilation.native && (!compilation.may_be_relinked || may_use_own_library(arguments)))
+      command.emplace_back("-Wl,--allow-multiple-definition");
     if (arguments.has_openmp && !compilation.native) append(command, openmp_link_flags(compiler, is_clang));
   }
   return {command, is_clang};

@@ -33,6 +33,14 @@ bool is_archive(const std::string& path) {
   return std::getline(std::ifstream(path), line) && line == "!<arch>";
 }
 
+bool may_use_own_library(const CompilerArguments& arguments) {
+  // Those that every program may name are the system's.
+  const std::set<std::string> of_system{"-lpthread", "-lm", "-lrt", "-ldl", "-latomic"};
+  return std::ranges::any_of(arguments.for_simulator, [&](const std::string& word) {
+    return names_shared_library(word) || (word.starts_with("-l") && !of_system.contains(word));
+  });
+}
+
 std::vector<std::string> library_arguments(const CompilerArguments& arguments) {
   std::vector<std::string> kept;
   if (arguments.has_openmp) kept.emplace_back("-fopenmp");

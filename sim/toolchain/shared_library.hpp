@@ -14,6 +14,9 @@ inline constexpr std::string_view library_mark = "__shmcheck_library_number_";
 
 bool is_archive(const std::string& path);
 
+/// Whether a link may take a shared library that `make_shared_library` has made.
+bool may_use_own_library(const CompilerArguments& arguments);
+
 /// Those that name the libraries which `joining_arguments` leaves out, from any folder.
 std::vector<std::string> library_arguments(const CompilerArguments& arguments);
 /// The arguments that link the library's own code into one relocatable object. The caller adds `-o`.

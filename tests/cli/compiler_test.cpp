@@ -247,6 +247,26 @@ TEST(SharedLibraries, ThatShareADependencyShareItsState) {
   }
 }
 
+TEST(SharedLibraries, MayDefineOneNameTwiceWhichObjectsMayNot) {
+  const TempFolder folder;
+  folder.write("side.c", "int which(void) { return NUMBER; } int NAME(void) { return which(); }");
+  folder.write("main.c",
+               "int left(void), right(void), which(void); int main(void) { return left() * right() * "
+               "(which() - 1); }");
+  const auto run = [&](const std::vector<std::string>& command) {
+    return run_shmcheck(command, {folder.path()});
+  };
+  ASSERT_EQ(run({"cc", "-c", "-DNAME=left", "-DNUMBER=1", "side.c", "-o", "left.o"}).exit_code, 0);
+  ASSERT_EQ(run({"cc", "-c", "-DNAME=right", "-DNUMBER=2", "side.c", "-o", "right.o"}).exit_code, 0);
+  const Outcome objects = run({"cc", "main.c", "left.o", "right.o", "-lpthread"});
+  EXPECT_TRUE(objects.exit_code != 0 && contains(objects.err, "multiple definition")) << objects;
+
+  ASSERT_EQ(run({"cc", "-shared", "left.o", "-o", "libleft.so"}).exit_code, 0);
+  ASSERT_EQ(run({"cc", "-shared", "right.o", "-o", "libright.so"}).exit_code, 0);
+  ASSERT_EQ(run({"cc", "main.c", "-L.", "-lleft", "-lright", "-o", "program"}).exit_code, 0);
+  EXPECT_EQ(run({"check", "program"}).exit_code, 0);
+}
+
 TEST(WrapperInput, IsRefusedInOneLine) {
   const TempFolder folder;
   const std::string source = folder.write("a.c", "int main(void) { return 0; }");

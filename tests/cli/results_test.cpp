@@ -93,6 +93,13 @@ TEST_F(Results, AnExecutionThatOutlastsTheTimeSaysHowFarItGot) {
   EXPECT_TRUE(contains(outcome.out, "cut short at " + program_source("ci/long_execution.c:")));
 }
 
+TEST_F(Results, ACancellationIsAmongTheStepsShown) {
+  const Outcome outcome = shmcheck(
+      {"check", "--no-picture", program_source("system/cancellation.c"), "--", "in_condition_wait", "wrong"});
+  EXPECT_TRUE(contains(outcome.out, " pthread_cancel() = 0\n") && contains(outcome.out, " cancelled\n"))
+      << outcome;
+}
+
 TEST_F(Results, AnEndlessProgramGetsAShortAnswer) {
   const Outcome spinning = check("spins", {"--time", "0.1"});
   EXPECT_EQ(spinning.exit_code, 3);

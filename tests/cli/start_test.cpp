@@ -89,7 +89,7 @@ TEST_F(Started, VariableIsPassedIfItsPrefixIsThereInLowerCase) {
 
 TEST_F(Started, LongLoopIsNamedAndIsAHangOnlyIfItHasEndedBefore) {
   for (const auto& [scenario, limit] : {std::pair<std::string, std::string>("stresses", "--silence-ms 20"),
-                                        {"stresses_alone", "--silence-ms 20"},
+                                        {"spins_alone", "--silence-ms 20"},
                                         {"stresses", "--max-events 20"}}) {
     const Outcome stressed =
         start(scenario, {"SHMCHECK_OPTIONS=--jobs 1 --time 10 --strategy exhaustive " + limit});

@@ -84,6 +84,13 @@ struct LookAhead {
   bool is_first_glance = false;
 };
 
+/// A thread whose loop is being judged, as long as `Engine::progress` has this value; see core/silence.hpp.
+struct SilentThread {
+  ThreadId id = none;
+  std::uint64_t progress = 0;
+  arch::Trends trends;
+};
+
 /// The state that each execution starts afresh, and that a checkpoint copies whole.
 struct ExecutionState {
   Strategy* strategy = nullptr;
@@ -105,7 +112,7 @@ struct ExecutionState {
   bool has_passed_endless_loop = false;
   RareFlag is_joint_dry_run;
   /// Accesses have met that are not events on one location, so the values that they read mean nothing.
-  RareFlag lacks_refinement;
+  bool lacks_refinement = false;
   /// A thread waits for good on a stale read, so the execution is blocked and goes on only to find races.
   bool has_stale_wait = false;
   /// While `confirm_waits` is at work: its first event, and the thread to whose turn the others react.
@@ -210,6 +217,7 @@ struct Engine : ExecutionState {
   // These survive when a run is revised and starts again.
   LookAhead look_ahead;
   ClosingLoops closing_loops;
+  SilentThread silent;
   /// The graph's size at the last dry run of all threads, and whether it saw a loop end that has yet to end.
   EventId dry_run_at = none;
   bool some_loop_ends = false;

@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "shmcheck/sim/arch/cpu.hpp"
+
 namespace shmcheck::sim {
 
 /// Installs the signal handlers and the watchdog's timer, and restores the old ones when destroyed.
@@ -31,7 +33,9 @@ class HostSignals {
 /// The processor time of this process, rounded down to the watchdog's ticks.
 std::uint32_t processor_ms();
 
-/// Polls the watchdog, whose signal ends a silent thread only if it arrives in the program's own code.
-void end_if_silent_too_long();
+bool is_silent_too_long();
+
+/// Lets the processor go on from any instruction of the program. The engine's frames are dropped.
+[[noreturn]] void resume_at(const arch::Cpu& cpu);
 
 }  // namespace shmcheck::sim

@@ -186,6 +186,8 @@ struct ThreadState {
   EventId retried_at = 0;
   /// The thread is ending anyway, and can no longer be killed.
   bool is_dying = false;
+  /// It has been made to wait, because it was silent for the limit.
+  bool is_silent = false;
   std::uint32_t calls_since_doom = 0;
   /// The thread has made a visible step since its last crash point, so a crash would have a new outcome.
   bool has_shown_itself = true;
@@ -264,7 +266,11 @@ struct Thread : ThreadState {
   std::uint64_t shared_depth = 0;
   /// See waiting/closing_loops.cpp: the latest `ClosingLoops::round` in which a call's return was diverted.
   std::uint64_t followed_in_round = 0;
-  std::uint64_t diverted_from = 0;
+  /// See `divert_return`.
+  struct Diversion {
+    std::uint64_t from = 0;
+    void (*go_on)(arch::ShadowedCpu&) = nullptr;
+  } diversion;
 };
 
 inline bool is_held(const Thread& thread) { return thread.status == Status::Parked && thread.wait.is_held; }

@@ -14,12 +14,9 @@ inline constexpr Question no_question;
 [[gnu::cold]] inline void make_room_for_event() {
   Engine& state = engine();
   const std::uint32_t size = state.graph->size();
-  const std::uint32_t made = state.is_long ? state.events_run : size;
-  const std::uint32_t limit =
-      std::min(state.plan.event_limit, state.is_long ? none : state.job.limits.events);
-  if (made >= limit) cut_short(Outcome::TooLong, running());
+  if (events_left() == 0) cut_short(Outcome::TooLong, running());
   if (state.is_overdue()) cut_short(Outcome::Abandoned, running());
-  state.event_bound = size + std::min(size + 1, limit - made);
+  state.event_bound = size + std::min(size + 1, events_left());
   if (state.notes.size() < state.event_bound) state.notes.resize(state.event_bound);
 }
 

@@ -1,10 +1,10 @@
 // Runs the program under the follower, in place of the crossings of gate.S.
 #include <cstring>
 
-#include "shmcheck/sim/run/core/host_signals.hpp"
 #include "shmcheck/sim/run/core/reductions.hpp"
 #include "shmcheck/sim/run/core/regions.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
+#include "shmcheck/sim/run/core/silence.hpp"
 #include "shmcheck/sim/run/core/unset_reads.hpp"
 
 namespace shmcheck::sim {
@@ -46,10 +46,12 @@ void follow(ShadowedCpu& cpu) {
   const std::uint64_t outer_rsp =
       std::exchange(running().gate.engine_rsp, layout::address(__builtin_frame_address(0)));
   for (;;) {
+    judge_silence_so_far(cpu);
     unset.shadow.enter_process();
     unset.cpu = &cpu;
     auto& uses = engine().address_uses;
-    const auto [kind, cause, instructions] = unset.follower.run(cpu, unset.shadow, code, uses.get());
+    const auto [kind, cause, instructions] =
+        unset.follower.run(cpu, unset.shadow, code, uses.get(), trends_of_silence());
     // Following an instruction costs about as much as checking an access.
     engine().effort += instructions;
     end_if_followed_too_long();
@@ -67,7 +69,7 @@ void follow(ShadowedCpu& cpu) {
         return;
       case HaltKind::Paused:
         running().gate.registers = registers_of(cpu, cpu.gprs[arch::Rsp], cpu.rip + 1);
-        end_if_silent_too_long();
+        check_silence();
         break;
       case HaltKind::Suspect:
         note_suspect(registers_of(cpu, cpu.gprs[arch::Rsp], cpu.rip), cause.bits != 0);

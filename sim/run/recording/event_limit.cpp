@@ -33,6 +33,14 @@ void name_line(const Thread& thread) {
 
 }  // namespace
 
+std::uint32_t events_left() {
+  const Engine& state = engine();
+  const std::uint32_t made = state.is_long ? state.events_run : state.graph->size();
+  const std::uint32_t limit =
+      std::min(state.plan.event_limit, state.is_long ? none : state.job.limits.events);
+  return limit - std::min(made, limit);
+}
+
 void note_long_decision() {
   ++engine().progress;
   if (engine().fibers.is_inside() && engine().is_overdue()) cut_short(Outcome::Abandoned, running());

@@ -5,6 +5,9 @@
 
 namespace shmcheck::sim {
 
+/// How many more the run may make.
+std::uint32_t events_left();
+
 struct Thread;
 
 /// Names a line among the assumptions: the hottest of a long run, or else the one at which `thread` is.

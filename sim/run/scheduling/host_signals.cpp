@@ -3,11 +3,11 @@
 
 #include <ucontext.h>
 
-#include <cstring>
-
-#include "shmcheck/model/records/outside_effects.hpp"
+#include "shmcheck/sim/api/program.hpp"
+#include "shmcheck/sim/arch/signal_context.hpp"
 #include "shmcheck/sim/run/core/engine.hpp"
 #include "shmcheck/sim/run/core/pending_access.hpp"
+#include "shmcheck/sim/run/core/silence.hpp"
 #include "shmcheck/sim/run/recording/findings.hpp"
 
 namespace shmcheck::sim {
@@ -32,18 +32,14 @@ volatile std::uint32_t silent_ms = 0;
 volatile std::uint32_t ticked_ms = 0;
 std::uint32_t followed_ticks = 0;
 
-bool is_silent_too_long() {
-  const Engine& state = engine();
-  // A stress test may take long to set its data up, and for a build's test silence gives no verdict anyway.
-  const std::uint32_t patience = state.is_long && state.job.is_in_build ? 12 : 1;
-  return progress_seen == state.progress && silent_ms / patience >= state.job.limits.silence_ms &&
-         !state.trap_at_failure;
-}
+/// The registers of a silent thread that the watchdog has just stopped, and those for `resume_at`.
+arch::Cpu silenced;
+const arch::Cpu* volatile resumed = nullptr;
 
-[[noreturn]] void end_with_silence() {
-  constexpr std::uint64_t effort_per_ms = 10'000;
-  engine().effort += engine().job.limits.silence_ms * effort_per_ms;
-  end_with_finding(BugKind::Hang, model::long_silence_message);
+[[noreturn]] void judge_silenced() {
+  arch::ShadowedCpu cpu;
+  static_cast<arch::Cpu&>(cpu) = silenced;
+  judge_silence(cpu);
 }
 
 /// Runs on the thread's engine stack, once the handler has returned.
@@ -52,7 +48,6 @@ bool is_silent_too_long() {
   const Thread& self = running();
   if (caught.instruction != nullptr)
     unsupported(text("the instruction `{}` in inline assembly", caught.instruction->text));
-  if (caught.signal == SIGVTALRM) end_with_silence();
   const std::string_view import = self.process->image->trapped_import(caught.address);
   if (!import.empty()) unsupported(import);
   engine().models.end_if_death_is_tested(caught.signal);
@@ -97,17 +92,30 @@ void save_registers(Thread& thread, const model::Registers& stopped) {
   }
 }
 
-/// An entry of the procedure linkage table is one indirect jump, and has no frame that leads to a line.
-bool is_at_import_stub(std::uint64_t rip) { return std::memcmp(layout::pointer(rip), "\xff\x25", 2) == 0; }
-
 bool tick_means_hang(std::uint64_t rip) {
   silent_ms = progress_seen == engine().progress ? silent_ms + tick_ms : 0;
   progress_seen = engine().progress;
-  return is_silent_too_long() && layout::is_in_a_slot(rip) && !is_at_import_stub(rip);
+  return is_silent_too_long() && layout::is_in_a_slot(rip);
+}
+
+/// The loop never goes on, so its red zone can take the return address.
+void call_in_place_of_loop(greg_t* saved, arch::Cpu* followed) {
+  auto& rsp =
+      followed != nullptr ? followed->gprs[arch::Rsp] : reinterpret_cast<std::uint64_t&>(saved[REG_RSP]);
+  auto& rip = followed != nullptr ? followed->rip : reinterpret_cast<std::uint64_t&>(saved[REG_RIP]);
+  *layout::pointer<std::uint64_t>(rsp -= sizeof rip) =
+      std::exchange(rip, address_of_import(endless_loop_model)) + 1;
+  if (followed == nullptr) return;
+  // The follower has moved only the trap, and goes past that by itself.
+  rip -= trap_bytes;
+  saved[REG_RIP] += trap_bytes;
 }
 
 void handle(int signal, siginfo_t* info, void* context) {
-  greg_t* saved = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+  auto& stopped = *static_cast<ucontext_t*>(context);
+  if (signal == SIGILL && resumed != nullptr)
+    return arch::store_in(stopped, *std::exchange(resumed, nullptr));
+  greg_t* saved = stopped.uc_mcontext.gregs;
   arch::Cpu* followed = engine().unset.cpu;
   const auto rip = followed != nullptr ? followed->rip : static_cast<std::uint64_t>(saved[REG_RIP]);
   // The next new event then takes the slow path, which ends the run.
@@ -125,10 +133,19 @@ void handle(int signal, siginfo_t* info, void* context) {
   if (signal == SIGVTALRM && (!tick_means_hang(rip) || followed != nullptr)) return;
 
   Thread& self = running();
+  const auto go_on_in_engine = [&](void (&function)()) {
+    saved[REG_RSP] = static_cast<greg_t>(self.gate.engine_rsp - 8);
+    saved[REG_RIP] = reinterpret_cast<greg_t>(function);
+  };
+  if (signal == SIGVTALRM) {
+    arch::load_from(stopped, silenced);
+    return go_on_in_engine(judge_silenced);
+  }
   const Image& image = *self.process->image;
   caught = {signal, layout::address(info->si_addr),
             signal == SIGILL ? image.program().hidden_at(rip - image.bias()) : nullptr};
   if (caught.instruction != nullptr) {
+    if (caught.instruction->closes_endless_loop) return call_in_place_of_loop(saved, followed);
     if (const std::optional<Order> order = fence_order(*caught.instruction)) {
       defer_fence(*order);
       // The follower has moved only the trap, and goes past that by itself.
@@ -143,8 +160,7 @@ void handle(int signal, siginfo_t* info, void* context) {
   } else if (layout::is_in_a_slot(saved[REG_RSP])) {
     save_registers(self, registers_in(saved));
   }
-  saved[REG_RSP] = static_cast<greg_t>(self.gate.engine_rsp - 8);
-  saved[REG_RIP] = reinterpret_cast<greg_t>(report_caught);
+  go_on_in_engine(report_caught);
 }
 
 }  // namespace
@@ -173,8 +189,19 @@ HostSignals::~HostSignals() {
 
 std::uint32_t processor_ms() { return ticked_ms; }
 
-void end_if_silent_too_long() {
-  if (is_silent_too_long()) end_with_silence();
+bool is_silent_too_long() {
+  const Engine& state = engine();
+  // A stress test may take long to set its data up, and for a build's test silence gives no verdict anyway.
+  const std::uint32_t patience = state.is_long && state.job.is_in_build ? 12 : 1;
+  return progress_seen == state.progress && silent_ms / patience >= state.job.limits.silence_ms &&
+         !state.trap_at_failure && !is_silence_judged();
+}
+
+// Only the return from a signal's handler loads every register.
+void resume_at(const arch::Cpu& cpu) {
+  resumed = &cpu;
+  asm volatile("ud2" ::: "memory");
+  __builtin_unreachable();
 }
 
 }  // namespace shmcheck::sim

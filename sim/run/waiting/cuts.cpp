@@ -103,6 +103,8 @@ Cuts take_cuts() {
     cuts.noted.insert(fmt::format("a loop was cut after {} turns", state.plan.turn_bound));
     cuts.longest_loop = (made & bit_of(Cut::Endless)) != 0 ? none : std::max(longest, 1U);
   }
+  if ((made & bit_of(Cut::Silent)) != 0)
+    cuts.noted.insert("a loop without calls was taken to be endless after --silence-ms");
   if ((made & bit_of(Cut::SeenLate)) != 0)
     cuts.noted.insert(
         "a peer can see a failed turn of a loop long after it, and only one such turn was kept");

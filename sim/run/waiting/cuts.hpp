@@ -13,6 +13,8 @@ enum class Cut : std::uint8_t {
   Turns,
   /// A loop that was not seen to end was made to wait.
   Endless,
+  /// The same for a loop without calls, after the limit of silence.
+  Silent,
   /// Weak memory has shown a peer a `Restoring` turn after the thread had gone on.
   SeenLate,
   /// Threads can make each other retry, but the cycle is not certain, or a waiter might break it.

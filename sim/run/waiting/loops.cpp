@@ -51,10 +51,18 @@ void Loops::reset() {
 }
 
 void Loops::save(UndoLog& log) {
+  // The log is undone backwards, so this has the last word.
+  if (is_skipping()) log.save(skip_);
   history_.save(log);
-  log.save(retry_);
-  log.save(progress_);
-  is_skipping() ? log.save(skip_) : log.save(skip_.mode);
+  struct Saved {
+    Retry retry;
+    Progress progress;
+  };
+  log.on_undo(*this, Saved{retry_, progress_}, [](Loops& loops, const Saved& saved) {
+    loops.retry_ = saved.retry;
+    loops.progress_ = saved.progress;
+    loops.skip_.mode = Skip::Off;
+  });
 }
 
 void Loops::leave() {

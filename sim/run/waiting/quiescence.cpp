@@ -1,5 +1,6 @@
 #include "shmcheck/sim/run/waiting/quiescence.hpp"
 
+#include "shmcheck/model/records/outside_effects.hpp"
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/core/wake_conditions.hpp"
 #include "shmcheck/sim/run/recording/event_limit.hpp"
@@ -158,6 +159,8 @@ Thread& resolve_quiescence(const Horizon* horizon) {
     assume("A thread that has done nothing but sleep for very long runs only when no other can.");
   if (expiring != nullptr) return woken(*expiring, Wake::Deadline);
   if (dormant != nullptr) return *dormant;
+  if (first_thread([](const Thread& thread) { return is_live(thread) && thread.is_silent; }) != nullptr)
+    end_with_hang(model::long_silence_message);
   end_with_hang(first_thread(is_endless) != nullptr ? endless_wait_message
                                                     : "every remaining thread waits for ever");
 }

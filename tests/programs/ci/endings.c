@@ -9,7 +9,8 @@ int main(int argc, char** argv) {
   if (argc != 2) return 2;
   if (strcmp(argv[1], "passes") == 0) return open("/absent", O_RDONLY) < 0 && errno == ENOENT ? 0 : 1;
   if (strcmp(argv[1], "spins") == 0) {
-    for (;;) continue;
+    /* Its machine code has a way out, so only the limit of silence shows that it has none. */
+    for (volatile int is_done = 0; !is_done;) continue;
   }
   if (strcmp(argv[1], "allocates") == 0) {
     while (malloc(16) != NULL) continue;

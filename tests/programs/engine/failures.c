@@ -67,6 +67,10 @@ SCENARIO(peers_function) {
 }
 
 SCENARIO(aborts) { abort(); }
+/* The loader writes such a table, so the file has it among the data. */
+static int* const constant_pointers[] = {&global, NULL};
+SCENARIO(relocated_constant_write) { *(int* volatile*)&constant_pointers[1] = &global; }
+
 SCENARIO(traps) { __builtin_trap(); }
 SCENARIO(exits_badly) { exit(rank); }
 SCENARIO(exits_well) { exit(0); }
@@ -95,9 +99,9 @@ SCENARIO(large_and_untouched) {
 }
 
 SCENARIOS(ENTRY(null_write), ENTRY(null_call), ENTRY(null_string), ENTRY(wild_write), ENTRY(wild_read),
-          ENTRY(constant_write), ENTRY(division), ENTRY(deep_stack), ENTRY(huge_frame), ENTRY(past_mapping),
-          ENTRY(after_unmap), ENTRY(after_free), ENTRY(double_free), ENTRY(past_block), ENTRY(peers_global),
-          ENTRY(peers_function), ENTRY(aborts), ENTRY(traps), ENTRY(exits_badly), ENTRY(exits_well),
-          ENTRY(signals_itself), ENTRY(loops_silently), ENTRY(loops_on_private_memory),
-          ENTRY(sleeps_for_ever), ENTRY(pauses), ENTRY(loads_library), ENTRY(raw_call),
-          ENTRY(large_and_untouched))
+          ENTRY(constant_write), ENTRY(relocated_constant_write), ENTRY(division), ENTRY(deep_stack),
+          ENTRY(huge_frame), ENTRY(past_mapping), ENTRY(after_unmap), ENTRY(after_free), ENTRY(double_free),
+          ENTRY(past_block), ENTRY(peers_global), ENTRY(peers_function), ENTRY(aborts), ENTRY(traps),
+          ENTRY(exits_badly), ENTRY(exits_well), ENTRY(signals_itself), ENTRY(loops_silently),
+          ENTRY(loops_on_private_memory), ENTRY(sleeps_for_ever), ENTRY(pauses), ENTRY(loads_library),
+          ENTRY(raw_call), ENTRY(large_and_untouched))

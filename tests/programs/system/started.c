@@ -74,7 +74,7 @@ static void* add_many(void* unused) {
 }
 
 static void stresses(void) { together(add_many, add_many, NULL); }
-static void stresses_alone(void) { add_many(NULL); }
+static void spins_alone(void) { add_until_there_is_a_winner(NULL); }
 
 static void* may_forget_to_win(void* unused) {
   static atomic_int arrived;
@@ -116,7 +116,7 @@ int main(int argc, char** argv) {
   SCENARIO_OF(skips);
   SCENARIO_OF(sometimes_skips);
   SCENARIO_OF(stresses);
-  SCENARIO_OF(stresses_alone);
+  SCENARIO_OF(spins_alone);
   SCENARIO_OF(sometimes_spins);
   SCENARIO_OF(by_prefix);
   SCENARIO_OF(reads_many);

@@ -3,6 +3,7 @@
 
 #include "shmcheck/sim/api/clock.hpp"
 #include "shmcheck/sim/api/memory.hpp"
+#include "shmcheck/sim/api/models.hpp"
 #include "shmcheck/sim/models/kernel/clocks.hpp"
 #include "shmcheck/sim/models/kernel/fail_with.hpp"
 #include "shmcheck/sim/models/kernel/signals/state.hpp"
@@ -21,6 +22,20 @@ int wait_for_handler(std::string_view operation, std::optional<SignalSet> mask) 
   });
   describe("() = -1 EINTR");
   return fail_with(EINTR);
+}
+
+/// Returns only if the thread has been cancelled.
+void wait_in_endless_loop() {
+  begin_call("endless loop", Visibility::Observes);
+  await_once(make<Cell>());
+}
+
+/// A handler may change what this loop looks at.
+void wait_in_silent_loop() {
+  begin_call("silent loop", Visibility::Observes);
+  Value unused = 0;
+  await_once(make<Cell>(), unused, {.on_signal = OnSignal::Returns});
+  serve_waiting_thread();
 }
 
 int model_pause() { return wait_for_handler("pause", std::nullopt); }
@@ -88,6 +103,8 @@ int model_sigpending(sigset_t* set) {
 }  // namespace
 
 void add_waiting_calls(Imports& imports) {
+  imports.model(endless_loop_model, wait_in_endless_loop);
+  imports.model(silent_loop_model, wait_in_silent_loop);
   imports.model("pause", model_pause);
   imports.model("sigsuspend", model_sigsuspend);
   imports.model("sigwait", model_sigwait);
