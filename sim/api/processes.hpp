@@ -46,9 +46,6 @@ bool can_kill_processes();
 /// Whether the calling thread, which is being killed, has done nothing that others can see since `moment`.
 bool could_have_died_at(Moment moment);
 
-/// Whether the calling process's program imports a function of this name. It is slow.
-bool program_imports(std::string_view name);
-
 /// Restarts the calling rank's program in a new process, as a launcher would.
 ProcessId spawn_rank_again();
 

@@ -29,6 +29,8 @@ Program::Program(const std::string& file_path) : path(file_path), file(file_path
   const AddressRange not_ours = file.compiler_libraries();
   std::erase_if(hidden, [&](const HiddenInstruction& each) { return not_ours.contains(each.address); });
   can_kill = imports("kill");
+  can_fork = imports("fork") || imports("posix_spawn") || imports("posix_spawnp");
+  can_cancel = imports("pthread_cancel");
   can_observe_reaping =
       can_kill || imports("pidfd_open") || imports("syscall") || !texts_after("/proc/").empty();
   const auto main_function = std::ranges::find(functions, "main", &ElfFile::Symbol::name);

@@ -62,8 +62,10 @@ class Program {
   /// What the program fills its locals from, and the calls that fill the frames of Clang's functions.
   AddressRange unset_pattern;
   std::vector<arch::CallPatch> frame_fills;
-  /// Whether the program imports `kill`.
+  /// Whether the program imports `kill`, a call that makes a child, and `pthread_cancel`.
   bool can_kill = false;
+  bool can_fork = false;
+  bool can_cancel = false;
   /// Whether the program has an import or a /proc path that could tell a zombie from a reaped process.
   bool can_observe_reaping = false;
 

@@ -13,6 +13,12 @@
 namespace shmcheck::traces::dwarf {
 namespace {
 
+/// Clang names the function that it makes of an OpenMP region after nothing in the source.
+std::string function_name(Dwarf_Die function) {
+  const std::string_view name = name_of(function);
+  return name.starts_with(".omp") ? "an OpenMP region" : std::string(name);
+}
+
 /// The function, then each block and inlined call inside it that holds `pc`.
 std::vector<Dwarf_Die> scopes_at(Dwarf_Die function, std::uint64_t pc) {
   std::vector<Dwarf_Die> scopes{function};
@@ -177,8 +183,7 @@ void Program::describe_scopes(Dwarf_Die function, std::uint64_t pc, Instruction&
       line = number_of(*scope, DW_AT_decl_line).value_or(0);
     }
     if (file.is_users && !instruction.site) {
-      instruction.site =
-          model::Site{file.name, static_cast<std::uint32_t>(line), std::string(name_of(*scope))};
+      instruction.site = model::Site{file.name, static_cast<std::uint32_t>(line), function_name(*scope)};
       instruction.source_path = file.absolute_path;
     }
     if (!instruction.site) instruction.route = std::max(instruction.route, route_through(file.absolute_path));

@@ -124,7 +124,7 @@ int exchange_setting(int value, int* old) {
 
 // A loop may do nothing else, so it must have events before any run has shown a cancellation.
 void test_cancel() {
-  if (!interruptions().cancels_threads && !program_imports("pthread_cancel")) return;
+  if (!interruptions().cancels_threads && !this_image().program().can_cancel) return;
   require_cancellations();
   begin_call("pthread_testcancel", Visibility::Observes);
 }

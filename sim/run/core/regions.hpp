@@ -76,6 +76,9 @@ inline std::uint64_t near_identity(const Thread& thread, std::uint64_t address, 
 
 const Mapping* find_mapping(const Process& process, std::uint64_t address);
 
+/// For an access that the mapping allows now: whether it does so in every order of the threads.
+bool is_surely_allowed(const Mapping& mapping, Use use);
+
 /// Gives the object memory if it has none. The bytes below `end` may be written from now on.
 void use_object(SharedObject& object, std::uint64_t end);
 

@@ -18,6 +18,15 @@
 
 namespace shmcheck::sim {
 
+/// An `mprotect` beside other threads, made when its thread had run so many events.
+struct ProtectionChange {
+  int protection;
+  /// `none` for the protection that all threads know of.
+  ThreadId thread = none;
+  std::uint32_t events = 0;
+  const ProtectionChange* earlier = nullptr;
+};
+
 struct Mapping {
   AddressRange range;
   /// Null for private memory.
@@ -26,6 +35,8 @@ struct Mapping {
   int protection = 0;
   /// The requested size if the mapping is a large heap block; otherwise 0.
   std::uint64_t block_bytes = 0;
+  /// The latest, if there is any.
+  const ProtectionChange* change = nullptr;
 };
 
 struct Process;

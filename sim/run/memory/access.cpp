@@ -37,8 +37,9 @@ void check_against_free(std::uint64_t address, Use use, std::string_view operati
 /// can be meant. A system call would fail instead of raising the signal.
 [[gnu::cold]] bool is_handled(int signal, std::uint64_t address, std::string_view operation, unsigned tries) {
   constexpr unsigned most_tries = 16;
-  constexpr std::array user_mode_prefixes{"atomic",           "load", "store", "exchange", "fetch_",
-                                          "compare_exchange", "mem",  "str",   "pthread_", "sem_"};
+  constexpr std::array user_mode_prefixes{
+      "atomic", "load", "store", "exchange", "fetch_", "compare_exchange", "memc",
+      "memm",   "memr", "mems",  "memp",     "str",    "pthread_",         "sem_"};
   const bool is_in_user_mode = operation.data() == own_read_text || operation.data() == own_write_text ||
                                std::ranges::any_of(user_mode_prefixes, [&](const char* prefix) {
                                  return operation.starts_with(prefix);
@@ -87,11 +88,14 @@ std::uint64_t identity_in_peer(std::uint64_t address, std::uint64_t size, std::s
   return private_identity(process, address);
 }
 
+bool allows_all(const Mapping& mapping) {
+  return mapping.protection == (PROT_READ | PROT_WRITE) && is_surely_allowed(mapping, Use::Write);
+}
+
 std::uint64_t identity_in_private_mapping(std::uint64_t address, std::uint64_t size) {
   const Process& process = *running().process;
   const Mapping* mapping = find_mapping(process, address);
-  if (mapping == nullptr || mapping->object != nullptr || mapping->protection != (PROT_READ | PROT_WRITE))
-    return 0;
+  if (mapping == nullptr || mapping->object != nullptr || !allows_all(*mapping)) return 0;
   const AddressRange range = mapping->range;
   const std::uint64_t bytes = mapping->block_bytes == 0 ? range.end - range.begin : mapping->block_bytes;
   return lies_in(address, size, range.begin, bytes) ? private_identity(process, address) : 0;
@@ -162,7 +166,7 @@ void touch(SharedObject& object, std::uint64_t address, std::uint64_t offset, st
 }
 
 void keep_near(const Mapping& mapping, std::uint64_t known_bytes) {
-  if (mapping.protection != (PROT_READ | PROT_WRITE)) return;
+  if (!allows_all(mapping)) return;
   running().near = {mapping.range.begin,
                     std::min(mapping.range.end - mapping.range.begin, known_bytes - mapping.offset),
                     identity_in(*mapping.object, mapping.offset), engine().mapping_changes};

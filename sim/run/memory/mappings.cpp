@@ -148,6 +148,13 @@ void protect(void* address, std::uint64_t length, int protection) {
   ++engine().mapping_changes;
   for (Mapping& mapping : mappings_within(address, length)) {
     if ((mapping.protection & ~protection) != 0) check_exclusive({&mapping, 1}, "mprotect");
+    if (process_is_threaded()) {
+      mapping.change = &make<ProtectionChange>(
+          protection, running().id, running().executed,
+          mapping.change != nullptr ? mapping.change : &make<ProtectionChange>(mapping.protection));
+    } else {
+      mapping.change = nullptr;
+    }
     mapping.protection = protection;
     if (mapping.object != nullptr) note_protection(mapping);
   }

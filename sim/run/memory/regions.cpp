@@ -69,6 +69,8 @@ Region mapped_region(const Process& process, std::uint64_t address, std::uint64_
   if (mapping->protection == PROT_NONE) return invalid("its mapping allows no access", Trap::Protected);
   if (use == Use::Write && (mapping->protection & PROT_WRITE) == 0)
     return invalid("its mapping is read-only", Trap::Protected);
+  if (!is_surely_allowed(*mapping, use))
+    return invalid("only another thread's mprotect allows it, and that may come later", Trap::Protected);
   const std::uint64_t end =
       mapping->block_bytes == 0 ? mapping->range.end : mapping->range.begin + mapping->block_bytes;
   if (address >= end) return invalid("it is outside every block of the heap", Trap::None);
@@ -150,6 +152,19 @@ const Mapping* find_mapping(const Process& process, std::uint64_t address) {
   const Mapping* found = std::ranges::partition_point(
       process.mappings, [&](const Mapping& each) { return each.range.end <= address; });
   return found != process.mappings.end() && found->range.begin <= address ? found : nullptr;
+}
+
+bool is_surely_allowed(const Mapping& mapping, Use use) {
+  const Thread& self = running();
+  for (const ProtectionChange* change = mapping.change; change != nullptr && !self.loops.is_dry();
+       change = change->earlier) {
+    if (change->protection == PROT_NONE || (use == Use::Write && (change->protection & PROT_WRITE) == 0))
+      return false;
+    if (change->thread == none || change->thread == self.id ||
+        engine().graph->depends_on(self.last_event, {.thread = change->thread, .index = change->events}))
+      break;
+  }
+  return true;
 }
 
 std::uint64_t identity_in(const SharedObject& object, std::uint64_t offset) {

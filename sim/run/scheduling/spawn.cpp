@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
-#include <map>
 #include <numeric>
 
 #include "shmcheck/sim/base/program_mark.hpp"
@@ -131,22 +130,6 @@ std::string_view add_executed_program(const std::string& path) {
   return {};
 }
 
-bool has_import(const Program& program, std::string_view name) {
-  return std::ranges::any_of(program.relocations, [&](const Elf64_Rela& relocation) {
-    const auto symbol = static_cast<std::uint32_t>(ELF64_R_SYM(relocation.r_info));
-    return symbol != 0 && program.symbol_name(symbol) == name;
-  });
-}
-
-bool can_fork(const Program& program) {
-  static std::map<std::string, bool> by_build;
-  const auto [known, is_new] = by_build.try_emplace(program.build_id);
-  if (is_new)
-    known->second = has_import(program, "fork") || has_import(program, "posix_spawn") ||
-                    has_import(program, "posix_spawnp");
-  return known->second;
-}
-
 }  // namespace
 
 const model::Job& job() { return engine().job; }
@@ -169,12 +152,10 @@ std::uint32_t rank_of(ProcessId process) { return engine().thread(process).own_p
 std::span<const ThreadId> threads_spawned_by(ThreadId thread) { return engine().thread(thread).spawned; }
 bool can_observe_reaping() { return engine().observes_reaping; }
 
-bool program_imports(std::string_view name) { return has_import(running().process->image->program(), name); }
-
 bool can_kill_processes() {
   return fault_enabled(model::Fault::Crash) ||
          std::ranges::any_of(engine().programs,
-                             [](const auto& program) { return program->can_kill && can_fork(*program); });
+                             [](const auto& program) { return program->can_kill && program->can_fork; });
 }
 
 bool is_ending(ThreadId thread) {

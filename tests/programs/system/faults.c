@@ -68,11 +68,44 @@ static void reports_crash(void) {
   page[0] = 1;
 }
 
+static atomic_int is_open;
+
+static void* open_for_peer(void* unused) {
+  mprotect((void*)page, 4096, PROT_READ | PROT_WRITE);
+  if (!is_wrong) atomic_store_explicit(&is_open, 1, memory_order_relaxed);
+  return unused;
+}
+
+static void* write_once_open(void* unused) {
+  while (!is_wrong && !atomic_load_explicit(&is_open, memory_order_relaxed)) continue;
+  *(char*)page = 1;
+  return unused;
+}
+
+/* The search runs the `mprotect` first, so no execution has the write meet a closed page. */
+static void is_opened_by_peer(void) {
+  page = mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  together(open_for_peer, write_once_open, NULL);
+}
+
+static void* open_for_itself(void* unused) {
+  mprotect((void*)page, 4096, PROT_READ | PROT_WRITE);
+  atomic_fetch_add((atomic_int*)page, 1);
+  return unused;
+}
+
+static void is_opened_by_each(void) {
+  page = mmap(NULL, 4096, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  together(open_for_itself, open_for_itself, NULL);
+}
+
 int main(int argc, char** argv) {
   is_wrong = argc > 2;
   SCENARIO_OF(tracks_writes);
   SCENARIO_OF(each_kind_of_access);
   SCENARIO_OF(survives_truncation);
   SCENARIO_OF(reports_crash);
+  SCENARIO_OF(is_opened_by_peer);
+  SCENARIO_OF(is_opened_by_each);
   abort();
 }
