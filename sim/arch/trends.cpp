@@ -130,14 +130,16 @@ void Trends::note(const Runnable& runnable, const Cpu& cpu, std::uint32_t thread
   if (is_plain && runnable.writes_flags) distance_ = distance_from_zero(runnable, cpu);
 }
 
-bool Trends::some_comparison_closes_in() const {
+std::uint64_t Trends::most_turns_left() const {
   // No machine makes so many turns, so such a comparison only guards against an overflow.
-  constexpr std::uint64_t most_turns = std::uint64_t{1} << 40;
-  return std::ranges::any_of(trends_, [](const auto& entry) {
-    const Trend& trend = entry.second;
-    return trend.rises <= 1 && trend.step != 0 && trend.distance != 0 &&
-           trend.distance / trend.step < most_turns;
-  });
+  constexpr std::uint64_t too_many = std::uint64_t{1} << 40;
+  std::uint64_t most = 0;
+  for (const auto& [place, trend] : trends_) {
+    if (trend.rises > 1 || trend.step == 0 || trend.distance == 0) continue;
+    const std::uint64_t turns = trend.distance / trend.step;
+    if (turns < too_many) most = std::max(most, turns + 1);
+  }
+  return most;
 }
 
 bool Trends::some_branch_is_erratic() const {

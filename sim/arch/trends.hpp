@@ -21,7 +21,9 @@ class Trends {
   /// Before each instruction of a thread. `thread` is any number of its own.
   void note(const Runnable& runnable, const Cpu& cpu, std::uint32_t thread);
   std::uint64_t instructions() const { return instructions_; }
-  bool some_comparison_closes_in() const;
+  /// Of the comparisons that close in; 0 if there is none.
+  std::uint64_t most_turns_left() const;
+  bool some_comparison_closes_in() const { return most_turns_left() != 0; }
   /// Whether a branch has always gone one way on numbers that jump about and never come back, as in a search
   /// for a hash's input. Nothing then tells when it will go the other.
   bool some_branch_is_erratic() const;

@@ -75,7 +75,9 @@ class Shrinker {
   bool can_go_on() const { return work_ < most_work && (stop_ == nullptr || !*stop_); }
 
   bool improves(Strategy& strategy) {
+    simulator_.set_impatient(true);
     const Outcome outcome = simulator_.run(strategy);
+    simulator_.set_impatient(false);
     work_ += simulator_.effort();
     const model::Finding& found = simulator_.finding();
     // Only these kinds must keep their message: the others' messages hold addresses and sizes, which vary.

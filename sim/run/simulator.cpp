@@ -246,6 +246,8 @@ void Simulator::set_short_look_ahead(bool is_short) {
       is_short ? std::min(short_silence_ms, limits_.silence_ms) : limits_.silence_ms;
 }
 
+void Simulator::set_impatient(bool is_impatient) { engine_->is_impatient = is_impatient; }
+
 const Premises& Simulator::missed_premises() const { return engine_->missed_premises(); }
 
 bool Simulator::has_missed_premises() const { return engine_->missed && *engine_->missed != Premises(); }

@@ -69,6 +69,8 @@ class Simulator {
 
   /// Lowers the limit of silence, and so of look-aheads. That speeds up repeating a known hang.
   void set_short_look_ahead(bool is_short);
+  /// Cuts a run short at the limit of silence, even if its loop may yet end.
+  void set_impatient(bool is_impatient);
 
   // Results of all runs so far.
   /// The caller may add lessons before the first run.

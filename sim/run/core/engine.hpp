@@ -88,6 +88,10 @@ struct LookAhead {
 struct SilentThread {
   ThreadId id = none;
   std::uint64_t progress = 0;
+  /// The `processor_ms` at which this silence was first judged.
+  std::uint32_t since_ms = 0;
+  /// After how many it is next looked at.
+  std::uint64_t instructions = 0;
   arch::Trends trends;
 };
 
@@ -189,6 +193,8 @@ struct Engine : ExecutionState {
   /// The script already has every turn that confirms a wait, so the run adds none and does not look ahead.
   bool trusts_script = false;
   bool trap_at_failure = false;
+  /// See `Simulator::set_impatient`.
+  bool is_impatient = false;
 
   bool observes_reaping = false;
 

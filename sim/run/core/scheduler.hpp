@@ -64,10 +64,6 @@ inline void hold_until(const Cell& cell) {
 /// Ends the check as unsupported, because the program did not repeat the graph's events.
 [[noreturn]] void diverged();
 
-/// For each call or stall in a process that is ending, which a thread that never waits would keep alive for
-/// ever.
-[[gnu::cold]] void limit_calls_after_exit();
-
 /// Lets other threads run after very many plain accesses or sleeps in a row, as the thread may be polling.
 void stall();
 inline constexpr std::uint32_t accesses_per_stall = 1 << 16;

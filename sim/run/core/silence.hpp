@@ -16,11 +16,10 @@ namespace shmcheck::sim {
 /// model is judged once that has returned.
 void check_silence();
 
-inline bool is_silence_judged() { return engine().silent.progress == engine().progress; }
-
 /// If the running thread is being judged: what is to see its instructions.
 inline arch::Trends* trends_of_silence() {
-  return is_silence_judged() && engine().silent.id == running().id ? &engine().silent.trends : nullptr;
+  SilentThread& silent = engine().silent;
+  return silent.progress == engine().progress && silent.id == running().id ? &silent.trends : nullptr;
 }
 
 /// Called between those instructions. After enough of them the thread goes on as before, or is made to wait.

@@ -197,8 +197,6 @@ struct ThreadState {
   EventId retried_at = 0;
   /// The thread is ending anyway, and can no longer be killed.
   bool is_dying = false;
-  /// It has been made to wait, because it was silent for the limit.
-  bool is_silent = false;
   std::uint32_t calls_since_doom = 0;
   /// The thread has made a visible step since its last crash point, so a crash would have a new outcome.
   bool has_shown_itself = true;
@@ -243,6 +241,13 @@ struct ThreadState {
   /// In the arena, and null until it is needed.
   Interruptible* interruptible = nullptr;
   ThreadReductions reductions;
+  /// Where the thread was last made to wait, because it was silent for the limit.
+  std::uint64_t silent_at = 0;
+  /// See `divert_return`.
+  struct Diversion {
+    std::uint64_t from = 0;
+    void (*go_on)(arch::ShadowedCpu&) = nullptr;
+  } diversion;
 };
 
 /// There is one for each thread number, and it also holds the address slot and the process of that number.
@@ -277,17 +282,16 @@ struct Thread : ThreadState {
   std::uint64_t shared_depth = 0;
   /// See waiting/closing_loops.cpp: the latest `ClosingLoops::round` in which a call's return was diverted.
   std::uint64_t followed_in_round = 0;
-  /// See `divert_return`.
-  struct Diversion {
-    std::uint64_t from = 0;
-    void (*go_on)(arch::ShadowedCpu&) = nullptr;
-  } diversion;
 };
 
 inline bool is_held(const Thread& thread) { return thread.status == Status::Parked && thread.wait.is_held; }
 
 inline bool is_live(const Thread& thread) {
   return thread.status != Status::Absent && thread.status != Status::Ended;
+}
+
+inline bool waits_as_silent(const Thread& thread) {
+  return is_live(thread) && thread.silent_at != 0 && thread.silent_at == thread.gate.registers.rip;
 }
 
 }  // namespace shmcheck::sim

@@ -13,9 +13,20 @@
 #include "shmcheck/sim/run/core/scheduler.hpp"
 #include "shmcheck/sim/run/faults/faults.hpp"
 #include "shmcheck/sim/run/recording/recorder.hpp"
+#include "shmcheck/sim/run/waiting/cuts.hpp"
 
 namespace shmcheck::sim {
 namespace {
+
+/// A thread that never waits would otherwise keep its exiting process alive for ever.
+[[gnu::cold, gnu::noinline]] void limit_calls_after_exit(Thread& self) {
+  constexpr std::uint32_t most_calls = 64;
+  if (self.is_dying || ++self.calls_since_doom <= most_calls || recorded_next(self) != none) return;
+  self.loops.stop_skipping();
+  assume("A thread is stopped at most 64 calls after its process has begun to exit.");
+  note_cut(Cut::Exit);
+  suspend(Status::Dormant);
+}
 
 [[gnu::always_inline]] inline void open_call(std::string_view operation, std::uint64_t operands,
                                              CallSort sort = CallSort::Other, Look look = Look::InUserMode) {
@@ -26,7 +37,7 @@ namespace {
   self.is_inside_call = false;
   self.plain_accesses = 0;
   self.sleeps = 0;
-  if (self.process->fate.is_doomed) limit_calls_after_exit();
+  if (self.process->fate.is_doomed) limit_calls_after_exit(self);
   if (engine().reductions.checks_addresses) [[unlikely]]
     require_checked_addresses();
   const bool can_be_interrupted = engine().has_interruptions;

@@ -108,7 +108,7 @@ void end_with_hang(std::string_view message) {
   for (ThreadId id = 0; id < state.thread_bound; ++id) {
     const Thread& thread = state.thread(id);
     if (!is_live(thread)) continue;
-    if (culprit == nullptr || thread.is_silent) culprit = &thread;
+    if (culprit == nullptr || waits_as_silent(thread)) culprit = &thread;
     if (recording()) cite_wait(thread);
   }
   end_with(BugKind::Hang, message, *culprit);

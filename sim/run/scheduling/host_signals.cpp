@@ -194,7 +194,7 @@ bool is_silent_too_long() {
   // A stress test may take long to set its data up, and for a build's test silence gives no verdict anyway.
   const std::uint32_t patience = state.is_long && state.job.is_in_build ? 12 : 1;
   return progress_seen == state.progress && silent_ms / patience >= state.job.limits.silence_ms &&
-         !state.trap_at_failure && !is_silence_judged();
+         !state.trap_at_failure && trends_of_silence() == nullptr;
 }
 
 // Only the return from a signal's handler loads every register.

@@ -11,7 +11,6 @@
 #include "shmcheck/sim/run/core/silence.hpp"
 #include "shmcheck/sim/run/core/wake_conditions.hpp"
 #include "shmcheck/sim/run/memory/private_memory.hpp"
-#include "shmcheck/sim/run/waiting/cuts.hpp"
 #include "shmcheck/sim/run/waiting/dry_run.hpp"
 #include "shmcheck/sim/run/waiting/missed_writes.hpp"
 #include "shmcheck/sim/run/waiting/quiescence.hpp"
@@ -317,23 +316,12 @@ void diverged() {
       "memory or from code that is not instrumented,");
 }
 
-void limit_calls_after_exit() {
-  Thread& self = running();
-  constexpr std::uint32_t most_calls = 64;
-  if (self.is_dying || ++self.calls_since_doom <= most_calls || recorded_next(self) != none) return;
-  self.loops.stop_skipping();
-  assume("A thread is stopped at most 64 calls after its process has begun to exit.");
-  note_cut(Cut::Exit);
-  suspend(Status::Dormant);
-}
-
 void stall() {
   finish_pending_access();
   // The thread may be polling a word whose race has just been seen, or be where only a reduction lets it get.
   if (running().plain_accesses <= accesses_per_stall && engine().unreplayed == 0) judge_words_apart(true);
   if (engine().lacks_refinement) end_execution(Outcome::Inconsistent);
   check_silence();
-  if (running().process->fate.is_doomed) limit_calls_after_exit();
   if (recorded_next(running()) != none && recorded_wake() != Wake::Killed) return;
   constexpr std::uint32_t sleeps_until_dormant = 10'000;
   suspend(running().sleeps >= sleeps_until_dormant ? Status::Dormant : Status::Stalled);

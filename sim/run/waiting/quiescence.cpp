@@ -159,8 +159,7 @@ Thread& resolve_quiescence(const Horizon* horizon) {
     assume("A thread that has done nothing but sleep for very long runs only when no other can.");
   if (expiring != nullptr) return woken(*expiring, Wake::Deadline);
   if (dormant != nullptr) return *dormant;
-  if (first_thread([](const Thread& thread) { return is_live(thread) && thread.is_silent; }) != nullptr)
-    end_with_hang(model::long_silence_message);
+  if (first_thread(waits_as_silent) != nullptr) end_with_hang(model::long_silence_message);
   end_with_hang(first_thread(is_endless) != nullptr ? endless_wait_message
                                                     : "every remaining thread waits for ever");
 }

@@ -12,19 +12,40 @@
 namespace shmcheck::sim {
 namespace {
 
+constexpr std::uint64_t least_instructions = 1 << 19;
+
 void begin_judging() {
   Engine& state = engine();
-  state.silent.id = running().id;
-  state.silent.progress = ++state.progress;
-  state.silent.trends.clear();
+  SilentThread& silent = state.silent;
+  if (silent.progress + 1 != state.progress) silent.since_ms = processor_ms();
+  silent.id = running().id;
+  silent.progress = ++state.progress;
+  silent.instructions = least_instructions;
+  silent.trends.clear();
+  // So that shrinking does not take such a run for a cheap one.
+  constexpr std::uint64_t effort_per_ms = 10'000;
+  state.effort += state.job.limits.silence_ms * effort_per_ms;
+}
+
+/// A loop that ends soon may only be a delay inside an endless one, which following it further will show.
+bool is_worth_following(const SilentThread& silent) {
+  constexpr std::uint64_t most_instructions = 1 << 26;
+  constexpr std::uint64_t most_turns = 1 << 21;
+  const std::uint64_t turns = silent.trends.most_turns_left();
+  return turns != 0 && turns < most_turns && silent.instructions < most_instructions;
+}
+
+/// An index that wraps around seems to close in for ever, so no loop may run on without limit.
+bool has_run_on_too_long() {
+  constexpr std::uint64_t limits_of_silence = 24;
+  constexpr std::uint64_t least_ms = 120'000;
+  const Engine& state = engine();
+  return state.is_impatient || processor_ms() - state.silent.since_ms >
+                                   std::max(least_ms, limits_of_silence * state.job.limits.silence_ms);
 }
 
 void wait_as_silent(arch::Cpu& cpu) {
-  // So that shrinking does not take such a run for a cheap one.
-  constexpr std::uint64_t effort_per_ms = 10'000;
-  engine().effort += engine().job.limits.silence_ms * effort_per_ms;
   Thread& self = running();
-  self.gate.registers = registers_of(cpu, cpu.gprs[arch::Rsp], cpu.rip + 1);
   const auto is_live_peer = [&](const auto& other) { return other.get() != &self && is_live(*other); };
   if (std::ranges::none_of(std::span(engine().threads).first(engine().thread_bound), is_live_peer))
     end_with_finding(model::BugKind::Hang, model::long_silence_message);
@@ -34,9 +55,8 @@ void wait_as_silent(arch::Cpu& cpu) {
   const std::uint64_t in_red_zone = std::exchange(return_address, cpu.rip + 1);
   arch::Cpu call = cpu;
   call.gprs[arch::Rsp] -= sizeof return_address;
-  self.is_silent = true;
+  self.silent_at = return_address;
   pass_gate(call, *engine().models.imports.find(silent_loop_model));
-  self.is_silent = false;
   return_address = in_red_zone;
   const bool is_cancelled = call.rip != cpu.rip + 1;
   if (is_cancelled) cpu.rip = call.rip;
@@ -45,16 +65,18 @@ void wait_as_silent(arch::Cpu& cpu) {
 }  // namespace
 
 void judge_silence_so_far(arch::Cpu& cpu) {
-  constexpr std::uint64_t enough_instructions = 1 << 19;
   Engine& state = engine();
-  const arch::Trends* trends = trends_of_silence();
-  if (trends == nullptr || trends->instructions() < enough_instructions) return;
+  SilentThread& silent = state.silent;
+  if (trends_of_silence() == nullptr || silent.trends.instructions() < silent.instructions) return;
+  if (is_worth_following(silent)) return void(silent.instructions *= 2);
   ++state.progress;
   state.unset.cpu = nullptr;
-  if (!trends->some_comparison_closes_in() && !trends->some_branch_is_erratic()) wait_as_silent(cpu);
-  if (!state.is_overdue()) return;
   running().gate.registers = registers_of(cpu, cpu.gprs[arch::Rsp], cpu.rip + 1);
-  cut_short(Outcome::Abandoned, running());
+  if (!silent.trends.some_comparison_closes_in() && !silent.trends.some_branch_is_erratic())
+    wait_as_silent(cpu);
+  else if (has_run_on_too_long())
+    cut_short(Outcome::TooLong, running());
+  if (state.is_overdue()) cut_short(Outcome::Abandoned, running());
 }
 
 void judge_silence(arch::ShadowedCpu& cpu) {

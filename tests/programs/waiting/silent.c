@@ -70,6 +70,28 @@ static void* stay_even(void* unused) {
   return unused;
 }
 
+static void polls_with_delay(void) {
+  static int is_set;
+  while (!is_set) {
+    for (volatile int turn = 0; turn < 500000; ++turn) continue;
+  }
+}
+
+static atomic_int has_run;
+
+static void* announce(void* unused) {
+  has_run = 1;
+  return unused;
+}
+
+/* Shrinking the failure tries the schedule that leads into the loop. */
+static void fails_or_draws_for_ever(void) {
+  start(announce, NULL);
+  usleep(1);
+  for (int look = 0; look < 3; ++look) assert(!has_run || look < 2);
+  for (unsigned long bits = seed; bits != 0; bits ^= bits << 17) bits ^= bits << 13, bits ^= bits >> 7;
+}
+
 static Routine* loop;
 
 static void outlives_main(void) {
@@ -132,6 +154,8 @@ int main(int argc, char** argv) {
   SCENARIO_OF(tests_high_bits);
   SCENARIO_OF(tests_remainder);
   SCENARIO_OF(searches_for_hash);
+  SCENARIO_OF(polls_with_delay);
+  SCENARIO_OF(fails_or_draws_for_ever);
   SCENARIO_OF(outlives_main);
   SCENARIO_OF(is_killed);
   SCENARIO_OF(is_ended_by_alarm);
