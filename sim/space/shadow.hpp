@@ -28,6 +28,12 @@ class Shadow {
   /// The access history of the word that holds this byte. The next call invalidates the reference.
   std::uint32_t& history(std::uint64_t identity) { return word(identity).history; }
 
+  /// The same for reading only. It makes no room for a word that has none.
+  std::uint32_t history_if_any(std::uint64_t identity) {
+    const Chunk* chunk = find(identity / chunk_bytes);
+    return chunk == nullptr ? model::none : chunk->words[identity % chunk_bytes / word_bytes].history;
+  }
+
   /// The cell of the `size`-byte atomic at this byte, null at first. The next call invalidates the reference.
   Cell*& cell(std::uint64_t identity, std::uint8_t size);
 

@@ -27,10 +27,16 @@ class ArenaList {
 
   T& insert(T* place, T item) {
     const auto index = place - items_;
-    if (size_ == capacity_) grow();
+    if (size_ == capacity_) reserve(std::max(2 * capacity_, sizeof(T) <= sizeof(void*) ? 4U : 1U));
     std::copy_backward(items_ + index, end(), end() + 1);
     ++size_;
     return items_[index] = item;
+  }
+
+  void grow_to(std::uint32_t size) {
+    if (size > capacity_) reserve(std::max(size, 2 * capacity_));
+    std::fill(end(), items_ + size, T{});
+    size_ = size;
   }
 
   void erase(std::span<T> items) {
@@ -39,8 +45,8 @@ class ArenaList {
   }
 
  private:
-  void grow() {
-    capacity_ = std::max(2 * capacity_, sizeof(T) <= sizeof(void*) ? 4U : 1U);
+  void reserve(std::uint32_t capacity) {
+    capacity_ = capacity;
     auto* items = static_cast<T*>(arena()->allocate(capacity_ * sizeof(T), alignof(T)));
     std::copy(begin(), end(), items);
     items_ = items;

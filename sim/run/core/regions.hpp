@@ -74,6 +74,9 @@ inline std::uint64_t near_identity(const Thread& thread, std::uint64_t address, 
   return near.identity + (address - near.begin);
 }
 
+/// Whether the slot is one of the process's threads', or one that it has inherited by `fork`.
+bool reaches_slot(const Process& process, ThreadId slot);
+
 const Mapping* find_mapping(const Process& process, std::uint64_t address);
 
 /// For an access that the mapping allows now: whether it does so in every order of the threads.

@@ -69,7 +69,9 @@ FreedBlocks blocks_like(std::uint64_t block, ThreadId thread) {
 
 SizeClass& class_of(const FreedBlocks& blocks) {
   ArenaList<ArenaList<SizeClass>>& all = reuse.get().classes;
-  while (all.end() - all.begin() <= blocks.thread) all.push_back({});
+  // Room for all threads at once, as most lists are made after the last checkpoint.
+  if (all.end() - all.begin() <= blocks.thread)
+    all.grow_to(std::max(blocks.thread + 1, engine().thread_bound));
   ArenaList<SizeClass>& classes = all.begin()[blocks.thread];
   SizeClass* found = std::ranges::lower_bound(classes, blocks.size, {}, &SizeClass::size);
   return found != classes.end() && found->size == blocks.size ? *found : classes.insert(found, {blocks.size});

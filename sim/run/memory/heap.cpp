@@ -28,7 +28,7 @@ bool is_possible(std::size_t size, std::size_t alignment) {
 Granule header_of(std::uint64_t block) {
   const bool may_be_block = layout::is_in_a_slot(block) && block % granule_bytes == 0 &&
                             layout::heap.holds(layout::offset_of(block - granule_bytes)) &&
-                            std::ranges::count(running().process->slots, layout::slot_of(block)) != 0;
+                            reaches_slot(*running().process, layout::slot_of(block));
   return may_be_block ? granule_if_used(block - granule_bytes) : Outside;
 }
 
@@ -82,9 +82,10 @@ void heap_free(void* block, std::string_view operation) {
   if (size > largest_small_block) return unmap(block, layout::round_up(size, page_bytes));
   if (engine().has_signals) learn_interrupted_words(address, size, Use::Write);
   if (process_is_threaded()) {
+    const std::uint64_t switches = engine().switches;
     check_free(block, size, operation);
     // The check may have let other threads run, and one may have freed the block.
-    heap_block_size(block, operation);
+    if (switches != engine().switches) heap_block_size(block, operation);
   }
   mark_as_freed(address, running().id);
   running().noted_blocks = {};

@@ -236,8 +236,8 @@ bool is_written_as_shared(std::uint64_t address, std::uint32_t events) {
     return access.writes && (access.bytes >> (address % word_bytes) & 1) != 0 &&
            (access.thread != self.id || access.atomic_size != 0) && known[access.thread] <= access.epoch;
   };
-  return shadow.accesses.find(shadow.history(address_identity(layout::pointer(address))), is_shared_write) !=
-         nullptr;
+  return shadow.accesses.find(shadow.history_if_any(address_identity(layout::pointer(address))),
+                              is_shared_write) != nullptr;
 }
 
 }  // namespace shmcheck::sim

@@ -104,12 +104,6 @@ Region image_region(const Process& process, std::uint64_t address, std::uint64_t
   return {std::min(limit, program.writable.begin - offset), private_identity(process, address)};
 }
 
-bool reaches_slot(const Process& process, ThreadId slot) {
-  if (slot >= engine().thread_bound) return false;
-  return engine().thread(slot).process == &process ||
-         std::ranges::find(process.slots, slot) != process.slots.end();
-}
-
 void share_stack_down_to(std::uint64_t address) {
   Thread& owner = owner_of_stack(address);
   const std::uint64_t depth = owner.stack_top - std::min(address, owner.stack_top);
@@ -123,6 +117,12 @@ void share_stack_down_to(std::uint64_t address) {
 }
 
 }  // namespace
+
+bool reaches_slot(const Process& process, ThreadId slot) {
+  if (slot >= engine().thread_bound) return false;
+  return engine().thread(slot).process == &process ||
+         std::ranges::find(process.slots, slot) != process.slots.end();
+}
 
 Region find_region(std::uint64_t address, std::uint64_t limit, Use use) {
   const Process& process = *running().process;
