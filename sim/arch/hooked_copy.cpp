@@ -283,9 +283,7 @@ class Rewriter {
   }
 
   void write_near_jump(std::size_t offset, std::size_t entry) {
-    result_.original[offset] = near_jump;
-    CodeWriter(result_.original, 0)
-        .set_word(offset + 1, copied_at_[entry] - (code_.begin + offset + near_jump_bytes));
+    CodeWriter(result_.original, code_.begin).set_jump(code_.begin + offset, copied_at_[entry]);
   }
 
   const ElfFile& file_;

@@ -43,7 +43,7 @@ void SharedStore::rewind(std::span<const Extent> earlier) {
     const Extent before = extent < earlier.size() ? earlier[extent] : Extent{};
     zero(extent, before.used_bytes <= dense_bytes ? before.used_bytes : 0);
   }
-  if (!extents_.empty()) extents_.assign(earlier.begin(), earlier.end());
+  extents_.assign(earlier.begin(), earlier.end());
 }
 
 std::uint32_t SharedStore::add_extent() {

@@ -20,6 +20,7 @@ ThreadHandle own_handle();
 /// As `pthread_self`.
 ThreadHandle tell_own_handle();
 
+/// Not a temporary, so that `pthread_join` is a tail call.
 inline constexpr Patience endless_patience;
 
 // These call `begin_call` themselves, and return 0 or an error number.

@@ -168,16 +168,13 @@ void check_thread_local_of_peer(std::uint64_t address) {
 [[gnu::noinline]] void check_returned_frames() {
   const Thread& self = running();
   ArenaList<LentFrame>& frames = engine().lent_frames;
-  LentFrame* kept_end = frames.begin();
-  for (const LentFrame& lent : frames) {
-    if (lent.owner == self.id && has_returned(self, lent)) {
-      note_lent_frame_returned();
-      require_order(lent, "a function has returned");
-    } else if (kept_end++ != &lent) {
-      kept_end[-1] = lent;
-    }
-  }
-  frames.erase({kept_end, frames.end()});
+  const auto is_over = [&](const LentFrame& lent) {
+    if (lent.owner != self.id || !has_returned(self, lent)) return false;
+    note_lent_frame_returned();
+    require_order(lent, "a function has returned");
+    return true;
+  };
+  frames.erase({std::remove_if(frames.begin(), frames.end(), is_over), frames.end()});
 }
 
 void check_frames_at_end() {

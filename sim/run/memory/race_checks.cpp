@@ -187,7 +187,7 @@ bool atomic_read_may_race(std::uint64_t identity, std::uint8_t size) {
     return access.writes && access.atomic_size != size && (access.bytes & bytes) != 0 &&
            access.thread != running().id && clock[access.thread] <= access.epoch;
   };
-  return shadow.accesses.find(shadow.history(identity), races) != nullptr;
+  return shadow.accesses.find(shadow.history_if_any(identity), races) != nullptr;
 }
 
 void check_plain(std::uint64_t identity, std::uint64_t bytes, Use use, std::uint32_t note) {
