@@ -46,6 +46,10 @@ void check_against_free(std::uint64_t address, Use use, std::string_view operati
                                });
   if (!is_in_user_mode || tries >= most_tries) return false;
   finish_pending_access();
+  if (signal == SIGSEGV && process_is_threaded())
+    assume(
+        "An access faults whenever another thread's `mprotect` could come too late for it, and not only "
+        "sometimes.");
   return engine().models.handle_fault(signal, address);
 }
 

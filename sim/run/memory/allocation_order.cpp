@@ -37,6 +37,8 @@ void check_allocation_order(std::uint64_t address) {
   if (&owner == &self || owner.process != self.process) return;
   if (after == owner.allocations.begin() ||
       engine().graph->clock(self.last_event)[owner.id] > after[-1].events) {
+    // A block that comes back is allocated again, among older ones.
+    if (engine().lessons.premises.refinements.reuses()) return;
     self.ordered_heap = owner.slot.used_heap();
     if (after != owner.allocations.end()) self.ordered_heap.end = after->address;
     return;
